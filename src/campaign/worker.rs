@@ -1,0 +1,227 @@
+//! Makes attempts, one at a time, in a sandbox of its own.
+
+use super::turn::Turn;
+use super::{Bench, now};
+use crate::config::Argv;
+use crate::model::{Attempt, Company, Conditions, Isolation, Network, Outcome, Process};
+use crate::report::{Report, failure};
+use crate::runner::{self, Judged};
+use crate::sandbox::{Ending, Job, Limits, Ran, Sandbox, Shell, Warm};
+use anyhow::{Result, bail};
+use std::path::Path;
+use std::time::Duration;
+
+/// What runners themselves keep in the temp folder and at home. Not worth telling anyone about.
+const RUNNERS_OWN: [&str; 11] = [
+    "pytest-of-",
+    "node-compile-cache",
+    "playwright-",
+    "hsperfdata_",
+    "surefire",
+    "jansi-",
+    "node_modules/",
+    "target/",
+    "test-results/",
+    ".cache/",
+    ".config/go/",
+];
+
+#[derive(Clone, Copy)]
+pub struct Ticket {
+    pub conditions: Conditions,
+    pub forks_per_parent: u32,
+    /// Other attempts may be using the host's network too.
+    pub overlaps: bool,
+}
+
+pub struct Finished {
+    pub attempt: Attempt,
+    pub cancelled: bool,
+    /// No earlier attempt came from the same process start.
+    pub new_process: bool,
+    pub reached_out: bool,
+    pub overlapped: bool,
+    pub cannot_fork: Option<String>,
+    pub left_behind: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+struct Parent {
+    warm: Warm,
+    forks: u32,
+    spent: Duration,
+}
+
+pub struct Worker<'a> {
+    bench: &'a Bench<'a>,
+    limits: Limits<'a>,
+    sandbox: Option<((Isolation, Network), Sandbox)>,
+    parent: Option<Parent>,
+    shell: Option<Shell>,
+}
+
+impl Finished {
+    fn new(conditions: Conditions, ran: &Ran, judged: Judged) -> Self {
+        let Judged { outcome, message, signature, output, notes } = judged;
+        let duration_ms = ran.duration.as_secs_f64() * 1000.0;
+        Self {
+            attempt: Attempt {
+                number: 0,
+                outcome,
+                conditions,
+                ended_at: now(),
+                duration_ms,
+                message,
+                signature,
+                peak_memory_bytes: ran.peak_memory,
+                output,
+            },
+            cancelled: ran.ending == Ending::Cancelled,
+            new_process: true,
+            reached_out: ran.traces.reached_out,
+            overlapped: false,
+            cannot_fork: None,
+            left_behind: Vec::new(),
+            notes,
+        }
+    }
+
+    /// An attempt that could not be made.
+    pub fn broken(conditions: Conditions, reason: String) -> Self {
+        let ran = Ran::ended(Ending::Broken(reason));
+        Self::new(conditions, &ran, runner::judge(&Report::default(), &[], &ran, true))
+    }
+
+    #[cfg(test)]
+    pub fn sample(outcome: Outcome) -> Self {
+        let mut finished = Self::broken(Conditions::default(), String::new());
+        finished.attempt.outcome = outcome;
+        finished
+    }
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(bench: &'a Bench, limits: Limits<'a>, sandbox: Option<((Isolation, Network), Sandbox)>) -> Self {
+        Self { bench, limits, sandbox, parent: None, shell: None }
+    }
+
+    pub fn run(&mut self, ticket: Ticket) -> Finished {
+        let (bench, conditions) = (self.bench, ticket.conditions);
+        let _turn = (conditions.network == Network::Host).then(|| Turn::wait(bench.repo, ticket.overlaps, self.limits));
+        let settings = &bench.target.settings;
+        let attempted =
+            self.hook("before_each", settings.before_each.as_ref(), self.limits).and_then(|()| self.attempt(ticket));
+        let mut finished = attempted.unwrap_or_else(|error| {
+            (self.parent, self.sandbox) = (None, None);
+            Finished::broken(conditions, format!("{error:#}"))
+        });
+        finished.cancelled |= self.limits.cancelled() && finished.attempt.outcome != Outcome::Pass;
+        finished.overlapped = ticket.overlaps;
+        // Cleanup is owed after a cancelled attempt too.
+        let patient = Limits { cancels: [&bench.never, &bench.never], ..self.limits };
+        if let Err(error) = self.hook("after_each", settings.after_each.as_ref(), patient) {
+            finished.notes.push(format!("{error:#}. No result was changed."));
+        }
+        finished
+    }
+
+    /// Hooks reset the world outside, so they run outside the sandbox.
+    fn hook(&mut self, name: &str, argv: Option<&Argv>, limits: Limits) -> Result<()> {
+        let Some(argv) = argv else { return Ok(()) };
+        let target = self.bench.target;
+        let shell = match &mut self.shell {
+            Some(shell) => shell,
+            empty => empty.insert(self.bench.site.shell()?),
+        };
+        let env = target.settings.env.clone().into_iter().collect();
+        let job = Job { env, spare: true, ..Job::new(target.fill(argv, Path::new("")), &target.root) };
+        let ran = shell.run(&job, limits, &mut ());
+        let said = failure::complaint(&ran.output);
+        match ran.ending {
+            _ if ran.succeeded() => Ok(()),
+            Ending::Broken(reason) => bail!("{name} failed: {reason}"),
+            Ending::Exited(exit) => {
+                bail!("{name} failed with {}", format!("{exit}: {said}").trim_end_matches([':', ' ']))
+            }
+            _ => bail!("{name} did not finish"),
+        }
+    }
+
+    fn attempt(&mut self, ticket: Ticket) -> Result<Finished> {
+        let (bench, limits, mut conditions) = (self.bench, self.limits, ticket.conditions);
+        let level = (conditions.isolation, conditions.network);
+        if self.sandbox.take_if(|(was, _)| *was != level).is_some() {
+            self.parent = None;
+        }
+        let (_, sandbox) = match &mut self.sandbox {
+            Some(sandbox) => sandbox,
+            empty => empty.insert((level, bench.site.sandbox(level.0, level.1, &bench.files)?)),
+        };
+        // Where start-up is cheap beside the test, forking saves little and a fresh process proves more.
+        let is_spent = |it: &mut Parent| {
+            !it.warm.reusable || it.forks >= ticket.forks_per_parent || it.spent > 3 * it.warm.start_up
+        };
+        if self.parent.take_if(|parent| conditions.process == Process::Fresh || is_spent(parent)).is_some() {
+            sandbox.abandon();
+        }
+
+        let place = sandbox.place().clone();
+        let prepare = || bench.runner.attempt(&place, ticket.conditions.shuffle_seed);
+        let mut cannot_fork = None;
+        if conditions.process == Process::Forked && self.parent.is_none() {
+            let (job, reading) = prepare();
+            match Warm::start(sandbox, job, limits)? {
+                Ok(warm) => self.parent = Some(Parent { warm, forks: 0, spent: Duration::ZERO }),
+                Err(ran) => {
+                    conditions.process = Process::Fresh;
+                    let why = reading
+                        .report(&ran)
+                        .errors
+                        .pop()
+                        .unwrap_or_else(|| "it had left temp files or not come up".into());
+                    cannot_fork = (ran.ending != Ending::Cancelled).then_some(why);
+                }
+            }
+        }
+
+        let (job, mut reading) = prepare();
+        let ran = match &mut self.parent {
+            Some(parent) => {
+                let ran = parent.warm.attempt(sandbox, limits, &mut *reading)?;
+                (parent.forks, parent.spent) = (parent.forks + 1, parent.spent + ran.duration);
+                ran
+            }
+            None => {
+                sandbox.begin(job)?;
+                sandbox.finish(limits, &mut *reading)
+            }
+        };
+        let report = reading.report(&ran);
+        let judged = runner::judge(
+            &report,
+            &bench.runner.pick(&place, &report.cases),
+            &ran,
+            conditions.company == Company::Alone,
+        );
+        let new_process = self.parent.as_ref().is_none_or(|parent| parent.forks == 1);
+        if matches!(ran.ending, Ending::Broken(_)) {
+            (self.parent, self.sandbox) = (None, None);
+        }
+        Ok(Finished {
+            new_process,
+            cannot_fork,
+            left_behind: left_behind(&ran, &bench.repo.root),
+            ..Finished::new(conditions, &ran, judged)
+        })
+    }
+}
+
+fn left_behind(ran: &Ran, root: &Path) -> Vec<String> {
+    let files =
+        ran.traces.files.iter().map(|file| file.strip_prefix(root).unwrap_or(file).to_string_lossy().into_owned());
+    let in_temp = ran.temp_files.iter().map(|name| format!("$TMPDIR/{name}"));
+    files
+        .chain(in_temp)
+        .filter(|file| !RUNNERS_OWN.iter().any(|own| format!("/{file}/").contains(&format!("/{own}"))))
+        .collect()
+}

@@ -1,0 +1,144 @@
+//! The command line's grammar.
+
+use crate::campaign::Plan;
+use crate::git::Scope;
+use crate::model::{Company, Isolation, words};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+use std::path::PathBuf;
+use std::time::Duration;
+
+words! {
+    Format {
+        Text = "text",
+        Json = "json",
+    }
+}
+
+/// A parser for a `words!` enum, whose spellings `--help` then lists.
+macro_rules! one_of {
+    ($words:ty) => {
+        PossibleValuesParser::new(<$words>::ALL.iter().map(|word| word.as_str())).try_map(|word| word.parse::<$words>())
+    };
+}
+
+/// A terminal workbench for flaky tests. With no command, opens the workbench.
+#[derive(Parser)]
+#[command(
+    version,
+    max_term_width = 100,
+    after_help = "Exit codes: 0 fine, 1 something is red, 2 bad usage or input, 3 could not find out."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// How to print the answer
+    #[arg(long, global = true, default_value = "text", value_parser = one_of!(Format), display_order = 100)]
+    pub format: Format,
+    /// The folder that holds the history [default: flakelab/ in git's own folder]
+    #[arg(
+        long,
+        global = true,
+        env = "FLAKELAB_STORE",
+        hide_env_values = true,
+        value_name = "FOLDER",
+        display_order = 101
+    )]
+    pub store: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List risky test code on added lines
+    #[command(after_help = "Examples:\n  flakelab scan\n  flakelab scan --base origin/main --format json")]
+    Scan(ScanArgs),
+    /// Rerun one test in isolation until there is a verdict
+    #[command(
+        after_help = "Examples:\n  flakelab rerun tests/test_pay.py::test_settles\n  flakelab rerun pkg/queue_test.go:42 --with file\n  flakelab rerun settles --runs 1000 --no-early-exit"
+    )]
+    Rerun(RerunArgs),
+    /// Show stored verdicts
+    History {
+        /// One test, with its campaigns
+        test: Option<String>,
+    },
+    /// Open the workbench on a throwaway project with flaky, broken and sound tests
+    Demo,
+}
+
+#[derive(Args)]
+#[group(multiple = false)]
+pub struct ScopeArgs {
+    /// Only what is staged [default: all uncommitted work, untracked files included]
+    #[arg(long)]
+    staged: bool,
+    /// Everything since the merge base with REV
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    /// Every line of every test file
+    #[arg(long)]
+    all: bool,
+}
+
+impl ScopeArgs {
+    pub fn scope(&self) -> Scope {
+        match &self.base {
+            Some(revision) => Scope::Base(revision.clone()),
+            None if self.staged => Scope::Staged,
+            None if self.all => Scope::All,
+            None => Scope::Uncommitted,
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct ScanArgs {
+    #[command(flatten)]
+    pub scope: ScopeArgs,
+}
+
+#[derive(Args)]
+pub struct RerunArgs {
+    /// A test ID (PATH::NAME), PATH:LINE, or a part of a name that only one test has
+    pub test: String,
+    /// Attempts to make [default: until 299 passes, 30 attempts without one, or 60 s]
+    #[arg(long, value_name = "N")]
+    runs: Option<u32>,
+    /// Attempts at once, where they cannot collide [default: one per core]
+    #[arg(long, value_name = "J", value_parser = Plan::parse_jobs)]
+    jobs: Option<u32>,
+    /// How long the test may take in one attempt [default: 120]
+    #[arg(long, value_name = "SECONDS", value_parser = Plan::parse_seconds)]
+    timeout: Option<Duration>,
+    /// How long the build may take [default: 1800]
+    #[arg(long, value_name = "SECONDS", value_parser = Plan::parse_seconds)]
+    build_timeout: Option<Duration>,
+    /// The tests to run it among; only the named one is judged
+    #[arg(long, value_name = "COMPANY", default_value = "alone", value_parser = one_of!(Company))]
+    with: Company,
+    /// Go on after a mixed result, to measure the failure rate
+    #[arg(long)]
+    no_early_exit: bool,
+    /// How attempts are kept apart [default: namespace where it works, else copy]
+    #[arg(long, value_name = "LEVEL", value_parser = one_of!(Isolation))]
+    isolation: Option<Isolation>,
+    /// Start a fresh process for every attempt, and never fork one
+    #[arg(long)]
+    fresh: bool,
+}
+
+impl RerunArgs {
+    pub fn plan(&self) -> Plan {
+        let usual = Plan::default();
+        Plan {
+            runs: self.runs,
+            jobs: self.jobs,
+            timeout: self.timeout.unwrap_or(usual.timeout),
+            build_timeout: self.build_timeout.unwrap_or(usual.build_timeout),
+            early_exit: !self.no_early_exit,
+            company: self.with,
+            isolation: self.isolation,
+            fresh: self.fresh,
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! The subcommands. Each calls the workbench and prints its answer.
+
+mod args;
+mod console;
+
+use crate::campaign::now;
+use crate::model::Verdict;
+use crate::output::{Lang, cards, json, phrases, plain};
+use crate::sandbox::Cancel;
+use crate::workbench::demo::Demo;
+use crate::workbench::{Answer, Proposal, Workbench};
+use anyhow::{Result, bail};
+use args::{Cli, Command, Format, RerunArgs, ScanArgs};
+use clap::Parser;
+use console::Console;
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+/// Opens the workbench's screen, with a first message if there is one.
+type Screen = fn(Workbench, Lang, Option<String>) -> Result<()>;
+
+#[derive(Clone, Copy)]
+enum Status {
+    Fine = 0,
+    Red = 1,
+    Refused = 2,
+    Unknown = 3,
+}
+
+pub fn main(args: Vec<OsString>, screen: Screen) -> ExitCode {
+    let cli = Cli::parse_from(args);
+    match run(&cli, screen) {
+        Ok(status) => ExitCode::from(status as u8),
+        Err(error) => {
+            if cli.format == Format::Json {
+                let _ = console::print(&json::document(json::error(&format!("{error:#}"))));
+            }
+            fail(&error)
+        }
+    }
+}
+
+pub fn fail(error: &anyhow::Error) -> ExitCode {
+    console::notice(&format!("flakelab: {error:#}"));
+    ExitCode::from(Status::Refused as u8)
+}
+
+fn run(cli: &Cli, screen: Screen) -> Result<Status> {
+    let console = Console::new(cli.format, Lang::default());
+    let open = || Workbench::open(Path::new("."), cli.store.as_deref());
+    match &cli.command {
+        None if !console::has_terminal() => {
+            bail!(
+                "the workbench needs a terminal. Run `flakelab scan`, `flakelab rerun TEST` or `flakelab history` instead"
+            )
+        }
+        None => screen(open()?, console.look.lang, None).map(|()| Status::Fine),
+        Some(Command::Scan(args)) => scan(&open()?, &console, args),
+        Some(Command::Rerun(args)) => rerun(&open()?, &console, args),
+        Some(Command::History { test }) => history(&open()?, &console, test.as_deref()),
+        Some(Command::Demo) => demo(&console, screen),
+    }
+}
+
+fn scan(workbench: &Workbench, console: &Console, args: &ScanArgs) -> Result<Status> {
+    let scan = workbench.scan(&args.scope.scope())?;
+    scan.notices().for_each(|notice| console::notice(&notice));
+    console.answer(|| cards::scan(console.look, &scan), || json::scan(console.look.lang, &scan))?;
+    Ok(Status::Fine)
+}
+
+fn rerun(workbench: &Workbench, console: &Console, args: &RerunArgs) -> Result<Status> {
+    let cancel = console::cancel_on_signal()?;
+    let proposal = workbench.propose(&workbench.find_test(&args.test)?, &args.plan())?;
+    let answer = campaign(workbench, console, &proposal, &cancel)?;
+    console.answer(|| plain::answer(console.look, &answer), || json::answer(console.look.lang, &answer))?;
+    Ok(match answer.campaign.verdict() {
+        Verdict::Transient => Status::Fine,
+        Verdict::Flaky | Verdict::RealFailure => Status::Red,
+        Verdict::Inconclusive => Status::Unknown,
+    })
+}
+
+fn campaign(workbench: &Workbench, console: &Console, proposal: &Proposal, cancel: &Cancel) -> Result<Answer> {
+    console::notice(&format!("Running `{}` in ./{}", phrases::command(&proposal.command), proposal.folder));
+    let answer = workbench
+        .rerun(proposal, cancel, &mut |phase, so_far| console::progress(&plain::progress(console.look, phase, so_far)));
+    console::progress("");
+    answer
+}
+
+fn history(workbench: &Workbench, console: &Console, test: Option<&str>) -> Result<Status> {
+    let mut history = workbench.history()?;
+    let test = test.map(|typed| workbench.narrow(&mut history, typed)).transpose()?;
+    let text = || match &test {
+        None => plain::history(console.look, &history, now()),
+        Some(test) if history.tests.is_empty() => {
+            crate::model::text::clean(&format!("Nothing is stored for {test}. `flakelab rerun` runs it.\n"))
+        }
+        Some(_) => history
+            .tests
+            .iter()
+            .map(|test| plain::test_history(console.look, test, now()))
+            .collect::<Vec<_>>()
+            .join("\n"),
+    };
+    console.answer(text, || json::history(console.look.lang, &history))?;
+    Ok(Status::Fine)
+}
+
+fn demo(console: &Console, screen: Screen) -> Result<Status> {
+    let cancel = console::cancel_on_signal()?;
+    let demo = Demo::create()?;
+    let root = demo.workbench.repo.root.display();
+    console::notice(&format!("Made a throwaway project in {root}. Running its tests…"));
+    demo.run_tests(&cancel, |answer| {
+        console::notice(&format!(
+            "  {:<32}{}",
+            answer.campaign.test.leaf(),
+            console.look.lang.summary(&answer.campaign)
+        ));
+    })?;
+    if !console::has_terminal() || console.format == Format::Json {
+        return history(&demo.workbench, console, None);
+    }
+    screen(
+        demo.workbench.clone(),
+        console.look.lang,
+        Some(format!("Press r to rerun this test, or edit the project in {root}")),
+    )?;
+    Ok(Status::Fine)
+}

@@ -1,0 +1,101 @@
+//! Settings: the project's `.flakelab/config.yml`, and what this user has approved on this machine.
+
+pub mod approvals;
+pub mod file;
+mod runner;
+
+pub use runner::{Argv, RunnerKind, RunnerSettings};
+
+use anyhow::{Context, Result, anyhow};
+use serde::Deserialize;
+use std::path::Path;
+
+pub const FOLDER: &str = ".flakelab";
+pub const PATH: &str = ".flakelab/config.yml";
+
+const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    version: Option<u32>,
+    runner: RunnerSettings,
+}
+
+impl Config {
+    pub fn load(root: &Path) -> Result<Self> {
+        let text = file::read_text(&root.join(PATH)).with_context(|| format!("cannot read {PATH}"))?;
+        if text.is_none() && root.join(FOLDER).join("config.yaml").exists() {
+            return Err(anyhow!("{FOLDER}/config.yaml is not read. Rename it to {PATH}"));
+        }
+        Self::parse(&text.unwrap_or_default())
+    }
+
+    pub fn parse(text: &str) -> Result<Self> {
+        // Before the keys: a newer file's unknown keys are not typing mistakes.
+        let version = serde_yaml::from_str::<file::Versioned>(text).ok().and_then(|file| file.version);
+        file::check_version(PATH, version.unwrap_or(VERSION), VERSION)?;
+        let config = serde_yaml::from_str::<Option<Self>>(text).map_err(|error| {
+            let place = error.location().map(|at| format!(":{}:{}", at.line(), at.column())).unwrap_or_default();
+            let error = error.to_string();
+            let cause = error.split(" at line ").next().unwrap_or_default();
+            anyhow!("{PATH}{place}: {cause}. Correct it there; docs/config.md lists every key")
+        })?;
+        let config = config.unwrap_or_default();
+        config.runner.check().with_context(|| PATH)?;
+        Ok(config)
+    }
+
+    /// The runner settings in force for a file.
+    pub fn runner_for(&self, path: &str) -> RunnerSettings {
+        self.runner.for_file(path)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn error(text: &str) -> String {
+        format!("{:#}", Config::parse(text).unwrap_err())
+    }
+
+    #[test]
+    fn empty_files_and_sections_are_the_defaults() {
+        for text in ["", "# nothing yet\n", "runner:\n", "---\n"] {
+            assert_eq!(Config::parse(text).unwrap(), Config::default(), "{text:?}");
+        }
+    }
+
+    #[test]
+    fn an_unknown_key_is_named_with_its_place() {
+        let message = error("runner:\n  comand: [x]\n");
+        assert!(message.starts_with(".flakelab/config.yml:2:3: runner: unknown field `comand`"), "{message}");
+    }
+
+    #[test]
+    fn commands_are_lists_with_known_placeholders() {
+        assert!(error("runner:\n  command: pytest -x\n").contains("never a shell string"));
+        assert!(error("runner:\n  command: []\n").contains("must name a program"));
+        assert!(error("runner:\n  command: [run, '{{.Tset}}']\n").contains("unknown placeholder {{.Tset}}"));
+    }
+
+    #[test]
+    fn a_newer_version_is_refused_before_its_keys() {
+        assert!(error("future: 1\nversion: 2\n").contains("newer flakelab"));
+    }
+
+    #[test]
+    fn deeper_folders_add_to_and_override_shallower_ones() {
+        let config = Config::parse(
+            "runner:\n  command: [all]\n  env: {A: 1, B: top}\n  folders:\n    api/v2/: {args: [-b]}\n    \
+             ./api: {use: go, args: [-a], env: {B: api}}\n",
+        )
+        .unwrap();
+        let deep = config.runner_for("api/v2/a_test.go");
+        assert_eq!((deep.command, deep.kind), (None, Some(RunnerKind::Go)));
+        assert_eq!(deep.args, ["-a", "-b"]);
+        assert_eq!((&*deep.env["A"], &*deep.env["B"]), ("1", "api"));
+        assert!(config.runner_for("apiary/a_test.go").command.is_some());
+    }
+}

@@ -1,0 +1,29 @@
+//! flakelab is a terminal workbench for flaky tests. Its interface is the command line; this library is
+//! only the program's body. docs/architecture.md is the map.
+
+mod campaign;
+mod cli;
+mod config;
+mod detect;
+mod git;
+mod model;
+mod output;
+mod report;
+mod runner;
+mod sandbox;
+mod store;
+mod tui;
+mod workbench;
+
+use std::process::ExitCode;
+
+/// Runs the program on the process's arguments.
+pub fn main() -> ExitCode {
+    let args: Vec<_> = std::env::args_os().collect();
+    let helper = match args.get(1).and_then(|arg| arg.to_str()) {
+        Some(sandbox::cell::ARGUMENT) => sandbox::cell::main(),
+        Some(runner::cargo_probe::ARGUMENT) => runner::cargo_probe::main(&args[2..]),
+        _ => return cli::main(args, tui::run),
+    };
+    helper.map_or_else(|error| cli::fail(&error), |()| ExitCode::SUCCESS)
+}

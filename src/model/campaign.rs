@@ -1,0 +1,64 @@
+use super::{Company, Isolation, Millis, Tally, TestId, Verdict, words};
+use serde::{Deserialize, Serialize};
+
+words! {
+    /// Why a campaign ended.
+    Stop {
+        /// A pass and a failure were both seen.
+        EarlyExit = "early_exit",
+        Completed = "completed",
+        NeverPassed = "never_passed",
+        OutOfTime = "out_of_time",
+        Cancelled = "cancelled",
+        InputsChanged = "inputs_changed",
+        /// The build failed, or there was nothing to run.
+        NotStarted = "not_started",
+    }
+}
+
+/// Repeated attempts at one test on one set of inputs, as far as they have got.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Campaign {
+    pub test: TestId,
+    pub runner: String,
+    /// The argv as a person would type it, and the folder in which they would.
+    pub command: Vec<String>,
+    pub folder: String,
+    pub inputs: String,
+    pub commit: Option<String>,
+    pub branch: Option<String>,
+    pub company: Company,
+    pub isolation: Option<Isolation>,
+    pub judged_by_exit_code: bool,
+    pub started_at: Millis,
+    pub elapsed_ms: u64,
+    pub planned: u32,
+    #[serde(flatten)]
+    pub tally: Tally,
+    /// The most attempts that ran at once.
+    pub jobs: u32,
+    /// Process starts behind the observed attempts: fewer than the attempts when they were forked.
+    pub fresh_processes: u32,
+    pub forked: u32,
+    pub peak_memory_bytes: Option<u64>,
+    pub left_behind: Vec<String>,
+    /// Absent while it runs, and if flakelab was killed.
+    pub stop: Option<Stop>,
+    /// Why nothing was observed, or why it stopped.
+    pub reason: Option<String>,
+    pub notes: Vec<String>,
+}
+
+impl Campaign {
+    pub fn verdict(&self) -> Verdict {
+        self.tally.verdict()
+    }
+
+    pub fn note(&mut self, note: impl Into<String>) {
+        let note = note.into();
+        if self.notes.len() < 12 && !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+}

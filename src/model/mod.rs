@@ -1,0 +1,23 @@
+//! The project's vocabulary as plain types, and the arithmetic on them. No I/O.
+
+mod attempt;
+mod campaign;
+mod finding;
+pub mod signature;
+mod source;
+pub mod stats;
+mod test_id;
+pub mod text;
+mod verdict;
+mod words;
+
+pub use attempt::{Attempt, Company, Conditions, Isolation, Network, Outcome, Process};
+pub use campaign::{Campaign, Stop};
+pub use finding::{Finding, Severity};
+pub use source::{Source, Token, TokenKind};
+pub use test_id::TestId;
+pub use verdict::{Signal, Tally, Verdict};
+pub(crate) use words::words;
+
+/// Milliseconds since the Unix epoch.
+pub type Millis = i64;

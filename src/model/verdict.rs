@@ -1,0 +1,86 @@
+use super::{Outcome, stats, words};
+use serde::{Deserialize, Serialize};
+
+words! {
+    Verdict {
+        Flaky = "flaky",
+        RealFailure = "real_failure",
+        Transient = "transient",
+        Inconclusive = "inconclusive",
+    }
+}
+
+words! {
+    /// What a test's whole history suggests.
+    Signal {
+        /// A failure and a pass on the same inputs.
+        StrongFlake = "strong_flake",
+        /// Outcomes differ only across different inputs.
+        InputsChanged = "inputs_changed",
+    }
+}
+
+/// Attempts counted by what they showed. `errors` are those that showed nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tally {
+    pub passes: u32,
+    pub fails: u32,
+    pub errors: u32,
+}
+
+impl Tally {
+    pub fn add(&mut self, outcome: Outcome, count: u32) {
+        match outcome {
+            Outcome::Pass => self.passes += count,
+            outcome if outcome.failed() => self.fails += count,
+            _ => self.errors += count,
+        }
+    }
+
+    pub fn observed(self) -> u32 {
+        self.passes + self.fails
+    }
+
+    pub fn runs(self) -> u32 {
+        self.observed() + self.errors
+    }
+
+    pub fn verdict(self) -> Verdict {
+        match (self.passes > 0, self.fails > 0) {
+            (true, true) => Verdict::Flaky,
+            (false, true) => Verdict::RealFailure,
+            (true, false) => Verdict::Transient,
+            (false, false) => Verdict::Inconclusive,
+        }
+    }
+
+    pub fn failure_rate(self) -> Option<stats::Rate> {
+        stats::Rate::of(self.fails, self.observed())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn verdict(outcomes: &[Outcome]) -> Verdict {
+        let mut tally = Tally::default();
+        outcomes.iter().for_each(|&outcome| tally.add(outcome, 1));
+        tally.verdict()
+    }
+
+    #[test]
+    fn hangs_and_crashes_are_failures() {
+        assert_eq!(verdict(&[Outcome::Pass, Outcome::Timeout]), Verdict::Flaky);
+        assert_eq!(verdict(&[Outcome::Fatal]), Verdict::RealFailure);
+    }
+
+    #[test]
+    fn unobserved_attempts_never_move_a_verdict() {
+        for absent in [Outcome::Skip, Outcome::InfraFailure, Outcome::Unknown] {
+            assert_eq!(verdict(&[absent]), Verdict::Inconclusive);
+            assert_eq!(verdict(&[Outcome::Pass, absent]), Verdict::Transient);
+            assert_eq!(verdict(&[Outcome::Fail, absent]), Verdict::RealFailure);
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! Findings as cards, with the code underlined.
+
+use super::{Look, Tone, phrases};
+use crate::model::{Finding, text};
+use crate::workbench::Scan;
+
+/// Code before and after the finding is cut to this, for minified files.
+const ROOM: usize = 100;
+
+pub fn scan(look: Look, scan: &Scan) -> String {
+    let cards: Vec<String> = scan.findings().map(|finding| card(look, finding)).collect();
+    let files = text::count(scan.file_count(), "test file");
+    let total = match (cards.len(), scan.file_count()) {
+        (_, 0) => format!("No test code to scan ({}).", scan.scope),
+        (0, _) => format!("No findings in {files} ({}).", scan.scope),
+        (count, _) => format!(
+            "{} in {files} ({}). `flakelab rerun PATH:LINE` tests one.",
+            text::count(count, "finding"),
+            scan.scope
+        ),
+    };
+    cards.concat() + &text::one_line(&total) + "\n"
+}
+
+fn card(look: Look, finding: &Finding) -> String {
+    let tone = phrases::severity_tone(finding.severity);
+    let part = |range: std::ops::Range<usize>| text::one_line(finding.code.get(range).unwrap_or_default());
+    let before = text::fit_end(part(0..finding.span.start).trim_start(), ROOM);
+    let marked = text::fit(&part(finding.span.clone()), ROOM);
+    let after = text::fit(&part(finding.span.end..finding.code.len()), ROOM);
+    let number = finding.line.to_string();
+    let (margin, bar) = (" ".repeat(number.len()), look.paint(Tone::Quiet, "│"));
+    let lines = [
+        format!(
+            "{} {}",
+            look.paint(tone, &format!("{} {}:", finding.severity, text::one_line(&finding.rule))),
+            look.paint(Tone::Strong, &look.lang.title(finding))
+        ),
+        text::one_line(&format!(
+            "  {}:{}  {}",
+            finding.file,
+            finding.line,
+            finding.test_name.as_deref().unwrap_or("-")
+        )),
+        format!("  {number} {bar} {before}{marked}{after}"),
+        format!(
+            "  {margin} {bar} {}{}",
+            " ".repeat(text::width(&before)),
+            look.paint(tone, &"^".repeat(text::width(&marked).max(1)))
+        ),
+        format!("  {}", look.lang.suggestion(finding)),
+    ];
+    lines.join("\n") + "\n\n"
+}

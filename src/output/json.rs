@@ -1,0 +1,109 @@
+//! The JSON that programs rely on. Fields may be added, and are never changed; docs/commands.md lists them.
+
+use super::Lang;
+use crate::model::{Campaign, Finding, Stop};
+use crate::workbench::{Answer, History, Scan, TestHistory};
+use serde_json::{Value, json};
+
+pub fn document(body: Value) -> String {
+    format!("{:#}\n", merged(json!({"schema_version": 1}), body))
+}
+
+fn merged(mut object: Value, more: Value) -> Value {
+    if let (Some(object), Value::Object(more)) = (object.as_object_mut(), more) {
+        object.extend(more);
+    }
+    object
+}
+
+pub fn error(message: &str) -> Value {
+    json!({"error": message})
+}
+
+fn finding(lang: Lang, finding: &Finding) -> Value {
+    json!({
+        "rule": finding.rule,
+        "severity": finding.severity,
+        "file": finding.file,
+        "line": finding.line,
+        "column": finding.columns().start,
+        "test": finding.test_name,
+        "test_id": finding.test,
+        "title": lang.title(finding),
+        "suggestion": lang.suggestion(finding),
+        "fingerprint": finding.fingerprint,
+    })
+}
+
+pub fn scan(lang: Lang, scan: &Scan) -> Value {
+    json!({
+        "scope": scan.scope.to_string(),
+        "files_scanned": scan.file_count(),
+        "findings": Value::from_iter(scan.findings().map(|it| finding(lang, it))),
+        "notices": Value::from_iter(scan.notices()),
+    })
+}
+
+fn campaign(lang: Lang, campaign: &Campaign) -> Value {
+    json!({
+        "test": campaign.test,
+        "verdict": campaign.verdict(),
+        "summary": lang.headline(campaign),
+        "passes": campaign.tally.passes,
+        "fails": campaign.tally.fails,
+        "errors": campaign.tally.errors,
+        "runs": campaign.tally.runs(),
+        "planned": campaign.planned,
+        "early_exit": campaign.stop == Some(Stop::EarlyExit),
+        "stop": campaign.stop,
+        "reason": campaign.reason,
+        "failure_rate": campaign.tally.failure_rate(),
+        "runner": campaign.runner,
+        "command": campaign.command,
+        "folder": campaign.folder,
+        "judged_by": if campaign.judged_by_exit_code { "exit_code" } else { "report" },
+        "company": campaign.company,
+        "isolation": campaign.isolation,
+        "jobs": campaign.jobs,
+        "fresh_processes": campaign.fresh_processes,
+        "forked": campaign.forked,
+        "peak_memory_bytes": campaign.peak_memory_bytes,
+        "left_behind": campaign.left_behind,
+        "inputs": campaign.inputs,
+        "commit": campaign.commit,
+        "branch": campaign.branch,
+        "started_at": campaign.started_at,
+        "elapsed_ms": campaign.elapsed_ms,
+    })
+}
+
+pub fn answer(lang: Lang, answer: &Answer) -> Value {
+    let failure = answer.telling.as_ref().map(|attempt| merged(json!(attempt), json!({"output": attempt.output})));
+    let notes = lang.notes(&answer.campaign, answer.passed_in);
+    merged(
+        campaign(lang, &answer.campaign),
+        json!({"notes": notes, "passed_in_company": answer.passed_in, "failure": failure}),
+    )
+}
+
+pub fn history(lang: Lang, history: &History) -> Value {
+    let test = |test: &TestHistory| {
+        let campaigns =
+            test.campaigns.iter().map(|past| merged(campaign(lang, &past.campaign), json!({"stale": past.stale})));
+        json!({
+            "id": test.id(),
+            "passes": test.total.passes,
+            "fails": test.total.fails,
+            "errors": test.total.errors,
+            "flip_rate": test.flip_rate,
+            "signal": test.signal,
+            "verdict": test.standing.campaign.verdict(),
+            "summary": lang.headline(&test.standing.campaign),
+            "failure_rate": test.standing.campaign.tally.failure_rate(),
+            "stale": test.standing.stale,
+            "passed_in_company": test.passed_in,
+            "campaigns": Value::from_iter(campaigns),
+        })
+    };
+    json!({"tests": Value::from_iter(history.tests.iter().map(test))})
+}

@@ -1,0 +1,41 @@
+//! Results as people and programs read them. Builds text, and prints nothing.
+
+pub mod cards;
+mod catalog;
+pub mod json;
+pub mod phrases;
+pub mod plain;
+
+pub use catalog::Lang;
+
+/// How text for a terminal is dressed.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Look {
+    pub lang: Lang,
+    pub colour: bool,
+}
+
+/// What a piece of text means, which the terminal's look or the workbench's theme turns into a style.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tone {
+    Good,
+    Bad,
+    Warning,
+    Accent,
+    Quiet,
+    Strong,
+}
+
+impl Look {
+    pub fn paint(self, tone: Tone, text: &str) -> String {
+        let code = match tone {
+            Tone::Good => "32",
+            Tone::Bad => "1;31",
+            Tone::Warning => "33",
+            Tone::Accent => "36",
+            Tone::Quiet => "2",
+            Tone::Strong => "1",
+        };
+        if self.colour { format!("\x1b[{code}m{text}\x1b[0m") } else { text.into() }
+    }
+}

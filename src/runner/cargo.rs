@@ -1,0 +1,202 @@
+//! cargo test. The one target that holds the test is built once and its binary run directly.
+
+use super::cargo_probe::{self, Launch};
+use super::{Builder, Reading, Runner, Target, cargo_modules, words};
+use crate::model::Company;
+use crate::report::{Case, LineSplitter, Report, libtest::Harness};
+use crate::sandbox::{Job, Observer, Place, Ran};
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+#[derive(Deserialize)]
+struct Metadata {
+    packages: Vec<Package>,
+}
+
+#[derive(Deserialize)]
+struct Package {
+    manifest_path: PathBuf,
+    targets: Vec<CrateTarget>,
+}
+
+#[derive(Deserialize)]
+struct CrateTarget {
+    name: String,
+    kind: Vec<String>,
+    src_path: PathBuf,
+    #[serde(default, rename = "required-features")]
+    required_features: Vec<String>,
+}
+
+impl CrateTarget {
+    fn selector(&self) -> Option<String> {
+        match self.kind.first()?.as_str() {
+            "custom-build" => None,
+            kind @ ("bin" | "test" | "example" | "bench") => Some(format!("--{kind}={}", self.name)),
+            _ => Some("--lib".into()),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Built {
+    launch: Launch,
+    /// The harness's names for the test, which are several if a macro expands it into cases.
+    names: Vec<String>,
+    file_names: Vec<String>,
+}
+
+struct Cargo {
+    target: Target,
+    package: PathBuf,
+    /// The command as far as it is known; the build makes it exact.
+    selector: Option<String>,
+    built: Built,
+}
+
+pub fn new(target: &Target) -> Result<Box<dyn Runner>> {
+    let package = target.required("Cargo.toml")?;
+    Ok(Box::new(Cargo { target: target.clone(), package, selector: None, built: Built::default() }))
+}
+
+impl Cargo {
+    /// Configured arguments before `--` are Cargo's, and those after it the harness's.
+    fn args(&self) -> (Vec<String>, Vec<String>) {
+        let mut halves = self.target.settings.args.splitn(2, |arg| arg == "--").map(<[String]>::to_vec);
+        let (mut cargo, harness) = (halves.next().unwrap_or_default(), halves.next().unwrap_or_default());
+        cargo.extend(self.target.settings.features.iter().map(|feature| format!("--features={feature}")));
+        (cargo, harness)
+    }
+
+    fn filter(&self, names: &[String]) -> Vec<String> {
+        match self.target.company {
+            Company::Alone => [&words(&["--exact"]), names].concat(),
+            Company::File => [&words(&["--exact"]), &self.built.file_names[..]].concat(),
+            Company::Suite | Company::Shuffled => Vec::new(),
+        }
+    }
+
+    /// The crate that reaches the test's file, and the file's module path in it.
+    fn locate(&self, builder: &mut Builder, folder: &Path) -> Result<(CrateTarget, String)> {
+        let output =
+            builder.read(&self.target.job(["cargo", "metadata", "--no-deps", "--format-version=1"], folder))?;
+        let metadata = output.lines().find_map(|line| serde_json::from_str::<Metadata>(line).ok());
+        let mut packages = metadata.context("`cargo metadata` gave no answer")?.packages;
+        packages.retain(|package| package.manifest_path.parent() == Some(folder));
+        let file = self.target.root.join(self.target.path());
+        let mut targets: Vec<_> =
+            packages.into_iter().flat_map(|it| it.targets).filter(|it| it.selector().is_some()).collect();
+        targets.sort_by_key(|target| target.src_path != file);
+        let located = targets
+            .into_iter()
+            .find_map(|target| cargo_modules::prefix(&target.src_path, &file).map(|it| (target, it)));
+        located.with_context(|| format!("no Cargo target includes {}. Declare it with `mod`", self.target.test.path()))
+    }
+}
+
+impl Runner for Cargo {
+    fn name(&self) -> &'static str {
+        "cargo test"
+    }
+
+    fn folder(&self) -> &Path {
+        &self.package
+    }
+
+    fn command(&self) -> Vec<String> {
+        let (cargo, harness) = self.args();
+        let filter = match &self.selector {
+            None if self.target.company == Company::Alone => words(&[self.target.test.name()]),
+            None => Vec::new(),
+            Some(_) => self.filter(&self.built.names),
+        };
+        [words(&["cargo", "test"]), Vec::from_iter(self.selector.clone()), cargo, words(&["--"]), filter, harness]
+            .concat()
+    }
+
+    fn build(&mut self, builder: &mut Builder) -> Result<()> {
+        let folder = self.target.root.join(&self.package);
+        let (krate, prefix) = self.locate(builder, &folder)?;
+        self.selector = krate.selector();
+        let record = builder.scratch.join("launch.json");
+        let probe = serde_json::to_string(&(env::current_exe()?, cargo_probe::ARGUMENT, &record))?;
+        let job =
+            (self.target.job(["cargo", "test", "--config", &format!("target.'cfg(all())'.runner={probe}")], &folder))
+                .args(self.selector.clone())
+                .args(krate.required_features.iter().map(|feature| format!("--features={feature}")))
+                .args(self.args().0);
+        let listing = builder.read(&job.args(["--", "--list", "--format=terse"]))?;
+        let launch = fs::read(&record).context("the project has its own Cargo runner. Set runner.command to use it")?;
+        let mut launch: Launch = serde_json::from_slice(&launch)?;
+        launch.env.retain(|(name, value)| env::var(name).as_ref() != Ok(value));
+
+        let listed: Vec<&str> = listing.lines().filter_map(|line| line.strip_suffix(": test")).collect();
+        let expand = |name: &str| {
+            let name = format!("{prefix}{name}");
+            let cases = || listed.iter().filter(|it| it.strip_prefix(&name).is_some_and(|rest| rest.starts_with("::")));
+            if listed.contains(&&*name) { vec![name] } else { cases().map(|it| it.to_string()).collect() }
+        };
+        let names = expand(self.target.test.name());
+        ensure!(
+            !names.is_empty(),
+            "Cargo built no test named {prefix}{}. Check the name; if it needs a feature, set runner.features",
+            self.target.test.name()
+        );
+        let mut file_names: Vec<_> =
+            self.target.file_tests.iter().flat_map(|name| expand(name)).chain(names.clone()).collect();
+        file_names.sort();
+        file_names.dedup();
+        self.built = Built { launch, names, file_names };
+        Ok(())
+    }
+
+    fn attempt(&self, place: &Place, shuffle_seed: Option<u32>) -> (Job, Box<dyn Reading>) {
+        let launch = &self.built.launch;
+        let seen = |path: &Path| {
+            path.strip_prefix(&self.target.root)
+                .map_or(path.into(), |inside| place.root.join(inside).components().collect::<PathBuf>())
+        };
+        let mut job = Job::new([launch.program.to_string_lossy()], &seen(&launch.folder));
+        for (name, value) in &launch.env {
+            job =
+                job.env(name, if name.starts_with("CARGO_MANIFEST_") { seen(Path::new(value)) } else { value.into() });
+        }
+        // Uncaptured, so that a crash or a hang does not take the output with it.
+        let job = (job.env("RUSTC_BOOTSTRAP", "1").args(["-Zunstable-options", "--format=json", "--nocapture"]))
+            .args(shuffle_seed.map(|seed| format!("--shuffle-seed={seed}")))
+            .args(self.filter(&self.built.names))
+            .args(self.args().1.into_iter().filter(|arg| arg != "--nocapture"));
+        (job, Box::<Stream>::default())
+    }
+
+    fn pick<'a>(&self, _: &Place, cases: &'a [Case]) -> Vec<&'a Case> {
+        // A test that runs its own binary again prints events too. The harness has the last word.
+        self.built.names.iter().filter_map(|name| cases.iter().rfind(|case| case.name() == name)).collect()
+    }
+}
+
+#[derive(Default)]
+struct Stream {
+    lines: LineSplitter,
+    harness: Harness,
+    report: Report,
+}
+
+impl Observer for Stream {
+    fn output(&mut self, bytes: &[u8]) {
+        self.lines.push(bytes, |line| self.harness.line(line, &mut self.report));
+    }
+
+    fn progress(&mut self) -> u64 {
+        self.harness.started()
+    }
+}
+
+impl Reading for Stream {
+    fn report(mut self: Box<Self>, _: &Ran) -> Report {
+        self.harness.close(&mut self.report);
+        self.report
+    }
+}

@@ -1,0 +1,258 @@
+"""The pytest plugin that flakelab loads with ``-p``.
+
+It writes a journal of what starts and ends, picks the test by its exact name, and can
+fork attempts from a process that has already collected it. It needs only pytest.
+"""
+
+from __future__ import annotations
+
+import gc
+import os
+import random
+import signal
+import stat
+import sys
+import threading
+import warnings
+from collections.abc import Generator
+from json import dumps
+from os import close, write
+from os import open as os_open
+from typing import Any, NoReturn
+
+import pytest
+
+# Taken out of the environment, so that a test which runs pytest does not write here.
+JOURNAL = os.environ.pop("FLAKELAB_JOURNAL", os.devnull)
+TEST_FILE = os.environ.pop("FLAKELAB_FILE", "")
+TEST_NAME = os.environ.pop("FLAKELAB_TEST", "")
+ALONE = os.environ.pop("FLAKELAB_COMPANY", "alone") == "alone"
+SEED = os.environ.pop("FLAKELAB_SEED", "")
+GO = os.environ.pop("FLAKELAB_GO", "")
+BELL = os.environ.pop("FLAKELAB_BELL", "")
+
+MOST_DETAIL = 30_000
+# The exit code of a fork that reached its end. Any other means that it died.
+FORK_DONE = 211
+
+# As under `python -m pytest`, but last, so that it shadows nothing.
+sys.path.append(os.getcwd())
+
+
+def record(event: str, **fields: object) -> None:
+    journal = os_open(JOURNAL, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+    line = dumps({"event": event, **fields}, ensure_ascii=False) + "\n"
+    write(journal, line.encode("utf-8", "replace"))
+    close(journal)
+
+
+def identify(item: pytest.Item) -> tuple[str, str]:
+    """The file and name, in the user's spelling where pytest has escaped it."""
+    name = item.nodeid.partition("::")[2]
+    function, bracket, parameters = TEST_NAME.partition("[")
+    if name == function + bracket + parameters.encode("unicode_escape").decode():
+        name = TEST_NAME
+    path = getattr(item, "path", None) or item.fspath
+    return os.path.realpath(path), name
+
+
+def is_target(file: str, name: str) -> bool:
+    return file == TEST_FILE and (
+        name == TEST_NAME or name.startswith((TEST_NAME + "[", TEST_NAME + "::"))
+    )
+
+
+def describe(report: pytest.TestReport) -> dict[str, str]:
+    if isinstance(report.longrepr, tuple):
+        return {"message": report.longrepr[2]}
+    crash = getattr(report.longrepr, "reprcrash", None)
+    sections = [f"--- {title} ---\n{text[-MOST_DETAIL:]}" for title, text in report.sections]
+    message = getattr(report, "wasxfail", None) or getattr(crash, "message", "")
+    return {
+        "message": str(message)[:1000],
+        "place": os.path.basename(getattr(crash, "path", "")),
+        "detail": "\n".join([report.longreprtext[-MOST_DETAIL:], *sections]),
+    }
+
+
+class Journal:
+    """Records each test's start and its result."""
+
+    def __init__(self) -> None:
+        self.identities: dict[str, tuple[str, str]] = {}
+        self.reports: list[pytest.TestReport] = []
+        self.ended: set[str] = set()
+        self.awaited: set[str] = set()
+        self.session: pytest.Session | None = None
+
+    def write(self, event: str, nodeid: str, **fields: object) -> None:
+        file, name = self.identities.get(nodeid, ("", nodeid))
+        record(event, file=file, names=[name], retry=nodeid in self.ended, **fields)
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if isinstance(report.longrepr, tuple):
+            record("error", message=f"{report.nodeid}: {report.longrepr[2]}")
+        elif report.failed:
+            lines = report.longreprtext.strip().splitlines() or [""]
+            record("error", message=f"{report.nodeid}: {lines[-1].lstrip('E').strip()}")
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(
+        self, session: pytest.Session, items: list[pytest.Item]
+    ) -> Generator[None, Any, None]:
+        yield
+        self.session = session
+        self.identities = {item.nodeid: identify(item) for item in items}
+        self.awaited = {nodeid for nodeid, it in self.identities.items() if is_target(*it)}
+        if ALONE or not self.awaited:
+            items[:] = [item for item in items if item.nodeid in self.awaited]
+        if SEED:
+            random.Random(int(SEED)).shuffle(items)
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self.reports = []
+        self.write("start", nodeid)
+
+    # Some retry plugins never log the failures that they retry, but all make reports.
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self) -> Generator[None, Any, None]:
+        made = yield
+        if made.excinfo is None:
+            self.reports.append(made.get_result())
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if all(report is not seen for seen in self.reports):
+            self.reports.append(report)
+
+    def pytest_runtest_logfinish(self, nodeid: str) -> None:
+        failed = [it for it in self.reports if it.outcome not in ("passed", "skipped")]
+        calls = [it for it in self.reports if it.when == "call"]
+        skipped = [it for it in self.reports if it.skipped]
+        result: dict[str, str] = {"outcome": "unknown"}
+        if failed:
+            result = {"outcome": "fail", **describe(failed[0])}
+        elif calls and calls[-1].passed:
+            result = {"outcome": "pass"}
+        elif skipped:
+            result = {"outcome": "skip", **describe(skipped[-1])}
+        self.write("end", nodeid, duration_ms=1000 * sum(it.duration for it in calls), **result)
+        self.ended.add(nodeid)
+        if not ALONE and self.session and self.awaited <= self.ended:
+            self.session.shouldstop = "the test has run"
+
+
+def open_files() -> set[tuple[int, int]]:
+    found = set()
+    for name in os.listdir("/dev/fd"):
+        try:
+            file = os.fstat(int(name))
+        except OSError:
+            continue
+        if not stat.S_ISCHR(file.st_mode):
+            found.add((file.st_dev, file.st_ino))
+    return found
+
+
+def quiet_fork() -> int:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return os.fork()
+
+
+class Forker:
+    """Forks one attempt for each byte on GO, and writes one to BELL when ready."""
+
+    def __init__(self) -> None:
+        self.files_before = open_files()
+        untouched = random.Random()
+        untouched.setstate(random.getstate())
+        before = untouched.getstate()[1][:-1]
+        untouched.random()
+        # The generator's words as they are now, and after any small number of draws.
+        self.unseeded = (before, untouched.getstate()[1][:-1])
+
+    def hazard(self) -> str:
+        """What loading the test has made that forks would share or lose."""
+        if sys.platform != "linux":
+            return "forking is only safe on Linux"
+        if open_files() - self.files_before:
+            return "a file or socket is open"
+        with open("/proc/self/maps") as maps:
+            if any(" rw-s " in line for line in maps):
+                return "memory is shared"
+        try:
+            os.waitpid(-1, os.WNOHANG)
+        except ChildProcessError:
+            pass
+        else:
+            return "a child process is running"
+        # Pools that are safe to fork, such as OpenBLAS's, stop their threads at a fork.
+        child = quiet_fork()
+        if child == 0:
+            os._exit(0)
+        os.waitpid(child, 0)
+        if max(threading.active_count(), len(os.listdir("/proc/self/task"))) > 1:
+            return "a thread is running"
+        return ""
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> NoReturn:
+        hazard = self.hazard() if session.items else "the test was not collected"
+        if hazard:
+            record("error", message=hazard)
+            os._exit(1)
+        sys.stdout.flush()
+        gc.freeze()
+        chance = random.getstate()
+        with open(GO, "rb", buffering=0) as go, open(BELL, "wb", buffering=0) as bell:
+            while bell.write(b".") and go.read(1):
+                child = quiet_fork()
+                if child == 0:
+                    go.close()
+                    bell.close()
+                    self.attempt(session, chance)
+                status = os.waitpid(child, 0)[1]
+                if os.WIFSIGNALED(status):
+                    if os.WTERMSIG(status) != signal.SIGKILL:
+                        signal.signal(os.WTERMSIG(status), signal.SIG_DFL)
+                    os.kill(os.getpid(), os.WTERMSIG(status))
+                if os.WEXITSTATUS(status) != FORK_DONE:
+                    os._exit(os.WEXITSTATUS(status))
+        os._exit(0)
+
+    def attempt(self, session: pytest.Session, chance: tuple[Any, ...]) -> NoReturn:
+        code = 1
+        try:
+            self.renew_chance(chance)
+            for item, following in zip(session.items, [*session.items[1:], None]):
+                item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+            code = FORK_DONE
+        finally:
+            os._exit(code)
+
+    def renew_chance(self, chance: tuple[Any, ...]) -> None:
+        """Like a fresh process: a seed set at import holds, and otherwise draws differ."""
+        if chance[1][:-1] not in self.unseeded:
+            random.setstate(chance)
+        numpy_random: Any = sys.modules.get("numpy.random")
+        if numpy_random is not None:
+            generator = getattr(numpy_random.mtrand._rand, "_bit_generator", None)
+            # Seeding by hand is what clears this.
+            if getattr(generator, "_seed_seq", None) is not None:
+                numpy_random.seed()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    early_config.pluginmanager.register(Journal())
+    if GO:
+        early_config.pluginmanager.register(Forker())
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, None]:
+    """Turns off what would move the test to another process or stop before it."""
+    for option, off in (("numprocesses", 0), ("dist", "no"), ("maxfail", 0), ("stepwise", False)):
+        if hasattr(config.option, option):
+            setattr(config.option, option, off)
+    yield

@@ -1,0 +1,221 @@
+//! One file per test runner: how to build a test, start one attempt at it, and find it in the report.
+//! docs/runners.md says what each covers.
+
+mod cargo;
+mod cargo_modules;
+pub mod cargo_probe;
+mod custom;
+mod go;
+mod judge;
+mod pytest;
+mod reading;
+
+pub use judge::{Judged, judge};
+pub use reading::Reading;
+
+use crate::config::{self, RunnerKind, RunnerSettings};
+use crate::model::{Company, TestId};
+use crate::report::{Case, failure};
+use crate::sandbox::{Ending, Job, Limits, Place, Ran, Shell};
+use anyhow::{Context, Result, bail};
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+/// The test to run.
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub root: PathBuf,
+    pub test: TestId,
+    pub line: Option<u32>,
+    /// The names of the tests that the file's source defines.
+    pub file_tests: Vec<String>,
+    pub company: Company,
+    pub settings: RunnerSettings,
+}
+
+pub trait Runner: Send + Sync {
+    fn name(&self) -> &'static str;
+
+    /// The folder to run in, relative to the root.
+    fn folder(&self) -> &Path;
+
+    /// The command as a person would type it there.
+    fn command(&self) -> Vec<String>;
+
+    /// Does what attempts can share. Nothing before this runs repository code.
+    fn build(&mut self, _builder: &mut Builder) -> Result<()> {
+        Ok(())
+    }
+
+    fn attempt(&self, place: &Place, shuffle_seed: Option<u32>) -> (Job, Box<dyn Reading>);
+
+    /// The cases that are the test or its parameters. Filters match too much, so this goes by identity.
+    fn pick<'a>(&self, place: &Place, cases: &'a [Case]) -> Vec<&'a Case>;
+
+    /// Whether its job can serve as a [`crate::sandbox::Warm`] parent.
+    fn can_fork(&self) -> bool {
+        false
+    }
+
+    fn judged_by_exit_code(&self) -> bool {
+        false
+    }
+}
+
+type Constructor = fn(&Target) -> Result<Box<dyn Runner>>;
+
+/// A runner, the file endings for which it is a candidate, whether it claims such a file, and its constructor.
+type Row = (RunnerKind, &'static [&'static str], fn(&Target) -> bool, Constructor);
+
+const RUNNERS: &[Row] = &[
+    (RunnerKind::Pytest, &["py"], |_| true, pytest::new),
+    (RunnerKind::Go, &["go"], |_| true, go::new),
+    (RunnerKind::Cargo, &["rs"], |_| true, cargo::new),
+];
+
+/// Chooses from files alone, and runs nothing.
+pub fn choose(target: &Target) -> Result<Box<dyn Runner>> {
+    if let Some(command) = &target.settings.command {
+        return custom::new(target, command);
+    }
+    let ending = target.test.path().rsplit('.').next().unwrap_or_default();
+    let chosen = RUNNERS.iter().find(|(kind, endings, claims, _)| match target.settings.kind {
+        Some(wanted) => wanted == *kind,
+        None => endings.contains(&ending) && claims(target),
+    });
+    match chosen {
+        Some((.., new)) => new(target),
+        None => bail!(
+            "no built-in runner was found for {}. Set runner.use or runner.command in {}; docs/runners.md has recipes",
+            target.test.path(),
+            config::PATH
+        ),
+    }
+}
+
+impl Target {
+    fn path(&self) -> &Path {
+        Path::new(self.test.path())
+    }
+
+    /// The folders around the test, nearest first, relative to the root.
+    fn folders(&self) -> impl Iterator<Item = &Path> {
+        self.path().ancestors().skip(1)
+    }
+
+    /// The nearest folder that holds one of `manifests`.
+    fn nearest(&self, manifests: &[&str]) -> Option<PathBuf> {
+        let holds = |folder: &&Path| manifests.iter().any(|name| self.root.join(folder).join(name).is_file());
+        self.folders().find(holds).map(Path::to_owned)
+    }
+
+    fn required(&self, manifest: &str) -> Result<PathBuf> {
+        self.nearest(&[manifest]).with_context(|| {
+            format!(
+                "there is no {manifest} above {}. Add one, or set runner.command in {}",
+                self.test.path(),
+                config::PATH
+            )
+        })
+    }
+
+    /// The test's file as seen from `folder`, spelled so that it cannot be taken for an option.
+    fn file_from(&self, folder: &Path) -> String {
+        let file = self.path().strip_prefix(folder).unwrap_or(self.path()).to_string_lossy();
+        if file.starts_with(['-', '@']) { format!("./{file}") } else { file.into() }
+    }
+
+    /// Whether a report's absolute path is the test's file.
+    fn is_file(&self, place: &Place, reported: Option<&str>) -> bool {
+        let file = place.root.join(self.path());
+        reported.map(Path::new).is_some_and(|it| it == file || file.canonicalize().is_ok_and(|real| it == real))
+    }
+
+    /// A job with the configured variables.
+    fn job<S: Into<String>>(&self, argv: impl IntoIterator<Item = S>, folder: &Path) -> Job {
+        Job { env: self.settings.env.clone().into_iter().collect(), ..Job::new(argv, folder) }
+    }
+
+    /// A search path with `first` before what config or the environment has.
+    fn search_path(&self, variable: &str, first: &Path) -> String {
+        let rest = self.settings.env.get(variable).cloned().or_else(|| std::env::var(variable).ok());
+        let first = first.to_string_lossy().into_owned();
+        [first].into_iter().chain(rest.filter(|rest| !rest.is_empty())).collect::<Vec<_>>().join(":")
+    }
+
+    /// Fills a configured command's placeholders.
+    pub fn fill(&self, argv: &config::Argv, report: &Path) -> Vec<String> {
+        argv.fill(|placeholder| match placeholder {
+            "File" => self.test.path().into(),
+            "Dir" => Path::new(".").join(self.path().parent().unwrap_or(Path::new(""))).to_string_lossy().into(),
+            "Test" => self.test.name().into(),
+            "Name" => self.test.leaf().into(),
+            "Line" => self.line.unwrap_or(1).to_string(),
+            "Report" => report.to_string_lossy().into(),
+            _ => self.test.to_string(),
+        })
+    }
+}
+
+/// Runs the steps of a build in the real working tree, where the tools' caches are.
+pub struct Builder<'a> {
+    pub shell: &'a mut Shell,
+    pub limits: Limits<'a>,
+    pub scratch: &'a Path,
+}
+
+#[derive(Debug)]
+pub struct BuildFailure {
+    pub reason: String,
+    pub output: String,
+}
+
+impl fmt::Display for BuildFailure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.reason)
+    }
+}
+
+impl std::error::Error for BuildFailure {}
+
+impl Builder<'_> {
+    fn run(&mut self, job: &Job) -> Result<()> {
+        let ran = self.shell.run(job, self.limits, &mut ());
+        Self::check(ran)
+    }
+
+    /// Like `run`, for a step whose whole output is needed.
+    fn read(&mut self, job: &Job) -> Result<String> {
+        let mut output = Vec::new();
+        Self::check(self.shell.run(job, self.limits, &mut output))?;
+        Ok(String::from_utf8_lossy(&output).into())
+    }
+
+    fn check(ran: Ran) -> Result<()> {
+        let reason = match &ran.ending {
+            _ if ran.succeeded() => return Ok(()),
+            Ending::Broken(reason) => reason.clone(),
+            Ending::TimedOut(limit) => format!("the build took more than {} s. Raise --build-timeout", limit.as_secs()),
+            _ => format!("the build failed: {}", failure::complaint(&ran.output)),
+        };
+        bail!(BuildFailure { reason, output: ran.output })
+    }
+
+    /// Puts one of our helpers where every sandbox can read it.
+    fn helper(&self, name: &str, source: &str) -> Result<PathBuf> {
+        let path = self.scratch.join("helpers").join(name);
+        std::fs::create_dir_all(self.scratch.join("helpers"))?;
+        std::fs::write(&path, source).with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(path)
+    }
+}
+
+/// Escapes for the pattern syntax that Go and JavaScript share.
+fn escape_pattern(text: &str) -> String {
+    let escaped = |c| r"\.+*?()|[]{}^$".contains(c).then_some('\\').into_iter().chain([c]);
+    text.chars().flat_map(escaped).collect()
+}
+
+fn words(words: &[&str]) -> Vec<String> {
+    words.iter().map(|&word| word.into()).collect()
+}

@@ -1,0 +1,77 @@
+//! How one attempt's report is gathered.
+
+use crate::report::{Report, Sink, journal};
+use crate::sandbox::{Job, Observer, Place, Ran};
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+
+/// Follows an attempt, and then gives its report.
+pub trait Reading: Observer {
+    fn report(self: Box<Self>, ran: &Ran) -> Report;
+}
+
+pub type Reader = fn(&mut dyn BufRead, &mut dyn Sink) -> anyhow::Result<()>;
+
+/// Reports in the attempt's own folder, so that none can be stale.
+pub struct Files {
+    journal: PathBuf,
+    official: Option<(PathBuf, Reader)>,
+}
+
+impl Files {
+    /// Only our helper's journal.
+    pub fn journal(place: &Place) -> Self {
+        Self { journal: place.reports.join("journal"), official: None }
+    }
+
+    /// The runner's own report, a file or a folder of them. The journal speaks only if that is missing.
+    pub fn official(place: &Place, path: &Path, reader: Reader) -> Self {
+        Self { official: Some((path.into(), reader)), ..Self::journal(place) }
+    }
+
+    /// Tells the job's helper where the journal is.
+    pub fn with(self, job: Job) -> (Job, Box<dyn Reading>) {
+        (job.env("FLAKELAB_JOURNAL", &self.journal), Box::new(self))
+    }
+}
+
+impl Observer for Files {
+    fn progress(&mut self) -> u64 {
+        fs::metadata(&self.journal).map_or(0, |journal| journal.len())
+    }
+}
+
+impl Reading for Files {
+    fn report(self: Box<Self>, _: &Ran) -> Report {
+        let mut report = Report::default();
+        if let Some((path, reader)) = &self.official
+            && read_files(path, *reader, &mut report)
+        {
+            return report;
+        }
+        journal::read(&fs::read(&self.journal).unwrap_or_default(), &mut report);
+        report
+    }
+}
+
+/// Returns whether there was anything to read.
+pub fn read_files(path: &Path, reader: Reader, report: &mut Report) -> bool {
+    let mut files: Vec<PathBuf> = match fs::read_dir(path) {
+        Ok(entries) => entries
+            .flatten()
+            .map(|entry| entry.path())
+            .filter(|file| file.extension().is_some_and(|it| it == "xml"))
+            .collect(),
+        Err(_) => vec![path.into()],
+    };
+    files.retain(|file| file.metadata().is_ok_and(|file| file.len() > 0));
+    files.sort();
+    for file in &files {
+        let read = fs::File::open(file).map_err(Into::into).and_then(|file| reader(&mut BufReader::new(file), report));
+        if let Err(error) = read {
+            report.incomplete(format!("{error:#}"));
+        }
+    }
+    !files.is_empty()
+}

@@ -1,0 +1,124 @@
+//! The one table behind key dispatch, the footer and the help.
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tab {
+    #[default]
+    Findings,
+    History,
+    Campaigns,
+}
+
+impl Tab {
+    pub const ALL: [Self; 3] = [Self::Findings, Self::History, Self::Campaigns];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Rerun,
+    RerunWith,
+    Output,
+    Cancel,
+    Pick,
+    Mark,
+    Scope,
+    Filter,
+    Go(Tab),
+    NextTab,
+    Down,
+    Up,
+    PageDown,
+    PageUp,
+    First,
+    Last,
+    Back,
+    Help,
+    Quit,
+}
+
+pub struct Binding {
+    pub action: Action,
+    pub keys: &'static [KeyCode],
+    /// Its word in the footer, if it has a place there.
+    pub hint: Option<&'static str>,
+    pub help: &'static str,
+}
+
+const fn bind(action: Action, keys: &'static [KeyCode], hint: Option<&'static str>, help: &'static str) -> Binding {
+    Binding { action, keys, hint, help }
+}
+
+use KeyCode::Char;
+
+pub const BINDINGS: &[Binding] = &[
+    bind(Action::Rerun, &[Char('r')], Some("rerun"), "Rerun the selected test, or the marked ones"),
+    bind(Action::Output, &[Char('o'), KeyCode::Enter], Some("output"), "Show the failure's output"),
+    bind(Action::Cancel, &[Char('c')], Some("cancel"), "Cancel the selected test's campaign"),
+    bind(Action::RerunWith, &[Char('R')], Some("options"), "Rerun with chosen runs, jobs, timeout and company"),
+    bind(Action::Pick, &[Char('t')], Some("any test"), "Pick any test in the repository by fuzzy search"),
+    bind(Action::Scope, &[Char('S')], Some("scope"), "Choose which lines are scanned"),
+    bind(Action::Mark, &[Char(' ')], Some("mark"), "Mark or unmark the selected row"),
+    bind(Action::Filter, &[Char('/')], Some("filter"), "Filter the list"),
+    bind(Action::Go(Tab::Findings), &[Char('1')], None, "Go to Findings"),
+    bind(Action::Go(Tab::History), &[Char('2')], None, "Go to History"),
+    bind(Action::Go(Tab::Campaigns), &[Char('3')], None, "Go to Campaigns"),
+    bind(Action::NextTab, &[KeyCode::Tab], None, "Go to the next tab"),
+    bind(Action::Down, &[Char('j'), KeyCode::Down], None, "Move down"),
+    bind(Action::Up, &[Char('k'), KeyCode::Up], None, "Move up"),
+    bind(Action::PageDown, &[KeyCode::PageDown], None, "Move a page down"),
+    bind(Action::PageUp, &[KeyCode::PageUp], None, "Move a page up"),
+    bind(Action::First, &[Char('g'), KeyCode::Home], None, "Move to the top"),
+    bind(Action::Last, &[Char('G'), KeyCode::End], None, "Move to the bottom"),
+    bind(Action::Back, &[KeyCode::Esc], None, "Go back, or clear the filter and marks"),
+    bind(Action::Help, &[Char('?')], Some("help"), "Show this help"),
+    bind(Action::Quit, &[Char('q')], Some("quit"), "Quit"),
+];
+
+impl Action {
+    pub fn of(key: KeyEvent) -> Option<Self> {
+        let plain = !key.modifiers.intersects(KeyModifiers::CONTROL | KeyModifiers::ALT);
+        BINDINGS.iter().find(|binding| plain && binding.keys.contains(&key.code)).map(|binding| binding.action)
+    }
+
+    /// Where a movement leads from `at`, among `count` rows of which `page` are on screen.
+    pub fn moved(self, at: usize, count: usize, page: usize) -> Option<usize> {
+        let to = match self {
+            Self::Down => at + 1,
+            Self::Up => at.saturating_sub(1),
+            Self::PageDown => at + page,
+            Self::PageUp => at.saturating_sub(page),
+            Self::First => 0,
+            Self::Last => usize::MAX,
+            _ => return None,
+        };
+        Some(to.min(count.saturating_sub(1)))
+    }
+}
+
+pub fn key_name(key: KeyCode) -> String {
+    match key {
+        KeyCode::Enter => "Enter".into(),
+        KeyCode::PageUp => "PgUp".into(),
+        KeyCode::PageDown => "PgDn".into(),
+        key => key.to_string(),
+    }
+}
+
+impl Binding {
+    pub fn key_names(&self) -> String {
+        self.keys.iter().map(|&key| key_name(key)).collect::<Vec<_>>().join(", ")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_key_does_what_its_row_says() {
+        for binding in BINDINGS {
+            assert!(binding.keys.iter().all(|&key| Action::of(key.into()) == Some(binding.action)), "{}", binding.help);
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! What comes into the loop, and the work that it sends out.
+
+use crate::campaign::{Phase, Plan};
+use crate::git::{Head, Scope, Touched};
+use crate::model::{Campaign, TestId};
+use crate::workbench::{Answer, Detail, History, Proposal, Scan, Subject};
+use crossterm::event::KeyEvent;
+
+/// Work that failed reaches the screen as its message.
+pub type Outcome<T> = Result<T, String>;
+
+/// A campaign of this session.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct JobId(pub usize);
+
+pub enum Event {
+    Key(KeyEvent),
+    Paste(String),
+    Resize(u16, u16),
+    Tick,
+    Touched(Touched),
+    Scanned(Scope, Outcome<Scan>),
+    Recalled(Head, Outcome<History>),
+    Detailed(Subject, Outcome<Detail>),
+    Listed(Outcome<Vec<TestId>>),
+    /// Each proposal, and whether its command is already approved.
+    Proposed(Outcome<Vec<(Proposal, bool)>>),
+    Progressed(JobId, Phase, Box<Campaign>),
+    Finished(JobId, Outcome<Box<Answer>>),
+    Failed(String),
+}
+
+#[derive(Debug)]
+pub enum Effect {
+    /// Rescan these paths, or everything if there are none.
+    Scan(Scope, Vec<String>),
+    Recall,
+    Detail(Subject),
+    ListTests,
+    Propose(Vec<TestId>, Plan),
+    Approve(Box<Proposal>),
+    Start(JobId, Box<Proposal>),
+    Cancel(JobId),
+    Suspend,
+    Redraw,
+    Quit,
+}

@@ -1,0 +1,141 @@
+//! What can lie over the tabs, and how each takes keys.
+
+use super::action::Action;
+use super::event::Outcome;
+use super::field::Field;
+use super::form::Form;
+use crate::campaign::Plan;
+use crate::git::Scope;
+use crate::model::{TestId, text};
+use crate::workbench::Proposal;
+use crossterm::event::{KeyCode, KeyEvent};
+use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
+use nucleo_matcher::{Config, Matcher};
+
+pub enum Overlay {
+    Help {
+        top: usize,
+    },
+    Output {
+        title: String,
+        text: String,
+        top: usize,
+    },
+    Problem(String),
+    /// The campaigns to start, and which of them has a command not yet approved.
+    Confirm(Vec<(Proposal, bool)>),
+    Quit,
+    Scope {
+        at: usize,
+        base: Field,
+    },
+    Picker(Picker),
+    Form(Box<Form>),
+}
+
+/// What a key in an overlay comes to.
+pub enum Reply {
+    Stay,
+    Close,
+    Quit,
+    Start(Vec<(Proposal, bool)>),
+    Scan(Scope),
+    Rerun(Vec<TestId>, Plan),
+    /// Open the form for these tests.
+    Options(Vec<TestId>),
+}
+
+pub const SCOPES: [(&str, &str); 4] = [
+    ("uncommitted", "all uncommitted work, untracked files included"),
+    ("staged", "what the next commit would hold"),
+    ("all files", "every line of every test file"),
+    ("since", ""),
+];
+
+#[derive(Default)]
+pub struct Picker {
+    pub query: Field,
+    pub tests: Option<Outcome<Vec<TestId>>>,
+    /// Best first.
+    pub matches: Vec<TestId>,
+    pub at: usize,
+}
+
+impl Picker {
+    pub fn search(&mut self) {
+        let tests = self.tests.iter().flatten().flatten().map(TestId::as_str);
+        let pattern = Pattern::parse(self.query.text(), CaseMatching::Smart, Normalization::Smart);
+        let found = pattern.match_list(tests, &mut Matcher::new(Config::DEFAULT.match_paths()));
+        (self.matches, self.at) = (found.into_iter().map(|(test, _)| test.to_owned().into()).collect(), 0);
+    }
+
+    fn key(&mut self, key: KeyEvent, page: usize) -> Reply {
+        let chosen = self.matches.get(self.at).cloned();
+        match (key.code, chosen) {
+            (KeyCode::Enter, Some(test)) => return Reply::Rerun(vec![test], Plan::default()),
+            (KeyCode::Tab, Some(test)) => return Reply::Options(vec![test]),
+            (KeyCode::Up | KeyCode::Down | KeyCode::PageUp | KeyCode::PageDown, _) => {
+                scroll(&mut self.at, key, self.matches.len(), page)
+            }
+            _ => {
+                self.query.key(key);
+                self.search();
+            }
+        }
+        Reply::Stay
+    }
+}
+
+fn scroll(at: &mut usize, key: KeyEvent, count: usize, page: usize) {
+    *at = Action::of(key).and_then(|action| action.moved(*at, count, page)).unwrap_or(*at);
+}
+
+/// Output broken to a width, so that none of it is out of reach.
+pub fn output_lines(output: &str, columns: usize) -> Vec<&str> {
+    output.lines().flat_map(|line| text::wrap(line, columns)).collect()
+}
+
+impl Overlay {
+    /// `room` is the columns and rows inside a full-size overlay.
+    pub fn key(&mut self, key: KeyEvent, room: (usize, usize)) -> Reply {
+        let (action, page) = (Action::of(key), room.1.max(1));
+        let leaves = matches!(action, Some(Action::Quit | Action::Output | Action::Help));
+        let (yes, no) = (key.code == KeyCode::Char('y'), key.code == KeyCode::Char('n'));
+        match self {
+            _ if key.code == KeyCode::Esc => return Reply::Close,
+            Self::Help { .. } | Self::Output { .. } | Self::Problem(_) if leaves => return Reply::Close,
+            Self::Help { top } => scroll(top, key, (super::action::BINDINGS.len() + 1).saturating_sub(page), page),
+            Self::Output { text, top, .. } => {
+                scroll(top, key, (output_lines(text, room.0).len() + 1).saturating_sub(page), page)
+            }
+            Self::Confirm(proposals) if yes => return Reply::Start(std::mem::take(proposals)),
+            Self::Quit if yes || action == Some(Action::Quit) => return Reply::Quit,
+            Self::Confirm(_) | Self::Quit if no || action == Some(Action::Quit) => return Reply::Close,
+            Self::Confirm(_) | Self::Quit | Self::Problem(_) => {}
+            Self::Scope { at, base } => match (key.code, *at) {
+                (KeyCode::Enter, 0) => return Reply::Scan(Scope::Uncommitted),
+                (KeyCode::Enter, 1) => return Reply::Scan(Scope::Staged),
+                (KeyCode::Enter, 2) => return Reply::Scan(Scope::All),
+                (KeyCode::Enter, _) if !base.text().is_empty() => return Reply::Scan(Scope::Base(base.text().into())),
+                (KeyCode::Up, _) | (_, ..3) => scroll(at, key, SCOPES.len(), page),
+                _ => base.key(key),
+            },
+            Self::Picker(picker) => return picker.key(key, page),
+            Self::Form(form) => {
+                return form.key(key).map_or(Reply::Stay, |plan| Reply::Rerun(form.tests.clone(), plan));
+            }
+        }
+        Reply::Stay
+    }
+
+    pub fn paste(&mut self, text: &str) {
+        match self {
+            Self::Scope { base, .. } => base.paste(text),
+            Self::Picker(picker) => {
+                picker.query.paste(text);
+                picker.search();
+            }
+            _ => {}
+        }
+    }
+}

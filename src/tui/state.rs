@@ -1,0 +1,274 @@
+//! All that the screen shows, and the lists that follow from it.
+
+use super::action::{Action, Tab};
+use super::event::{JobId, Outcome};
+use super::field::Field;
+use super::overlay::Overlay;
+use crate::campaign::Phase;
+use crate::git::{Head, Scope};
+use crate::model::{Campaign, Finding, Millis, TestId};
+use crate::output::{Lang, Tone};
+use crate::store::CampaignId;
+use crate::workbench::{Answer, Detail, History, Past, Proposal, Scan, Subject, TestHistory};
+
+pub enum Stage {
+    Queued,
+    Active(Phase),
+    Done(Outcome<Box<Answer>>),
+}
+
+/// A campaign of this session.
+pub struct Job {
+    pub id: JobId,
+    pub proposal: Proposal,
+    pub campaign: Campaign,
+    pub stage: Stage,
+}
+
+impl Job {
+    pub fn is_done(&self) -> bool {
+        matches!(self.stage, Stage::Done(_))
+    }
+}
+
+/// Names a row, so that a selection survives changes to its list.
+#[derive(Clone, Debug, PartialEq)]
+pub enum RowKey {
+    Finding(String, String),
+    Test(TestId),
+    Job(JobId),
+    Past(CampaignId),
+}
+
+#[derive(Clone, Copy)]
+pub enum Row<'a> {
+    Finding(&'a Finding),
+    Test(&'a TestHistory),
+    Job(&'a Job),
+    Past(&'a Past),
+}
+
+impl<'a> Row<'a> {
+    pub fn key(self) -> RowKey {
+        match self {
+            Self::Finding(finding) => RowKey::Finding(finding.file.clone(), finding.fingerprint.clone()),
+            Self::Test(test) => RowKey::Test(test.id().clone()),
+            Self::Job(job) => RowKey::Job(job.id),
+            Self::Past(past) => RowKey::Past(past.id),
+        }
+    }
+
+    pub fn test(self) -> Option<&'a TestId> {
+        match self {
+            Self::Finding(finding) => finding.test.as_ref(),
+            Self::Test(test) => Some(test.id()),
+            Self::Job(job) => Some(&job.campaign.test),
+            Self::Past(past) => Some(&past.campaign.test),
+        }
+    }
+
+    /// What a filter is matched against.
+    fn words(self) -> String {
+        let of = |campaign: &Campaign, stale| format!("{} {}", campaign.verdict(), if stale { "stale" } else { "" });
+        let own = match self {
+            Self::Finding(finding) => format!("{} {} {}", finding.file, finding.rule, finding.severity),
+            Self::Test(TestHistory { standing: past, .. }) | Self::Past(past) => of(&past.campaign, past.stale),
+            Self::Job(job) => of(&job.campaign, false),
+        };
+        format!("{own} {}", self.test().map_or("", TestId::as_str)).to_lowercase()
+    }
+}
+
+#[derive(Default)]
+pub struct ListState {
+    pub selected: Option<RowKey>,
+    /// Where the selection was, for when its row goes.
+    pub position: usize,
+    pub filter: Field,
+    pub marked: Vec<RowKey>,
+}
+
+#[derive(Default)]
+pub struct State {
+    pub name: String,
+    pub lang: Lang,
+    pub head: Head,
+    pub now: Millis,
+    pub ticks: usize,
+    pub size: (u16, u16),
+    pub tab: Tab,
+    pub scope: Scope,
+    /// `None` until loaded.
+    pub scan: Option<Outcome<Scan>>,
+    pub history: Option<Outcome<History>>,
+    pub jobs: Vec<Job>,
+    pub last_finished: Option<JobId>,
+    pub most_active: usize,
+    pub lists: [ListState; Tab::ALL.len()],
+    pub filtering: bool,
+    pub overlay: Option<Overlay>,
+    /// What was last asked for, and what has last arrived.
+    pub subject: Option<Subject>,
+    pub detail: Option<(Subject, Outcome<Detail>)>,
+    /// Shown until the next key.
+    pub message: Option<(Tone, String)>,
+}
+
+impl State {
+    pub fn list(&self) -> &ListState {
+        &self.lists[self.tab as usize]
+    }
+
+    pub fn list_mut(&mut self) -> &mut ListState {
+        &mut self.lists[self.tab as usize]
+    }
+
+    pub fn history_of(&self, test: &TestId) -> Option<&TestHistory> {
+        self.history.as_ref()?.as_ref().ok()?.get(test)
+    }
+
+    pub fn unfinished(&self) -> impl Iterator<Item = &Job> {
+        self.jobs.iter().filter(|job| !job.is_done())
+    }
+
+    pub fn job_of(&self, test: &TestId) -> Option<&Job> {
+        self.unfinished().find(|job| job.campaign.test == *test)
+    }
+
+    pub fn is_stale(&self, job: &Job) -> bool {
+        let mut stored = self.history_of(&job.campaign.test).into_iter().flat_map(|history| &history.campaigns);
+        stored.any(|past| past.stale && past.campaign.started_at == job.campaign.started_at)
+    }
+
+    pub fn all_rows(&self, tab: Tab) -> Vec<Row<'_>> {
+        let tests = self.history.iter().flatten().flat_map(|history| &history.tests);
+        match tab {
+            Tab::Findings => self.scan.iter().flatten().flat_map(Scan::findings).map(Row::Finding).collect(),
+            Tab::History => tests.map(Row::Test).collect(),
+            Tab::Campaigns => {
+                let is_job = |past: &Past| {
+                    self.jobs.iter().any(|job| {
+                        (&job.campaign.test, job.campaign.started_at) == (&past.campaign.test, past.campaign.started_at)
+                    })
+                };
+                let mut past: Vec<&Past> =
+                    tests.flat_map(|test| &test.campaigns).filter(|past| !is_job(past)).collect();
+                past.sort_by_key(|past| -past.id.0);
+                self.jobs.iter().rev().map(Row::Job).chain(past.into_iter().map(Row::Past)).collect()
+            }
+        }
+    }
+
+    /// The current tab's rows that hold every word of its filter.
+    pub fn rows(&self) -> Vec<Row<'_>> {
+        let (mut rows, filter) = (self.all_rows(self.tab), self.list().filter.text().to_lowercase());
+        if !filter.is_empty() {
+            rows.retain(|row| {
+                let words = row.words();
+                filter.split_whitespace().all(|word| words.contains(word))
+            });
+        }
+        rows
+    }
+
+    pub fn selected(&self) -> Option<Row<'_>> {
+        self.rows().get(self.list().position).copied()
+    }
+
+    /// The marked rows, or else the selected one.
+    pub fn chosen(&self) -> Vec<Row<'_>> {
+        let marked: Vec<Row> = self
+            .all_rows(self.tab)
+            .into_iter()
+            .filter(|row| !self.list().marked.is_empty() && self.list().marked.contains(&row.key()))
+            .collect();
+        if marked.is_empty() { Vec::from_iter(self.selected()) } else { marked }
+    }
+
+    pub fn chosen_tests(&self) -> Vec<TestId> {
+        let mut tests: Vec<TestId> = Vec::new();
+        for test in self.chosen().into_iter().filter_map(Row::test) {
+            if !tests.contains(test) {
+                tests.push(test.clone());
+            }
+        }
+        tests
+    }
+
+    /// The campaign that `c` cancels: the selected row's, or the only one there is.
+    pub fn cancellable(&self) -> Option<&Job> {
+        let own = match self.selected() {
+            Some(Row::Job(job)) => Some(job).filter(|job| !job.is_done()),
+            row => row.and_then(Row::test).and_then(|test| self.job_of(test)),
+        };
+        own.or_else(|| self.unfinished().next().filter(|_| self.unfinished().count() == 1))
+    }
+
+    pub fn subject_of(&self, row: Row) -> Subject {
+        let standing = || Some(self.history_of(row.test()?)?.standing.id);
+        let of_test = |campaign| Subject {
+            path: row.test().map_or("", TestId::path).into(),
+            test: row.test().cloned(),
+            campaign,
+            ..Subject::default()
+        };
+        match row {
+            Row::Finding(finding) => Subject {
+                path: finding.file.clone(),
+                line: Some(finding.line),
+                staged: self.scope == Scope::Staged,
+                ..of_test(standing())
+            },
+            Row::Test(_) => of_test(standing()),
+            Row::Past(past) => of_test(Some(past.id)),
+            Row::Job(Job { stage: Stage::Done(Ok(answer)), .. }) => of_test(Some(answer.id)),
+            Row::Job(_) => of_test(None),
+        }
+    }
+
+    /// The loaded detail, if it is of the selected row's file and test. A moved line may lag by a frame.
+    pub fn detail(&self) -> Option<&Outcome<Detail>> {
+        let ((loaded, detail), wanted) = (self.detail.as_ref()?, self.subject.as_ref()?);
+        ((&loaded.path, &loaded.test) == (&wanted.path, &wanted.test)).then_some(detail)
+    }
+
+    /// The attempt that `o` shows. A campaign that has just ended has it before the detail does.
+    pub fn telling(&self) -> Option<&crate::model::Attempt> {
+        let row = self.selected()?;
+        let latest = self
+            .jobs
+            .iter()
+            .rfind(|job| Some(&job.campaign.test) == row.test() && matches!(row, Row::Finding(_) | Row::Test(_)));
+        let just_in = match if let Row::Job(job) = row { Some(job) } else { latest } {
+            Some(Job { stage: Stage::Done(Ok(answer)), .. }) => answer
+                .telling
+                .as_ref()
+                .filter(|_| self.subject.as_ref().is_some_and(|it| it.campaign.is_none_or(|id| id.0 <= answer.id.0))),
+            _ => None,
+        };
+        just_in.or_else(|| {
+            self.detail()?
+                .as_ref()
+                .ok()?
+                .telling
+                .as_ref()
+                .filter(|_| self.detail.as_ref().map(|it| &it.0) == self.subject.as_ref())
+        })
+    }
+
+    /// Why an action cannot be taken now.
+    pub fn obstacle(&self, action: Action) -> Option<&'static str> {
+        match action {
+            Action::Rerun | Action::RerunWith | Action::Mark if self.selected().is_none() => {
+                Some("Nothing is selected. Press t to pick any test.")
+            }
+            Action::Rerun | Action::RerunWith if self.chosen_tests().is_empty() => {
+                Some("This is in a helper, not in a test. Press t to pick a test that uses it.")
+            }
+            Action::Output if self.telling().is_none() => Some("There is no failure to show for this row."),
+            Action::Cancel if self.cancellable().is_none() => Some("No campaign is running for this row."),
+            Action::Scope if self.tab != Tab::Findings => Some("The scope belongs to Findings. Press 1."),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! The list pane of each tab.
+
+use super::{View, prose, window};
+use crate::campaign::Phase;
+use crate::git::Scope;
+use crate::model::{Campaign, Finding, TestId, Verdict, text};
+use crate::output::{Tone, phrases};
+use crate::tui::action::Tab;
+use crate::tui::state::{Job, Row, Stage};
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::Paragraph;
+
+/// The room for a verdict and its count.
+const BADGE: usize = 21;
+
+enum Entry<'a> {
+    Heading(&'a str),
+    Row(usize, Row<'a>),
+}
+
+fn entries<'a>(rows: &[Row<'a>]) -> Vec<Entry<'a>> {
+    let mut entries = Vec::new();
+    let mut file = "";
+    for (at, &row) in rows.iter().enumerate() {
+        if let Row::Finding(finding) = row
+            && std::mem::replace(&mut file, &finding.file) != finding.file
+        {
+            entries.push(Entry::Heading(file));
+        }
+        entries.push(Entry::Row(at, row));
+    }
+    entries
+}
+
+impl View<'_> {
+    pub(super) fn list_height(self) -> u16 {
+        u16::try_from(entries(&self.state.rows()).len() + 2).unwrap_or(u16::MAX)
+    }
+
+    pub(super) fn list(self, frame: &mut Frame, area: Rect) {
+        let (state, rows) = (self.state, self.state.rows());
+        let list = state.list();
+        let mut title = match state.tab {
+            Tab::Findings => format!("Findings: {}", state.scope),
+            tab => format!("{tab:?}"),
+        };
+        if !list.filter.text().is_empty() {
+            title += &format!(" /{}", list.filter.text());
+        }
+        let skipped = state
+            .scan
+            .iter()
+            .flatten()
+            .filter(|_| state.tab == Tab::Findings)
+            .map(|scan| scan.notices().count())
+            .sum::<usize>();
+        let corner = [
+            (skipped > 0).then(|| format!("{} skipped", text::count(skipped, "file"))),
+            (!list.marked.is_empty()).then(|| format!("{} marked", list.marked.len())),
+            (!rows.is_empty()).then(|| format!("{}/{}", list.position + 1, rows.len())),
+        ];
+        let inner = self.pane(frame, area, &title, &corner.into_iter().flatten().collect::<Vec<_>>().join(" · "));
+        let (columns, height) = (usize::from(inner.width), usize::from(inner.height));
+        if rows.is_empty() {
+            return frame.render_widget(Paragraph::new(self.empty(columns)), inner);
+        }
+        let entries = entries(&rows);
+        let selected =
+            entries.iter().position(|entry| matches!(entry, Entry::Row(at, _) if *at == list.position)).unwrap_or(0);
+        let lines =
+            entries.iter().skip(window(selected, entries.len(), height)).take(height).map(|entry| match *entry {
+                Entry::Heading(file) => {
+                    Line::from(self.theme.span(Tone::Strong, text::fit_end(&text::one_line(file), columns)))
+                }
+                Entry::Row(at, row) => {
+                    let lead = if list.marked.contains(&row.key()) {
+                        "● "
+                    } else if at == list.position {
+                        "▸ "
+                    } else {
+                        "  "
+                    };
+                    let mut spans = [vec![Span::raw(lead)], self.row(row, columns.saturating_sub(2))].concat();
+                    if at == list.position {
+                        spans.iter_mut().for_each(|span| span.style = span.style.patch(self.theme.selected()));
+                    }
+                    Line::from(spans)
+                }
+            });
+        frame.render_widget(Paragraph::new(lines.collect::<Vec<_>>()), inner);
+    }
+
+    fn row(self, row: Row, columns: usize) -> Vec<Span<'static>> {
+        let (badge, test) = match row {
+            Row::Finding(finding) => return self.finding(finding, columns),
+            Row::Test(test) => (self.test_badge(test.id()), test.id()),
+            Row::Job(job) => (self.job_badge(job), &job.campaign.test),
+            Row::Past(past) => (self.badge(&past.campaign, past.stale), &past.campaign.test),
+        };
+        let name = text::one_line(test.name());
+        let room = columns.saturating_sub(BADGE);
+        let name = text::fit_end(&name, room);
+        let path = text::fit_end(&text::one_line(test.path()), room.saturating_sub(text::width(&name) + 2));
+        let path = text::pad(
+            &format!("  {}", if text::width(&path) > 6 { &path } else { "" }),
+            room.saturating_sub(text::width(&name)),
+        );
+        vec![self.theme.span(badge.0, text::pad(&badge.1, BADGE)), Span::raw(name), self.theme.span(Tone::Quiet, path)]
+    }
+
+    fn finding(self, finding: &Finding, columns: usize) -> Vec<Span<'static>> {
+        let (tone, badge) = finding.test.as_ref().map_or((Tone::Quiet, String::new()), |test| self.test_badge(test));
+        let place = format!(
+            "{} {}",
+            text::pad(&text::one_line(&finding.rule), 16),
+            text::pad(&format!(":{}", finding.line), 5)
+        );
+        let room = columns.saturating_sub(7 + text::width(&place));
+        let name_room = if room >= BADGE + 10 { room - BADGE } else { 0 };
+        let name = text::pad(
+            &text::fit(&text::one_line(finding.test_name.as_deref().unwrap_or("-")), name_room.saturating_sub(1)),
+            name_room,
+        );
+        vec![
+            self.theme.span(phrases::severity_tone(finding.severity), format!("{:<7}", finding.severity)),
+            Span::raw(place),
+            self.theme.span(Tone::Quiet, name),
+            self.theme.span(tone, text::pad(&badge, room - name_room)),
+        ]
+    }
+
+    fn test_badge(self, test: &TestId) -> (Tone, String) {
+        match (self.state.job_of(test), self.state.history_of(test)) {
+            (Some(job), _) => self.job_badge(job),
+            (None, Some(history)) => self.badge(&history.standing.campaign, history.standing.stale),
+            (None, None) => (Tone::Quiet, String::new()),
+        }
+    }
+
+    fn job_badge(self, job: &Job) -> (Tone, String) {
+        match &job.stage {
+            Stage::Queued => (Tone::Quiet, "… queued".into()),
+            Stage::Active(Phase::Building) => (Tone::Accent, format!("{} building", self.spinner())),
+            Stage::Active(Phase::Running) => {
+                (Tone::Accent, format!("{} {}/{}", self.spinner(), job.campaign.tally.runs(), job.campaign.planned))
+            }
+            Stage::Done(Ok(_)) => self.badge(&job.campaign, self.state.is_stale(job)),
+            Stage::Done(Err(_)) => (Tone::Quiet, "- not run".into()),
+        }
+    }
+
+    fn badge(self, campaign: &Campaign, stale: bool) -> (Tone, String) {
+        let (verdict, tally) = (campaign.verdict(), campaign.tally);
+        let (word, (mark, tone)) = (self.state.lang.verdict(verdict), phrases::verdict_mark(verdict));
+        match verdict {
+            _ if stale => (Tone::Quiet, format!("◌ stale {word}")),
+            Verdict::Inconclusive => (tone, format!("{mark} {word}")),
+            _ => (tone, format!("{mark} {word} {}/{}", tally.fails, tally.observed())),
+        }
+    }
+
+    /// Says why there is nothing, and what to do next.
+    fn empty(self, columns: usize) -> Vec<Line<'static>> {
+        let state = self.state;
+        let loaded = match state.tab {
+            Tab::Findings => state.scan.as_ref().map(|scan| scan.as_ref().map(|_| ())),
+            _ => state.history.as_ref().map(|history| history.as_ref().map(|_| ())),
+        };
+        let (tone, what, next) = match (loaded, state.tab) {
+            (None, _) => (Tone::Quiet, "Loading…", ""),
+            (Some(Err(problem)), _) => (Tone::Bad, &**problem, ""),
+            _ if !state.all_rows(state.tab).is_empty() => {
+                (Tone::Strong, "Nothing matches the filter.", "Press Esc to clear it.")
+            }
+            (_, Tab::Findings) if state.scope == Scope::All => {
+                (Tone::Strong, "No findings in any test file.", "Press t to rerun any test.")
+            }
+            (_, Tab::Findings) => (
+                Tone::Strong,
+                "No findings in these changes.",
+                "Save a test, and what is risky in it shows up here.\nPress S to scan more, or t to rerun any test.",
+            ),
+            (_, Tab::History) => (
+                Tone::Strong,
+                "No test has been rerun yet.",
+                "Press r on a finding, or t to pick any test. Verdicts are kept here.",
+            ),
+            (_, Tab::Campaigns) => (
+                Tone::Strong,
+                "No campaigns yet.",
+                "A campaign reruns one test until there is a verdict.\nPress r on a finding, or t to pick any test.",
+            ),
+        };
+        let gap = vec![Line::default()];
+        [gap.clone(), prose(what, self.theme.tone(tone), columns), gap, prose(next, Style::new(), columns)].concat()
+    }
+}

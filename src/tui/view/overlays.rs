@@ -1,0 +1,202 @@
+//! Dialogs and full-screen viewers.
+
+use super::{View, prose, window};
+use crate::model::{Company, text};
+use crate::output::{Tone, phrases};
+use crate::tui::action::BINDINGS;
+use crate::tui::field::Field;
+use crate::tui::form::{Form, LABELS};
+use crate::tui::overlay::{Overlay, Picker, SCOPES, output_lines};
+use crate::workbench::Proposal;
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Rect};
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Clear, Paragraph};
+
+const DIALOG: u16 = 76;
+
+impl View<'_> {
+    pub(super) fn overlay(self, frame: &mut Frame, area: Rect) {
+        let columns = usize::from(DIALOG.min(area.width)).saturating_sub(4);
+        match &self.state.overlay {
+            None => {}
+            Some(Overlay::Help { top }) => {
+                let line = |binding: &crate::tui::action::Binding| {
+                    Line::from(vec![
+                        self.theme.span(Tone::Accent, text::pad(&binding.key_names(), 12)),
+                        binding.help.into(),
+                    ])
+                };
+                self.viewer(frame, area, "Keys", BINDINGS.iter().map(line).collect(), *top);
+            }
+            Some(Overlay::Output { title, text, top }) => {
+                let lines = output_lines(text, self.state.room().0).into_iter().map(Line::raw).collect();
+                self.viewer(
+                    frame,
+                    area,
+                    &text::fit(&text::one_line(title), usize::from(area.width).saturating_sub(4)),
+                    lines,
+                    *top,
+                );
+            }
+            Some(Overlay::Problem(problem)) => {
+                _ = self.dialog(frame, area, "That did not work", prose(problem, Style::new(), columns))
+            }
+            Some(Overlay::Confirm(proposals)) => {
+                _ = self.dialog(frame, area, "Run this command?", self.confirmation(proposals, columns))
+            }
+            Some(Overlay::Quit) => {
+                let words = format!(
+                    "{} will be cancelled. Finished attempts are kept.",
+                    text::count(self.state.unfinished().count(), "campaign")
+                );
+                self.dialog(frame, area, "Quit?", prose(&words, Style::new(), columns));
+            }
+            Some(Overlay::Scope { at, base }) => {
+                let rows = SCOPES.iter().enumerate().map(|(row, (name, about))| {
+                    self.option(name, row == *at, vec![self.theme.span(Tone::Quiet, *about)])
+                });
+                let inner = self.dialog(frame, area, "Scan", rows.collect());
+                self.field(frame, inner, SCOPES.len() - 1, base, *at == SCOPES.len() - 1);
+            }
+            Some(Overlay::Picker(picker)) => self.picker(frame, area, picker),
+            Some(Overlay::Form(form)) => self.form(frame, area, form),
+        }
+    }
+
+    /// Returns the area of its lines.
+    fn dialog(self, frame: &mut Frame, area: Rect, title: &str, lines: Vec<Line>) -> Rect {
+        let area = area.centered(
+            Constraint::Length(DIALOG),
+            Constraint::Length(u16::try_from(lines.len() + 2).unwrap_or(u16::MAX)),
+        );
+        frame.render_widget(Clear, area);
+        let inner = self.pane(frame, area, title, "");
+        frame.render_widget(Paragraph::new(lines), inner);
+        inner
+    }
+
+    fn viewer(self, frame: &mut Frame, area: Rect, title: &str, lines: Vec<Line>, top: usize) {
+        let height = usize::from(area.height).saturating_sub(2);
+        let top = top.min(lines.len().saturating_sub(height));
+        let corner = if lines.len() > height {
+            format!("{}–{} of {}", top + 1, top + height, lines.len())
+        } else {
+            String::new()
+        };
+        frame.render_widget(Clear, area);
+        let inner = self.pane(frame, area, title, &corner);
+        frame.render_widget(Paragraph::new(lines.into_iter().skip(top).take(height).collect::<Vec<_>>()), inner);
+    }
+
+    fn option(self, label: &str, is_current: bool, value: Vec<Span<'static>>) -> Line<'static> {
+        let label = text::pad(&format!("{} {label}", if is_current { "▸" } else { " " }), 15);
+        [Span::styled(label, if is_current { self.theme.tone(Tone::Accent).bold() } else { Style::new() })]
+            .into_iter()
+            .chain(value)
+            .collect()
+    }
+
+    /// Draws a field over the value of an `option` line.
+    fn field(self, frame: &mut Frame, lines: Rect, row: usize, field: &Field, has_focus: bool) {
+        let area = Rect::new(lines.x + 15, lines.y + row as u16, lines.width.saturating_sub(15), 1).intersection(lines);
+        let mut shown = field.0.clone();
+        if !has_focus {
+            shown.set_cursor_style(Style::new());
+        }
+        if !area.is_empty() {
+            frame.render_widget(&shown, area);
+        }
+    }
+
+    fn confirmation(self, proposals: &[(Proposal, bool)], columns: usize) -> Vec<Line<'static>> {
+        let mut lines = vec![Line::default()];
+        let mut shown: Vec<&Proposal> = Vec::new();
+        for (proposal, _) in proposals.iter().filter(|(_, approved)| !approved) {
+            if shown.iter().any(|it| it.is_run_like(proposal)) {
+                continue;
+            }
+            shown.push(proposal);
+            lines.extend(prose(&phrases::command(&proposal.command), self.theme.tone(Tone::Accent).bold(), columns));
+            lines.extend(prose(&format!("in ./{}", proposal.folder), self.theme.tone(Tone::Quiet), columns));
+            for (label, argv) in &proposal.extras {
+                lines.extend(prose(&format!("{label}: {}", phrases::command(argv)), Style::new(), columns));
+            }
+            lines.push(Line::default());
+        }
+        let others = Some(proposals.len() - shown.len())
+            .filter(|&count| count > 0)
+            .map(|count| format!("The same goes for {}. ", text::count(count, "more test")));
+        let words = format!(
+            "{}This runs the repository's code, many times. Press y to run it; you are asked once per command.",
+            others.unwrap_or_default()
+        );
+        [lines, prose(&words, Style::new(), columns)].concat()
+    }
+
+    fn picker(self, frame: &mut Frame, area: Rect, picker: &Picker) {
+        let corner = picker
+            .tests
+            .iter()
+            .flatten()
+            .map(|tests| format!("{} of {}", picker.matches.len(), tests.len()))
+            .collect::<String>();
+        frame.render_widget(Clear, area);
+        let inner = self.pane(frame, area, "Pick a test", &corner);
+        let (columns, height) = (usize::from(inner.width), usize::from(inner.height).saturating_sub(2));
+        let rows =
+            picker.matches.iter().enumerate().skip(window(picker.at, picker.matches.len(), height)).take(height).map(
+                |(at, test)| {
+                    let name = text::fit_end(&text::one_line(test.as_str()), columns.saturating_sub(2));
+                    if at == picker.at {
+                        Line::styled(format!("▸ {name}"), self.theme.selected())
+                    } else {
+                        Line::raw(format!("  {name}"))
+                    }
+                },
+            );
+        let below = match &picker.tests {
+            None => prose("Reading the tests…", self.theme.tone(Tone::Quiet), columns),
+            Some(Err(problem)) => prose(problem, self.theme.tone(Tone::Bad), columns),
+            Some(Ok(_)) if picker.matches.is_empty() => {
+                prose("No test matches.", self.theme.tone(Tone::Quiet), columns)
+            }
+            Some(Ok(_)) => rows.collect(),
+        };
+        frame.render_widget(
+            Paragraph::new([vec![self.option("Search", true, Vec::new()), Line::default()], below].concat()),
+            inner,
+        );
+        self.field(frame, inner, 0, &picker.query, true);
+    }
+
+    fn form(self, frame: &mut Frame, area: Rect, form: &Form) {
+        let choice = |word: &str, chosen| {
+            if chosen {
+                Span::styled(format!("[{word}]"), self.theme.tone(Tone::Strong))
+            } else {
+                self.theme.span(Tone::Quiet, format!(" {word} "))
+            }
+        };
+        let companies = Company::ALL.iter().map(|it| choice(it.as_str(), *it == form.company)).collect();
+        let values = [
+            vec![],
+            vec![],
+            vec![],
+            companies,
+            vec![choice("yes", form.early_exit), choice("no, measure the rate", !form.early_exit)],
+        ];
+        let mut lines: Vec<Line> = LABELS
+            .iter()
+            .zip(values)
+            .enumerate()
+            .map(|(row, (label, value))| self.option(label, row == form.at, value))
+            .collect();
+        lines.extend(form.problem.iter().map(|problem| Line::from(self.theme.span(Tone::Bad, problem))));
+        let tests =
+            if let [test] = &form.tests[..] { test.leaf().into() } else { text::count(form.tests.len(), "test") };
+        let inner = self.dialog(frame, area, &format!("Rerun {tests}"), lines);
+        form.fields.iter().enumerate().for_each(|(row, field)| self.field(frame, inner, row, field, row == form.at));
+    }
+}

@@ -1,0 +1,69 @@
+//! The code and the attempts behind one row.
+
+use super::Workbench;
+use crate::detect;
+use crate::git::Lines;
+use crate::model::{Attempt, Source, TestId};
+use crate::store::{CampaignId, Store};
+use anyhow::Result;
+
+/// Lines kept on each side of the one in question: more than a pane shows.
+const CONTEXT: u32 = 60;
+const STRIP: u32 = 120;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Subject {
+    pub path: String,
+    /// The test's own first line, if absent.
+    pub line: Option<u32>,
+    pub staged: bool,
+    pub test: Option<TestId>,
+    pub campaign: Option<CampaignId>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Detail {
+    pub source: Source,
+    pub line: Option<u32>,
+    /// The lines that are not in the last commit.
+    pub added: Lines,
+    pub recent: Vec<Attempt>,
+    pub telling: Option<Attempt>,
+}
+
+impl Workbench {
+    pub fn detail(&self, subject: &Subject) -> Result<Detail> {
+        let mut detail = Detail::default();
+        let text = match subject.staged {
+            true => self
+                .repo
+                .staged_content(&subject.path)?
+                .and_then(|bytes| super::scan::decode(&bytes).ok().map(Into::into)),
+            false => self.text_of(&subject.path),
+        };
+        if let Some(text) = text {
+            let site = |test| detect::tests_in(&subject.path, &text).into_iter().rfind(|site| site.id.covers(test));
+            detail.line = subject.line.or_else(|| Some(site(subject.test.as_ref()?)?.line));
+            if let Some(line) = detail.line {
+                detail.source =
+                    detect::highlight(&subject.path, &text, line.saturating_sub(CONTEXT).max(1)..=line + CONTEXT);
+                let changes = self
+                    .repo
+                    .changes(&Default::default(), std::slice::from_ref(&subject.path), &|_| true)
+                    .unwrap_or_default();
+                if let Some(change) = changes.iter().find(|change| change.path == subject.path) {
+                    detail.added = Lines::added(
+                        change.old.as_ref().and_then(|old| super::scan::decode(old).ok()).as_deref(),
+                        &text,
+                    )?;
+                }
+            }
+        }
+        // The history's own pane reports a store that cannot be opened; the code is still worth showing.
+        if let (Some(test), Ok(Some(store))) = (&subject.test, Store::existing(&self.store)) {
+            detail.recent = store.recent_attempts(test, STRIP)?;
+            detail.telling = subject.campaign.map(|id| store.telling_attempt(id)).transpose()?.flatten();
+        }
+        Ok(detail)
+    }
+}

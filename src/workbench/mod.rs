@@ -1,0 +1,45 @@
+//! The actions that every front end calls.
+
+pub mod demo;
+mod detail;
+mod history;
+mod lookup;
+mod rerun;
+mod scan;
+
+pub use detail::{Detail, Subject};
+pub use history::{History, Past, TestHistory};
+pub use rerun::{Answer, Proposal};
+pub use scan::Scan;
+
+use crate::config::Config;
+use crate::git::Repo;
+use anyhow::{Context, Result};
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Debug)]
+pub struct Workbench {
+    pub repo: Repo,
+    /// Where the user is, for the paths that they type.
+    folder: PathBuf,
+    store: PathBuf,
+}
+
+impl Workbench {
+    pub fn open(folder: &Path, store: Option<&Path>) -> Result<Self> {
+        let folder = folder.canonicalize().context("the current folder cannot be read. Change to one that exists")?;
+        let repo = Repo::discover(&folder)?;
+        let store = store.map_or_else(|| repo.common_dir.join("flakelab"), |store| folder.join(store));
+        let repo = repo.leaving_out(&store);
+        Ok(Self { repo, folder, store })
+    }
+
+    /// Read afresh for each action, so that an edit takes effect at once.
+    pub fn config(&self) -> Result<Config> {
+        Config::load(&self.repo.root)
+    }
+
+    pub fn name(&self) -> String {
+        self.repo.root.file_name().unwrap_or_default().to_string_lossy().into()
+    }
+}

@@ -1,0 +1,112 @@
+//! Proposing and running a campaign.
+
+use super::Workbench;
+use crate::campaign::{self, Plan, Progress};
+use crate::config::approvals;
+use crate::model::{Attempt, Campaign, Company, TestId, Verdict};
+use crate::runner::{self, Target};
+use crate::sandbox::Cancel;
+use crate::store::{CampaignId, Store};
+use anyhow::Result;
+use std::path::Path;
+
+/// What a campaign would run. Making one runs nothing.
+#[derive(Clone, Debug)]
+pub struct Proposal {
+    pub plan: Plan,
+    pub command: Vec<String>,
+    pub folder: String,
+    /// The hooks, and the variables from config, each with its label.
+    pub extras: Vec<(&'static str, Vec<String>)>,
+    /// The same for every test that is run in the same way.
+    approval: String,
+    target: Target,
+}
+
+#[derive(Clone, Debug)]
+pub struct Answer {
+    pub id: CampaignId,
+    pub campaign: Campaign,
+    /// The first failure, else the first error.
+    pub telling: Option<Attempt>,
+    /// Set when it always fails alone, yet has passed on the same inputs in this company.
+    pub passed_in: Option<Company>,
+}
+
+impl Proposal {
+    pub fn test(&self) -> &TestId {
+        &self.target.test
+    }
+
+    /// Whether one approval covers both.
+    pub fn is_run_like(&self, other: &Self) -> bool {
+        self.approval == other.approval
+    }
+
+    #[cfg(test)]
+    pub fn sample(test: &TestId, command: &[&str]) -> Self {
+        let (root, line, file_tests, company, settings) = Default::default();
+        let target = Target { root, test: test.clone(), line, file_tests, company, settings };
+        let (plan, folder, extras, approval) = Default::default();
+        Self { plan, command: command.iter().map(|&word| word.into()).collect(), folder, extras, approval, target }
+    }
+}
+
+impl Workbench {
+    pub fn propose(&self, test: &TestId, plan: &Plan) -> Result<Proposal> {
+        anyhow::ensure!(
+            self.repo.root.join(test.path()).is_file(),
+            "{} no longer exists, so its tests cannot be rerun",
+            test.path()
+        );
+        let sites = self.tests_in(test.path());
+        let target = Target {
+            root: self.repo.root.clone(),
+            test: test.clone(),
+            line: sites.iter().rfind(|site| site.id.covers(test)).map(|site| site.line),
+            file_tests: sites.iter().map(|site| site.id.name().into()).collect(),
+            company: plan.company,
+            settings: self.config()?.runner_for(test.path()),
+        };
+        let (runner, settings) = (runner::choose(&target)?, &target.settings);
+        let (command, folder) = (runner.command(), runner.folder().to_string_lossy().into_owned());
+        let hooks = [("before each", &settings.before_each), ("after each", &settings.after_each)];
+        let mut extras: Vec<_> =
+            hooks.iter().filter_map(|(name, hook)| Some((*name, target.fill(hook.as_ref()?, Path::new(""))))).collect();
+        extras.extend(
+            (!settings.env.is_empty())
+                .then(|| ("variables", settings.env.iter().map(|(name, value)| format!("{name}={value}")).collect())),
+        );
+        let program = if settings.command.is_some() { "" } else { &command[0] };
+        let approval = format!("run {} in ./{folder} as {program} with {}", runner.name(), settings.digest());
+        Ok(Proposal { plan: plan.clone(), command, folder, extras, approval, target })
+    }
+
+    pub fn is_approved(&self, proposal: &Proposal) -> Result<bool> {
+        approvals::contains(&self.repo.common_dir, &proposal.approval)
+    }
+
+    pub fn approve(&self, proposal: &Proposal) -> Result<()> {
+        approvals::update(&self.repo.common_dir, |keys| _ = keys.insert(proposal.approval.clone()))
+    }
+
+    pub fn rerun(&self, proposal: &Proposal, cancel: &Cancel, progress: Progress) -> Result<Answer> {
+        let Proposal { target, plan, .. } = proposal;
+        let store = Store::open(&self.store)?;
+        let (id, campaign) =
+            campaign::run(&self.repo, &store, (target, runner::choose(target)?), plan, cancel, progress)?;
+        let earlier = store.campaigns(Some(&target.test))?;
+        let passed_in = passed_in_company(&campaign, earlier.iter().map(|(_, earlier)| earlier));
+        Ok(Answer { id, telling: store.telling_attempt(id)?, passed_in, campaign })
+    }
+}
+
+pub(super) fn passed_in_company<'a>(
+    campaign: &Campaign,
+    mut others: impl Iterator<Item = &'a Campaign>,
+) -> Option<Company> {
+    let fails_alone = campaign.company == Company::Alone && campaign.verdict() == Verdict::RealFailure;
+    others
+        .find(|it| fails_alone && it.inputs == campaign.inputs && it.company != Company::Alone && it.tally.passes > 0)
+        .map(|it| it.company)
+}
