@@ -5,7 +5,7 @@ use super::schedule::Schedule;
 use super::worker::{Finished, Ticket, Worker};
 use super::{Bench, Phase, Plan, Progress};
 use crate::git::Snapshot;
-use crate::model::{Isolation, Network, Stop};
+use crate::model::{Isolation, Network, Outcome, Stop, Tally};
 use crate::sandbox::{Cancel, Limits, Sandbox};
 use anyhow::{Result, bail};
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -27,13 +27,6 @@ pub struct Drive<'a> {
     pub first_sandbox: Option<((Isolation, Network), Sandbox)>,
     pub cancel: &'a Cancel,
     pub progress: Progress<'a>,
-}
-
-/// Looks for edits before a result could change the verdict, and now and then besides.
-struct EditCheck {
-    /// Whether a pass, and a failure, have been seen on the unedited tree.
-    verified: [bool; 2],
-    due: Instant,
 }
 
 impl Drive<'_> {
@@ -68,7 +61,7 @@ impl Drive<'_> {
         let (results, finished) = mpsc::channel::<(usize, Option<Finished>)>();
         let (mut workers, mut idle): (Vec<Sender<Ticket>>, Vec<usize>) = Default::default();
         let began = Instant::now();
-        let (mut shown, mut edits) = (began, EditCheck { verified: [false; 2], due: began });
+        let (mut shown, mut edit_check_due) = (began, began);
         let mut stop = None;
         loop {
             let running = |workers: &Vec<_>, idle: &Vec<_>| (workers.len() - idle.len()) as u32;
@@ -114,7 +107,7 @@ impl Drive<'_> {
             if result.cancelled || stop == Some(Stop::InputsChanged) {
                 continue;
             }
-            if let Some(file) = self.edited(&mut edits, &result)? {
+            if let Some(file) = self.edited(&mut edit_check_due, ledger.campaign.tally, result.attempt.outcome)? {
                 ledger.campaign.reason =
                     Some(format!("{file} changed, and attempts on other inputs cannot be compared"));
                 stop = stop.or(Some(Stop::InputsChanged));
@@ -133,16 +126,15 @@ impl Drive<'_> {
         }
     }
 
-    fn edited(&mut self, check: &mut EditCheck, result: &Finished) -> Result<Option<String>> {
-        let outcome = result.attempt.outcome;
-        let verified = &mut check.verified[usize::from(outcome.failed())];
-        let began = Instant::now();
-        if began < check.due && (*verified || !outcome.observed()) {
+    /// Looks for edits before a result that could change the verdict, and now and then besides.
+    fn edited(&mut self, due: &mut Instant, so_far: Tally, outcome: Outcome) -> Result<Option<String>> {
+        let (began, mut with_it) = (Instant::now(), so_far);
+        with_it.add(outcome, 1);
+        if began < *due && with_it.verdict() == so_far.verdict() {
             return Ok(None);
         }
         let edited = self.snapshot.edited(self.bench.repo)?;
-        *verified |= outcome.observed() && edited.is_none();
-        check.due = if edited.is_some() { began } else { began + EDIT_CHECK.max(20 * began.elapsed()) };
+        *due = if edited.is_some() { began } else { began + EDIT_CHECK.max(20 * began.elapsed()) };
         Ok(edited)
     }
 }

@@ -83,7 +83,11 @@ fn rerun(workbench: &Workbench, console: &Console, args: &RerunArgs) -> Result<S
 }
 
 fn campaign(workbench: &Workbench, console: &Console, proposal: &Proposal, cancel: &Cancel) -> Result<Answer> {
-    console::notice(&format!("Running `{}` in ./{}", phrases::command(&proposal.command), proposal.folder));
+    console::notice(&format!(
+        "Running `{}` {}",
+        phrases::command(&proposal.command),
+        phrases::folder(&proposal.folder)
+    ));
     let answer = workbench
         .rerun(proposal, cancel, &mut |phase, so_far| console::progress(&plain::progress(console.look, phase, so_far)));
     console::progress("");

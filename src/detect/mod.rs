@@ -67,13 +67,15 @@ pub fn tests_in(path: &str, text: &str) -> Vec<TestSite> {
     })
 }
 
-impl Detector {
-    pub fn new() -> Self {
+impl Default for Detector {
+    fn default() -> Self {
         let tokens =
             AhoCorasick::builder().ascii_case_insensitive(true).build(RULES.iter().flat_map(|rule| rule.tokens));
         Self { options: Options { mock_threshold: 8 }, tokens: tokens.ok() }
     }
+}
 
+impl Detector {
     /// The findings that the `is_added` lines bring, by line.
     pub fn scan(&self, path: &str, text: &str, is_added: &dyn Fn(Range<u32>) -> bool) -> Vec<Finding> {
         let Some(language) = lang::of(path) else { return Vec::new() };

@@ -174,11 +174,6 @@ impl<'a> Unit<'a> {
         if call.is(Role::New) { format!("new {path}") } else { path }
     }
 
-    /// The path of any expression.
-    pub fn path(&self, node: Node<'a>) -> String {
-        self.join(vec![node])
-    }
-
     fn join(&self, mut pending: Vec<Node<'a>>) -> String {
         // Gathered from the right: each name, and whether it was called.
         let mut names: Vec<(Node, bool)> = Vec::new();

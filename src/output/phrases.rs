@@ -153,6 +153,10 @@ pub fn command(argv: &[String]) -> String {
     text::one_line(&words.collect::<Vec<_>>().join(" "))
 }
 
+pub fn folder(folder: &str) -> String {
+    if folder.is_empty() { "in the repository's root".into() } else { format!("in {folder}/") }
+}
+
 pub fn speed(campaign: &Campaign) -> Option<String> {
     let (runs, seconds) = (f64::from(campaign.tally.runs()), campaign.elapsed_ms as f64 / 1000.0);
     (runs > 0.0 && seconds > 0.0).then(|| {

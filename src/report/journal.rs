@@ -3,12 +3,14 @@
 
 use super::{Case, Sink};
 use crate::model::Outcome;
+use anyhow::Result;
 use serde::Deserialize;
+use std::io::BufRead;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Record {
-    /// `start`, `end` or `error`.
+    /// `start`, `end` or `error`. Any other only shows that the run is alive.
     event: String,
     file: String,
     names: Vec<String>,
@@ -32,15 +34,19 @@ impl Record {
     }
 }
 
-pub fn read(bytes: &[u8], sink: &mut dyn Sink) {
+pub fn read(input: &mut dyn BufRead, sink: &mut dyn Sink) -> Result<()> {
     let mut open: Vec<Record> = Vec::new();
-    for record in bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice::<Record>(line).ok()) {
+    for record in
+        input.split(b'\n').map_while(Result::ok).filter_map(|line| serde_json::from_slice::<Record>(&line).ok())
+    {
         open.retain(|started| (&started.file, &started.names) != (&record.file, &record.names));
         match &*record.event {
             "start" => open.push(record),
             "end" => sink.case(record.into_case(false)),
-            _ => sink.error(record.message),
+            "error" => sink.error(record.message),
+            _ => {}
         }
     }
     open.into_iter().for_each(|record| sink.case(record.into_case(true)));
+    Ok(())
 }

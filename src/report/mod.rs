@@ -2,10 +2,13 @@
 
 pub mod failure;
 pub mod go;
+pub mod jest;
 pub mod journal;
 pub mod junit;
 pub mod libtest;
 mod lines;
+pub mod mocha;
+pub mod playwright;
 mod xml;
 
 pub use lines::LineSplitter;
@@ -14,6 +17,9 @@ use crate::model::Outcome;
 
 /// The most of one failure's text that is kept.
 const MOST_DETAIL: usize = 32 * 1024;
+
+/// A count of retries is untrusted, and each becomes a case.
+const MOST_RETRIES: usize = 1000;
 
 /// One execution of one test, as a report names it.
 #[derive(Clone, Debug, PartialEq)]
@@ -101,6 +107,18 @@ impl Sink for Report {
     fn incomplete(&mut self, why: String) {
         self.incomplete.get_or_insert(why);
     }
+}
+
+/// Gives the `earlier` executions that a runner retried, each with its failure if that is known, then the last.
+fn after_retries(earlier: Vec<Option<String>>, last: Case, sink: &mut dyn Sink) {
+    let count = earlier.len() as u32;
+    for (failure, attempt) in earlier.into_iter().zip(1..) {
+        let failed =
+            Case { file: last.file.clone(), attempt, ..Case::new(&last.suite, last.names.clone(), Outcome::Fail) };
+        let last_failure = Some(&*last.detail).filter(|detail| !detail.is_empty());
+        sink.case(failed.explained(failure.as_deref().or(last_failure).unwrap_or("failed, and was retried")));
+    }
+    sink.case(Case { attempt: count + 1, ..last });
 }
 
 /// Adds to a failure's text. Past the limit the middle goes, since both ends tend to matter.

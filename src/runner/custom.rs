@@ -75,8 +75,11 @@ fn pick<'a>(test: &crate::model::TestId, cases: &'a [Case]) -> Vec<&'a Case> {
     let spaced = test.name().replace("::", " ");
     let bare = |case: &Case| case.name().trim().to_owned();
     let is_named = |name: &str| {
-        let qualified = ["::", ".", " > ", " › ", "#"].iter().any(|mark| name.ends_with(&format!("{mark}{leaf}")));
-        name == leaf || name == spaced || qualified
+        let qualified = [".", " > ", " › ", "#"].iter().any(|mark| name.ends_with(&format!("{mark}{leaf}")));
+        // A module path before our name must be the file's.
+        let modules = name.strip_suffix(test.name()).and_then(|modules| modules.strip_suffix("::"));
+        let in_file = modules.is_some_and(|modules| modules.split("::").all(|module| holds_word(test.path(), module)));
+        name == leaf || name == test.name() || name == spaced || qualified || in_file
     };
     let has_parameters = |name: &str| {
         ["[", "(", " with data set "].iter().any(|mark| name.split_once(mark).is_some_and(|(head, _)| is_named(head)))
@@ -141,6 +144,7 @@ mod tests {
 
     #[test]
     fn never_guesses_between_namesakes() {
+        assert!(picked("src/lib.rs::tests::reads", &[("c", "cart::tests::reads")]).is_empty());
         assert!(picked("a.rb::test_x", &[("One", "test_x"), ("Two", "test_x")]).is_empty());
     }
 }

@@ -108,6 +108,9 @@ fn absent(report: &Report, ran: &Ran) -> String {
             .map(|it| format!(": {it}"))
             .unwrap_or_default()
     };
+    if let Some(other) = report.cases.iter().rfind(|case| case.open) {
+        return format!("the run ended in {}, before the test had a result", text::headline(other.name()));
+    }
     match (&ran.ending, report.errors.first(), &report.incomplete) {
         (Ending::TimedOut(limit), ..) => {
             format!(

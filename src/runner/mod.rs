@@ -6,9 +6,16 @@ mod cargo_modules;
 pub mod cargo_probe;
 mod custom;
 mod go;
+mod jest;
+mod js;
 mod judge;
+mod maven;
+mod mocha;
+mod node;
+mod playwright;
 mod pytest;
 mod reading;
+mod vitest;
 
 pub use judge::{Judged, judge};
 pub use reading::Reading;
@@ -71,6 +78,12 @@ const RUNNERS: &[Row] = &[
     (RunnerKind::Pytest, &["py"], |_| true, pytest::new),
     (RunnerKind::Go, &["go"], |_| true, go::new),
     (RunnerKind::Cargo, &["rs"], |_| true, cargo::new),
+    (RunnerKind::Jest, js::ENDINGS, |it| js::runner_of(it) == Some(RunnerKind::Jest), jest::new),
+    (RunnerKind::Vitest, js::ENDINGS, |it| js::runner_of(it) == Some(RunnerKind::Vitest), vitest::new),
+    (RunnerKind::Mocha, js::ENDINGS, |it| js::runner_of(it) == Some(RunnerKind::Mocha), mocha::new),
+    (RunnerKind::Node, js::ENDINGS, |it| js::runner_of(it) == Some(RunnerKind::Node), node::new),
+    (RunnerKind::Playwright, js::ENDINGS, |it| js::runner_of(it) == Some(RunnerKind::Playwright), playwright::new),
+    (RunnerKind::Maven, &["java", "kt"], |it| it.nearest(&["pom.xml"]).is_some(), maven::new),
 ];
 
 /// Chooses from files alone, and runs nothing.

@@ -1,6 +1,6 @@
 //! How one attempt's report is gathered.
 
-use crate::report::{Report, Sink, journal};
+use crate::report::{Case, Report, Sink, journal};
 use crate::sandbox::{Job, Observer, Place, Ran};
 use std::fs;
 use std::io::{BufRead, BufReader};
@@ -25,7 +25,7 @@ impl Files {
         Self { journal: place.reports.join("journal"), official: None }
     }
 
-    /// The runner's own report, a file or a folder of them. The journal speaks only if that is missing.
+    /// The runner's own report, a file or a folder of them. The journal speaks only for a test that this lacks.
     pub fn official(place: &Place, path: &Path, reader: Reader) -> Self {
         Self { official: Some((path.into(), reader)), ..Self::journal(place) }
     }
@@ -43,14 +43,22 @@ impl Observer for Files {
 }
 
 impl Reading for Files {
-    fn report(self: Box<Self>, _: &Ran) -> Report {
-        let mut report = Report::default();
-        if let Some((path, reader)) = &self.official
-            && read_files(path, *reader, &mut report)
-        {
-            return report;
+    fn report(self: Box<Self>, ran: &Ran) -> Report {
+        let (mut report, mut noted) = (Report::default(), Report::default());
+        read_files(&self.journal, journal::read, &mut noted);
+        if !self.official.is_some_and(|(path, reader)| read_files(&path, reader, &mut report)) {
+            return noted;
         }
-        journal::read(&fs::read(&self.journal).unwrap_or_default(), &mut report);
+        // A runner that loses a test in mid-run may still write a report, without it or with it as not run.
+        for lost in noted.cases.into_iter().filter(|case| case.open && report.errors.is_empty()) {
+            let is_same = |case: &Case| case.file == lost.file && case.names.join(" ") == lost.names.join(" ");
+            if !report.cases.iter().any(|case| is_same(case) && case.outcome.observed())
+                && !(ran.succeeded() && report.cases.iter().any(is_same))
+            {
+                report.cases.retain(|case| !is_same(case));
+                report.cases.push(lost);
+            }
+        }
         report
     }
 }

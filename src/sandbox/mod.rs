@@ -46,6 +46,8 @@ pub struct Place {
     pub root: PathBuf,
     /// Empty at the start of each attempt, and readable by us after it.
     pub reports: PathBuf,
+    /// Kept from one attempt to the next, for what a runner compiles.
+    pub cache: PathBuf,
 }
 
 pub struct Sandbox {
@@ -78,7 +80,7 @@ impl Site {
             Isolation::Copy => (None, Some(TreeCopy::make(&self.root, &folder, files)?)),
         };
         let root = copy.as_ref().map_or(&self.root, |copy| &copy.root).clone();
-        let place = Place { root, reports: folder.join("reports") };
+        let place = Place { root, reports: folder.join("reports"), cache: folder.join("cache") };
         let link = Link::start(&Setup { scratch: self.scratch.clone(), namespaces })?;
         Ok(Sandbox { link, place, folder, copy })
     }

@@ -95,7 +95,13 @@ fn free_bytes(folders: [&Path; 2]) -> u64 {
 }
 
 fn collect(collect: &Collect) {
-    for entry in ignore::WalkBuilder::new(&collect.from).standard_filters(false).max_depth(Some(4)).build().flatten() {
+    for entry in ignore::WalkBuilder::new(&collect.from)
+        .standard_filters(false)
+        .follow_links(true)
+        .max_depth(Some(4))
+        .build()
+        .flatten()
+    {
         if entry.file_name().to_string_lossy().contains(&collect.name_holds) {
             let _ = fs::copy(entry.path(), collect.to.join(entry.file_name()));
             let _ = fs::remove_file(entry.path());

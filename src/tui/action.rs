@@ -116,6 +116,13 @@ mod tests {
     use super::*;
 
     #[test]
+    fn the_manual_lists_every_key() {
+        let table: String =
+            BINDINGS.iter().map(|binding| format!("| {} | {} |\n", binding.key_names(), binding.help)).collect();
+        assert!(include_str!("../../docs/workbench.md").contains(&table), "docs/workbench.md should have:\n{table}");
+    }
+
+    #[test]
     fn every_key_does_what_its_row_says() {
         for binding in BINDINGS {
             assert!(binding.keys.iter().all(|&key| Action::of(key.into()) == Some(binding.action)), "{}", binding.help);

@@ -1,1 +1,287 @@
+//! Events in, screens out, with no terminal. The clock and the IDs are fixed, so nothing is masked.
 
+use super::event::{Effect, Event, JobId};
+use super::state::State;
+use super::theme::Theme;
+use super::view;
+use crate::campaign::Phase;
+use crate::detect::{self, Detector};
+use crate::git::{Head, Lines, Scope};
+use crate::model::{Attempt, Campaign, Conditions, Isolation, Outcome, Stop, Tally, TestId};
+use crate::store::CampaignId;
+use crate::workbench::{Answer, Detail, History, Past, Proposal, Scan, TestHistory};
+use crossterm::event::KeyCode;
+use ratatui::Terminal;
+use ratatui::backend::TestBackend;
+use ratatui::style::Color;
+
+const NOW: i64 = 1_800_000_000_000;
+const PATH: &str = "tests/test_pay.py";
+const CODE: &str = "import random, time
+
+def test_settles(gateway, order):
+    gateway.charge(order)
+    time.sleep(0.05)  # 决済
+    assert order.settled
+
+def test_discount():
+    assert price(random.randint(1, 6)) > 0
+";
+
+fn id(name: &str) -> TestId {
+    TestId::new(PATH, name)
+}
+
+fn campaign(name: &str, passes: u32, fails: u32, stop: Option<Stop>) -> Campaign {
+    Campaign {
+        test: id(name),
+        command: vec!["pytest".into(), id(name).to_string()],
+        isolation: Some(Isolation::Namespace),
+        started_at: NOW - 300_000,
+        elapsed_ms: 1500,
+        planned: 299,
+        jobs: 2,
+        tally: Tally { passes, fails, errors: 0 },
+        stop,
+        ..Campaign::default()
+    }
+}
+
+fn attempt(number: u32, outcome: Outcome) -> Attempt {
+    let (message, output) =
+        ("assert order.settled".into(), ">   assert order.settled\n\x1b[31mE   assert False\x1b[0m\x07\n".into());
+    Attempt {
+        number,
+        outcome,
+        conditions: Conditions::default(),
+        ended_at: NOW,
+        duration_ms: 50.0,
+        message,
+        signature: None,
+        peak_memory_bytes: None,
+        output,
+    }
+}
+
+/// Answers requests for details as the background would.
+fn feed(state: &mut State, event: Event) -> Vec<Effect> {
+    let effects = state.update(event);
+    for effect in &effects {
+        let Effect::Detail(subject) = effect else { continue };
+        let has_failed = subject.campaign == Some(CampaignId(1));
+        let detail = Detail {
+            source: detect::highlight(PATH, CODE, 1..=99),
+            line: subject.line.or(Some(3)),
+            added: Lines::added(Some(&CODE.replace("time.sleep", "")), CODE).unwrap(),
+            recent: (1..=4)
+                .filter(|_| has_failed)
+                .map(|number| attempt(number, if number == 4 { Outcome::Fail } else { Outcome::Pass }))
+                .collect(),
+            telling: has_failed.then(|| attempt(4, Outcome::Fail)),
+        };
+        state.update(Event::Detailed(subject.clone(), Ok(detail)));
+    }
+    effects
+}
+
+fn press(state: &mut State, keys: &str) -> Vec<Effect> {
+    let code = |key| {
+        if key == '\n' {
+            KeyCode::Enter
+        } else if key == '\x1b' {
+            KeyCode::Esc
+        } else {
+            KeyCode::Char(key)
+        }
+    };
+    keys.chars().flat_map(|key| feed(state, Event::Key(code(key).into()))).collect()
+}
+
+fn opened() -> State {
+    State { name: "shop".into(), now: NOW, most_active: 2, size: (80, 24), ..State::default() }
+}
+
+fn loaded(code: &str, campaigns: Vec<(Campaign, bool)>) -> State {
+    let mut state = opened();
+    let past = campaigns
+        .into_iter()
+        .zip(1..)
+        .map(|((campaign, stale), id)| vec![Past { id: CampaignId(id), campaign, stale }]);
+    let history = History { tests: past.filter_map(TestHistory::of).collect(), unstaged: 1 };
+    feed(&mut state, Event::Recalled(Head { commit: None, branch: Some("main".into()) }, Ok(history)));
+    feed(&mut state, scanned(code));
+    state
+}
+
+fn scanned(code: &str) -> Event {
+    Event::Scanned(Scope::Uncommitted, Ok(Scan::of(Detector::default().scan(PATH, code, &|_| true))))
+}
+
+fn full() -> State {
+    let flaky = campaign("test_settles", 3, 1, Some(Stop::EarlyExit));
+    loaded(CODE, vec![(flaky, false), (campaign("test_discount", 299, 0, Some(Stop::Completed)), true)])
+}
+
+fn proposed(names: &[&str], approved: bool) -> Event {
+    Event::Proposed(Ok(names
+        .iter()
+        .map(|name| (Proposal::sample(&id(name), &["pytest", id(name).as_str()]), approved))
+        .collect()))
+}
+
+fn running() -> State {
+    let mut state = full();
+    feed(&mut state, proposed(&["test_settles", "test_discount", "test_third"], true));
+    feed(
+        &mut state,
+        Event::Progressed(
+            JobId(0),
+            Phase::Running,
+            Box::new(Campaign { started_at: NOW, ..campaign("test_settles", 212, 0, None) }),
+        ),
+    );
+    state
+}
+
+fn finished() -> Event {
+    let campaign = Campaign { started_at: NOW, ..campaign("test_settles", 212, 1, Some(Stop::EarlyExit)) };
+    Event::Finished(
+        JobId(0),
+        Ok(Box::new(Answer {
+            id: CampaignId(3),
+            campaign,
+            telling: Some(attempt(213, Outcome::Fail)),
+            passed_in: None,
+        })),
+    )
+}
+
+fn screens() -> Vec<(&'static str, State)> {
+    let after = |mut state, keys, events: Vec<Event>| {
+        press(&mut state, keys);
+        events.into_iter().for_each(|event| _ = feed(&mut state, event));
+        state
+    };
+    let problem = || "cannot write the history at /store: permission denied. Make it writable".to_owned();
+    vec![
+        ("loading", opened()),
+        ("findings_empty", loaded("", vec![])),
+        ("history_empty", after(loaded("", vec![]), "2", vec![])),
+        ("campaigns_empty", after(loaded("", vec![]), "3", vec![])),
+        ("history_broken", after(opened(), "2", vec![Event::Recalled(Head::default(), Err(problem()))])),
+        ("findings", full()),
+        ("findings_stale_and_marked", after(full(), " ", vec![])),
+        ("filter", after(full(), "/rand", vec![])),
+        ("filter_without_match", after(full(), "/zzz\n", vec![])),
+        ("history", after(full(), "2", vec![])),
+        ("campaigns", after(running(), "3jj", vec![])),
+        ("running", after(running(), "1", vec![])),
+        ("verdict", after(full(), "", vec![proposed(&["test_settles"], true), finished()])),
+        ("confirm", after(full(), "r", vec![proposed(&["test_settles"], false)])),
+        ("output", after(full(), "o", vec![])),
+        ("help", after(full(), "?", vec![])),
+        ("scope", after(full(), "Sjjjmain", vec![])),
+        ("options", after(full(), "R1e\n", vec![])),
+        ("picker", after(full(), "tdis", vec![Event::Listed(Ok(vec![id("test_settles"), id("test_discount")]))])),
+        ("quit", after(running(), "q", vec![])),
+        ("problem", after(full(), "", vec![Event::Proposed(Err(problem()))])),
+        ("unavailable_key", after(full(), "c", vec![])),
+    ]
+}
+
+fn drawn(state: &mut State, (columns, rows): (u16, u16), theme: &Theme) -> TestBackend {
+    state.size = (columns, rows);
+    let mut terminal = Terminal::new(TestBackend::new(columns, rows)).unwrap();
+    terminal.draw(|frame| view::draw(frame, state, theme)).unwrap();
+    terminal.backend().clone()
+}
+
+#[test]
+fn every_screen() {
+    let wide = [("wide", running(), (160, 45)), ("wide_findings", full(), (160, 45))];
+    for (name, mut state, size) in screens().into_iter().map(|(name, state)| (name, state, (80, 24))).chain(wide) {
+        insta::with_settings!({snapshot_path => "../../snapshots", prepend_module_to_snapshot => false, omit_expression => true}, {
+            insta::assert_snapshot!(name, drawn(&mut state, size, &Theme { colour: true }));
+        });
+    }
+}
+
+#[test]
+fn every_screen_fits_any_size_and_any_background() {
+    for (name, mut state) in screens() {
+        for size in
+            [0, 1, 2, 5, 17, 40, 101].into_iter().flat_map(|columns| [0, 1, 3, 4, 8, 30].map(|rows| (columns, rows)))
+        {
+            for cell in &drawn(&mut state, size, &Theme { colour: true }).buffer().content {
+                let is_unreadable = matches!(cell.fg, Color::White | Color::Black | Color::Gray | Color::DarkGray)
+                    || cell.bg != Color::Reset;
+                assert!(!is_unreadable && !cell.symbol().contains(char::is_control), "{name} at {size:?}: {cell:?}");
+            }
+        }
+        assert!(
+            drawn(&mut state, (80, 24), &Theme { colour: false })
+                .buffer()
+                .content
+                .iter()
+                .all(|cell| cell.fg == Color::Reset),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn nothing_starts_before_a_yes() {
+    let mut state = full();
+    let starts = |effects: Vec<Effect>| effects.iter().filter(|effect| matches!(effect, Effect::Start(..))).count();
+    assert_eq!(starts(feed(&mut state, proposed(&["test_settles"], false))) + starts(press(&mut state, "\nr\x1by")), 0);
+    feed(&mut state, proposed(&["test_settles"], false));
+    assert!(matches!(press(&mut state, "y")[..], [Effect::Approve(_), Effect::Start(..)]));
+}
+
+#[test]
+fn a_queued_campaign_starts_when_another_ends() {
+    assert!(feed(&mut running(), finished()).iter().any(|effect| matches!(effect, Effect::Start(JobId(2), _))));
+}
+
+#[test]
+fn the_selection_follows_its_row_and_a_filter_takes_no_shortcuts() {
+    let mut state = full();
+    press(&mut state, "j");
+    feed(&mut state, scanned(&CODE.replace("time.sleep", "\n\n    wait_for")));
+    assert_eq!(state.chosen_tests(), [id("test_discount")]);
+    assert!(!press(&mut state, "/qr").iter().any(|effect| matches!(effect, Effect::Quit | Effect::Propose(..))));
+}
+
+#[test]
+fn random_keys_never_panic() {
+    let mut rng = fastrand::Rng::with_seed(5);
+    let keys: Vec<char> = "123jkgGrRoctS /?qyn\n\x1b\x1b漢".chars().collect();
+    for (_, mut state) in screens() {
+        for _ in 0..60 {
+            press(&mut state, &keys[rng.usize(..keys.len())].to_string());
+            drawn(&mut state, (rng.u16(..110), rng.u16(..20)), &Theme { colour: true });
+        }
+    }
+}
+
+/// The test runs itself again in a pseudo-terminal, where it takes over the screen and panics on a thread.
+#[test]
+fn a_panic_on_any_thread_restores_the_terminal() {
+    if std::env::var_os("FLAKELAB_TEST_PANIC").is_some() {
+        let _screen = super::terminal::Screen::open().unwrap();
+        let _ = std::thread::spawn(|| panic!("on purpose")).join();
+        std::process::exit(0);
+    }
+    let pty = portable_pty::native_pty_system().openpty(Default::default()).unwrap();
+    let before = format!("{:?}", pty.master.get_termios());
+    let mut command = portable_pty::CommandBuilder::new(std::env::current_exe().unwrap());
+    command.args(["--nocapture", "a_panic_on_any_thread"]);
+    command.env("FLAKELAB_TEST_PANIC", "1");
+    let mut child = pty.slave.spawn_command(command).unwrap();
+    drop(pty.slave);
+    let mut output = Vec::new();
+    let _ = pty.master.try_clone_reader().unwrap().read_to_end(&mut output);
+    let output = String::from_utf8_lossy(&output);
+    assert!(output.split_once("\x1b[?1049l").is_some_and(|(_, after)| after.contains("on purpose")), "{output:?}");
+    assert_eq!((child.wait().unwrap().exit_code(), format!("{:?}", pty.master.get_termios())), (101, before));
+}

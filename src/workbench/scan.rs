@@ -86,7 +86,7 @@ impl Workbench {
     /// Brings a scan up to date for the `touched` paths, or for all if there are none.
     pub fn rescan(&self, scan: &mut Scan, touched: &[String]) -> Result<()> {
         self.config()?;
-        let detector = Detector::new();
+        let detector = Detector::default();
         let wanted = |path: &str| detect::may_hold_tests(path);
         let only: Vec<String> = touched.iter().filter(|path| wanted(path)).cloned().collect();
         if !touched.is_empty() && (only.is_empty() || scan.scope == Scope::Staged) {

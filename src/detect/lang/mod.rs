@@ -1,6 +1,7 @@
 //! One file per language: which files are tests, what its syntax means, and the names that matter to the rules.
 
 mod go;
+mod java;
 mod javascript;
 mod python;
 mod rust;
@@ -10,8 +11,15 @@ use super::unit::{Call, Imports, Unit, matches};
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-const LANGUAGES: &[&Language] =
-    &[&go::GO, &python::PYTHON, &javascript::JAVASCRIPT, &javascript::TYPESCRIPT, &javascript::TSX, &rust::RUST];
+const LANGUAGES: &[&Language] = &[
+    &go::GO,
+    &python::PYTHON,
+    &javascript::JAVASCRIPT,
+    &javascript::TYPESCRIPT,
+    &javascript::TSX,
+    &rust::RUST,
+    &java::JAVA,
+];
 
 pub fn of(path: &str) -> Option<&'static Language> {
     let (_, ending) = path.rsplit_once('.')?;

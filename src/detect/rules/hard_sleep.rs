@@ -142,8 +142,8 @@ fn is_simulated<'a>(unit: &Unit<'a>, sleep: Node<'a>) -> bool {
     };
     let is_spawned =
         |it: Node<'a>| it.kind() == "async_block" && it.passed_to().is_some_and(|it| unit.callee(it).contains("spawn"));
-    let Some(function) = sleep.ancestors().find(|it| (it.is(Role::Function) && !is_inline(*it)) || is_spawned(*it))
-    else {
+    let mut within_scope = sleep.ancestors().take_while(|it| scope.is_none_or(|scope| scope.node.contains(*it)));
+    let Some(function) = within_scope.find(|it| (it.is(Role::Function) && !is_inline(*it)) || is_spawned(*it)) else {
         return false;
     };
     if scope.is_some_and(|scope| {

@@ -171,10 +171,15 @@ class Forker:
         # The generator's words as they are now, and after any small number of draws.
         self.unseeded = (before, untouched.getstate()[1][:-1])
 
-    def hazard(self) -> str:
+    def hazard(self, config: pytest.Config) -> str:
         """What loading the test has made that forks would share or lose."""
         if sys.platform != "linux":
             return "forking is only safe on Linux"
+        # pytest-rerunfailures listens for xdist's workers on a thread, and there are none.
+        idle = getattr(getattr(config, "failures_db", None), "sock", None)
+        if idle is not None:
+            file = os.fstat(idle.fileno())
+            self.files_before.add((file.st_dev, file.st_ino))
         if open_files() - self.files_before:
             return "a file or socket is open"
         with open("/proc/self/maps") as maps:
@@ -191,13 +196,13 @@ class Forker:
         if child == 0:
             os._exit(0)
         os.waitpid(child, 0)
-        if max(threading.active_count(), len(os.listdir("/proc/self/task"))) > 1:
+        if max(threading.active_count(), len(os.listdir("/proc/self/task"))) > 1 + bool(idle):
             return "a thread is running"
         return ""
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> NoReturn:
-        hazard = self.hazard() if session.items else "the test was not collected"
+        hazard = self.hazard(session.config) if session.items else "the test was not collected"
         if hazard:
             record("error", message=hazard)
             os._exit(1)

@@ -135,7 +135,7 @@ impl View<'_> {
     ) -> Vec<Line<'static>> {
         let (state, theme, plain) = (self.state, self.theme, Style::new());
         let (mark, tone) = phrases::verdict_mark(campaign.verdict());
-        let verdict = format!("{mark} {}", state.lang.headline(campaign));
+        let verdict = format!("{mark} {}", state.lang.summary(campaign));
         let mut lines = self.labelled("Verdict", &verdict, theme.tone(if stale { Tone::Quiet } else { tone }), columns);
         if stale {
             lines.extend(self.labelled(
@@ -145,6 +145,9 @@ impl View<'_> {
                 columns,
             ));
         }
+        lines.extend(
+            state.lang.rate(campaign.tally).into_iter().flat_map(|rate| self.labelled("Rate", &rate, plain, columns)),
+        );
         if !detail.recent.is_empty() {
             let recent = &detail.recent[detail.recent.len().saturating_sub(columns.saturating_sub(LABEL))..];
             let strip = recent

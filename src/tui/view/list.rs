@@ -158,6 +158,10 @@ impl View<'_> {
         match verdict {
             _ if stale => (Tone::Quiet, format!("◌ stale {word}")),
             Verdict::Inconclusive => (tone, format!("{mark} {word}")),
+            Verdict::Transient => {
+                let bound = tally.failure_rate().map(|rate| self.state.lang.percent(rate.high, f64::ceil));
+                (tone, format!("{mark} {word} <{}", bound.unwrap_or_default()))
+            }
             _ => (tone, format!("{mark} {word} {}/{}", tally.fails, tally.observed())),
         }
     }

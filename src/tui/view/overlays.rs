@@ -119,7 +119,7 @@ impl View<'_> {
             }
             shown.push(proposal);
             lines.extend(prose(&phrases::command(&proposal.command), self.theme.tone(Tone::Accent).bold(), columns));
-            lines.extend(prose(&format!("in ./{}", proposal.folder), self.theme.tone(Tone::Quiet), columns));
+            lines.extend(prose(&phrases::folder(&proposal.folder), self.theme.tone(Tone::Quiet), columns));
             for (label, argv) in &proposal.extras {
                 lines.extend(prose(&format!("{label}: {}", phrases::command(argv)), Style::new(), columns));
             }

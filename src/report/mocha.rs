@@ -1,0 +1,55 @@
+//! Mocha's JSON report.
+
+use super::{Case, Sink};
+use crate::model::Outcome;
+use anyhow::Result;
+use serde::Deserialize;
+use serde_json::Value;
+use std::io::BufRead;
+
+#[derive(Deserialize)]
+struct Document {
+    passes: Vec<Test>,
+    failures: Vec<Test>,
+    pending: Vec<Test>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Test {
+    title: String,
+    full_title: String,
+    file: Option<String>,
+    duration: Option<f64>,
+    current_retry: usize,
+    /// Whatever was thrown.
+    err: Value,
+}
+
+pub fn read(input: &mut dyn BufRead, sink: &mut dyn Sink) -> Result<()> {
+    let Document { passes, failures, pending } = serde_json::from_reader(input)?;
+    for (tests, outcome) in [(passes, Outcome::Pass), (failures, Outcome::Fail), (pending, Outcome::Skip)] {
+        for test in tests {
+            let thrown = |field: &str| test.err[field].as_str().unwrap_or_default();
+            let is_hook = ["before all", "before each", "after all", "after each"]
+                .iter()
+                .any(|hook| test.title.starts_with(&format!("\"{hook}\" hook")));
+            if outcome == Outcome::Fail && (is_hook || test.title == "Uncaught error outside test suite") {
+                sink.error(format!("{}: {}", test.title, thrown("message")));
+                continue;
+            }
+            let outcome = if thrown("code") == "ERR_MOCHA_TIMEOUT" { Outcome::Timeout } else { outcome };
+            // The outer titles come joined with spaces, and cannot be told apart again.
+            let outer = test.full_title.strip_suffix(&test.title).map(str::trim_end).filter(|outer| !outer.is_empty());
+            let names = outer.into_iter().chain([&*test.title]).map(Into::into).collect();
+            let last = Case {
+                file: test.file.clone(),
+                duration_ms: test.duration.unwrap_or(0.0),
+                ..Case::new("", names, outcome)
+            };
+            let detail = if thrown("stack").is_empty() { thrown("message") } else { thrown("stack") };
+            super::after_retries(vec![None; test.current_retry.min(super::MOST_RETRIES)], last.explained(detail), sink);
+        }
+    }
+    Ok(())
+}

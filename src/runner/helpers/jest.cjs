@@ -1,0 +1,14 @@
+// A Jest reporter that notes which test is running. Results come from Jest's own report.
+const record = require("./journal.cjs");
+
+const note = (event, file, test) => record({ event, file: file.path, names: [...test.ancestorTitles, test.title] });
+
+module.exports = class {
+  onTestCaseStart(file, test) {
+    note("start", file, test);
+  }
+
+  onTestCaseResult(file, test) {
+    note("end", file, test);
+  }
+};

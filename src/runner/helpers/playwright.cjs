@@ -1,0 +1,15 @@
+// A Playwright reporter that notes which test is running. Results come from Playwright's own report.
+const record = require("./journal.cjs");
+
+// A title path starts with the root, the project and the file.
+const note = (event, test) => record({ event, file: test.location.file, names: test.titlePath().slice(3).filter(Boolean) });
+
+module.exports = class {
+  onTestBegin(test) {
+    note("start", test);
+  }
+
+  onTestEnd(test) {
+    note("end", test);
+  }
+};

@@ -1,0 +1,180 @@
+//! Maven Surefire.
+
+use super::reading::{Reading, read_files};
+use super::{Builder, Runner, Target, words};
+use crate::model::{Company, Outcome, text};
+use crate::report::{Case, LineSplitter, Report, junit};
+use crate::sandbox::{Collect, Job, Observer, Place, Ran};
+use anyhow::Result;
+use regex::Regex;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+struct Maven {
+    target: Target,
+    module: PathBuf,
+    /// The top of the build, from which a module's siblings can be found.
+    reactor: PathBuf,
+    /// As the JVM names it: `com.acme.OuterTest$Inner`.
+    class: String,
+    method: String,
+}
+
+pub fn new(target: &Target) -> Result<Box<dyn Runner>> {
+    let module = target.required("pom.xml")?;
+    let is_parent = |folder: &&Path| {
+        fs::read_to_string(target.root.join(folder).join("pom.xml")).is_ok_and(|pom| pom.contains("<module>"))
+    };
+    let reactor = module.ancestors().skip(1).filter(is_parent).last().unwrap_or(&module).to_owned();
+    let source = fs::read_to_string(target.root.join(target.path())).unwrap_or_default();
+    let package = Regex::new(r"(?m)^\u{feff}?[ \t]*package +([^; \r\n]+)")?
+        .captures(&source)
+        .map(|found| format!("{}.", &found[1]));
+    let stem = target.path().file_stem().unwrap_or_default().to_string_lossy();
+    let (classes, method) = target.test.name().rsplit_once("::").unwrap_or((&stem, target.test.name()));
+    let class = package.unwrap_or_default() + &classes.replace("::", "$");
+    Ok(Box::new(Maven { method: method.trim_matches('`').into(), target: target.clone(), module, reactor, class }))
+}
+
+fn outermost(class: &str) -> &str {
+    class.split('$').next().unwrap_or(class)
+}
+
+impl Maven {
+    fn argv(&self, selection: Option<String>) -> Vec<String> {
+        let has_wrapper = self.target.root.join(&self.reactor).join("mvnw").is_file();
+        let mut argv = words(&[if has_wrapper { "./mvnw" } else { "mvn" }, "-B", "test"]);
+        if let Some(module) = self.module.strip_prefix(&self.reactor).ok().filter(|_| self.module != self.reactor) {
+            argv.extend(words(&["-pl", &module.to_string_lossy(), "-am", "-Dsurefire.failIfNoSpecifiedTests=false"]));
+        }
+        argv.extend(selection.map(|selection| format!("-Dtest={selection}")));
+        [argv, self.target.settings.args.clone()].concat()
+    }
+}
+
+impl Runner for Maven {
+    fn name(&self) -> &'static str {
+        "maven"
+    }
+
+    fn folder(&self) -> &Path {
+        &self.reactor
+    }
+
+    fn command(&self) -> Vec<String> {
+        // `?` stands for the characters that Surefire would take for syntax. Parameters are picked from the report.
+        let method = self.method.split(['[', '(']).next().unwrap_or_default().replace([',', '+', '!', '*', '#'], "?");
+        let mut selection = match self.target.company {
+            Company::Alone => return self.argv(Some(format!("{}#{method}", self.class))),
+            Company::File => vec![outermost(&self.class).into(), format!("{}$*", outermost(&self.class))],
+            Company::Suite | Company::Shuffled => Vec::new(),
+        };
+        // Some versions report a nested class's method as the outer class's, and merge the two as retries.
+        let others = self.target.file_tests.iter().filter_map(|test| test.strip_suffix(&method)?.strip_suffix("::"));
+        let namesakes = others
+            .map(|classes| classes.replace("::", "$"))
+            .filter(|class| self.class.rsplit('.').next() != Some(class));
+        selection.extend(namesakes.map(|class| format!("!{class}#{method}")));
+        self.argv(Some(selection.join(",")).filter(|selection| !selection.is_empty()))
+    }
+
+    /// Selecting a method that does not exist compiles everything and fetches Surefire's provider, which
+    /// `-DskipTests` would not, so that attempts can run offline.
+    fn build(&mut self, builder: &mut Builder) -> Result<()> {
+        let argv = self.argv(Some(format!("{}#flakelabRunsNoTest", self.class)));
+        let job = self.target.job(argv, &self.target.root.join(&self.reactor));
+        builder.run(&job.args([
+            "-Dsurefire.failIfNoSpecifiedTests=false",
+            "-DfailIfNoTests=false",
+            "-Dmaven.test.failure.ignore=true",
+        ]))
+    }
+
+    fn attempt(&self, place: &Place, shuffle_seed: Option<u32>) -> (Job, Box<dyn Reading>) {
+        // The report folder cannot be chosen, so a name of its own keeps old reports out.
+        let suffix = format!("flakelab{:x}", fastrand::u64(..));
+        let shuffle = |seed| {
+            let methods = "-Djunit.jupiter.testmethod.order.default=org.junit.jupiter.api.MethodOrderer$Random";
+            [
+                "-Dsurefire.runOrder=random".into(),
+                format!("-Dsurefire.runOrder.random.seed={seed}"),
+                methods.into(),
+                format!("-Djunit.jupiter.execution.order.random.seed={seed}"),
+            ]
+        };
+        let mut job = (self.target.job(self.command(), &place.root.join(&self.reactor)))
+            .args(["--offline", "-Dsurefire.rerunFailingTestsCount=0", "-Dmaven.test.failure.ignore=true"])
+            .args([format!("-Dsurefire.reportNameSuffix={suffix}")])
+            .args(shuffle_seed.into_iter().flat_map(shuffle));
+        job.collect = Some(Collect {
+            from: place.root.join(&self.module),
+            name_holds: suffix.clone(),
+            to: place.reports.clone(),
+        });
+        let started = (self.target.company == Company::Alone)
+            .then(|| Case { open: true, ..Case::new(&self.class, vec![self.method.clone()], Outcome::Fatal) });
+        (
+            job,
+            Box::new(Surefire {
+                reports: place.reports.clone(),
+                suffix,
+                started,
+                classes: 0,
+                lines: LineSplitter::default(),
+            }),
+        )
+    }
+
+    fn pick<'a>(&self, _: &Place, cases: &'a [Case]) -> Vec<&'a Case> {
+        // A parameterised test is `name(Type)[1]`.
+        let without_types = |name: &str| {
+            name.split_once('(')
+                .zip(name.split_once(')'))
+                .map_or(name.into(), |((head, _), (_, tail))| format!("{head}{tail}"))
+        };
+        let is_named = |name: &str| {
+            name.strip_prefix(&self.method).is_some_and(|rest| rest.is_empty() || rest.starts_with(['[', '(', '{']))
+        };
+        let named = cases.iter().filter(|case| is_named(case.name()) || is_named(&without_types(case.name())));
+        named.filter(|case| case.suite == self.class || case.suite == outermost(&self.class)).collect()
+    }
+}
+
+struct Surefire {
+    reports: PathBuf,
+    suffix: String,
+    /// What stands for the test if its class starts and no report follows, as after a crash or a hang.
+    started: Option<Case>,
+    classes: u64,
+    lines: LineSplitter,
+}
+
+impl Observer for Surefire {
+    fn output(&mut self, bytes: &[u8]) {
+        self.lines.push(bytes, |line| {
+            let line = text::clean(&String::from_utf8_lossy(line));
+            self.classes += u64::from(line.trim_start_matches("[INFO] ").starts_with("Running "));
+        });
+    }
+
+    fn progress(&mut self) -> u64 {
+        self.classes
+    }
+}
+
+impl Reading for Surefire {
+    fn report(self: Box<Self>, _: &Ran) -> Report {
+        let mut report = Report::default();
+        if !read_files(&self.reports, junit::read, &mut report) && self.classes > 0 {
+            report.cases.extend(self.started);
+        }
+        for case in &mut report.cases {
+            case.suite = case.suite.replace(&format!("({})", self.suffix), "");
+            // A failure outside any method, such as in `@BeforeAll`, is a case with no name.
+            if case.name().is_empty() && case.outcome.failed() {
+                report.errors.push(format!("{}: {}", case.suite, case.message));
+            }
+        }
+        report
+    }
+}

@@ -1,0 +1,85 @@
+//! node:test. Each file has a process of its own, so a suite is no more company than a file.
+
+use super::js::{self, Project};
+use super::reading::{Files, Reading};
+use super::{Builder, Runner, Target};
+use crate::config::RunnerKind;
+use crate::model::Company;
+use crate::report::{Case, journal};
+use crate::sandbox::{Job, Place};
+use anyhow::Result;
+use std::path::Path;
+
+struct Node(Project);
+
+pub fn new(target: &Target) -> Result<Box<dyn Runner>> {
+    anyhow::ensure!(target.company != Company::Shuffled, "node:test cannot shuffle. Use --with file");
+    Ok(Box::new(Node(Project::new(target, RunnerKind::Node)?)))
+}
+
+impl Runner for Node {
+    fn name(&self) -> &'static str {
+        "node:test"
+    }
+
+    fn folder(&self) -> &Path {
+        &self.0.folder
+    }
+
+    fn command(&self) -> Vec<String> {
+        self.argv(&["--test".into()])
+    }
+
+    fn build(&mut self, builder: &mut Builder) -> Result<()> {
+        let helpers = [
+            ("node_start.cjs", include_str!("helpers/node_start.cjs")),
+            ("node_report.mjs", include_str!("helpers/node_report.mjs")),
+        ];
+        self.0.install(builder, &helpers)
+    }
+
+    fn attempt(&self, place: &Place, _: Option<u32>) -> (Job, Box<dyn Reading>) {
+        let (report, file) = (place.reports.join("report"), place.root.join(self.0.target.path()));
+        // Without `--test`, which would only start this process from another.
+        let argv = self.argv(&[
+            format!("--require={}", self.0.helper("node_start.cjs")),
+            format!("--test-reporter={}", self.0.helper("node_report.mjs")),
+            format!("--test-reporter-destination={}", report.display()),
+        ]);
+        let job = self.0.job(place, argv).env("FLAKELAB_FILE", &file).env("FLAKELAB_TEST_FILE", &file);
+        Files::official(place, &report, journal::read).with(job)
+    }
+
+    fn pick<'a>(&self, place: &Place, cases: &'a [Case]) -> Vec<&'a Case> {
+        // The start hook has only a full name, which it splits wherever a title holds ` > `.
+        let name = self.0.target.test.name();
+        self.0.pick(place, cases, |case| {
+            if case.open && case.names.join("::") == name.replace(" > ", "::") {
+                vec![name.into()]
+            } else {
+                js::joined(case)
+            }
+        })
+    }
+}
+
+impl Node {
+    fn argv(&self, options: &[String]) -> Vec<String> {
+        let target = &self.0.target;
+        let name = target.test.name();
+        // Node 20 matches one title at a time, and runs a subtest only if its parent matches too.
+        let ends = name
+            .match_indices("::")
+            .map(|(at, _)| at)
+            .filter(|&at| target.file_tests.iter().any(|test| *test == name[..at]));
+        let tests = ends.chain([name.len()]).map(|end| &name[..end]).filter(|_| target.company == Company::Alone);
+        let patterns = tests.map(|test| {
+            let endings = [0]
+                .into_iter()
+                .chain(test.match_indices("::").map(|(at, _)| at + 2))
+                .map(|start| self.0.pattern_of(&test[start..]));
+            format!("--test-name-pattern=^(?:{})$", endings.collect::<Vec<_>>().join("|"))
+        });
+        [self.0.argv(&[]), options.to_vec(), patterns.collect(), vec![target.file_from(&self.0.folder)]].concat()
+    }
+}

@@ -1,0 +1,57 @@
+//! Playwright Test.
+
+use super::js::{self, Project};
+use super::reading::{Files, Reading};
+use super::{Builder, Runner, Target};
+use crate::config::RunnerKind;
+use crate::report::{Case, playwright};
+use crate::sandbox::{Job, Place};
+use anyhow::Result;
+use std::path::Path;
+
+struct Playwright(Project);
+
+pub fn new(target: &Target) -> Result<Box<dyn Runner>> {
+    Ok(Box::new(Playwright(Project::new(target, RunnerKind::Playwright)?)))
+}
+
+impl Runner for Playwright {
+    fn name(&self) -> &'static str {
+        "playwright"
+    }
+
+    fn folder(&self) -> &Path {
+        &self.0.folder
+    }
+
+    fn command(&self) -> Vec<String> {
+        let mut argv = self.0.argv(&["test"]);
+        argv.extend(self.0.file().map(|file| format!("{}$", super::escape_pattern(file.trim_start_matches("./")))));
+        // What it is matched against starts with the project and the file, and has tags after any title.
+        let with_tags = |pattern: String| pattern.replace(' ', r"(?: @\S+)* ");
+        argv.extend(self.0.title_pattern().map(|pattern| format!(r"--grep=/ {}(?: @\S+)*$/", with_tags(pattern))));
+        argv
+    }
+
+    fn build(&mut self, builder: &mut Builder) -> Result<()> {
+        self.0.install(builder, &[("playwright.cjs", include_str!("helpers/playwright.cjs"))])
+    }
+
+    fn attempt(&self, place: &Place, shuffle_seed: Option<u32>) -> (Job, Box<dyn Reading>) {
+        let report = place.reports.join("report.json");
+        let job = (self.0.job(place, self.command()))
+            .args(["--retries=0", "--repeat-each=1", "--workers=1", "--max-failures=0"])
+            .args([
+                format!("--reporter=line,json,{}", self.0.helper("playwright.cjs")),
+                format!("--output={}", place.reports.join("output").display()),
+            ])
+            .args(shuffle_seed.into_iter().flat_map(|seed| ["--fully-parallel".into(), format!("--shuffle={seed}")]))
+            .env("PLAYWRIGHT_JSON_OUTPUT_FILE", &report)
+            .env("PWTEST_CACHE_DIR", &place.cache);
+        Files::official(place, &report, playwright::read).with(job)
+    }
+
+    fn pick<'a>(&self, place: &Place, cases: &'a [Case]) -> Vec<&'a Case> {
+        self.0.pick(place, cases, js::joined)
+    }
+}

@@ -1,0 +1,65 @@
+//! Vitest, whose report has the shape of Jest's.
+
+use super::js::{self, Project};
+use super::reading::{Files, Reading};
+use super::{Builder, Runner, Target};
+use crate::config::RunnerKind;
+use crate::report::{Case, jest};
+use crate::sandbox::{Job, Place};
+use anyhow::Result;
+use std::path::Path;
+
+struct Vitest(Project);
+
+pub fn new(target: &Target) -> Result<Box<dyn Runner>> {
+    Ok(Box::new(Vitest(Project::new(target, RunnerKind::Vitest)?)))
+}
+
+impl Runner for Vitest {
+    fn name(&self) -> &'static str {
+        "vitest"
+    }
+
+    fn folder(&self) -> &Path {
+        &self.0.folder
+    }
+
+    fn command(&self) -> Vec<String> {
+        let mut argv = self.0.argv(&["run"]);
+        argv.extend(self.0.file());
+        // Vitest 1 and 2 put a space before the first title.
+        argv.extend(self.0.title_pattern().map(|pattern| format!("--testNamePattern=^ ?{pattern}$")));
+        argv
+    }
+
+    fn build(&mut self, builder: &mut Builder) -> Result<()> {
+        self.0.install(builder, &[("vitest.mjs", include_str!("helpers/vitest.mjs"))])
+    }
+
+    fn attempt(&self, place: &Place, shuffle_seed: Option<u32>) -> (Job, Box<dyn Reading>) {
+        let report = place.reports.join("report.json");
+        // The file is only a substring filter, which its namesakes in deeper folders would pass.
+        let namesakes = self
+            .0
+            .file()
+            .filter(|file| !file.contains(['*', '?', '[', '(', '{']))
+            .map(|file| format!("--exclude=*/**/{file}"));
+        let job = (self.0.job(place, self.command()))
+            .args(["--retry=0", "--bail=0", "--coverage.enabled=false", "--reporter=default", "--reporter=json"])
+            .args([
+                format!("--reporter={}", self.0.helper("vitest.mjs")),
+                format!("--outputFile.json={}", report.display()),
+            ])
+            .args(namesakes)
+            .args(
+                shuffle_seed
+                    .into_iter()
+                    .flat_map(|seed| ["--sequence.shuffle.tests".into(), format!("--sequence.seed={seed}")]),
+            );
+        Files::official(place, &report, jest::read).with(job)
+    }
+
+    fn pick<'a>(&self, place: &Place, cases: &'a [Case]) -> Vec<&'a Case> {
+        self.0.pick(place, cases, js::joined)
+    }
+}

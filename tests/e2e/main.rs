@@ -1,0 +1,9 @@
+//! The real binary, against real repositories, runners and terminals.
+
+mod bad_input;
+mod campaigns;
+mod diff;
+mod isolation;
+mod runners;
+mod support;
+mod workbench;

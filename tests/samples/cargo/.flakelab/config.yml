@@ -1,0 +1,3 @@
+runner:
+  folders:
+    shop/tests: {features: [extra]}

@@ -1,0 +1,7 @@
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn reads() {
+        panic!("the namesake");
+    }
+}

@@ -1,0 +1,3 @@
+runner:
+  folders:
+    tagged: {tags: [integration], args: [-short], env: {REGION: north}}

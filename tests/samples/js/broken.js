@@ -1,0 +1,2 @@
+throw new Error("cannot load");
+it("never loads", () => {});

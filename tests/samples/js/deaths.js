@@ -1,0 +1,5 @@
+it("exits", () => process.exit(0));
+it("crashes", () => void process.kill(process.pid, "SIGKILL"));
+it("spins", () => {
+  for (;;);
+});

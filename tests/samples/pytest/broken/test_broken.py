@@ -1,0 +1,5 @@
+import not_installed
+
+
+def test_never():
+    assert not_installed

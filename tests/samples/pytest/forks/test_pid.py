@@ -1,0 +1,7 @@
+import os
+
+PID = os.getpid()
+
+
+def test_same_process():
+    assert os.getpid() == PID

@@ -1,0 +1,2 @@
+runner:
+  command: [python3, -m, xmlrunner, --output-file, "{{.Report}}", -k, "*.{{.Name}}", "{{.File}}"]
