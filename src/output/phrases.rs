@@ -68,11 +68,8 @@ impl Lang {
             let company = if company == Company::Shuffled { Company::Suite } else { company };
             self.fill("note.passed_in_company", &[("company", &company)])
         }));
-        match campaign.stop {
-            Some(stop @ (Stop::Cancelled | Stop::OutOfTime | Stop::InputsChanged)) => {
-                notes.push(self.fill(&format!("stop.{stop}"), &[("reason", &reason)]))
-            }
-            _ => {}
+        if let Some(stop @ (Stop::Cancelled | Stop::OutOfTime | Stop::InputsChanged)) = campaign.stop {
+            notes.push(self.fill(&format!("stop.{stop}"), &[("reason", &reason)]));
         }
         if !reason.is_empty() && campaign.stop != Some(Stop::InputsChanged) {
             let values: [(&str, &dyn std::fmt::Display); 3] =

@@ -52,9 +52,7 @@ impl Reading for Files {
         // A runner that loses a test in mid-run may still write a report, without it or with it as not run.
         for lost in noted.cases.into_iter().filter(|case| case.open && report.errors.is_empty()) {
             let is_same = |case: &Case| case.file == lost.file && case.names.join(" ") == lost.names.join(" ");
-            if !report.cases.iter().any(|case| is_same(case) && case.outcome.observed())
-                && !(ran.succeeded() && report.cases.iter().any(is_same))
-            {
+            if !report.cases.iter().any(|case| is_same(case) && (case.outcome.observed() || ran.succeeded())) {
                 report.cases.retain(|case| !is_same(case));
                 report.cases.push(lost);
             }

@@ -71,7 +71,9 @@ impl Background {
             details: lane(
                 &events,
                 |_, later| later,
-                move |subject: Subject| Event::Detailed(subject.clone(), told(detailing.detail(&subject))),
+                move |subject: Subject| {
+                    Event::Detailed(subject.clone(), told(detailing.detail(&subject).map(Box::new)))
+                },
             ),
             campaigns: Vec::new(),
             workbench,

@@ -21,7 +21,7 @@ pub enum Event {
     Touched(Touched),
     Scanned(Scope, Outcome<Scan>),
     Recalled(Head, Outcome<History>),
-    Detailed(Subject, Outcome<Detail>),
+    Detailed(Subject, Outcome<Box<Detail>>),
     Listed(Outcome<Vec<TestId>>),
     /// Each proposal, and whether its command is already approved.
     Proposed(Outcome<Vec<(Proposal, bool)>>),

@@ -79,7 +79,7 @@ fn feed(state: &mut State, event: Event) -> Vec<Effect> {
                 .collect(),
             telling: has_failed.then(|| attempt(4, Outcome::Fail)),
         };
-        state.update(Event::Detailed(subject.clone(), Ok(detail)));
+        state.update(Event::Detailed(subject.clone(), Ok(Box::new(detail))));
     }
     effects
 }

@@ -52,7 +52,7 @@ impl State {
                 self.scan = Some(scan);
             }
             Event::Recalled(head, history) => (self.head, self.history) = (head, Some(history)),
-            Event::Detailed(subject, detail) => self.detail = Some((subject, detail)),
+            Event::Detailed(subject, detail) => self.detail = Some((subject, detail.map(|detail| *detail))),
             Event::Listed(tests) => {
                 if let Some(Overlay::Picker(picker)) = &mut self.overlay {
                     picker.tests = Some(tests);

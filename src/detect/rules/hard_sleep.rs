@@ -25,7 +25,7 @@ pub const RULE: Rule = Rule {
 };
 
 /// Callbacks that the test itself runs through, as opposed to those that it hands to the code under test.
-const INLINE: [&str; 16] = [
+const INLINE: [&str; 15] = [
     "*.Run",
     "*.Test",
     "*act",
@@ -41,7 +41,6 @@ const INLINE: [&str; 16] = [
     "repeat",
     "*.within",
     "*.apply",
-    "*.use",
 ];
 
 fn check<'a>(unit: &Unit<'a>, _: &Options) -> Vec<Hit<'a>> {
