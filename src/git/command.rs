@@ -70,14 +70,31 @@ impl Command<'_> {
         Ok(output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned()))
     }
 
-    fn diff(&self, cached: bool, from: Option<&str>, only: &[String]) -> Result<Vec<Delta>> {
+    /// A few paths, changed or not. `diff-index` would read every tree to compare them.
+    fn look_up(&self, from: Option<&str>, paths: &[String]) -> Result<Vec<Delta>> {
+        let list = |args: &[&str]| {
+            self.records(&[args, &["--"], &paths.iter().map(String::as_str).collect::<Vec<_>>()].concat())
+        };
+        let mut present = list(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
+        present.dedup();
+        let old = from.map(|commit| list(&["ls-tree", "-z", commit])).transpose()?.unwrap_or_default();
+        let old_blob = |path: &str| {
+            old.iter()
+                .filter_map(|record| record.split_once(" blob ")?.1.split_once('\t'))
+                .find(|(_, it)| *it == path)
+                .map(|(id, _)| id.into())
+        };
+        Ok(present.into_iter().map(|path| Delta { old_blob: old_blob(&path), path, new: Side::WorkingTree }).collect())
+    }
+
+    fn diff(&self, cached: bool, from: Option<&str>) -> Result<Vec<Delta>> {
         let from = match from {
             Some(commit) => commit.to_owned(),
             None => self.optional(&["hash-object", "-t", "tree", "--stdin"])?.context("git has no empty tree")?,
         };
         let mut args = vec!["diff-index", "--raw", "-z", "--no-renames", "--ignore-submodules"];
         args.extend(cached.then_some("--cached"));
-        args.extend([&from, "--"].into_iter().chain(only.iter().map(String::as_str)));
+        args.extend([&from, "--"]);
         let real = |id: &str| id.bytes().any(|digit| digit != b'0').then(|| id.to_owned());
         let records = self.records(&args)?;
         let deltas = records.chunks_exact(2).filter_map(|pair| {
@@ -122,13 +139,15 @@ impl Backend for Command<'_> {
     }
 
     fn staged(&self, from: Option<&str>) -> Result<Vec<Delta>> {
-        self.diff(true, from, &[])
+        self.diff(true, from)
     }
 
     fn working(&self, from: Option<&str>, only: &[String]) -> Result<Vec<Delta>> {
-        let mut args = vec!["ls-files", "-z", "--others", "--exclude-standard", "--"];
-        args.extend(only.iter().map(String::as_str));
-        let (deltas, untracked) = rayon::join(|| self.diff(false, from, only), || self.records(&args));
+        if !only.is_empty() {
+            return self.look_up(from, only);
+        }
+        let args = ["ls-files", "-z", "--others", "--exclude-standard"];
+        let (deltas, untracked) = rayon::join(|| self.diff(false, from), || self.records(&args));
         let untracked = untracked?.into_iter().map(|path| Delta { path, old_blob: None, new: Side::WorkingTree });
         Ok(deltas?.into_iter().chain(untracked).collect())
     }

@@ -66,7 +66,7 @@ trait Backend {
     fn dirty(&self) -> Result<Vec<String>>;
     /// From a commit (or nothing) to the index.
     fn staged(&self, from: Option<&str>) -> Result<Vec<Delta>>;
-    /// From a commit (or nothing) to the working tree. An empty `only` means every path.
+    /// From a commit (or nothing) to the working tree. An empty `only` means every path. May list unchanged files too.
     fn working(&self, from: Option<&str>, only: &[String]) -> Result<Vec<Delta>>;
     fn blobs(&self, ids: &[&str]) -> Result<Vec<Vec<u8>>>;
 }

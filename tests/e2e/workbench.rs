@@ -106,9 +106,13 @@ fn any_test_can_be_picked_and_given_options() {
 
 #[test]
 fn the_watcher_follows_folders_commits_and_config() {
-    let repo = Repo::new();
+    // The second is read through the git command.
+    [Repo::new(), Repo::init(&["--object-format=sha256"])].iter().for_each(follow_changes);
+}
+
+fn follow_changes(repo: &Repo) {
     repo.write(".gitignore", "ignored/\n").write("ignored/test_no.py", SLEEPY).commit();
-    let mut screen = Terminal::open(&repo, &[]);
+    let mut screen = Terminal::open(repo, &[]);
     screen.shows("No findings");
     repo.write("new/deep/test_a.py", SLEEPY);
     screen.shows("new/deep/test_a.py").shows("Findings (1)");
@@ -116,7 +120,9 @@ fn the_watcher_follows_folders_commits_and_config() {
     screen.shows("Findings (2)").shows("test_b.py::test_other");
     screen.press("/test_a\r").lacks("test_b.py").press("\x1b").shows("test_b.py");
     repo.commit();
-    screen.shows("No findings").press("Sjj\r").shows("Findings: all files").shows("Findings (2)");
+    screen.shows("No findings");
+    repo.write("new/deep/test_a.py", SLEEPY.to_owned() + "    time.sleep(2)\n");
+    screen.shows("Findings (1)").shows(":5").press("Sjj\r").shows("Findings: all files").shows("Findings (3)");
     repo.write(".flakelab/config.yml", "runer: {}\n");
     screen.shows("unknown field `runer`");
     repo.write(".flakelab/config.yml", "");
