@@ -2,6 +2,7 @@
 //! baseline, in the same run.
 
 mod campaigns;
+mod scan;
 #[path = "../../tests/e2e/support/mod.rs"]
 #[expect(dead_code, unused_imports, reason = "the tests use the rest")]
 mod support;
@@ -9,8 +10,12 @@ mod workbench;
 
 use std::time::{Duration, Instant};
 
-const BENCHMARKS: &[(&str, fn())] =
-    &[("workbench", workbench::run), ("campaigns", campaigns::speed), ("memory", campaigns::memory)];
+const BENCHMARKS: &[(&str, fn())] = &[
+    ("workbench", workbench::run),
+    ("campaigns", campaigns::speed),
+    ("memory", campaigns::memory),
+    ("scan", scan::run),
+];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();

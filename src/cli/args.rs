@@ -2,7 +2,7 @@
 
 use crate::campaign::Plan;
 use crate::git::Scope;
-use crate::model::{Company, Isolation, words};
+use crate::model::{Company, Isolation, Lang, Threshold, words};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use std::path::PathBuf;
@@ -12,6 +12,10 @@ words! {
     Format {
         Text = "text",
         Json = "json",
+ Cards = "cards",
+ Markdown = "markdown",
+ Sarif = "sarif",
+ Github = "github",
     }
 }
 
@@ -32,9 +36,12 @@ macro_rules! one_of {
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
-    /// How to print the answer
+    /// How to print the answer; beyond text and json, these are for `scan`
     #[arg(long, global = true, default_value = "text", value_parser = one_of!(Format), display_order = 100)]
     pub format: Format,
+    /// The language of findings and verdicts [default: from config, else the locale]
+    #[arg(long, global = true, value_parser = one_of!(Lang), display_order = 102)]
+    pub lang: Option<Lang>,
     /// The folder that holds the history [default: flakelab/ in git's own folder]
     #[arg(
         long,
@@ -49,8 +56,10 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// List risky test code on added lines
-    #[command(after_help = "Examples:\n  flakelab scan\n  flakelab scan --base origin/main --format json")]
+    /// List risky test code on added lines; by default in all uncommitted work, untracked files included
+    #[command(
+        after_help = "Examples:\n  flakelab scan\n  flakelab scan --staged --fail-on medium\n  flakelab scan --base origin/main --rerun=20 --format github"
+    )]
     Scan(ScanArgs),
     /// Rerun one test in isolation until there is a verdict
     #[command(
@@ -62,14 +71,40 @@ pub enum Command {
         /// One test, with its campaigns
         test: Option<String>,
     },
+    /// Accept what is there today
+    #[command(subcommand)]
+    Baseline(Baseline),
+    /// List the rules, or explain one
+    Rules { id: Option<String> },
+    /// Let `scan.rerun` in config run this repository's tests, until its runner settings change
+    Trust {
+        /// Withdraw it, and every command approved in the workbench
+        #[arg(long)]
+        revoke: bool,
+    },
     /// Open the workbench on a throwaway project with flaky, broken and sound tests
     Demo,
+}
+
+#[derive(Subcommand)]
+pub enum Baseline {
+    /// Hide today's findings, in every test file unless a scope is given, so that only new ones show
+    Findings(BaselineArgs),
+}
+
+#[derive(Args)]
+pub struct BaselineArgs {
+    #[command(flatten)]
+    pub scope: ScopeArgs,
+    /// Accept nothing, and remove the entries that no longer match a finding
+    #[arg(long, conflicts_with = "ScopeArgs")]
+    pub prune: bool,
 }
 
 #[derive(Args)]
 #[group(multiple = false)]
 pub struct ScopeArgs {
-    /// Only what is staged [default: all uncommitted work, untracked files included]
+    /// Only what is staged
     #[arg(long)]
     staged: bool,
     /// Everything since the merge base with REV
@@ -81,13 +116,8 @@ pub struct ScopeArgs {
 }
 
 impl ScopeArgs {
-    pub fn scope(&self) -> Scope {
-        match &self.base {
-            Some(revision) => Scope::Base(revision.clone()),
-            None if self.staged => Scope::Staged,
-            None if self.all => Scope::All,
-            None => Scope::Uncommitted,
-        }
+    pub fn scope(&self) -> Option<Scope> {
+        self.base.clone().map(Scope::Base).or(self.staged.then_some(Scope::Staged)).or(self.all.then_some(Scope::All))
     }
 }
 
@@ -95,6 +125,18 @@ impl ScopeArgs {
 pub struct ScanArgs {
     #[command(flatten)]
     pub scope: ScopeArgs,
+    /// Exit with 1 if a finding that is not hidden is this severe or worse [default: from config, else none]
+    #[arg(long, value_name = "SEVERITY", value_parser = one_of!(Threshold))]
+    pub fail_on: Option<Threshold>,
+    /// Rerun each flagged test N times against the working tree, and fold the verdict into its findings
+    #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "5")]
+    pub rerun: Option<u32>,
+    /// Also list the findings that the baseline or a comment hides
+    #[arg(long)]
+    pub show_hidden: bool,
+    /// Also copy the answer to the clipboard
+    #[arg(long)]
+    pub copy: bool,
 }
 
 #[derive(Args)]

@@ -1,8 +1,8 @@
 //! The command line's two streams: the answer on stdout, and everything else on stderr.
 
 use super::args::Format;
-use crate::model::text;
-use crate::output::{Lang, Look, json};
+use crate::model::{Lang, text};
+use crate::output::{Look, json};
 use crate::sandbox::Cancel;
 use anyhow::Result;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};

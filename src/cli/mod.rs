@@ -1,16 +1,18 @@
 //! The subcommands. Each calls the workbench and prints its answer.
 
 mod args;
+mod clipboard;
 mod console;
+mod findings;
 
 use crate::campaign::now;
-use crate::model::Verdict;
-use crate::output::{Lang, cards, json, phrases, plain};
+use crate::model::{Lang, Verdict};
+use crate::output::{json, phrases, plain};
 use crate::sandbox::Cancel;
 use crate::workbench::demo::Demo;
 use crate::workbench::{Answer, Proposal, Workbench};
 use anyhow::{Result, bail};
-use args::{Cli, Command, Format, RerunArgs, ScanArgs};
+use args::{Baseline, Cli, Command, Format, RerunArgs};
 use clap::Parser;
 use console::Console;
 use std::ffi::OsString;
@@ -47,32 +49,44 @@ pub fn fail(error: &anyhow::Error) -> ExitCode {
 }
 
 fn run(cli: &Cli, screen: Screen) -> Result<Status> {
-    let console = Console::new(cli.format, Lang::default());
-    let open = || Workbench::open(Path::new("."), cli.store.as_deref());
-    match &cli.command {
-        None if !console::has_terminal() => {
+    match (&cli.command, cli.format) {
+        (None, _) if !console::has_terminal() => {
             bail!(
                 "the workbench needs a terminal. Run `flakelab scan`, `flakelab rerun TEST` or `flakelab history` instead"
             )
         }
-        None => screen(open()?, console.look.lang, None).map(|()| Status::Fine),
-        Some(Command::Scan(args)) => scan(&open()?, &console, args),
-        Some(Command::Rerun(args)) => rerun(&open()?, &console, args),
-        Some(Command::History { test }) => history(&open()?, &console, test.as_deref()),
+        (Some(Command::Scan(_)), _)
+        | (Some(Command::Rules { .. }), Format::Markdown)
+        | (_, Format::Text | Format::Json) => {}
+        (_, format) => bail!("only `scan` has the {format} format. Use text or json"),
+    }
+    let workbench = Workbench::open(Path::new("."), cli.store.as_deref());
+    // A broken config is reported by whatever needs the rest of it.
+    let configured = workbench.as_ref().ok().and_then(|workbench| workbench.config().ok()?.lang);
+    let console = Console::new(cli.format, cli.lang.or(configured).unwrap_or_else(Lang::of_locale));
+    match &cli.command {
+        None => screen(workbench?, console.look.lang, None).map(|()| Status::Fine),
+        Some(Command::Scan(args)) => findings::scan(&workbench?, &console, args),
+        Some(Command::Rerun(args)) => rerun(&workbench?, &console, args),
+        Some(Command::History { test }) => history(&workbench?, &console, test.as_deref()),
+        Some(Command::Baseline(Baseline::Findings(args))) => findings::baseline(&workbench?, &console, args),
+        Some(Command::Rules { id }) => {
+            let config = workbench.ok().map(|workbench| workbench.config()).transpose()?.unwrap_or_default();
+            findings::rules(&config.scan, &console, id.as_deref())
+        }
+        Some(Command::Trust { revoke }) => findings::trust(&workbench?, &console, !revoke),
         Some(Command::Demo) => demo(&console, screen),
     }
-}
-
-fn scan(workbench: &Workbench, console: &Console, args: &ScanArgs) -> Result<Status> {
-    let scan = workbench.scan(&args.scope.scope())?;
-    scan.notices().for_each(|notice| console::notice(&notice));
-    console.answer(|| cards::scan(console.look, &scan), || json::scan(console.look.lang, &scan))?;
-    Ok(Status::Fine)
 }
 
 fn rerun(workbench: &Workbench, console: &Console, args: &RerunArgs) -> Result<Status> {
     let cancel = console::cancel_on_signal()?;
     let proposal = workbench.propose(&workbench.find_test(&args.test)?, &args.plan())?;
+    console::notice(&format!(
+        "Running `{}` {}",
+        phrases::command(&proposal.command),
+        phrases::folder(&proposal.folder)
+    ));
     let answer = campaign(workbench, console, &proposal, &cancel)?;
     console.answer(|| plain::answer(console.look, &answer), || json::answer(console.look.lang, &answer))?;
     Ok(match answer.campaign.verdict() {
@@ -83,11 +97,6 @@ fn rerun(workbench: &Workbench, console: &Console, args: &RerunArgs) -> Result<S
 }
 
 fn campaign(workbench: &Workbench, console: &Console, proposal: &Proposal, cancel: &Cancel) -> Result<Answer> {
-    console::notice(&format!(
-        "Running `{}` {}",
-        phrases::command(&proposal.command),
-        phrases::folder(&proposal.folder)
-    ));
     let answer = workbench
         .rerun(proposal, cancel, &mut |phase, so_far| console::progress(&plain::progress(console.look, phase, so_far)));
     console::progress("");

@@ -1,11 +1,16 @@
 //! Settings: the project's `.flakelab/config.yml`, and what this user has approved on this machine.
 
 pub mod approvals;
+pub mod baseline;
 pub mod file;
 mod runner;
+mod scan;
 
 pub use runner::{Argv, RunnerKind, RunnerSettings};
 
+pub use scan::{CustomRule, RuleSetting, ScanSettings};
+
+use crate::model::Lang;
 use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
 use std::path::Path;
@@ -15,10 +20,12 @@ pub const PATH: &str = ".flakelab/config.yml";
 
 const VERSION: u32 = 1;
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     version: Option<u32>,
+    pub lang: Option<Lang>,
+    pub scan: ScanSettings,
     runner: RunnerSettings,
 }
 
@@ -46,6 +53,16 @@ impl Config {
         Ok(config)
     }
 
+    /// Changes whenever anything under `runner` does.
+    pub fn runner_digest(&self) -> String {
+        self.runner.digest()
+    }
+
+    /// Every command, hook, argument list and variable under `runner`, with its key.
+    pub fn runner_commands(&self) -> Vec<(String, Vec<String>)> {
+        self.runner.commands("runner")
+    }
+
     /// The runner settings in force for a file.
     pub fn runner_for(&self, path: &str) -> RunnerSettings {
         self.runner.for_file(path)
@@ -62,8 +79,9 @@ mod tests {
 
     #[test]
     fn empty_files_and_sections_are_the_defaults() {
-        for text in ["", "# nothing yet\n", "runner:\n", "---\n"] {
-            assert_eq!(Config::parse(text).unwrap(), Config::default(), "{text:?}");
+        for text in ["", "# nothing yet\n", "runner:\nscan:\n", "---\n"] {
+            let config = Config::parse(text).unwrap();
+            assert!(config.runner == RunnerSettings::default() && config.scan.enabled, "{text:?}");
         }
     }
 

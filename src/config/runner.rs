@@ -82,6 +82,26 @@ impl RunnerSettings {
         merged
     }
 
+    pub(super) fn commands(&self, key: &str) -> Vec<(String, Vec<String>)> {
+        let words = |argv: &Option<Argv>| argv.clone().map(|argv| argv.0).unwrap_or_default();
+        let env = self.env.iter().map(|(name, value)| format!("{name}={value}")).collect();
+        let own = [
+            ("command", words(&self.command)),
+            ("before_each", words(&self.before_each)),
+            ("after_each", words(&self.after_each)),
+            ("args", self.args.clone()),
+            ("env", env),
+        ];
+        let own = own
+            .into_iter()
+            .filter(|(_, words)| !words.is_empty())
+            .map(|(name, words)| (format!("{key}.{name}"), words));
+        own.chain(
+            self.folders.iter().flat_map(|(folder, settings)| settings.commands(&format!("{key}.folders.{folder}"))),
+        )
+        .collect()
+    }
+
     pub fn has_hooks(&self) -> bool {
         self.before_each.is_some() || self.after_each.is_some()
     }

@@ -1,6 +1,8 @@
 //! The samples mark each line that must have a finding with `=> rule`. Every other line must have none.
 
 use super::*;
+use crate::config::{RuleSetting, ScanSettings};
+use crate::model::{Finding, Hidden};
 use std::fs;
 use std::path::Path;
 
@@ -17,8 +19,14 @@ fn samples() -> Vec<(String, String)> {
         .collect()
 }
 
+/// With every rule on.
+fn detector() -> Detector {
+    let rules = RULES.iter().map(|rule| (rule.id.into(), RuleSetting::Switch(true))).collect();
+    Detector::new(&ScanSettings { rules, ..ScanSettings::default() }).unwrap()
+}
+
 fn scan(path: &str, text: &str) -> Vec<Finding> {
-    Detector::default().scan(path, text, &|_| true)
+    detector().scan(path, text, &|_| true).findings
 }
 
 #[test]
@@ -74,18 +82,19 @@ fn only_test_files_count() {
     for path in
         ["tests/util.py", "a/conftest.py", "a_test.go", "e2e/a.ts", "a.cy.js", "src/lib.rs", "src/test/java/A.java"]
     {
-        assert!(may_hold_tests(path), "{path}");
+        assert!(detector().wants(path), "{path}");
     }
     for path in ["latest.py", "contests/a.py", "tests/a.go", "a.test-d.ts", "src/Contest.java", "tests/README.md"] {
-        assert!(!may_hold_tests(path), "{path}");
+        assert!(!detector().wants(path), "{path}");
     }
 }
 
 #[test]
 fn a_fingerprint_survives_moves_but_a_second_sleep_is_new() {
     let fingerprints = |path, text: &str, added: u32| -> Vec<String> {
-        Detector::default()
+        detector()
             .scan(path, text, &|lines| added == 0 || lines.contains(&added))
+            .findings
             .into_iter()
             .map(|it| it.fingerprint)
             .collect()
@@ -124,4 +133,49 @@ fn half_written_code_and_deep_nesting_give_no_false_finding() {
         ")".repeat(20_000)
     );
     assert_eq!(scan("test_a.py", &deep).len(), 1);
+}
+
+#[test]
+fn every_rules_examples_are_true() {
+    for rule in RULES {
+        let rules = |code| scan(rule.example.file, code).into_iter().map(|it| it.rule).collect::<Vec<_>>();
+        assert_eq!((rules(rule.example.bad), rules(rule.example.better)), (vec![rule.id.to_owned()], vec![]));
+    }
+}
+
+#[test]
+fn a_marker_holds_for_its_rule_and_place_only() {
+    let hidden = |body: &str| -> Vec<bool> {
+        scan("a.test.js", &format!("it('a', async () => {{\n{body}\n}});"))
+            .iter()
+            .map(|it| it.hidden.is_some())
+            .collect()
+    };
+    let (sleep, marker) = ("await sleep(1);", "flakelab-ignore[hard-sleep]: slow disk");
+    assert_eq!(hidden(&format!("// {marker}\n{sleep}\n{sleep}")), [true, false]);
+    assert_eq!(hidden(&format!("{sleep} /* {marker} */\n{sleep}")), [true, false]);
+    assert_eq!(hidden(&format!("/*\n * {marker}\n */\n// flakelab-ignore[over-mock]: x\n{sleep}")), [true]);
+    assert_eq!(
+        hidden(&format!("// {marker}\n// flakelab-ignore[over-mock, unseeded-random]: x\n{sleep} Math.random();")),
+        [true, true]
+    );
+    assert_eq!(hidden(&format!("// {marker}\n\n{sleep}\nlog('// {marker}'); {sleep}")), [false, false]);
+    for broken in ["[hard-sleep]", "[hard-sleep]:  ", ": slow", "[hard-slep]: slow", "[over-mock]: slow"] {
+        assert_eq!(hidden(&format!("/* flakelab-ignore{broken} */\n{sleep}")), [false], "{broken}");
+    }
+    for (theirs, holds) in
+        [("", true), (": slow", true), ("[medium]: slow", true), ("[hard-sleep]", true), ("[low]: slow", false)]
+    {
+        assert_eq!(hidden(&format!("// commitbrief-ignore{theirs}\n{sleep}")), [holds], "{theirs}");
+    }
+}
+
+#[test]
+fn a_written_marker_works_in_every_language() {
+    for (path, text) in samples() {
+        let first = &scan(&path, &text)[0];
+        let (at, comment) = insertions(&path, text.as_bytes(), first.line, &first.rule, "fine").remove(0);
+        let changed = format!("{}{}{}", &text[..at], String::from_utf8(comment).unwrap(), &text[at..]);
+        assert_eq!(scan(&path, &changed)[0].hidden, Some(Hidden::Suppressed("fine".into())), "{path}");
+    }
 }

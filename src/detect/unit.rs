@@ -97,7 +97,13 @@ impl<'a> Unit<'a> {
 
     pub fn with_calls(mut self) -> Self {
         self.root.subtree().for_each(|node| self.bind(node));
-        let calls = self.root.subtree().filter(|node| matches!(node.role(), Role::Call | Role::New));
+        let properties = self.language.words.properties;
+        let is_property = |node: &Node| {
+            node.is(Role::Member)
+                && properties.iter().any(|name| node.text().strip_suffix(name).is_some_and(|it| it.ends_with('.')))
+        };
+        let calls =
+            self.root.subtree().filter(|node| matches!(node.role(), Role::Call | Role::New) || is_property(node));
         self.calls = calls.map(|node| Call { node, path: self.callee(node) }).collect();
         self
     }
@@ -171,7 +177,14 @@ impl<'a> Unit<'a> {
     /// The path of what a call calls.
     pub fn callee(&self, call: Node<'a>) -> String {
         let path = self.join(pieces(call).collect());
-        if call.is(Role::New) { format!("new {path}") } else { path }
+        match path.strip_suffix("()") {
+            _ if call.is(Role::New) => format!("new {path}"),
+            // Kotlin may parse `repeat(3) { … }` as a call of a call.
+            Some(inner) if call.child(Role::Arguments).is_none() && call.child(Role::Function).is_some() => {
+                inner.into()
+            }
+            _ => path,
+        }
     }
 
     fn join(&self, mut pending: Vec<Node<'a>>) -> String {
@@ -190,8 +203,8 @@ impl<'a> Unit<'a> {
         }
         let mut path = String::from(if constructed { "new " } else { "" });
         for (position, &(node, called)) in names.iter().rev().enumerate() {
-            match node.first() {
-                Some(_) if !node.is(Role::Name) => path.push('?'),
+            match () {
+                _ if !node.is(Role::Name) && (node.first().is_some() || node.is(Role::Text)) => path.push('?'),
                 _ if position == 0 => self.resolve(node, &mut path),
                 _ => path.push_str(node.text()),
             }

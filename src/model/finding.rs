@@ -11,11 +11,51 @@ words! {
     }
 }
 
+words! {
+    /// The least severity that fails a scan.
+    #[derive(Default)]
+    Threshold {
+        Critical = "critical",
+        High = "high",
+        Medium = "medium",
+        Low = "low",
+        Info = "info",
+        Any = "any",
+        #[default]
+        None = "none",
+    }
+}
+
+impl Threshold {
+    pub fn is_met_by(self, severity: Severity) -> bool {
+        self == Self::Any || self.as_str().parse().is_ok_and(|least: Severity| severity >= least)
+    }
+}
+
+words! {
+    /// The language of findings and verdicts.
+    #[derive(Default)]
+    Lang {
+        #[default]
+        English = "en",
+        Turkish = "tr",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Hidden {
+    Baseline,
+    /// By a comment, for this reason.
+    Suppressed(String),
+}
+
 /// A risky place in test code.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Finding {
     pub rule: String,
     pub severity: Severity,
+    /// What a team's own rule says. The built-in rules' texts are in the catalogs.
+    pub message: Option<String>,
     pub file: String,
     pub line: u32,
     /// The whole source line, and the bytes of it to underline.
@@ -25,6 +65,7 @@ pub struct Finding {
     pub test: Option<TestId>,
     pub test_name: Option<String>,
     pub fingerprint: String,
+    pub hidden: Option<Hidden>,
 }
 
 impl Finding {

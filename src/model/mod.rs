@@ -13,7 +13,7 @@ mod words;
 
 pub use attempt::{Attempt, Company, Conditions, Isolation, Network, Outcome, Process};
 pub use campaign::{Campaign, Stop};
-pub use finding::{Finding, Severity};
+pub use finding::{Finding, Hidden, Lang, Severity, Threshold};
 pub use source::{Source, Token, TokenKind};
 pub use test_id::TestId;
 pub use verdict::{Signal, Tally, Verdict};

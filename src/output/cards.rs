@@ -7,22 +7,13 @@ use crate::workbench::Scan;
 /// Code before and after the finding is cut to this, for minified files.
 const ROOM: usize = 100;
 
-pub fn scan(look: Look, scan: &Scan) -> String {
-    let cards: Vec<String> = scan.findings().map(|finding| card(look, finding)).collect();
-    let files = text::count(scan.file_count(), "test file");
-    let total = match (cards.len(), scan.file_count()) {
-        (_, 0) => format!("No test code to scan ({}).", scan.scope),
-        (0, _) => format!("No findings in {files} ({}).", scan.scope),
-        (count, _) => format!(
-            "{} in {files} ({}). `flakelab rerun PATH:LINE` tests one.",
-            text::count(count, "finding"),
-            scan.scope
-        ),
-    };
-    cards.concat() + &text::one_line(&total) + "\n"
+pub fn scan(look: Look, scan: &Scan, show_hidden: bool) -> String {
+    scan.listed(show_hidden).map(|finding| card(look, scan, finding)).collect::<String>()
+        + &text::one_line(&look.lang.total(scan))
+        + "\n"
 }
 
-fn card(look: Look, finding: &Finding) -> String {
+fn card(look: Look, scan: &Scan, finding: &Finding) -> String {
     let tone = phrases::severity_tone(finding.severity);
     let part = |range: std::ops::Range<usize>| text::one_line(finding.code.get(range).unwrap_or_default());
     let before = text::fit_end(part(0..finding.span.start).trim_start(), ROOM);
@@ -48,7 +39,7 @@ fn card(look: Look, finding: &Finding) -> String {
             " ".repeat(text::width(&before)),
             look.paint(tone, &"^".repeat(text::width(&marked).max(1)))
         ),
-        format!("  {}", look.lang.suggestion(finding)),
     ];
-    lines.join("\n") + "\n\n"
+    let remarks = look.lang.remarks(scan, finding).into_iter().map(|remark| format!("  {remark}"));
+    lines.into_iter().chain(remarks).collect::<Vec<_>>().join("\n") + "\n\n"
 }

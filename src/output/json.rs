@@ -1,7 +1,7 @@
 //! The JSON that programs rely on. Fields may be added, and are never changed; docs/commands.md lists them.
 
 use super::Lang;
-use crate::model::{Campaign, Finding, Stop};
+use crate::model::{Campaign, Finding, Hidden, Stop, Verdict};
 use crate::workbench::{Answer, History, Scan, TestHistory};
 use serde_json::{Value, json};
 
@@ -20,8 +20,17 @@ pub fn error(message: &str) -> Value {
     json!({"error": message})
 }
 
-fn finding(lang: Lang, finding: &Finding) -> Value {
-    json!({
+fn finding(lang: Lang, scan: &Scan, finding: &Finding) -> Value {
+    let more = match (&finding.hidden, lang.confirmation(scan, finding)) {
+        (Some(Hidden::Baseline), _) => json!({"hidden_by": "baseline"}),
+        (Some(Hidden::Suppressed(reason)), _) => json!({"hidden_by": "comment", "reason": reason}),
+        (None, Some(note)) => {
+            let verdict = scan.answer(finding).map(|it| it.campaign.verdict());
+            json!({"verdict": verdict, "confirmed": verdict == Some(Verdict::Flaky), "note": note, "rerun": scan.answer(finding).map(|it| answer(lang, it))})
+        }
+        (None, None) => json!({}),
+    };
+    let always = json!({
         "rule": finding.rule,
         "severity": finding.severity,
         "file": finding.file,
@@ -32,16 +41,22 @@ fn finding(lang: Lang, finding: &Finding) -> Value {
         "title": lang.title(finding),
         "suggestion": lang.suggestion(finding),
         "fingerprint": finding.fingerprint,
-    })
+    });
+    merged(always, more)
 }
 
-pub fn scan(lang: Lang, scan: &Scan) -> Value {
-    json!({
+pub fn scan(lang: Lang, scan: &Scan, show_hidden: bool) -> Value {
+    let (baseline, suppressed) = scan.hidden_counts();
+    let hidden = scan.all().filter(|it| it.hidden.is_some()).map(|it| finding(lang, scan, it));
+    let always = json!({
         "scope": scan.scope.to_string(),
+        "enabled": !scan.is_off,
         "files_scanned": scan.file_count(),
-        "findings": Value::from_iter(scan.findings().map(|it| finding(lang, it))),
+        "findings": Value::from_iter(scan.findings().map(|it| finding(lang, scan, it))),
+        "hidden": {"baseline": baseline, "suppressed": suppressed},
         "notices": Value::from_iter(scan.notices()),
-    })
+    });
+    merged(always, if show_hidden { json!({"hidden_findings": Value::from_iter(hidden)}) } else { json!({}) })
 }
 
 fn campaign(lang: Lang, campaign: &Campaign) -> Value {

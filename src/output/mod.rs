@@ -2,11 +2,16 @@
 
 pub mod cards;
 mod catalog;
+mod findings;
+pub mod github;
 pub mod json;
+pub mod markdown;
 pub mod phrases;
 pub mod plain;
+pub mod rules;
+pub mod sarif;
 
-pub use catalog::Lang;
+use crate::model::Lang;
 
 /// How text for a terminal is dressed.
 #[derive(Clone, Copy, Debug, Default)]

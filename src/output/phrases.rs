@@ -2,17 +2,9 @@
 
 use super::{Lang, Tone};
 use crate::model::stats::Rate;
-use crate::model::{Campaign, Company, Finding, Millis, Outcome, Severity, Stop, Tally, Verdict, text};
+use crate::model::{Campaign, Company, Millis, Outcome, Severity, Stop, Tally, Verdict, text};
 
 impl Lang {
-    pub fn title(self, finding: &Finding) -> String {
-        self.text(&format!("{}.title", finding.rule)).into()
-    }
-
-    pub fn suggestion(self, finding: &Finding) -> String {
-        self.text(&format!("{}.suggestion", finding.rule)).into()
-    }
-
     pub fn verdict(self, verdict: Verdict) -> &'static str {
         self.text(&format!("verdict.{verdict}"))
     }
@@ -57,7 +49,10 @@ impl Lang {
         let percent = share * 100.0;
         let distance = percent.min((100.0 - percent) * 10.0);
         let scale = if distance > 0.0 { 10f64.powf((1.0 - distance.log10().floor()).max(0.0)) } else { 1.0 };
-        self.fill("percent", &[("number", &(round(percent * scale) / scale))])
+        self.fill(
+            "percent",
+            &[("number", &(round(percent * scale) / scale).to_string().replace('.', self.text("decimal_mark")))],
+        )
     }
 
     /// All else that a reader of the verdict should know.
@@ -119,6 +114,11 @@ pub fn severity_tone(severity: Severity) -> Tone {
         Severity::Low => Tone::Accent,
         Severity::Info => Tone::Quiet,
     }
+}
+
+/// 0, 1 or 2, for formats that have only notes, warnings and errors.
+pub fn level(severity: Severity) -> usize {
+    usize::from(severity >= Severity::Medium) + usize::from(severity >= Severity::High)
 }
 
 pub fn counters(tally: Tally) -> String {

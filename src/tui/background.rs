@@ -1,7 +1,9 @@
 //! Does the loop's work on other threads, and sends the results back as events.
 
 use super::event::{Effect, Event, JobId, Outcome};
+use crate::config::baseline;
 use crate::git::{self, Scope};
+use crate::model::text;
 use crate::sandbox::Cancel;
 use crate::workbench::{Scan, Subject, Workbench};
 use std::sync::mpsc::{self, Sender};
@@ -89,6 +91,10 @@ impl Background {
         thread::spawn(move || _ = events.send(work(&workbench, &events)))
     }
 
+    fn wrote(&self, result: anyhow::Result<String>) {
+        let _ = self.events.send(told(result).map_or_else(Event::Failed, Event::Wrote));
+    }
+
     pub fn perform(&mut self, effect: Effect) {
         match effect {
             Effect::Scan(scope, touched) => _ = self.scans.send((scope, touched)),
@@ -128,6 +134,16 @@ impl Background {
                 }
                 Err(problem) => _ = self.events.send(Event::Finished(id, Err(problem))),
             },
+            Effect::Accept(findings) => self.wrote(self.workbench.accept(&findings).map(|done| {
+                format!("Accepted {} into {}. Commit it.", text::count(done.added, "finding"), baseline::PATH)
+            })),
+            Effect::Suppress(finding, reason) => {
+                self.wrote(
+                    self.workbench
+                        .suppress(&finding, &reason)
+                        .map(|()| format!("Wrote the comment to {}.", finding.file)),
+                );
+            }
             Effect::Cancel(id) => {
                 self.campaigns.iter().filter(|(it, ..)| *it == id).for_each(|(_, cancel, _)| cancel.cancel())
             }

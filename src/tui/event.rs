@@ -2,7 +2,7 @@
 
 use crate::campaign::{Phase, Plan};
 use crate::git::{Head, Scope, Touched};
-use crate::model::{Campaign, TestId};
+use crate::model::{Campaign, Finding, TestId};
 use crate::workbench::{Answer, Detail, History, Proposal, Scan, Subject};
 use crossterm::event::KeyEvent;
 
@@ -27,6 +27,8 @@ pub enum Event {
     Proposed(Outcome<Vec<(Proposal, bool)>>),
     Progressed(JobId, Phase, Box<Campaign>),
     Finished(JobId, Outcome<Box<Answer>>),
+    /// A file was written, as this says.
+    Wrote(String),
     Failed(String),
 }
 
@@ -41,6 +43,8 @@ pub enum Effect {
     Approve(Box<Proposal>),
     Start(JobId, Box<Proposal>),
     Cancel(JobId),
+    Accept(Vec<Finding>),
+    Suppress(Box<Finding>, String),
     Suspend,
     Redraw,
     Quit,

@@ -17,7 +17,8 @@ mod view;
 mod tests;
 
 use crate::campaign::now;
-use crate::output::{Lang, Tone};
+use crate::model::Lang;
+use crate::output::Tone;
 use crate::workbench::Workbench;
 use anyhow::Result;
 use background::Background;

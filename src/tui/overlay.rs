@@ -1,12 +1,12 @@
 //! What can lie over the tabs, and how each takes keys.
 
 use super::action::Action;
-use super::event::Outcome;
+use super::event::{Effect, Outcome};
 use super::field::Field;
 use super::form::Form;
 use crate::campaign::Plan;
 use crate::git::Scope;
-use crate::model::{TestId, text};
+use crate::model::{Finding, TestId, text};
 use crate::workbench::Proposal;
 use crossterm::event::{KeyCode, KeyEvent};
 use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
@@ -31,16 +31,22 @@ pub enum Overlay {
     },
     Picker(Picker),
     Form(Box<Form>),
+    /// A preview of what goes into the baseline.
+    Baseline {
+        findings: Vec<Finding>,
+        top: usize,
+    },
+    Suppress(Box<Finding>, Field),
 }
 
 /// What a key in an overlay comes to.
 pub enum Reply {
     Stay,
     Close,
-    Quit,
     Start(Vec<(Proposal, bool)>),
     Scan(Scope),
-    Rerun(Vec<TestId>, Plan),
+    Do(Effect),
+
     /// Open the form for these tests.
     Options(Vec<TestId>),
 }
@@ -72,7 +78,7 @@ impl Picker {
     fn key(&mut self, key: KeyEvent, page: usize) -> Reply {
         let chosen = self.matches.get(self.at).cloned();
         match (key.code, chosen) {
-            (KeyCode::Enter, Some(test)) => return Reply::Rerun(vec![test], Plan::default()),
+            (KeyCode::Enter, Some(test)) => return Reply::Do(Effect::Propose(vec![test], Plan::default())),
             (KeyCode::Tab, Some(test)) => return Reply::Options(vec![test]),
             (KeyCode::Up | KeyCode::Down | KeyCode::PageUp | KeyCode::PageDown, _) => {
                 scroll(&mut self.at, key, self.matches.len(), page)
@@ -109,7 +115,7 @@ impl Overlay {
                 scroll(top, key, (output_lines(text, room.0).len() + 1).saturating_sub(page), page)
             }
             Self::Confirm(proposals) if yes => return Reply::Start(std::mem::take(proposals)),
-            Self::Quit if yes || action == Some(Action::Quit) => return Reply::Quit,
+            Self::Quit if yes || action == Some(Action::Quit) => return Reply::Do(Effect::Quit),
             Self::Confirm(_) | Self::Quit if no || action == Some(Action::Quit) => return Reply::Close,
             Self::Confirm(_) | Self::Quit | Self::Problem(_) => {}
             Self::Scope { at, base } => match (key.code, *at) {
@@ -120,9 +126,16 @@ impl Overlay {
                 (KeyCode::Up, _) | (_, ..3) => scroll(at, key, SCOPES.len(), page),
                 _ => base.key(key),
             },
+            Self::Baseline { findings, .. } if yes => return Reply::Do(Effect::Accept(std::mem::take(findings))),
+            Self::Baseline { .. } if no || action == Some(Action::Quit) => return Reply::Close,
+            Self::Baseline { findings, top } => scroll(top, key, (findings.len() + 1).saturating_sub(page), page),
+            Self::Suppress(finding, reason) if key.code == KeyCode::Enter && !reason.text().is_empty() => {
+                return Reply::Do(Effect::Suppress(finding.clone(), reason.text().into()));
+            }
+            Self::Suppress(_, reason) => reason.key(key),
             Self::Picker(picker) => return picker.key(key, page),
             Self::Form(form) => {
-                return form.key(key).map_or(Reply::Stay, |plan| Reply::Rerun(form.tests.clone(), plan));
+                return form.key(key).map_or(Reply::Stay, |plan| Reply::Do(Effect::Propose(form.tests.clone(), plan)));
             }
         }
         Reply::Stay
@@ -130,7 +143,7 @@ impl Overlay {
 
     pub fn paste(&mut self, text: &str) {
         match self {
-            Self::Scope { base, .. } => base.paste(text),
+            Self::Scope { base: field, .. } | Self::Suppress(_, field) => field.paste(text),
             Self::Picker(picker) => {
                 picker.query.paste(text);
                 picker.search();

@@ -6,8 +6,8 @@ use super::field::Field;
 use super::overlay::Overlay;
 use crate::campaign::Phase;
 use crate::git::{Head, Scope};
-use crate::model::{Campaign, Finding, Millis, TestId};
-use crate::output::{Lang, Tone};
+use crate::model::{Campaign, Finding, Lang, Millis, TestId};
+use crate::output::Tone;
 use crate::store::CampaignId;
 use crate::workbench::{Answer, Detail, History, Past, Proposal, Scan, Subject, TestHistory};
 
@@ -67,6 +67,11 @@ impl<'a> Row<'a> {
         }
     }
 
+    /// Its finding, unless that is already hidden.
+    pub fn finding(self) -> Option<&'a Finding> {
+        if let Self::Finding(finding) = self { Some(finding).filter(|it| it.hidden.is_none()) } else { None }
+    }
+
     /// What a filter is matched against.
     fn words(self) -> String {
         let of = |campaign: &Campaign, stale| format!("{} {}", campaign.verdict(), if stale { "stale" } else { "" });
@@ -106,6 +111,7 @@ pub struct State {
     pub most_active: usize,
     pub lists: [ListState; Tab::ALL.len()],
     pub filtering: bool,
+    pub show_hidden: bool,
     pub overlay: Option<Overlay>,
     /// What was last asked for, and what has last arrived.
     pub subject: Option<Subject>,
@@ -143,7 +149,9 @@ impl State {
     pub fn all_rows(&self, tab: Tab) -> Vec<Row<'_>> {
         let tests = self.history.iter().flatten().flat_map(|history| &history.tests);
         match tab {
-            Tab::Findings => self.scan.iter().flatten().flat_map(Scan::findings).map(Row::Finding).collect(),
+            Tab::Findings => {
+                self.scan.iter().flatten().flat_map(|scan| scan.listed(self.show_hidden)).map(Row::Finding).collect()
+            }
             Tab::History => tests.map(Row::Test).collect(),
             Tab::Campaigns => {
                 let is_job = |past: &Past| {
@@ -193,6 +201,12 @@ impl State {
             }
         }
         tests
+    }
+
+    /// What `b` would accept: the marked findings, or else all that are listed.
+    pub fn acceptable(&self) -> Vec<&Finding> {
+        let rows = if self.list().marked.is_empty() { self.rows() } else { self.chosen() };
+        rows.into_iter().filter_map(Row::finding).collect()
     }
 
     /// The campaign that `c` cancels: the selected row's, or the only one there is.
@@ -267,7 +281,16 @@ impl State {
             }
             Action::Output if self.telling().is_none() => Some("There is no failure to show for this row."),
             Action::Cancel if self.cancellable().is_none() => Some("No campaign is running for this row."),
-            Action::Scope if self.tab != Tab::Findings => Some("The scope belongs to Findings. Press 1."),
+            Action::Scope | Action::Suppress | Action::Baseline | Action::Hidden if self.tab != Tab::Findings => {
+                Some("That key belongs to Findings. Press 1.")
+            }
+            Action::Suppress if self.selected().and_then(Row::finding).is_none() => {
+                Some("Select a finding that is not hidden.")
+            }
+            Action::Baseline if self.acceptable().is_empty() => Some("There is no finding to accept."),
+            Action::Hidden if self.scan.iter().flatten().all(|scan| scan.hidden_counts() == (0, 0)) => {
+                Some("No finding is hidden.")
+            }
             _ => None,
         }
     }

@@ -114,7 +114,10 @@ fn loaded(code: &str, campaigns: Vec<(Campaign, bool)>) -> State {
 }
 
 fn scanned(code: &str) -> Event {
-    Event::Scanned(Scope::Uncommitted, Ok(Scan::of(Detector::default().scan(PATH, code, &|_| true))))
+    Event::Scanned(
+        Scope::Uncommitted,
+        Ok(Scan::of(PATH, Detector::new(&Default::default()).unwrap().scan(PATH, code, &|_| true))),
+    )
 }
 
 fn full() -> State {
@@ -183,6 +186,9 @@ fn screens() -> Vec<(&'static str, State)> {
         ("scope", after(full(), "Sjjjmain", vec![])),
         ("options", after(full(), "R1e\n", vec![])),
         ("picker", after(full(), "tdis", vec![Event::Listed(Ok(vec![id("test_settles"), id("test_discount")]))])),
+        ("suppress", after(full(), "sthe gateway is a stub", vec![])),
+        ("baseline", after(full(), "b", vec![])),
+        ("hidden", after(loaded(&CODE.replace("决済", "flakelab-ignore[hard-sleep]: a stub"), vec![]), "hk", vec![])),
         ("quit", after(running(), "q", vec![])),
         ("problem", after(full(), "", vec![Event::Proposed(Err(problem()))])),
         ("unavailable_key", after(full(), "c", vec![])),
@@ -255,7 +261,7 @@ fn the_selection_follows_its_row_and_a_filter_takes_no_shortcuts() {
 #[test]
 fn random_keys_never_panic() {
     let mut rng = fastrand::Rng::with_seed(5);
-    let keys: Vec<char> = "123jkgGrRoctS /?qyn\n\x1b\x1b漢".chars().collect();
+    let keys: Vec<char> = "123jkgGrRoctSsbh /?qyn\n\x1b\x1b漢".chars().collect();
     for (_, mut state) in screens() {
         for _ in 0..60 {
             press(&mut state, &keys[rng.usize(..keys.len())].to_string());

@@ -53,6 +53,11 @@ impl State {
             }
             Event::Recalled(head, history) => (self.head, self.history) = (head, Some(history)),
             Event::Detailed(subject, detail) => self.detail = Some((subject, detail.map(|detail| *detail))),
+            Event::Wrote(what) => {
+                self.say(Tone::Good, what);
+                self.lists[Tab::Findings as usize].marked.clear();
+                return vec![Effect::Scan(self.scope.clone(), Vec::new())];
+            }
             Event::Listed(tests) => {
                 if let Some(Overlay::Picker(picker)) = &mut self.overlay {
                     picker.tests = Some(tests);
@@ -134,9 +139,9 @@ impl State {
         }
         match reply {
             Reply::Stay | Reply::Close => {}
-            Reply::Quit => return vec![Effect::Quit],
+            Reply::Do(effect) => return vec![effect],
             Reply::Start(proposals) => return self.enqueue(proposals),
-            Reply::Rerun(tests, plan) => return vec![Effect::Propose(tests, plan)],
+
             Reply::Options(tests) => self.overlay = Some(Overlay::Form(Box::new(Form::new(tests)))),
             Reply::Scan(scope) => {
                 (self.scope, self.scan) = (scope.clone(), None);
@@ -185,6 +190,16 @@ impl State {
                 self.overlay =
                     Some(Overlay::Scope { at: 0, base: Field::new("a branch or commit, such as origin/main") })
             }
+            Action::Suppress => {
+                let finding = self.selected().and_then(Row::finding).cloned();
+                self.overlay = finding
+                    .map(|finding| Overlay::Suppress(Box::new(finding), Field::new("why this one is fine (required)")));
+            }
+            Action::Baseline => {
+                self.overlay =
+                    Some(Overlay::Baseline { findings: self.acceptable().into_iter().cloned().collect(), top: 0 })
+            }
+            Action::Hidden => self.show_hidden = !self.show_hidden,
             Action::Filter => self.filtering = true,
             Action::Go(tab) => self.tab = tab,
             Action::NextTab => self.tab = Tab::ALL[(self.tab as usize + 1) % Tab::ALL.len()],

@@ -12,8 +12,8 @@ const MOST_CANDIDATES: usize = 15;
 impl Workbench {
     /// Every test that the source defines, by file and line.
     pub fn tests(&self) -> Result<Vec<TestSite>> {
-        let files = self.repo.files()?;
-        let files = files.par_iter().filter(|path| detect::may_hold_tests(path) && !self.is_generated(path));
+        let (files, detector) = (self.repo.files()?, self.detector()?);
+        let files = files.par_iter().filter(|path| detector.may_hold_tests(path) && !self.is_generated(path));
         Ok(files.flat_map_iter(|path| self.tests_in(path)).collect())
     }
 

@@ -1,18 +1,24 @@
 //! The actions that every front end calls.
 
+mod accept;
+mod confirm;
 pub mod demo;
 mod detail;
 mod history;
 mod lookup;
 mod rerun;
+mod rules;
 mod scan;
 
+pub use confirm::Reruns;
 pub use detail::{Detail, Subject};
 pub use history::{History, Past, TestHistory};
 pub use rerun::{Answer, Proposal};
+pub use rules::{RuleCard, rules};
 pub use scan::Scan;
 
 use crate::config::Config;
+use crate::detect::Detector;
 use crate::git::Repo;
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
@@ -37,6 +43,10 @@ impl Workbench {
     /// Read afresh for each action, so that an edit takes effect at once.
     pub fn config(&self) -> Result<Config> {
         Config::load(&self.repo.root)
+    }
+
+    fn detector(&self) -> Result<Detector> {
+        Detector::new(&self.config()?.scan)
     }
 
     pub fn name(&self) -> String {

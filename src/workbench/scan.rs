@@ -1,9 +1,10 @@
 //! From a scope to its findings.
 
-use super::Workbench;
-use crate::detect::{self, Detector};
+use super::{Answer, Workbench};
+use crate::config::baseline::Baseline;
+use crate::detect::{Detector, Findings};
 use crate::git::{self, Changed, Lines, Scope};
-use crate::model::Finding;
+use crate::model::{Finding, Hidden, Severity, TestId, Verdict};
 use anyhow::Result;
 use rayon::prelude::*;
 use std::borrow::Cow;
@@ -14,41 +15,77 @@ use std::path::Path;
 
 const LARGEST_FILE: u64 = 2 << 20;
 
-#[derive(Clone, Debug, Default)]
-struct Scanned {
-    findings: Vec<Finding>,
-    /// Why it was not read.
-    skipped: Option<String>,
-}
-
 /// What was found in each test file of a scope.
 #[derive(Clone, Debug, Default)]
 pub struct Scan {
     pub scope: Scope,
-    files: BTreeMap<String, Scanned>,
+    pub is_off: bool,
+    /// Present once the flagged tests have been rerun. An error is why one could not be.
+    pub verdicts: Option<BTreeMap<TestId, Result<Answer, String>>>,
+    /// An error is why the file was skipped.
+    files: BTreeMap<String, Result<Findings, String>>,
 }
 
 impl Scan {
-    /// By file, then line.
+    /// By file, then line, hidden ones included.
+    pub fn all(&self) -> impl Iterator<Item = &Finding> {
+        self.files.values().flatten().flat_map(|file| &file.findings)
+    }
+
+    fn all_mut(&mut self) -> impl Iterator<Item = &mut Finding> {
+        self.files.values_mut().flatten().flat_map(|file| &mut file.findings)
+    }
+
+    pub fn listed(&self, with_hidden: bool) -> impl Iterator<Item = &Finding> {
+        self.all().filter(move |finding| with_hidden || finding.hidden.is_none())
+    }
+
+    /// Those that count.
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {
-        self.files.values().flat_map(|file| &file.findings)
+        self.listed(false)
+    }
+
+    /// How many the baseline hides, and how many comments do.
+    pub fn hidden_counts(&self) -> (usize, usize) {
+        let by_baseline = self.all().filter(|finding| finding.hidden == Some(Hidden::Baseline)).count();
+        (by_baseline, self.all().filter(|finding| finding.hidden.is_some()).count() - by_baseline)
     }
 
     pub fn notices(&self) -> impl Iterator<Item = String> {
-        self.files.iter().filter_map(|(path, file)| Some(format!("{path} was skipped: {}", file.skipped.as_ref()?)))
+        let of = |(path, file): (&String, &Result<Findings, String>)| match file {
+            Ok(file) => file.notices.clone(),
+            Err(why) => vec![format!("{path} was skipped: {why}")],
+        };
+        self.files.iter().flat_map(of)
     }
 
     pub fn file_count(&self) -> usize {
-        self.files.len()
+        self.files.values().flatten().count()
+    }
+
+    /// Whether a file may have findings that the scan could not see.
+    pub(super) fn is_unsure_of(&self, path: &str) -> bool {
+        self.files.get(path).is_some_and(|file| file.as_ref().map_or(true, |file| file.has_syntax_errors))
+    }
+
+    pub fn answer(&self, finding: &Finding) -> Option<&Answer> {
+        self.verdicts.as_ref()?.get(finding.test.as_ref()?)?.as_ref().ok()
+    }
+
+    /// No finding is dropped. Those whose test would not fail are lowered to `info`.
+    pub(super) fn fold(&mut self, verdicts: BTreeMap<TestId, Result<Answer, String>>) {
+        for finding in self.all_mut().filter(|finding| finding.hidden.is_none()) {
+            let answer = finding.test.as_ref().and_then(|test| verdicts.get(test)?.as_ref().ok());
+            if answer.is_some_and(|answer| answer.campaign.verdict() == Verdict::Transient) {
+                finding.severity = Severity::Info;
+            }
+        }
+        self.verdicts = Some(verdicts);
     }
 
     #[cfg(test)]
-    pub fn of(findings: Vec<Finding>) -> Self {
-        let mut scan = Self::default();
-        findings
-            .into_iter()
-            .for_each(|finding| scan.files.entry(finding.file.clone()).or_default().findings.push(finding));
-        scan
+    pub fn of(path: &str, findings: Findings) -> Self {
+        Self { files: [(path.into(), Ok(findings))].into(), ..Self::default() }
     }
 }
 
@@ -85,23 +122,28 @@ impl Workbench {
 
     /// Brings a scan up to date for the `touched` paths, or for all if there are none.
     pub fn rescan(&self, scan: &mut Scan, touched: &[String]) -> Result<()> {
-        self.config()?;
-        let detector = Detector::default();
-        let wanted = |path: &str| detect::may_hold_tests(path);
+        let (settings, baseline) = (self.config()?.scan, Baseline::load(&self.repo.root)?);
+        let detector = Detector::new(&settings)?;
+        let wanted = |path: &str| detector.wants(path);
+        scan.is_off = !settings.enabled;
         let only: Vec<String> = touched.iter().filter(|path| wanted(path)).cloned().collect();
         if !touched.is_empty() && (only.is_empty() || scan.scope == Scope::Staged) {
             return Ok(());
         }
         let changes = self.repo.changes(&scan.scope, &only, &wanted)?;
         let scanned = changes.into_par_iter().filter(|file| !self.is_generated(&file.path)).filter_map(|file| {
-            let scanned = self
-                .scan_file(&detector, &file)
-                .unwrap_or_else(|why| Some(Scanned { skipped: Some(why), ..Scanned::default() }));
+            let scanned = self.scan_file(&detector, &file).transpose();
             Some((file.path, scanned?))
         });
         let scanned: Vec<_> = scanned.collect();
         scan.files.retain(|path, _| !only.is_empty() && !only.contains(path));
         scan.files.extend(scanned);
+        let accepted = baseline.matches(&self.repo.root, scan.all());
+        for (finding, entry) in
+            scan.all_mut().zip(accepted).filter(|(it, _)| !matches!(it.hidden, Some(Hidden::Suppressed(_))))
+        {
+            finding.hidden = entry.map(|_| Hidden::Baseline);
+        }
         Ok(())
     }
 
@@ -111,7 +153,7 @@ impl Workbench {
         suspect && Path::new(path).ancestors().skip(1).any(|folder| git::is_generated(&self.repo.root.join(folder)))
     }
 
-    fn scan_file(&self, detector: &Detector, file: &Changed) -> Result<Option<Scanned>, String> {
+    fn scan_file(&self, detector: &Detector, file: &Changed) -> Result<Option<Findings>, String> {
         let on_disk = if file.staged.is_none() { read(&self.repo.root.join(&file.path))? } else { None };
         let Some(bytes) = file.staged.as_ref().or(on_disk.as_ref()) else { return Ok(None) };
         let text = decode(bytes)?;
@@ -120,8 +162,6 @@ impl Workbench {
             return Ok(None);
         }
         let added = Lines::added(old.as_deref(), &text).map_err(|error| error.to_string())?;
-        let mut findings = detector.scan(&file.path, &text, &|lines| added.touch(lines));
-        findings.sort_by(|a, b| (a.line, &a.rule).cmp(&(b.line, &b.rule)));
-        Ok(Some(Scanned { findings, skipped: None }))
+        Ok(Some(detector.scan(&file.path, &text, &|lines| added.touch(lines))))
     }
 }

@@ -3,6 +3,7 @@
 mod bad_input;
 mod campaigns;
 mod diff;
+mod findings;
 mod isolation;
 mod runners;
 mod support;

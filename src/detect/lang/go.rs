@@ -44,6 +44,7 @@ pub static GO: Language = Language {
             "gomega.Expect",
         ],
         mocks: &["*.EXPECT", "*.On", "*NewMock*", "mocks.New*"],
+        global_writes: &["os.Setenv"],
         ..Words::NONE
     },
     shadowable: &["rand", "time"],

@@ -1,4 +1,4 @@
-use super::{Language, Scope, ScopeKind, TestCode, Words, file_name, whole_if};
+use super::{Language, Scope, ScopeKind, TestCode, Words, is_named_for_tests, whole_if};
 use crate::detect::tree::{Node, Role};
 use crate::detect::unit::{Imports, Unit};
 
@@ -33,8 +33,8 @@ pub static JAVA: Language = Language {
     ..Language::new(&["java"], || tree_sitter_java::LANGUAGE.into())
 };
 
-/// Classes go by their simple names. Kotlin shares these.
-pub static WORDS: Words = Words {
+/// Classes go by their simple names. Kotlin starts from these.
+pub const WORDS: Words = Words {
     sleeps: &[
         "Thread.sleep",
         "java.lang.Thread.sleep",
@@ -46,26 +46,11 @@ pub static WORDS: Words = Words {
         "Uninterruptibles.sleepUninterruptibly",
         "LockSupport.parkNanos",
         "*.waitForTimeout",
-        "delay",
-        "coroutines.delay",
     ],
     races: &["*await().*", "*eventually", "*retry"],
-    fake_timers: &["*runTest", "*runBlockingTest"],
-    timer_advances: &["*advanceTimeBy", "*advanceUntilIdle"],
     patchers: &["*mockStatic", "*mockkStatic"],
-    draws: &[
-        "Math.random",
-        "ThreadLocalRandom.current",
-        "Random.next*",
-        "random.Random.next*",
-        "Random.Default.*",
-        "*.random",
-        "*.randomOrNull",
-        "*.shuffled",
-        "Collections.shuffle",
-        "RandomUtils.next*",
-    ],
-    generators: &["new Random", "new java.util.Random", "new SplittableRandom", "Random", "java.util.Random"],
+    draws: &["Math.random", "ThreadLocalRandom.current", "Collections.shuffle", "RandomUtils.next*"],
+    generators: &["new Random", "new java.util.Random", "new SplittableRandom"],
     wall_clocks: &[
         "System.currentTimeMillis",
         "Instant.now",
@@ -77,12 +62,13 @@ pub static WORDS: Words = Words {
         "Year.now",
         "YearMonth.now",
         "new Date",
+        "Date",
         "Calendar.getInstance",
         "Clock.System.now",
         "DateTime.now",
     ],
     monotonic_clocks: &["System.nanoTime"],
-    elapsed: &["*measureTimeMillis", "*measureTime", "*measureNanoTime", "*.elapsedNow", "*atch.elapsed"],
+    elapsed: &["*atch.elapsed"],
     assertions: &["*assert*", "*Assert*", "*.should*"],
     mocks: &[
         "mock",
@@ -98,25 +84,20 @@ pub static WORDS: Words = Words {
         "*Mockito.when",
         "*Mockito.given",
         "*Mockito.do*",
-        "*whenever",
-        "*mockk",
-        "*spyk",
-        "every",
-        "coEvery",
-        "mockk.every",
-        "mockk.coEvery",
-        "kotlin.mock",
     ],
+    exits: &["System.exit", "exitProcess"],
+    global_writes: &["System.setProperty"],
     ..Words::NONE
 };
 
 pub fn test_code(path: &str) -> TestCode {
-    let stem = file_name(path).split('.').next().unwrap_or_default();
     let folders: Vec<&str> = path.split('/').collect();
     let in_test_set =
         folders.windows(2).any(|pair| pair[0] == "src" && (pair[1] == "test" || pair[1].ends_with("Test")));
     let in_main = folders.windows(2).any(|pair| pair == ["src", "main"]);
-    whole_if(in_test_set || (!in_main && ["Test", "Tests", "IT"].iter().any(|ending| stem.ends_with(ending))))
+    whole_if(
+        in_test_set || (!in_main && (is_named_for_tests(path) || path.ends_with("IT.java") || path.ends_with("IT.kt"))),
+    )
 }
 
 fn import(node: Node, imports: &mut Imports) {

@@ -95,6 +95,8 @@ static WORDS: Words = Words {
         "*.mockRejectedValue*",
         "*.mockImplementation*",
     ],
+    exits: &["process.exit"],
+    global_tables: &["process.env"],
     ..Words::NONE
 };
 

@@ -1,9 +1,13 @@
 //! One file per language: which files are tests, what its syntax means, and the names that matter to the rules.
 
+mod csharp;
 mod go;
 mod java;
 mod javascript;
+mod kotlin;
+mod php;
 mod python;
+mod ruby;
 mod rust;
 
 use super::tree::{Node, Role};
@@ -19,6 +23,10 @@ const LANGUAGES: &[&Language] = &[
     &javascript::TSX,
     &rust::RUST,
     &java::JAVA,
+    &kotlin::KOTLIN,
+    &csharp::CSHARP,
+    &php::PHP,
+    &ruby::RUBY,
 ];
 
 pub fn of(path: &str) -> Option<&'static Language> {
@@ -58,6 +66,24 @@ impl<'a> Scope<'a> {
     fn named(kind: ScopeKind, node: Node<'a>, name_node: Node<'a>) -> Option<Self> {
         Some(Self { kind, node, name: name_node.text().into(), name_node })
     }
+
+    /// For the RSpec style, in which a call takes a title and a block.
+    fn of_block(call: Node<'a>, callee: &str) -> Option<Self> {
+        let kind = match callee {
+            "describe" | "context" | "feature" | "shared_examples" => ScopeKind::Group,
+            "it" | "specify" | "example" | "scenario" | "test" => ScopeKind::Test,
+            "before" | "around" | "setup" | "beforeEach" | "beforeAll" | "config.before" | "config.around" => {
+                ScopeKind::Setup
+            }
+            "after" | "teardown" | "afterEach" | "afterAll" | "at_exit" | "config.after" | "Minitest.after_run" => {
+                ScopeKind::Teardown
+            }
+            _ => return None,
+        };
+        let title = call.arguments().next().filter(|it| !it.is(Role::Function));
+        let name = title.map_or("", |it| if it.is(Role::Text) { it.unquoted() } else { it.text() });
+        Some(Self { kind, node: call, name: name.into(), name_node: title.or(call.first())? })
+    }
 }
 
 /// Call patterns, as [`matches`] reads them.
@@ -87,6 +113,12 @@ pub struct Words {
     pub elapsed: Patterns,
     pub assertions: Patterns,
     pub mocks: Patterns,
+    /// Members that are read like fields but act like calls.
+    pub properties: Patterns,
+    pub exits: Patterns,
+    /// Calls that set a value for the whole process, and tables that hold such values.
+    pub global_writes: Patterns,
+    pub global_tables: Patterns,
 }
 
 impl Words {
@@ -109,6 +141,10 @@ impl Words {
         elapsed: &[],
         assertions: &[],
         mocks: &[],
+        properties: &[],
+        exits: &[],
+        global_writes: &[],
+        global_tables: &[],
     };
 
     /// Whether a path is spelled out here, so that a wildcard import may be taken to have brought it.
@@ -213,6 +249,11 @@ impl Grammar {
 
 fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
+}
+
+fn is_named_for_tests(path: &str) -> bool {
+    let stem = file_name(path).split('.').next().unwrap_or_default();
+    stem.ends_with("Test") || stem.ends_with("Tests")
 }
 
 fn is_under(path: &str, folders: &[&str]) -> bool {

@@ -114,6 +114,9 @@ pub static PYTHON: Language = Language {
             "mocker.create_autospec",
             "*mock.PropertyMock",
         ],
+        exits: &["sys.exit", "os._exit"],
+        global_writes: &["os.putenv"],
+        global_tables: &["os.environ", "environ"],
         ..Words::NONE
     },
     shadowable: &["time", "random", "asyncio", "datetime", "patch"],
@@ -173,7 +176,10 @@ fn scope<'a>(_: &Unit<'a>, node: Node<'a>) -> Option<Scope<'a>> {
         | "setup_module"
         | "pytest_configure"
         | "pytest_sessionstart" => ScopeKind::Setup,
-        name if name.starts_with("tearDown") || name.starts_with("teardown") || name == "asyncTearDown" => {
+        name if name.starts_with("tearDown")
+            || name.starts_with("teardown")
+            || matches!(name, "asyncTearDown" | "pytest_sessionfinish" | "pytest_unconfigure") =>
+        {
             ScopeKind::Teardown
         }
         name if name.starts_with("test") => ScopeKind::Test,

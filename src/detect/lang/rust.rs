@@ -72,6 +72,7 @@ pub static RUST: Language = Language {
         elapsed: &["*.elapsed"],
         assertions: &["assert*", "debug_assert*"],
         mocks: &["*.expect_*", "Mock*.new", "Mock*.default", "*.Mock*.new"],
+        global_writes: &["*env.set_var"],
         ..Words::NONE
     },
     shadowable: &["thread_rng"],

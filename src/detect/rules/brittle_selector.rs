@@ -1,6 +1,6 @@
 //! An element found by its position.
 
-use super::{Hit, Options, Rule};
+use super::{Example, Hit, Options, Rule};
 use crate::detect::tree::{Node, Role};
 use crate::detect::unit::{Call, Unit};
 use crate::model::Severity;
@@ -10,6 +10,12 @@ use std::sync::LazyLock;
 pub const RULE: Rule = Rule {
     id: "brittle-selector",
     severity: Severity::Low,
+    by_default: true,
+    example: Example {
+        file: "cart.spec.ts",
+        bad: "await page.locator(\"button\").nth(2).click();",
+        better: "await page.getByRole(\"button\", { name: \"Pay\" }).click();",
+    },
     tokens: &["nth", ".eq(", "/html", "xpath", "'//", "\"//", "`//", "(//"],
     check,
 };

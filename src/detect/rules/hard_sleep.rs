@@ -1,6 +1,6 @@
 //! A real wait of fixed length.
 
-use super::{Hit, Options, Rule};
+use super::{Example, Hit, Options, Rule};
 use crate::detect::control::{Controls, Wanted};
 use crate::detect::lang::ScopeKind;
 use crate::detect::tree::{Node, Role};
@@ -10,6 +10,12 @@ use crate::model::Severity;
 pub const RULE: Rule = Rule {
     id: "hard-sleep",
     severity: Severity::Medium,
+    by_default: true,
+    example: Example {
+        file: "test_pay.py",
+        bad: "def test_settles(order):\n    time.sleep(0.5)\n    assert order.settled",
+        better: "def test_settles(order):\n    assert order.settled_event.wait(timeout=30)",
+    },
     tokens: &[
         "sleep",
         "delay",
@@ -19,13 +25,14 @@ pub const RULE: Rule = Rule {
         ".wait(",
         " wait(",
         "pause(",
+        "parknanos",
         "after(",
     ],
     check,
 };
 
 /// Callbacks that the test itself runs through, as opposed to those that it hands to the code under test.
-const INLINE: [&str; 15] = [
+const INLINE: &[&str] = &[
     "*.Run",
     "*.Test",
     "*act",
@@ -37,6 +44,7 @@ const INLINE: [&str; 15] = [
     "*.times",
     "*block_on",
     "*runBlocking",
+    "*runTest",
     "*withContext",
     "repeat",
     "*.within",
@@ -60,9 +68,10 @@ fn check<'a>(unit: &Unit<'a>, _: &Options) -> Vec<Hit<'a>> {
             patched: &["sleep", "setTimeout", "delay"],
         },
     );
-    // A browser driver waits in its own process, where the page's fake clock does not reach.
+    // A fake clock reaches neither a browser driver's own process nor, under `runTest`, a blocked thread.
     let is_faked = |sleep| {
-        virtual_time.cover(sleep) && !unit.call(sleep).is_some_and(|call| call.is(&["cy.wait", "*.waitForTimeout"]))
+        virtual_time.cover(sleep)
+            && !unit.call(sleep).is_some_and(|call| call.is(&["cy.wait", "*.waitForTimeout", "*hread.sleep"]))
     };
     sleeps
         .filter(|&(sleep, delay)| {
@@ -134,7 +143,7 @@ fn is_simulated<'a>(unit: &Unit<'a>, sleep: Node<'a>) -> bool {
     let scope = unit.scopes_around(sleep).next();
     let is_inline = |function: Node<'a>| {
         function.passed_to().and_then(|it| unit.call(it)).is_some_and(|call| {
-            call.is(&INLINE) && call.path != "Task.Run"
+            call.is(INLINE) && call.path != "Task.Run"
                 || call.path == "new Promise"
                 || scope.is_some_and(|scope| scope.node == call.node)
         })

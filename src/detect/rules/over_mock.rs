@@ -1,6 +1,6 @@
 //! So many doubles in one test that it mostly tests them.
 
-use super::{Hit, Options, Rule};
+use super::{Example, Hit, Options, Rule};
 use crate::detect::lang::Scope;
 use crate::detect::tree::{Node, Role};
 use crate::detect::unit::Unit;
@@ -10,6 +10,12 @@ use std::collections::BTreeMap;
 pub const RULE: Rule = Rule {
     id: "over-mock",
     severity: Severity::Low,
+    by_default: true,
+    example: Example {
+        file: "test_order.py",
+        bad: "def test_places(mocker):\n    mocker.patch(\"shop.cart\")\n    mocker.patch(\"shop.stock\")\n    mocker.patch(\"shop.price\")\n    mocker.patch(\"shop.tax\")\n    mocker.patch(\"shop.pay\")\n    mocker.patch(\"shop.save\")\n    mocker.patch(\"shop.mail\")\n    mocker.patch(\"shop.log\")\n    assert place()",
+        better: "def test_places():\n    assert place(FakeShop())",
+    },
     tokens: &[
         "mock",
         "spy",
@@ -30,6 +36,13 @@ pub const RULE: Rule = Rule {
         "substitute",
         "sinon",
         "expects(",
+        "receive",
+        "doreturn",
+        "dothrow",
+        "doanswer",
+        "donothing",
+        "a.callto",
+        "willreturn",
     ],
     check,
 };

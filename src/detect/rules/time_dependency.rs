@@ -5,7 +5,7 @@
 //! equality and an upper bound can break.
 
 use super::hard_sleep::is_polling;
-use super::{Hit, Options, Rule};
+use super::{Example, Hit, Options, Rule};
 use crate::detect::control::{Controls, Wanted};
 use crate::detect::tree::{Node, Role};
 use crate::detect::unit::{Call, Unit};
@@ -14,6 +14,12 @@ use crate::model::Severity;
 pub const RULE: Rule = Rule {
     id: "time-dependency",
     severity: Severity::Low,
+    by_default: true,
+    example: Example {
+        file: "test_receipt.py",
+        bad: "def test_is_dated():\n    assert Receipt().stamp == time.time()",
+        better: "def test_is_dated():\n    assert Receipt(clock=lambda: 1_700_000_000).stamp == 1_700_000_000",
+    },
     tokens: &[
         "now",
         "today",
@@ -33,6 +39,11 @@ pub const RULE: Rule = Rule {
         "clock_gettime",
         "date(",
         "datetime",
+        "tickcount",
+        "timestamp(",
+        "realtime",
+        "getinstance",
+        "measure",
     ],
     check,
 };
@@ -144,7 +155,11 @@ fn reads_clock<'a>(unit: &Unit<'a>, call: &Call<'a>) -> bool {
     let is_plain = |it: Node| {
         ["utc", "zone", "tz", "true", "clock_monotonic"].iter().any(|word| it.text().to_lowercase().contains(word))
     };
-    let takes_dates = call.is(&["new *", "moment", "dayjs"]);
+    if call.is(&["date", "gmdate"]) {
+        // PHP's take a format, and then the time to show if it is not now.
+        return call.is(words.wall_clocks) && call.node.arguments().count() == 1;
+    }
+    let takes_dates = call.is(&["new *", "Date", "moment", "dayjs"]);
     (call.is(words.wall_clocks) || call.is(words.monotonic_clocks))
         && call.node.arguments().all(|it| !takes_dates && is_plain(it))
 }

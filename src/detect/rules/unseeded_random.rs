@@ -1,13 +1,23 @@
 //! A draw from a global, default or clock-seeded generator.
 
-use super::{Hit, Options, Rule};
+use super::{Example, Hit, Options, Rule};
 use crate::detect::control::{Controls, Wanted};
 use crate::detect::tree::Node;
 use crate::detect::unit::{Call, Unit};
 use crate::model::Severity;
 
-pub const RULE: Rule =
-    Rule { id: "unseeded-random", severity: Severity::Low, tokens: &["rand", "rng", "shuffle", "sample"], check };
+pub const RULE: Rule = Rule {
+    id: "unseeded-random",
+    severity: Severity::Low,
+    by_default: true,
+    example: Example {
+        file: "test_price.py",
+        bad: "def test_discount():\n    assert price(random.randint(0, 9)) > 0",
+        better: "def test_discount():\n    assert price(random.Random(7).randint(0, 9)) > 0",
+    },
+    tokens: &["rand", "rng", "shuffle", "sample", "lcg_value"],
+    check,
+};
 
 fn check<'a>(unit: &Unit<'a>, _: &Options) -> Vec<Hit<'a>> {
     let words = unit.language.words;
@@ -26,7 +36,13 @@ fn check<'a>(unit: &Unit<'a>, _: &Options) -> Vec<Hit<'a>> {
     };
     let mut seeded: Vec<(&str, Controls)> = Vec::new();
     let mut hits = Vec::new();
-    for call in unit.calls.iter().filter(is_chance).filter(|call| !is_type_only(unit, call.node)) {
+    for call in unit
+        .calls
+        .iter()
+        .filter(is_chance)
+        .filter(|call| !is_given_generator(call))
+        .filter(|call| !is_type_only(unit, call.node))
+    {
         // `random.seed` does nothing for NumPy, nor `fastrand::seed` for `rand`.
         let family = library(&call.path);
         if seeded.iter().all(|(known, _)| *known != family) {
@@ -51,6 +67,14 @@ fn check<'a>(unit: &Unit<'a>, _: &Options) -> Vec<Hit<'a>> {
         }
     }
     hits
+}
+
+/// As in `list.shuffled(rng)`, where the generator is what is seeded or not.
+fn is_given_generator(call: &Call) -> bool {
+    let takes_one = call.is(&["*.random", "*.randomOrNull", "*.shuffle*", "*.sample"])
+        && !["random", "numpy"].contains(&library(&call.path));
+    takes_one
+        && call.node.arguments().any(|it| ["rand", "rng"].iter().any(|word| it.text().to_lowercase().contains(word)))
 }
 
 fn library(path: &str) -> &str {

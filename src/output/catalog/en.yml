@@ -32,3 +32,51 @@ note.exit_code: Judged by exit code, so a skip or a filter that matched nothing 
 note.passed_in_company: It always fails alone, but has passed with its {company} on the same inputs, so it relies on another test.
 note.forked: "{fresh} fresh processes stood behind the forked attempts. A flake that is decided at start-up, such as by a hash seed, is only shown to be below {high}."
 note.left_behind: "Left behind: {files}"
+
+hard-sleep.finds: Finds a real wait of fixed length. Latency simulated inside a stub or a worker is ranked low.
+hard-sleep.spares: Spares the interval of a loop that ends on a condition, zero delays, timeout arms, patched sleeps and virtual time.
+unseeded-random.finds: Finds a draw from a global generator, and a generator made with no seed or with the time.
+unseeded-random.spares: Spares constant seeds, draws after seeding, stubbed generators, cryptographic randomness and UUIDs.
+brittle-selector.finds: Finds nth-child and its kin, .eq(n) and .nth(n) on elements, and XPath from the root or with an index, in JavaScript and TypeScript.
+brittle-selector.spares: Spares selectors by test ID, role, label or text, .first() and .last(), and Chai's to.eq.
+over-mock.finds: Finds 8 or more doubles and stubbed behaviours in one test; scan.mock_threshold changes the number.
+over-mock.spares: Spares verifications, and set-ups in helpers or in other tests and subtests.
+time-dependency.finds: Finds an assertion that equals a reading of the real clock, or puts an upper bound on the present or on elapsed time.
+time-dependency.spares: Spares start times, lower bounds, polling deadlines, frozen and injected clocks, and a reading that is only handed to other code.
+verdict-overwrite.title: Cleanup replaces the verdict
+verdict-overwrite.suggestion: This sets the exit status after the tests have run, so it can hide a failure or invent one. Log the cleanup's trouble and pass the runner's result on.
+verdict-overwrite.finds: Finds a Go TestMain that exits after m.Run() with something other than its result, and a teardown hook that exits with a constant.
+verdict-overwrite.spares: Spares an exit when set-up fails, passing the result on, and a TestMain that simply returns.
+leaked-global-state.title: Global state is not restored
+leaked-global-state.suggestion: Later tests in this process see the value, so results depend on their order. Use the runner's scoped setter, or restore it.
+leaked-global-state.finds: Finds an environment variable or system property that a test sets and nothing in its file puts back.
+leaked-global-state.spares: Spares scoped setters, and keys that a cleanup, a hook or a helper also names.
+one-shot-ui-assert.title: The page is checked only once
+one-shot-ui-assert.suggestion: The page may not have caught up yet. Use an assertion that retries, such as await expect(locator).toHaveText().
+one-shot-ui-assert.finds: Finds expect(await locator.count()) and similar reads, and waits for networkidle.
+one-shot-ui-assert.spares: Spares reads inside expect.poll, toPass or a polling loop, and reads of anything that is not a page or a locator.
+rerun-marker.title: Marked as flaky
+rerun-marker.suggestion: Its author knew that it flakes, and the retries hide how often. Measure it, mend it and drop the marker.
+rerun-marker.finds: Finds flaky and retry annotations on a test, jest.retryTimes, this.retries, and a test's retry option.
+rerun-marker.spares: Spares a count of zero, and retries in the code under test.
+
+findings.one: 1 finding
+findings.many: "{count} findings"
+files.one: 1 file
+files.many: "{count} files"
+total: "{findings} in {files} with test code ({scope})."
+total.off: The detector is switched off in config.
+total.hidden: "Hidden: {baseline} by the baseline, {suppressed} by comments (--show-hidden lists them)."
+hidden.baseline: Hidden by the baseline.
+hidden.suppressed: "Suppressed: {reason}"
+rerun.flaky: "Confirmed: {verdict}."
+rerun.real_failure: "This test is plainly red, and must not be quarantined: {verdict}."
+rerun.transient: "Lowered to info: {verdict}."
+rerun.inconclusive: "Not confirmed, because the rerun was inconclusive: {reason}"
+rerun.no_test: Not rerun, because it is not inside a test.
+rules.heading: Rules
+rules.off: "off"
+rules.bad: "Bad:"
+rules.better: "Better:"
+rules.hint: "`flakelab rules ID` explains one."
+decimal_mark: "."

@@ -139,6 +139,8 @@ impl View<'_> {
             }
             Some(Overlay::Problem(_)) => &[("Esc", "back")],
             Some(Overlay::Confirm(_)) => &[("y", "run"), ("Esc", "back")],
+            Some(Overlay::Baseline { .. }) => &[("y", "write the baseline"), ("j k", "scroll"), ("Esc", "back")],
+            Some(Overlay::Suppress(..)) => &[("Enter", "write the comment"), ("Esc", "back")],
             Some(Overlay::Quit) => &[("y", "cancel them and quit"), ("Esc", "stay")],
             Some(Overlay::Scope { .. }) => &[("↑ ↓", "choose"), ("Enter", "scan"), ("Esc", "back")],
             Some(Overlay::Picker(_)) => &[("↑ ↓", "choose"), ("Enter", "rerun"), ("Tab", "options"), ("Esc", "back")],

@@ -87,6 +87,9 @@ impl View<'_> {
         let mut lines = Vec::new();
         if let Row::Finding(finding) = row {
             lines.extend(prose(&state.lang.suggestion(finding), Style::new(), columns));
+            lines.extend(
+                state.lang.why_hidden(finding).iter().flat_map(|why| prose(why, self.theme.tone(Tone::Quiet), columns)),
+            );
         }
         let (history, running) =
             (row.test().and_then(|test| state.history_of(test)), row.test().and_then(|test| state.job_of(test)));

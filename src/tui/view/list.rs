@@ -50,15 +50,12 @@ impl View<'_> {
         if !list.filter.text().is_empty() {
             title += &format!(" /{}", list.filter.text());
         }
-        let skipped = state
-            .scan
-            .iter()
-            .flatten()
-            .filter(|_| state.tab == Tab::Findings)
-            .map(|scan| scan.notices().count())
-            .sum::<usize>();
+        let scan = state.scan.iter().flatten().find(|_| state.tab == Tab::Findings);
+        let (notices, hidden) =
+            scan.map_or((0, 0), |scan| (scan.notices().count(), scan.all().count() - scan.findings().count()));
         let corner = [
-            (skipped > 0).then(|| format!("{} skipped", text::count(skipped, "file"))),
+            (notices > 0).then(|| format!("{} (see `flakelab scan`)", text::count(notices, "notice"))),
+            (hidden > 0).then(|| format!("{hidden} hidden")),
             (!list.marked.is_empty()).then(|| format!("{} marked", list.marked.len())),
             (!rows.is_empty()).then(|| format!("{}/{}", list.position + 1, rows.len())),
         ];
@@ -113,9 +110,10 @@ impl View<'_> {
 
     fn finding(self, finding: &Finding, columns: usize) -> Vec<Span<'static>> {
         let (tone, badge) = finding.test.as_ref().map_or((Tone::Quiet, String::new()), |test| self.test_badge(test));
+        let rule_room = if columns > 60 { 19 } else { 16 };
         let place = format!(
             "{} {}",
-            text::pad(&text::one_line(&finding.rule), 16),
+            text::pad(&text::one_line(&finding.rule), rule_room),
             text::pad(&format!(":{}", finding.line), 5)
         );
         let room = columns.saturating_sub(7 + text::width(&place));
@@ -125,7 +123,10 @@ impl View<'_> {
             name_room,
         );
         vec![
-            self.theme.span(phrases::severity_tone(finding.severity), format!("{:<7}", finding.severity)),
+            match finding.hidden {
+                Some(_) => self.theme.span(Tone::Quiet, "hidden "),
+                None => self.theme.span(phrases::severity_tone(finding.severity), format!("{:<7.6}", finding.severity)),
+            },
             Span::raw(place),
             self.theme.span(Tone::Quiet, name),
             self.theme.span(tone, text::pad(&badge, room - name_room)),
@@ -178,6 +179,9 @@ impl View<'_> {
             (Some(Err(problem)), _) => (Tone::Bad, &**problem, ""),
             _ if !state.all_rows(state.tab).is_empty() => {
                 (Tone::Strong, "Nothing matches the filter.", "Press Esc to clear it.")
+            }
+            (_, Tab::Findings) if state.scan.iter().flatten().any(|scan| scan.is_off) => {
+                (Tone::Strong, "The detector is switched off in config.", "Press t to rerun any test.")
             }
             (_, Tab::Findings) if state.scope == Scope::All => {
                 (Tone::Strong, "No findings in any test file.", "Press t to rerun any test.")

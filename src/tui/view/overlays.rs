@@ -1,7 +1,8 @@
 //! Dialogs and full-screen viewers.
 
 use super::{View, prose, window};
-use crate::model::{Company, text};
+use crate::config::baseline;
+use crate::model::{Company, Finding, text};
 use crate::output::{Tone, phrases};
 use crate::tui::action::BINDINGS;
 use crate::tui::field::Field;
@@ -59,6 +60,36 @@ impl View<'_> {
                 });
                 let inner = self.dialog(frame, area, "Scan", rows.collect());
                 self.field(frame, inner, SCOPES.len() - 1, base, *at == SCOPES.len() - 1);
+            }
+            Some(Overlay::Baseline { findings, top }) => {
+                let line = |it: &Finding| {
+                    Line::from(vec![
+                        self.theme.span(Tone::Good, "+ "),
+                        text::one_line(&format!(
+                            "{:<19}{}:{}  {}",
+                            it.rule,
+                            it.file,
+                            it.line,
+                            it.test_name.as_deref().unwrap_or("-")
+                        ))
+                        .into(),
+                    ])
+                };
+                let title = format!("Accept {} into {}?", text::count(findings.len(), "finding"), baseline::PATH);
+                self.viewer(frame, area, &title, findings.iter().map(line).collect(), *top);
+            }
+            Some(Overlay::Suppress(finding, reason)) => {
+                let preview =
+                    |tone, words: &str| Line::from(self.theme.span(tone, text::fit(&text::one_line(words), columns)));
+                let marker = preview(Tone::Good, &format!("+ flakelab-ignore[{}]: {}", finding.rule, reason.text()));
+                let lines = vec![
+                    self.option("Reason", true, Vec::new()),
+                    Line::default(),
+                    marker,
+                    preview(Tone::Quiet, &format!("  {}", finding.code.trim())),
+                ];
+                let inner = self.dialog(frame, area, &format!("Suppress {}:{}", finding.file, finding.line), lines);
+                self.field(frame, inner, 0, reason, true);
             }
             Some(Overlay::Picker(picker)) => self.picker(frame, area, picker),
             Some(Overlay::Form(form)) => self.form(frame, area, form),

@@ -1,0 +1,82 @@
+hard-sleep.title: Sabit bekleme
+hard-sleep.suggestion: Sabit bir bekleme, beklenen işle yarışır. Geniş bir süre sınırıyla koşulun kendisini bekleyin.
+unseeded-random.title: Tohumsuz rastgelelik
+unseeded-random.suggestion: Her çalıştırma farklı değerler alır ve bir hata yeniden üretilemez. Sabit bir tohum ya da sabit değerler kullanın.
+brittle-selector.title: Öğe konumuna göre seçiliyor
+brittle-selector.suggestion: Sayfa başka bir sırayla oluşturulunca konum kayar. Role, etikete ya da test kimliğine göre seçin.
+over-mock.title: Tek testte çok fazla sahte nesne
+over-mock.suggestion: Bu kadar çok sahte nesne, testi çağrıların sırasına ve biçimine bağlar. Daha küçük bir birimi test edin ya da tek bir sahte kullanın.
+time-dependency.title: Gerçek saate bağlı doğrulama
+time-dependency.suggestion: Yavaş bir makine ya da ilerleyen saat sonucu değiştirir. Saati dışarıdan verin ya da dondurun.
+
+verdict.flaky: kararsız
+verdict.real_failure: gerçek hata
+verdict.transient: geçici
+verdict.inconclusive: sonuçsuz
+summary.early_exit: kararsız, {planned} denemenin {runs} tanesinden sonra erken durduruldu
+summary.flaky: kararsız, {observed} denemenin {fails} tanesi başarısız
+summary.real_failure: gerçek hata, {observed} denemenin {fails} tanesi başarısız
+summary.transient: geçici, {observed} denemede yinelenmedi
+summary.transient_once: geçici, 1 denemede yinelenmedi
+summary.inconclusive: sonuçsuz, hiçbir deneme sonuç vermedi
+rate.between: başarısızlık oranı {estimate} ({low}–{high})
+rate.below: başarısızlık oranı {high} değerinin altında
+rate.above: başarısızlık oranı {low} değerinin üstünde
+percent: "%{number}"
+
+stop.cancelled: İptal edildi; bu, o ana kadarki sonuçtur.
+stop.out_of_time: 60 saniyelik süre dolduğu için durduruldu. Daha çok deneme daha fazlasını kanıtlar.
+stop.inputs_changed: "Durduruldu: {reason}."
+note.errors: "{runs} denemenin {errors} tanesi sonuç vermedi: {reason}"
+note.exit_code: Karar çıkış koduna göre verildi; atlanan bir test ya da hiçbir şeyle eşleşmeyen bir filtre başarılı görünür. runner.command ayarına {{.Report}} ekleyin.
+note.passed_in_company: Tek başına hep başarısız oluyor, ancak aynı girdilerle diğer testlerin yanında ({company}) geçti; yani başka bir teste dayanıyor.
+note.forked: Çatallanan denemelerin arkasında {fresh} yeni süreç vardı. Karma tohumu gibi başlangıçta belirlenen bir kararsızlığın yalnızca {high} değerinin altında olduğu gösterildi.
+note.left_behind: "Geride kalanlar: {files}"
+
+hard-sleep.finds: Sabit uzunlukta gerçek bir beklemeyi bulur. Bir sahte nesne ya da işçi içinde benzetilen gecikme düşük önemde sayılır.
+hard-sleep.spares: Koşulla biten bir döngünün aralığını, sıfır gecikmeleri, zaman aşımı kollarını, yamalanmış beklemeleri ve sanal zamanı bildirmez.
+unseeded-random.finds: Genel bir üreteçten çekilen değeri ve tohumsuz ya da saatle tohumlanan bir üreteci bulur.
+unseeded-random.spares: Sabit tohumları, tohumlamadan sonraki çekimleri, sahte üreteçleri, kriptografik rastgeleliği ve UUID'leri bildirmez.
+brittle-selector.finds: JavaScript ve TypeScript'te nth-child ve benzerlerini, öğelerde .eq(n) ve .nth(n) kullanımını, kökten başlayan ya da sıra numaralı XPath'i bulur.
+brittle-selector.spares: Test kimliği, rol, etiket ya da metinle seçimi, .first() ile .last() çağrılarını ve Chai'nin to.eq doğrulamasını bildirmez.
+over-mock.finds: Tek bir testte 8 ya da daha fazla sahte nesne ve davranışı bulur; bu sayıyı scan.mock_threshold değiştirir.
+over-mock.spares: Çağrı doğrulamalarını ve yardımcılardaki, başka testlerdeki ya da alt testlerdeki kurulumları saymaz.
+time-dependency.finds: Gerçek saatten okunan bir değere eşitlik arayan ya da şimdiki zamana veya geçen süreye üst sınır koyan doğrulamayı bulur.
+time-dependency.spares: Başlangıç zamanlarını, alt sınırları, yoklama süre sınırlarını, dondurulmuş ya da dışarıdan verilen saatleri ve yalnızca başka koda aktarılan okumaları bildirmez.
+verdict-overwrite.title: Temizlik, sonucun üzerine yazıyor
+verdict-overwrite.suggestion: Çıkış durumu testler bittikten sonra belirleniyor; bu, bir hatayı gizleyebilir ya da uydurabilir. Temizlik sorununu günlüğe yazın ve çalıştırıcının sonucunu iletin.
+verdict-overwrite.finds: m.Run() sonrasında onun sonucundan başka bir değerle çıkan Go TestMain işlevini ve sabit bir değerle çıkan kapanış kancasını bulur.
+verdict-overwrite.spares: Kurulum başarısız olduğunda çıkmayı, sonucu iletmeyi ve yalnızca geri dönen bir TestMain işlevini bildirmez.
+leaked-global-state.title: Genel durum geri alınmıyor
+leaked-global-state.suggestion: Aynı süreçteki sonraki testler bu değeri görür, dolayısıyla sonuçlar sıraya bağlı olur. Çalıştırıcının kapsamlı ayarlayıcısını kullanın ya da değeri geri alın.
+leaked-global-state.finds: Bir testin ayarladığı ve dosyasında hiçbir şeyin geri almadığı ortam değişkenini ya da sistem özelliğini bulur.
+leaked-global-state.spares: Kapsamlı ayarlayıcıları ve bir temizliğin, kancanın ya da yardımcının da andığı anahtarları bildirmez.
+one-shot-ui-assert.title: Sayfa yalnızca bir kez denetleniyor
+one-shot-ui-assert.suggestion: Sayfa henüz güncellenmemiş olabilir. await expect(locator).toHaveText() gibi yeniden deneyen bir doğrulama kullanın.
+one-shot-ui-assert.finds: expect(await locator.count()) ve benzeri okumaları, ayrıca networkidle beklemelerini bulur.
+one-shot-ui-assert.spares: expect.poll, toPass ya da bir yoklama döngüsü içindeki okumaları ve sayfa ya da konumlayıcı dışındaki okumaları bildirmez.
+rerun-marker.title: Kararsız olarak işaretlenmiş
+rerun-marker.suggestion: Yazarı testin kararsız olduğunu biliyordu; yeniden denemeler bunun sıklığını gizler. Ölçün, düzeltin ve işareti kaldırın.
+rerun-marker.finds: Bir testteki flaky ve retry işaretlerini, jest.retryTimes ile this.retries çağrılarını ve testin retry seçeneğini bulur.
+rerun-marker.spares: Sıfır deneme sayısını ve test edilen koddaki yeniden denemeleri bildirmez.
+
+findings.one: 1 bulgu
+findings.many: "{count} bulgu"
+files.one: 1 dosyada
+files.many: "{count} dosyada"
+total: "Test kodu içeren {files} {findings} ({scope})."
+total.off: Algılayıcı ayarlarda kapatılmış.
+total.hidden: "Gizlenen: temel listeyle {baseline}, yorumlarla {suppressed} (--show-hidden bunları listeler)."
+hidden.baseline: Temel liste tarafından gizlendi.
+hidden.suppressed: "Bastırıldı: {reason}"
+rerun.flaky: "Doğrulandı: {verdict}."
+rerun.real_failure: "Bu test düpedüz başarısız ve karantinaya alınmamalı: {verdict}."
+rerun.transient: "Önemi info düzeyine indirildi: {verdict}."
+rerun.inconclusive: "Yeniden çalıştırma sonuçsuz kaldığı için doğrulanamadı: {reason}"
+rerun.no_test: Bir testin içinde olmadığı için yeniden çalıştırılmadı.
+rules.heading: Kurallar
+rules.off: kapalı
+rules.bad: "Kötü:"
+rules.better: "Daha iyi:"
+rules.hint: "`flakelab rules ID` bir kuralı açıklar."
+decimal_mark: ","

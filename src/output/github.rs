@@ -1,0 +1,27 @@
+//! Findings as GitHub Actions workflow commands, which become annotations.
+
+use super::{Lang, phrases};
+use crate::model::{Finding, text};
+use crate::workbench::Scan;
+
+fn data(words: &str) -> String {
+    text::clean(words).replace('%', "%25").replace('\n', "%0A")
+}
+
+fn property(words: &str) -> String {
+    data(words).replace(':', "%3A").replace(',', "%2C")
+}
+
+pub fn scan(lang: Lang, scan: &Scan) -> String {
+    let command = |finding: &Finding| {
+        let level = ["notice", "warning", "error"][phrases::level(finding.severity)];
+        let (file, line, columns) = (property(&finding.file), finding.line, finding.columns());
+        let title = property(&format!("{}: {}", finding.rule, lang.title(finding)));
+        let message = data(&lang.message(scan, finding));
+        format!(
+            "::{level} file={file},line={line},col={},endColumn={},title={title}::{message}\n",
+            columns.start, columns.end
+        )
+    };
+    scan.findings().map(command).collect::<String>() + &text::one_line(&lang.total(scan)).replace("::", ":") + "\n"
+}
