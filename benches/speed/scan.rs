@@ -77,7 +77,7 @@ fn measure(source: &Path) {
     let mut by_size: Vec<_> = files.iter().collect();
     by_size.sort_by_key(|(_, _, bytes)| bytes.len());
     let (path, _, bytes) = by_size[by_size.len() / 2];
-    whole.write(path, [bytes, if path.ends_with(".py") { &b"# sleep\n"[..] } else { b"// sleep\n" }].concat());
+    whole.write(path, [&bytes[..], if path.ends_with(".py") { &b"# sleep\n"[..] } else { b"// sleep\n" }].concat());
     let times = (0..11).map(|_| {
         (timed(|| _ = whole.git(&["status"])).as_secs_f64(), timed(|| _ = whole.run(&["scan"])).as_secs_f64())
     });

@@ -123,7 +123,10 @@ impl Detector {
     /// The findings that the `is_added` lines bring.
     pub fn scan(&self, path: &str, text: &str, is_added: &dyn Fn(Range<u32>) -> bool) -> Findings {
         let (file, test_code) = (File { path, text, is_added }, self.test_code(path));
-        let has_tests = test_code == TestCode::Whole || (test_code == TestCode::Marked && text.contains("test"));
+        // A bundle among the fixtures is nobody's test code.
+        let is_minified = text.len() > 500 * (memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1);
+        let has_tests = (test_code == TestCode::Whole || (test_code == TestCode::Marked && text.contains("test")))
+            && !(is_minified && path.ends_with("js"));
         let rules = self.rules.iter().filter(|(rule, _, tokens)| {
             let tokens =
                 || tokens.get_or_init(|| AhoCorasick::builder().ascii_case_insensitive(true).build(rule.tokens).ok());

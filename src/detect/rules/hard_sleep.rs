@@ -51,6 +51,8 @@ const INLINE: &[&str] = &[
     "*.apply",
 ];
 
+const DRIVERS: &[&str] = &["cy.wait", "*.waitForTimeout"];
+
 fn check<'a>(unit: &Unit<'a>, _: &Options) -> Vec<Hit<'a>> {
     let mut sleeps =
         unit.calls.iter().filter_map(|call| Some((call.node, (unit.language.delay)(unit, call)?))).peekable();
@@ -71,7 +73,7 @@ fn check<'a>(unit: &Unit<'a>, _: &Options) -> Vec<Hit<'a>> {
     // A fake clock reaches neither a browser driver's own process nor, under `runTest`, a blocked thread.
     let is_faked = |sleep| {
         virtual_time.cover(sleep)
-            && !unit.call(sleep).is_some_and(|call| call.is(&["cy.wait", "*.waitForTimeout", "*hread.sleep"]))
+            && !unit.call(sleep).is_some_and(|call| call.is(DRIVERS) || call.is(&["*hread.sleep"]))
     };
     sleeps
         .filter(|&(sleep, delay)| {
@@ -140,6 +142,9 @@ fn is_raced<'a>(unit: &Unit<'a>, sleep: Node<'a>) -> bool {
 
 /// Whether it plays slow work inside a stub or a worker, rather than making the test wait.
 fn is_simulated<'a>(unit: &Unit<'a>, sleep: Node<'a>) -> bool {
+    if unit.call(sleep).is_some_and(|call| call.is(DRIVERS)) {
+        return false;
+    }
     let scope = unit.scopes_around(sleep).next();
     let is_inline = |function: Node<'a>| {
         function.passed_to().and_then(|it| unit.call(it)).is_some_and(|call| {

@@ -60,6 +60,10 @@ fn set_ups<'a>(unit: &Unit<'a>, test: &Scope<'a>) -> Vec<Node<'a>> {
     let calls = unit
         .calls_in(test.node)
         .filter(|call| call.is(unit.language.words.mocks) && !call.is(&["*.expect_err", "*verify*", "*.stopall"]));
+    // A generated Go mock takes a controller or the test. Anything else of that name is hand-made data.
+    let is_controlled =
+        |it: Node| it.text() == "t" || it.text().to_lowercase().contains("ctrl") || it.text().contains("Controller");
+    let calls = calls.filter(|call| !call.name().starts_with("New") || call.node.arguments().any(is_controlled));
     let stubs = test.node.subtree().filter(|it| {
         it.is(Role::Assign)
             && it.first().is_some_and(|it| it.text().ends_with(".return_value") || it.text().ends_with(".side_effect"))

@@ -348,7 +348,7 @@ impl<'a> Tracer<'_, 'a> {
             .take(50)
             .collect::<Vec<_>>()
         {
-            self.follow(node, Flow { hops: flow.hops + 1, ..flow });
+            self.follow(node, Flow { hops: flow.hops + 1, assertion: None, ..flow });
         }
     }
 }

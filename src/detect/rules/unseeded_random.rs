@@ -2,7 +2,7 @@
 
 use super::{Example, Hit, Options, Rule};
 use crate::detect::control::{Controls, Wanted};
-use crate::detect::tree::Node;
+use crate::detect::tree::{Node, Role};
 use crate::detect::unit::{Call, Unit};
 use crate::model::Severity;
 
@@ -93,6 +93,10 @@ fn has_fixed_seed<'a>(unit: &Unit<'a>, call: Node<'a>) -> bool {
 
 /// A test of types takes a random branch only to get a union.
 fn is_type_only<'a>(unit: &Unit<'a>, node: Node<'a>) -> bool {
+    // Always true, and there only so that the compiler cannot tell.
+    if node.parent().is_some_and(|it| it.is(Role::Binary) && it.text().ends_with(">= 0")) {
+        return true;
+    }
     let Some(test) = unit.test_around(node).filter(|_| unit.language.has_selectors) else { return false };
     let checks_types =
         unit.calls_in(test.node).any(|call| call.is(&["expectTypeOf*", "assertType", "expectType", "*assertEqual<*"]));

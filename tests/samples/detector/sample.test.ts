@@ -45,6 +45,7 @@ test("selectors", async ({ page }) => {
 
 test("chance and the clock", () => {
   use(`${Math.random()}`); // => unseeded-random
+  use(Math.random() >= 0 ? skip : run);
   vi.spyOn(Math, "random").mockReturnValue(0.5);
   use(Math.random());
   const start = performance.now();

@@ -61,9 +61,15 @@ func TestClock(t *testing.T) {
 	assert.Less(t, clock.Second, clock.Since(start))
 	assert.True(t, clock.Now().Sub(start) < clock.Second) // => time-dependency
 	assert.NoError(t, save(clock.Now()))
+	q := s.Querier(clock.Now())
+	defer q.Close()
 }
 
 func TestSubtestsDoNotAddUp(t *testing.T) {
 	t.Run("a", func(t *testing.T) { m.On("A"); m.On("B"); m.On("C"); m.On("D") })
 	t.Run("b", func(t *testing.T) { m.On("A"); m.On("B"); m.On("C"); m.On("D") })
+}
+
+func TestHandMadeDataIsNoMock(t *testing.T) {
+	use(NewMockSet(), NewMockSet(), NewMockSet(), NewMockSet(), NewMockSet(), NewMockSet(), NewMockSet(), NewMockSet())
 }
