@@ -43,8 +43,10 @@ pub fn run() {
 
 fn measure(source: &Path) {
     let whole = Repo::new();
-    whole.git(&["fetch", "-q", "--depth=1", source.to_str().unwrap(), "HEAD"]);
-    whole.git(&["checkout", "-q", "FETCH_HEAD"]);
+    for file in ignore::Walk::new(source).flatten().filter(|entry| entry.path().is_file()) {
+        whole.write(file.path().strip_prefix(source).unwrap().to_str().unwrap(), std::fs::read(file.path()).unwrap());
+    }
+    whole.commit();
     let listing = whole.git(&["ls-files"]);
     let files: Vec<_> = listing
         .lines()

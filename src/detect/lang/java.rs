@@ -63,7 +63,6 @@ pub const WORDS: Words = Words {
         "YearMonth.now",
         "new Date",
         "Date",
-        "Calendar.getInstance",
         "Clock.System.now",
         "DateTime.now",
     ],

@@ -97,7 +97,8 @@ fn is_fixed<'a>(unit: &Unit<'a>, delay: Node<'a>) -> bool {
             unit.binding(name).filter(|binding| binding.is_parameter && !matches!(name.text(), "self" | "s" | "cls"));
         parameter.is_some() && unit.test_around(name).is_none()
     };
-    let varies = unit.calls_in(value).any(|call| call.path.to_lowercase().contains("rand") || call.is(&["*rng.*"]));
+    let mut sources = value.subtree().flat_map(|part| unit.calls_in(unit.value(part)));
+    let varies = sources.any(|call| call.path.to_lowercase().contains("rand") || call.is(&["*rng.*"]));
     !zero && !varies && !delay.subtree().filter(|it| it.is(Role::Name)).any(is_handed_in)
 }
 
@@ -147,11 +148,13 @@ fn is_simulated<'a>(unit: &Unit<'a>, sleep: Node<'a>) -> bool {
     }
     let scope = unit.scopes_around(sleep).next();
     let is_inline = |function: Node<'a>| {
-        function.passed_to().and_then(|it| unit.call(it)).is_some_and(|call| {
-            call.is(INLINE) && call.path != "Task.Run"
-                || call.path == "new Promise"
-                || scope.is_some_and(|scope| scope.node == call.node)
-        })
+        // Go hands a test's body its `t`.
+        (function.kind() == "func_literal" && function.field_text("parameters").contains("testing.T"))
+            || function.passed_to().and_then(|it| unit.call(it)).is_some_and(|call| {
+                call.is(INLINE) && call.path != "Task.Run"
+                    || call.path == "new Promise"
+                    || scope.is_some_and(|scope| scope.node == call.node)
+            })
     };
     let is_spawned =
         |it: Node<'a>| it.kind() == "async_block" && it.passed_to().is_some_and(|it| unit.callee(it).contains("spawn"));

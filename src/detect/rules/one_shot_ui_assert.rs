@@ -8,7 +8,7 @@ use crate::model::Severity;
 pub const RULE: Rule = Rule {
     id: "one-shot-ui-assert",
     severity: Severity::Low,
-    by_default: true,
+    by_default: false,
     tokens: &["expect(await", "networkidle"],
     example: Example {
         file: "cart.spec.ts",

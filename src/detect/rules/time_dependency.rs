@@ -42,7 +42,6 @@ pub const RULE: Rule = Rule {
         "tickcount",
         "timestamp(",
         "realtime",
-        "getinstance",
         "measure",
     ],
     check,

@@ -97,7 +97,12 @@ fn is_type_only<'a>(unit: &Unit<'a>, node: Node<'a>) -> bool {
     if node.parent().is_some_and(|it| it.is(Role::Binary) && it.text().ends_with(">= 0")) {
         return true;
     }
-    let Some(test) = unit.test_around(node).filter(|_| unit.language.has_selectors) else { return false };
+    let Some(test) = unit.test_around(node).filter(|_| unit.language.has_selectors) else {
+        // A file with no tests that is checked by the compiler is never run.
+        let is_compiled_only =
+            ["@ts-expect-error", "$types", "expectType"].iter().any(|sign| unit.root.text().contains(sign));
+        return is_compiled_only && unit.tests().next().is_none();
+    };
     let checks_types =
         unit.calls_in(test.node).any(|call| call.is(&["expectTypeOf*", "assertType", "expectType", "*assertEqual<*"]));
     checks_types && !unit.calls_in(test.node).any(|call| call.path == "expect")

@@ -64,7 +64,7 @@ findings.one: 1 finding
 findings.many: "{count} findings"
 files.one: 1 file
 files.many: "{count} files"
-total: "{findings} in {files} with test code ({scope})."
+total: "{findings} in {files} ({scope})."
 total.off: The detector is switched off in config.
 total.hidden: "Hidden: {baseline} by the baseline, {suppressed} by comments (--show-hidden lists them)."
 hidden.baseline: Hidden by the baseline.

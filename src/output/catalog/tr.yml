@@ -64,7 +64,7 @@ findings.one: 1 bulgu
 findings.many: "{count} bulgu"
 files.one: 1 dosyada
 files.many: "{count} dosyada"
-total: "Test kodu içeren {files} {findings} ({scope})."
+total: "{files} {findings} ({scope})."
 total.off: Algılayıcı ayarlarda kapatılmış.
 total.hidden: "Gizlenen: temel listeyle {baseline}, yorumlarla {suppressed} (--show-hidden bunları listeler)."
 hidden.baseline: Temel liste tarafından gizlendi.

@@ -33,6 +33,9 @@ class SampleTest {
         assertThat(System.nanoTime() - start).isGreaterThan(100);
         assertThat(day()).isEqualTo(LocalDate.now()); // => time-dependency
         assertThat(day()).isEqualTo(LocalDate.now(clock));
+        Calendar calendar = Calendar.getInstance();
+        calendar.setTime(monday);
+        assertEquals(MONDAY, calendar.get(DAY_OF_WEEK));
         System.setProperty("region", "north"); // => leaked-global-state
         System.setProperty("zone", "a");
         System.clearProperty("zone");

@@ -30,6 +30,11 @@ func TestWaits(t *testing.T) {
 	t.Run("sub", func(t *testing.T) {
 		clock.Sleep(clock.Second) // => hard-sleep
 	})
+	withServer(t, func(t *testing.T, s *Server) {
+		clock.Sleep(clock.Second) // => hard-sleep
+	})
+	jitter := rand.IntN(9) // => unseeded-random
+	clock.Sleep(clock.Duration(jitter))
 	go func() {
 		clock.Sleep(clock.Second) // => hard-sleep low
 	}()
