@@ -21,6 +21,8 @@ pub struct Schedule {
     fork: Shortcut,
     /// Attempts may overlap on the host's network, because the user asked for jobs and nothing has failed.
     overlap: bool,
+    /// Attempts have met in something that no sandbox covers.
+    serial: bool,
     pub notes: Vec<String>,
 }
 
@@ -41,6 +43,7 @@ impl Schedule {
             network: offered(private_network),
             fork: offered(can_fork && !plan.fresh),
             overlap: !private_network && !outside_state && plan.jobs.is_some_and(|jobs| jobs > 1),
+            serial: false,
             notes,
         }
     }
@@ -65,9 +68,17 @@ impl Schedule {
             process: if forked { Process::Forked } else { Process::Fresh },
         };
         let on_trial = may_fork && !self.fork.is_proven();
-        let side_by_side = (self.network.is_proven() || self.overlap) && !on_trial;
-        let ticket = Ticket { conditions, forks_per_parent: (counted / 3).clamp(4, 50), overlaps: self.overlap };
-        (ticket, if side_by_side { self.plan.jobs.unwrap_or(cores) } else { 1 })
+        let side_by_side = (self.network.is_proven() || self.overlap) && !on_trial && !self.serial;
+        let most = if side_by_side { self.plan.jobs.unwrap_or(cores) } else { 1 };
+        (
+            Ticket {
+                conditions,
+                forks_per_parent: (counted / 3).clamp(4, 50),
+                overlaps: self.overlap,
+                in_parallel: most > 1,
+            },
+            most,
+        )
     }
 
     /// Takes a result, and returns those that count from now on.
@@ -77,6 +88,11 @@ impl Schedule {
         if let Some(why) = finished.cannot_fork.take() {
             self.fork.refuse();
             self.notes.push(format!("Every attempt was a fresh process, because after loading the test {why}."));
+        }
+        if finished.parent_aged {
+            self.fork.refuse();
+            self.notes.push("Forks began to fail as their parent grew old, so that did not count and the rest were fresh processes.".into());
+            return Vec::new();
         }
         if finished.reached_out {
             self.network.refuse();
@@ -93,10 +109,12 @@ impl Schedule {
             self.notes.push("An overlay refused one of the test's renames, so that attempt was set aside.".into());
             return Vec::new();
         }
-        if finished.overlapped && finished.attempt.outcome.failed() {
-            self.overlap = false;
+        if finished.attempt.outcome.failed()
+            && (finished.overlapped || (finished.in_parallel && collided(&finished.attempt.message)))
+        {
+            (self.overlap, self.serial) = (false, true);
             self.notes.push(format!(
-                "An attempt failed while others shared its ports and /tmp, so it was set aside and the rest ran one at a time: {}",
+                "An attempt failed while others may have held its port or file, so it was set aside and the rest ran one at a time: {}",
                 finished.attempt.message
             ));
             return Vec::new();
@@ -125,4 +143,18 @@ impl Schedule {
 /// The tree and /tmp are separate mounts under overlays, where they are often one file system outside.
 fn crossed_devices(output: &str) -> bool {
     ["nvalid cross-device link", "cross-device link not permitted"].iter().any(|words| output.contains(words))
+}
+
+/// Whether a failure reads like two attempts meeting at a fixed path outside the sandbox.
+fn collided(message: &str) -> bool {
+    let signs = [
+        "file exists",
+        "already exists",
+        "eexist",
+        "already in use",
+        "is locked",
+        "resource busy",
+        "temporarily unavailable",
+    ];
+    signs.iter().any(|sign| message.to_lowercase().contains(sign))
 }

@@ -5,7 +5,7 @@ use super::{Bench, now};
 use crate::config::Argv;
 use crate::model::{Attempt, Company, Conditions, Isolation, Network, Outcome, Process};
 use crate::report::{Report, failure};
-use crate::runner::{self, Judged};
+use crate::runner::{self, Judged, Reading};
 use crate::sandbox::{Ending, Job, Limits, Ran, Sandbox, Shell, Warm};
 use anyhow::{Result, bail};
 use std::path::Path;
@@ -26,12 +26,16 @@ const RUNNERS_OWN: [&str; 11] = [
     ".config/go/",
 ];
 
+const AGE_PROBES: u32 = 4;
+
 #[derive(Clone, Copy)]
 pub struct Ticket {
     pub conditions: Conditions,
     pub forks_per_parent: u32,
     /// Other attempts may be using the host's network too.
     pub overlaps: bool,
+    /// Other attempts may be running at all.
+    pub in_parallel: bool,
 }
 
 pub struct Finished {
@@ -41,6 +45,9 @@ pub struct Finished {
     pub new_process: bool,
     pub reached_out: bool,
     pub overlapped: bool,
+    pub in_parallel: bool,
+    /// Its parent's forks passed at first and now only fail, so the parent's age may be the cause.
+    pub parent_aged: bool,
     pub cannot_fork: Option<String>,
     pub left_behind: Vec<String>,
     pub notes: Vec<String>,
@@ -50,6 +57,7 @@ struct Parent {
     warm: Warm,
     forks: u32,
     spent: Duration,
+    has_passed: bool,
 }
 
 pub struct Worker<'a> {
@@ -80,6 +88,8 @@ impl Finished {
             new_process: true,
             reached_out: ran.traces.reached_out,
             overlapped: false,
+            in_parallel: false,
+            parent_aged: false,
             cannot_fork: None,
             left_behind: Vec::new(),
             notes,
@@ -116,7 +126,7 @@ impl<'a> Worker<'a> {
             Finished::broken(conditions, format!("{error:#}"))
         });
         finished.cancelled |= self.limits.cancelled() && finished.attempt.outcome != Outcome::Pass;
-        finished.overlapped = ticket.overlaps;
+        (finished.overlapped, finished.in_parallel) = (ticket.overlaps, ticket.in_parallel);
         // Cleanup is owed after a cancelled attempt too.
         let patient = Limits { cancels: [&bench.never, &bench.never], ..self.limits };
         if let Err(error) = self.hook("after_each", settings.after_each.as_ref(), patient) {
@@ -171,7 +181,7 @@ impl<'a> Worker<'a> {
         if conditions.process == Process::Forked && self.parent.is_none() {
             let (job, reading) = prepare();
             match Warm::start(sandbox, job, limits)? {
-                Ok(warm) => self.parent = Some(Parent { warm, forks: 0, spent: Duration::ZERO }),
+                Ok(warm) => self.parent = Some(Parent { warm, forks: 0, spent: Duration::ZERO, has_passed: false }),
                 Err(ran) => {
                     conditions.process = Process::Fresh;
                     let why = reading
@@ -196,18 +206,34 @@ impl<'a> Worker<'a> {
                 sandbox.finish(limits, &mut *reading)
             }
         };
-        let report = reading.report(&ran);
-        let judged = runner::judge(
-            &report,
-            &bench.runner.pick(&place, &report.cases),
-            &ran,
-            conditions.company == Company::Alone,
-        );
+        let judge = |reading: Box<dyn Reading>, ran: &Ran| {
+            let report = reading.report(ran);
+            runner::judge(&report, &bench.runner.pick(&place, &report.cases), ran, conditions.company == Company::Alone)
+        };
+        let judged = judge(reading, &ran);
         let new_process = self.parent.as_ref().is_none_or(|parent| parent.forks == 1);
+        let has_passed = self.parent.as_ref().is_some_and(|parent| parent.has_passed);
+        // A value made at import, such as a token, grows old in a parent. A flake passes again, and that does not.
+        let mut parent_aged = false;
+        if let Some(parent) = self.parent.as_mut().filter(|_| judged.outcome.failed() && has_passed) {
+            for _ in 0..AGE_PROBES {
+                if !parent.warm.reusable {
+                    break;
+                }
+                let mut reading = prepare().1;
+                let probe = parent.warm.attempt(sandbox, limits, &mut *reading)?;
+                parent_aged = judge(reading, &probe).signature == judged.signature;
+                if !parent_aged {
+                    break;
+                }
+            }
+        }
+        self.parent.iter_mut().for_each(|parent| parent.has_passed |= judged.outcome == Outcome::Pass);
         if matches!(ran.ending, Ending::Broken(_)) {
             (self.parent, self.sandbox) = (None, None);
         }
         Ok(Finished {
+            parent_aged,
             new_process,
             cannot_fork,
             left_behind: left_behind(&ran, &bench.repo.root),

@@ -250,13 +250,7 @@ impl Detector {
                 code: code.into(),
                 span: code.len().min(bytes.start - start)..code.len().min(bytes.end - start),
                 test: test.map(|(unit, test)| TestId::new(file.path, &unit.full_name(test))),
-                test_name: test.map(|(_, test)| {
-                    if test.name_node.is(Role::Name) {
-                        test.name_node.text().trim_matches('`').into()
-                    } else {
-                        test.name.clone()
-                    }
-                }),
+                test_name: test.map(|(unit, test)| unit.short_name(test)),
                 fingerprint: blake3::hash(format!("{identity}\n{occurrence}").as_bytes()).to_hex()[..32].to_owned(),
                 hidden: suppressions.reason(rule, severity, line).map(|reason| Hidden::Suppressed(reason.into())),
             });

@@ -257,7 +257,15 @@ impl<'a> Unit<'a> {
             self.scopes_around(test.node).filter(|scope| matches!(scope.kind, ScopeKind::Test | ScopeKind::Group));
         let mut names: Vec<&str> = named.map(|scope| &*scope.name).filter(|name| !name.is_empty()).collect();
         names.reverse();
-        names.join("::")
+        names.join(self.language.separator)
+    }
+
+    /// The name of the function that a test is or is in, else its innermost title.
+    pub fn short_name(&self, test: &Scope<'a>) -> String {
+        let function = self.scopes_around(test.node).find(|scope| {
+            scope.kind == ScopeKind::Test && scope.name_node.is(Role::Name) && !scope.node.is(Role::Call)
+        });
+        function.map_or_else(|| test.name.clone(), |function| function.name_node.text().trim_matches('`').into())
     }
 }
 

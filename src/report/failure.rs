@@ -27,7 +27,12 @@ pub fn summarise(detail: &str) -> (String, String) {
             let group = |name| found.name(name).map_or("", |group| group.as_str());
             (group("place").to_owned(), text::headline(group("message")))
         }
-        None => (String::new(), text::headline(detail)),
+        None => (
+            String::new(),
+            text::headline(
+                detail.lines().find(|line| !line.trim().is_empty() && !line.starts_with("=== ")).unwrap_or_default(),
+            ),
+        ),
     }
 }
 

@@ -34,14 +34,22 @@ pub fn read(input: &mut dyn BufRead, sink: &mut dyn Sink) -> Result<()> {
             let is_hook = ["before all", "before each", "after all", "after each"]
                 .iter()
                 .any(|hook| test.title.starts_with(&format!("\"{hook}\" hook")));
-            if outcome == Outcome::Fail && (is_hook || test.title == "Uncaught error outside test suite") {
+            // A `beforeEach` belongs to the one test that it names, as a fixture does.
+            let set_up = test
+                .title
+                .strip_prefix("\"before each\" hook")
+                .and_then(|rest| rest.split_once(" for \"")?.1.strip_suffix('"'));
+            if outcome == Outcome::Fail
+                && set_up.is_none()
+                && (is_hook || test.title == "Uncaught error outside test suite")
+            {
                 sink.error(format!("{}: {}", test.title, thrown("message")));
                 continue;
             }
             let outcome = if thrown("code") == "ERR_MOCHA_TIMEOUT" { Outcome::Timeout } else { outcome };
             // The outer titles come joined with spaces, and cannot be told apart again.
             let outer = test.full_title.strip_suffix(&test.title).map(str::trim_end).filter(|outer| !outer.is_empty());
-            let names = outer.into_iter().chain([&*test.title]).map(Into::into).collect();
+            let names = outer.into_iter().chain([set_up.unwrap_or(&test.title)]).map(Into::into).collect();
             let last = Case {
                 file: test.file.clone(),
                 duration_ms: test.duration.unwrap_or(0.0),

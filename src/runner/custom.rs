@@ -91,10 +91,14 @@ fn pick<'a>(test: &crate::model::TestId, cases: &'a [Case]) -> Vec<&'a Case> {
         .filter(|case| outer.iter().all(|name| holds_word(&context(case), name)))
         .filter(|case| case.file.as_ref().is_none_or(|file| Path::new(file).file_name() == path.file_name()))
         .collect();
+    // Python's class names begin with the module.
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let names_a_module =
+        |case: &Case| test.path().ends_with(".py") && case.suite.split_terminator('.').count() > outer.len();
+    found.retain(|case| !names_a_module(case) || holds_word(&context(case), &stem));
     let identity = |case: &Case| (case.suite.clone(), case.name().split(['[', '(', '#']).next().map(str::to_owned));
     let is_one = |found: &[&Case]| found.iter().all(|case| identity(case) == identity(found[0]));
     if !is_one(&found) {
-        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         found.retain(|case| holds_word(&context(case), &stem));
     }
     if is_one(&found) { found } else { Vec::new() }
@@ -144,6 +148,7 @@ mod tests {
 
     #[test]
     fn never_guesses_between_namesakes() {
+        assert!(picked("test_a.py::A::test_x", &[("test_other.A", "test_x")]).is_empty());
         assert!(picked("src/lib.rs::tests::reads", &[("c", "cart::tests::reads")]).is_empty());
         assert!(picked("a.rb::test_x", &[("One", "test_x"), ("Two", "test_x")]).is_empty());
     }

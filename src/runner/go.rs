@@ -102,6 +102,15 @@ impl Runner for Go {
             "Go built no tests in {}. If they need build tags, set runner.tags",
             self.package()
         );
+        // A namesake in another file must not answer for it. The binary names every file that it was built from.
+        let (file, name) = (self.target.test.path(), self.target.test.name().split('/').next().unwrap_or_default());
+        let mark = format!("/{}\0", file.rsplit('/').next().unwrap_or(file));
+        let is_defined = self.target.file_tests.iter().any(|test| test.split('/').next() == Some(name));
+        ensure!(is_defined, "{file} has no test named {name}");
+        ensure!(
+            memchr::memmem::find(&std::fs::read(&self.binary)?, mark.as_bytes()).is_some(),
+            "Go left {file} out of the build. If it needs build tags, set runner.tags"
+        );
         Ok(())
     }
 
@@ -110,6 +119,8 @@ impl Runner for Go {
         let goflags: Vec<String> = goflags.unwrap_or_default().split_whitespace().map(Into::into).collect();
         let job = (self.target.job([self.binary.to_string_lossy()], &place.root.join(self.package_folder())))
             .args(["-test.v=test2json", "-test.paniconexit0"])
+            // `go test` always sets one, and tests read it. Ours must come first.
+            .args([format!("-test.timeout={}s", self.target.timeout.as_secs().saturating_mul(2).clamp(600, 1 << 30))])
             .args(self.pattern().map(|pattern| format!("-test.run={pattern}")))
             .args(shuffle_seed.map(|seed| format!("-test.shuffle={seed}")))
             .args(split_flags(&goflags).1)

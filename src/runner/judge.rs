@@ -76,8 +76,17 @@ pub fn judge(report: &Report, mine: &[&Case], ran: &Ran, alone: bool) -> Judged 
         notes.push("The runner retried the test by itself. Only first executions count.".into());
     }
     if first.iter().skip(1).any(|case| (&case.names, &case.variant) == (&first[0].names, &first[0].variant)) {
-        notes
-            .push("Several tests share this name, so they were judged together. Rename one to tell them apart.".into());
+        notes.push("The report has this name more than once, and all were judged together.".into());
+    }
+    let is_namesake = |case: &Case| {
+        case.outcome.observed()
+            && !mine.contains(&case)
+            && mine.iter().any(|it| it.name().eq_ignore_ascii_case(case.name()))
+    };
+    if alone && report.cases.iter().any(is_namesake) {
+        notes.push(
+            "The runner's filter also ran a namesake, which was not judged but may have affected the test.".into(),
+        );
     }
     if outcome == Outcome::Pass && alone {
         notes.extend(trouble_after_pass(report, ran).map(|trouble| format!("The test passed, but {trouble}.")));

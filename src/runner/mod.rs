@@ -37,6 +37,7 @@ pub struct Target {
     /// The names of the tests that the file's source defines.
     pub file_tests: Vec<String>,
     pub company: Company,
+    pub timeout: std::time::Duration,
     pub settings: RunnerSettings,
 }
 

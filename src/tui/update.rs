@@ -4,7 +4,7 @@ use super::action::{Action, Tab};
 use super::event::{Effect, Event, JobId};
 use super::field::Field;
 use super::form::Form;
-use super::overlay::{Overlay, Picker, Reply};
+use super::overlay::{Overlay, Picker, Reply, output_lines};
 use super::state::{Job, Row, RowKey, Stage, State};
 use crate::campaign::{Phase, Plan};
 use crate::git::Touched;
@@ -160,14 +160,20 @@ impl State {
             Action::Rerun => return vec![Effect::Propose(self.chosen_tests(), Plan::default())],
             Action::RerunWith => return self.reply(Reply::Options(self.chosen_tests())),
             Action::Output => {
-                self.overlay = self.telling().map(|attempt| Overlay::Output {
-                    title: format!("Attempt {} ({}): {}", attempt.number, attempt.outcome, attempt.message),
-                    text: text::clean(if attempt.output.trim().is_empty() {
+                self.overlay = self.telling().map(|attempt| {
+                    let text = text::clean(if attempt.output.trim().is_empty() {
                         &attempt.message
                     } else {
                         attempt.output.trim_matches('\n')
-                    }),
-                    top: 0,
+                    });
+                    // Open where the failure is, past any preamble.
+                    let ((columns, rows), start) = (self.room(), text::fit(&attempt.message, 30));
+                    let at = output_lines(&text, columns)
+                        .iter()
+                        .position(|line| line.contains(start.trim_end_matches('…')))
+                        .unwrap_or(0);
+                    let title = format!("Attempt {} ({}): {}", attempt.number, attempt.outcome, attempt.message);
+                    Overlay::Output { title, text, top: at.saturating_sub(rows * 2 / 3) }
                 });
             }
             Action::Cancel => return self.cancel(),

@@ -45,8 +45,8 @@ impl Proposal {
 
     #[cfg(test)]
     pub fn sample(test: &TestId, command: &[&str]) -> Self {
-        let (root, line, file_tests, company, settings) = Default::default();
-        let target = Target { root, test: test.clone(), line, file_tests, company, settings };
+        let (root, line, file_tests, company, timeout, settings) = Default::default();
+        let target = Target { root, test: test.clone(), line, file_tests, company, timeout, settings };
         let (plan, folder, extras, approval) = Default::default();
         Self { plan, command: command.iter().map(|&word| word.into()).collect(), folder, extras, approval, target }
     }
@@ -66,6 +66,7 @@ impl Workbench {
             line: sites.iter().rfind(|site| site.id.covers(test)).map(|site| site.line),
             file_tests: sites.iter().map(|site| site.id.name().into()).collect(),
             company: plan.company,
+            timeout: plan.timeout,
             settings: self.config()?.runner_for(test.path()),
         };
         let (runner, settings) = (runner::choose(&target)?, &target.settings);

@@ -138,7 +138,20 @@ impl Workbench {
         let scanned: Vec<_> = scanned.collect();
         scan.files.retain(|path, _| !only.is_empty() && !only.contains(path));
         scan.files.extend(scanned);
-        let accepted = baseline.matches(&self.repo.root, scan.all());
+        let mut accepted = baseline.matches(&self.repo.root, scan.all());
+        // A diff cannot see that an entry whose file was renamed already has its finding elsewhere.
+        if scan.scope != Scope::All
+            && scan.all().zip(&accepted).any(|(it, entry)| entry.is_some_and(|entry| entry.file != it.file))
+        {
+            let everything = self.scan(&Scope::All)?;
+            for (finding, entry) in scan.all().zip(&mut accepted) {
+                let alike = everything.all().filter(|it| it.fingerprint == finding.fingerprint).count();
+                entry.take_if(|entry| {
+                    entry.file != finding.file
+                        && alike > baseline.findings.iter().filter(|it| it.fingerprint == entry.fingerprint).count()
+                });
+            }
+        }
         for (finding, entry) in
             scan.all_mut().zip(accepted).filter(|(it, _)| !matches!(it.hidden, Some(Hidden::Suppressed(_))))
         {

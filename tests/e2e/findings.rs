@@ -46,6 +46,10 @@ fn a_baseline_follows_moves_but_not_copies_or_second_sleeps() {
     repo.write("tests/test_b.py", &moved);
     assert_eq!(repo.places(&["--all"]), [""; 0]);
 
+    repo.commit().write("test_copy.py", SLEEPY);
+    assert_eq!(repo.places(&[]), ["test_copy.py:4"]);
+    std::fs::remove_file(repo.root.join("test_copy.py")).unwrap();
+
     let pruned = repo.json(&["baseline", "findings", "--prune"]);
     assert_eq!([&pruned["pruned"], &pruned["total"]], [1, 1]);
     repo.commit()

@@ -169,3 +169,18 @@ fn a_rename_that_overlays_refuse_moves_to_copies() {
     let answer = repo.json(&["rerun", "t.sh::it", "--runs=4"]);
     assert!(answer["passes"] == 4 && answer["isolation"] == "copy", "{answer}");
 }
+
+#[test]
+#[ignore = "needs Linux user namespaces"]
+fn attempts_that_meet_outside_the_sandbox_are_no_flake() {
+    let shared = tempfile::tempdir_in("/var/tmp").unwrap();
+    let folder = shared.path().display();
+    // The first attempt runs alone. The second holds the lock until another has run into it.
+    let repo = Repo::with_script(&format!(
+        "cd {folder}; [ -e first ] || exec touch first
+        mkdir lock || {{ touch met; exit 1; }}
+        until [ -e met ]; do :; done; rmdir lock"
+    ));
+    let answer = rerun(&repo, "namespace", &["--runs=6", "--jobs=2"]);
+    assert!(answer["passes"] == 6 && answer["notes"].to_string().contains("set aside"), "{answer}");
+}

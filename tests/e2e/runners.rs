@@ -147,7 +147,12 @@ fn vitest() {
 #[test]
 #[ignore = "needs Node and Mocha"]
 fn mocha() {
-    check_js("mocha '*.test.js'", ASSERT, "it(\"is retried\", BODY).retries(2);", &[ONLY, RETRIES, SHUFFLES]);
+    check_js(
+        "mocha '*.test.js'",
+        ASSERT,
+        "it(\"is retried\", BODY).retries(2);",
+        &["never begins\t--runs 1\treal_failure\n", ONLY, RETRIES, SHUFFLES],
+    );
 }
 
 #[test]

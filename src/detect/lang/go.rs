@@ -59,6 +59,7 @@ pub static GO: Language = Language {
     scope,
     delay,
     fails_test,
+    separator: "/",
     ..Language::new(&["go"], || tree_sitter_go::LANGUAGE.into())
 };
 
@@ -85,6 +86,9 @@ fn is_named(name: &str, prefix: &str) -> bool {
 }
 
 fn scope<'a>(unit: &Unit<'a>, node: Node<'a>) -> Option<Scope<'a>> {
+    if node.is(Role::Call) {
+        return subtest(node);
+    }
     let name = node.field("name").filter(|_| node.is(Role::Function))?;
     let kind = match name.text() {
         "TestMain" | "init" | "SetupTest" | "SetupSuite" => ScopeKind::Setup,
@@ -107,6 +111,27 @@ fn scope<'a>(unit: &Unit<'a>, node: Node<'a>) -> Option<Scope<'a>> {
         scope.name = format!("{starter}/{}", scope.name);
     }
     Some(scope)
+}
+
+/// A `t.Run` whose name is certain: a literal, with only such calls and no loop between it and its test.
+fn subtest(call: Node) -> Option<Scope> {
+    fn title(call: Node) -> Option<Node> {
+        let is_run = call.first()?.text().ends_with(".Run")
+            && call.arguments().nth(1)?.field_text("parameters").contains("testing.T");
+        call.arguments().next().filter(|title| is_run && title.is(Role::Text) && !title.text().contains('\\'))
+    }
+    let name_node = title(call)?;
+    let is_certain = call.ancestors().all(|it| match it.kind() {
+        "func_literal" => it.passed_to().and_then(title).is_some(),
+        "function_declaration" => is_named(it.field_text("name"), "Test"),
+        kind => kind != "for_statement" && kind != "method_declaration",
+    });
+    is_certain.then(|| Scope {
+        kind: ScopeKind::Test,
+        node: call,
+        name: name_node.unquoted().replace(char::is_whitespace, "_"),
+        name_node,
+    })
 }
 
 fn delay<'a>(unit: &Unit<'a>, call: &Call<'a>) -> Option<Node<'a>> {

@@ -257,7 +257,7 @@ fn delay<'a>(unit: &Unit<'a>, call: &Call<'a>) -> Option<Node<'a>> {
             let is_alone = unit.calls_in(promise).all(|it| it.node == promise || call.node.contains(it.node));
             call.node.arguments().nth(1).filter(|_| resolves && is_alone)
         }
-        "cy.wait" => Some(first).filter(|it| is_length(*it)),
+        _ if call.is(&["cy.wait", "cy.*.wait"]) => Some(first).filter(|it| is_length(*it)),
         _ if call.is(WORDS.sleeps) => Some(first),
         _ => {
             let is_helper = call.is(&[

@@ -176,6 +176,8 @@ pub struct Language {
     /// For a language without assertions: whether this `if` fails the test.
     pub fails_test: for<'a> fn(&Unit<'a>, Node<'a>) -> bool,
     pub has_selectors: bool,
+    /// Between the names in a test's ID.
+    pub separator: &'static str,
 }
 
 impl Language {
@@ -194,6 +196,7 @@ impl Language {
             delay: listed_delay,
             fails_test: |_, _| false,
             has_selectors: false,
+            separator: "::",
         }
     }
 

@@ -59,7 +59,7 @@ const TAKES_SELECTOR: [&str; 34] = [
 
 static POSITIONAL: LazyLock<Regex> = LazyLock::new(|| {
     let css = r":nth-(?:last-)?(?:child|of-type)\( *[0-9$]|>> *nth *=";
-    let xpath = r"^(?:xpath=)?(?:/html(?:/|\[)|\(?\.?//.*\[[0-9]+\])";
+    let xpath = r"^(?:xpath=)?(?:/html(?:/|\[)|\(?\.?//(?:[^'\x22]|'[^']*'|\x22[^\x22]*\x22)*\[[0-9]+\])";
     Regex::new(&format!("{css}|{xpath}")).expect("a valid pattern")
 });
 

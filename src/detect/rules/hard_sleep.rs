@@ -51,7 +51,7 @@ const INLINE: &[&str] = &[
     "*.apply",
 ];
 
-const DRIVERS: &[&str] = &["cy.wait", "*.waitForTimeout"];
+const DRIVERS: &[&str] = &["cy.wait", "cy.*.wait", "*.waitForTimeout"];
 
 fn check<'a>(unit: &Unit<'a>, _: &Options) -> Vec<Hit<'a>> {
     let mut sleeps =
@@ -63,7 +63,7 @@ fn check<'a>(unit: &Unit<'a>, _: &Options) -> Vec<Hit<'a>> {
     let virtual_time = Controls::find(
         unit,
         &Wanted {
-            calls: &|call| call.is(words.fake_timers) && !call.node.text().contains("shouldAdvanceTime: true"),
+            calls: &|call| call.is(words.fake_timers) && !leaves_timers_real(call.node.text()),
             undone_by: words.real_timers,
             implied_by: words.timer_advances,
             marks: words.fake_timer_marks,
@@ -71,8 +71,11 @@ fn check<'a>(unit: &Unit<'a>, _: &Options) -> Vec<Hit<'a>> {
         },
     );
     // A fake clock reaches neither a browser driver's own process nor, under `runTest`, a blocked thread.
+    let leaves_the_test_dispatcher =
+        |sleep: Node| sleep.ancestors().any(|it| it.text().starts_with("withContext(Dispatchers."));
     let is_faked = |sleep| {
         virtual_time.cover(sleep)
+            && !leaves_the_test_dispatcher(sleep)
             && !unit.call(sleep).is_some_and(|call| call.is(DRIVERS) || call.is(&["*hread.sleep"]))
     };
     sleeps
@@ -81,6 +84,12 @@ fn check<'a>(unit: &Unit<'a>, _: &Options) -> Vec<Hit<'a>> {
         })
         .map(|(sleep, _)| Hit { minor: is_simulated(unit, sleep), ..sleep.into() })
         .collect()
+}
+
+fn leaves_timers_real(options: &str) -> bool {
+    options.contains("useFakeTimers")
+        && (options.contains("shouldAdvanceTime: true")
+            || (options.contains("toFake") && !options.contains("setTimeout")))
 }
 
 fn is_fixed<'a>(unit: &Unit<'a>, delay: Node<'a>) -> bool {
@@ -110,7 +119,13 @@ pub fn is_polling<'a>(unit: &Unit<'a>, node: Node<'a>) -> bool {
     let around = node.ancestors().take_while(|it| !it.is(Role::Function) || is_loop(it));
     let ends_on_condition = |it: Node<'a>| {
         let own = if it.is(Role::Function) { Some(it) } else { it.function() };
-        let exits = it.subtree().any(|exit| (exit.is(Role::Exit) || exit.text() == "break") && exit.function() == own);
+        let exits = it
+            .subtree()
+            .filter(|exit| (exit.is(Role::Exit) || exit.text() == "break") && exit.function() == own)
+            .any(|exit| {
+                // A plain `break` leaves only the innermost loop.
+                exit.text().trim_end_matches(';') != "break" || exit.ancestors().find(is_loop) == Some(it)
+            });
         let header = it.text().split(['{', '\n']).next().unwrap_or_default();
         // Go spells `while` as `for`, and a counted loop may check something too.
         let is_bare = it.kind() == "for_statement"
@@ -121,7 +136,8 @@ pub fn is_polling<'a>(unit: &Unit<'a>, node: Node<'a>) -> bool {
     };
     let name = node.function().map_or("", |function| function.field_text("name"));
     let calls_itself = || node.function().is_some_and(|function| unit.calls_in(function).any(|call| call.path == name));
-    around.filter(is_loop).any(ends_on_condition) || calls_itself()
+    let retries = node.ancestors().any(|it| it.kind() == "rescue" && it.subtree().any(|it| it.kind() == "retry"));
+    around.filter(is_loop).any(ends_on_condition) || calls_itself() || retries
 }
 
 /// Ruby and Kotlin loop by passing a block.

@@ -73,7 +73,10 @@ fn set_ups<'a>(unit: &Unit<'a>, test: &Scope<'a>) -> Vec<Node<'a>> {
         calls.map(|call| call.node).chain(stubs).map(|it| (it.bytes().start, it)).collect();
     let mut parts: BTreeMap<Option<u32>, Vec<Node>> = BTreeMap::new();
     for node in chains.into_values().filter(|it| unit.test_around(*it).is_some_and(|own| own.node == test.node)) {
-        let closure = node.ancestors().find(|it| it.kind() == "func_literal");
+        let closure = node
+            .ancestors()
+            .find(|it| it.kind() == "func_literal" && it.passed_to() != Some(test.node))
+            .filter(|it| test.node.contains(*it));
         parts.entry(closure.map(|it| it.index)).or_default().push(node);
     }
     let own = parts.remove(&None).unwrap_or_default();

@@ -298,6 +298,13 @@ impl<'a> Tracer<'_, 'a> {
             .arguments()
             .next()
             .filter(|_| !is_argument && matches!(name, "to" | "not_to" | "to_not" | "To" | "Should"));
+        // NUnit says `Assert.That(x, Is.LessThan(5))`.
+        if let Some(constraint) = parent.arguments().nth(1).and_then(|it| self.unit.call(it)).filter(|_| name == "That")
+        {
+            flow.relation =
+                constraint.path.split('.').skip(1).find_map(|word| relation_of(word.trim_end_matches("()")));
+            return true;
+        }
         if let Some(matcher) = matcher {
             let words = matcher.text().split([' ', '(', '"', ',']);
             flow.relation =

@@ -22,7 +22,7 @@ pub const RULE: Rule = Rule {
 fn check<'a>(unit: &Unit<'a>, _: &Options) -> Vec<Hit<'a>> {
     let words = unit.language.words;
     let is_chance = |call: &&Call<'a>| match () {
-        () if call.is(words.generators) => !has_fixed_seed(unit, call.node),
+        () if call.is(words.generators) => !has_fixed_seed(unit, call.node) && !is_seeded_later(unit, call.node),
         // In `generator().draw()`, it is the generator that is seeded or not.
         () => {
             call.is(words.draws)
@@ -75,6 +75,17 @@ fn is_given_generator(call: &Call) -> bool {
         && !["random", "numpy"].contains(&library(&call.path));
     takes_one
         && call.node.arguments().any(|it| ["rand", "rng"].iter().any(|word| it.text().to_lowercase().contains(word)))
+}
+
+fn is_seeded_later<'a>(unit: &Unit<'a>, generator: Node<'a>) -> bool {
+    let Some(name) = generator.parent().filter(|it| it.is(Role::Assign)).and_then(Node::first).map(Node::text) else {
+        return false;
+    };
+    let seeds = |call: &Call<'a>| {
+        call.path.strip_prefix(name).is_some_and(|it| matches!(it, ".setSeed" | ".seed"))
+            && has_fixed_seed(unit, call.node)
+    };
+    unit.calls_in(generator.function().unwrap_or(unit.root)).any(seeds)
 }
 
 fn library(path: &str) -> &str {

@@ -88,7 +88,9 @@ impl View<'_> {
             _ => "",
         };
         let verdict = self.theme.span(tone, format!(" {mark} {}{cut_short}  ", self.state.lang.summary(&job.campaign)));
-        let line = Line::from([vec![self.name(job, columns), verdict], self.counters(job.campaign.tally)].concat());
+        let line = Line::from([vec![verdict], self.counters(job.campaign.tally)].concat());
+        let name = self.name(job, columns.min(4 * columns.saturating_sub(line.width())));
+        let line = Line::from([vec![name], line.spans].concat());
         self.extended(line, [self.state.lang.rate(job.campaign.tally)], columns)
     }
 

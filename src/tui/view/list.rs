@@ -117,9 +117,15 @@ impl View<'_> {
             text::pad(&format!(":{}", finding.line), 5)
         );
         let room = columns.saturating_sub(7 + text::width(&place));
-        let name_room = if room >= BADGE + 10 { room - BADGE } else { 0 };
+        let name_room = if badge.is_empty() {
+            room
+        } else if room >= BADGE + 10 {
+            room - BADGE
+        } else {
+            0
+        };
         let name = text::pad(
-            &text::fit(&text::one_line(finding.test_name.as_deref().unwrap_or("-")), name_room.saturating_sub(1)),
+            &text::fit_end(&text::one_line(finding.test_name.as_deref().unwrap_or("-")), name_room.saturating_sub(1)),
             name_room,
         );
         vec![

@@ -88,7 +88,12 @@ impl View<'_> {
                     marker,
                     preview(Tone::Quiet, &format!("  {}", finding.code.trim())),
                 ];
-                let inner = self.dialog(frame, area, &format!("Suppress {}:{}", finding.file, finding.line), lines);
+                let inner = self.dialog(
+                    frame,
+                    area,
+                    &format!("Suppress {}:{}", text::fit_end(&finding.file, columns.saturating_sub(18)), finding.line),
+                    lines,
+                );
                 self.field(frame, inner, 0, reason, true);
             }
             Some(Overlay::Picker(picker)) => self.picker(frame, area, picker),

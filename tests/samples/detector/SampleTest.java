@@ -27,6 +27,8 @@ class SampleTest {
         use(ThreadLocalRandom.current().nextInt()); // => unseeded-random
         use(new Random(System.nanoTime())); // => unseeded-random
         Collections.shuffle(list, new Random(1));
+        Random later = new Random();
+        later.setSeed(42);
         long start = System.nanoTime();
         assertTrue(System.nanoTime() - start < 100); // => time-dependency
         assertThat(System.nanoTime() - start).isLessThan(100); // => time-dependency

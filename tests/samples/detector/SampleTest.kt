@@ -18,6 +18,7 @@ class SampleTest {
     @Test
     fun virtualTime() = runTest(dispatcher) {
         delay(50)
+        withContext(Dispatchers.IO) { delay(50) } // => hard-sleep
         Thread.sleep(50) // => hard-sleep
     }
 

@@ -21,6 +21,7 @@ public class SampleTests
         Use(new Random(1).Next());
         var watch = Stopwatch.StartNew();
         Assert.True(watch.ElapsedMilliseconds < 50); // => time-dependency
+        Assert.That(watch.ElapsedMilliseconds, Is.LessThan(5)); // => time-dependency
         watch.Elapsed.Should().BeGreaterThan(limit);
         receipt.Day.Should().Be(DateTime.Today); // => time-dependency
         Assert.NotNull(Make(DateTime.UtcNow));

@@ -39,6 +39,8 @@ test("selectors", async ({ page }) => {
     .click();
   await page.locator("(//a)[3]").click(); // => brittle-selector
   await page.locator("//a[@data-testid='x']").first().click();
+  await page.locator('//input[@name="items[2]"]').click();
+  cy.get("a").click().wait(500); // => hard-sleep
   expect(status).to.eq(200);
   expect(compile("li:nth-child(2)")).toBe("li:nth-child(2)");
 });

@@ -8,6 +8,12 @@ RSpec.describe Cart do
       break if ready?
       sleep 0.1
     end
+    begin
+      connect
+    rescue Errno::ECONNREFUSED
+      sleep 1
+      retry
+    end
     Thread.new { sleep 1 } # => hard-sleep low
   end
 

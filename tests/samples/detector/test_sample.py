@@ -33,6 +33,8 @@ async def test_waits(job, items):
     await asyncio.sleep(NO_WAIT)
     for item in items:
         sleep(0.1)  # => hard-sleep
+        for part in item:
+            break
     while not job.done:
         sleep(0.1)
     for _ in range(9):

@@ -39,3 +39,9 @@ func TestPanicsElsewhere(t *testing.T) {
 }
 
 func TestHangs(t *testing.T) { time.Sleep(time.Hour) }
+
+func TestDeadline(t *testing.T) {
+	if _, ok := t.Deadline(); !ok {
+		t.Fatal("no deadline")
+	}
+}

@@ -1,0 +1,5 @@
+package traps
+
+import "testing"
+
+func TestDeadline(t *testing.T) { t.Fatal("never built") }
