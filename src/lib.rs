@@ -8,6 +8,7 @@ mod detect;
 mod git;
 mod model;
 mod output;
+mod policy;
 mod report;
 mod runner;
 mod sandbox;

@@ -2,6 +2,7 @@
 //! baseline, in the same run.
 
 mod campaigns;
+mod history;
 mod scan;
 #[path = "../../tests/e2e/support/mod.rs"]
 #[expect(dead_code, unused_imports, reason = "the tests use the rest")]
@@ -15,6 +16,7 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("campaigns", campaigns::speed),
     ("memory", campaigns::memory),
     ("scan", scan::run),
+    ("history", history::run),
 ];
 
 fn main() {

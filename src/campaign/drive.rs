@@ -129,7 +129,7 @@ impl Drive<'_> {
     /// Looks for edits before a result that could change the verdict, and now and then besides.
     fn edited(&mut self, due: &mut Instant, so_far: Tally, outcome: Outcome) -> Result<Option<String>> {
         let (began, mut with_it) = (Instant::now(), so_far);
-        with_it.add(outcome, 1);
+        with_it.count(outcome, 1);
         if began < *due && with_it.verdict() == so_far.verdict() {
             return Ok(None);
         }

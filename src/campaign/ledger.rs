@@ -5,11 +5,13 @@ use crate::model::{Attempt, Campaign, Outcome, Process};
 use crate::store::{CampaignId, Store};
 use anyhow::Result;
 use std::collections::HashMap;
+use std::time::{Duration, Instant};
 
 /// Logs kept per kind of failure. Further attempts keep their message and signature.
 const LOGS_PER_KIND: u32 = 3;
 const MOST_KINDS: usize = 50;
 const MOST_LEFT_BEHIND: usize = 20;
+const ANNOUNCE_EVERY: Duration = Duration::from_secs(2);
 
 pub struct Ledger<'a> {
     pub campaign: Campaign,
@@ -17,18 +19,26 @@ pub struct Ledger<'a> {
     store: &'a Store,
     logs: HashMap<(Outcome, Option<String>), u32>,
     unsaved: Vec<Attempt>,
+    announced: Option<Instant>,
 }
 
 impl<'a> Ledger<'a> {
     pub fn begin(store: &'a Store, campaign: Campaign) -> Result<Self> {
-        Ok(Self { id: store.begin_campaign(&campaign)?, campaign, store, logs: HashMap::new(), unsaved: Vec::new() })
+        Ok(Self {
+            id: store.begin_campaign(&campaign)?,
+            campaign,
+            store,
+            logs: HashMap::new(),
+            unsaved: Vec::new(),
+            announced: None,
+        })
     }
 
     /// Call `save` before waiting for anything: it is apart only so that the next attempt can start first.
     pub fn count(&mut self, finished: Finished) {
         let Finished { mut attempt, new_process, left_behind, notes, .. } = finished;
         let campaign = &mut self.campaign;
-        campaign.tally.add(attempt.outcome, 1);
+        campaign.tally.count(attempt.outcome, 1);
         attempt.number = campaign.tally.runs();
         campaign.planned = campaign.planned.max(attempt.number);
         campaign.fresh_processes += u32::from(new_process && attempt.outcome.observed());
@@ -54,7 +64,13 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn save(&mut self) -> Result<()> {
-        self.unsaved.drain(..).try_for_each(|attempt| self.store.add_attempt(self.id, &attempt))
+        let is_news = !self.unsaved.is_empty() && self.announced.is_none_or(|then| then.elapsed() > ANNOUNCE_EVERY);
+        self.unsaved.drain(..).try_for_each(|attempt| self.store.add_attempt(self.id, &attempt))?;
+        if is_news {
+            self.store.announce();
+            self.announced = Some(Instant::now());
+        }
+        Ok(())
     }
 
     pub fn end(mut self) -> Result<(CampaignId, Campaign)> {

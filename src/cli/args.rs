@@ -2,7 +2,8 @@
 
 use crate::campaign::Plan;
 use crate::git::Scope;
-use crate::model::{Company, Isolation, Lang, Threshold, words};
+use crate::model::{Company, Isolation, Lang, Millis, Signal, Threshold, time, words};
+use crate::workbench::Order;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use std::path::PathBuf;
@@ -66,10 +67,21 @@ pub enum Command {
         after_help = "Examples:\n  flakelab rerun tests/test_pay.py::test_settles\n  flakelab rerun pkg/queue_test.go:42 --with file\n  flakelab rerun settles --runs 1000 --no-early-exit"
     )]
     Rerun(RerunArgs),
-    /// Show stored verdicts
-    History {
-        /// One test, with its campaigns
-        test: Option<String>,
+    /// Show what campaigns and imported reports say of each test
+    #[command(
+        after_help = "Examples:\n  flakelab history --signal strong_flake --since 7d\n  flakelab history test_settles\n  flakelab history prune --older-than 90d"
+    )]
+    History(HistoryArgs),
+    /// Read test reports into the history
+    #[command(
+        after_help = "Examples:\n  flakelab import artifacts.zip --commit 4f2a9c1 --branch main\n  go test -json ./... | flakelab import -"
+    )]
+    Import(ImportArgs),
+    /// Write the history as bsmr.build.v1.BuildEvent JSON Lines
+    Export {
+        /// A file to write [default: standard output]
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
     },
     /// Accept what is there today
     #[command(subcommand)]
@@ -84,6 +96,65 @@ pub enum Command {
     },
     /// Open the workbench on a throwaway project with flaky, broken and sound tests
     Demo,
+}
+
+#[derive(Args, Default)]
+#[command(disable_help_subcommand = true)]
+pub struct HistoryArgs {
+    /// One test, with its timeline
+    pub test: Option<String>,
+    /// Only tests with this signal
+    #[arg(long, value_parser = one_of!(Signal))]
+    pub signal: Option<Signal>,
+    /// Only tests that have run on this branch
+    #[arg(long)]
+    pub branch: Option<String>,
+    /// Only tests that have run within this span, such as 7d
+    #[arg(long, value_name = "SPAN", value_parser = time::parse_span)]
+    pub since: Option<Millis>,
+    #[arg(long, default_value = "worst", value_parser = one_of!(Order))]
+    pub sort: Order,
+    #[command(subcommand)]
+    pub prune: Option<Prune>,
+}
+
+#[derive(Subcommand)]
+pub enum Prune {
+    /// Delete old attempts. Nothing else deletes
+    Prune {
+        /// A span, such as 90d
+        #[arg(long, value_name = "SPAN", value_parser = time::parse_span)]
+        older_than: Millis,
+    },
+}
+
+#[derive(Args)]
+pub struct ImportArgs {
+    /// Reports, folders, .gz or .zip files, or - for standard input
+    #[arg(default_value = "-")]
+    pub files: Vec<PathBuf>,
+    /// The commit that was tested. This and the next six default to the CI's variables, never to HEAD
+    #[arg(long)]
+    pub commit: Option<String>,
+    #[arg(long)]
+    pub branch: Option<String>,
+    #[arg(long)]
+    pub workflow: Option<String>,
+    #[arg(long)]
+    pub job: Option<String>,
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<String>,
+    #[arg(long)]
+    pub platform: Option<String>,
+    /// The CI's ID for this run of the job
+    #[arg(long, value_name = "ID")]
+    pub run: Option<String>,
+    /// When the tests ran, for a report that does not say [default: now]
+    #[arg(long, value_name = "TIME", value_parser = |text: &str| time::parse(text).ok_or("give a time such as 2026-01-31T12:00:00Z"))]
+    pub at: Option<Millis>,
+    /// Ignore the CI's variables: the reports were downloaded from another run
+    #[arg(long)]
+    pub no_ci_variables: bool,
 }
 
 #[derive(Subcommand)]

@@ -4,8 +4,8 @@ mod args;
 mod clipboard;
 mod console;
 mod findings;
+mod history;
 
-use crate::campaign::now;
 use crate::model::{Lang, Verdict};
 use crate::output::{json, phrases, plain};
 use crate::sandbox::Cancel;
@@ -68,7 +68,9 @@ fn run(cli: &Cli, screen: Screen) -> Result<Status> {
         None => screen(workbench?, console.look.lang, None).map(|()| Status::Fine),
         Some(Command::Scan(args)) => findings::scan(&workbench?, &console, args),
         Some(Command::Rerun(args)) => rerun(&workbench?, &console, args),
-        Some(Command::History { test }) => history(&workbench?, &console, test.as_deref()),
+        Some(Command::History(args)) => history::history(&workbench?, &console, args),
+        Some(Command::Import(args)) => history::import(&workbench?, &console, args),
+        Some(Command::Export { out }) => history::export(&workbench?, &console, out.as_deref()),
         Some(Command::Baseline(Baseline::Findings(args))) => findings::baseline(&workbench?, &console, args),
         Some(Command::Rules { id }) => {
             let config = workbench.ok().map(|workbench| workbench.config()).transpose()?.unwrap_or_default();
@@ -103,25 +105,6 @@ fn campaign(workbench: &Workbench, console: &Console, proposal: &Proposal, cance
     answer
 }
 
-fn history(workbench: &Workbench, console: &Console, test: Option<&str>) -> Result<Status> {
-    let mut history = workbench.history()?;
-    let test = test.map(|typed| workbench.narrow(&mut history, typed)).transpose()?;
-    let text = || match &test {
-        None => plain::history(console.look, &history, now()),
-        Some(test) if history.tests.is_empty() => {
-            crate::model::text::clean(&format!("Nothing is stored for {test}. `flakelab rerun` runs it.\n"))
-        }
-        Some(_) => history
-            .tests
-            .iter()
-            .map(|test| plain::test_history(console.look, test, now()))
-            .collect::<Vec<_>>()
-            .join("\n"),
-    };
-    console.answer(text, || json::history(console.look.lang, &history))?;
-    Ok(Status::Fine)
-}
-
 fn demo(console: &Console, screen: Screen) -> Result<Status> {
     let cancel = console::cancel_on_signal()?;
     let demo = Demo::create()?;
@@ -135,7 +118,7 @@ fn demo(console: &Console, screen: Screen) -> Result<Status> {
         ));
     })?;
     if !console::has_terminal() || console.format == Format::Json {
-        return history(&demo.workbench, console, None);
+        return history::history(&demo.workbench, console, &Default::default());
     }
     screen(
         demo.workbench.clone(),

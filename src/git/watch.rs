@@ -21,27 +21,30 @@ pub enum Touched {
     Files(Vec<String>),
     /// The index, HEAD, a folder or the ignore rules. Also sent once, when watching has begun.
     Everything,
+    /// Only the extra file.
+    Bell,
     /// The system would not watch, for this reason, so the tree is polled.
     Polling(String),
 }
 
-/// Blocks, reporting changes until `report` returns false.
-pub fn watch(repo: &Repo, mut report: impl FnMut(Touched) -> bool) -> anyhow::Result<()> {
+/// Blocks, reporting changes to the tree and to one more file until `report` returns false.
+pub fn watch(repo: &Repo, bell: &Path, mut report: impl FnMut(Touched) -> bool) -> anyhow::Result<()> {
     let (sender, events) = mpsc::channel();
     let config = Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(false);
     let native = RecommendedWatcher::new(Sender::clone(&sender), config.clone())
-        .and_then(|mut watcher| follow(repo, &mut watcher, &events, &mut report));
+        .and_then(|mut watcher| follow(repo, bell, &mut watcher, &events, &mut report));
     if let Err(error) = native
         && report(Touched::Polling(error.to_string()))
     {
         let mut watcher = PollWatcher::new(sender, config.with_poll_interval(Duration::from_secs(1)))?;
-        follow(repo, &mut watcher, &events, &mut report)?;
+        follow(repo, bell, &mut watcher, &events, &mut report)?;
     }
     Ok(())
 }
 
 fn follow(
     repo: &Repo,
+    bell: &Path,
     watcher: &mut dyn Watcher,
     events: &Receiver<notify::Result<Event>>,
     report: &mut dyn FnMut(Touched) -> bool,
@@ -50,7 +53,7 @@ fn follow(
     let mut touched = Touched::Everything;
     loop {
         if touched == Touched::Everything {
-            rewatch(repo, watcher, &mut watched)?;
+            rewatch(repo, bell, watcher, &mut watched)?;
         }
         if touched != Touched::Files(Vec::new()) && !report(touched) {
             return Ok(());
@@ -58,14 +61,18 @@ fn follow(
         let Ok(first) = events.recv() else { return Ok(()) };
         let began = Instant::now();
         let rest = std::iter::from_fn(|| (began.elapsed() < LONGEST_WAIT).then(|| events.recv_timeout(PAUSE).ok())?);
-        let (mut files, mut everything) = (BTreeSet::new(), false);
+        let (mut files, mut everything, mut rang) = (BTreeSet::new(), false, false);
         for event in std::iter::once(first).chain(rest) {
             let event = event.unwrap_or_else(|_| Event::default().set_flag(notify::event::Flag::Rescan));
             everything |= event.need_rescan();
             for path in &event.paths {
-                if path.starts_with(&repo.git_dir) {
+                if bell.ancestors().take(2).any(|it| it == path) {
+                    // The file's folder may only now have been made.
+                    rang = true;
+                    everything |= path != bell && !watched.contains(path);
+                } else if path.starts_with(&repo.git_dir) {
                     everything |= ["index", "HEAD"].iter().any(|name| path.ends_with(name));
-                } else if path.is_dir() || watched.contains(path) {
+                } else if path.starts_with(&repo.root) && (path.is_dir() || watched.contains(path)) {
                     // A folder made again under its old name needs a new watch.
                     let structural =
                         !matches!(event.kind, notify::EventKind::Modify(notify::event::ModifyKind::Metadata(_)));
@@ -81,16 +88,24 @@ fn follow(
             }
         }
         everything |= files.len() > MOST_PATHS;
-        touched = if everything { Touched::Everything } else { Touched::Files(files.into_iter().collect()) };
+        touched = if everything {
+            Touched::Everything
+        } else if rang && files.is_empty() {
+            Touched::Bell
+        } else {
+            Touched::Files(files.into_iter().collect())
+        };
     }
 }
 
-fn rewatch(repo: &Repo, watcher: &mut dyn Watcher, watched: &mut BTreeSet<PathBuf>) -> notify::Result<()> {
+fn rewatch(repo: &Repo, bell: &Path, watcher: &mut dyn Watcher, watched: &mut BTreeSet<PathBuf>) -> notify::Result<()> {
     let folders = walk(&repo.root).filter(|entry| entry.file_type().is_some_and(|kind| kind.is_dir()));
     // `logs/HEAD` moves when a commit or reset leaves the index and HEAD's own file alone.
     let git = [repo.git_dir.clone(), repo.git_dir.join("logs")];
     let mut wanted = BTreeSet::new();
-    for folder in folders.map(ignore::DirEntry::into_path).chain(git) {
+    for folder in
+        folders.map(ignore::DirEntry::into_path).chain(git).chain(bell.ancestors().skip(1).take(2).map(Into::into))
+    {
         if watched.contains(&folder) || start(watcher, &folder)? {
             wanted.insert(folder);
         }

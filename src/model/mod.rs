@@ -3,17 +3,20 @@
 mod attempt;
 mod campaign;
 mod finding;
+mod reported;
 pub mod signature;
 mod source;
 pub mod stats;
 mod test_id;
 pub mod text;
+pub mod time;
 mod verdict;
 mod words;
 
 pub use attempt::{Attempt, Company, Conditions, Isolation, Network, Outcome, Process};
 pub use campaign::{Campaign, Stop};
 pub use finding::{Finding, Hidden, Lang, Severity, Threshold};
+pub use reported::{Execution, FailureKind, Identity, Origin, Reported, Sighting, Summary};
 pub use source::{Source, Token, TokenKind};
 pub use test_id::TestId;
 pub use verdict::{Signal, Tally, Verdict};

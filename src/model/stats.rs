@@ -39,6 +39,12 @@ fn beta_quantile(p: f64, a: f64, b: f64) -> f64 {
     f64::midpoint(low, high)
 }
 
+/// Wilson's lower bound: near the exact one, and quick enough to rank thousands of tests by.
+pub fn rough_low(fails: u32, trials: u32) -> f64 {
+    let (k, n, z) = (f64::from(fails), f64::from(trials.max(1)), 1.96);
+    (k + z * z / 2.0 - z * (k * (n - k) / n + z * z / 4.0).sqrt()) / (n + z * z)
+}
+
 /// Changes between neighbouring results, divided by the number of neighbours.
 pub fn flip_rate(failed: &[bool]) -> f64 {
     let changes = failed.windows(2).filter(|pair| pair[0] != pair[1]).count();

@@ -11,10 +11,16 @@ words! {
 }
 
 words! {
-    /// What a test's whole history suggests.
+    /// What a test's whole history suggests, the flakiest first.
     Signal {
         /// A failure and a pass on the same inputs.
         StrongFlake = "strong_flake",
+        /// Failures that follow remote execution, or one platform.
+        Environment = "environment",
+        /// Infrastructure failures or timeouts, and no assertion failure.
+        Infrastructure = "infrastructure",
+        /// Passed until a commit, and has failed ever since.
+        Broken = "broken",
         /// Outcomes differ only across different inputs.
         InputsChanged = "inputs_changed",
     }
@@ -28,8 +34,16 @@ pub struct Tally {
     pub errors: u32,
 }
 
+impl std::ops::Add for Tally {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { passes: self.passes + other.passes, fails: self.fails + other.fails, errors: self.errors + other.errors }
+    }
+}
+
 impl Tally {
-    pub fn add(&mut self, outcome: Outcome, count: u32) {
+    pub fn count(&mut self, outcome: Outcome, count: u32) {
         match outcome {
             Outcome::Pass => self.passes += count,
             outcome if outcome.failed() => self.fails += count,
@@ -65,7 +79,7 @@ mod tests {
 
     fn verdict(outcomes: &[Outcome]) -> Verdict {
         let mut tally = Tally::default();
-        outcomes.iter().for_each(|&outcome| tally.add(outcome, 1));
+        outcomes.iter().for_each(|&outcome| tally.count(outcome, 1));
         tally.verdict()
     }
 

@@ -1,7 +1,7 @@
 //! The JSON that programs rely on. Fields may be added, and are never changed; docs/commands.md lists them.
 
 use super::Lang;
-use crate::model::{Campaign, Finding, Hidden, Stop, Verdict};
+use crate::model::{Campaign, Finding, Hidden, Sighting, Stop, Verdict};
 use crate::workbench::{Answer, History, Scan, TestHistory};
 use serde_json::{Value, json};
 
@@ -101,24 +101,38 @@ pub fn answer(lang: Lang, answer: &Answer) -> Value {
     )
 }
 
-pub fn history(lang: Lang, history: &History) -> Value {
-    let test = |test: &TestHistory| {
+/// `timelines` has each test's reported attempts, where they were asked for.
+pub fn history(lang: Lang, history: &History, timelines: &[Vec<Sighting>]) -> Value {
+    let test = |(at, test): (usize, &TestHistory)| {
         let campaigns =
             test.campaigns.iter().map(|past| merged(campaign(lang, &past.campaign), json!({"stale": past.stale})));
-        json!({
-            "id": test.id(),
+        let (standing, reported) = (test.standing.as_ref(), test.reported.clone().unwrap_or_default());
+        let always = json!({
+            "id": test.id,
             "passes": test.total.passes,
             "fails": test.total.fails,
             "errors": test.total.errors,
+            "skips": reported.skips,
+            "cached": reported.replays,
             "flip_rate": test.flip_rate,
+            "failure_rate": test.total.failure_rate(),
+            "time_lost_ms": reported.time_lost_ms,
             "signal": test.signal,
-            "verdict": test.standing.campaign.verdict(),
-            "summary": lang.headline(&test.standing.campaign),
-            "failure_rate": test.standing.campaign.tally.failure_rate(),
-            "stale": test.standing.stale,
+            "broken_since": test.broken_since(),
+            "proof": test.proof(),
+            "signatures": test.failures,
+            "final_status": reported.status,
+            "branches": reported.branches,
+            "last_run_at": test.last_at,
+            "verdict": standing.map(|it| it.campaign.verdict()),
+            "summary": standing.map(|it| lang.headline(&it.campaign)),
+            "stale": standing.map(|it| it.stale),
             "passed_in_company": test.passed_in,
             "campaigns": Value::from_iter(campaigns),
-        })
+        });
+        merged(always, timelines.get(at).map_or(json!({}), |attempts| json!({"attempts": attempts})))
     };
-    json!({"tests": Value::from_iter(history.tests.iter().map(test))})
+    let signatures =
+        history.failure_kinds().into_iter().map(|(kind, tests)| merged(json!(kind), json!({"tests": tests})));
+    json!({"tests": Value::from_iter(history.tests.iter().enumerate().map(test)), "signatures": Value::from_iter(signatures)})
 }

@@ -4,6 +4,7 @@ pub mod cards;
 mod catalog;
 mod findings;
 pub mod github;
+pub mod history;
 pub mod json;
 pub mod markdown;
 pub mod phrases;

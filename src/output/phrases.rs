@@ -99,6 +99,18 @@ pub fn verdict_mark(verdict: Verdict) -> (&'static str, Tone) {
     }
 }
 
+/// A verdict in a few columns.
+pub fn badge(lang: Lang, campaign: &Campaign, stale: bool) -> (Tone, String) {
+    let (verdict, tally) = (campaign.verdict(), campaign.tally);
+    let (word, (mark, tone)) = (lang.verdict(verdict), verdict_mark(verdict));
+    match tally.failure_rate() {
+        _ if stale => (Tone::Quiet, format!("◌ stale {word}")),
+        None => (tone, format!("{mark} {word}")),
+        Some(rate) if tally.fails == 0 => (tone, format!("{mark} {word} <{}", lang.percent(rate.high, f64::ceil))),
+        Some(_) => (tone, format!("{mark} {word} {}/{}", tally.fails, tally.observed())),
+    }
+}
+
 pub fn outcome_mark(outcome: Outcome) -> (&'static str, Tone) {
     match outcome {
         Outcome::Pass => ("✓", Tone::Good),
@@ -162,7 +174,7 @@ pub fn speed(campaign: &Campaign) -> Option<String> {
 }
 
 pub fn age(then: Millis, now: Millis) -> String {
-    match (now - then) / 60_000 {
+    match now.saturating_sub(then) / 60_000 {
         ..1 => "just now".into(),
         minutes @ ..60 => format!("{minutes} min ago"),
         minutes @ ..2880 => format!("{} h ago", minutes / 60),

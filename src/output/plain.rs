@@ -1,9 +1,9 @@
-//! Verdicts and history as text.
+//! A campaign's progress and verdict as text.
 
 use super::{Look, Tone, phrases};
 use crate::campaign::Phase;
-use crate::model::{Campaign, Millis, text};
-use crate::workbench::{Answer, History, TestHistory};
+use crate::model::{Campaign, text};
+use crate::workbench::Answer;
 
 const OUTPUT_LINES: usize = 30;
 
@@ -51,46 +51,6 @@ pub fn answer(look: Look, answer: &Answer) -> String {
             look.paint(Tone::Quiet, &format!("  … {left_out} more lines, in the workbench and in --format json"))
         }));
         lines.extend(output.iter().skip(OUTPUT_LINES / 2 + left_out).map(shown));
-    }
-    lines.join("\n") + "\n"
-}
-
-pub fn history(look: Look, history: &History, now: Millis) -> String {
-    if history.tests.is_empty() {
-        return "Nothing is stored yet. `flakelab rerun TEST` runs a campaign.\n".into();
-    }
-    let row = |test: &TestHistory| {
-        let campaign = &test.standing.campaign;
-        let (mark, tone) = phrases::verdict_mark(campaign.verdict());
-        let stale = if test.standing.stale { " (stale)" } else { "" };
-        let verdict = text::pad(&format!("{mark} {}{stale}", look.lang.verdict(campaign.verdict())), 23);
-        let verdict = look.paint(if test.standing.stale { Tone::Quiet } else { tone }, &verdict);
-        let last = phrases::age(test.campaigns.last().map_or(now, |past| past.campaign.started_at), now);
-        let (total, flips) = (test.total, test.flip_rate * 100.0);
-        format!(
-            "{verdict}{:>6}{:>6}{:>6}{flips:>5.0}%  {last:<13}{}\n",
-            total.passes,
-            total.fails,
-            total.errors,
-            text::one_line(test.id().as_str())
-        )
-    };
-    let heading =
-        format!("{:<23}{:>6}{:>6}{:>6}{:>6}  {:<13}test", "verdict", "pass", "fail", "error", "flips", "last run");
-    look.paint(Tone::Strong, &heading) + "\n" + &history.tests.iter().map(row).collect::<String>()
-}
-
-/// One test's campaigns, newest first.
-pub fn test_history(look: Look, test: &TestHistory, now: Millis) -> String {
-    let mut lines = vec![look.paint(Tone::Strong, &text::one_line(test.id().as_str()))];
-    let stale = |stale| if stale { " (stale: the inputs have changed since)" } else { "" };
-    lines.push(verdict_line(look, &test.standing.campaign) + stale(test.standing.stale));
-    lines.extend(look.lang.notes(&test.standing.campaign, test.passed_in).iter().map(|note| format!("  {note}")));
-    lines.push(String::new());
-    for past in test.campaigns.iter().rev() {
-        let (campaign, stale) = (&past.campaign, if past.stale { "; stale" } else { "" });
-        let how = look.paint(Tone::Quiet, &format!("({}{stale})", phrases::conditions(campaign)));
-        lines.push(format!("  {:<13}{}  {how}", phrases::age(campaign.started_at, now), look.lang.summary(campaign)));
     }
     lines.join("\n") + "\n"
 }

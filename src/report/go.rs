@@ -1,4 +1,4 @@
-//! Go's test events, as a test binary frames them with `-test.v=test2json`.
+//! Go's test events: as a test binary frames them with `-test.v=test2json`, or through `go_json`.
 
 use super::{Case, Sink, append};
 use crate::model::Outcome;
@@ -28,6 +28,10 @@ pub struct Package {
 }
 
 impl Package {
+    pub(super) fn named(name: &str) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+
     pub fn top_level_started(&self) -> u64 {
         self.top_level_started
     }
@@ -54,25 +58,25 @@ impl Package {
         self.current = test.into();
     }
 
-    fn run(&mut self, test: &str) {
+    pub(super) fn run(&mut self, test: &str) {
         self.started += 1;
         self.top_level_started += u64::from(!test.contains('/'));
         self.running.insert(test.into(), Running { order: self.started, ..Running::default() });
     }
 
-    fn pause(&mut self, test: &str, paused: bool) {
+    pub(super) fn pause(&mut self, test: &str, paused: bool) {
         if let Some(running) = self.running.get_mut(test) {
             running.paused = paused;
             self.top_level_started += u64::from(!paused && !test.contains('/'));
         }
     }
 
-    fn print(&mut self, test: &str, text: &str) {
+    pub(super) fn print(&mut self, test: &str, text: &str) {
         append(self.running.get_mut(test).map_or(&mut self.output, |running| &mut running.output), text);
     }
 
-    fn end(&mut self, test: &str, outcome: Outcome, seconds: f64, sink: &mut dyn Sink) {
-        let Some(Running { output, .. }) = self.running.remove(test) else { return };
+    pub(super) fn end(&mut self, test: &str, outcome: Outcome, seconds: f64, sink: &mut dyn Sink) {
+        let output = self.running.remove(test).unwrap_or_default().output;
         let case = Case { duration_ms: seconds * 1000.0, ..Case::new(&self.name, vec![test.into()], outcome) };
         // A parent fails with its subtest, and has nothing of its own to say about it.
         let mut parents = test.rmatch_indices('/').map(|(at, _)| &test[..at]);

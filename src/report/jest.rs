@@ -2,21 +2,12 @@
 
 use super::{Case, Sink};
 use crate::model::{Outcome, text};
-use anyhow::Result;
 use serde::Deserialize;
-use std::io::BufRead;
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Document {
-    test_results: Vec<File>,
-    #[serde(default)]
-    was_interrupted: bool,
-}
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct File {
+pub struct File {
+    start_time: Option<f64>,
     name: String,
     status: String,
     message: Option<String>,
@@ -36,25 +27,20 @@ struct Test {
     retry_reasons: Vec<String>,
 }
 
-pub fn read(input: &mut dyn BufRead, sink: &mut dyn Sink) -> Result<()> {
-    let document: Document = serde_json::from_reader(input)?;
-    for file in document.test_results {
-        let message = text::clean(file.message.as_deref().unwrap_or_default());
-        let explained = file.assertion_results.iter().any(|test| test.status == "failed");
-        if file.status == "failed" && (!explained || message.contains("Test suite failed to run")) {
-            let why = text::headline(message.rsplit("Test suite failed to run").next().unwrap_or_default());
-            let name = file.name.rsplit('/').next().unwrap_or_default();
-            sink.error(format!("{name}: {}", if why.is_empty() { "a hook failed" } else { &why }));
-        }
-        file.assertion_results.into_iter().for_each(|test| attempts(&file.name, test, sink));
+pub fn file(file: File, sink: &mut dyn Sink) {
+    let message = text::clean(file.message.as_deref().unwrap_or_default());
+    let explained = file.assertion_results.iter().any(|test| test.status == "failed");
+    if file.status == "failed" && (!explained || message.contains("Test suite failed to run")) {
+        let why = text::headline(message.rsplit("Test suite failed to run").next().unwrap_or_default());
+        let name = file.name.rsplit('/').next().unwrap_or_default();
+        sink.error(format!("{name}: {}", if why.is_empty() { "a hook failed" } else { &why }));
     }
-    if document.was_interrupted {
-        sink.incomplete("the run was interrupted".into());
-    }
-    Ok(())
+    file.assertion_results
+        .into_iter()
+        .for_each(|test| attempts(&file.name, file.start_time.map(|at| at as i64), test, sink));
 }
 
-fn attempts(file: &str, test: Test, sink: &mut dyn Sink) {
+fn attempts(file: &str, at: Option<i64>, test: Test, sink: &mut dyn Sink) {
     let mut failures = test.failure_messages.unwrap_or_default();
     let outcome = match &*test.status {
         // A listing says `passed` too.
@@ -73,7 +59,12 @@ fn attempts(file: &str, test: Test, sink: &mut dyn Sink) {
         None => Vec::new(),
     };
     let names = test.ancestor_titles.into_iter().filter(|title| !title.is_empty()).chain([test.title]).collect();
-    let last =
-        Case { file: Some(file.into()), duration_ms: test.duration.unwrap_or(0.0), ..Case::new("", names, outcome) };
+    let last = Case {
+        file: Some(file.into()),
+        at,
+        listed_once: true,
+        duration_ms: test.duration.unwrap_or(0.0),
+        ..Case::new("", names, outcome)
+    };
     super::after_retries(earlier, last.explained(&failures.join("\n\n")), sink);
 }

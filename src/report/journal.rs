@@ -1,7 +1,7 @@
 //! The journal that our helpers write from inside a runner: one JSON record a line, written as things
 //! happen, so that it survives a crash.
 
-use super::{Case, Sink};
+use super::{Case, Input, Sink};
 use crate::model::Outcome;
 use anyhow::Result;
 use serde::Deserialize;
@@ -34,11 +34,13 @@ impl Record {
     }
 }
 
-pub fn read(input: &mut dyn BufRead, sink: &mut dyn Sink) -> Result<()> {
+pub fn read(input: &mut Input, sink: &mut dyn Sink) -> Result<()> {
     let mut open: Vec<Record> = Vec::new();
+    let meter = input.meter.clone();
     for record in
         input.split(b'\n').map_while(Result::ok).filter_map(|line| serde_json::from_slice::<Record>(&line).ok())
     {
+        meter.begin_record();
         open.retain(|started| (&started.file, &started.names) != (&record.file, &record.names));
         match &*record.event {
             "start" => open.push(record),

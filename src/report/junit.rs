@@ -1,10 +1,10 @@
 //! JUnit XML, which is a family of dialects. Records are counted; the totals in headers are never trusted.
 
 use super::xml::{self, Element, Item};
-use super::{Case, Sink, append};
-use crate::model::{Outcome, text};
-use anyhow::{Result, bail};
-use std::io::BufRead;
+use super::{Case, Input, Sink, append};
+use crate::model::{Millis, Outcome, text, time};
+use anyhow::Result;
+use std::collections::HashMap;
 
 /// A `failure`, `error`, `skipped` or retry element.
 struct Remark {
@@ -16,13 +16,16 @@ struct Remark {
 
 struct Suite {
     name: String,
-    host: String,
+    variant: Option<String>,
+    at: Option<Millis>,
     file: Option<String>,
 }
 
 #[derive(Default)]
 struct Reader {
     suites: Vec<Suite>,
+    /// The host name with which each suite was first seen.
+    hosts: HashMap<String, String>,
     depth: usize,
     case: Option<Case>,
     remarks: Vec<Remark>,
@@ -30,15 +33,17 @@ struct Reader {
     remark_depth: Option<usize>,
     /// pytest writes one execution as two elements, and retries as look-alikes, so its last case waits here.
     held: Option<Case>,
+    /// Of the JavaScript runners, only its root has an `id`.
+    is_playwright: bool,
     claimed: u64,
     found: u64,
 }
 
-pub fn read(input: &mut dyn BufRead, sink: &mut dyn Sink) -> Result<()> {
+pub fn read(input: &mut Input, sink: &mut dyn Sink) -> Result<()> {
     let mut reader = Reader::default();
     let whole = xml::read(input, &mut |item| {
         match item {
-            Item::Open(element) => reader.open(element)?,
+            Item::Open(element) => reader.open(element),
             Item::Text(text) => reader.text(text),
             Item::Close(tag) => reader.close(tag, sink),
         }
@@ -46,7 +51,7 @@ pub fn read(input: &mut dyn BufRead, sink: &mut dyn Sink) -> Result<()> {
     })?;
     reader.held.take().into_iter().for_each(|case| sink.case(case));
     if !whole {
-        sink.incomplete("the XML stops before its closing tag".into());
+        sink.incomplete(xml::CUT_OFF.into());
     } else if reader.found == 0 && reader.claimed > 0 {
         sink.incomplete(format!("its header claims {}, but it lists none", text::count(reader.claimed, "test")));
     }
@@ -85,21 +90,26 @@ impl Remark {
 }
 
 impl Reader {
-    fn open(&mut self, element: &Element) -> Result<()> {
+    fn open(&mut self, element: &Element) {
         self.depth += 1;
         let tag = element.name();
-        if self.depth == 1 && !matches!(tag, "testsuites" | "testsuite") {
-            bail!("the root element is <{tag}>, where JUnit XML has <testsuites> or <testsuite>");
-        }
         match tag {
             "testsuites" | "testsuite" => {
                 self.claimed = self.claimed.max(element.text("tests").parse().unwrap_or(0));
                 if tag == "testsuite" {
+                    let (name, host) = (element.text("name"), element.text("hostname"));
+                    // A host name is mostly just the machine, but Playwright writes its project there.
+                    let is_repeat = *self.hosts.entry(name.clone()).or_insert_with(|| host.clone()) != host;
+                    let variant = Some(host)
+                        .filter(|host| !host.is_empty() && (is_repeat || (self.is_playwright && is_script(&name))));
                     self.suites.push(Suite {
-                        name: element.text("name"),
-                        host: element.text("hostname"),
+                        name,
+                        variant,
+                        at: time::parse(&element.text("timestamp")),
                         file: element.get("file"),
                     });
+                } else {
+                    self.is_playwright = element.get("id").is_some();
                 }
             }
             "testcase" => {
@@ -115,7 +125,6 @@ impl Reader {
             }
             _ => {}
         }
-        Ok(())
     }
 
     fn begin_case(&self, element: &Element) -> Case {
@@ -132,7 +141,8 @@ impl Reader {
         let names = outer.cloned().chain([element.text("name")]).collect();
         Case {
             file: element.get("file").or_else(|| self.suites.iter().rev().find_map(|suite| suite.file.clone())),
-            variant: self.suites.last().map(|suite| suite.host.clone()).filter(|host| !host.is_empty()),
+            variant: self.suites.last().and_then(|suite| suite.variant.clone()),
+            at: time::parse(&element.text("timestamp")).or_else(|| self.suites.iter().rev().find_map(|suite| suite.at)),
             duration_ms: seconds(&element.text("time")) * 1000.0,
             ..Case::new(&class, names, outcome)
         }
@@ -202,16 +212,20 @@ impl Reader {
     }
 }
 
+fn is_script(name: &str) -> bool {
+    [".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"].iter().any(|ending| name.ends_with(ending))
+}
+
 /// What a case stands for, if a runner made it up for something that is not a test.
 fn synthetic(case: &Case, remark: Option<&Remark>) -> Option<String> {
     let name = case.name();
-    let is_script = [".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"].iter().any(|ending| name.ends_with(ending));
+
     let collecting = remark.is_some_and(|remark| remark.message.starts_with("collection "));
     match &*case.suite {
         "" if name == "TestMain" => Some(format!("package {}", case.names[0])),
         "" if name.is_empty() => Some("an interrupted test".into()),
         "" if collecting => Some(name.into()),
-        "test" if is_script && case.names.len() == 1 => Some(name.into()),
+        "test" if is_script(name) && case.names.len() == 1 => Some(name.into()),
         _ => None,
     }
 }
@@ -224,7 +238,7 @@ mod tests {
 
     fn report(xml: &str) -> Result<Report> {
         let mut report = Report::default();
-        read(&mut xml.as_bytes(), &mut report).map(|()| report)
+        read(&mut Input::new(xml.as_bytes())?, &mut report).map(|()| report)
     }
 
     fn outcomes(suite: &str, cases: &str) -> Vec<(u32, Outcome)> {

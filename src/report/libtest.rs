@@ -1,6 +1,6 @@
 //! The JSON events of Rust's built-in test harness.
 
-use super::{Case, Sink, append};
+use super::{Case, Input, Sink, append};
 use crate::model::Outcome;
 use serde::Deserialize;
 
@@ -31,6 +31,16 @@ pub struct Harness {
     in_suite: bool,
 }
 
+pub(super) fn read(input: &mut Input, sink: &mut dyn Sink) -> anyhow::Result<()> {
+    let mut harness = Harness::default();
+    input.lines(|line, _| {
+        harness.line(format!("{line}\n").as_bytes(), sink);
+        Ok(())
+    })?;
+    harness.close(sink);
+    Ok(())
+}
+
 impl Harness {
     pub fn started(&self) -> u64 {
         self.started
@@ -45,6 +55,7 @@ impl Harness {
         let Some((_, event)) = found else { return };
         let outcome = match (&*event.kind, &*event.event) {
             ("suite", phase) => {
+                self.in_suite &= phase == "started";
                 self.close(sink);
                 self.in_suite = phase == "started";
                 return;
@@ -70,6 +81,7 @@ impl Harness {
         let case = Case {
             duration_ms: event.exec_time * 1000.0,
             message: event.message,
+            listed_once: true,
             ..Case::new("", vec![event.name], outcome)
         };
         sink.case(if outcome.failed() { case.explained(detail) } else { case });
@@ -77,6 +89,9 @@ impl Harness {
 
     /// The process has ended. What is still running died with it.
     pub fn close(&mut self, sink: &mut dyn Sink) {
+        if self.in_suite {
+            sink.incomplete("a test binary did not reach its end".into());
+        }
         for name in self.running.drain(..).filter(|_| self.in_suite) {
             sink.case(Case { open: true, ..Case::new("", vec![name], Outcome::Fatal) }.explained(&self.output));
         }

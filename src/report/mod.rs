@@ -1,19 +1,34 @@
 //! One reader per report format. Each turns a runner's records into [`Case`]s and has no opinion on them.
 
+pub mod archive;
+mod bazel;
+mod ctrf;
+mod document;
+pub mod events;
 pub mod failure;
+mod format;
 pub mod go;
-pub mod jest;
+mod go_json;
+mod input;
+mod jest;
 pub mod journal;
-pub mod junit;
+mod junit;
 pub mod libtest;
 mod lines;
-pub mod mocha;
-pub mod playwright;
+mod mocha;
+mod playwright;
+mod tap;
+#[cfg(test)]
+mod tests;
+mod trx;
 mod xml;
 
+pub use format::{Unrecognised, read};
+pub use input::Input;
 pub use lines::LineSplitter;
 
-use crate::model::Outcome;
+use crate::model::{Execution, Identity, Millis, Outcome};
+use anyhow::{Result, anyhow};
 
 /// The most of one failure's text that is kept.
 const MOST_DETAIL: usize = 32 * 1024;
@@ -41,11 +56,24 @@ pub struct Case {
     /// The file in which it failed.
     pub place: String,
     pub detail: String,
+    /// Its format lists a test once, so a second first attempt under this name is another test.
+    pub listed_once: bool,
+    pub at: Option<Millis>,
+    pub execution: Execution,
+    /// The report's own digest of the inputs.
+    pub inputs: Option<String>,
+    /// The runner's last word on the test.
+    pub status: Option<String>,
+    pub peak_memory_bytes: Option<u64>,
+    /// Where the format has an identity of its own, rather than names.
+    pub identity: Option<Identity>,
+    pub record: Option<events::Record>,
 }
 
 impl Case {
     pub fn new(suite: &str, names: Vec<String>, outcome: Outcome) -> Self {
         let (file, variant, open, duration_ms, message, place, detail) = Default::default();
+        let (listed_once, at, execution, inputs, status, peak_memory_bytes, identity, record) = Default::default();
         Self {
             suite: suite.into(),
             file,
@@ -58,6 +86,14 @@ impl Case {
             message,
             place,
             detail,
+            listed_once,
+            at,
+            execution,
+            inputs,
+            status,
+            peak_memory_bytes,
+            identity,
+            record,
         }
     }
 
@@ -86,6 +122,8 @@ pub trait Sink {
     fn error(&mut self, message: String);
     /// The report stops short, so tests may be missing from it.
     fn incomplete(&mut self, why: String);
+    /// A record of a kind that a later version of the format has added.
+    fn passed_over(&mut self) {}
 }
 
 #[derive(Debug, Default)]
@@ -113,12 +151,34 @@ impl Sink for Report {
 fn after_retries(earlier: Vec<Option<String>>, last: Case, sink: &mut dyn Sink) {
     let count = earlier.len() as u32;
     for (failure, attempt) in earlier.into_iter().zip(1..) {
-        let failed =
-            Case { file: last.file.clone(), attempt, ..Case::new(&last.suite, last.names.clone(), Outcome::Fail) };
+        let failed = Case {
+            attempt,
+            outcome: Outcome::Fail,
+            duration_ms: 0.0,
+            message: String::new(),
+            detail: String::new(),
+            ..last.clone()
+        };
         let last_failure = Some(&*last.detail).filter(|detail| !detail.is_empty());
         sink.case(failed.explained(failure.as_deref().or(last_failure).unwrap_or("failed, and was retried")));
     }
     sink.case(Case { attempt: count + 1, ..last });
+}
+
+/// One line of JSON. Only the last line of a stream may be cut off.
+fn record<T: serde::de::DeserializeOwned>(line: &str, is_whole: bool, sink: &mut dyn Sink) -> Result<Option<T>> {
+    match serde_json::from_str(line) {
+        Err(error) if error.is_eof() && !is_whole => {
+            sink.incomplete("its last record is cut off".into());
+            Ok(None)
+        }
+        parsed => parsed.map(Some).map_err(|error| json_error(&error)),
+    }
+}
+
+/// Without serde's own idea of the line.
+fn json_error(error: &serde_json::Error) -> anyhow::Error {
+    anyhow!("{}", error.to_string().split(" at line ").next().unwrap_or_default())
 }
 
 /// Adds to a failure's text. Past the limit the middle goes, since both ends tend to matter.

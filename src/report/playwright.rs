@@ -1,30 +1,14 @@
 //! Playwright Test's JSON report.
 
 use super::{Case, Sink};
-use crate::model::{Outcome, text};
-use anyhow::Result;
+use crate::model::{Outcome, time};
 use serde::Deserialize;
-use std::io::BufRead;
 use std::path::Path;
-
-#[derive(Deserialize)]
-struct Document {
-    config: Config,
-    suites: Vec<Suite>,
-    #[serde(default)]
-    errors: Vec<Thrown>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Config {
-    root_dir: String,
-}
 
 /// A file at the top, and a `describe` below it. A spec has the same shape, with tests for content.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Suite {
+pub struct Suite {
     title: String,
     file: String,
     suites: Vec<Suite>,
@@ -41,8 +25,9 @@ struct Test {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 struct Execution {
+    start_time: String,
     status: String,
     duration: f64,
     retry: u32,
@@ -55,13 +40,8 @@ struct Thrown {
     message: String,
 }
 
-pub fn read(input: &mut dyn BufRead, sink: &mut dyn Sink) -> Result<()> {
-    let document: Document = serde_json::from_reader(input)?;
-    document.errors.iter().for_each(|error| sink.error(text::headline(&error.message)));
-    for file in &document.suites {
-        walk(&Path::new(&document.config.root_dir).join(&file.file).to_string_lossy(), file, &[], sink);
-    }
-    Ok(())
+pub fn file(root: &str, file: &Suite, sink: &mut dyn Sink) {
+    walk(&Path::new(root).join(&file.file).to_string_lossy(), file, &[], sink);
 }
 
 fn walk(file: &str, suite: &Suite, names: &[String], sink: &mut dyn Sink) {
@@ -80,6 +60,7 @@ fn walk(file: &str, suite: &Suite, names: &[String], sink: &mut dyn Sink) {
                 file: Some(file.into()),
                 variant: Some(test.project_name.clone()).filter(|name| !name.is_empty()),
                 attempt: execution.retry.saturating_add(1),
+                at: time::parse(&execution.start_time),
                 open: execution.status == "interrupted",
                 duration_ms: execution.duration,
                 ..Case::new("", names.to_vec(), outcome)

@@ -1,11 +1,13 @@
 //! A forgiving stream of XML elements, within fixed limits. No entity is ever expanded or fetched.
 
+use super::Input;
 use anyhow::{Result, bail};
 use quick_xml::events::{BytesStart, Event};
 use std::borrow::Cow;
 use std::io::BufRead;
 
 const DEEPEST: usize = 256;
+pub const CUT_OFF: &str = "the XML stops before its closing tag";
 
 pub enum Item<'a> {
     Open(&'a Element<'a>),
@@ -60,13 +62,14 @@ fn unescape(raw: &str) -> Cow<'_, str> {
 }
 
 /// Returns whether the document was whole. One that is cut off is not an error.
-pub fn read(input: &mut dyn BufRead, visit: &mut dyn FnMut(Item) -> Result<()>) -> Result<bool> {
+pub fn read(input: &mut Input, visit: &mut dyn FnMut(Item) -> Result<()>) -> Result<bool> {
     let mut reader = quick_xml::Reader::from_reader(input);
     reader.config_mut().expand_empty_elements = true;
     reader.config_mut().allow_dangling_amp = true;
     let (mut buffer, mut depth, mut any) = (Vec::new(), 0, false);
     loop {
         buffer.clear();
+        reader.get_ref().meter.begin_record();
         match reader.read_event_into(&mut buffer) {
             Ok(Event::Start(_)) if depth == DEEPEST => bail!("elements are nested more than {DEEPEST} deep"),
             Ok(Event::Start(start)) => {
@@ -83,7 +86,8 @@ pub fn read(input: &mut dyn BufRead, visit: &mut dyn FnMut(Item) -> Result<()>) 
             Ok(Event::Eof) => return Ok(any && depth == 0),
             Ok(_) => {}
             Err(quick_xml::Error::Syntax(_)) if reader.get_mut().fill_buf()?.is_empty() => return Ok(false),
-            Err(error) => bail!(error),
+            Err(quick_xml::Error::Io(error)) => bail!("{error}"),
+            Err(error) => bail!("{error}"),
         }
     }
 }

@@ -197,6 +197,7 @@ impl Observer for Stream {
 impl Reading for Stream {
     fn report(mut self: Box<Self>, _: &Ran) -> Report {
         self.harness.close(&mut self.report);
-        self.report
+        // A result that was streamed stands, whatever happened to the binary afterwards.
+        Report { incomplete: None, ..self.report }
     }
 }

@@ -1,10 +1,10 @@
 //! Any other runner, through `runner.command`.
 
-use super::reading::{Files, Reading};
+use super::reading::{ANY_FORMAT, Files, Reading};
 use super::{Runner, Target};
 use crate::config::Argv;
 use crate::model::{Company, Outcome};
-use crate::report::{Case, Report, failure, junit};
+use crate::report::{Case, Report, failure};
 use crate::sandbox::{Ending, Exit, Job, Observer, Place, Ran};
 use anyhow::{Result, ensure};
 use std::path::Path;
@@ -48,7 +48,7 @@ impl Runner for Custom {
         if self.judged_by_exit_code() {
             (job, Box::new(ExitCode))
         } else {
-            Files::official(place, &report, junit::read).with(job)
+            Files::official(place, &report, ANY_FORMAT).with(job)
         }
     }
 

@@ -1,10 +1,10 @@
 //! Jest.
 
 use super::js::{self, Project};
-use super::reading::{Files, Reading};
+use super::reading::{ANY_FORMAT, Files, Reading};
 use super::{Builder, Runner, Target};
 use crate::config::RunnerKind;
-use crate::report::{Case, jest};
+use crate::report::Case;
 use crate::sandbox::{Job, Place};
 use anyhow::Result;
 use std::path::Path;
@@ -44,7 +44,7 @@ impl Runner for Jest {
             // Compiled sources only, and kept across the worker's attempts.
             .args([format!("--cacheDirectory={}", place.cache.display())])
             .args(shuffle_seed.into_iter().flat_map(|seed| ["--randomize".into(), format!("--seed={seed}")]));
-        Files::official(place, &report, jest::read).with(job)
+        Files::official(place, &report, ANY_FORMAT).with(job)
     }
 
     fn pick<'a>(&self, place: &Place, cases: &'a [Case]) -> Vec<&'a Case> {

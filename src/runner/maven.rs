@@ -1,9 +1,9 @@
 //! Maven Surefire.
 
-use super::reading::{Reading, read_files};
+use super::reading::{ANY_FORMAT, Reading, read_files};
 use super::{Builder, Runner, Target, words};
 use crate::model::{Company, Outcome, text};
-use crate::report::{Case, LineSplitter, Report, junit};
+use crate::report::{Case, LineSplitter, Report};
 use crate::sandbox::{Collect, Job, Observer, Place, Ran};
 use anyhow::Result;
 use regex::Regex;
@@ -165,7 +165,7 @@ impl Observer for Surefire {
 impl Reading for Surefire {
     fn report(self: Box<Self>, _: &Ran) -> Report {
         let mut report = Report::default();
-        if !read_files(&self.reports, junit::read, &mut report) && self.classes > 0 {
+        if !read_files(&self.reports, ANY_FORMAT, &mut report) && self.classes > 0 {
             report.cases.extend(self.started);
         }
         for case in &mut report.cases {

@@ -1,10 +1,10 @@
 //! Mocha.
 
 use super::js::{self, Project};
-use super::reading::{Files, Reading};
+use super::reading::{ANY_FORMAT, Files, Reading};
 use super::{Builder, Runner, Target};
 use crate::config::RunnerKind;
-use crate::report::{Case, mocha};
+use crate::report::Case;
 use crate::sandbox::{Job, Place};
 use anyhow::Result;
 use std::path::Path;
@@ -44,7 +44,7 @@ impl Runner for Mocha {
                 format!("--require={}", self.0.helper("mocha.cjs")),
             ])
             .env("FLAKELAB_SEED", shuffle_seed.map(|seed| seed.to_string()).unwrap_or_default());
-        Files::official(place, &report, mocha::read).with(job)
+        Files::official(place, &report, ANY_FORMAT).with(job)
     }
 
     fn pick<'a>(&self, place: &Place, cases: &'a [Case]) -> Vec<&'a Case> {

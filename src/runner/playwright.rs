@@ -1,10 +1,10 @@
 //! Playwright Test.
 
 use super::js::{self, Project};
-use super::reading::{Files, Reading};
+use super::reading::{ANY_FORMAT, Files, Reading};
 use super::{Builder, Runner, Target};
 use crate::config::RunnerKind;
-use crate::report::{Case, playwright};
+use crate::report::Case;
 use crate::sandbox::{Job, Place};
 use anyhow::Result;
 use std::path::Path;
@@ -48,7 +48,7 @@ impl Runner for Playwright {
             .args(shuffle_seed.into_iter().flat_map(|seed| ["--fully-parallel".into(), format!("--shuffle={seed}")]))
             .env("PLAYWRIGHT_JSON_OUTPUT_FILE", &report)
             .env("PWTEST_CACHE_DIR", &place.cache);
-        Files::official(place, &report, playwright::read).with(job)
+        Files::official(place, &report, ANY_FORMAT).with(job)
     }
 
     fn pick<'a>(&self, place: &Place, cases: &'a [Case]) -> Vec<&'a Case> {

@@ -1,9 +1,8 @@
 //! How one attempt's report is gathered.
 
-use crate::report::{Case, Report, Sink, journal};
+use crate::report::{Case, Input, Report, Sink, journal};
 use crate::sandbox::{Job, Observer, Place, Ran};
 use std::fs;
-use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 /// Follows an attempt, and then gives its report.
@@ -11,7 +10,10 @@ pub trait Reading: Observer {
     fn report(self: Box<Self>, ran: &Ran) -> Report;
 }
 
-pub type Reader = fn(&mut dyn BufRead, &mut dyn Sink) -> anyhow::Result<()>;
+pub type Reader = fn(&mut Input, &mut dyn Sink) -> anyhow::Result<()>;
+
+/// Whatever `import` can read.
+pub const ANY_FORMAT: Reader = |input, sink| crate::report::read(input, sink).map(drop);
 
 /// Reports in the attempt's own folder, so that none can be stale.
 pub struct Files {
@@ -74,7 +76,7 @@ pub fn read_files(path: &Path, reader: Reader, report: &mut Report) -> bool {
     files.retain(|file| file.metadata().is_ok_and(|file| file.len() > 0));
     files.sort();
     for file in &files {
-        let read = fs::File::open(file).map_err(Into::into).and_then(|file| reader(&mut BufReader::new(file), report));
+        let read = fs::File::open(file).map_err(Into::into).and_then(|file| reader(&mut Input::new(file)?, report));
         if let Err(error) = read {
             report.incomplete(format!("{error:#}"));
         }

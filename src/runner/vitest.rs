@@ -1,10 +1,10 @@
 //! Vitest, whose report has the shape of Jest's.
 
 use super::js::{self, Project};
-use super::reading::{Files, Reading};
+use super::reading::{ANY_FORMAT, Files, Reading};
 use super::{Builder, Runner, Target};
 use crate::config::RunnerKind;
-use crate::report::{Case, jest};
+use crate::report::Case;
 use crate::sandbox::{Job, Place};
 use anyhow::Result;
 use std::path::Path;
@@ -56,7 +56,7 @@ impl Runner for Vitest {
                     .into_iter()
                     .flat_map(|seed| ["--sequence.shuffle.tests".into(), format!("--sequence.seed={seed}")]),
             );
-        Files::official(place, &report, jest::read).with(job)
+        Files::official(place, &report, ANY_FORMAT).with(job)
     }
 
     fn pick<'a>(&self, place: &Place, cases: &'a [Case]) -> Vec<&'a Case> {

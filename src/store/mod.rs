@@ -1,7 +1,11 @@
 //! The history: one SQLite file that every worktree and process of a repository shares.
 
+mod import;
 mod read;
+mod results;
 mod write;
+
+pub use import::{Import, ReportKey, TestKey};
 
 use anyhow::{Context, Result, anyhow, bail};
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
@@ -13,6 +17,8 @@ const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
 /// "FLAK", so that another program's database is never mistaken for an empty store.
 const APPLICATION_ID: i64 = 0x464c_414b;
 const FILE: &str = "history.db";
+/// Rewritten after a change, for a workbench to watch. Merely reading the database touches its own files.
+pub const BELL: &str = "history.db.changed";
 
 pub struct Store {
     db: Connection,
@@ -71,6 +77,10 @@ impl Store {
             change.commit()?;
         }
         Ok(())
+    }
+
+    pub fn announce(&self) {
+        let _ = std::fs::write(self.path.with_file_name(BELL), "\n");
     }
 
     /// Runs a query, and says what to do if it fails.

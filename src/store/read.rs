@@ -1,5 +1,5 @@
 use super::{CampaignId, Store};
-use crate::model::{Attempt, Campaign, Outcome, Tally, TestId};
+use crate::model::{Attempt, Campaign, FailureKind, Outcome, Tally, TestId};
 use anyhow::{Error, Result};
 use rusqlite::{OptionalExtension, Row, params};
 
@@ -24,12 +24,12 @@ fn attempt(row: &Row) -> Result<Attempt> {
 }
 
 impl Store {
-    /// The campaigns of one test or of all, oldest first.
+    /// The campaigns of one test or of all, oldest first. One that made no attempt is no history.
     pub fn campaigns(&self, test: Option<&TestId>) -> Result<Vec<(CampaignId, Campaign)>> {
         self.with(|db| {
             let mut query = db.prepare_cached(
                 "SELECT campaigns.id, record, outcome, count
-                 FROM campaigns JOIN tests ON tests.id = test LEFT JOIN counts ON campaign = campaigns.id
+                 FROM campaigns JOIN tests ON tests.id = test JOIN counts ON campaign = campaigns.id
                  WHERE ?1 IS NULL OR name = ?1 ORDER BY campaigns.id",
             )?;
             let mut rows = query.query([test.map(TestId::as_str)])?;
@@ -41,11 +41,33 @@ impl Store {
                     campaigns.push((id, Campaign { tally: Tally::default(), ..record }));
                 }
                 if let (Some((_, campaign)), Some(count)) = (campaigns.last_mut(), row.get(3)?) {
-                    campaign.tally.add(outcome(row, 2)?, count);
+                    campaign.tally.count(outcome(row, 2)?, count);
                 }
             }
             Ok(campaigns)
         })
+    }
+
+    /// How often campaigns have seen each kind of failure in each test.
+    pub fn campaign_failures(&self) -> Result<Vec<(TestId, FailureKind)>> {
+        self.with(|db| {
+            let mut query = db.prepare(
+                "SELECT name, signature, count(*), min(message)
+                 FROM attempts INDEXED BY failed_attempts JOIN campaigns ON campaigns.id = campaign JOIN tests ON tests.id = test
+                 WHERE signature IS NOT NULL GROUP BY name, signature",
+            )?;
+            let kind = |row: &Row| Ok((row.get::<_, String>(0)?.into(), FailureKind { signature: row.get(1)?, count: row.get(2)?, message: row.get(3)? }));
+            query.query_and_then([], kind)?.collect()
+        })
+    }
+
+    /// A campaign's UUID with each of its attempts.
+    pub fn each_attempt(&self, campaign: CampaignId, mut each: impl FnMut(&str, Attempt) -> Result<()>) -> Result<()> {
+        let mut query = self.db.prepare_cached(&format!(
+            "SELECT {ATTEMPT}, text, uuid FROM attempts JOIN campaigns ON campaigns.id = campaign
+             LEFT JOIN outputs ON outputs.id = output WHERE campaign = ? ORDER BY number"
+        ))?;
+        query.query_and_then([campaign.0], |row| each(row.get_ref(9)?.as_str()?, attempt(row)?))?.collect()
     }
 
     /// A test's latest attempts, oldest first and without their output.

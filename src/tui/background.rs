@@ -2,8 +2,9 @@
 
 use super::event::{Effect, Event, JobId, Outcome};
 use crate::config::baseline;
-use crate::git::{self, Scope};
+use crate::git::Scope;
 use crate::model::text;
+use crate::output::history;
 use crate::sandbox::Cancel;
 use crate::workbench::{Scan, Subject, Workbench};
 use std::sync::mpsc::{self, Sender};
@@ -55,9 +56,9 @@ fn scan_lane(workbench: Workbench, events: &UnboundedSender<Event>) -> Sender<(S
 
 impl Background {
     pub fn start(workbench: Workbench, events: UnboundedSender<Event>) -> Self {
-        let (repo, watched) = (workbench.repo.clone(), events.clone());
+        let (watching, watched) = (workbench.clone(), events.clone());
         thread::spawn(move || {
-            if let Err(error) = git::watch(&repo, |touched| watched.send(Event::Touched(touched)).is_ok()) {
+            if let Err(error) = watching.watch(|touched| watched.send(Event::Touched(touched)).is_ok()) {
                 let _ = watched
                     .send(Event::Failed(format!("cannot watch the working tree: {error:#}. Restart to see changes")));
             }
@@ -134,6 +135,16 @@ impl Background {
                 }
                 Err(problem) => _ = self.events.send(Event::Finished(id, Err(problem))),
             },
+            Effect::Import(typed) => {
+                self.spawn(move |workbench, _| {
+                    let path = typed
+                        .strip_prefix("~/")
+                        .and_then(|rest| Some(std::env::home_dir()?.join(rest)))
+                        .unwrap_or_else(|| std::path::Path::new(".").join(&typed));
+                    told(workbench.import(&[path], &Default::default(), None))
+                        .map_or_else(Event::Failed, |done| Event::Imported(history::imports(&done)))
+                });
+            }
             Effect::Accept(findings) => self.wrote(self.workbench.accept(&findings).map(|done| {
                 format!("Accepted {} into {}. Commit it.", text::count(done.added, "finding"), baseline::PATH)
             })),

@@ -29,6 +29,8 @@ pub enum Event {
     Finished(JobId, Outcome<Box<Answer>>),
     /// A file was written, as this says.
     Wrote(String),
+    /// What became of each file.
+    Imported(String),
     Failed(String),
 }
 
@@ -43,6 +45,7 @@ pub enum Effect {
     Approve(Box<Proposal>),
     Start(JobId, Box<Proposal>),
     Cancel(JobId),
+    Import(String),
     Accept(Vec<Finding>),
     Suppress(Box<Finding>, String),
     Suspend,

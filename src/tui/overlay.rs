@@ -22,6 +22,7 @@ pub enum Overlay {
         top: usize,
     },
     Problem(String),
+    Import(Field),
     /// The campaigns to start, and which of them has a command not yet approved.
     Confirm(Vec<(Proposal, bool)>),
     Quit,
@@ -105,7 +106,7 @@ impl Overlay {
     /// `room` is the columns and rows inside a full-size overlay.
     pub fn key(&mut self, key: KeyEvent, room: (usize, usize)) -> Reply {
         let (action, page) = (Action::of(key), room.1.max(1));
-        let leaves = matches!(action, Some(Action::Quit | Action::Output | Action::Help));
+        let leaves = matches!(action, Some(Action::Quit | Action::Output | Action::Open | Action::Help));
         let (yes, no) = (key.code == KeyCode::Char('y'), key.code == KeyCode::Char('n'));
         match self {
             _ if key.code == KeyCode::Esc => return Reply::Close,
@@ -133,6 +134,10 @@ impl Overlay {
                 return Reply::Do(Effect::Suppress(finding.clone(), reason.text().into()));
             }
             Self::Suppress(_, reason) => reason.key(key),
+            Self::Import(path) if key.code == KeyCode::Enter && !path.text().is_empty() => {
+                return Reply::Do(Effect::Import(path.text().into()));
+            }
+            Self::Import(path) => path.key(key),
             Self::Picker(picker) => return picker.key(key, page),
             Self::Form(form) => {
                 return form.key(key).map_or(Reply::Stay, |plan| Reply::Do(Effect::Propose(form.tests.clone(), plan)));
@@ -143,7 +148,7 @@ impl Overlay {
 
     pub fn paste(&mut self, text: &str) {
         match self {
-            Self::Scope { base: field, .. } | Self::Suppress(_, field) => field.paste(text),
+            Self::Scope { base: field, .. } | Self::Suppress(_, field) | Self::Import(field) => field.paste(text),
             Self::Picker(picker) => {
                 picker.query.paste(text);
                 picker.search();

@@ -9,7 +9,7 @@ use crate::git::{Head, Scope};
 use crate::model::{Campaign, Finding, Lang, Millis, TestId};
 use crate::output::Tone;
 use crate::store::CampaignId;
-use crate::workbench::{Answer, Detail, History, Past, Proposal, Scan, Subject, TestHistory};
+use crate::workbench::{Answer, Detail, Filter, History, Order, Past, Proposal, Scan, Subject, TestHistory};
 
 pub enum Stage {
     Queued,
@@ -52,7 +52,7 @@ impl<'a> Row<'a> {
     pub fn key(self) -> RowKey {
         match self {
             Self::Finding(finding) => RowKey::Finding(finding.file.clone(), finding.fingerprint.clone()),
-            Self::Test(test) => RowKey::Test(test.id().clone()),
+            Self::Test(test) => RowKey::Test(test.id.clone()),
             Self::Job(job) => RowKey::Job(job.id),
             Self::Past(past) => RowKey::Past(past.id),
         }
@@ -61,7 +61,7 @@ impl<'a> Row<'a> {
     pub fn test(self) -> Option<&'a TestId> {
         match self {
             Self::Finding(finding) => finding.test.as_ref(),
-            Self::Test(test) => Some(test.id()),
+            Self::Test(test) => Some(&test.id),
             Self::Job(job) => Some(&job.campaign.test),
             Self::Past(past) => Some(&past.campaign.test),
         }
@@ -77,7 +77,8 @@ impl<'a> Row<'a> {
         let of = |campaign: &Campaign, stale| format!("{} {}", campaign.verdict(), if stale { "stale" } else { "" });
         let own = match self {
             Self::Finding(finding) => format!("{} {} {}", finding.file, finding.rule, finding.severity),
-            Self::Test(TestHistory { standing: past, .. }) | Self::Past(past) => of(&past.campaign, past.stale),
+            Self::Test(TestHistory { standing: Some(past), .. }) | Self::Past(past) => of(&past.campaign, past.stale),
+            Self::Test(_) => String::new(),
             Self::Job(job) => of(&job.campaign, false),
         };
         format!("{own} {}", self.test().map_or("", TestId::as_str)).to_lowercase()
@@ -112,6 +113,7 @@ pub struct State {
     pub lists: [ListState; Tab::ALL.len()],
     pub filtering: bool,
     pub show_hidden: bool,
+    pub order: Order,
     pub overlay: Option<Overlay>,
     /// What was last asked for, and what has last arrived.
     pub subject: Option<Subject>,
@@ -169,11 +171,17 @@ impl State {
 
     /// The current tab's rows that hold every word of its filter.
     pub fn rows(&self) -> Vec<Row<'_>> {
-        let (mut rows, filter) = (self.all_rows(self.tab), self.list().filter.text().to_lowercase());
-        if !filter.is_empty() {
+        let (mut rows, mut filter) = (self.all_rows(self.tab), Filter::default());
+        let typed = self.list().filter.text().split_whitespace();
+        let words: Vec<String> = typed
+            .filter(|word| self.tab != Tab::History || !filter.take(word, self.now))
+            .map(str::to_lowercase)
+            .collect();
+        rows.retain(|row| !matches!(row, Row::Test(test) if !filter.admits(test)));
+        if !words.is_empty() {
             rows.retain(|row| {
-                let words = row.words();
-                filter.split_whitespace().all(|word| words.contains(word))
+                let own = row.words();
+                words.iter().all(|word| own.contains(word))
             });
         }
         rows
@@ -219,7 +227,7 @@ impl State {
     }
 
     pub fn subject_of(&self, row: Row) -> Subject {
-        let standing = || Some(self.history_of(row.test()?)?.standing.id);
+        let standing = || Some(self.history_of(row.test()?)?.standing.as_ref()?.id);
         let of_test = |campaign| Subject {
             path: row.test().map_or("", TestId::path).into(),
             test: row.test().cloned(),
@@ -279,6 +287,8 @@ impl State {
             Action::Rerun | Action::RerunWith if self.chosen_tests().is_empty() => {
                 Some("This is in a helper, not in a test. Press t to pick a test that uses it.")
             }
+            Action::Sort | Action::Open if self.tab != Tab::History => Some("That key belongs to History. Press 2."),
+            Action::Sort | Action::Open if self.selected().is_none() => Some("There is no history to show."),
             Action::Output if self.telling().is_none() => Some("There is no failure to show for this row."),
             Action::Cancel if self.cancellable().is_none() => Some("No campaign is running for this row."),
             Action::Scope | Action::Suppress | Action::Baseline | Action::Hidden if self.tab != Tab::Findings => {

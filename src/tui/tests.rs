@@ -7,7 +7,9 @@ use super::view;
 use crate::campaign::Phase;
 use crate::detect::{self, Detector};
 use crate::git::{Head, Lines, Scope};
-use crate::model::{Attempt, Campaign, Conditions, Isolation, Outcome, Stop, Tally, TestId};
+use crate::model::{
+    Attempt, Campaign, Conditions, Isolation, Origin, Outcome, Reported, Sighting, Stop, Tally, TestId,
+};
 use crate::store::CampaignId;
 use crate::workbench::{Answer, Detail, History, Past, Proposal, Scan, TestHistory};
 use crossterm::event::KeyCode;
@@ -77,6 +79,7 @@ fn feed(state: &mut State, event: Event) -> Vec<Effect> {
                 .filter(|_| has_failed)
                 .map(|number| attempt(number, if number == 4 { Outcome::Fail } else { Outcome::Pass }))
                 .collect(),
+            sightings: if subject.test == Some(id("test_refunds")) { sightings() } else { Vec::new() },
             telling: has_failed.then(|| attempt(4, Outcome::Fail)),
         };
         state.update(Event::Detailed(subject.clone(), Ok(Box::new(detail))));
@@ -107,7 +110,10 @@ fn loaded(code: &str, campaigns: Vec<(Campaign, bool)>) -> State {
         .into_iter()
         .zip(1..)
         .map(|((campaign, stale), id)| vec![Past { id: CampaignId(id), campaign, stale }]);
-    let history = History { tests: past.filter_map(TestHistory::of).collect(), unstaged: 1 };
+    let history = History {
+        tests: past.map(|past| TestHistory::of(past[0].campaign.test.clone(), past, None, Vec::new())).collect(),
+        unstaged: 1,
+    };
     feed(&mut state, Event::Recalled(Head { commit: None, branch: Some("main".into()) }, Ok(history)));
     feed(&mut state, scanned(code));
     state
@@ -123,6 +129,48 @@ fn scanned(code: &str) -> Event {
 fn full() -> State {
     let flaky = campaign("test_settles", 3, 1, Some(Stop::EarlyExit));
     loaded(CODE, vec![(flaky, false), (campaign("test_discount", 299, 0, Some(Stop::Completed)), true)])
+}
+
+fn sightings() -> Vec<Sighting> {
+    let sighting = |(commit, report): (&str, i64)| {
+        let (outcome, message) = if report > 2 { (Outcome::Fail, "refund is 0") } else { (Outcome::Pass, "") };
+        let (execution, inputs, variant, status, peak_memory_bytes) = Default::default();
+        let (at, message, signature) =
+            (NOW - 3_600_000 * (9 - report), message.into(), outcome.failed().then(|| "5be1c07a9".into()));
+        let attempt = Reported {
+            at,
+            attempt: 1,
+            outcome,
+            execution,
+            duration_ms: 840.0,
+            inputs,
+            variant,
+            status,
+            message,
+            signature,
+            peak_memory_bytes,
+        };
+        Sighting {
+            attempt,
+            origin: Origin { commit: Some(commit.into()), branch: Some("main".into()), ..Origin::default() }.into(),
+            report,
+        }
+    };
+    ["1a2b3c4", "2b3c4d5", "3c4d5e6", "4d5e6f7"].into_iter().zip(1..).map(sighting).collect()
+}
+
+fn with_reports() -> State {
+    let mut state = full();
+    let mut history = state.history.take().unwrap().unwrap();
+    history.tests.push(TestHistory::of(
+        id("test_refunds"),
+        Vec::new(),
+        Some(crate::policy::signal::summarise(&sightings())),
+        Vec::new(),
+    ));
+    let head = state.head.clone();
+    feed(&mut state, Event::Recalled(head, Ok(history)));
+    state
 }
 
 fn proposed(names: &[&str], approved: bool) -> Event {
@@ -189,6 +237,10 @@ fn screens() -> Vec<(&'static str, State)> {
         ("suppress", after(full(), "sthe gateway is a stub", vec![])),
         ("baseline", after(full(), "b", vec![])),
         ("hidden", after(loaded(&CODE.replace("决済", "flakelab-ignore[hard-sleep]: a stub"), vec![]), "hk", vec![])),
+        ("history_signal", after(with_reports(), "2j", vec![])),
+        ("history_filtered", after(with_reports(), "2O/signal:broken branch:main age:1d\n", vec![])),
+        ("timeline", after(with_reports(), "2j\n", vec![])),
+        ("import", after(full(), "iartifacts.zip", vec![])),
         ("quit", after(running(), "q", vec![])),
         ("problem", after(full(), "", vec![Event::Proposed(Err(problem()))])),
         ("unavailable_key", after(full(), "c", vec![])),
@@ -261,7 +313,7 @@ fn the_selection_follows_its_row_and_a_filter_takes_no_shortcuts() {
 #[test]
 fn random_keys_never_panic() {
     let mut rng = fastrand::Rng::with_seed(5);
-    let keys: Vec<char> = "123jkgGrRoctSsbh /?qyn\n\x1b\x1b漢".chars().collect();
+    let keys: Vec<char> = "123jkgGrRoctSsbhiO /?qyn\n\x1b\x1b漢".chars().collect();
     for (_, mut state) in screens() {
         for _ in 0..60 {
             press(&mut state, &keys[rng.usize(..keys.len())].to_string());

@@ -9,8 +9,8 @@ use super::state::{Job, Row, RowKey, Stage, State};
 use crate::campaign::{Phase, Plan};
 use crate::git::Touched;
 use crate::model::{Campaign, text};
-use crate::output::Tone;
-use crate::workbench::{Proposal, Scan};
+use crate::output::{Look, Tone, history};
+use crate::workbench::{Order, Proposal, Scan};
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 impl State {
@@ -46,12 +46,21 @@ impl State {
             Event::Touched(Touched::Everything) => {
                 return vec![Effect::Scan(self.scope.clone(), Vec::new()), Effect::Recall];
             }
+            Event::Touched(Touched::Bell) => return vec![Effect::Recall],
+            Event::Imported(text) => {
+                (self.tab, self.message) = (Tab::History, None);
+                self.overlay.get_or_insert(Overlay::Output { title: "Imported".into(), text, top: 0 });
+                return vec![Effect::Recall];
+            }
             Event::Scanned(scope, _) if scope != self.scope => {}
             Event::Scanned(_, scan) => {
                 scan.iter().for_each(|scan| self.follow_new_finding(scan));
                 self.scan = Some(scan);
             }
-            Event::Recalled(head, history) => (self.head, self.history) = (head, Some(history)),
+            Event::Recalled(head, history) => {
+                (self.head, self.history) = (head, Some(history));
+                self.sort();
+            }
             Event::Detailed(subject, detail) => self.detail = Some((subject, detail.map(|detail| *detail))),
             Event::Wrote(what) => {
                 self.say(Tone::Good, what);
@@ -82,6 +91,10 @@ impl State {
             }
         }
         Vec::new()
+    }
+
+    fn sort(&mut self) {
+        self.history.iter_mut().flatten().for_each(|history| history.sort(self.order));
     }
 
     fn say(&mut self, tone: Tone, message: impl Into<String>) {
@@ -139,7 +152,12 @@ impl State {
         }
         match reply {
             Reply::Stay | Reply::Close => {}
-            Reply::Do(effect) => return vec![effect],
+            Reply::Do(effect) => {
+                if matches!(effect, Effect::Import(_)) {
+                    self.say(Tone::Quiet, "Importing…");
+                }
+                return vec![effect];
+            }
             Reply::Start(proposals) => return self.enqueue(proposals),
 
             Reply::Options(tests) => self.overlay = Some(Overlay::Form(Box::new(Form::new(tests)))),
@@ -152,6 +170,7 @@ impl State {
     }
 
     fn act(&mut self, action: Action) -> Vec<Effect> {
+        let action = if action == Action::Open && self.tab != Tab::History { Action::Output } else { action };
         if let Some(obstacle) = self.obstacle(action) {
             self.say(Tone::Warning, obstacle);
             return Vec::new();
@@ -206,6 +225,20 @@ impl State {
                     Some(Overlay::Baseline { findings: self.acceptable().into_iter().cloned().collect(), top: 0 })
             }
             Action::Hidden => self.show_hidden = !self.show_hidden,
+            Action::Open => {
+                let (Some(Row::Test(test)), Some(Ok(detail))) = (self.selected(), self.detail()) else {
+                    return Vec::new();
+                };
+                let text =
+                    history::timeline(Look { lang: self.lang, colour: false }, test, &detail.sightings, self.now);
+                self.overlay = Some(Overlay::Output { title: "Timeline".into(), text, top: 0 });
+            }
+            Action::Import => self.overlay = Some(Overlay::Import(Field::new("a report, a folder, a .gz or a .zip"))),
+            Action::Sort => {
+                self.order = Order::ALL[(self.order as usize + 1) % Order::ALL.len()];
+                self.sort();
+                return self.act(Action::First);
+            }
             Action::Filter => self.filtering = true,
             Action::Go(tab) => self.tab = tab,
             Action::NextTab => self.tab = Tab::ALL[(self.tab as usize + 1) % Tab::ALL.len()],

@@ -3,7 +3,7 @@
 use super::Workbench;
 use crate::detect;
 use crate::git::Lines;
-use crate::model::{Attempt, Source, TestId};
+use crate::model::{Attempt, Reported, Sighting, Source, TestId};
 use crate::store::{CampaignId, Store};
 use anyhow::Result;
 
@@ -28,6 +28,8 @@ pub struct Detail {
     /// The lines that are not in the last commit.
     pub added: Lines,
     pub recent: Vec<Attempt>,
+    pub sightings: Vec<Sighting>,
+    /// The campaign's first failure, else the latest one from a report.
     pub telling: Option<Attempt>,
 }
 
@@ -63,6 +65,23 @@ impl Workbench {
         if let (Some(test), Ok(Some(store))) = (&subject.test, Store::existing(&self.store)) {
             detail.recent = store.recent_attempts(test, STRIP)?;
             detail.telling = subject.campaign.map(|id| store.telling_attempt(id)).transpose()?.flatten();
+            let (sightings, output) = store.sightings(test)?;
+            let reported = sightings.iter().rfind(|it| it.attempt.outcome.failed()).map(|it| {
+                let Reported { at, attempt, outcome, duration_ms, message, signature, peak_memory_bytes, .. } =
+                    it.attempt.clone();
+                Attempt {
+                    number: attempt,
+                    outcome,
+                    conditions: Default::default(),
+                    ended_at: at,
+                    duration_ms,
+                    message,
+                    signature,
+                    peak_memory_bytes,
+                    output,
+                }
+            });
+            (detail.telling, detail.sightings) = (detail.telling.or(reported), sightings);
         }
         Ok(detail)
     }

@@ -4,22 +4,28 @@ mod accept;
 mod confirm;
 pub mod demo;
 mod detail;
+mod export;
 mod history;
+mod import;
 mod lookup;
+mod matching;
+pub mod origin;
 mod rerun;
 mod rules;
 mod scan;
 
 pub use confirm::Reruns;
 pub use detail::{Detail, Subject};
-pub use history::{History, Past, TestHistory};
+pub use history::{Filter, History, Order, Past, TestHistory};
+pub use import::{Imported, Imports};
 pub use rerun::{Answer, Proposal};
 pub use rules::{RuleCard, rules};
 pub use scan::Scan;
 
 use crate::config::Config;
 use crate::detect::Detector;
-use crate::git::Repo;
+use crate::git::{self, Repo, Touched};
+use crate::store;
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
 
@@ -47,6 +53,11 @@ impl Workbench {
 
     fn detector(&self) -> Result<Detector> {
         Detector::new(&self.config()?.scan)
+    }
+
+    /// Blocks, reporting changes to the tree and to the history.
+    pub fn watch(&self, report: impl FnMut(Touched) -> bool) -> Result<()> {
+        git::watch(&self.repo, &self.store.join(store::BELL), report)
     }
 
     pub fn name(&self) -> String {

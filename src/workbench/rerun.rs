@@ -56,7 +56,7 @@ impl Workbench {
     pub fn propose(&self, test: &TestId, plan: &Plan) -> Result<Proposal> {
         anyhow::ensure!(
             self.repo.root.join(test.path()).is_file(),
-            "{} no longer exists, so its tests cannot be rerun",
+            "there is no file {} here, so this test cannot be rerun. It was removed, or is known only from reports",
             test.path()
         );
         let sites = self.tests_in(test.path());

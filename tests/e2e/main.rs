@@ -4,6 +4,7 @@ mod bad_input;
 mod campaigns;
 mod diff;
 mod findings;
+mod history;
 mod isolation;
 mod runners;
 mod support;

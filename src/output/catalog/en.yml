@@ -80,3 +80,14 @@ rules.bad: "Bad:"
 rules.better: "Better:"
 rules.hint: "`flakelab rules ID` explains one."
 decimal_mark: "."
+
+signal.strong_flake: strong flake
+signal.strong_flake.why: it has failed and passed on the same inputs
+signal.environment: environment
+signal.environment.why: its failures follow remote execution or one platform
+signal.infrastructure: infrastructure
+signal.infrastructure.why: it has timed out or lost its machine, but never failed an assertion
+signal.broken: broken
+signal.broken.why: it has failed ever since {commit}
+signal.inputs_changed: inputs changed
+signal.inputs_changed.why: outcomes differ only across different inputs, so confidence is low

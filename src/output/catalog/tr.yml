@@ -80,3 +80,14 @@ rules.bad: "Kötü:"
 rules.better: "Daha iyi:"
 rules.hint: "`flakelab rules ID` bir kuralı açıklar."
 decimal_mark: ","
+
+signal.strong_flake: güçlü kararsızlık
+signal.strong_flake.why: aynı girdilerle hem başarısız oldu hem geçti
+signal.environment: ortam
+signal.environment.why: hataları uzaktan çalıştırmayı ya da tek bir platformu izliyor
+signal.infrastructure: altyapı
+signal.infrastructure.why: zaman aşımına uğradı ya da makinesini yitirdi, ama hiçbir doğrulaması başarısız olmadı
+signal.broken: bozuk
+signal.broken.why: "{commit} değişikliğinden beri başarısız"
+signal.inputs_changed: girdiler değişti
+signal.inputs_changed.why: sonuçlar yalnızca farklı girdilerde değişiyor, bu yüzden güven düşük

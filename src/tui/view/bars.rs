@@ -143,6 +143,7 @@ impl View<'_> {
             Some(Overlay::Confirm(_)) => &[("y", "run"), ("Esc", "back")],
             Some(Overlay::Baseline { .. }) => &[("y", "write the baseline"), ("j k", "scroll"), ("Esc", "back")],
             Some(Overlay::Suppress(..)) => &[("Enter", "write the comment"), ("Esc", "back")],
+            Some(Overlay::Import(_)) => &[("Enter", "import"), ("Esc", "back")],
             Some(Overlay::Quit) => &[("y", "cancel them and quit"), ("Esc", "stay")],
             Some(Overlay::Scope { .. }) => &[("↑ ↓", "choose"), ("Enter", "scan"), ("Esc", "back")],
             Some(Overlay::Picker(_)) => &[("↑ ↓", "choose"), ("Enter", "rerun"), ("Tab", "options"), ("Esc", "back")],
@@ -163,8 +164,11 @@ impl View<'_> {
 
     /// What can be done now. Help and quit stay when there is no room for the rest.
     fn action_hints(self, columns: usize) -> Line<'static> {
-        let available =
-            BINDINGS.iter().filter(|binding| binding.hint.is_some() && self.state.obstacle(binding.action).is_none());
+        let available = BINDINGS.iter().filter(|binding| {
+            binding.hint.is_some()
+                && (binding.action != Action::Import || self.state.tab == Tab::History)
+                && self.state.obstacle(binding.action).is_none()
+        });
         let mut hints: Vec<_> = available
             .map(|binding| (binding.action, (key_name(binding.keys[0]), binding.hint.unwrap_or_default())))
             .collect();

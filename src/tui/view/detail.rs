@@ -1,10 +1,10 @@
 //! The detail pane: the code, the advice, the evidence and the failure.
 
 use super::{View, prose};
-use crate::model::{Campaign, Company, text};
-use crate::output::{Tone, phrases};
+use crate::model::{Campaign, Company, Outcome, text};
+use crate::output::{Tone, history, phrases};
 use crate::tui::state::{Job, Row, Stage};
-use crate::workbench::Detail;
+use crate::workbench::{Detail, TestHistory};
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
@@ -102,7 +102,11 @@ impl View<'_> {
             }
             (Row::Past(past), ..) => (&past.campaign, past.stale, None),
             (Row::Job(job), ..) | (_, Some(job), _) => return [lines, self.live(job, columns)].concat(),
-            (_, _, Some(history)) => (&history.standing.campaign, history.standing.stale, history.passed_in),
+            (_, _, Some(history @ TestHistory { standing: Some(past), .. })) => {
+                lines.extend(self.reported(history, detail, columns));
+                (&past.campaign, past.stale, history.passed_in)
+            }
+            (_, _, Some(history)) => return [lines, self.reported(history, detail, columns)].concat(),
             _ => {
                 let hint = if row.test().is_some() {
                     "Not rerun yet. Press r to find out if it flakes."
@@ -113,6 +117,35 @@ impl View<'_> {
             }
         };
         [lines, self.evidence(campaign, stale, passed_in, detail, columns)].concat()
+    }
+
+    /// The latest outcomes that fit, oldest first.
+    fn strip(
+        self,
+        label: &str,
+        outcomes: impl ExactSizeIterator<Item = Outcome>,
+        columns: usize,
+    ) -> Option<Line<'static>> {
+        let older = outcomes.len().checked_sub(1)?.saturating_sub(columns.saturating_sub(LABEL + 1));
+        let marks = outcomes.skip(older).map(phrases::outcome_mark).map(|(mark, tone)| self.theme.span(tone, mark));
+        Some([self.label(label)].into_iter().chain(marks).collect())
+    }
+
+    /// What imported reports say.
+    fn reported(self, test: &TestHistory, detail: &Detail, columns: usize) -> Vec<Line<'static>> {
+        let (state, mut lines) = (self.state, Vec::new());
+        if test.reported.is_none() {
+            return lines;
+        }
+        if let Some((signal, words)) = test.signal.zip(history::signal(state.lang, test)) {
+            lines.extend(self.labelled("Signal", &words, self.theme.tone(history::signal_mark(signal).1), columns));
+        }
+        let proof =
+            test.proof().iter().map(|it| text::fit(&history::sighting(it, state.now), columns.saturating_sub(LABEL)));
+        lines.extend(proof.map(|line| Line::from(vec![self.label(""), line.into()])));
+        lines.extend(self.strip("Reports", detail.sightings.iter().map(|it| it.attempt.outcome), columns));
+        lines.extend(self.labelled("In all", &history::totals(state.lang, test), Style::new(), columns));
+        lines
     }
 
     fn live(self, job: &Job, columns: usize) -> Vec<Line<'static>> {
@@ -151,14 +184,7 @@ impl View<'_> {
         lines.extend(
             state.lang.rate(campaign.tally).into_iter().flat_map(|rate| self.labelled("Rate", &rate, plain, columns)),
         );
-        if !detail.recent.is_empty() {
-            let recent = &detail.recent[detail.recent.len().saturating_sub(columns.saturating_sub(LABEL))..];
-            let strip = recent
-                .iter()
-                .map(|attempt| phrases::outcome_mark(attempt.outcome))
-                .map(|(mark, tone)| theme.span(tone, mark));
-            lines.push([self.label("Attempts")].into_iter().chain(strip).collect());
-        }
+        lines.extend(self.strip("Attempts", detail.recent.iter().map(|attempt| attempt.outcome), columns));
         if let Some(attempt) = state.telling().filter(|attempt| attempt.outcome.failed()) {
             lines.extend(self.labelled(
                 "Failure",

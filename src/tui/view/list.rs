@@ -3,8 +3,8 @@
 use super::{View, prose, window};
 use crate::campaign::Phase;
 use crate::git::Scope;
-use crate::model::{Campaign, Finding, TestId, Verdict, text};
-use crate::output::{Tone, phrases};
+use crate::model::{Finding, TestId, text};
+use crate::output::{Tone, history, phrases};
 use crate::tui::action::Tab;
 use crate::tui::state::{Job, Row, Stage};
 use ratatui::Frame;
@@ -45,6 +45,7 @@ impl View<'_> {
         let list = state.list();
         let mut title = match state.tab {
             Tab::Findings => format!("Findings: {}", state.scope),
+            Tab::History => format!("History: by {}", state.order),
             tab => format!("{tab:?}"),
         };
         if !list.filter.text().is_empty() {
@@ -93,14 +94,16 @@ impl View<'_> {
     fn row(self, row: Row, columns: usize) -> Vec<Span<'static>> {
         let (badge, test) = match row {
             Row::Finding(finding) => return self.finding(finding, columns),
-            Row::Test(test) => (self.test_badge(test.id()), test.id()),
+            Row::Test(test) => (self.test_badge(&test.id), &test.id),
             Row::Job(job) => (self.job_badge(job), &job.campaign.test),
-            Row::Past(past) => (self.badge(&past.campaign, past.stale), &past.campaign.test),
+            Row::Past(past) => (phrases::badge(self.state.lang, &past.campaign, past.stale), &past.campaign.test),
         };
-        let name = text::one_line(test.name());
+        // A test known only from a report may have no path.
+        let (name, path) = if test.name().is_empty() { (test.as_str(), "") } else { (test.name(), test.path()) };
+        let name = text::one_line(name);
         let room = columns.saturating_sub(BADGE);
         let name = text::fit_end(&name, room);
-        let path = text::fit_end(&text::one_line(test.path()), room.saturating_sub(text::width(&name) + 2));
+        let path = text::fit_end(&text::one_line(path), room.saturating_sub(text::width(&name) + 2));
         let path = text::pad(
             &format!("  {}", if text::width(&path) > 6 { &path } else { "" }),
             room.saturating_sub(text::width(&name)),
@@ -142,7 +145,7 @@ impl View<'_> {
     fn test_badge(self, test: &TestId) -> (Tone, String) {
         match (self.state.job_of(test), self.state.history_of(test)) {
             (Some(job), _) => self.job_badge(job),
-            (None, Some(history)) => self.badge(&history.standing.campaign, history.standing.stale),
+            (None, Some(history)) => history::badge(self.state.lang, history),
             (None, None) => (Tone::Quiet, String::new()),
         }
     }
@@ -154,22 +157,8 @@ impl View<'_> {
             Stage::Active(Phase::Running) => {
                 (Tone::Accent, format!("{} {}/{}", self.spinner(), job.campaign.tally.runs(), job.campaign.planned))
             }
-            Stage::Done(Ok(_)) => self.badge(&job.campaign, self.state.is_stale(job)),
+            Stage::Done(Ok(_)) => phrases::badge(self.state.lang, &job.campaign, self.state.is_stale(job)),
             Stage::Done(Err(_)) => (Tone::Quiet, "- not run".into()),
-        }
-    }
-
-    fn badge(self, campaign: &Campaign, stale: bool) -> (Tone, String) {
-        let (verdict, tally) = (campaign.verdict(), campaign.tally);
-        let (word, (mark, tone)) = (self.state.lang.verdict(verdict), phrases::verdict_mark(verdict));
-        match verdict {
-            _ if stale => (Tone::Quiet, format!("◌ stale {word}")),
-            Verdict::Inconclusive => (tone, format!("{mark} {word}")),
-            Verdict::Transient => {
-                let bound = tally.failure_rate().map(|rate| self.state.lang.percent(rate.high, f64::ceil));
-                (tone, format!("{mark} {word} <{}", bound.unwrap_or_default()))
-            }
-            _ => (tone, format!("{mark} {word} {}/{}", tally.fails, tally.observed())),
         }
     }
 
@@ -197,11 +186,9 @@ impl View<'_> {
                 "No findings in these changes.",
                 "Save a test, and what is risky in it shows up here.\nPress S to scan more, or t to rerun any test.",
             ),
-            (_, Tab::History) => (
-                Tone::Strong,
-                "No test has been rerun yet.",
-                "Press r on a finding, or t to pick any test. Verdicts are kept here.",
-            ),
+            (_, Tab::History) => {
+                (Tone::Strong, "No history yet.", "Press i to import reports from CI, or t to rerun any test.")
+            }
             (_, Tab::Campaigns) => (
                 Tone::Strong,
                 "No campaigns yet.",

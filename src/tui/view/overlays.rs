@@ -96,6 +96,20 @@ impl View<'_> {
                 );
                 self.field(frame, inner, 0, reason, true);
             }
+            Some(Overlay::Import(path)) => {
+                let note = prose(
+                    "To say which commit a report is from, use `flakelab import --commit`.",
+                    self.theme.tone(Tone::Quiet),
+                    columns,
+                );
+                let inner = self.dialog(
+                    frame,
+                    area,
+                    "Import",
+                    [vec![self.option("Path", true, Vec::new()), Line::default()], note].concat(),
+                );
+                self.field(frame, inner, 0, path, true);
+            }
             Some(Overlay::Picker(picker)) => self.picker(frame, area, picker),
             Some(Overlay::Form(form)) => self.form(frame, area, form),
         }

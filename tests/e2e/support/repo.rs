@@ -109,8 +109,20 @@ impl Repo {
         same.into_iter().map(|(name, value)| (name, value.into())).chain(own).collect()
     }
 
-    pub const FOREIGN: [&str; 7] =
-        ["CARGO_TARGET_DIR", "FLAKELAB_STORE", "GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "NO_COLOR", "VIRTUAL_ENV"];
+    pub const FOREIGN: &[&str] = &[
+        "GITHUB_ACTIONS",
+        "GITHUB_SHA",
+        "GITLAB_CI",
+        "CI_COMMIT_SHA",
+        "BUILDKITE_COMMIT",
+        "CARGO_TARGET_DIR",
+        "FLAKELAB_STORE",
+        "GIT_DIR",
+        "GIT_INDEX_FILE",
+        "GIT_WORK_TREE",
+        "NO_COLOR",
+        "VIRTUAL_ENV",
+    ];
 
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);

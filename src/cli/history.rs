@@ -1,0 +1,108 @@
+//! The commands about what is stored: `history`, `import` and `export`.
+
+use super::Status;
+use super::args::{Format, HistoryArgs, ImportArgs, Prune};
+use super::console::{self, Console};
+use crate::campaign::now;
+use crate::model::{Origin, text};
+use crate::output::{history as pages, json};
+use crate::workbench::{Filter, Workbench, origin};
+use anyhow::{Context, Result};
+use serde_json::json;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+pub fn history(workbench: &Workbench, console: &Console, args: &HistoryArgs) -> Result<Status> {
+    if let Some(Prune::Prune { older_than }) = args.prune {
+        let pruned = workbench.prune(now() - older_than)?;
+        console.answer(|| format!("Deleted {}.\n", text::count(pruned, "attempt")), || json!({"pruned": pruned}))?;
+        return Ok(Status::Fine);
+    }
+    let mut history = workbench.history()?;
+    let test = args.test.as_deref().map(|typed| workbench.narrow(&mut history, typed)).transpose()?;
+    let filter =
+        Filter { signal: args.signal, branch: args.branch.clone(), since: args.since.map(|span| now() - span) };
+    history.tests.retain(|test| filter.admits(test));
+    history.sort(args.sort);
+    let timelines = history
+        .tests
+        .iter()
+        .filter(|_| test.is_some())
+        .map(|test| workbench.sightings(&test.id))
+        .collect::<Result<Vec<_>>>()?;
+    let text = || match &test {
+        None => pages::table(console.look, &history, now()),
+        Some(test) if history.tests.is_empty() => {
+            text::clean(&format!("Nothing is stored for {test}. `flakelab rerun` runs it.\n"))
+        }
+        Some(_) => history
+            .tests
+            .iter()
+            .zip(&timelines)
+            .map(|(test, seen)| pages::timeline(console.look, test, seen, now()))
+            .collect::<Vec<_>>()
+            .join("\n"),
+    };
+    console.answer(text, || json::history(console.look.lang, &history, &timelines))?;
+    Ok(Status::Fine)
+}
+
+pub fn import(workbench: &Workbench, console: &Console, args: &ImportArgs) -> Result<Status> {
+    let waits_for_typing = args.files == [Path::new("-")] && io::IsTerminal::is_terminal(&io::stdin());
+    anyhow::ensure!(!waits_for_typing, "name a report, a folder or an archive, or pipe a report in");
+    let ci = origin::from_ci(|name| std::env::var(name).ok().filter(|_| !args.no_ci_variables));
+    let or = |given: &Option<String>, usual| given.clone().or(usual);
+    let origin = Origin {
+        commit: or(&args.commit, ci.commit),
+        branch: or(&args.branch, ci.branch),
+        workflow: or(&args.workflow, ci.workflow),
+        job: or(&args.job, ci.job),
+        shard: or(&args.shard, ci.shard),
+        platform: or(&args.platform, ci.platform),
+        run: or(&args.run, ci.run),
+    };
+    let imports = workbench.import(&args.files, &origin, args.at)?;
+    console.answer(
+        || pages::imports(&imports),
+        || json!({"files": imports.files, "ignored": imports.ignored, "origin": origin}),
+    )?;
+    let refused: Vec<_> = imports.files.iter().filter_map(|file| Some((&file.path, file.error.as_ref()?))).collect();
+    if console.format == Format::Json || !console::has_terminal() {
+        refused
+            .iter()
+            .for_each(|(path, error)| console::notice(&text::one_line(&format!("flakelab: {path}: {error}"))));
+    }
+    Ok(if refused.is_empty() { Status::Fine } else { Status::Refused })
+}
+
+/// With `--format json` and no file, the events are a list inside the one object.
+pub fn export(workbench: &Workbench, console: &Console, out: Option<&Path>) -> Result<Status> {
+    let write = |to: &mut dyn Write| {
+        let mut to = BufWriter::new(to);
+        workbench.export(&mut to).and_then(|count| Ok(to.flush().map(|()| count)?))
+    };
+    match out {
+        Some(path) => {
+            let count = std::fs::File::create(path).map_err(Into::into).and_then(|mut file| write(&mut file));
+            let count = count.with_context(|| format!("cannot export to {}", path.display()))?;
+            console.answer(
+                || format!("Wrote {} to {}.\n", text::count(count, "event"), path.display()),
+                || json!({"count": count, "path": path}),
+            )?;
+        }
+        None if console.format == Format::Json => {
+            let mut lines = Vec::new();
+            let count = write(&mut lines)?;
+            let events = serde_json::Deserializer::from_slice(&lines)
+                .into_iter()
+                .collect::<Result<Vec<serde_json::Value>, _>>()?;
+            console.answer(String::new, || json!({"count": count, "events": events}))?;
+        }
+        None => match write(&mut io::stdout().lock()) {
+            Err(error)
+                if error.downcast_ref::<io::Error>().is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe) => {}
+            written => _ = written?,
+        },
+    }
+    Ok(Status::Fine)
+}

@@ -1,0 +1,214 @@
+//! History as text.
+
+use super::{Look, Tone, phrases, plain};
+use crate::model::{Lang, Millis, Sighting, Signal, text};
+use crate::workbench::{History, Imported, Imports, TestHistory};
+
+const TIMELINE: usize = 60;
+
+pub fn signal_mark(signal: Signal) -> (&'static str, Tone) {
+    match signal {
+        Signal::StrongFlake => ("≈", Tone::Bad),
+        Signal::Broken => ("✗", Tone::Bad),
+        Signal::Environment | Signal::Infrastructure => ("!", Tone::Warning),
+        Signal::InputsChanged => ("~", Tone::Warning),
+    }
+}
+
+/// A verdict on today's inputs that is red says the most; then the signal; then what there is.
+pub fn badge(lang: Lang, test: &TestHistory) -> (Tone, String) {
+    match (&test.standing, test.reported.as_ref().and_then(|it| it.signal), test.total) {
+        (Some(past), signal, _) if signal.is_none() || (!past.stale && past.campaign.tally.fails > 0) => {
+            phrases::badge(lang, &past.campaign, past.stale)
+        }
+        (_, Some(signal), _) => {
+            (signal_mark(signal).1, format!("{} {}", signal_mark(signal).0, lang.text(&format!("signal.{signal}"))))
+        }
+        (_, _, total) if total.fails > 0 => (Tone::Bad, format!("✗ {}/{}", total.fails, total.observed())),
+        (_, _, total) if total.passes > 0 => (Tone::Good, format!("✓ {0}/{0}", total.passes)),
+        _ => (Tone::Quiet, "- no trial".into()),
+    }
+}
+
+pub fn signal(lang: Lang, test: &TestHistory) -> Option<String> {
+    let signal = test.signal?;
+    let why = lang.fill(
+        &format!("signal.{signal}.why"),
+        &[("commit", &format!("{:.12}", test.broken_since().unwrap_or_default()))],
+    );
+    Some(text::one_line(&format!("{} {}: {why}", signal_mark(signal).0, lang.text(&format!("signal.{signal}")))))
+}
+
+pub fn duration(millis: f64) -> String {
+    match millis {
+        ..1000.0 => format!("{millis:.0} ms"),
+        ..120_000.0 => format!("{:.1} s", millis / 1000.0),
+        _ => format!("{:.0} min", millis / 60_000.0),
+    }
+}
+
+pub fn sighting(it: &Sighting, now: Millis) -> String {
+    let (attempt, origin) = (&it.attempt, &it.origin);
+    let facts = [
+        origin.commit.as_ref().or(attempt.inputs.as_ref()).map(|inputs| format!("{inputs:.8}")),
+        origin.branch.clone(),
+        origin.job.clone(),
+        origin.platform.clone(),
+        attempt.variant.clone(),
+        (attempt.attempt > 1).then(|| format!("try {}", attempt.attempt)),
+        attempt.execution.is_remote().then(|| "remote".into()),
+        attempt.execution.is_replay().then(|| "cached".into()),
+        Some(attempt.message.clone()).filter(|message| !message.is_empty()),
+    ];
+    let (mark, facts) =
+        (phrases::outcome_mark(attempt.outcome).0, facts.into_iter().flatten().collect::<Vec<_>>().join("  "));
+    text::one_line(&format!(
+        "{mark} {:<8}{:<13}{:>7}  {facts}",
+        attempt.outcome,
+        phrases::age(attempt.at, now),
+        duration(attempt.duration_ms)
+    ))
+}
+
+/// The counts over all inputs, the flips and the time lost.
+pub fn totals(lang: Lang, test: &TestHistory) -> String {
+    let lost = Some(test.time_lost_ms()).filter(|lost| *lost > 0.0).map(|lost| format!("{} lost", duration(lost)));
+    let status = test
+        .reported
+        .as_ref()
+        .and_then(|it| it.status.as_ref())
+        .map(|status| format!("last status {}", text::one_line(status)));
+    let parts = [
+        Some(phrases::counters(test.total)),
+        lang.rate(test.total),
+        Some(format!("flips {:.0}%", test.flip_rate * 100.0)),
+        lost,
+        status,
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
+}
+
+pub fn table(look: Look, history: &History, now: Millis) -> String {
+    if history.tests.is_empty() {
+        return "Nothing to show. `flakelab rerun TEST` and `flakelab import FILE` fill the history.\n".into();
+    }
+    let row = |test: &TestHistory| {
+        let ((tone, badge), total, flips) = (badge(look.lang, test), test.total, test.flip_rate * 100.0);
+        let (badge, last, name) = (
+            look.paint(tone, &text::pad(&badge, 23)),
+            phrases::age(test.last_at, now),
+            text::one_line(test.id.as_str()),
+        );
+        format!("{badge}{:>7}{:>6}{:>6}{flips:>5.0}%  {last:<13}{name}\n", total.passes, total.fails, total.errors)
+    };
+    let heading = format!("{:<23}{:>7}{:>6}{:>6}{:>6}  {:<13}test", "", "pass", "fail", "error", "flips", "last run");
+    let shared = history.failure_kinds().into_iter().filter(|(_, tests)| tests.len() > 1).take(5);
+    let shared: String = shared
+        .map(|(kind, tests)| {
+            format!("  {:>5} in {}: {}\n", kind.count, text::count(tests.len(), "test"), text::one_line(&kind.message))
+        })
+        .collect();
+    let shared = if shared.is_empty() {
+        shared
+    } else {
+        format!("\n{}\n{shared}", look.paint(Tone::Strong, "Failures that several tests share"))
+    };
+    look.paint(Tone::Strong, &heading) + "\n" + &history.tests.iter().map(row).collect::<String>() + &shared
+}
+
+/// All that is known of one test, newest first.
+pub fn timeline(look: Look, test: &TestHistory, sightings: &[Sighting], now: Millis) -> String {
+    let mut lines = vec![look.paint(Tone::Strong, &text::one_line(test.id.as_str())), totals(look.lang, test)];
+    let mut section = |title: String, body: Vec<String>| {
+        if !body.is_empty() {
+            lines.extend(
+                [String::new(), look.paint(Tone::Strong, &title)]
+                    .into_iter()
+                    .chain(body.iter().map(|line| format!("  {line}"))),
+            );
+        }
+    };
+    if let Some(past) = &test.standing {
+        let verdict = plain::verdict_line(look, &past.campaign)
+            + if past.stale { " (stale: the inputs have changed since)" } else { "" };
+        section("Verdict".into(), [vec![verdict], look.lang.notes(&past.campaign, test.passed_in)].concat());
+    }
+    section(
+        "Signal".into(),
+        signal(look.lang, test).into_iter().chain(test.proof().iter().map(|it| sighting(it, now))).collect(),
+    );
+    section(
+        "Failures by signature".into(),
+        test.failures
+            .iter()
+            .map(|it| text::one_line(&format!("{:>5}  {:.8}  {}", it.count, it.signature, it.message)))
+            .collect(),
+    );
+    let mut durations: Vec<f64> = sightings
+        .iter()
+        .map(|it| &it.attempt)
+        .filter(|it| it.outcome.observed() && !it.execution.is_replay())
+        .map(|it| it.duration_ms)
+        .collect();
+    durations.sort_by(f64::total_cmp);
+    let at = |share: usize| duration(durations[(durations.len() - 1) * share / 100]);
+    section(
+        "Durations".into(),
+        Vec::from_iter(
+            (!durations.is_empty()).then(|| format!("median {}, 95% within {}, longest {}", at(50), at(95), at(100))),
+        ),
+    );
+    let campaigns = test.campaigns.iter().rev().map(|past| {
+        let (campaign, stale) = (&past.campaign, if past.stale { "; stale" } else { "" });
+        format!(
+            "{:<13}{}  ({}{stale})",
+            phrases::age(campaign.started_at, now),
+            look.lang.summary(campaign),
+            phrases::conditions(campaign)
+        )
+    });
+    section("Campaigns".into(), campaigns.collect());
+    let shown = sightings.len().min(TIMELINE);
+    section(
+        format!("Timeline ({shown} of {})", sightings.len()),
+        sightings.iter().rev().take(shown).map(|it| sighting(it, now)).collect(),
+    );
+    lines.join("\n") + "\n"
+}
+
+pub fn imports(imports: &Imports) -> String {
+    let file = |file: &Imported| {
+        let path = text::one_line(&file.path);
+        if let Some(error) = &file.error {
+            return format!("{path}: refused: {}\n", text::one_line(error));
+        }
+        let optional = [
+            (file.unobserved, "without a result"),
+            (file.cached, "from a cache"),
+            (file.passed_over, "other events passed over"),
+        ];
+        let more: String =
+            optional.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!(", {count} {what}")).collect();
+        let is_known = file.added == 0 && file.passed + file.failed + file.skipped + file.unobserved > 0;
+        let counts = format!(
+            "{} passed, {} failed, {} skipped{more}{}",
+            file.passed,
+            file.failed,
+            file.skipped,
+            if is_known { " (already stored)" } else { "" }
+        );
+        let notes = file
+            .incomplete_because
+            .iter()
+            .map(|why| format!("incomplete: {why}"))
+            .chain(file.run_errors.iter().cloned());
+        format!(
+            "{path}: {}, {counts}\n{}",
+            file.format.unwrap_or_default(),
+            notes.map(|note| format!("  {}\n", text::one_line(&note))).collect::<String>()
+        )
+    };
+    let ignored = (!imports.ignored.is_empty())
+        .then(|| format!("Left out {}: no test report.\n", text::count(imports.ignored.len(), "other file")));
+    imports.files.iter().map(file).chain(ignored).collect()
+}

@@ -1,0 +1,3 @@
+//! What the facts are taken to mean, as pure functions.
+
+pub mod signal;

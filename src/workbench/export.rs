@@ -1,0 +1,79 @@
+//! History out, as events.
+
+use super::Workbench;
+use crate::model::{Attempt, Execution, Identity, Reported, TestId};
+use crate::report::events::{Event, Extra};
+use crate::store::Store;
+use anyhow::Result;
+use std::io::Write;
+
+fn identity_of(test: &TestId) -> Identity {
+    let suite = test.name().strip_suffix(test.leaf()).unwrap_or_default().trim_end_matches("::");
+    Identity { target: test.path().into(), suite: suite.into(), case: test.leaf().into(), ..Identity::default() }
+}
+
+impl Workbench {
+    /// Returns how many events were written.
+    pub fn export(&self, out: &mut dyn Write) -> Result<u64> {
+        let Some(store) = Store::existing(&self.store)? else { return Ok(0) };
+        let mut count = 0;
+        let mut write = |event: Event| -> Result<()> {
+            count += 1;
+            Ok(out.write_all((serde_json::to_string(&event)? + "\n").as_bytes())?)
+        };
+        for (id, campaign) in store.campaigns(None)? {
+            let mut record = Some(campaign.clone());
+            store.each_attempt(id, |uuid, attempt| {
+                let Attempt {
+                    number,
+                    outcome,
+                    conditions,
+                    ended_at,
+                    duration_ms,
+                    message,
+                    signature,
+                    peak_memory_bytes,
+                    output,
+                } = attempt;
+                let (execution, inputs) = (Execution::Local, Some(campaign.inputs.clone()));
+                let attempt = Reported {
+                    at: ended_at,
+                    attempt: number,
+                    outcome,
+                    execution,
+                    duration_ms,
+                    inputs,
+                    variant: None,
+                    status: None,
+                    message,
+                    signature,
+                    peak_memory_bytes,
+                };
+                let extra = Extra {
+                    test: campaign.test.clone(),
+                    is_source: true,
+                    output,
+                    conditions: Some(conditions),
+                    campaign: record.take(),
+                    ..Extra::default()
+                };
+                write(Event::new((uuid, number), identity_of(&campaign.test), &attempt, extra))
+            })?;
+        }
+        store.each_result(|result| {
+            let (is_source, attempt) = (result.identity.is_none(), &result.sighting.attempt);
+            let identity = result
+                .identity
+                .unwrap_or_else(|| Identity { variant: attempt.variant.clone(), ..identity_of(&result.test) });
+            let extra = Extra {
+                test: result.test,
+                is_source,
+                output: result.output,
+                origin: Some((*result.sighting.origin).clone()),
+                ..Extra::default()
+            };
+            write(Event::new((&result.invocation, result.sequence), identity, attempt, extra))
+        })?;
+        Ok(count)
+    }
+}
