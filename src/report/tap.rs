@@ -4,6 +4,7 @@ use super::{Case, Input, Sink, append};
 use crate::model::{Outcome, text};
 use anyhow::Result;
 use regex::Regex;
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 static POINT: LazyLock<Regex> = LazyLock::new(|| {
@@ -13,11 +14,19 @@ static POINT: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The plain output of `go test` has `ok` lines too, but never a version, a plan or a number.
 pub fn is_tap(head: &str) -> bool {
-    head.lines().any(|line| {
+    plain(head).lines().any(|line| {
         line.starts_with("TAP version")
             || plan(line).is_some()
             || POINT.captures(line).is_some_and(|it| it.name("number").is_some())
     })
+}
+
+/// TAP is often copied from a terminal or a log page, with colours, bare CRs and no-break spaces.
+fn plain(text: &str) -> Cow<'_, str> {
+    if !text.contains(['\x1b', '\r', '\u{a0}']) {
+        return text.into();
+    }
+    text::clean(&text.replace('\r', "\n").replace('\u{a0}', " ")).into()
 }
 
 fn plan(line: &str) -> Option<u64> {
@@ -126,12 +135,14 @@ impl Stream {
 
 pub fn read(input: &mut Input, sink: &mut dyn Sink) -> Result<()> {
     let mut stream = Stream::default();
-    input.lines(|line, _| {
-        anyhow::ensure!(
-            !POINT.is_match(line) || line.len() - line.trim_start().len() <= 1024,
-            "subtests are nested more than 256 deep"
-        );
-        stream.line(line, sink);
+    input.lines(|text, _| {
+        for line in plain(text).lines().map(str::trim_end).filter(|line| !line.is_empty()) {
+            anyhow::ensure!(
+                !POINT.is_match(line) || line.len() - line.trim_start().len() <= 1024,
+                "subtests are nested more than 256 deep"
+            );
+            stream.line(line, sink);
+        }
         Ok(())
     })?;
     stream.flush(sink);

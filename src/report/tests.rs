@@ -36,6 +36,16 @@ fn refusal(bytes: impl AsRef<[u8]>) -> String {
 }
 
 #[test]
+fn tap_that_was_copied_from_a_terminal_loses_no_test() {
+    let tap = "1..2\nok 1 - adds\nnot ok 2 - divides\n";
+    let coloured = tap.lines().map(|line| format!("\x1b[31m{line}\x1b[0m\n")).collect();
+    for text in [coloured, tap.replace('\n', "\r"), tap.replace(' ', "\u{a0}")] {
+        let report = report(text.as_bytes()).unwrap();
+        assert_eq!((counts(&report), report.cases[1].name(), &report.incomplete), ([1, 1, 0], "divides", &None));
+    }
+}
+
+#[test]
 fn every_sample_reads_the_same_however_it_was_saved() {
     for (name, want, clean) in expected() {
         let text = String::from_utf8(sample(&name)).unwrap();

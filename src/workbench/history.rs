@@ -225,29 +225,35 @@ impl History {
     }
 }
 
+/// What the store holds on one test.
+#[derive(Default)]
+struct Stored {
+    campaigns: Vec<Past>,
+    reported: Option<Summary>,
+    failures: Vec<FailureKind>,
+}
+
 impl Workbench {
     /// Worst first.
     pub fn history(&self) -> Result<History> {
         let (config, snapshot) = (self.config()?, Snapshot::take(&self.repo)?);
-        let mut by_test: BTreeMap<TestId, (Vec<Past>, Option<Summary>, Vec<FailureKind>)> = BTreeMap::new();
+        let mut by_test: BTreeMap<TestId, Stored> = BTreeMap::new();
         if let Some(store) = Store::existing(&self.store)? {
             for (id, campaign) in store.campaigns(None)? {
                 let stale =
                     campaign.inputs != campaign::inputs(&snapshot.digest, &config.runner_for(campaign.test.path()));
-                by_test.entry(campaign.test.clone()).or_default().0.push(Past { id, campaign, stale });
+                by_test.entry(campaign.test.clone()).or_default().campaigns.push(Past { id, campaign, stale });
             }
             store
                 .summaries(signal::summarise)?
                 .into_iter()
-                .for_each(|(test, summary)| by_test.entry(test).or_default().1 = Some(summary));
+                .for_each(|(test, summary)| by_test.entry(test).or_default().reported = Some(summary));
             store
                 .campaign_failures()?
                 .into_iter()
-                .for_each(|(test, kind)| by_test.entry(test).or_default().2.push(kind));
+                .for_each(|(test, kind)| by_test.entry(test).or_default().failures.push(kind));
         }
-        let tests = by_test
-            .into_iter()
-            .map(|(id, (campaigns, reported, failures))| TestHistory::of(id, campaigns, reported, failures));
+        let tests = by_test.into_iter().map(|(id, it)| TestHistory::of(id, it.campaigns, it.reported, it.failures));
         let mut history = History { tests: tests.collect(), unstaged: snapshot.unstaged };
         history.sort(Order::Worst);
         Ok(history)
