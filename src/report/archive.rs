@@ -3,6 +3,7 @@
 
 use super::input::{LARGEST_FILE, peek};
 use anyhow::{Result, anyhow, ensure};
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::path::Path;
@@ -14,13 +15,19 @@ pub struct Found<'a> {
     /// The user named this very file, rather than a folder or an archive around it.
     pub is_named: bool,
     pub content: Result<&'a mut dyn Read>,
+    /// Set once the content has been read to a point at which its gzip data stops short.
+    pub is_cut_off: &'a Cell<bool>,
+}
+
+fn refuse(name: &str, is_named: bool, error: anyhow::Error, visit: &mut dyn FnMut(Found)) {
+    visit(Found { name, is_named, content: Err(error), is_cut_off: &Cell::new(false) });
 }
 
 /// `-` is standard input.
 pub fn each(path: &Path, visit: &mut dyn FnMut(Found)) {
     let mut open = |name: &str, is_named, file: Result<File>| {
         if let Err(error) = file.and_then(|file| in_file(name, is_named, file, 0, visit)) {
-            visit(Found { name, is_named, content: Err(error) });
+            refuse(name, is_named, error, visit);
         }
     };
     if path.is_dir() {
@@ -59,44 +66,63 @@ fn in_file(name: &str, is_named: bool, mut file: File, depth: u8, visit: &mut dy
     let is_zip = peek(&mut file, 4)?.0.starts_with(b"PK");
     file.rewind()?;
     if !is_zip {
-        return in_stream(name, is_named, &mut file, depth, visit);
+        return in_stream(name, is_named, &mut file, &Cell::new(false), depth, visit);
     }
     let mut zip = zip::ZipArchive::new(io::BufReader::new(file))?;
     for index in 0..zip.len() {
         let name = format!("{name}!{}", zip.name_for_index(index).unwrap_or_default());
         let read = zip.by_index(index).map_err(Into::into).and_then(|mut entry| {
             ensure!(entry.size() <= LARGEST_FILE, "it is larger than the limit of 4 GiB");
-            if entry.is_file() { in_stream(&name, false, &mut entry, depth + 1, visit) } else { Ok(()) }
+            if entry.is_file() {
+                in_stream(&name, false, &mut entry, &Cell::new(false), depth + 1, visit)
+            } else {
+                Ok(())
+            }
         });
         if let Err(error) = read {
-            visit(Found { name: &name, is_named: false, content: Err(error) });
+            refuse(&name, false, error, visit);
         }
     }
     Ok(())
 }
 
-fn in_stream(name: &str, is_named: bool, stream: &mut dyn Read, depth: u8, visit: &mut dyn FnMut(Found)) -> Result<()> {
+fn in_stream(
+    name: &str,
+    is_named: bool,
+    stream: &mut dyn Read,
+    is_cut_off: &Cell<bool>,
+    depth: u8,
+    visit: &mut dyn FnMut(Found),
+) -> Result<()> {
     ensure!(depth <= DEEPEST, "archives are nested more than {DEEPEST} deep");
     let (magic, mut stream) = peek(stream, 4)?;
     match magic[..] {
         [0x1f, 0x8b, ..] => {
-            in_stream(name, is_named, &mut Gzip(flate2::read::MultiGzDecoder::new(stream)), depth + 1, visit)
+            let decoder = flate2::read::MultiGzDecoder::new(stream);
+            in_stream(name, is_named, &mut Gzip { decoder, is_cut_off }, is_cut_off, depth + 1, visit)
         }
         [b'P', b'K', 3, 4] => in_file(name, is_named, spool(stream)?, depth, visit),
         _ => {
-            visit(Found { name, is_named, content: Ok(&mut stream) });
+            visit(Found { name, is_named, content: Ok(&mut stream), is_cut_off });
             Ok(())
         }
     }
 }
 
-/// Says what a decoder's errors mean.
-struct Gzip<R>(R);
+/// Ends where its data stops short, so that the records before that are kept.
+struct Gzip<'a, R> {
+    decoder: R,
+    is_cut_off: &'a Cell<bool>,
+}
 
-impl<R: Read> Read for Gzip<R> {
+impl<R: Read> Read for Gzip<'_, R> {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        self.0.read(into).map_err(|error| {
-            io::Error::other(format!("the gzip data is damaged or cut off ({error}). Download it again"))
+        self.decoder.read(into).or_else(|error| {
+            if error.kind() != io::ErrorKind::UnexpectedEof {
+                return Err(io::Error::other(format!("the gzip data is damaged ({error}). Download it again")));
+            }
+            self.is_cut_off.set(true);
+            Ok(0)
         })
     }
 }

@@ -59,6 +59,12 @@ impl Workbench {
                     .content
                     .and_then(|content| import_file(&store, &|case| sources.find(case), origin, at, content))
                 {
+                    Ok(file) if found.is_cut_off.get() => imports.files.push(Imported {
+                        path: name,
+                        incomplete: true,
+                        incomplete_because: Some("its gzip data is cut off".into()),
+                        ..file
+                    }),
                     Ok(file)
                         if file.format == Some("empty")
                             && !found.is_named

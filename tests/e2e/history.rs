@@ -60,6 +60,19 @@ fn a_report_is_the_same_in_any_wrapping_and_goes_in_once() {
 }
 
 #[test]
+fn cut_off_gzip_keeps_its_records_and_damaged_gzip_is_refused() {
+    let cases: String = (0..2000).map(|n| format!("<testcase name='t{n}'/>\n")).collect();
+    let (repo, mut bytes) = (Repo::new(), gzip(format!("<testsuite>{cases}</testsuite>").as_bytes()));
+    for (length, passed) in [(bytes.len() / 2, 500..=1500), (bytes.len() - 4, 2000..=2000), (5, 0..=0)] {
+        let file = &repo.write("cut.gz", &bytes[..length]).json(&["import", "cut.gz"])["files"][0];
+        assert!(file["incomplete"] == true && passed.contains(&file["passed"].as_u64().unwrap()), "{file}");
+    }
+    let checksum = bytes.len() - 8;
+    bytes[checksum] ^= 1;
+    repo.write("bad.gz", bytes).run(&["import", "bad.gz"]).assert_refused(&["bad.gz", "damaged"]);
+}
+
+#[test]
 fn a_malformed_file_is_refused_whole_and_the_others_go_in() {
     let repo = Repo::new();
     repo.write("bad.xml", junit("c", "lost", false).replace("</testsuite>", "\n</oops>"))
@@ -188,6 +201,9 @@ fn an_export_gives_the_same_history_again() {
     let repo = Repo::with_script("echo boom; exit $((RANDOM % 2))");
     repo.write("test_a.py", SLEEPY).json(&["rerun", "t.sh::it", "--runs=6", "--no-early-exit"]);
     import(&repo, &junit("test_a", "test_waits", true), &[]);
+    // Some of these durations need every digit of a float.
+    let timed: String = (1..200).map(|n| format!("<testcase name='t' time='0.010856{n:03}'/>")).collect();
+    import(&repo, &format!("<testsuite>{timed}</testsuite>"), &[]);
     repo.json(&["import", SAMPLES, "--commit=c1", "--platform=linux"]);
     let events = repo.run(&["export"]).stdout;
     let is_plain_v1 = |event: Value| {
@@ -201,7 +217,9 @@ fn an_export_gives_the_same_history_again() {
     assert_eq!(import(&repo, &events, &[])["added"], 0);
     assert_eq!(import(&repo, &events, &["--store=../other", "--commit=elsewhere"])["added"], events.lines().count());
     assert!(repo.json(&["history", "--store=../other"]) == repo.json(&["history"]));
-    assert!(repo.run(&["export", "--store=../other"]).stdout == events);
+    let again = repo.run(&["export", "--store=../other"]).stdout;
+    assert_eq!(again.lines().count(), events.lines().count());
+    again.lines().zip(events.lines()).for_each(|(again, first)| assert_eq!(again, first));
 }
 
 #[test]
