@@ -36,8 +36,19 @@ impl Pending {
         self.results.cases.drain(..).for_each(|case| sink.case(Case { at: self.at, execution, ..case }));
     }
 
-    fn end(mut self, sink: &mut dyn Sink) {
+    fn close(&mut self, is_cut_off: bool) {
+        let has_panicked = self
+            .results
+            .cases
+            .iter()
+            .any(|case| case.detail.lines().any(|it| it.starts_with("panic: ")) && case.outcome.failed());
         self.package.close(&mut self.results);
+        super::acquit_bystanders(&mut self.results.cases, is_cut_off || has_panicked);
+    }
+
+    /// Ends a package that has no final result.
+    fn abandon(mut self, sink: &mut dyn Sink) {
+        self.close(self.exited.is_none());
         self.flush(sink);
     }
 }
@@ -59,14 +70,14 @@ pub fn read(input: &mut Input, sink: &mut dyn Sink) -> Result<()> {
                 event.import_path,
                 failure::complaint(&std::mem::take(&mut build_output))
             )),
-            "start" => packages.remove(&event.package).into_iter().for_each(|pending| pending.end(sink)),
+            "start" => packages.remove(&event.package).into_iter().for_each(|pending| pending.abandon(sink)),
             _ => follow(event, &mut packages, sink),
         }
         Ok(())
     })?;
     for (name, pending) in packages {
         sink.incomplete(format!("package {name} has no final result"));
-        pending.end(sink);
+        pending.abandon(sink);
     }
     Ok(())
 }
@@ -105,13 +116,13 @@ fn follow(event: Event, packages: &mut BTreeMap<String, Pending>, sink: &mut dyn
             pending.flush(sink);
         }
     } else if let Some(mut pending) = packages.remove(&event.package) {
-        pending.package.close(&mut pending.results);
+        pending.close(false);
         if outcome == Outcome::Fail
             && event.failed_build.is_empty()
             && pending.results.cases.iter().all(|case| !case.outcome.failed())
         {
             sink.error(format!("package {} failed outside any test", event.package));
         }
-        pending.end(sink);
+        pending.flush(sink);
     }
 }

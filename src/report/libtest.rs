@@ -1,6 +1,6 @@
 //! The JSON events of Rust's built-in test harness.
 
-use super::{Case, Input, Sink, append};
+use super::{Case, Input, Report, Sink, append};
 use crate::model::Outcome;
 use serde::Deserialize;
 
@@ -32,12 +32,20 @@ pub struct Harness {
 }
 
 pub(super) fn read(input: &mut Input, sink: &mut dyn Sink) -> anyhow::Result<()> {
-    let mut harness = Harness::default();
-    input.lines(|line, _| {
-        harness.line(format!("{line}\n").as_bytes(), sink);
+    let (mut harness, mut found, mut is_cut_off) = (Harness::default(), Report::default(), false);
+    let mut pass_on = |found: &mut Report, is_cut_off| {
+        super::acquit_bystanders(&mut found.cases, is_cut_off);
+        found.incomplete.take().into_iter().for_each(|why| sink.incomplete(why));
+        found.cases.drain(..).for_each(|case| sink.case(case));
+    };
+    input.lines(|line, is_whole| {
+        is_cut_off = !is_whole && !line.ends_with('}');
+        harness.line(format!("{line}\n").as_bytes(), &mut found);
+        pass_on(&mut found, false);
         Ok(())
     })?;
-    harness.close(sink);
+    harness.close(&mut found);
+    pass_on(&mut found, is_cut_off);
     Ok(())
 }
 
@@ -101,7 +109,6 @@ impl Harness {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::report::Report;
 
     const START: &str = r#"{ "type": "suite", "event": "started", "test_count": 1 }
 { "type": "test", "event": "started", "name": "t" }

@@ -165,6 +165,17 @@ fn after_retries(earlier: Vec<Option<String>>, last: Case, sink: &mut dyn Sink) 
     sink.case(Case { attempt: count + 1, ..last });
 }
 
+/// Takes the tests that were running when a process or its stream ended, in the order in which they started. The end
+/// is a test's failure only if it ran alone and nothing else explains it: a false failure would make a false flake.
+fn acquit_bystanders(cases: &mut [Case], is_explained: bool) {
+    let mut open = Vec::from_iter(cases.iter_mut().filter(|case| case.open && case.outcome == Outcome::Fatal));
+    let is_parent =
+        |pair: &[&mut Case]| pair[1].name().strip_prefix(pair[0].name()).is_some_and(|it| it.starts_with('/'));
+    if is_explained || !open.windows(2).all(is_parent) {
+        open.iter_mut().for_each(|case| case.outcome = Outcome::Unknown);
+    }
+}
+
 /// One line of JSON. Only the last line of a stream may be cut off.
 fn record<T: serde::de::DeserializeOwned>(line: &str, is_whole: bool, sink: &mut dyn Sink) -> Result<Option<T>> {
     match serde_json::from_str(line) {

@@ -36,6 +36,35 @@ fn refusal(bytes: impl AsRef<[u8]>) -> String {
 }
 
 #[test]
+fn only_a_test_that_ran_alone_is_blamed_for_an_end() {
+    let go = |events: &str| -> String {
+        let line = |event: &str| {
+            let (action, test) = event.split_once(':').unwrap_or((event, ""));
+            format!("{{\"Action\":\"{action}\",\"Package\":\"p\",\"Test\":\"{test}\",\"Output\":\"panic: boom\\n\"}}\n")
+        };
+        events.split(' ').map(line).collect()
+    };
+    let libtest = |tests: &[&str], rest: &str| {
+        let starts = tests.iter().map(|it| format!("{{\"type\":\"test\",\"event\":\"started\",\"name\":\"{it}\"}}\n"));
+        format!("{{\"type\":\"suite\",\"event\":\"started\"}}\n{}{rest}", starts.collect::<String>())
+    };
+    for (text, want) in [
+        (go("run:A fail"), &["A"][..]),
+        (go("run:A run:A/x fail"), &["A", "A/x"]),
+        (go("run:A run:B fail"), &[]),
+        (go("run:A run:B output:A fail:A fail"), &["A"]),
+        (go("run:A"), &[]),
+        (libtest(&["a"], ""), &["a"]),
+        (libtest(&["a", "b"], ""), &[]),
+        (libtest(&["a"], "{\"type\":\"te"), &[]),
+    ] {
+        let report = report(text.as_bytes()).unwrap();
+        let blamed = Vec::from_iter(report.cases.iter().filter(|case| case.outcome.failed()).map(Case::name));
+        assert!(blamed == want && !is_clean(&report), "{text}{report:?}");
+    }
+}
+
+#[test]
 fn tap_that_was_copied_from_a_terminal_loses_no_test() {
     let tap = "1..2\nok 1 - adds\nnot ok 2 - divides\n";
     let coloured = tap.lines().map(|line| format!("\x1b[31m{line}\x1b[0m\n")).collect();
