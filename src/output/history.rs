@@ -151,7 +151,7 @@ pub fn timeline(look: Look, test: &TestHistory, sightings: &[Sighting], now: Mil
         .map(|it| it.duration_ms)
         .collect();
     durations.sort_by(f64::total_cmp);
-    let at = |share: usize| duration(durations[(durations.len() - 1) * share / 100]);
+    let at = |share: usize| duration(durations[(durations.len() * share).div_ceil(100) - 1]);
     section(
         "Durations".into(),
         Vec::from_iter(

@@ -80,6 +80,10 @@ fn signal<'a>(trials: &[&'a Sighting]) -> Option<(Signal, Proof<'a>)> {
     let (fails, passes): (Proof, Proof) = observed.iter().partition(|it| failed(it));
     let (last_fail, last_pass) = (*fails.last()?, *passes.last()?);
 
+    if let Some(proof) = break_beyond_chance(&observed) {
+        return Some((Signal::Broken, proof));
+    }
+
     let conditions = |it: &'a Sighting| (inputs(it), platform(it), it.attempt.execution.is_remote());
     let failed_in: HashMap<_, _> = fails.iter().map(|&it| (conditions(it), it)).collect();
     if let Some(proof) = passes.iter().rev().find_map(|&pass| Some(vec![*failed_in.get(&conditions(pass))?, pass])) {
@@ -110,6 +114,26 @@ fn signal<'a>(trials: &[&'a Sighting]) -> Option<(Signal, Proof<'a>)> {
         }
         None => Some((Signal::InputsChanged, vec![last_fail, last_pass])),
     }
+}
+
+/// A test that once flaked can still break, and its past must not excuse that.
+fn break_beyond_chance<'a>(observed: &[&'a Sighting]) -> Option<Proof<'a>> {
+    let at = observed.iter().rposition(|it| !failed(it))?;
+    let passed_on: HashSet<_> = observed.iter().filter(|it| !failed(it)).map(|it| inputs(it)).collect();
+    let (before, since) = observed.split_at(observed.iter().rposition(|it| passed_on.contains(&inputs(it)))? + 1);
+    let (last_pass, first, last) = (observed[at], *since.first()?, *since.last()?);
+    let place = |it: &'a Sighting| (platform(it), it.attempt.execution.is_remote());
+    // By reports, since the retries within one fail together, and only where it last passed.
+    let runs = |all: &[&'a Sighting], keep: fn(&Sighting) -> bool| {
+        let there = all.iter().filter(|it| place(it) == place(last_pass) && keep(it));
+        there.map(|it| it.report).collect::<HashSet<_>>().len() as f64
+    };
+    // Laplace's rule of succession, applied to each failure in turn.
+    let (fails, all) = (runs(before, failed), runs(before, |_| true));
+    let chance: f64 =
+        (0..runs(since, failed) as u32).map(f64::from).map(|n| (fails + 1.0 + n) / (all + 2.0 + n)).product();
+    (chance < 0.01 && first.report != last.report && first.origin.commit.is_some())
+        .then(|| vec![last_pass, first, last])
 }
 
 #[cfg(test)]
@@ -166,6 +190,11 @@ mod tests {
             ("P F F", Some(InputsChanged)),
             ("P1 F2 S3 F4", Some(Broken)),
             ("P1win P1mac F2win F3win", Some(Broken)),
+            ("F1 P1 P2 P3 P4 P5 P6 P6 F7 F8", Some(StrongFlake)),
+            ("F1 P1 P2 P3 P4 P5 P6 P6 F7 F8 F8 F9 F9 F9", Some(Broken)),
+            ("F1 P1 P2 P3 P4 P5 P6 P6 F6 F6 F6 F6 F6 F6", Some(StrongFlake)),
+            ("F1 P1 F2 P2 F3 P3 F4 P4 F7 F8 F8 F9 F9 F9", Some(StrongFlake)),
+            ("P1mac P2mac P3mac P4mac P5mac P6mac F7win F8win F9win F9win", Some(Environment)),
         ] {
             assert_eq!(summary(history).signal, want, "{history}");
         }
