@@ -91,7 +91,6 @@ impl Drive<'_> {
                 workers[index].send(ticket)?;
                 ledger.campaign.jobs = ledger.campaign.jobs.max(pending + 1);
             }
-            ledger.save()?;
             ledger.campaign.elapsed_ms = began.elapsed().as_millis() as u64;
             if let (Some(stop), 0) = (stop, running(&workers, &idle)) {
                 return Ok(stop);
@@ -122,7 +121,7 @@ impl Drive<'_> {
             } else {
                 0
             };
-            counted.into_iter().skip(surplus).for_each(|result| ledger.count(result));
+            counted.into_iter().skip(surplus).try_for_each(|result| ledger.count(result))?;
         }
     }
 

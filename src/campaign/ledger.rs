@@ -1,7 +1,7 @@
 //! Counts a campaign's attempts and stores each as it ends.
 
 use super::worker::Finished;
-use crate::model::{Attempt, Campaign, Outcome, Process};
+use crate::model::{Campaign, Outcome, Process};
 use crate::store::{CampaignId, Store};
 use anyhow::Result;
 use std::collections::HashMap;
@@ -18,24 +18,16 @@ pub struct Ledger<'a> {
     pub id: CampaignId,
     store: &'a Store,
     logs: HashMap<(Outcome, Option<String>), u32>,
-    unsaved: Vec<Attempt>,
     announced: Option<Instant>,
 }
 
 impl<'a> Ledger<'a> {
     pub fn begin(store: &'a Store, campaign: Campaign) -> Result<Self> {
-        Ok(Self {
-            id: store.begin_campaign(&campaign)?,
-            campaign,
-            store,
-            logs: HashMap::new(),
-            unsaved: Vec::new(),
-            announced: None,
-        })
+        Ok(Self { id: store.begin_campaign(&campaign)?, campaign, store, logs: HashMap::new(), announced: None })
     }
 
-    /// Call `save` before waiting for anything: it is apart only so that the next attempt can start first.
-    pub fn count(&mut self, finished: Finished) {
+    /// Stores the attempt before the next can start, so that a kill loses none that has ended.
+    pub fn count(&mut self, finished: Finished) -> Result<()> {
         let Finished { mut attempt, new_process, left_behind, notes, .. } = finished;
         let campaign = &mut self.campaign;
         campaign.tally.count(attempt.outcome, 1);
@@ -60,21 +52,15 @@ impl<'a> Ledger<'a> {
         if *logs > LOGS_PER_KIND {
             attempt.output = String::new();
         }
-        self.unsaved.push(attempt);
-    }
-
-    pub fn save(&mut self) -> Result<()> {
-        let is_news = !self.unsaved.is_empty() && self.announced.is_none_or(|then| then.elapsed() > ANNOUNCE_EVERY);
-        self.unsaved.drain(..).try_for_each(|attempt| self.store.add_attempt(self.id, &attempt))?;
-        if is_news {
+        self.store.add_attempt(self.id, &attempt)?;
+        if self.announced.is_none_or(|then| then.elapsed() > ANNOUNCE_EVERY) {
             self.store.announce();
             self.announced = Some(Instant::now());
         }
         Ok(())
     }
 
-    pub fn end(mut self) -> Result<(CampaignId, Campaign)> {
-        self.save()?;
+    pub fn end(self) -> Result<(CampaignId, Campaign)> {
         self.store.end_campaign(self.id, &self.campaign)?;
         Ok((self.id, self.campaign))
     }

@@ -84,7 +84,7 @@ pub fn run(
     campaign.command = runner.command();
     let mut ledger = Ledger::begin(store, campaign)?;
     if let Err(error) = built {
-        not_started(&mut ledger, error, cancel);
+        not_started(&mut ledger, error, cancel)?;
         return ledger.end();
     }
 
@@ -146,16 +146,17 @@ fn build(
     bail!("{edited} changes with every build. Have git ignore it")
 }
 
-fn not_started(ledger: &mut Ledger, error: anyhow::Error, cancel: &Cancel) {
+fn not_started(ledger: &mut Ledger, error: anyhow::Error, cancel: &Cancel) -> Result<()> {
     if cancel.is_cancelled() {
         ledger.campaign.stop = Some(Stop::Cancelled);
-        return;
+        return Ok(());
     }
     (ledger.campaign.stop, ledger.campaign.reason) = (Some(Stop::NotStarted), Some(format!("{error:#}")));
     // Stored as an errored attempt, so that the compiler's output is kept like any other.
     if let Ok(BuildFailure { reason, output }) = error.downcast() {
         let mut finished = worker::Finished::broken(Conditions::default(), reason);
         finished.attempt.output = output;
-        ledger.count(finished);
+        ledger.count(finished)?;
     }
+    Ok(())
 }
