@@ -66,7 +66,8 @@ async fn event_loop(workbench: Workbench, mut state: State) -> Result<()> {
                 continue;
             }
             Some(event) = events.recv() => event,
-            input = inputs.next() => match input {
+            // `recv` is pending while another thread is in mid-send. A key must not overtake the events behind it.
+            input = inputs.next(), if events.is_empty() => match input {
                 Some(Ok(Input::Key(key))) if key.kind != KeyEventKind::Release => Event::Key(key),
                 Some(Ok(Input::Paste(text))) => Event::Paste(text),
                 Some(Ok(Input::Resize(columns, rows))) => Event::Resize(columns, rows),
