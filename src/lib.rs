@@ -13,6 +13,7 @@ mod report;
 mod runner;
 mod sandbox;
 mod store;
+mod suite;
 mod tui;
 mod workbench;
 

@@ -3,6 +3,7 @@
 
 mod campaigns;
 mod history;
+mod runs;
 mod scan;
 #[path = "../../tests/e2e/support/mod.rs"]
 #[expect(dead_code, unused_imports, reason = "the tests use the rest")]
@@ -15,6 +16,7 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("workbench", workbench::run),
     ("campaigns", campaigns::speed),
     ("memory", campaigns::memory),
+    ("runs", runs::run),
     ("scan", scan::run),
     ("history", history::run),
 ];

@@ -73,6 +73,7 @@ pub fn run(
         judged_by_exit_code: runner.judged_by_exit_code(),
         started_at: now(),
         planned: plan.planned(),
+        shard: plan.shard,
         ..Campaign::default()
     };
     let site = Site::new(&repo.root, &repo.common_dir)?;

@@ -1,6 +1,6 @@
 //! How many attempts to make, and when there have been enough.
 
-use crate::model::{Company, Isolation, Stop, Tally, Verdict};
+use crate::model::{Company, Isolation, Shard, Stop, Tally, Verdict};
 use std::time::Duration;
 
 /// Enough passes to show, at 95%, that a test fails less than 1% of the time.
@@ -21,6 +21,8 @@ pub struct Plan {
     pub isolation: Option<Isolation>,
     /// Never fork attempts from a warm parent.
     pub fresh: bool,
+    /// `runs` is then this machine's share.
+    pub shard: Option<Shard>,
 }
 
 impl Default for Plan {
@@ -34,6 +36,7 @@ impl Default for Plan {
             company: Company::Alone,
             isolation: None,
             fresh: false,
+            shard: None,
         }
     }
 }

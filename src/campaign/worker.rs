@@ -4,10 +4,10 @@ use super::turn::Turn;
 use super::{Bench, now};
 use crate::config::Argv;
 use crate::model::{Attempt, Company, Conditions, Isolation, Network, Outcome, Process};
-use crate::report::{Report, failure};
+use crate::report::Report;
 use crate::runner::{self, Judged, Reading};
-use crate::sandbox::{Ending, Job, Limits, Ran, Sandbox, Shell, Warm};
-use anyhow::{Result, bail};
+use crate::sandbox::{Ending, Limits, Ran, Sandbox, Shell, Warm};
+use anyhow::Result;
 use std::path::Path;
 use std::time::Duration;
 
@@ -143,18 +143,7 @@ impl<'a> Worker<'a> {
             Some(shell) => shell,
             empty => empty.insert(self.bench.site.shell()?),
         };
-        let env = target.settings.env.clone().into_iter().collect();
-        let job = Job { env, spare: true, ..Job::new(target.fill(argv, Path::new("")), &target.root) };
-        let ran = shell.run(&job, limits, &mut ());
-        let said = failure::complaint(&ran.output);
-        match ran.ending {
-            _ if ran.succeeded() => Ok(()),
-            Ending::Broken(reason) => bail!("{name} failed: {reason}"),
-            Ending::Exited(exit) => {
-                bail!("{name} failed with {}", format!("{exit}: {said}").trim_end_matches([':', ' ']))
-            }
-            _ => bail!("{name} did not finish"),
-        }
+        target.hook(name, argv, shell, limits)
     }
 
     fn attempt(&mut self, ticket: Ticket) -> Result<Finished> {

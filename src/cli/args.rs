@@ -1,9 +1,10 @@
 //! The command line's grammar.
 
+use super::run_args::{GateArgs, QuarantineCommand, RunArgs, RunsArgs};
 use crate::campaign::Plan;
 use crate::git::Scope;
-use crate::model::{Company, Isolation, Lang, Millis, Signal, Threshold, time, words};
-use crate::workbench::Order;
+use crate::model::{Company, Isolation, Lang, Millis, Origin, Shard, Signal, Threshold, time, words};
+use crate::workbench::{Order, origin};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use std::path::PathBuf;
@@ -17,6 +18,7 @@ words! {
  Markdown = "markdown",
  Sarif = "sarif",
  Github = "github",
+        Junit = "junit",
     }
 }
 
@@ -37,7 +39,7 @@ macro_rules! one_of {
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
-    /// How to print the answer; beyond text and json, these are for `scan`
+    /// How to print the answer; beyond text and json, these are for `scan`, `run`, `gate` and `runs`
     #[arg(long, global = true, default_value = "text", value_parser = one_of!(Format), display_order = 100)]
     pub format: Format,
     /// The language of findings and verdicts [default: from config, else the locale]
@@ -82,6 +84,30 @@ pub enum Command {
         /// A file to write [default: standard output]
         #[arg(long, value_name = "FILE")]
         out: Option<PathBuf>,
+        /// Only this run: the start of its ID, or `latest`
+        #[arg(long)]
+        run: Option<String>,
+    },
+    /// Run the repository's tests, hold them against the baseline run, and gate
+    #[command(
+        after_help = "Examples:\n  flakelab run\n  flakelab run --select changed\n  flakelab run --shard 2/3 --events shard-2.jsonl"
+    )]
+    Run(RunArgs),
+    /// Judge reports that were made elsewhere, as one run
+    #[command(
+        after_help = "Examples:\n  flakelab gate junit.xml --coverage lcov.info\n  flakelab gate shard-*.jsonl --format markdown"
+    )]
+    Gate(GateArgs),
+    /// List the stored runs, show one, or compare two
+    #[command(after_help = "Examples:\n  flakelab runs\n  flakelab runs latest --against 4f2a9c1e")]
+    Runs(RunsArgs),
+    /// The flaky tests whose known failures the gate tolerates
+    #[command(
+        after_help = "Examples:\n  flakelab quarantine list\n  flakelab quarantine add test_settles --reason 'races the gateway'"
+    )]
+    Quarantine {
+        #[command(subcommand)]
+        command: Option<QuarantineCommand>,
     },
     /// Accept what is there today
     #[command(subcommand)]
@@ -133,6 +159,15 @@ pub struct ImportArgs {
     /// Reports, folders, .gz or .zip files, or - for standard input
     #[arg(default_value = "-")]
     pub files: Vec<PathBuf>,
+    /// When the tests ran, for a report that does not say [default: now]
+    #[arg(long, value_name = "TIME", value_parser = |text: &str| time::parse(text).ok_or("give a time such as 2026-01-31T12:00:00Z"))]
+    pub at: Option<Millis>,
+    #[command(flatten)]
+    pub origin: OriginArgs,
+}
+
+#[derive(Args)]
+pub struct OriginArgs {
     /// The commit that was tested. This and the next six default to the CI's variables, never to HEAD
     #[arg(long)]
     pub commit: Option<String>,
@@ -149,18 +184,40 @@ pub struct ImportArgs {
     /// The CI's ID for this run of the job
     #[arg(long, value_name = "ID")]
     pub run: Option<String>,
-    /// When the tests ran, for a report that does not say [default: now]
-    #[arg(long, value_name = "TIME", value_parser = |text: &str| time::parse(text).ok_or("give a time such as 2026-01-31T12:00:00Z"))]
-    pub at: Option<Millis>,
     /// Ignore the CI's variables: the reports were downloaded from another run
     #[arg(long)]
     pub no_ci_variables: bool,
+}
+
+impl OriginArgs {
+    pub fn origin(&self) -> Origin {
+        let ci = origin::from_ci(|name| std::env::var(name).ok().filter(|_| !self.no_ci_variables));
+        let or = |given: &Option<String>, usual| given.clone().or(usual);
+        Origin {
+            commit: or(&self.commit, ci.commit),
+            branch: or(&self.branch, ci.branch),
+            workflow: or(&self.workflow, ci.workflow),
+            job: or(&self.job, ci.job),
+            shard: or(&self.shard, ci.shard),
+            platform: or(&self.platform, ci.platform),
+            run: or(&self.run, ci.run),
+        }
+    }
 }
 
 #[derive(Subcommand)]
 pub enum Baseline {
     /// Hide today's findings, in every test file unless a scope is given, so that only new ones show
     Findings(BaselineArgs),
+    /// Pin a run as the one that later runs are held against
+    Run {
+        /// The start of a run's ID
+        #[arg(default_value = "latest")]
+        run: String,
+        /// Take the pin away
+        #[arg(long, conflicts_with = "run")]
+        clear: bool,
+    },
 }
 
 #[derive(Args)]
@@ -238,13 +295,17 @@ pub struct RerunArgs {
     /// Start a fresh process for every attempt, and never fork one
     #[arg(long)]
     fresh: bool,
+    /// Make one of N shares of the attempts; `gate` joins their exports
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
 }
 
 impl RerunArgs {
     pub fn plan(&self) -> Plan {
         let usual = Plan::default();
         Plan {
-            runs: self.runs,
+            runs: self.shard.map(|shard| shard.share(self.runs.unwrap_or(usual.planned())).max(1)).or(self.runs),
+            shard: self.shard,
             jobs: self.jobs,
             timeout: self.timeout.unwrap_or(usual.timeout),
             build_timeout: self.build_timeout.unwrap_or(usual.build_timeout),

@@ -23,7 +23,7 @@ pub fn scan(workbench: &Workbench, console: &Console, args: &ScanArgs) -> Result
         ),
     }
     let render = |look: Look| match console.format {
-        Format::Text | Format::Cards => cards::scan(look, &scan, args.show_hidden),
+        Format::Text | Format::Cards | Format::Junit => cards::scan(look, &scan, args.show_hidden),
         Format::Json => json::document(json::scan(look.lang, &scan, args.show_hidden)),
         Format::Markdown => markdown::scan(look.lang, &scan, args.show_hidden),
         Format::Sarif => sarif::scan(look.lang, &scan, args.show_hidden),

@@ -4,9 +4,9 @@ use super::Status;
 use super::args::{Format, HistoryArgs, ImportArgs, Prune};
 use super::console::{self, Console};
 use crate::campaign::now;
-use crate::model::{Origin, text};
+use crate::model::text;
 use crate::output::{history as pages, json};
-use crate::workbench::{Filter, Workbench, origin};
+use crate::workbench::{Filter, Workbench};
 use anyhow::{Context, Result};
 use serde_json::json;
 use std::io::{self, BufWriter, Write};
@@ -50,17 +50,7 @@ pub fn history(workbench: &Workbench, console: &Console, args: &HistoryArgs) -> 
 pub fn import(workbench: &Workbench, console: &Console, args: &ImportArgs) -> Result<Status> {
     let waits_for_typing = args.files == [Path::new("-")] && io::IsTerminal::is_terminal(&io::stdin());
     anyhow::ensure!(!waits_for_typing, "name a report, a folder or an archive, or pipe a report in");
-    let ci = origin::from_ci(|name| std::env::var(name).ok().filter(|_| !args.no_ci_variables));
-    let or = |given: &Option<String>, usual| given.clone().or(usual);
-    let origin = Origin {
-        commit: or(&args.commit, ci.commit),
-        branch: or(&args.branch, ci.branch),
-        workflow: or(&args.workflow, ci.workflow),
-        job: or(&args.job, ci.job),
-        shard: or(&args.shard, ci.shard),
-        platform: or(&args.platform, ci.platform),
-        run: or(&args.run, ci.run),
-    };
+    let origin = args.origin.origin();
     let imports = workbench.import(&args.files, &origin, args.at)?;
     console.answer(
         || pages::imports(&imports),
@@ -76,15 +66,12 @@ pub fn import(workbench: &Workbench, console: &Console, args: &ImportArgs) -> Re
 }
 
 /// With `--format json` and no file, the events are a list inside the one object.
-pub fn export(workbench: &Workbench, console: &Console, out: Option<&Path>) -> Result<Status> {
-    let write = |to: &mut dyn Write| {
-        let mut to = BufWriter::new(to);
-        workbench.export(&mut to).and_then(|count| Ok(to.flush().map(|()| count)?))
-    };
+pub fn export(workbench: &Workbench, console: &Console, out: Option<&Path>, run: Option<&str>) -> Result<Status> {
+    let run = run.map(|typed| workbench.runs()?.find(typed).map(|run| run.id.clone())).transpose()?;
+    let write = |to: &mut dyn Write| write_events(workbench, to, run.as_deref());
     match out {
         Some(path) => {
-            let count = std::fs::File::create(path).map_err(Into::into).and_then(|mut file| write(&mut file));
-            let count = count.with_context(|| format!("cannot export to {}", path.display()))?;
+            let count = export_to(workbench, path, run.as_deref())?;
             console.answer(
                 || format!("Wrote {} to {}.\n", text::count(count, "event"), path.display()),
                 || json!({"count": count, "path": path}),
@@ -105,4 +92,16 @@ pub fn export(workbench: &Workbench, console: &Console, out: Option<&Path>) -> R
         },
     }
     Ok(Status::Fine)
+}
+
+fn write_events(workbench: &Workbench, to: &mut dyn Write, run: Option<&str>) -> Result<u64> {
+    let mut to = BufWriter::new(to);
+    workbench.export(&mut to, run).and_then(|count| Ok(to.flush().map(|()| count)?))
+}
+
+pub fn export_to(workbench: &Workbench, path: &Path, run: Option<&str>) -> Result<u64> {
+    let file = std::fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| std::fs::File::create(path));
+    file.map_err(Into::into)
+        .and_then(|mut file| write_events(workbench, &mut file, run))
+        .with_context(|| format!("cannot export to {}", path.display()))
 }

@@ -5,6 +5,8 @@ mod clipboard;
 mod console;
 mod findings;
 mod history;
+mod run_args;
+mod runs;
 
 use crate::model::{Lang, Verdict};
 use crate::output::{json, phrases, plain};
@@ -55,10 +57,14 @@ fn run(cli: &Cli, screen: Screen) -> Result<Status> {
                 "the workbench needs a terminal. Run `flakelab scan`, `flakelab rerun TEST` or `flakelab history` instead"
             )
         }
-        (Some(Command::Scan(_)), _)
+        (Some(Command::Scan(_)), Format::Cards | Format::Markdown | Format::Sarif | Format::Github)
+        | (
+            Some(Command::Run(_) | Command::Gate(_) | Command::Runs(_)),
+            Format::Markdown | Format::Github | Format::Junit,
+        )
         | (Some(Command::Rules { .. }), Format::Markdown)
         | (_, Format::Text | Format::Json) => {}
-        (_, format) => bail!("only `scan` has the {format} format. Use text or json"),
+        (_, format) => bail!("this command has no {format} format. Use text or json"),
     }
     let workbench = Workbench::open(Path::new("."), cli.store.as_deref());
     // A broken config is reported by whatever needs the rest of it.
@@ -70,7 +76,14 @@ fn run(cli: &Cli, screen: Screen) -> Result<Status> {
         Some(Command::Rerun(args)) => rerun(&workbench?, &console, args),
         Some(Command::History(args)) => history::history(&workbench?, &console, args),
         Some(Command::Import(args)) => history::import(&workbench?, &console, args),
-        Some(Command::Export { out }) => history::export(&workbench?, &console, out.as_deref()),
+        Some(Command::Export { out, run }) => history::export(&workbench?, &console, out.as_deref(), run.as_deref()),
+        Some(Command::Run(args)) => runs::run(workbench?, &console, args),
+        Some(Command::Gate(args)) => runs::gate(&workbench?, &console, args),
+        Some(Command::Runs(args)) => runs::runs(&workbench?, &console, args),
+        Some(Command::Quarantine { command }) => runs::quarantine(&workbench?, &console, command.as_ref()),
+        Some(Command::Baseline(Baseline::Run { run, clear })) => {
+            runs::pin(&workbench?, &console, Some(&**run).filter(|_| !clear))
+        }
         Some(Command::Baseline(Baseline::Findings(args))) => findings::baseline(&workbench?, &console, args),
         Some(Command::Rules { id }) => {
             let config = workbench.ok().map(|workbench| workbench.config()).transpose()?.unwrap_or_default();

@@ -3,16 +3,21 @@
 pub mod approvals;
 pub mod baseline;
 pub mod file;
+mod gate;
+pub mod owners;
+pub mod quarantine;
 mod runner;
 mod scan;
 
 pub use runner::{Argv, RunnerKind, RunnerSettings};
 
-pub use scan::{CustomRule, RuleSetting, ScanSettings};
+pub use gate::{CoverageSettings, GateSettings, QuarantineSettings, RunSettings};
+pub use scan::{CustomRule, Globs, RuleSetting, ScanSettings};
 
-use crate::model::Lang;
+use crate::model::{Lang, TestId};
 use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 pub const FOLDER: &str = ".flakelab";
@@ -27,6 +32,12 @@ pub struct Config {
     pub lang: Option<Lang>,
     pub scan: ScanSettings,
     runner: RunnerSettings,
+    pub run: RunSettings,
+    pub gate: GateSettings,
+    pub quarantine: QuarantineSettings,
+    pub coverage: CoverageSettings,
+    /// From a path pattern or a requirement's ID to the tests, files or folders that cover it.
+    pub covers: BTreeMap<String, Vec<TestId>>,
 }
 
 impl Config {
@@ -49,7 +60,7 @@ impl Config {
             anyhow!("{PATH}{place}: {cause}. Correct it there; docs/config.md lists every key")
         })?;
         let config = config.unwrap_or_default();
-        config.runner.check().with_context(|| PATH)?;
+        config.runner.check().and_then(|()| config.check_gate()).with_context(|| PATH)?;
         Ok(config)
     }
 

@@ -61,6 +61,11 @@ pub fn tests_in(path: &str, text: &str) -> Vec<TestSite> {
     })
 }
 
+/// Whether a path names a file in one of the languages.
+pub fn is_source(path: &str) -> bool {
+    lang::of(path).is_some()
+}
+
 pub fn is_built_in(rule: &str) -> bool {
     RULES.iter().any(|it| it.id == rule)
 }

@@ -28,6 +28,12 @@ fn run(folder: &Path, args: &[&str], input: &[u8]) -> Result<Output> {
     })
 }
 
+/// A short answer, if git has one.
+pub fn line(repo: &Repo, args: &[&str]) -> Option<String> {
+    let output = run(&repo.root, args, &[]).ok().filter(|output| output.status.success())?;
+    Some(String::from_utf8_lossy(&output.stdout).trim().to_owned()).filter(|line| !line.is_empty())
+}
+
 fn complaint(output: &Output) -> String {
     String::from_utf8_lossy(&output.stderr).trim().trim_start_matches("fatal: ").to_owned()
 }
@@ -48,7 +54,7 @@ pub fn discover(folder: &Path) -> Result<Repo> {
     let paths = text.lines().map(|line| folder.join(line).canonicalize()).collect::<Result<Vec<PathBuf>, _>>()?;
     let [root, git_dir, common_dir] =
         paths.try_into().map_err(|_| anyhow!("this repository has no working tree. Run flakelab in a checkout"))?;
-    Ok(Repo { root, git_dir, common_dir, needs_command: true, own_folder: None })
+    Ok(Repo { root, git_dir, common_dir, needs_command: true, own_folder: None, own_files: Vec::new() })
 }
 
 impl Command<'_> {

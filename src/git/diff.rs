@@ -2,7 +2,7 @@
 
 use super::{Backend, Delta, Repo, Side};
 use anyhow::{Result, bail};
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt;
 use std::ops::Range;
 
@@ -82,6 +82,15 @@ impl Repo {
             }
             deltas.retain(|delta| wanted(&delta.path));
             self.load(git, deltas)
+        })
+    }
+
+    /// Every path whose content a scope changes, deleted ones included.
+    pub fn changed_paths(&self, scope: &Scope) -> Result<BTreeSet<String>> {
+        self.ask(|git| {
+            let from = self.starting_point(git, scope)?;
+            let (dirty, staged) = (git.dirty()?, git.staged(from.as_deref())?);
+            Ok(staged.into_iter().map(|delta| delta.path).chain(dirty).collect())
         })
     }
 

@@ -25,6 +25,7 @@ pub fn discover(folder: &Path) -> Option<Repo> {
         common_dir: repository.commondir().canonicalize().ok()?,
         needs_command: large || is_misread(&repository).unwrap_or(true),
         own_folder: None,
+        own_files: Vec::new(),
     })
 }
 

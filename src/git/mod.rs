@@ -26,6 +26,8 @@ pub struct Repo {
     needs_command: bool,
     /// A folder of ours inside the working tree, whose files are no inputs.
     own_folder: Option<PathBuf>,
+    /// Files that a run writes.
+    own_files: Vec<PathBuf>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -91,10 +93,38 @@ impl Repo {
         Self { own_folder: folder.strip_prefix(&self.root).ok().map(Into::into), ..self }
     }
 
+    pub fn writing<'a>(self, files: impl IntoIterator<Item = &'a PathBuf>) -> Self {
+        let inside =
+            files.into_iter().filter_map(|file| Some(file.strip_prefix(&self.root).ok()?.components().collect()));
+        Self { own_files: inside.collect(), ..self }
+    }
+
+    /// The remote's default branch, else `main` or `master`.
+    pub fn default_branch(&self) -> String {
+        let remote = command::line(self, &["symbolic-ref", "--short", "refs/remotes/origin/HEAD"]);
+        let local = || ["main", "master"].into_iter().find(|name| self.has_revision(name)).unwrap_or("main").into();
+        remote.map_or_else(local, |name| name.trim_start_matches("origin/").into())
+    }
+
+    pub fn has_revision(&self, revision: &str) -> bool {
+        self.ask(|git| git.resolve(revision)).is_ok_and(|commit| commit.is_some())
+    }
+
+    /// Whom git would name as an author, else the login.
+    pub fn user(&self) -> String {
+        let setting = |key, variable| {
+            std::env::var(variable).ok().filter(|it| !it.is_empty()).or_else(|| command::line(self, &["config", key]))
+        };
+        match (setting("user.name", "GIT_AUTHOR_NAME"), setting("user.email", "GIT_AUTHOR_EMAIL")) {
+            (Some(name), Some(email)) => format!("{name} <{email}>"),
+            (name, email) => name.or(email).or(std::env::var("USER").ok()).unwrap_or_else(|| "unknown".into()),
+        }
+    }
+
     /// Whether a path is flakelab's own: its settings, or a store kept in the tree.
-    fn is_ours(&self, path: &Path) -> bool {
+    pub fn is_ours(&self, path: &Path) -> bool {
         let is_store = path.parent() == self.own_folder.as_deref() && path.to_string_lossy().contains("history.db");
-        path.starts_with(".flakelab") || is_store
+        path.starts_with(".flakelab") || is_store || self.own_files.iter().any(|file| file == path)
     }
 
     fn ask<T>(&self, question: impl Fn(&dyn Backend) -> Result<T>) -> Result<T> {

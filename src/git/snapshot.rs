@@ -111,6 +111,15 @@ impl Snapshot {
         Ok(None)
     }
 
+    /// A file whose content is not what it was. A run's own new files, such as reports, are no inputs of it.
+    pub fn rewritten(&self, repo: &Repo) -> Result<Option<String>> {
+        let moved = self.files.iter().find(|(path, was)| stamp(&repo.root.join(path)) != **was);
+        Ok(match moved {
+            Some((path, _)) if Self::take(repo)?.digest != self.digest => Some(path.clone()),
+            _ => None,
+        })
+    }
+
     /// The paths that the digest covers.
     pub fn files(&self) -> impl Iterator<Item = &str> {
         self.files.keys().map(String::as_str)

@@ -1,4 +1,4 @@
-use super::{Company, Isolation, Millis, Tally, TestId, Verdict, words};
+use super::{Company, Isolation, Millis, Shard, Tally, TestId, Verdict, words};
 use serde::{Deserialize, Serialize};
 
 words! {
@@ -34,6 +34,9 @@ pub struct Campaign {
     pub started_at: Millis,
     pub elapsed_ms: u64,
     pub planned: u32,
+    /// Its share of a campaign that several machines make.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
     #[serde(flatten)]
     pub tally: Tally,
     /// The most attempts that ran at once.

@@ -3,7 +3,9 @@
 mod attempt;
 mod campaign;
 mod finding;
+pub mod quarantine;
 mod reported;
+mod run;
 pub mod signature;
 mod source;
 pub mod stats;
@@ -17,6 +19,7 @@ pub use attempt::{Attempt, Company, Conditions, Isolation, Network, Outcome, Pro
 pub use campaign::{Campaign, Stop};
 pub use finding::{Finding, Hidden, Lang, Severity, Threshold};
 pub use reported::{Execution, FailureKind, Identity, Origin, Reported, Sighting, Summary};
+pub use run::{Class, Coverage, Extent, Gate, Run, RunTest, Seal, Shard, Totals, Try};
 pub use source::{Source, Token, TokenKind};
 pub use test_id::TestId;
 pub use verdict::{Signal, Tally, Verdict};

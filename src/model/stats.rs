@@ -45,6 +45,11 @@ pub fn rough_low(fails: u32, trials: u32) -> f64 {
     (k + z * z / 2.0 - z * (k * (n - k) / n + z * z / 4.0).sqrt()) / (n + z * z)
 }
 
+/// The passes in a row that rule out, at 95%, a failure rate of `rate` or more.
+pub fn passes_to_rule_out(rate: f64) -> u32 {
+    ((ALPHA.ln() / (1.0 - rate).ln()).ceil() as u32).max(1)
+}
+
 /// Changes between neighbouring results, divided by the number of neighbours.
 pub fn flip_rate(failed: &[bool]) -> f64 {
     let changes = failed.windows(2).filter(|pair| pair[0] != pair[1]).count();

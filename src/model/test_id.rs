@@ -21,6 +21,11 @@ impl TestId {
         self.0.split_once("::").map_or(&self.0, |(path, _)| path)
     }
 
+    /// Its bare path, which covers every test in the file.
+    pub fn file(&self) -> Self {
+        Self(self.path().into())
+    }
+
     /// Everything after the path.
     pub fn name(&self) -> &str {
         self.0.split_once("::").map_or("", |(_, name)| name)

@@ -22,6 +22,49 @@ pub fn parse(text: &str) -> Option<Millis> {
     Some(seconds * 1000 + (fraction.parse::<f64>().unwrap_or(0.0).fract() * 1000.0).round() as i64)
 }
 
+pub const DAY: Millis = 86_400_000;
+
+/// A time that is written as ISO 8601, in UTC.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Moment(pub Millis);
+
+impl Moment {
+    /// The year, month and day.
+    pub fn civil(self) -> (i64, i64, i64) {
+        let days = self.0.div_euclid(DAY) + 719_468;
+        let (era, day) = (days.div_euclid(146_097), days.rem_euclid(146_097));
+        let year = (day - day / 1460 + day / 36_524 - day / 146_096) / 365;
+        let day = day - (365 * year + year / 4 - year / 100);
+        let month = (5 * day + 2) / 153;
+        (era * 400 + year + month / 10, (month + 2) % 12 + 1, day - (153 * month + 2) / 5 + 1)
+    }
+
+    pub fn date(self) -> String {
+        let (year, month, day) = self.civil();
+        format!("{year:04}-{month:02}-{day:02}")
+    }
+
+    pub fn clock(self) -> String {
+        let seconds = self.0.rem_euclid(DAY) / 1000;
+        format!("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)
+    }
+}
+
+impl From<Moment> for String {
+    fn from(it: Moment) -> Self {
+        format!("{}T{}.{:03}Z", it.date(), it.clock(), it.0.rem_euclid(1000))
+    }
+}
+
+impl TryFrom<String> for Moment {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        parse(&text).map(Self).ok_or_else(|| format!("`{text}` is no date such as 2026-01-31"))
+    }
+}
+
 /// `90d`, `12h`, `2w`.
 pub fn parse_span(text: &str) -> Result<Millis, String> {
     let units = [("s", 1), ("m", 60), ("h", 3600), ("d", 86_400), ("w", 604_800)];
@@ -34,6 +77,14 @@ pub fn parse_span(text: &str) -> Result<Millis, String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_written_moment_reads_back() {
+        let mut rng = fastrand::Rng::with_seed(8);
+        for at in (0..2000).map(|_| rng.i64(400 * DAY..90_000 * DAY)) {
+            assert_eq!(parse(&String::from(Moment(at))), Some(at));
+        }
+    }
 
     #[test]
     fn reads_the_spellings_of_one_moment() {

@@ -1,8 +1,8 @@
-//! Findings as GitHub Actions workflow commands, which become annotations.
+//! Findings and runs as GitHub Actions workflow commands, which become annotations.
 
-use super::{Lang, phrases};
+use super::{Lang, Tone, phrases, runs};
 use crate::model::{Finding, text};
-use crate::workbench::Scan;
+use crate::workbench::{RunReport, Scan};
 
 fn data(words: &str) -> String {
     text::clean(words).replace('%', "%25").replace('\n', "%0A")
@@ -24,4 +24,24 @@ pub fn scan(lang: Lang, scan: &Scan) -> String {
         )
     };
     scan.findings().map(command).collect::<String>() + &text::one_line(&lang.total(scan)).replace("::", ":") + "\n"
+}
+
+pub fn run(report: &RunReport) -> String {
+    let tests = report.tests.iter().filter(|test| test.reason.is_some()).map(|test| {
+        let (level, title) =
+            (if test.blocks { "error" } else { "notice" }, property(&format!("{}: {}", test.class, test.name())));
+        format!(
+            "::{level} file={},title={title}::{}\n",
+            property(test.id.path()),
+            data(&runs::remarks(test).join("\n"))
+        )
+    });
+    let notes = runs::footnotes(report).into_iter().map(|(tone, note)| {
+        format!(
+            "::{} title=flakelab::{}\n",
+            if matches!(tone, Tone::Bad | Tone::Warning) { "warning" } else { "notice" },
+            data(&note)
+        )
+    });
+    tests.chain(notes).collect::<String>() + &runs::headline(&report.run) + "\n"
 }

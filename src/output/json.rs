@@ -9,7 +9,7 @@ pub fn document(body: Value) -> String {
     format!("{:#}\n", merged(json!({"schema_version": 1}), body))
 }
 
-fn merged(mut object: Value, more: Value) -> Value {
+pub fn merged(mut object: Value, more: Value) -> Value {
     if let (Some(object), Value::Object(more)) = (object.as_object_mut(), more) {
         object.extend(more);
     }

@@ -1,8 +1,8 @@
-//! Findings as Markdown, for a pull request or a job summary.
+//! Findings and runs as Markdown, for a pull request or a job summary.
 
-use super::Lang;
+use super::{Lang, runs};
 use crate::model::{Finding, text};
-use crate::workbench::Scan;
+use crate::workbench::{RunReport, Scan};
 
 /// Untrusted text, on one line, with nothing that Markdown, HTML or a mention would act on.
 pub fn escape(words: &str) -> String {
@@ -44,6 +44,36 @@ pub fn scan(lang: Lang, scan: &Scan, show_hidden: bool) -> String {
     .trim_end()
     .to_owned()
         + "\n"
+}
+
+pub fn run(report: &RunReport) -> String {
+    // A job's summary holds 1 MiB.
+    const MOST_ROWS: usize = 300;
+    let notable: Vec<_> = report.tests.iter().filter(|test| runs::is_notable(test)).collect();
+    let rows = notable.iter().take(MOST_ROWS).map(|test| {
+        let gate = if test.blocks { "**blocks**" } else { "" };
+        format!(
+            "| {} | {} | {gate} | {} |\n",
+            escape(test.class.as_str()),
+            escape(&test.name()),
+            escape(&runs::remarks(test).join("; "))
+        )
+    });
+    let table = (!notable.is_empty())
+        .then(|| format!("| Class | Test | Gate | Details |\n| --- | --- | --- | --- |\n{}", rows.collect::<String>()));
+    let more = (notable.len() > MOST_ROWS).then(|| format!("And {} more.\n", notable.len() - MOST_ROWS));
+    let notes: String = runs::footnotes(report).iter().map(|(_, note)| format!("- {}\n", escape(note))).collect();
+    let head = format!(
+        "## flakelab {}\n\n{}: {}\n",
+        runs::headline(&report.run),
+        escape(&runs::identity(report)),
+        escape(&runs::classes(&report.run))
+    );
+    [Some(head), table, more, Some(notes).filter(|it| !it.is_empty())]
+        .into_iter()
+        .flatten()
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 #[cfg(test)]

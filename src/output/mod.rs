@@ -6,10 +6,13 @@ mod findings;
 pub mod github;
 pub mod history;
 pub mod json;
+pub mod junit;
 pub mod markdown;
 pub mod phrases;
 pub mod plain;
+pub mod quarantine;
 pub mod rules;
+pub mod runs;
 pub mod sarif;
 
 use crate::model::Lang;

@@ -1,7 +1,7 @@
 //! Bessemer's `bsmr.build.v1.BuildEvent` JSON Lines, in and out.
 
 use super::{Case, Input, Sink};
-use crate::model::{Campaign, Conditions, Execution, Identity, Millis, Origin, Outcome, TestId};
+use crate::model::{Campaign, Conditions, Execution, Identity, Millis, Origin, Outcome, Seal, TestId};
 use anyhow::{Error, Result, ensure};
 use serde::{Deserialize, Serialize};
 
@@ -20,7 +20,11 @@ pub struct Event {
 
 #[derive(Serialize, Deserialize)]
 struct Payload {
+    #[serde(skip_serializing_if = "Option::is_none")]
     test_attempt_completed: Option<Completed>,
+    /// Only for a run that has no attempt to carry its seal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    flakelab_empty_run: Option<serde_json::Value>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -55,6 +59,10 @@ pub struct Extra {
     /// On each attempt of a campaign, and the campaign's record on its first.
     pub conditions: Option<Conditions>,
     pub campaign: Option<Campaign>,
+    /// On each attempt of one of our runs, and the seal on its last.
+    pub in_run: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seal: Option<Seal>,
 }
 
 /// What identifies an event, wherever it is found.
@@ -86,6 +94,9 @@ pub fn read(input: &mut Input, sink: &mut dyn Sink) -> Result<()> {
 
 impl Event {
     fn give(self, sink: &mut dyn Sink) -> Result<()> {
+        if let Some(Extra { seal: Some(seal), origin, .. }) = self.flakelab.as_deref() {
+            sink.seal(&self.invocation_id.to_lowercase(), seal.clone(), origin.clone().unwrap_or_default());
+        }
         let Some(completed) = self.payload.test_attempt_completed else {
             sink.passed_over();
             return Ok(());
@@ -116,6 +127,22 @@ impl Event {
         let is_exported = case.record.as_ref().is_some_and(|record| record.extra.is_some());
         sink.case(if is_exported { Case { message, ..case } } else { case.explained(&message) });
         Ok(())
+    }
+
+    pub fn empty_run(invocation: &str, seal: Seal, origin: Origin) -> Self {
+        Self {
+            schema_version: VERSION,
+            invocation_id: invocation.into(),
+            sequence_number: 1,
+            event_time_unix_millis: seal.started_at,
+            payload: Payload { test_attempt_completed: None, flakelab_empty_run: Some(serde_json::json!({})) },
+            flakelab: Some(Box::new(Extra {
+                version: VERSION,
+                seal: Some(seal),
+                origin: Some(origin),
+                ..Extra::default()
+            })),
+        }
     }
 
     /// The format allows no empty part in an identity, so those become `-`.
@@ -160,7 +187,7 @@ impl Event {
             invocation_id: invocation.into(),
             sequence_number: sequence,
             event_time_unix_millis: attempt.at,
-            payload: Payload { test_attempt_completed: Some(completed) },
+            payload: Payload { test_attempt_completed: Some(completed), flakelab_empty_run: None },
             flakelab: Some(Box::new(extra)),
         }
     }

@@ -12,7 +12,8 @@ static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         r"Error Trace:[ \t]+(?:[^\n]*/)?(?<place>[^/\n]+\.go):[0-9]+\n(?:[^\n]*\n)*?[ \t]+Error:[ \t]+(?<message>[^\n]+)",
         // Logs and failures look alike in Go, and the failure is nearly always last.
         r"(?s:.*)(?m:^)[ \t]+(?<place>[^ \n:]+\.go):[0-9]+: (?<message>[^\n]+)",
-        r"(?m)^E +(?<message>[^\n]+)",
+        // pytest ends with the file that raised, which is what our own helper records.
+        r"(?m)^E +(?<message>[^\n]+)(?:(?s:.*)^(?:[^\n]*/)?(?<place>[^/\n]+\.py):[0-9]+: [A-Za-z_.]+$)?",
     ];
     patterns.iter().map(|pattern| Regex::new(pattern).expect("a valid pattern")).collect()
 });

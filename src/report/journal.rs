@@ -10,7 +10,7 @@ use std::io::BufRead;
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Record {
-    /// `start`, `end` or `error`. Any other only shows that the run is alive.
+    /// `start`, `end` or `error`, and around a whole run `begin` and `done`. Any other only shows that the run is alive.
     event: String,
     file: String,
     names: Vec<String>,
@@ -36,7 +36,7 @@ impl Record {
 
 pub fn read(input: &mut Input, sink: &mut dyn Sink) -> Result<()> {
     let mut open: Vec<Record> = Vec::new();
-    let meter = input.meter.clone();
+    let (meter, mut is_unfinished) = (input.meter.clone(), false);
     for record in
         input.split(b'\n').map_while(Result::ok).filter_map(|line| serde_json::from_slice::<Record>(&line).ok())
     {
@@ -46,8 +46,12 @@ pub fn read(input: &mut Input, sink: &mut dyn Sink) -> Result<()> {
             "start" => open.push(record),
             "end" => sink.case(record.into_case(false)),
             "error" => sink.error(record.message),
+            event @ ("begin" | "done") => is_unfinished = event == "begin",
             _ => {}
         }
+    }
+    if is_unfinished {
+        sink.incomplete("the runner stopped before its end".into());
     }
     open.into_iter().for_each(|record| sink.case(record.into_case(true)));
     Ok(())

@@ -2,6 +2,7 @@
 
 pub mod archive;
 mod bazel;
+pub mod coverage;
 mod ctrf;
 mod document;
 pub mod events;
@@ -27,7 +28,7 @@ pub use format::{Unrecognised, read};
 pub use input::Input;
 pub use lines::LineSplitter;
 
-use crate::model::{Execution, Identity, Millis, Outcome};
+use crate::model::{Execution, Identity, Millis, Origin, Outcome, Seal, Tally};
 use anyhow::{Result, anyhow};
 
 /// The most of one failure's text that is kept.
@@ -101,6 +102,11 @@ impl Case {
         self.names.last().map_or("", String::as_str)
     }
 
+    /// Whether its process ended with it, so that the tests after it never ran.
+    pub fn was_last(&self) -> bool {
+        self.open || (self.outcome.failed() && self.message.starts_with("panic: "))
+    }
+
     /// Takes the message and place from the failure's text, where the report gave none.
     fn explained(mut self, detail: &str) -> Self {
         append(&mut self.detail, detail);
@@ -124,6 +130,9 @@ pub trait Sink {
     fn incomplete(&mut self, why: String);
     /// A record of a kind that a later version of the format has added.
     fn passed_over(&mut self) {}
+
+    /// The end of one of our own runs.
+    fn seal(&mut self, _invocation: &str, _seal: Seal, _origin: Origin) {}
 }
 
 #[derive(Debug, Default)]
@@ -131,6 +140,14 @@ pub struct Report {
     pub cases: Vec<Case>,
     pub errors: Vec<String>,
     pub incomplete: Option<String>,
+}
+
+impl Report {
+    pub fn tally(&self) -> Tally {
+        let mut tally = Tally::default();
+        self.cases.iter().filter(|case| case.outcome.observed()).for_each(|case| tally.count(case.outcome, 1));
+        tally
+    }
 }
 
 impl Sink for Report {
@@ -167,7 +184,7 @@ fn after_retries(earlier: Vec<Option<String>>, last: Case, sink: &mut dyn Sink) 
 
 /// Takes the tests that were running when a process or its stream ended, in the order in which they started. The end
 /// is a test's failure only if it ran alone and nothing else explains it: a false failure would make a false flake.
-fn acquit_bystanders(cases: &mut [Case], is_explained: bool) {
+pub fn acquit_bystanders(cases: &mut [Case], is_explained: bool) {
     let mut open = Vec::from_iter(cases.iter_mut().filter(|case| case.open && case.outcome == Outcome::Fatal));
     let is_parent =
         |pair: &[&mut Case]| pair[1].name().strip_prefix(pair[0].name()).is_some_and(|it| it.starts_with('/'));

@@ -1,14 +1,13 @@
 //! cargo test. The one target that holds the test is built once and its binary run directly.
 
 use super::cargo_probe::{self, Launch};
-use super::{Builder, Reading, Runner, Target, cargo_modules, words};
-use crate::model::Company;
+use super::{Builder, Reading, Runner, Step, Target, Wanted, cargo_modules, cargo_suite, words};
+use crate::model::{Company, Tally};
 use crate::report::{Case, LineSplitter, Report, libtest::Harness};
 use crate::sandbox::{Job, Observer, Place, Ran};
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 #[derive(Deserialize)]
 struct Metadata {
@@ -61,15 +60,22 @@ pub fn new(target: &Target) -> Result<Box<dyn Runner>> {
     Ok(Box::new(Cargo { target: target.clone(), package, selector: None, built: Built::default() }))
 }
 
-impl Cargo {
-    /// Configured arguments before `--` are Cargo's, and those after it the harness's.
-    fn args(&self) -> (Vec<String>, Vec<String>) {
-        let mut halves = self.target.settings.args.splitn(2, |arg| arg == "--").map(<[String]>::to_vec);
-        let (mut cargo, harness) = (halves.next().unwrap_or_default(), halves.next().unwrap_or_default());
-        cargo.extend(self.target.settings.features.iter().map(|feature| format!("--features={feature}")));
-        (cargo, harness)
-    }
+/// Configured arguments before `--` are Cargo's, and those after it the harness's.
+pub fn split_args(target: &Target) -> (Vec<String>, Vec<String>) {
+    let mut halves = target.settings.args.splitn(2, |arg| arg == "--").map(<[String]>::to_vec);
+    let (mut cargo, harness) = (halves.next().unwrap_or_default(), halves.next().unwrap_or_default());
+    cargo.extend(target.settings.features.iter().map(|feature| format!("--features={feature}")));
+    (cargo, harness)
+}
 
+/// Uncaptured, so that a crash or a hang does not take the output with it.
+pub fn harness_job(launch: &Launch, target: &Target, place: &Place) -> Job {
+    (launch.job(&target.root, place).env("RUSTC_BOOTSTRAP", "1"))
+        .args(["-Zunstable-options", "--format=json", "--nocapture"])
+        .args(split_args(target).1.into_iter().filter(|arg| arg != "--nocapture"))
+}
+
+impl Cargo {
     fn filter(&self, names: &[String]) -> Vec<String> {
         match self.target.company {
             Company::Alone => [&words(&["--exact"]), names].concat(),
@@ -106,7 +112,7 @@ impl Runner for Cargo {
     }
 
     fn command(&self) -> Vec<String> {
-        let (cargo, harness) = self.args();
+        let (cargo, harness) = split_args(&self.target);
         let filter = match &self.selector {
             None if self.target.company == Company::Alone => words(&[self.target.test.name()]),
             None => Vec::new(),
@@ -121,16 +127,15 @@ impl Runner for Cargo {
         let (krate, prefix) = self.locate(builder, &folder)?;
         self.selector = krate.selector();
         let record = builder.scratch.join("launch.json");
-        let probe = serde_json::to_string(&(env::current_exe()?, cargo_probe::ARGUMENT, &record))?;
-        let job =
-            (self.target.job(["cargo", "test", "--config", &format!("target.'cfg(all())'.runner={probe}")], &folder))
-                .args(self.selector.clone())
-                .args(krate.required_features.iter().map(|feature| format!("--features={feature}")))
-                .args(self.args().0);
+        let job = (self.target.job(["cargo", "test"], &folder))
+            .args(cargo_probe::options(&record)?)
+            .args(self.selector.clone())
+            .args(krate.required_features.iter().map(|feature| format!("--features={feature}")))
+            .args(split_args(&self.target).0);
         let listing = builder.read(&job.args(["--", "--list", "--format=terse"]))?;
-        let launch = fs::read(&record).context("the project has its own Cargo runner. Set runner.command to use it")?;
-        let mut launch: Launch = serde_json::from_slice(&launch)?;
-        launch.env.retain(|(name, value)| env::var(name).as_ref() != Ok(value));
+        let launch = Launch::read(&record)?
+            .pop()
+            .context("the project has its own Cargo runner. Set runner.command to use it")?;
 
         let listed: Vec<&str> = listing.lines().filter_map(|line| line.strip_suffix(": test")).collect();
         let expand = |name: &str| {
@@ -153,22 +158,24 @@ impl Runner for Cargo {
     }
 
     fn attempt(&self, place: &Place, shuffle_seed: Option<u32>) -> (Job, Box<dyn Reading>) {
-        let launch = &self.built.launch;
-        let seen = |path: &Path| {
-            path.strip_prefix(&self.target.root)
-                .map_or(path.into(), |inside| place.root.join(inside).components().collect::<PathBuf>())
-        };
-        let mut job = Job::new([launch.program.to_string_lossy()], &seen(&launch.folder));
-        for (name, value) in &launch.env {
-            job =
-                job.env(name, if name.starts_with("CARGO_MANIFEST_") { seen(Path::new(value)) } else { value.into() });
-        }
-        // Uncaptured, so that a crash or a hang does not take the output with it.
-        let job = (job.env("RUSTC_BOOTSTRAP", "1").args(["-Zunstable-options", "--format=json", "--nocapture"]))
+        let job = harness_job(&self.built.launch, &self.target, place)
             .args(shuffle_seed.map(|seed| format!("--shuffle-seed={seed}")))
-            .args(self.filter(&self.built.names))
-            .args(self.args().1.into_iter().filter(|arg| arg != "--nocapture"));
+            .args(self.filter(&self.built.names));
         (job, Box::<Stream>::default())
+    }
+
+    fn suite(&mut self, builder: &mut Builder, place: &Place, wanted: &Wanted) -> Result<Vec<Step>> {
+        cargo_suite::steps(&self.target, &self.package, builder, place, wanted)
+    }
+
+    fn suite_command(&self) -> Vec<String> {
+        let mut argv = self.command();
+        argv.pop_if(|last| last == "--");
+        argv
+    }
+
+    fn can_resume(&self) -> bool {
+        true
     }
 
     fn pick<'a>(&self, _: &Place, cases: &'a [Case]) -> Vec<&'a Case> {
@@ -178,10 +185,18 @@ impl Runner for Cargo {
 }
 
 #[derive(Default)]
-struct Stream {
+pub struct Stream {
     lines: LineSplitter,
     harness: Harness,
     report: Report,
+    /// Every test of the binary is to be accounted for.
+    is_whole: bool,
+}
+
+impl Stream {
+    pub fn whole() -> Self {
+        Self { is_whole: true, ..Self::default() }
+    }
 }
 
 impl Observer for Stream {
@@ -195,9 +210,14 @@ impl Observer for Stream {
 }
 
 impl Reading for Stream {
+    fn so_far(&mut self) -> Tally {
+        self.report.tally()
+    }
+
     fn report(mut self: Box<Self>, _: &Ran) -> Report {
         self.harness.close(&mut self.report);
         // A result that was streamed stands, whatever happened to the binary afterwards.
-        Report { incomplete: None, ..self.report }
+        self.report.incomplete.take_if(|_| !self.is_whole);
+        self.report
     }
 }

@@ -3,7 +3,7 @@
 use regex::Regex;
 use std::collections::HashSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
@@ -15,19 +15,22 @@ static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
 /// `a::b::` for a file that the crate at `root` reaches as that module; `None` if it does not reach it.
 pub fn prefix(root: &Path, file: &Path) -> Option<String> {
     let file = file.canonicalize().ok()?;
-    let mut seen = HashSet::new();
-    let mut modules = vec![(root.to_owned(), root.parent()?.to_owned(), String::new())];
+    all(root).into_iter().find(|(source, _)| *source == file).map(|(_, prefix)| prefix)
+}
+
+/// Every file of a crate, with its prefix.
+pub fn all(root: &Path) -> Vec<(PathBuf, String)> {
+    let (mut seen, mut found) = (HashSet::new(), Vec::new());
+    let mut modules = vec![(root.to_owned(), root.with_file_name(""), String::new())];
     while let Some((source, folder, prefix)) = modules.pop() {
         let Some(source) = source.canonicalize().ok().filter(|source| seen.insert(source.clone())) else { continue };
-        if source == file {
-            return Some(prefix);
-        }
+        found.push((source.clone(), prefix.clone()));
         let text = fs::read_to_string(&source).unwrap_or_default();
         // Without parsing we cannot tell which inline module a declaration is in, but only one has the file.
         let mut homes = vec![(folder, prefix)];
         for found in DECLARATION.captures_iter(&text) {
             let name = &found["name"];
-            let inside = |(folder, prefix): &(std::path::PathBuf, String)| {
+            let inside = |(folder, prefix): &(PathBuf, String)| {
                 (folder.join(name.trim_start_matches("r#")), format!("{prefix}{name}::"))
             };
             if &found["end"] == "{" {
@@ -35,7 +38,7 @@ pub fn prefix(root: &Path, file: &Path) -> Option<String> {
                 homes.extend(nested);
             } else if let Some(path) = found.name("path") {
                 let path = source.with_file_name(path.as_str());
-                modules.push((path.clone(), path.parent()?.to_owned(), inside(&homes[0]).1));
+                modules.push((path.clone(), path.with_file_name(""), inside(&homes[0]).1));
             } else {
                 for (folder, prefix) in homes.iter().map(inside) {
                     modules.push((folder.join("mod.rs"), folder.clone(), prefix.clone()));
@@ -44,7 +47,7 @@ pub fn prefix(root: &Path, file: &Path) -> Option<String> {
             }
         }
     }
-    None
+    found
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Any other runner, through `runner.command`.
 
 use super::reading::{ANY_FORMAT, Files, Reading};
-use super::{Runner, Target};
+use super::{Builder, Runner, Step, Target, Wanted};
 use crate::config::Argv;
 use crate::model::{Company, Outcome};
 use crate::report::{Case, Report, failure};
@@ -56,6 +56,11 @@ impl Runner for Custom {
         if self.judged_by_exit_code() { cases.iter().collect() } else { pick(&self.target.test, cases) }
     }
 
+    /// The command takes one test, so a run starts it once for each.
+    fn suite(&mut self, _: &mut Builder, _: &Place, _: &Wanted) -> Result<Vec<Step>> {
+        Ok(Vec::new())
+    }
+
     fn judged_by_exit_code(&self) -> bool {
         !self.command.mentions("Report")
     }
@@ -104,7 +109,7 @@ fn pick<'a>(test: &crate::model::TestId, cases: &'a [Case]) -> Vec<&'a Case> {
     if is_one(&found) { found } else { Vec::new() }
 }
 
-struct ExitCode;
+pub struct ExitCode;
 
 impl Observer for ExitCode {}
 

@@ -1,6 +1,6 @@
 //! go test. The package is compiled once and its binary run directly, which also keeps the result cache out.
 
-use super::{Builder, Reading, Runner, Target, escape_pattern, words};
+use super::{Builder, Reading, Runner, Step, Target, Wanted, escape_pattern, go_suite, words};
 use crate::model::Company;
 use crate::report::{Case, LineSplitter, Report, go::Package};
 use crate::sandbox::{Job, Observer, Place, Ran};
@@ -126,6 +126,25 @@ impl Runner for Go {
             .args(split_flags(&goflags).1)
             .args(split_flags(&self.target.settings.args).1);
         (job, Box::<Stream>::default())
+    }
+
+    fn suite(&mut self, _: &mut Builder, place: &Place, wanted: &Wanted) -> Result<Vec<Step>> {
+        let job = self.target.job(["go", "test", "-json", "-count=1"], &place.root.join(&self.module));
+        go_suite::steps(&self.target, &self.module, job.args(self.tags()), place, wanted)
+    }
+
+    fn suite_command(&self) -> Vec<String> {
+        [
+            words(&["go", "test", "-count=1"]),
+            Vec::from_iter(self.tags()),
+            words(&["./..."]),
+            self.target.settings.args.clone(),
+        ]
+        .concat()
+    }
+
+    fn can_resume(&self) -> bool {
+        true
     }
 
     fn pick<'a>(&self, _: &Place, cases: &'a [Case]) -> Vec<&'a Case> {

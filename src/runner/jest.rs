@@ -2,7 +2,7 @@
 
 use super::js::{self, Project};
 use super::reading::{ANY_FORMAT, Files, Reading};
-use super::{Builder, Runner, Target};
+use super::{Builder, Runner, Step, Target, Wanted};
 use crate::config::RunnerKind;
 use crate::report::Case;
 use crate::sandbox::{Job, Place};
@@ -37,17 +37,43 @@ impl Runner for Jest {
     }
 
     fn attempt(&self, place: &Place, shuffle_seed: Option<u32>) -> (Job, Box<dyn Reading>) {
-        let report = place.reports.join("report.json");
-        let job = (self.0.job(place, self.command()))
-            .args(["--json", "--coverage=false", "--watchman=false", "--bail=0", "--forceExit", "--reporters=default"])
-            .args([format!("--reporters={}", self.0.helper("jest.cjs")), format!("--outputFile={}", report.display())])
+        let job = self
+            .0
+            .job(place, self.command())
+            .args(["--coverage=false"])
             // Compiled sources only, and kept across the worker's attempts.
             .args([format!("--cacheDirectory={}", place.cache.display())])
             .args(shuffle_seed.into_iter().flat_map(|seed| ["--randomize".into(), format!("--seed={seed}")]));
-        Files::official(place, &report, ANY_FORMAT).with(job)
+        self.reported(job, place)
+    }
+
+    fn suite(&mut self, builder: &mut Builder, place: &Place, wanted: &Wanted) -> Result<Vec<Step>> {
+        self.build(builder)?;
+        let Some(files) = self.0.files(wanted) else { return Ok(Vec::new()) };
+        let job = self
+            .0
+            .job(place, self.0.argv(&[]))
+            .args(["--passWithNoTests"])
+            .args((!files.is_empty()).then_some("--runTestsByPath"))
+            .args(files);
+        Ok(vec![self.0.step(self.reported(job, place), wanted)])
+    }
+
+    fn suite_command(&self) -> Vec<String> {
+        self.0.argv(&[])
     }
 
     fn pick<'a>(&self, place: &Place, cases: &'a [Case]) -> Vec<&'a Case> {
         self.0.pick(place, cases, js::joined)
+    }
+}
+
+impl Jest {
+    fn reported(&self, job: Job, place: &Place) -> (Job, Box<dyn Reading>) {
+        let report = place.reports.join("report.json");
+        let job = job
+            .args(["--json", "--watchman=false", "--bail=0", "--forceExit", "--reporters=default"])
+            .args([format!("--reporters={}", self.0.helper("jest.cjs")), format!("--outputFile={}", report.display())]);
+        Files::official(place, &report, ANY_FORMAT).with(job)
     }
 }

@@ -1,13 +1,14 @@
 //! What the JavaScript runners share: telling which one a file belongs to, its project's settings, and titles.
 
-use super::{Builder, Target, escape_pattern};
+use super::{Builder, Reading, Step, Target, Wanted, escape_pattern, suite};
 use crate::config::RunnerKind::{self, Jest, Mocha, Node, Playwright, Vitest};
-use crate::model::Company;
+use crate::model::{Company, TestId};
 use crate::report::Case;
 use crate::sandbox::{Job, Place};
 use anyhow::{Context, Result};
 use regex::Regex;
 use serde_json::Value;
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -192,6 +193,29 @@ impl Project {
         let is_other = |name: &String| name != self.target.test.name() && self.target.file_tests.contains(name);
         let is_named = |case: &&Case| spellings(case).iter().any(|name| self.titles.is_match(name) && !is_other(name));
         cases.iter().filter(is_named).filter(|case| self.target.is_file(place, case.file.as_deref())).collect()
+    }
+}
+
+impl Project {
+    /// The files to name in a whole run, from the project's folder: none to run all, and `None` to run nothing.
+    pub fn files(&self, wanted: &Wanted) -> Option<Vec<String>> {
+        let files = wanted.files().into_iter().filter(|_| !wanted.is_all());
+        let files: Vec<String> =
+            files.map(|file| Target { test: file.into(), ..self.target.clone() }.file_from(&self.folder)).collect();
+        (wanted.is_all() || !files.is_empty()).then_some(files)
+    }
+
+    pub fn step(&self, (job, reading): (Job, Box<dyn Reading>), wanted: &Wanted) -> Step {
+        let spaced = |test: &TestId| (test.path().to_owned(), test.name().replace("::", " "));
+        let known: HashMap<_, _> = wanted.known.iter().map(|test| (spaced(test), test.clone())).collect();
+        let (root, files) = (self.target.root.clone(), (!wanted.is_all()).then(|| wanted.files()));
+        let identify = move |case: &Case| {
+            let test = TestId::new(&suite::relative(&root, case.file.as_deref()), &case.names.join("::"));
+            // Mocha joins the outer titles with spaces.
+            let respelled = known.get(&spaced(&test)).filter(|it| it.leaf() == test.leaf()).cloned();
+            files.as_ref().is_none_or(|files| files.contains(test.path())).then(|| respelled.unwrap_or(test))
+        };
+        Step { job, reading, identify: Box::new(identify) }
     }
 }
 

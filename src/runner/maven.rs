@@ -1,8 +1,8 @@
 //! Maven Surefire.
 
 use super::reading::{ANY_FORMAT, Reading, read_files};
-use super::{Builder, Runner, Target, words};
-use crate::model::{Company, Outcome, text};
+use super::{Builder, Runner, Step, Target, Wanted, words};
+use crate::model::{Company, Outcome, TestId, text};
 use crate::report::{Case, LineSplitter, Report};
 use crate::sandbox::{Collect, Job, Observer, Place, Ran};
 use anyhow::Result;
@@ -40,10 +40,27 @@ fn outermost(class: &str) -> &str {
     class.split('$').next().unwrap_or(class)
 }
 
+/// A parameterised test is `name(Type)[1]`.
+fn without_types(name: &str) -> String {
+    name.split_once('(').zip(name.split_once(')')).map_or(name.into(), |((head, _), (_, tail))| format!("{head}{tail}"))
+}
+
+/// The report folder cannot be chosen, so a name of its own keeps old reports out.
+fn reported(job: Job, (from, depth): (&Path, usize), place: &Place, started: Option<Case>) -> (Job, Box<dyn Reading>) {
+    let (suffix, reports) = (format!("flakelab{:x}", fastrand::u64(..)), place.reports.clone());
+    let mut job =
+        job.args(["-Dmaven.test.failure.ignore=true".into(), format!("-Dsurefire.reportNameSuffix={suffix}")]);
+    job.collect = Some(Collect { from: from.into(), depth, name_holds: suffix.clone(), to: reports.clone() });
+    (job, Box::new(Surefire { reports, suffix, started, classes: 0, has_died: false, lines: LineSplitter::default() }))
+}
+
 impl Maven {
+    fn program(&self) -> &'static str {
+        if self.target.root.join(&self.reactor).join("mvnw").is_file() { "./mvnw" } else { "mvn" }
+    }
+
     fn argv(&self, selection: Option<String>) -> Vec<String> {
-        let has_wrapper = self.target.root.join(&self.reactor).join("mvnw").is_file();
-        let mut argv = words(&[if has_wrapper { "./mvnw" } else { "mvn" }, "-B", "test"]);
+        let mut argv = words(&[self.program(), "-B", "test"]);
         if let Some(module) = self.module.strip_prefix(&self.reactor).ok().filter(|_| self.module != self.reactor) {
             argv.extend(words(&["-pl", &module.to_string_lossy(), "-am", "-Dsurefire.failIfNoSpecifiedTests=false"]));
         }
@@ -91,8 +108,6 @@ impl Runner for Maven {
     }
 
     fn attempt(&self, place: &Place, shuffle_seed: Option<u32>) -> (Job, Box<dyn Reading>) {
-        // The report folder cannot be chosen, so a name of its own keeps old reports out.
-        let suffix = format!("flakelab{:x}", fastrand::u64(..));
         let shuffle = |seed| {
             let methods = "-Djunit.jupiter.testmethod.order.default=org.junit.jupiter.api.MethodOrderer$Random";
             [
@@ -102,36 +117,59 @@ impl Runner for Maven {
                 format!("-Djunit.jupiter.execution.order.random.seed={seed}"),
             ]
         };
-        let mut job = (self.target.job(self.command(), &place.root.join(&self.reactor)))
-            .args(["--offline", "-Dsurefire.rerunFailingTestsCount=0", "-Dmaven.test.failure.ignore=true"])
-            .args([format!("-Dsurefire.reportNameSuffix={suffix}")])
+        let job = (self.target.job(self.command(), &place.root.join(&self.reactor)))
+            .args(["--offline", "-Dsurefire.rerunFailingTestsCount=0"])
             .args(shuffle_seed.into_iter().flat_map(shuffle));
-        job.collect = Some(Collect {
-            from: place.root.join(&self.module),
-            name_holds: suffix.clone(),
-            to: place.reports.clone(),
-        });
         let started = (self.target.company == Company::Alone)
             .then(|| Case { open: true, ..Case::new(&self.class, vec![self.method.clone()], Outcome::Fatal) });
-        (
-            job,
-            Box::new(Surefire {
-                reports: place.reports.clone(),
-                suffix,
-                started,
-                classes: 0,
-                lines: LineSplitter::default(),
-            }),
-        )
+        reported(job, (&place.root.join(&self.module), 4), place, started)
+    }
+
+    fn suite(&mut self, _: &mut Builder, place: &Place, wanted: &Wanted) -> Result<Vec<Step>> {
+        let stem = |file: &str| Path::new(file).file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let files = wanted.files();
+        // Naming classes overrides the project's includes, so only those that Surefire finds by default are named.
+        let is_found = |class: &String| {
+            class.starts_with("Test") || ["Test", "Tests", "TestCase"].iter().any(|it| class.ends_with(it))
+        };
+        let classes: Vec<String> =
+            files.iter().map(|file| stem(file)).filter(is_found).map(|class| format!("{class},{class}$*")).collect();
+        if classes.is_empty() && !wanted.is_all() {
+            return Ok(Vec::new());
+        }
+        let selection = [format!("-Dtest={}", classes.join(",")), "-Dsurefire.failIfNoSpecifiedTests=false".into()];
+        let job = self
+            .target
+            .job(self.suite_command(), &place.root.join(&self.reactor))
+            .args(selection.into_iter().filter(|_| !wanted.is_all()));
+        let (job, reading) = reported(job, (&place.root.join(&self.reactor), 8), place, None);
+        let (known, is_all) = (
+            Vec::from_iter(std::collections::BTreeSet::from_iter(
+                wanted.known.iter().map(|test| test.path().to_owned()),
+            )),
+            wanted.is_all(),
+        );
+        let identify = move |case: &Case| {
+            let (class, path) =
+                (case.suite.rsplit('.').next()?, format!("/{}.", outermost(&case.suite).replace('.', "/")));
+            let file = known
+                .iter()
+                .find(|file| file.contains(&path))
+                .or_else(|| known.iter().find(|file| stem(file) == outermost(class)));
+            let test = TestId::new(
+                file.unwrap_or(&case.suite),
+                &format!("{}::{}", class.replace('$', "::"), without_types(case.name())),
+            );
+            (!case.name().is_empty() && (is_all || files.contains(test.path()))).then_some(test)
+        };
+        Ok(vec![Step { job, reading, identify: Box::new(identify) }])
+    }
+
+    fn suite_command(&self) -> Vec<String> {
+        [words(&[self.program(), "-B", "test"]), self.target.settings.args.clone()].concat()
     }
 
     fn pick<'a>(&self, _: &Place, cases: &'a [Case]) -> Vec<&'a Case> {
-        // A parameterised test is `name(Type)[1]`.
-        let without_types = |name: &str| {
-            name.split_once('(')
-                .zip(name.split_once(')'))
-                .map_or(name.into(), |((head, _), (_, tail))| format!("{head}{tail}"))
-        };
         let is_named = |name: &str| {
             name.strip_prefix(&self.method).is_some_and(|rest| rest.is_empty() || rest.starts_with(['[', '(', '{']))
         };
@@ -146,6 +184,7 @@ struct Surefire {
     /// What stands for the test if its class starts and no report follows, as after a crash or a hang.
     started: Option<Case>,
     classes: u64,
+    has_died: bool,
     lines: LineSplitter,
 }
 
@@ -153,6 +192,7 @@ impl Observer for Surefire {
     fn output(&mut self, bytes: &[u8]) {
         self.lines.push(bytes, |line| {
             let line = text::clean(&String::from_utf8_lossy(line));
+            self.has_died |= line.contains("The forked VM terminated without properly saying goodbye");
             self.classes += u64::from(line.trim_start_matches("[INFO] ").starts_with("Running "));
         });
     }
@@ -168,6 +208,7 @@ impl Reading for Surefire {
         if !read_files(&self.reports, ANY_FORMAT, &mut report) && self.classes > 0 {
             report.cases.extend(self.started);
         }
+        report.errors.extend(self.has_died.then(|| "a forked JVM died".into()));
         for case in &mut report.cases {
             case.suite = case.suite.replace(&format!("({})", self.suffix), "");
             // A failure outside any method, such as in `@BeforeAll`, is a case with no name.

@@ -2,7 +2,7 @@
 
 use super::js::{self, Project};
 use super::reading::{ANY_FORMAT, Files, Reading};
-use super::{Builder, Runner, Target};
+use super::{Builder, Runner, Step, Target, Wanted};
 use crate::config::RunnerKind;
 use crate::report::Case;
 use crate::sandbox::{Job, Place};
@@ -36,15 +36,15 @@ impl Runner for Mocha {
     }
 
     fn attempt(&self, place: &Place, shuffle_seed: Option<u32>) -> (Job, Box<dyn Reading>) {
-        let report = place.reports.join("report.json");
-        let job = (self.0.job(place, self.command()))
-            .args(["--exit", "--retries=0", "--no-bail", "--no-parallel", "--no-watch", "--reporter=json"])
-            .args([
-                format!("--reporter-option=output={}", report.display()),
-                format!("--require={}", self.0.helper("mocha.cjs")),
-            ])
-            .env("FLAKELAB_SEED", shuffle_seed.map(|seed| seed.to_string()).unwrap_or_default());
-        Files::official(place, &report, ANY_FORMAT).with(job)
+        let seed = shuffle_seed.map(|seed| seed.to_string()).unwrap_or_default();
+        self.reported(self.0.job(place, self.command()).args(["--retries=0"]).env("FLAKELAB_SEED", seed), place)
+    }
+
+    fn suite(&mut self, builder: &mut Builder, place: &Place, wanted: &Wanted) -> Result<Vec<Step>> {
+        self.build(builder)?;
+        let Some(files) = self.0.files(wanted) else { return Ok(Vec::new()) };
+        let job = self.0.job(place, if files.is_empty() { self.command() } else { self.0.argv(&[]) }).args(files);
+        Ok(vec![self.0.step(self.reported(job, place), wanted)])
     }
 
     fn pick<'a>(&self, place: &Place, cases: &'a [Case]) -> Vec<&'a Case> {
@@ -54,5 +54,16 @@ impl Runner for Mocha {
             [flat, title] if *flat == outer.replace("::", " ") => vec![format!("{outer}::{title}")],
             _ => js::joined(case),
         })
+    }
+}
+
+impl Mocha {
+    fn reported(&self, job: Job, place: &Place) -> (Job, Box<dyn Reading>) {
+        let report = place.reports.join("report.json");
+        let job = job.args(["--exit", "--no-bail", "--no-parallel", "--no-watch", "--reporter=json"]).args([
+            format!("--reporter-option=output={}", report.display()),
+            format!("--require={}", self.0.helper("mocha.cjs")),
+        ]);
+        Files::official(place, &report, ANY_FORMAT).with(job)
     }
 }

@@ -4,8 +4,10 @@
 mod cargo;
 mod cargo_modules;
 pub mod cargo_probe;
+mod cargo_suite;
 mod custom;
 mod go;
+mod go_suite;
 mod jest;
 mod js;
 mod judge;
@@ -15,10 +17,13 @@ mod node;
 mod playwright;
 mod pytest;
 mod reading;
+mod suite;
 mod vitest;
 
+pub use go_suite::module_name;
 pub use judge::{Judged, judge};
 pub use reading::Reading;
+pub use suite::{Step, Wanted, may_hide_tests};
 
 use crate::config::{self, RunnerKind, RunnerSettings};
 use crate::model::{Company, TestId};
@@ -59,6 +64,19 @@ pub trait Runner: Send + Sync {
 
     /// The cases that are the test or its parameters. Filters match too much, so this goes by identity.
     fn pick<'a>(&self, place: &Place, cases: &'a [Case]) -> Vec<&'a Case>;
+
+    /// The processes of a whole run, each of which writes to a place of its own.
+    fn suite(&mut self, builder: &mut Builder, place: &Place, wanted: &Wanted) -> Result<Vec<Step>>;
+
+    /// What `suite` comes to, as a person would type it.
+    fn suite_command(&self) -> Vec<String> {
+        self.command()
+    }
+
+    /// Whether `suite` can leave out the tests that are done.
+    fn can_resume(&self) -> bool {
+        false
+    }
 
     /// Whether its job can serve as a [`crate::sandbox::Warm`] parent.
     fn can_fork(&self) -> bool {
@@ -155,6 +173,35 @@ impl Target {
         let rest = self.settings.env.get(variable).cloned().or_else(|| std::env::var(variable).ok());
         let first = first.to_string_lossy().into_owned();
         [first].into_iter().chain(rest.filter(|rest| !rest.is_empty())).collect::<Vec<_>>().join(":")
+    }
+
+    /// Runs `before_each` or `after_each` in the real working tree.
+    pub fn hook(&self, name: &str, argv: &config::Argv, shell: &mut Shell, limits: Limits) -> Result<()> {
+        let env = self.settings.env.clone().into_iter().collect();
+        let job = Job { env, spare: true, ..Job::new(self.fill(argv, Path::new("")), &self.root) };
+        let ran = shell.run(&job, limits, &mut ());
+        let said = failure::complaint(&ran.output);
+        match ran.ending {
+            _ if ran.succeeded() => Ok(()),
+            Ending::Broken(reason) => bail!("{name} failed: {reason}"),
+            Ending::Exited(exit) => {
+                bail!("{name} failed with {}", format!("{exit}: {said}").trim_end_matches([':', ' ']))
+            }
+            _ => bail!("{name} did not finish"),
+        }
+    }
+
+    /// The hooks, and the variables from config, each with its label.
+    pub fn extras(&self) -> Vec<(&'static str, Vec<String>)> {
+        let settings = &self.settings;
+        let hooks = [("before each", &settings.before_each), ("after each", &settings.after_each)];
+        let mut extras: Vec<_> =
+            hooks.iter().filter_map(|(name, hook)| Some((*name, self.fill(hook.as_ref()?, Path::new(""))))).collect();
+        extras.extend(
+            (!settings.env.is_empty())
+                .then(|| ("variables", settings.env.iter().map(|(name, value)| format!("{name}={value}")).collect())),
+        );
+        extras
     }
 
     /// Fills a configured command's placeholders.

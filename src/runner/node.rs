@@ -2,7 +2,7 @@
 
 use super::js::{self, Project};
 use super::reading::{Files, Reading};
-use super::{Builder, Runner, Target};
+use super::{Builder, Runner, Step, Target, Wanted};
 use crate::config::RunnerKind;
 use crate::model::Company;
 use crate::report::{Case, journal};
@@ -48,6 +48,21 @@ impl Runner for Node {
         ]);
         let job = self.0.job(place, argv).env("FLAKELAB_FILE", &file).env("FLAKELAB_TEST_FILE", &file);
         Files::official(place, &report, journal::read).with(job)
+    }
+
+    fn suite(&mut self, builder: &mut Builder, place: &Place, wanted: &Wanted) -> Result<Vec<Step>> {
+        self.build(builder)?;
+        let step = |(index, file): (usize, String)| {
+            let place = Place { reports: place.reports.join(index.to_string()), ..place.clone() };
+            std::fs::create_dir(&place.reports)?;
+            self.0.target.test = file.into();
+            Ok(self.0.step(self.attempt(&place, None), wanted))
+        };
+        wanted.files().into_iter().enumerate().map(step).collect()
+    }
+
+    fn suite_command(&self) -> Vec<String> {
+        self.0.argv(&["--test"])
     }
 
     fn pick<'a>(&self, place: &Place, cases: &'a [Case]) -> Vec<&'a Case> {

@@ -2,7 +2,7 @@
 
 use super::js::{self, Project};
 use super::reading::{ANY_FORMAT, Files, Reading};
-use super::{Builder, Runner, Target};
+use super::{Builder, Runner, Step, Target, Wanted};
 use crate::config::RunnerKind;
 use crate::report::Case;
 use crate::sandbox::{Job, Place};
@@ -13,6 +13,10 @@ struct Playwright(Project);
 
 pub fn new(target: &Target) -> Result<Box<dyn Runner>> {
     Ok(Box::new(Playwright(Project::new(target, RunnerKind::Playwright)?)))
+}
+
+fn file_pattern(file: &str) -> String {
+    format!("{}$", super::escape_pattern(file.trim_start_matches("./")))
 }
 
 impl Runner for Playwright {
@@ -26,7 +30,7 @@ impl Runner for Playwright {
 
     fn command(&self) -> Vec<String> {
         let mut argv = self.0.argv(&["test"]);
-        argv.extend(self.0.file().map(|file| format!("{}$", super::escape_pattern(file.trim_start_matches("./")))));
+        argv.extend(self.0.file().map(|file| file_pattern(&file)));
         // What it is matched against starts with the project and the file, and has tags after any title.
         let with_tags = |pattern: String| pattern.replace(' ', r"(?: @\S+)* ");
         argv.extend(self.0.title_pattern().map(|pattern| format!(r"--grep=/ {}(?: @\S+)*$/", with_tags(pattern))));
@@ -38,20 +42,39 @@ impl Runner for Playwright {
     }
 
     fn attempt(&self, place: &Place, shuffle_seed: Option<u32>) -> (Job, Box<dyn Reading>) {
-        let report = place.reports.join("report.json");
-        let job = (self.0.job(place, self.command()))
-            .args(["--retries=0", "--repeat-each=1", "--workers=1", "--max-failures=0"])
-            .args([
-                format!("--reporter=line,json,{}", self.0.helper("playwright.cjs")),
-                format!("--output={}", place.reports.join("output").display()),
-            ])
+        let job = self
+            .0
+            .job(place, self.command())
+            .args(["--retries=0", "--workers=1"])
+            .args([format!("--output={}", place.reports.join("output").display())])
             .args(shuffle_seed.into_iter().flat_map(|seed| ["--fully-parallel".into(), format!("--shuffle={seed}")]))
-            .env("PLAYWRIGHT_JSON_OUTPUT_FILE", &report)
             .env("PWTEST_CACHE_DIR", &place.cache);
-        Files::official(place, &report, ANY_FORMAT).with(job)
+        self.reported(job, place)
+    }
+
+    fn suite(&mut self, builder: &mut Builder, place: &Place, wanted: &Wanted) -> Result<Vec<Step>> {
+        self.build(builder)?;
+        let Some(files) = self.0.files(wanted) else { return Ok(Vec::new()) };
+        let job = self
+            .0
+            .job(place, self.command())
+            .args(files.iter().map(|file| file_pattern(file)))
+            .args(["--pass-with-no-tests"]);
+        Ok(vec![self.0.step(self.reported(job, place), wanted)])
     }
 
     fn pick<'a>(&self, place: &Place, cases: &'a [Case]) -> Vec<&'a Case> {
         self.0.pick(place, cases, js::joined)
+    }
+}
+
+impl Playwright {
+    fn reported(&self, job: Job, place: &Place) -> (Job, Box<dyn Reading>) {
+        let report = place.reports.join("report.json");
+        let job = job
+            .args(["--repeat-each=1", "--max-failures=0"])
+            .args([format!("--reporter=line,json,{}", self.0.helper("playwright.cjs"))])
+            .env("PLAYWRIGHT_JSON_OUTPUT_FILE", &report);
+        Files::official(place, &report, ANY_FORMAT).with(job)
     }
 }

@@ -1,7 +1,7 @@
 //! pytest, through a plugin of ours that needs no installing.
 
 use super::reading::{Files, Reading};
-use super::{Builder, Runner, Target, words};
+use super::{Builder, Runner, Step, Target, Wanted, suite, words};
 use crate::model::{Company, TestId};
 use crate::report::Case;
 use crate::sandbox::{Job, Place};
@@ -52,6 +52,19 @@ impl Pytest {
         }
     }
 
+    /// With our plugin, in the project's environment.
+    fn job(&self, argv: Vec<String>, place: &Place) -> Job {
+        let job = (self.target.job(argv, &place.root.join(&self.folder)))
+            .args(["-p", "flakelab_pytest"])
+            .env("PYTHONPATH", self.target.search_path("PYTHONPATH", &self.helpers));
+        match &self.virtualenv {
+            Some(virtualenv) => {
+                job.env("VIRTUAL_ENV", virtualenv).env("PATH", self.target.search_path("PATH", &virtualenv.join("bin")))
+            }
+            None => job,
+        }
+    }
+
     fn argv(&self, name: &str) -> Vec<String> {
         let file = self.target.file_from(&self.folder);
         let selection = match self.target.company {
@@ -90,25 +103,37 @@ impl Runner for Pytest {
         // The plugin picks among the parameters, whose spelling pytest's own selection is strict about.
         let function = self.target.test.name().split('[').next().unwrap_or_default();
         let file = place.root.join(self.target.path());
-        let mut job = (self.target.job(self.argv(function), &place.root.join(&self.folder)))
-            .args(["-p", "flakelab_pytest"])
-            .env("PYTHONPATH", self.target.search_path("PYTHONPATH", &self.helpers))
+        let job = (self.job(self.argv(function), place))
             .env("FLAKELAB_FILE", file.canonicalize().unwrap_or(file))
             .env("FLAKELAB_TEST", self.target.test.name())
             .env("FLAKELAB_COMPANY", self.target.company.as_str())
             .env("FLAKELAB_SEED", shuffle_seed.map(|seed| seed.to_string()).unwrap_or_default());
-        if let Some(virtualenv) = &self.virtualenv {
-            job = job
-                .env("VIRTUAL_ENV", virtualenv)
-                .env("PATH", self.target.search_path("PATH", &virtualenv.join("bin")));
-        }
         Files::journal(place).with(job)
+    }
+
+    fn can_resume(&self) -> bool {
+        true
     }
 
     fn pick<'a>(&self, place: &Place, cases: &'a [Case]) -> Vec<&'a Case> {
         let test = &self.target.test;
         let named = cases.iter().filter(|case| test.covers(&TestId::new(test.path(), case.name())));
         named.filter(|case| self.target.is_file(place, case.file.as_deref())).collect()
+    }
+
+    fn suite(&mut self, builder: &mut Builder, place: &Place, wanted: &Wanted) -> Result<Vec<Step>> {
+        self.build(builder)?;
+        let path = place.reports.join("wanted.json");
+        let shard = wanted.shard.map(|shard| [shard.index, shard.count]);
+        fs::write(
+            &path,
+            serde_json::json!({"root": place.root, "only": wanted.only, "shard": shard, "done": wanted.done})
+                .to_string(),
+        )?;
+        let (job, reading) = Files::journal(place).with(self.job(self.argv(""), place).env("FLAKELAB_WANTED", path));
+        let root = place.root.clone();
+        let identify = move |case: &Case| Some(TestId::new(&suite::relative(&root, case.file.as_deref()), case.name()));
+        Ok(vec![Step { job, reading, identify: Box::new(identify) }])
     }
 
     fn can_fork(&self) -> bool {

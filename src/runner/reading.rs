@@ -1,12 +1,19 @@
 //! How one attempt's report is gathered.
 
+use crate::model::{Outcome, Tally};
 use crate::report::{Case, Input, Report, Sink, journal};
 use crate::sandbox::{Job, Observer, Place, Ran};
 use std::fs;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 /// Follows an attempt, and then gives its report.
 pub trait Reading: Observer {
+    /// For live counters only.
+    fn so_far(&mut self) -> Tally {
+        Tally::default()
+    }
+
     fn report(self: Box<Self>, ran: &Ran) -> Report;
 }
 
@@ -19,12 +26,14 @@ pub const ANY_FORMAT: Reader = |input, sink| crate::report::read(input, sink).ma
 pub struct Files {
     journal: PathBuf,
     official: Option<(PathBuf, Reader)>,
+    /// How much of the journal has been counted, and what it held.
+    counted: (u64, Tally),
 }
 
 impl Files {
     /// Only our helper's journal.
     pub fn journal(place: &Place) -> Self {
-        Self { journal: place.reports.join("journal"), official: None }
+        Self { journal: place.reports.join("journal"), official: None, counted: Default::default() }
     }
 
     /// The runner's own report, a file or a folder of them. The journal speaks only for a test that this lacks.
@@ -45,6 +54,21 @@ impl Observer for Files {
 }
 
 impl Reading for Files {
+    fn so_far(&mut self) -> Tally {
+        let ((read, tally), mut news) = (&mut self.counted, Vec::new());
+        let _ = fs::File::open(&self.journal)
+            .and_then(|mut file| file.seek(SeekFrom::Start(*read)).and_then(|_| file.read_to_end(&mut news)));
+        news.truncate(memchr::memrchr(b'\n', &news).map_or(0, |at| at + 1));
+        *read += news.len() as u64;
+        // Where the runner's own report has the result, a helper only says what it has `seen`.
+        for (key, outcome) in
+            ["outcome", "seen"].into_iter().flat_map(|key| [(key, Outcome::Pass), (key, Outcome::Fail)])
+        {
+            tally.count(outcome, memchr::memmem::find_iter(&news, &format!("\"{key}\":\"{outcome}\"")).count() as u32);
+        }
+        *tally
+    }
+
     fn report(self: Box<Self>, ran: &Ran) -> Report {
         let (mut report, mut noted) = (Report::default(), Report::default());
         read_files(&self.journal, journal::read, &mut noted);

@@ -2,7 +2,7 @@
 
 use super::js::{self, Project};
 use super::reading::{ANY_FORMAT, Files, Reading};
-use super::{Builder, Runner, Target};
+use super::{Builder, Runner, Step, Target, Wanted};
 use crate::config::RunnerKind;
 use crate::report::Case;
 use crate::sandbox::{Job, Place};
@@ -37,29 +37,40 @@ impl Runner for Vitest {
     }
 
     fn attempt(&self, place: &Place, shuffle_seed: Option<u32>) -> (Job, Box<dyn Reading>) {
-        let report = place.reports.join("report.json");
         // The file is only a substring filter, which its namesakes in deeper folders would pass.
         let namesakes = self
             .0
             .file()
             .filter(|file| !file.contains(['*', '?', '[', '(', '{']))
             .map(|file| format!("--exclude=*/**/{file}"));
-        let job = (self.0.job(place, self.command()))
-            .args(["--retry=0", "--bail=0", "--coverage.enabled=false", "--reporter=default", "--reporter=json"])
-            .args([
-                format!("--reporter={}", self.0.helper("vitest.mjs")),
-                format!("--outputFile.json={}", report.display()),
-            ])
-            .args(namesakes)
-            .args(
+        let job =
+            self.0.job(place, self.command()).args(["--retry=0", "--coverage.enabled=false"]).args(namesakes).args(
                 shuffle_seed
                     .into_iter()
                     .flat_map(|seed| ["--sequence.shuffle.tests".into(), format!("--sequence.seed={seed}")]),
             );
-        Files::official(place, &report, ANY_FORMAT).with(job)
+        self.reported(job, place)
+    }
+
+    fn suite(&mut self, builder: &mut Builder, place: &Place, wanted: &Wanted) -> Result<Vec<Step>> {
+        self.build(builder)?;
+        let Some(files) = self.0.files(wanted) else { return Ok(Vec::new()) };
+        let job = self.0.job(place, self.command()).args(files).args(["--passWithNoTests"]);
+        Ok(vec![self.0.step(self.reported(job, place), wanted)])
     }
 
     fn pick<'a>(&self, place: &Place, cases: &'a [Case]) -> Vec<&'a Case> {
         self.0.pick(place, cases, js::joined)
+    }
+}
+
+impl Vitest {
+    fn reported(&self, job: Job, place: &Place) -> (Job, Box<dyn Reading>) {
+        let report = place.reports.join("report.json");
+        let job = job.args(["--bail=0", "--reporter=default", "--reporter=json"]).args([
+            format!("--reporter={}", self.0.helper("vitest.mjs")),
+            format!("--outputFile.json={}", report.display()),
+        ]);
+        Files::official(place, &report, ANY_FORMAT).with(job)
     }
 }

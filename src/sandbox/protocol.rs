@@ -43,6 +43,7 @@ pub struct Job {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Collect {
     pub from: PathBuf,
+    pub depth: usize,
     pub name_holds: String,
     pub to: PathBuf,
 }

@@ -95,15 +95,13 @@ fn free_bytes(folders: [&Path; 2]) -> u64 {
 }
 
 fn collect(collect: &Collect) {
-    for entry in ignore::WalkBuilder::new(&collect.from)
-        .standard_filters(false)
-        .follow_links(true)
-        .max_depth(Some(4))
-        .build()
-        .flatten()
+    let mut walk = ignore::WalkBuilder::new(&collect.from);
+    // Numbered, because two modules may have a class of one name.
+    for (number, entry) in
+        walk.standard_filters(false).follow_links(true).max_depth(Some(collect.depth)).build().flatten().enumerate()
     {
         if entry.file_name().to_string_lossy().contains(&collect.name_holds) {
-            let _ = fs::copy(entry.path(), collect.to.join(entry.file_name()));
+            let _ = fs::copy(entry.path(), collect.to.join(format!("{number}-{}", entry.file_name().display())));
             let _ = fs::remove_file(entry.path());
         }
     }

@@ -1,7 +1,7 @@
 //! Writes one file's results, wholly or not at all.
 
 use super::Store;
-use crate::model::{Campaign, Conditions, Identity, Origin, Reported, TestId};
+use crate::model::{Campaign, Conditions, Identity, Origin, Reported, Seal, TestId};
 use anyhow::{Context, Result};
 use rusqlite::{OptionalExtension, Transaction, TransactionBehavior, params};
 use std::collections::HashMap;
@@ -32,11 +32,29 @@ impl Store {
 }
 
 /// The shape of a UUID, from 32 hexadecimal digits.
-pub fn uuid(hex: &str) -> String {
+fn uuid(hex: &str) -> String {
     format!("{}-{}-4{}-a{}-{}", &hex[..8], &hex[8..12], &hex[13..16], &hex[17..20], &hex[20..32])
 }
 
+pub fn new_uuid() -> String {
+    uuid(&format!("{:032x}", fastrand::u128(..)))
+}
+
 impl Import<'_> {
+    pub fn name(&self, test: TestKey) -> Result<TestId> {
+        Ok(self
+            .change
+            .prepare_cached("SELECT name FROM tests WHERE id = ?")?
+            .query_row([test.0], |row| row.get::<_, String>(0))?
+            .into())
+    }
+
+    pub fn seal(&self, report: ReportKey, seal: &Seal) -> Result<()> {
+        self.change
+            .execute("UPDATE reports SET seal = ? WHERE id = ?", params![serde_json::to_string(seal)?, report.0])?;
+        Ok(())
+    }
+
     fn id(&self, sql: &str, params: impl rusqlite::Params) -> Result<Option<i64>> {
         Ok(self.change.prepare_cached(sql)?.query_row(params, |row| row.get(0)).optional()?)
     }

@@ -3,9 +3,10 @@
 mod import;
 mod read;
 mod results;
+mod runs;
 mod write;
 
-pub use import::{Import, ReportKey, TestKey};
+pub use import::{Import, ReportKey, TestKey, new_uuid};
 
 use anyhow::{Context, Result, anyhow, bail};
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};

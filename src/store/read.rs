@@ -61,6 +61,20 @@ impl Store {
         })
     }
 
+    pub fn failures_in(&self, campaign: CampaignId) -> Result<Vec<FailureKind>> {
+        self.with(|db| {
+            let mut query = db.prepare_cached(
+                "SELECT signature, count(*), min(message) FROM attempts
+                 WHERE campaign = ? AND signature IS NOT NULL GROUP BY signature",
+            )?;
+            query
+                .query_and_then([campaign.0], |row| {
+                    Ok(FailureKind { signature: row.get(0)?, count: row.get(1)?, message: row.get(2)? })
+                })?
+                .collect()
+        })
+    }
+
     /// A campaign's UUID with each of its attempts.
     pub fn each_attempt(&self, campaign: CampaignId, mut each: impl FnMut(&str, Attempt) -> Result<()>) -> Result<()> {
         let mut query = self.db.prepare_cached(&format!(

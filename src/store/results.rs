@@ -1,10 +1,10 @@
 //! Reads what came from reports, and keeps its summaries.
 
 use super::Store;
-use crate::model::{Identity, Millis, Origin, Reported, Sighting, Summary, TestId};
+use crate::model::{Identity, Millis, Origin, Reported, Seal, Sighting, Summary, TestId};
 use anyhow::{Error, Result};
 use rusqlite::{Connection, Row, Transaction, TransactionBehavior, params};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 const COLUMNS: &str =
@@ -102,13 +102,55 @@ impl Store {
         })
     }
 
-    pub fn each_result(&self, mut each: impl FnMut(Exported) -> Result<()>) -> Result<()> {
+    /// The invocations that are runs of ours.
+    pub fn seals(&self) -> Result<std::collections::BTreeMap<String, (Seal, Origin)>> {
+        self.with(|db| {
+            let mut query = db.prepare("SELECT uuid, seal, origin FROM reports WHERE seal IS NOT NULL")?;
+            let read = |row: &Row| {
+                Ok((
+                    row.get(0)?,
+                    (
+                        serde_json::from_str(row.get_ref(1)?.as_str()?)?,
+                        serde_json::from_str(row.get_ref(2)?.as_str()?)?,
+                    ),
+                ))
+            };
+            query.query_and_then([], read)?.collect()
+        })
+    }
+
+    /// The tests that have ever failed, in a report or a campaign.
+    pub fn once_failed(&self) -> Result<HashSet<TestId>> {
+        self.with(|db| {
+            let mut query = db.prepare(
+                "SELECT name FROM tests WHERE id IN (
+                     SELECT test FROM results INDEXED BY failed_results WHERE outcome IN ('fail', 'timeout', 'fatal')
+                     UNION SELECT test FROM campaigns JOIN counts ON campaign = id WHERE outcome != 'pass')",
+            )?;
+            query.query_and_then([], |row| Ok(row.get::<_, String>(0)?.into()))?.collect()
+        })
+    }
+
+    /// A test's own ID, and those of its parameters and subtests.
+    pub fn cases_of(&self, test: &TestId) -> Result<Vec<TestId>> {
+        self.with(|db| {
+            let mut query = db.prepare_cached("SELECT name FROM tests WHERE name BETWEEN ?1 AND ?1 || '\\'")?;
+            let names = query
+                .query_map([test.as_str()], |row| row.get::<_, String>(0).map(TestId::from))?
+                .collect::<Result<Vec<_>, _>>()?;
+            Ok(names.into_iter().filter(|name| test.covers(name)).collect())
+        })
+    }
+
+    /// Of one invocation, or of all.
+    pub fn each_result(&self, only: Option<&str>, mut each: impl FnMut(Exported) -> Result<()>) -> Result<()> {
         let (db, mut origins) = (&self.db, Origins::default());
         let mut query = db.prepare(&format!(
             "SELECT {COLUMNS}, uuid, sequence, name, identity, output FROM {RESULTS}
-             JOIN reports ON reports.id = report JOIN tests ON tests.id = test ORDER BY report, sequence"
+             JOIN reports ON reports.id = report JOIN tests ON tests.id = test
+             WHERE ?1 IS NULL OR uuid = ?1 ORDER BY report, sequence"
         ))?;
-        let mut rows = query.query([])?;
+        let mut rows = query.query([only])?;
         while let Some(row) = rows.next()? {
             let identity = row.get_ref(15)?.as_str_or_null()?.map(serde_json::from_str).transpose()?;
             let (test, output) =
@@ -133,6 +175,7 @@ impl Store {
             let delete = |what: &str| db.execute(&format!("DELETE FROM {what}"), [before]);
             delete("summaries WHERE test IN (SELECT test FROM results WHERE at < ?1)")?;
             let pruned = delete("results WHERE at < ?1")? + delete(&format!("attempts WHERE campaign IN {OLD}"))?;
+            delete("runs WHERE started_at < ?1 AND uuid NOT IN (SELECT run FROM pins)")?;
             delete(&format!("counts WHERE campaign IN {OLD}"))?;
             delete(&format!("campaigns WHERE id IN {OLD}"))?;
             db.execute_batch(

@@ -56,7 +56,9 @@ CREATE TABLE reports (
     id     INTEGER PRIMARY KEY,
     uuid   TEXT UNIQUE,
     digest TEXT,
-    origin TEXT NOT NULL
+    origin TEXT NOT NULL,
+    -- JSON, on the results of one `flakelab run`.
+    seal   TEXT
 ) STRICT;
 CREATE INDEX reports_by_digest ON reports (digest) WHERE digest IS NOT NULL;
 
@@ -91,4 +93,24 @@ CREATE TABLE results (
 CREATE TABLE summaries (
     test    INTEGER PRIMARY KEY,
     summary TEXT NOT NULL
+) STRICT;
+
+CREATE INDEX failed_results ON results (test) WHERE outcome IN ('fail', 'timeout', 'fatal');
+
+-- `record` is the run as JSON, and `tests` its tests and attempts as deflated JSON.
+CREATE TABLE runs (
+    id         INTEGER PRIMARY KEY,
+    uuid       TEXT NOT NULL UNIQUE,
+    started_at INTEGER NOT NULL,
+    record     TEXT NOT NULL,
+    tests      BLOB NOT NULL
+) STRICT;
+
+CREATE TRIGGER runs_never_change BEFORE UPDATE ON runs BEGIN
+    SELECT raise(ABORT, 'a run never changes');
+END;
+
+CREATE TABLE pins (
+    series TEXT PRIMARY KEY,
+    run    TEXT NOT NULL REFERENCES runs (uuid)
 ) STRICT;

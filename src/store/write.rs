@@ -1,4 +1,4 @@
-use super::import::uuid;
+use super::new_uuid;
 use super::{CampaignId, Store};
 use crate::model::{Attempt, Campaign};
 use anyhow::Result;
@@ -42,7 +42,7 @@ impl Store {
     pub fn begin_campaign(&self, campaign: &Campaign) -> Result<CampaignId> {
         self.with(|db| {
             let change = Transaction::new_unchecked(db, TransactionBehavior::Immediate)?;
-            insert_campaign(db, &uuid(&format!("{:032x}", fastrand::u128(..))), campaign)?;
+            insert_campaign(db, &new_uuid(), campaign)?;
             let id = CampaignId(change.last_insert_rowid());
             change.commit()?;
             Ok(id)

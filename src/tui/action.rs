@@ -8,10 +8,12 @@ pub enum Tab {
     Findings,
     History,
     Campaigns,
+    Quarantine,
+    Runs,
 }
 
 impl Tab {
-    pub const ALL: [Self; 3] = [Self::Findings, Self::History, Self::Campaigns];
+    pub const ALL: [Self; 5] = [Self::Findings, Self::History, Self::Campaigns, Self::Quarantine, Self::Runs];
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +31,9 @@ pub enum Action {
     Sort,
     Baseline,
     Hidden,
+    Quarantine,
+    Renew,
+    Pin,
     Filter,
     Go(Tab),
     NextTab,
@@ -58,24 +63,22 @@ const fn bind(action: Action, keys: &'static [KeyCode], hint: Option<&'static st
 use KeyCode::Char;
 
 pub const BINDINGS: &[Binding] = &[
-    bind(Action::Rerun, &[Char('r')], Some("rerun"), "Rerun the selected test, or the marked ones"),
+    bind(Action::Rerun, &[Char('r')], Some("rerun"), "Rerun the selected or marked tests; in Runs, run the suite"),
     bind(Action::Output, &[Char('o')], Some("output"), "Show the failure's output"),
-    bind(
-        Action::Open,
-        &[KeyCode::Enter],
-        Some("timeline"),
-        "Open a test's timeline in History, and the failure's output elsewhere",
-    ),
-    bind(Action::Cancel, &[Char('c')], Some("cancel"), "Cancel the selected test's campaign"),
+    bind(Action::Open, &[KeyCode::Enter], Some("timeline"), "Open a timeline, a run's report, or the failure's output"),
+    bind(Action::Cancel, &[Char('c')], Some("cancel"), "Cancel the selected test's campaign, or the run"),
+    bind(Action::Quarantine, &[Char('x')], Some("quarantine"), "Add the test to the quarantine, or release it"),
+    bind(Action::Renew, &[Char('n')], Some("renew"), "Renew the test's quarantine"),
+    bind(Action::Pin, &[Char('p')], Some("pin"), "Pin the run as the baseline, or take its pin away"),
     bind(Action::Suppress, &[Char('s')], Some("suppress"), "Suppress the finding with a comment in its file"),
     bind(Action::Baseline, &[Char('b')], Some("baseline"), "Accept the listed findings, or the marked ones"),
     bind(Action::Hidden, &[Char('h')], Some("hidden"), "List hidden findings too, or stop"),
     bind(Action::Import, &[Char('i')], Some("import"), "Import a report, a folder or an archive"),
     bind(Action::Sort, &[Char('O')], Some("order"), "Sort History another way"),
-    bind(Action::RerunWith, &[Char('R')], Some("options"), "Rerun with chosen runs, jobs, timeout and company"),
+    bind(Action::RerunWith, &[Char('R')], Some("options"), "Rerun with chosen options; in Runs, run what has changed"),
     bind(Action::Pick, &[Char('t')], Some("any test"), "Pick any test in the repository by fuzzy search"),
     bind(Action::Scope, &[Char('S')], Some("scope"), "Choose which lines are scanned"),
-    bind(Action::Mark, &[Char(' ')], Some("mark"), "Mark or unmark the selected row"),
+    bind(Action::Mark, &[Char(' ')], Some("mark"), "Mark or unmark the row; runs are compared with a marked run"),
     bind(
         Action::Filter,
         &[Char('/')],
@@ -85,6 +88,8 @@ pub const BINDINGS: &[Binding] = &[
     bind(Action::Go(Tab::Findings), &[Char('1')], None, "Go to Findings"),
     bind(Action::Go(Tab::History), &[Char('2')], None, "Go to History"),
     bind(Action::Go(Tab::Campaigns), &[Char('3')], None, "Go to Campaigns"),
+    bind(Action::Go(Tab::Quarantine), &[Char('4')], None, "Go to Quarantine"),
+    bind(Action::Go(Tab::Runs), &[Char('5')], None, "Go to Runs"),
     bind(Action::NextTab, &[KeyCode::Tab], None, "Go to the next tab"),
     bind(Action::Down, &[Char('j'), KeyCode::Down], None, "Move down"),
     bind(Action::Up, &[Char('k'), KeyCode::Up], None, "Move up"),

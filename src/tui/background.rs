@@ -1,7 +1,7 @@
 //! Does the loop's work on other threads, and sends the results back as events.
 
 use super::event::{Effect, Event, JobId, Outcome};
-use crate::config::baseline;
+use crate::config::{baseline, quarantine};
 use crate::git::Scope;
 use crate::model::text;
 use crate::output::history;
@@ -11,13 +11,20 @@ use std::sync::mpsc::{self, Sender};
 use std::thread::{self, JoinHandle};
 use tokio::sync::mpsc::UnboundedSender;
 
+/// What runs repository code, and so can be cancelled.
+#[derive(Clone, Copy, PartialEq)]
+enum Work {
+    Campaign(JobId),
+    Run,
+}
+
 pub struct Background {
     workbench: Workbench,
     events: UnboundedSender<Event>,
     scans: Sender<(Scope, Vec<String>)>,
     recalls: Sender<()>,
     details: Sender<Subject>,
-    campaigns: Vec<(JobId, Cancel, JoinHandle<()>)>,
+    works: Vec<(Work, Cancel, JoinHandle<()>)>,
 }
 
 fn told<T>(result: anyhow::Result<T>) -> Outcome<T> {
@@ -63,13 +70,17 @@ impl Background {
                     .send(Event::Failed(format!("cannot watch the working tree: {error:#}. Restart to see changes")));
             }
         });
-        let (recalling, detailing) = (workbench.clone(), workbench.clone());
+        let (recalling, detailing, reviewed) = (workbench.clone(), workbench.clone(), events.clone());
         Self {
             scans: scan_lane(workbench.clone(), &events),
             recalls: lane(
                 &events,
                 |(), ()| (),
-                move |()| Event::Recalled(recalling.repo.head().unwrap_or_default(), told(recalling.history())),
+                move |()| {
+                    let _ = reviewed
+                        .send(Event::Recalled(recalling.repo.head().unwrap_or_default(), told(recalling.history())));
+                    Event::Reviewed(told(recalling.ward()), told(recalling.runs()))
+                },
             ),
             details: lane(
                 &events,
@@ -78,7 +89,7 @@ impl Background {
                     Event::Detailed(subject.clone(), told(detailing.detail(&subject).map(Box::new)))
                 },
             ),
-            campaigns: Vec::new(),
+            works: Vec::new(),
             workbench,
             events,
         }
@@ -90,6 +101,22 @@ impl Background {
     ) -> JoinHandle<()> {
         let (workbench, events) = (self.workbench.clone(), self.events.clone());
         thread::spawn(move || _ = events.send(work(&workbench, &events)))
+    }
+
+    fn launch(
+        &mut self,
+        work: Work,
+        run: impl FnOnce(&Workbench, &UnboundedSender<Event>, anyhow::Result<Cancel>) -> Event + Send + 'static,
+    ) {
+        let cancel = Cancel::new();
+        let handle = cancel.as_ref().ok().cloned();
+        let thread = self.spawn(move |workbench, events| run(workbench, events, cancel));
+        self.works.retain(|(_, _, thread)| !thread.is_finished());
+        self.works.extend(handle.map(|handle| (work, handle, thread)));
+    }
+
+    fn cancel(&self, work: Work) {
+        self.works.iter().filter(|(it, ..)| *it == work).for_each(|(_, cancel, _)| cancel.cancel());
     }
 
     fn wrote(&self, result: anyhow::Result<String>) {
@@ -121,20 +148,38 @@ impl Background {
                         .send(Event::Failed(format!("The campaign runs, but you will be asked again: {problem}")));
                 }
             }
-            Effect::Start(id, proposal) => match told(Cancel::new()) {
-                Ok(cancel) => {
-                    let handle = cancel.clone();
-                    let thread = self.spawn(move |workbench, events| {
-                        let mut progress = |phase, so_far: &_| {
-                            _ = events.send(Event::Progressed(id, phase, Box::new(Clone::clone(so_far))))
-                        };
-                        Event::Finished(id, told(workbench.rerun(&proposal, &cancel, &mut progress).map(Box::new)))
-                    });
-                    self.campaigns.retain(|(_, _, thread)| !thread.is_finished());
-                    self.campaigns.push((id, handle, thread));
-                }
-                Err(problem) => _ = self.events.send(Event::Finished(id, Err(problem))),
-            },
+            Effect::Start(id, proposal) => self.launch(Work::Campaign(id), move |workbench, events, cancel| {
+                let mut progress =
+                    |phase, so_far: &_| _ = events.send(Event::Progressed(id, phase, Box::new(Clone::clone(so_far))));
+                Event::Finished(
+                    id,
+                    told(cancel.and_then(|cancel| workbench.rerun(&proposal, &cancel, &mut progress)).map(Box::new)),
+                )
+            }),
+            Effect::ProposeRun(request) => {
+                let proposal = self
+                    .workbench
+                    .propose_run(request)
+                    .and_then(|it| self.workbench.is_run_approved(&it).map(|approved| (Box::new(it), approved)));
+                let _ = self.events.send(Event::RunProposed(told(proposal)));
+            }
+            Effect::StartRun(proposal) => self.launch(Work::Run, move |workbench, events, cancel| {
+                // If the answer cannot be kept, the user is only asked again.
+                let _ = workbench.approve_run(&proposal);
+                let mut progress = |doing: &str, tally| _ = events.send(Event::RunProgressed(doing.into(), tally));
+                Event::RunFinished(told(
+                    cancel.and_then(|cancel| workbench.run(&proposal, &cancel, &mut progress)).map(Box::new),
+                ))
+            }),
+            Effect::CancelRun => self.cancel(Work::Run),
+            Effect::Pin(run) => self.wrote(self.workbench.pin(run.as_deref()).map(|run| {
+                run.map_or("Took the pin away.".into(), |run| format!("Pinned run {} as the baseline.", run.short_id()))
+            })),
+            Effect::Decide(deed, test, reason) => self.wrote(
+                self.workbench
+                    .decide(deed, &test, &reason)
+                    .map(|_| format!("{} {}. Commit {}.", deed.done(), test.leaf(), quarantine::PATH)),
+            ),
             Effect::Import(typed) => {
                 self.spawn(move |workbench, _| {
                     let path = typed
@@ -155,9 +200,7 @@ impl Background {
                         .map(|()| format!("Wrote the comment to {}.", finding.file)),
                 );
             }
-            Effect::Cancel(id) => {
-                self.campaigns.iter().filter(|(it, ..)| *it == id).for_each(|(_, cancel, _)| cancel.cancel())
-            }
+            Effect::Cancel(id) => self.cancel(Work::Campaign(id)),
             Effect::Suspend | Effect::Redraw | Effect::Quit => {}
         }
     }
@@ -166,7 +209,7 @@ impl Background {
 impl Drop for Background {
     /// Waits for the campaigns, so that each is stored and no process is left.
     fn drop(&mut self) {
-        self.campaigns.iter().for_each(|(_, cancel, _)| cancel.cancel());
-        self.campaigns.drain(..).for_each(|(_, _, thread)| _ = thread.join());
+        self.works.iter().for_each(|(_, cancel, _)| cancel.cancel());
+        self.works.drain(..).for_each(|(_, _, thread)| _ = thread.join());
     }
 }

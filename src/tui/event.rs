@@ -2,8 +2,11 @@
 
 use crate::campaign::{Phase, Plan};
 use crate::git::{Head, Scope, Touched};
-use crate::model::{Campaign, Finding, TestId};
-use crate::workbench::{Answer, Detail, History, Proposal, Scan, Subject};
+use crate::model::quarantine::Deed;
+use crate::model::{Campaign, Finding, Tally, TestId};
+use crate::workbench::{
+    Answer, Detail, History, Proposal, RunProposal, RunReport, RunRequest, Runs, Scan, Subject, Ward,
+};
 use crossterm::event::KeyEvent;
 
 /// Work that failed reaches the screen as its message.
@@ -21,6 +24,11 @@ pub enum Event {
     Touched(Touched),
     Scanned(Scope, Outcome<Scan>),
     Recalled(Head, Outcome<History>),
+    Reviewed(Outcome<Ward>, Outcome<Runs>),
+    /// With whether it is already approved.
+    RunProposed(Outcome<(Box<RunProposal>, bool)>),
+    RunProgressed(String, Tally),
+    RunFinished(Outcome<Box<RunReport>>),
     Detailed(Subject, Outcome<Box<Detail>>),
     Listed(Outcome<Vec<TestId>>),
     /// Each proposal, and whether its command is already approved.
@@ -45,6 +53,11 @@ pub enum Effect {
     Approve(Box<Proposal>),
     Start(JobId, Box<Proposal>),
     Cancel(JobId),
+    ProposeRun(RunRequest),
+    StartRun(Box<RunProposal>),
+    CancelRun,
+    Pin(Option<String>),
+    Decide(Deed, TestId, String),
     Import(String),
     Accept(Vec<Finding>),
     Suppress(Box<Finding>, String),

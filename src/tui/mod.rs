@@ -6,6 +6,7 @@ mod background;
 mod event;
 mod field;
 mod form;
+mod operate;
 mod overlay;
 mod state;
 mod terminal;
@@ -74,7 +75,7 @@ async fn event_loop(workbench: Workbench, mut state: State) -> Result<()> {
                 Some(Ok(_)) => continue,
                 Some(Err(_)) | None => return Ok(()),
             },
-            _ = spin.tick(), if state.unfinished().next().is_some() => Event::Tick,
+            _ = spin.tick(), if state.under_way() > 0 => Event::Tick,
         };
         state.now = now();
         for effect in state.update(event) {

@@ -6,8 +6,9 @@ use super::field::Field;
 use super::form::Form;
 use crate::campaign::Plan;
 use crate::git::Scope;
+use crate::model::quarantine::Deed;
 use crate::model::{Finding, TestId, text};
-use crate::workbench::Proposal;
+use crate::workbench::{Proposal, RunProposal, Standing};
 use crossterm::event::{KeyCode, KeyEvent};
 use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher};
@@ -38,6 +39,15 @@ pub enum Overlay {
         top: usize,
     },
     Suppress(Box<Finding>, Field),
+    ConfirmRun(Box<RunProposal>),
+    /// An earned release needs no reason.
+    Deed {
+        deed: Deed,
+        test: TestId,
+        standing: Option<Box<Standing>>,
+        is_earned: bool,
+        reason: Field,
+    },
 }
 
 /// What a key in an overlay comes to.
@@ -45,6 +55,7 @@ pub enum Reply {
     Stay,
     Close,
     Start(Vec<(Proposal, bool)>),
+    StartRun(Box<RunProposal>),
     Scan(Scope),
     Do(Effect),
 
@@ -117,8 +128,17 @@ impl Overlay {
             }
             Self::Confirm(proposals) if yes => return Reply::Start(std::mem::take(proposals)),
             Self::Quit if yes || action == Some(Action::Quit) => return Reply::Do(Effect::Quit),
-            Self::Confirm(_) | Self::Quit if no || action == Some(Action::Quit) => return Reply::Close,
-            Self::Confirm(_) | Self::Quit | Self::Problem(_) => {}
+            Self::ConfirmRun(proposal) if yes => return Reply::StartRun(std::mem::take(proposal)),
+            Self::Deed { deed, test, is_earned, reason, .. }
+                if key.code == KeyCode::Enter && (*is_earned || !reason.text().is_empty()) =>
+            {
+                return Reply::Do(Effect::Decide(*deed, test.clone(), reason.text().into()));
+            }
+            Self::Deed { reason, .. } => reason.key(key),
+            Self::Confirm(_) | Self::ConfirmRun(_) | Self::Quit if no || action == Some(Action::Quit) => {
+                return Reply::Close;
+            }
+            Self::Confirm(_) | Self::ConfirmRun(_) | Self::Quit | Self::Problem(_) => {}
             Self::Scope { at, base } => match (key.code, *at) {
                 (KeyCode::Enter, 0) => return Reply::Scan(Scope::Uncommitted),
                 (KeyCode::Enter, 1) => return Reply::Scan(Scope::Staged),
@@ -148,7 +168,10 @@ impl Overlay {
 
     pub fn paste(&mut self, text: &str) {
         match self {
-            Self::Scope { base: field, .. } | Self::Suppress(_, field) | Self::Import(field) => field.paste(text),
+            Self::Scope { base: field, .. }
+            | Self::Suppress(_, field)
+            | Self::Import(field)
+            | Self::Deed { reason: field, .. } => field.paste(text),
             Self::Picker(picker) => {
                 picker.query.paste(text);
                 picker.search();

@@ -6,10 +6,12 @@ use super::field::Field;
 use super::overlay::Overlay;
 use crate::campaign::Phase;
 use crate::git::{Head, Scope};
-use crate::model::{Campaign, Finding, Lang, Millis, TestId};
-use crate::output::Tone;
+use crate::model::{Campaign, Finding, Lang, Millis, Run, Tally, TestId};
+use crate::output::{Tone, quarantine, runs};
 use crate::store::CampaignId;
-use crate::workbench::{Answer, Detail, Filter, History, Order, Past, Proposal, Scan, Subject, TestHistory};
+use crate::workbench::{
+    Answer, Detail, Filter, History, Order, Past, Proposal, RunReport, Runs, Scan, Standing, Subject, TestHistory, Ward,
+};
 
 pub enum Stage {
     Queued,
@@ -38,6 +40,7 @@ pub enum RowKey {
     Test(TestId),
     Job(JobId),
     Past(CampaignId),
+    Run(String),
 }
 
 #[derive(Clone, Copy)]
@@ -46,6 +49,8 @@ pub enum Row<'a> {
     Test(&'a TestHistory),
     Job(&'a Job),
     Past(&'a Past),
+    Entry(&'a Standing),
+    Run(&'a Run),
 }
 
 impl<'a> Row<'a> {
@@ -55,6 +60,8 @@ impl<'a> Row<'a> {
             Self::Test(test) => RowKey::Test(test.id.clone()),
             Self::Job(job) => RowKey::Job(job.id),
             Self::Past(past) => RowKey::Past(past.id),
+            Self::Entry(it) => RowKey::Test(it.entry.id.clone()),
+            Self::Run(run) => RowKey::Run(run.id.clone()),
         }
     }
 
@@ -64,6 +71,8 @@ impl<'a> Row<'a> {
             Self::Test(test) => Some(&test.id),
             Self::Job(job) => Some(&job.campaign.test),
             Self::Past(past) => Some(&past.campaign.test),
+            Self::Entry(it) => Some(&it.entry.id),
+            Self::Run(_) => None,
         }
     }
 
@@ -79,6 +88,8 @@ impl<'a> Row<'a> {
             Self::Finding(finding) => format!("{} {} {}", finding.file, finding.rule, finding.severity),
             Self::Test(TestHistory { standing: Some(past), .. }) | Self::Past(past) => of(&past.campaign, past.stale),
             Self::Test(_) => String::new(),
+            Self::Entry(it) => format!("{} {} {}", it.entry.owner, it.entry.reason, quarantine::badge(it).1),
+            Self::Run(run) => format!("{} {} {}", run.id, run.gate, runs::place(run)),
             Self::Job(job) => of(&job.campaign, false),
         };
         format!("{own} {}", self.test().map_or("", TestId::as_str)).to_lowercase()
@@ -107,6 +118,10 @@ pub struct State {
     /// `None` until loaded.
     pub scan: Option<Outcome<Scan>>,
     pub history: Option<Outcome<History>>,
+    pub ward: Option<Outcome<Ward>>,
+    pub runs: Option<Outcome<Runs>>,
+    /// The run under way: what it is doing, and its counts.
+    pub suite: Option<(String, Tally)>,
     pub jobs: Vec<Job>,
     pub last_finished: Option<JobId>,
     pub most_active: usize,
@@ -139,6 +154,15 @@ impl State {
         self.jobs.iter().filter(|job| !job.is_done())
     }
 
+    /// How many campaigns and runs quitting would cancel.
+    pub fn under_way(&self) -> usize {
+        self.unfinished().count() + usize::from(self.suite.is_some())
+    }
+
+    pub fn run_report(&self) -> Option<&RunReport> {
+        self.detail()?.as_ref().ok()?.report.as_ref()
+    }
+
     pub fn job_of(&self, test: &TestId) -> Option<&Job> {
         self.unfinished().find(|job| job.campaign.test == *test)
     }
@@ -155,6 +179,8 @@ impl State {
                 self.scan.iter().flatten().flat_map(|scan| scan.listed(self.show_hidden)).map(Row::Finding).collect()
             }
             Tab::History => tests.map(Row::Test).collect(),
+            Tab::Quarantine => self.ward.iter().flatten().flat_map(|ward| &ward.tests).map(Row::Entry).collect(),
+            Tab::Runs => self.runs.iter().flatten().flat_map(|runs| &runs.all).map(Row::Run).collect(),
             Tab::Campaigns => {
                 let is_job = |past: &Past| {
                     self.jobs.iter().any(|job| {
@@ -241,7 +267,14 @@ impl State {
                 staged: self.scope == Scope::Staged,
                 ..of_test(standing())
             },
-            Row::Test(_) => of_test(standing()),
+            Row::Test(_) | Row::Entry(_) => of_test(standing()),
+            Row::Run(run) => {
+                let marked = self.list().marked.iter().rev().find_map(|key| match key {
+                    RowKey::Run(id) if *id != run.id => Some(id.clone()),
+                    _ => None,
+                });
+                Subject { run: Some((run.id.clone(), marked)), ..Subject::default() }
+            }
             Row::Past(past) => of_test(Some(past.id)),
             Row::Job(Job { stage: Stage::Done(Ok(answer)), .. }) => of_test(Some(answer.id)),
             Row::Job(_) => of_test(None),
@@ -251,16 +284,15 @@ impl State {
     /// The loaded detail, if it is of the selected row's file and test. A moved line may lag by a frame.
     pub fn detail(&self) -> Option<&Outcome<Detail>> {
         let ((loaded, detail), wanted) = (self.detail.as_ref()?, self.subject.as_ref()?);
-        ((&loaded.path, &loaded.test) == (&wanted.path, &wanted.test)).then_some(detail)
+        ((&loaded.path, &loaded.test, &loaded.run) == (&wanted.path, &wanted.test, &wanted.run)).then_some(detail)
     }
 
     /// The attempt that `o` shows. A campaign that has just ended has it before the detail does.
     pub fn telling(&self) -> Option<&crate::model::Attempt> {
         let row = self.selected()?;
-        let latest = self
-            .jobs
-            .iter()
-            .rfind(|job| Some(&job.campaign.test) == row.test() && matches!(row, Row::Finding(_) | Row::Test(_)));
+        let latest = self.jobs.iter().rfind(|job| {
+            Some(&job.campaign.test) == row.test() && matches!(row, Row::Finding(_) | Row::Test(_) | Row::Entry(_))
+        });
         let just_in = match if let Row::Job(job) = row { Some(job) } else { latest } {
             Some(Job { stage: Stage::Done(Ok(answer)), .. }) => answer
                 .telling
@@ -281,6 +313,18 @@ impl State {
     /// Why an action cannot be taken now.
     pub fn obstacle(&self, action: Action) -> Option<&'static str> {
         match action {
+            Action::Rerun | Action::RerunWith if self.tab == Tab::Runs => {
+                self.suite.as_ref().map(|_| "A run is already under way.")
+            }
+            Action::Open | Action::Pin if matches!(self.selected(), Some(Row::Run(_))) => None,
+            Action::Cancel if self.suite.is_some() => None,
+            Action::Pin => Some("Select a run to pin. Press 5."),
+            Action::Quarantine if self.selected().and_then(Row::test).is_none() => {
+                Some("Select a test to quarantine, in History or Findings.")
+            }
+            Action::Renew if self.selected().and_then(|row| self.entry_of(row)).is_none() => {
+                Some("Select a test that is in the quarantine. Press 4.")
+            }
             Action::Rerun | Action::RerunWith | Action::Mark if self.selected().is_none() => {
                 Some("Nothing is selected. Press t to pick any test.")
             }

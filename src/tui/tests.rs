@@ -7,11 +7,16 @@ use super::view;
 use crate::campaign::Phase;
 use crate::detect::{self, Detector};
 use crate::git::{Head, Lines, Scope};
+use crate::model::quarantine::{Entry, KnownFailure};
+use crate::model::time::{DAY, Moment};
 use crate::model::{
     Attempt, Campaign, Conditions, Isolation, Origin, Outcome, Reported, Sighting, Stop, Tally, TestId,
 };
+use crate::model::{Class, Coverage, Gate, Run, RunTest, Totals, Try};
+use crate::policy::quarantine::Readiness;
 use crate::store::CampaignId;
 use crate::workbench::{Answer, Detail, History, Past, Proposal, Scan, TestHistory};
+use crate::workbench::{RunReport, Runs, Standing, Ward};
 use crossterm::event::KeyCode;
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
@@ -81,6 +86,7 @@ fn feed(state: &mut State, event: Event) -> Vec<Effect> {
                 .collect(),
             sightings: if subject.test == Some(id("test_refunds")) { sightings() } else { Vec::new() },
             telling: has_failed.then(|| attempt(4, Outcome::Fail)),
+            report: subject.run.as_ref().map(|_| report()),
         };
         state.update(Event::Detailed(subject.clone(), Ok(Box::new(detail))));
     }
@@ -173,6 +179,67 @@ fn with_reports() -> State {
     state
 }
 
+fn report() -> RunReport {
+    let failure = Try {
+        outcome: Outcome::Fail,
+        part: 0,
+        duration_ms: 5.0,
+        message: "refund is 0".into(),
+        signature: None,
+        output: String::new(),
+    };
+    let tests = vec![RunTest {
+        id: id("test_refunds"),
+        class: Class::Regression,
+        attempts: vec![failure],
+        blocks: true,
+        ..RunTest::default()
+    }];
+    let run = Run { totals: Totals { passed: 41, ..Totals::of(&tests) }, baseline: Some(run(1).id), ..run(2) };
+    RunReport { run, tests, against: Some(self::run(1)), quarantined: Vec::new() }
+}
+
+fn run(number: u32) -> Run {
+    let coverage = Coverage {
+        lines_covered: 90 - 3 * u64::from(number),
+        lines_total: 100,
+        percent: (90 - 3 * number).into(),
+        trailing: Some(88.5),
+        dropped: number == 2,
+    };
+    Run {
+        id: format!("{number}f2a9c1e"),
+        branch: Some("main".into()),
+        started_at: NOW - 7_200_000 * i64::from(3 - number),
+        gate: if number == 2 { Gate::Red } else { Gate::Green },
+        totals: Totals { passed: 42, ..Totals::default() },
+        coverage: Some(coverage),
+        ..Run::default()
+    }
+}
+
+fn operated() -> State {
+    let mut state = full();
+    let signatures = vec![KnownFailure { signature: "5be1c07a9".into(), message: "assert order.settled".into() }];
+    let entry = Entry {
+        id: id("test_settles"),
+        reason: "races the gateway".into(),
+        owner: "@shop/pay".into(),
+        added: Moment(NOW - 9 * DAY),
+        expires: Moment(NOW + 21 * DAY),
+        signatures,
+        ..Entry::default()
+    };
+    let readiness =
+        Readiness { clean_runs: 212, failure_rate: Some(0.04), enough: 74, ready: true, always_fails: false };
+    let ward = Ward { tests: vec![Standing { entry, readiness, ..Standing::default() }], log: Vec::new() };
+    feed(
+        &mut state,
+        Event::Reviewed(Ok(ward), Ok(Runs { all: vec![report().run, run(1), run(0)], pinned: vec![run(1).id] })),
+    );
+    state
+}
+
 fn proposed(names: &[&str], approved: bool) -> Event {
     Event::Proposed(Ok(names
         .iter()
@@ -241,6 +308,16 @@ fn screens() -> Vec<(&'static str, State)> {
         ("history_filtered", after(with_reports(), "2O/signal:broken branch:main age:1d\n", vec![])),
         ("timeline", after(with_reports(), "2j\n", vec![])),
         ("import", after(full(), "iartifacts.zip", vec![])),
+        ("quarantine", after(operated(), "4", vec![])),
+        ("release", after(operated(), "4x", vec![])),
+        (
+            "runs",
+            after(
+                operated(),
+                "5",
+                vec![Event::RunProgressed("pytest in ./".into(), Tally { passes: 7, fails: 1, errors: 0 })],
+            ),
+        ),
         ("quit", after(running(), "q", vec![])),
         ("problem", after(full(), "", vec![Event::Proposed(Err(problem()))])),
         ("unavailable_key", after(full(), "c", vec![])),
@@ -313,7 +390,7 @@ fn the_selection_follows_its_row_and_a_filter_takes_no_shortcuts() {
 #[test]
 fn random_keys_never_panic() {
     let mut rng = fastrand::Rng::with_seed(5);
-    let keys: Vec<char> = "123jkgGrRoctSsbhiO /?qyn\n\x1b\x1b漢".chars().collect();
+    let keys: Vec<char> = "12345xnpjkgGrRoctSsbhiO /?qyn\n\x1b\x1b漢".chars().collect();
     for (_, mut state) in screens() {
         for _ in 0..60 {
             press(&mut state, &keys[rng.usize(..keys.len())].to_string());

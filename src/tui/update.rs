@@ -9,7 +9,7 @@ use super::state::{Job, Row, RowKey, Stage, State};
 use crate::campaign::{Phase, Plan};
 use crate::git::Touched;
 use crate::model::{Campaign, text};
-use crate::output::{Look, Tone, history};
+use crate::output::{Look, Tone, history, runs};
 use crate::workbench::{Order, Proposal, Scan};
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
@@ -61,11 +61,35 @@ impl State {
                 (self.head, self.history) = (head, Some(history));
                 self.sort();
             }
+            Event::Reviewed(ward, runs) => (self.ward, self.runs) = (Some(ward), Some(runs)),
+            Event::RunProposed(Ok((proposal, true))) => return self.start_run(proposal),
+            Event::RunProposed(Ok((proposal, false))) => self.overlay = Some(Overlay::ConfirmRun(proposal)),
+            Event::RunProgressed(doing, tally) => self.suite = Some((doing, tally)),
+            Event::RunFinished(report) => {
+                self.suite = None;
+                match report {
+                    Ok(report) => {
+                        self.say(
+                            runs::gate_mark(report.run.gate).1,
+                            format!("Run {}: {}", report.run.short_id(), runs::headline(&report.run)),
+                        );
+                        let list = &mut self.lists[Tab::Runs as usize];
+                        (list.selected, list.position) = (None, 0);
+                        self.runs
+                            .iter_mut()
+                            .flatten()
+                            .filter(|runs| runs.all.iter().all(|it| it.id != report.run.id))
+                            .for_each(|runs| runs.all.insert(0, report.run.clone()));
+                    }
+                    Err(problem) => _ = self.overlay.get_or_insert(Overlay::Problem(problem)),
+                }
+                return vec![Effect::Recall];
+            }
             Event::Detailed(subject, detail) => self.detail = Some((subject, detail.map(|detail| *detail))),
             Event::Wrote(what) => {
                 self.say(Tone::Good, what);
                 self.lists[Tab::Findings as usize].marked.clear();
-                return vec![Effect::Scan(self.scope.clone(), Vec::new())];
+                return vec![Effect::Scan(self.scope.clone(), Vec::new()), Effect::Recall];
             }
             Event::Listed(tests) => {
                 if let Some(Overlay::Picker(picker)) = &mut self.overlay {
@@ -77,7 +101,9 @@ impl State {
                 return self.enqueue(proposals);
             }
             Event::Proposed(Ok(proposals)) => self.overlay = Some(Overlay::Confirm(proposals)),
-            Event::Proposed(Err(problem)) | Event::Failed(problem) => self.overlay = Some(Overlay::Problem(problem)),
+            Event::Proposed(Err(problem)) | Event::RunProposed(Err(problem)) | Event::Failed(problem) => {
+                self.overlay = Some(Overlay::Problem(problem))
+            }
             Event::Progressed(JobId(at), phase, campaign) => {
                 (self.jobs[at].stage, self.jobs[at].campaign) = (Stage::Active(phase), *campaign)
             }
@@ -97,7 +123,7 @@ impl State {
         self.history.iter_mut().flatten().for_each(|history| history.sort(self.order));
     }
 
-    fn say(&mut self, tone: Tone, message: impl Into<String>) {
+    pub(super) fn say(&mut self, tone: Tone, message: impl Into<String>) {
         self.message = Some((tone, message.into()));
     }
 
@@ -158,6 +184,7 @@ impl State {
                 }
                 return vec![effect];
             }
+            Reply::StartRun(proposal) => return self.start_run(proposal),
             Reply::Start(proposals) => return self.enqueue(proposals),
 
             Reply::Options(tests) => self.overlay = Some(Overlay::Form(Box::new(Form::new(tests)))),
@@ -170,12 +197,20 @@ impl State {
     }
 
     fn act(&mut self, action: Action) -> Vec<Effect> {
-        let action = if action == Action::Open && self.tab != Tab::History { Action::Output } else { action };
+        let action = if action == Action::Open && !matches!(self.tab, Tab::History | Tab::Runs) {
+            Action::Output
+        } else {
+            action
+        };
         if let Some(obstacle) = self.obstacle(action) {
             self.say(Tone::Warning, obstacle);
             return Vec::new();
         }
+        if let Some(effects) = self.operate(action) {
+            return effects;
+        }
         match action {
+            Action::Quarantine | Action::Renew | Action::Pin => {}
             Action::Rerun => return vec![Effect::Propose(self.chosen_tests(), Plan::default())],
             Action::RerunWith => return self.reply(Reply::Options(self.chosen_tests())),
             Action::Output => {
@@ -247,7 +282,7 @@ impl State {
             }
             Action::Back => self.list_mut().marked.clear(),
             Action::Help => self.overlay = Some(Overlay::Help { top: 0 }),
-            Action::Quit if self.unfinished().next().is_some() => self.overlay = Some(Overlay::Quit),
+            Action::Quit if self.under_way() > 0 => self.overlay = Some(Overlay::Quit),
             Action::Quit => return vec![Effect::Quit],
             Action::Down | Action::Up | Action::PageDown | Action::PageUp | Action::First | Action::Last => {
                 let rows = self.rows();

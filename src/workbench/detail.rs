@@ -19,6 +19,8 @@ pub struct Subject {
     pub staged: bool,
     pub test: Option<TestId>,
     pub campaign: Option<CampaignId>,
+    /// A run, and another to hold it against instead of its baseline.
+    pub run: Option<(String, Option<String>)>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -31,11 +33,13 @@ pub struct Detail {
     pub sightings: Vec<Sighting>,
     /// The campaign's first failure, else the latest one from a report.
     pub telling: Option<Attempt>,
+    pub report: Option<super::RunReport>,
 }
 
 impl Workbench {
     pub fn detail(&self, subject: &Subject) -> Result<Detail> {
-        let mut detail = Detail::default();
+        let report = subject.run.as_ref().map(|(run, against)| self.run_report(run, against.as_deref())).transpose()?;
+        let mut detail = Detail { report, ..Detail::default() };
         let text = match subject.staged {
             true => self
                 .repo

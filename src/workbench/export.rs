@@ -13,15 +13,24 @@ fn identity_of(test: &TestId) -> Identity {
 }
 
 impl Workbench {
-    /// Returns how many events were written.
-    pub fn export(&self, out: &mut dyn Write) -> Result<u64> {
+    /// Writes one of our own runs, or everything. Returns how many events that was.
+    pub fn export(&self, out: &mut dyn Write, run: Option<&str>) -> Result<u64> {
         let Some(store) = Store::existing(&self.store)? else { return Ok(0) };
         let mut count = 0;
         let mut write = |event: Event| -> Result<()> {
             count += 1;
             Ok(out.write_all((serde_json::to_string(&event)? + "\n").as_bytes())?)
         };
-        for (id, campaign) in store.campaigns(None)? {
+        let mut seals = store.seals()?;
+        seals.retain(|id, _| run.is_none_or(|run| id == run));
+        anyhow::ensure!(
+            run.is_none() || !seals.is_empty(),
+            "that run was made by `gate`, from reports. Export without --run"
+        );
+        for (id, (seal, origin)) in seals.iter().filter(|(_, (seal, _))| seal.events == 0) {
+            write(Event::empty_run(id, seal.clone(), origin.clone()))?;
+        }
+        for (id, campaign) in store.campaigns(None)?.into_iter().filter(|_| run.is_none()) {
             let mut record = Some(campaign.clone());
             store.each_attempt(id, |uuid, attempt| {
                 let Attempt {
@@ -60,7 +69,8 @@ impl Workbench {
                 write(Event::new((uuid, number), identity_of(&campaign.test), &attempt, extra))
             })?;
         }
-        store.each_result(|result| {
+        store.each_result(run, |result| {
+            let seal = seals.get(&result.invocation).map(|(seal, _)| seal);
             let (is_source, attempt) = (result.identity.is_none(), &result.sighting.attempt);
             let identity = result
                 .identity
@@ -69,6 +79,8 @@ impl Workbench {
                 test: result.test,
                 is_source,
                 output: result.output,
+                in_run: seal.is_some(),
+                seal: seal.filter(|seal| seal.events == result.sequence).cloned(),
                 origin: Some((*result.sighting.origin).clone()),
                 ..Extra::default()
             };

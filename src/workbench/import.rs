@@ -3,14 +3,15 @@
 use super::Workbench;
 use super::matching::Sources;
 use crate::campaign::now;
-use crate::model::{Identity, Millis, Origin, Outcome, Reported, TestId, signature, text};
+use crate::model::{Campaign, Identity, Millis, Origin, Outcome, Reported, Seal, Shard, TestId, Try, signature, text};
 use crate::policy::signal;
+use crate::report::events::Extra;
 use crate::report::{self, Case, Input, Sink, Unrecognised, archive};
 use crate::store::{Import, ReportKey, Store, TestKey};
 use anyhow::Result;
 use serde::Serialize;
 use std::cell::LazyCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::Read;
 use std::path::PathBuf;
 
@@ -36,6 +37,29 @@ pub struct Imported {
     pub run_errors: Vec<String>,
     /// Why the file was refused, in which case nothing of it was stored.
     pub error: Option<String>,
+    #[serde(skip)]
+    pub(super) batches: Vec<Batch>,
+}
+
+/// The attempts of one file, or of one invocation in a stream of events.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Batch {
+    pub invocation: String,
+    pub origin: Origin,
+    /// Each with its number, test and variant.
+    pub tries: Vec<(u32, TestId, Option<String>, Try)>,
+    /// It is one of our own runs, which ends with a seal.
+    pub in_run: bool,
+    pub seal: Option<Seal>,
+    pub campaign: Option<Campaign>,
+    /// A test that took its process with it.
+    pub ended_in: Option<TestId>,
+}
+
+impl Batch {
+    pub fn shard(&self) -> Option<Shard> {
+        self.seal.as_ref().and_then(|seal| seal.extent.shard).or_else(|| self.campaign.as_ref()?.shard)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -48,6 +72,17 @@ pub struct Imports {
 impl Workbench {
     /// `at` dates results whose report has no time. An error means that the store cannot be used.
     pub fn import(&self, paths: &[PathBuf], origin: &Origin, at: Option<Millis>) -> Result<Imports> {
+        self.take_in(paths, origin, at, false)
+    }
+
+    /// With `keeps`, each file's attempts are also returned.
+    pub(super) fn take_in(
+        &self,
+        paths: &[PathBuf],
+        origin: &Origin,
+        at: Option<Millis>,
+        keeps: bool,
+    ) -> Result<Imports> {
         let (store, sources) = (Store::open(&self.store)?, LazyCell::new(|| Sources::read(self)));
         let mut imports = Imports::default();
         for path in paths {
@@ -57,7 +92,7 @@ impl Workbench {
                     found.name.strip_prefix(&base).filter(|_| path.is_relative()).unwrap_or(found.name).to_owned();
                 match found
                     .content
-                    .and_then(|content| import_file(&store, &|case| sources.find(case), origin, at, content))
+                    .and_then(|content| import_file(&store, &|case| sources.find(case), origin, (at, keeps), content))
                 {
                     Ok(file) if found.is_cut_off.get() => imports.files.push(Imported {
                         path: name,
@@ -100,7 +135,7 @@ fn import_file(
     store: &Store,
     find: Finder,
     origin: &Origin,
-    at: Option<Millis>,
+    (at, keeps): (Option<Millis>, bool),
     content: &mut dyn Read,
 ) -> Result<Imported> {
     let mut input = Input::new(content)?;
@@ -111,6 +146,8 @@ fn import_file(
         find,
         origin,
         at,
+        keeps,
+        batches: BTreeMap::new(),
         file,
         tests,
         taken,
@@ -122,11 +159,15 @@ fn import_file(
     };
     let format = report::read(&mut input, &mut writer)?;
     writer.failure.map_or(Ok(()), Err)?;
+    for batch in writer.batches.values() {
+        let Some(seal) = &batch.seal else { continue };
+        writer.import.seal(writer.import.report(Some(&batch.invocation), &batch.origin)?, seal)?;
+    }
     let added = match writer.own {
         Some(report) => writer.import.commit_report(report, &input.digest(), origin)?,
         None => writer.import.commit()?,
     };
-    Ok(Imported { format: Some(format), added, ..writer.file })
+    Ok(Imported { format: Some(format), added, batches: writer.batches.into_values().collect(), ..writer.file })
 }
 
 struct Writer<'a> {
@@ -134,6 +175,8 @@ struct Writer<'a> {
     find: Finder<'a>,
     origin: &'a Origin,
     at: Millis,
+    keeps: bool,
+    batches: BTreeMap<String, Batch>,
     file: Imported,
     tests: HashMap<Identity, TestKey>,
     /// The source tests already spoken for in this file, each under its variant.
@@ -201,8 +244,16 @@ impl Writer<'_> {
         Ok(*self.tests.entry(identity).or_insert(test))
     }
 
+    fn batch(&mut self, invocation: &str, origin: &Origin) -> &mut Batch {
+        self.batches.entry(invocation.into()).or_insert_with(|| Batch {
+            invocation: invocation.into(),
+            origin: origin.clone(),
+            ..Batch::default()
+        })
+    }
+
     fn write(&mut self, mut case: Case) -> Result<()> {
-        let test = self.test(&mut case)?;
+        let (test, was_last) = (self.test(&mut case)?, case.was_last());
         let Case {
             outcome,
             execution,
@@ -233,35 +284,38 @@ impl Writer<'_> {
             peak_memory_bytes,
         };
         let (id, extra) = record.map(|record| ((record.invocation, record.sequence), record.extra)).unzip();
-        let (output, origin) = match extra.flatten() {
+        let extra = match extra.flatten() {
             Some(extra) => {
                 attempt.inputs.take_if(|_| extra.has_no_digest);
-                attempt = Reported {
-                    duration_ms: extra.duration_ms,
-                    variant: extra.variant,
-                    status: extra.status,
-                    signature: extra.signature,
-                    ..attempt
-                };
-                if let Some((conditions, (invocation, number))) = extra.conditions.zip(id.as_ref()) {
-                    return self.import.add_to_campaign(
-                        (invocation, *number),
-                        extra.campaign.as_ref(),
-                        conditions,
-                        &attempt,
-                        &extra.output,
-                    );
-                }
-                (extra.output, extra.origin)
+                let Extra { duration_ms, variant, status, signature, .. } = (*extra).clone();
+                attempt = Reported { duration_ms, variant, status, signature, ..attempt };
+                *extra
             }
             None => {
                 attempt.message =
                     if outcome == Outcome::Pass { String::new() } else { text::headline(&attempt.message) };
                 attempt.signature = signature::of(outcome, &place, &attempt.message);
-                (detail, None)
+                Extra { output: detail, ..Extra::default() }
             }
         };
-        let origin = origin.as_ref().unwrap_or(self.origin);
+        let (output, origin) = (&extra.output, extra.origin.as_ref().unwrap_or(self.origin));
+        if self.keeps {
+            let (name, batch) =
+                (self.import.name(test)?, self.batch(id.as_ref().map_or("", |(invocation, _)| invocation), origin));
+            batch.in_run |= extra.in_run;
+            batch.campaign = batch.campaign.take().or(extra.campaign.clone());
+            batch.ended_in = batch.ended_in.take().or(was_last.then(|| name.clone()));
+            batch.tries.push((attempt.attempt, name, attempt.variant.clone(), Try::of(&attempt, output)));
+        }
+        if let Some((conditions, (invocation, number))) = extra.conditions.zip(id.as_ref()) {
+            return self.import.add_to_campaign(
+                (invocation, *number),
+                extra.campaign.as_ref(),
+                conditions,
+                &attempt,
+                output,
+            );
+        }
         self.sequence += 1;
         let place = match (id, self.own) {
             (Some((invocation, sequence)), _) => match self.invocations.get(&invocation) {
@@ -274,7 +328,7 @@ impl Writer<'_> {
             (None, Some(own)) => (own, self.sequence),
             (None, None) => (*self.own.insert(self.import.report(None, origin)?), self.sequence),
         };
-        self.import.add(place, test, &attempt, &output)
+        self.import.add(place, test, &attempt, output)
     }
 }
 
@@ -302,6 +356,11 @@ impl Sink for Writer<'_> {
     fn incomplete(&mut self, why: String) {
         self.file.incomplete = true;
         self.file.incomplete_because.get_or_insert(why);
+    }
+
+    fn seal(&mut self, invocation: &str, seal: Seal, origin: Origin) {
+        let batch = self.batch(invocation, &origin);
+        (batch.in_run, batch.seal) = (true, Some(seal));
     }
 
     fn passed_over(&mut self) {

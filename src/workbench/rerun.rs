@@ -8,7 +8,7 @@ use crate::runner::{self, Target};
 use crate::sandbox::Cancel;
 use crate::store::{CampaignId, Store};
 use anyhow::Result;
-use std::path::Path;
+use std::time::Duration;
 
 /// What a campaign would run. Making one runs nothing.
 #[derive(Clone, Debug)]
@@ -53,34 +53,31 @@ impl Proposal {
 }
 
 impl Workbench {
-    pub fn propose(&self, test: &TestId, plan: &Plan) -> Result<Proposal> {
+    pub(super) fn target(&self, test: &TestId, company: Company, timeout: Duration) -> Result<Target> {
         anyhow::ensure!(
             self.repo.root.join(test.path()).is_file(),
             "there is no file {} here, so this test cannot be rerun. It was removed, or is known only from reports",
             test.path()
         );
         let sites = self.tests_in(test.path());
-        let target = Target {
+        Ok(Target {
             root: self.repo.root.clone(),
             test: test.clone(),
             line: sites.iter().rfind(|site| site.id.covers(test)).map(|site| site.line),
             file_tests: sites.iter().map(|site| site.id.name().into()).collect(),
-            company: plan.company,
-            timeout: plan.timeout,
+            company,
+            timeout,
             settings: self.config()?.runner_for(test.path()),
-        };
+        })
+    }
+
+    pub fn propose(&self, test: &TestId, plan: &Plan) -> Result<Proposal> {
+        let target = self.target(test, plan.company, plan.timeout)?;
         let (runner, settings) = (runner::choose(&target)?, &target.settings);
         let (command, folder) = (runner.command(), runner.folder().to_string_lossy().into_owned());
-        let hooks = [("before each", &settings.before_each), ("after each", &settings.after_each)];
-        let mut extras: Vec<_> =
-            hooks.iter().filter_map(|(name, hook)| Some((*name, target.fill(hook.as_ref()?, Path::new(""))))).collect();
-        extras.extend(
-            (!settings.env.is_empty())
-                .then(|| ("variables", settings.env.iter().map(|(name, value)| format!("{name}={value}")).collect())),
-        );
         let program = if settings.command.is_some() { "" } else { &command[0] };
         let approval = format!("run {} in ./{folder} as {program} with {}", runner.name(), settings.digest());
-        Ok(Proposal { plan: plan.clone(), command, folder, extras, approval, target })
+        Ok(Proposal { plan: plan.clone(), command, folder, extras: target.extras(), approval, target })
     }
 
     pub fn is_approved(&self, proposal: &Proposal) -> Result<bool> {

@@ -7,5 +7,6 @@ mod findings;
 mod history;
 mod isolation;
 mod runners;
+mod runs;
 mod support;
 mod workbench;

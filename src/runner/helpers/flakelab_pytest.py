@@ -14,10 +14,13 @@ import stat
 import sys
 import threading
 import warnings
+import zlib
 from collections.abc import Generator
-from json import dumps
+from functools import cache
+from json import JSONEncoder, load
 from os import close, write
 from os import open as os_open
+from pathlib import Path
 from typing import Any, NoReturn
 
 import pytest
@@ -30,6 +33,8 @@ ALONE = os.environ.pop("FLAKELAB_COMPANY", "alone") == "alone"
 SEED = os.environ.pop("FLAKELAB_SEED", "")
 GO = os.environ.pop("FLAKELAB_GO", "")
 BELL = os.environ.pop("FLAKELAB_BELL", "")
+# Set for a whole run, and left for xdist's workers, which must all choose alike.
+WANTED = os.environ.get("FLAKELAB_WANTED", "") if not TEST_NAME else ""
 
 MOST_DETAIL = 30_000
 # The exit code of a fork that reached its end. Any other means that it died.
@@ -38,10 +43,13 @@ FORK_DONE = 211
 # As under `python -m pytest`, but last, so that it shadows nothing.
 sys.path.append(os.getcwd())
 
+encode = JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+real_path = cache(os.path.realpath)
+
 
 def record(event: str, **fields: object) -> None:
     journal = os_open(JOURNAL, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
-    line = dumps({"event": event, **fields}, ensure_ascii=False) + "\n"
+    line = encode({"event": event, **fields}) + "\n"
     write(journal, line.encode("utf-8", "replace"))
     close(journal)
 
@@ -53,13 +61,15 @@ def identify(item: pytest.Item) -> tuple[str, str]:
     if name == function + bracket + parameters.encode("unicode_escape").decode():
         name = TEST_NAME
     path = getattr(item, "path", None) or item.fspath
-    return os.path.realpath(path), name
+    return real_path(path), name
+
+
+def covers(outer: str, name: str) -> bool:
+    return name == outer or name.startswith((outer + "[", outer + "::"))
 
 
 def is_target(file: str, name: str) -> bool:
-    return file == TEST_FILE and (
-        name == TEST_NAME or name.startswith((TEST_NAME + "[", TEST_NAME + "::"))
-    )
+    return file == TEST_FILE and covers(TEST_NAME, name)
 
 
 def describe(report: pytest.TestReport) -> dict[str, str]:
@@ -80,14 +90,15 @@ class Journal:
 
     def __init__(self) -> None:
         self.identities: dict[str, tuple[str, str]] = {}
-        self.reports: list[pytest.TestReport] = []
+        self.reports: dict[str, list[pytest.TestReport]] = {}
         self.ended: set[str] = set()
-        self.awaited: set[str] = set()
-        self.session: pytest.Session | None = None
 
     def write(self, event: str, nodeid: str, **fields: object) -> None:
-        file, name = self.identities.get(nodeid, ("", nodeid))
+        file, name = self.identity(nodeid)
         record(event, file=file, names=[name], retry=nodeid in self.ended, **fields)
+
+    def identity(self, nodeid: str) -> tuple[str, str]:
+        return self.identities.get(nodeid, ("", nodeid))
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if isinstance(report.longrepr, tuple):
@@ -95,6 +106,46 @@ class Journal:
         elif report.failed:
             lines = report.longreprtext.strip().splitlines() or [""]
             record("error", message=f"{report.nodeid}: {lines[-1].lstrip('E').strip()}")
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self.reports[nodeid] = []
+        self.write("start", nodeid)
+
+    # Some retry plugins never log the failures that they retry, but all make reports.
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self) -> Generator[None, Any, None]:
+        made = yield
+        if made.excinfo is None:
+            self.pytest_runtest_logreport(made.get_result())
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        reports = self.reports.setdefault(report.nodeid, [])
+        if not reports or reports[-1] is not report:
+            reports.append(report)
+
+    def pytest_runtest_logfinish(self, nodeid: str) -> None:
+        reports = self.reports.pop(nodeid, [])
+        failed = [it for it in reports if it.outcome not in ("passed", "skipped")]
+        calls = [it for it in reports if it.when == "call"]
+        skipped = [it for it in reports if it.skipped]
+        result: dict[str, str] = {"outcome": "unknown"}
+        if failed:
+            result = {"outcome": "fail", **describe(failed[0])}
+        elif calls and calls[-1].passed:
+            result = {"outcome": "pass"}
+        elif skipped:
+            result = {"outcome": "skip", **describe(skipped[-1])}
+        self.write("end", nodeid, duration_ms=1000 * sum(it.duration for it in calls), **result)
+        self.ended.add(nodeid)
+
+
+class OneTest(Journal):
+    """Runs one test, alone or in company."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.awaited: set[str] = set()
+        self.session: pytest.Session | None = None
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(
@@ -109,36 +160,72 @@ class Journal:
         if SEED:
             random.Random(int(SEED)).shuffle(items)
 
-    def pytest_runtest_logstart(self, nodeid: str) -> None:
-        self.reports = []
-        self.write("start", nodeid)
-
-    # Some retry plugins never log the failures that they retry, but all make reports.
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self) -> Generator[None, Any, None]:
-        made = yield
-        if made.excinfo is None:
-            self.reports.append(made.get_result())
-
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if all(report is not seen for seen in self.reports):
-            self.reports.append(report)
-
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
-        failed = [it for it in self.reports if it.outcome not in ("passed", "skipped")]
-        calls = [it for it in self.reports if it.when == "call"]
-        skipped = [it for it in self.reports if it.skipped]
-        result: dict[str, str] = {"outcome": "unknown"}
-        if failed:
-            result = {"outcome": "fail", **describe(failed[0])}
-        elif calls and calls[-1].passed:
-            result = {"outcome": "pass"}
-        elif skipped:
-            result = {"outcome": "skip", **describe(skipped[-1])}
-        self.write("end", nodeid, duration_ms=1000 * sum(it.duration for it in calls), **result)
-        self.ended.add(nodeid)
+        super().pytest_runtest_logfinish(nodeid)
         if not ALONE and self.session and self.awaited <= self.ended:
             self.session.shouldstop = "the test has run"
+
+
+class WholeRun(Journal):
+    """Runs a suite, or the part of it that a selection and a shard leave."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        super().__init__()
+        with open(WANTED, encoding="utf-8") as file:
+            wanted = load(file)
+        self.base, self.root = str(config.rootpath), wanted["root"]
+        self.shard, self.done = wanted["shard"], set(wanted["done"] or ())
+        by_file: dict[str, list[str]] = {}
+        for test in wanted["only"] or ():
+            by_file.setdefault(test.partition("::")[0], []).append(test)
+        self.only = None if wanted["only"] is None else by_file
+        record("begin")
+
+    def relative(self, file: str) -> str:
+        return file.removeprefix(self.root + "/")
+
+    def identity(self, nodeid: str) -> tuple[str, str]:
+        # xdist's controller collects nothing, and knows a test only by its node ID.
+        path, _, name = nodeid.partition("::")
+        return self.identities.get(nodeid) or (real_path(os.path.join(self.base, path)), name)
+
+    def admits(self, file: str, name: str) -> bool:
+        path = self.relative(file)
+        test = f"{path}::{name}"
+        if self.only is not None and not any(covers(it, test) for it in self.only.get(path, ())):
+            return False
+        if (
+            self.shard
+            and zlib.crc32(test.encode("utf-8", "replace")) % self.shard[1] + 1 != self.shard[0]
+        ):
+            return False
+        return test not in self.done
+
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        is_module = collection_path.suffix == ".py" and collection_path.name != "__init__.py"
+        if self.only is None or not is_module:
+            return None
+        return self.relative(real_path(collection_path)) not in self.only or None
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        file = self.identity(report.nodeid)[0]
+        if not report.skipped:
+            super().pytest_collectreport(report)
+        elif self.admits(file, "(module)"):
+            record("end", file=file, names=["(module)"], outcome="skip")
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None, Any, None]:
+        yield
+        self.identities = {item.nodeid: identify(item) for item in items}
+        items[:] = [item for item in items if self.admits(*self.identities[item.nodeid])]
+
+    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
+        if exitstatus in (0, 1, 5) and not session.shouldstop and not session.shouldfail:
+            record("done")
+        # To have nothing to run is for flakelab to judge.
+        if exitstatus == 5:
+            session.exitstatus = 0
 
 
 def open_files() -> set[tuple[int, int]]:
@@ -249,15 +336,16 @@ class Forker:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
-    early_config.pluginmanager.register(Journal())
+    early_config.pluginmanager.register(WholeRun(early_config) if WANTED else OneTest())
     if GO:
         early_config.pluginmanager.register(Forker())
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, None]:
-    """Turns off what would move the test to another process or stop before it."""
-    for option, off in (("numprocesses", 0), ("dist", "no"), ("maxfail", 0), ("stepwise", False)):
+    """Turns off what would stop before a test, or move a lone one to another process."""
+    in_process = () if WANTED else (("numprocesses", 0), ("dist", "no"))
+    for option, off in (*in_process, ("maxfail", 0), ("stepwise", False)):
         if hasattr(config.option, option):
             setattr(config.option, option, off)
     yield

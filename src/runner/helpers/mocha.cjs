@@ -14,7 +14,7 @@ function shuffle(suite) {
   suite.suites.forEach(shuffle);
 }
 
-const note = (event, test) => record({ event, file: test.file, names: test.titlePath() });
+const note = (event, test) => record({ event, file: test.file, names: test.titlePath(), seen: test.state?.slice(0, 4) });
 
 exports.mochaHooks = {
   beforeAll() {

@@ -26,7 +26,8 @@ export default class {
 
   onTaskUpdate(updates) {
     for (const [id, result] of updates) {
-      if (running.has(id) && ["pass", "fail", "skip"].includes(result?.state)) record({ event: "end", ...running.get(id) });
+      const seen = result?.state;
+      if (running.has(id) && ["pass", "fail", "skip"].includes(seen)) record({ event: "end", ...running.get(id), seen });
     }
   }
 }

@@ -4,7 +4,7 @@ use super::View;
 use crate::campaign::Phase;
 use crate::model::{Stop, Tally, text};
 use crate::output::{Tone, phrases};
-use crate::tui::action::{Action, BINDINGS, Tab, key_name};
+use crate::tui::action::{Action, BINDINGS, Binding, Tab, key_name};
 use crate::tui::overlay::Overlay;
 use crate::tui::state::{Job, Stage};
 use ratatui::Frame;
@@ -18,7 +18,11 @@ impl View<'_> {
         let (state, theme) = (self.state, self.theme);
         let mut tabs = Vec::new();
         for tab in Tab::ALL {
-            let count = if tab == Tab::Campaigns { state.unfinished().count() } else { state.all_rows(tab).len() };
+            let count = match tab {
+                Tab::Campaigns => state.unfinished().count(),
+                Tab::Runs => 0,
+                _ => state.all_rows(tab).len(),
+            };
             let label = format!(
                 " {} {tab:?}{} ",
                 tab as usize + 1,
@@ -63,6 +67,13 @@ impl View<'_> {
         let state = self.state;
         let active = state.jobs.iter().filter(|job| matches!(job.stage, Stage::Active(_)));
         let mut lines: Vec<Line> = active.take(MOST_LIVE_LINES).map(|job| self.live_line(job, columns)).collect();
+        if let Some((doing, tally)) = &state.suite {
+            let (run, doing) = (
+                self.theme.span(Tone::Accent, format!(" {} Run  ", self.spinner())),
+                self.theme.span(Tone::Quiet, text::one_line(doing)),
+            );
+            lines.push(Line::from([vec![run], self.counters(*tally), vec![doing]].concat()));
+        }
         if let Some((tone, message)) = &state.message {
             lines
                 .push(Line::from(self.theme.span(*tone, text::fit(&format!(" {}", text::one_line(message)), columns))));
@@ -140,7 +151,8 @@ impl View<'_> {
                 &[("j k", "scroll"), ("g G", "top, bottom"), ("Esc", "back")]
             }
             Some(Overlay::Problem(_)) => &[("Esc", "back")],
-            Some(Overlay::Confirm(_)) => &[("y", "run"), ("Esc", "back")],
+            Some(Overlay::Deed { deed, .. }) => &[("Enter", deed.as_str()), ("Esc", "back")],
+            Some(Overlay::Confirm(_) | Overlay::ConfirmRun(_)) => &[("y", "run"), ("Esc", "back")],
             Some(Overlay::Baseline { .. }) => &[("y", "write the baseline"), ("j k", "scroll"), ("Esc", "back")],
             Some(Overlay::Suppress(..)) => &[("Enter", "write the comment"), ("Esc", "back")],
             Some(Overlay::Import(_)) => &[("Enter", "import"), ("Esc", "back")],
@@ -162,6 +174,19 @@ impl View<'_> {
         hints.iter().flat_map(hint).collect()
     }
 
+    fn hint(self, binding: &Binding) -> &'static str {
+        let is_quarantined = || self.state.selected().and_then(|row| self.state.entry_of(row)).is_some();
+        match (binding.action, self.state.tab) {
+            (Action::Rerun, Tab::Runs) => "run all",
+            (Action::RerunWith, Tab::Runs) => "run changed",
+            (Action::Open, Tab::Runs) => "report",
+            (Action::Mark, Tab::Runs) => "compare",
+            (Action::Rerun, Tab::Quarantine) => "earn release",
+            (Action::Quarantine, _) if is_quarantined() => "release",
+            _ => binding.hint.unwrap_or_default(),
+        }
+    }
+
     /// What can be done now. Help and quit stay when there is no room for the rest.
     fn action_hints(self, columns: usize) -> Line<'static> {
         let available = BINDINGS.iter().filter(|binding| {
@@ -169,9 +194,8 @@ impl View<'_> {
                 && (binding.action != Action::Import || self.state.tab == Tab::History)
                 && self.state.obstacle(binding.action).is_none()
         });
-        let mut hints: Vec<_> = available
-            .map(|binding| (binding.action, (key_name(binding.keys[0]), binding.hint.unwrap_or_default())))
-            .collect();
+        let mut hints: Vec<_> =
+            available.map(|binding| (binding.action, (key_name(binding.keys[0]), self.hint(binding)))).collect();
         loop {
             let line = self.hints(&hints.iter().map(|(_, hint)| hint.clone()).collect::<Vec<_>>());
             let spare = |keep: &[Action]| hints.iter().rposition(|(action, _)| !keep.contains(action));

@@ -2,7 +2,7 @@
 
 use super::{View, prose};
 use crate::model::{Campaign, Company, Outcome, text};
-use crate::output::{Tone, history, phrases};
+use crate::output::{Tone, history, phrases, runs};
 use crate::tui::state::{Job, Row, Stage};
 use crate::workbench::{Detail, TestHistory};
 use ratatui::Frame;
@@ -18,6 +18,13 @@ const MOST_CODE_BESIDE_OUTPUT: usize = 11;
 impl View<'_> {
     pub(super) fn detail(self, frame: &mut Frame, area: Rect) {
         let Some(row) = self.state.selected() else { return };
+        if let Row::Run(run) = row {
+            let inner = self.pane(frame, area, &format!("Run {}  {}", run.short_id(), runs::place(run)), "");
+            return frame.render_widget(
+                Paragraph::new(self.run_facts(run, self.state.run_report(), inner.width.into(), inner.height.into())),
+                inner,
+            );
+        }
         let title = row.test().map_or_else(|| self.state.subject_of(row).path, ToString::to_string);
         let inner = self.pane(frame, area, &title, "");
         let (columns, height) = (usize::from(inner.width), usize::from(inner.height));
@@ -72,19 +79,22 @@ impl View<'_> {
         shown.collect()
     }
 
-    fn labelled(self, label: &str, words: &str, style: Style, columns: usize) -> Vec<Line<'static>> {
+    pub(super) fn labelled(self, label: &str, words: &str, style: Style, columns: usize) -> Vec<Line<'static>> {
         let labels = [label].into_iter().chain(std::iter::repeat(""));
         let lines = prose(words, style, columns.saturating_sub(LABEL)).into_iter().zip(labels);
         lines.map(|(line, label)| Line::from(vec![self.label(label), Span::styled(line.to_string(), style)])).collect()
     }
 
-    fn label(self, label: &str) -> Span<'static> {
+    pub(super) fn label(self, label: &str) -> Span<'static> {
         self.theme.span(Tone::Quiet, text::pad(label, LABEL))
     }
 
     fn facts(self, row: Row, detail: &Detail, columns: usize) -> Vec<Line<'static>> {
         let state = self.state;
         let mut lines = Vec::new();
+        if let Row::Entry(it) = row {
+            lines = self.entry_facts(it, columns);
+        }
         if let Row::Finding(finding) = row {
             lines.extend(prose(&state.lang.suggestion(finding), Style::new(), columns));
             lines.extend(

@@ -94,6 +94,8 @@ impl View<'_> {
     fn row(self, row: Row, columns: usize) -> Vec<Span<'static>> {
         let (badge, test) = match row {
             Row::Finding(finding) => return self.finding(finding, columns),
+            Row::Entry(it) => return self.entry_row(it, columns),
+            Row::Run(run) => return self.run_row(run, columns),
             Row::Test(test) => (self.test_badge(&test.id), &test.id),
             Row::Job(job) => (self.job_badge(job), &job.campaign.test),
             Row::Past(past) => (phrases::badge(self.state.lang, &past.campaign, past.stale), &past.campaign.test),
@@ -167,6 +169,8 @@ impl View<'_> {
         let state = self.state;
         let loaded = match state.tab {
             Tab::Findings => state.scan.as_ref().map(|scan| scan.as_ref().map(|_| ())),
+            Tab::Quarantine => state.ward.as_ref().map(|ward| ward.as_ref().map(|_| ())),
+            Tab::Runs => state.runs.as_ref().map(|runs| runs.as_ref().map(|_| ())),
             _ => state.history.as_ref().map(|history| history.as_ref().map(|_| ())),
         };
         let (tone, what, next) = match (loaded, state.tab) {
@@ -189,6 +193,16 @@ impl View<'_> {
             (_, Tab::History) => {
                 (Tone::Strong, "No history yet.", "Press i to import reports from CI, or t to rerun any test.")
             }
+            (_, Tab::Quarantine) => (
+                Tone::Strong,
+                "The quarantine is empty.",
+                "A test that keeps flipping between runs enters it by itself.\nTo add a rarer flake, press x on it in History.",
+            ),
+            (_, Tab::Runs) => (
+                Tone::Strong,
+                "No runs yet.",
+                "Press r to run the whole suite, or R for the tests that your changes can affect.",
+            ),
             (_, Tab::Campaigns) => (
                 Tone::Strong,
                 "No campaigns yet.",

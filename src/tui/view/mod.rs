@@ -4,6 +4,7 @@ mod bars;
 mod detail;
 mod list;
 mod overlays;
+mod runs;
 
 use super::state::State;
 use super::theme::Theme;

@@ -2,13 +2,14 @@
 
 use super::{View, prose, window};
 use crate::config::baseline;
+use crate::model::quarantine::Deed;
 use crate::model::{Company, Finding, text};
 use crate::output::{Tone, phrases};
 use crate::tui::action::BINDINGS;
 use crate::tui::field::Field;
 use crate::tui::form::{Form, LABELS};
 use crate::tui::overlay::{Overlay, Picker, SCOPES, output_lines};
-use crate::workbench::Proposal;
+use crate::workbench::{Proposal, RunProposal};
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Rect};
 use ratatui::style::Style;
@@ -48,10 +49,11 @@ impl View<'_> {
                 _ = self.dialog(frame, area, "Run this command?", self.confirmation(proposals, columns))
             }
             Some(Overlay::Quit) => {
-                let words = format!(
-                    "{} will be cancelled. Finished attempts are kept.",
-                    text::count(self.state.unfinished().count(), "campaign")
-                );
+                let campaigns = Some(self.state.unfinished().count())
+                    .filter(|&count| count > 0)
+                    .map(|count| text::count(count, "campaign"));
+                let works: Vec<String> = self.state.suite.iter().map(|_| "The run".into()).chain(campaigns).collect();
+                let words = format!("{} will be cancelled. Finished attempts are kept.", works.join(" and "));
                 self.dialog(frame, area, "Quit?", prose(&words, Style::new(), columns));
             }
             Some(Overlay::Scope { at, base }) => {
@@ -109,6 +111,32 @@ impl View<'_> {
                     [vec![self.option("Path", true, Vec::new()), Line::default()], note].concat(),
                 );
                 self.field(frame, inner, 0, path, true);
+            }
+            Some(Overlay::ConfirmRun(proposal)) => {
+                _ = self.dialog(frame, area, "Run these commands?", self.run_confirmation(proposal, columns))
+            }
+            Some(Overlay::Deed { deed, test, standing, reason, .. }) => {
+                let evidence = standing.as_ref().map_or_else(
+                    || "The gate will tolerate the kinds of failure that are stored for it, and no others.".into(),
+                    |it| format!("{}.", it.readiness),
+                );
+                let lines = [
+                    vec![self.option("Reason", true, Vec::new()), Line::default()],
+                    prose(&evidence, Style::new(), columns),
+                ]
+                .concat();
+                let verb = match deed {
+                    Deed::Add => "Quarantine",
+                    Deed::Renew => "Renew",
+                    Deed::Release => "Release",
+                };
+                let inner = self.dialog(
+                    frame,
+                    area,
+                    &format!("{verb} {}", text::fit(test.leaf(), columns.saturating_sub(12))),
+                    lines,
+                );
+                self.field(frame, inner, 0, reason, true);
             }
             Some(Overlay::Picker(picker)) => self.picker(frame, area, picker),
             Some(Overlay::Form(form)) => self.form(frame, area, form),
@@ -183,6 +211,30 @@ impl View<'_> {
             others.unwrap_or_default()
         );
         [lines, prose(&words, Style::new(), columns)].concat()
+    }
+
+    fn run_confirmation(self, proposal: &RunProposal, columns: usize) -> Vec<Line<'static>> {
+        let mut lines = Vec::new();
+        for project in &proposal.projects {
+            let words = format!(
+                "{}  {}",
+                phrases::command(&project.command),
+                phrases::folder(&project.folder.to_string_lossy())
+            );
+            lines.extend(prose(&words, self.theme.tone(Tone::Accent), columns));
+            lines.extend(project.target.extras().iter().flat_map(|(label, argv)| {
+                prose(&format!("  {label}: {}", phrases::command(argv)), Style::new(), columns)
+            }));
+        }
+        [
+            lines,
+            prose(
+                "\nThis runs the repository's code in your working tree. Press y to run it; you are asked once.",
+                Style::new(),
+                columns,
+            ),
+        ]
+        .concat()
     }
 
     fn picker(self, frame: &mut Frame, area: Rect, picker: &Picker) {

@@ -1,0 +1,67 @@
+//! The quarantine, and the history by which a test enters and leaves it.
+
+use super::time::Moment;
+use super::{FailureKind, Millis, Tally, TestId, words};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Entry {
+    pub id: TestId,
+    pub reason: String,
+    pub owner: String,
+    pub added: Moment,
+    pub expires: Moment,
+    pub evidence: Evidence,
+    /// The only failures that it covers.
+    pub signatures: Vec<KnownFailure>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Evidence {
+    pub fails: u32,
+    pub attempts: u32,
+    pub flip_rate: f64,
+}
+
+/// The message is for the people who review the file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct KnownFailure {
+    pub signature: String,
+    pub message: String,
+}
+
+words! {
+    Deed { Add = "add", Renew = "renew", Release = "release" }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Logged {
+    pub at: Moment,
+    pub action: Deed,
+    pub test: TestId,
+    pub by: String,
+    pub reason: String,
+}
+
+/// What one run, report or campaign saw of one test on one set of inputs.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Round {
+    pub at: Millis,
+    pub inputs: String,
+    pub tally: Tally,
+    pub failures: Vec<FailureKind>,
+}
+
+impl Deed {
+    pub fn done(self) -> &'static str {
+        match self {
+            Self::Add => "Quarantined",
+            Self::Renew => "Renewed",
+            Self::Release => "Released",
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! The quarantine as text and JSON.
+
+use super::json::merged;
+use super::{Look, Tone};
+use crate::model::quarantine::Logged;
+use crate::model::time::DAY;
+use crate::model::{Millis, text};
+use crate::workbench::{Standing, Ward};
+use serde_json::{Value, json};
+
+/// What an operator should look at first.
+pub fn badge(it: &Standing) -> (Tone, String) {
+    match it.readiness {
+        _ if it.is_gone => (Tone::Warning, "? no longer exists".into()),
+        readiness if readiness.always_fails => (Tone::Bad, "✗ always fails".into()),
+        _ if it.is_expired => (Tone::Bad, "! expired".into()),
+        readiness if readiness.ready => (Tone::Good, "✓ ready".into()),
+        readiness => (Tone::Warning, format!("≈ {}/{} clean", readiness.clean_runs, readiness.enough)),
+    }
+}
+
+pub fn age(it: &Standing, now: Millis) -> String {
+    text::count((now - it.entry.added.0).max(0) / DAY, "day")
+}
+
+pub fn facts(it: &Standing) -> Vec<(&'static str, String)> {
+    let entry = &it.entry;
+    let mut facts = vec![
+        ("Reason", entry.reason.clone()),
+        ("Owner", entry.owner.clone()),
+        (
+            "Since",
+            format!(
+                "{}; {} {}",
+                entry.added.date(),
+                if it.is_expired { "expired" } else { "expires" },
+                entry.expires.date()
+            ),
+        ),
+        ("Evidence", it.readiness.to_string()),
+    ];
+    facts.extend(entry.signatures.iter().map(|known| ("Covers", format!("{:.8}  {}", known.signature, known.message))));
+    let uncovered = "no failure yet, since none is stored. Show one with `flakelab rerun`, then renew the entry";
+    facts.extend(entry.signatures.is_empty().then(|| ("Covers", uncovered.into())));
+    facts.into_iter().map(|(label, words)| (label, text::one_line(&words))).collect()
+}
+
+pub fn card(look: Look, it: &Standing) -> String {
+    let (tone, badge) = badge(it);
+    let facts: String = facts(it).iter().map(|(label, words)| format!("  {label:<10}{words}\n")).collect();
+    format!(
+        "{}  {}\n{facts}",
+        look.paint(Tone::Strong, &text::one_line(it.entry.id.as_str())),
+        look.paint(tone, &badge)
+    )
+}
+
+pub fn list(look: Look, ward: &Ward) -> String {
+    let cards: Vec<String> = ward.tests.iter().map(|it| card(look, it)).collect();
+    if cards.is_empty() { "The quarantine is empty.\n".into() } else { cards.join("\n") }
+}
+
+pub fn logged(it: &Logged) -> String {
+    text::one_line(&format!("{}  {:<8}{}  by {}: {}", it.at.date(), it.action, it.test, it.by, it.reason))
+}
+
+pub fn standing_json(it: &Standing) -> Value {
+    let more = json!({"readiness": it.readiness, "summary": it.readiness.to_string(), "expired": it.is_expired, "gone": it.is_gone, "always_fails": it.readiness.always_fails});
+    merged(json!(it.entry), more)
+}
+
+pub fn json(ward: &Ward) -> Value {
+    json!({"tests": Value::from_iter(ward.tests.iter().map(standing_json)), "log": ward.log})
+}

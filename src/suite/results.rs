@@ -1,0 +1,107 @@
+//! From one process's report to attempts at tests.
+
+use crate::campaign::now;
+use crate::model::{Execution, Outcome, Reported, TestId};
+use crate::report::{self, Case, Report};
+use crate::runner::{self, Judged};
+use crate::sandbox::{Ending, Exit, Ran};
+use std::collections::HashMap;
+
+#[derive(Clone, Debug)]
+pub struct Seen {
+    pub test: TestId,
+    pub attempt: Reported,
+    pub output: String,
+    /// Its process ended before it did, through no known fault of its own.
+    pub was_interrupted: bool,
+}
+
+impl Seen {
+    pub fn new(test: TestId, judged: Judged, duration_ms: f64) -> Self {
+        let Judged { outcome, message, signature, output, .. } = judged;
+        let (inputs, variant, status, peak_memory_bytes) = Default::default();
+        let (at, execution) = (now(), Execution::Local);
+        let attempt = Reported {
+            at,
+            attempt: 1,
+            outcome,
+            execution,
+            duration_ms,
+            inputs,
+            variant,
+            status,
+            message,
+            signature,
+            peak_memory_bytes,
+        };
+        Self { test, attempt, output, was_interrupted: false }
+    }
+}
+
+pub fn read(report: &mut Report, ran: &Ran, identify: &dyn Fn(&Case) -> Option<TestId>) -> Vec<Seen> {
+    // In an order that does not depend on which ended first, so that namesakes keep their numbers.
+    report.cases.sort_by(|one, other| {
+        (&one.suite, one.name().len(), one.name()).cmp(&(&other.suite, other.name().len(), other.name()))
+    });
+    match ran.ending {
+        Ending::TimedOut(_) => {
+            report.cases.iter_mut().filter(|case| case.open).for_each(|case| case.outcome = Outcome::Fatal)
+        }
+        _ => {
+            let is_ours = ran.ending == Ending::Cancelled;
+            report
+                .cases
+                .chunk_by_mut(|one, other| one.suite == other.suite)
+                .for_each(|cases| report::acquit_bystanders(cases, is_ours));
+        }
+    }
+    // A test that had ended stands, whatever became of its process.
+    let finished = Ran { ending: Ending::Exited(Exit::Code(1)), ..ran.clone() };
+    let mut listed: HashMap<(TestId, Option<String>), u32> = HashMap::new();
+    let seen = |case: &Case| {
+        let test = identify(case)?;
+        let count = listed.entry((test.clone(), case.variant.clone())).or_default();
+        *count += u32::from(case.attempt == 1);
+        let test = if *count > 1 { format!("{test} #{count}").into() } else { test };
+        let judged = match case.outcome {
+            outcome if outcome.failed() => {
+                let first = Case { attempt: 1, ..case.clone() };
+                let judged =
+                    runner::judge(&Report::default(), &[&first], if case.open { ran } else { &finished }, false);
+                Judged {
+                    output: if case.open || case.detail.is_empty() { judged.output } else { case.detail.clone() },
+                    ..judged
+                }
+            }
+            outcome => {
+                let message =
+                    if outcome == Outcome::Pass { String::new() } else { crate::model::text::headline(&case.message) };
+                Judged { outcome, message, signature: None, output: String::new(), notes: Vec::new() }
+            }
+        };
+        let mut seen =
+            Seen { was_interrupted: case.outcome == Outcome::Unknown, ..Seen::new(test, judged, case.duration_ms) };
+        (seen.attempt.attempt, seen.attempt.variant) = (case.attempt, case.variant.clone());
+        Some(seen)
+    };
+    report.cases.iter().filter_map(seen).collect()
+}
+
+/// Why a process's tests cannot all be accounted for, if so.
+pub fn gap(report: &Report, ran: &Ran) -> Option<String> {
+    let said = || report::failure::complaint(&ran.output);
+    let last = report.cases.iter().rfind(|case| case.was_last());
+    Some(match (&ran.ending, last, &report.incomplete) {
+        (Ending::Broken(reason), ..) => reason.clone(),
+        (Ending::Cancelled, ..) => return None,
+        (Ending::TimedOut(limit), ..) => {
+            format!("no test began or ended for {} s, so it was stopped", limit.as_secs_f64())
+        }
+        (_, Some(case), _) => format!("it ended in {}", case.name()),
+        (Ending::Exited(exit), ..) if !ran.succeeded() && report.tally().fails == 0 && report.errors.is_empty() => {
+            format!("it ended with {exit}, though no test failed: {}", said())
+        }
+        (.., Some(why)) => why.clone(),
+        _ => return None,
+    })
+}
