@@ -5,6 +5,7 @@ mod campaign;
 mod cli;
 mod config;
 mod detect;
+mod diagnose;
 mod git;
 mod model;
 mod output;
@@ -25,6 +26,7 @@ pub fn main() -> ExitCode {
     let helper = match args.get(1).and_then(|arg| arg.to_str()) {
         Some(sandbox::cell::ARGUMENT) => sandbox::cell::main(),
         Some(runner::cargo_probe::ARGUMENT) => runner::cargo_probe::main(&args[2..]),
+        Some(sandbox::stage::ARGUMENT) => sandbox::stage::main(&args[2..]),
         _ => return cli::main(args, tui::run),
     };
     helper.map_or_else(|error| cli::fail(&error), |()| ExitCode::SUCCESS)

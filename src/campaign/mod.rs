@@ -9,6 +9,8 @@ mod turn;
 mod worker;
 
 pub use plan::Plan;
+pub use turn::Turn;
+pub use worker::left_behind;
 
 use crate::config::RunnerSettings;
 use crate::git::{Repo, Snapshot};
@@ -100,7 +102,11 @@ pub fn run(
 }
 
 /// Tries the levels from the best down, and returns the sandbox that proved the namespace level.
-fn choose_level(site: &Site, plan: &Plan, campaign: &mut Campaign) -> Result<Option<((Isolation, Network), Sandbox)>> {
+pub fn choose_level(
+    site: &Site,
+    plan: &Plan,
+    campaign: &mut Campaign,
+) -> Result<Option<((Isolation, Network), Sandbox)>> {
     campaign.isolation = Some(Isolation::Copy);
     if plan.isolation == Some(Isolation::Copy) {
         return Ok(None);
@@ -125,7 +131,7 @@ fn choose_level(site: &Site, plan: &Plan, campaign: &mut Campaign) -> Result<Opt
     }
 }
 
-fn build(
+pub fn build(
     repo: &Repo,
     site: &Site,
     runner: &mut dyn Runner,

@@ -53,6 +53,11 @@ impl Plan {
             .ok_or_else(|| "give a number of seconds above 0".into())
     }
 
+    /// A hang must not take a diagnosis's whole budget.
+    pub fn for_experiments() -> Self {
+        Self { timeout: Duration::from_secs(30), ..Self::default() }
+    }
+
     pub fn planned(&self) -> u32 {
         self.runs.unwrap_or(PASSES)
     }

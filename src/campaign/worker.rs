@@ -3,6 +3,7 @@
 use super::turn::Turn;
 use super::{Bench, now};
 use crate::config::Argv;
+use crate::model::diagnosis::Trigger;
 use crate::model::{Attempt, Company, Conditions, Isolation, Network, Outcome, Process};
 use crate::report::Report;
 use crate::runner::{self, Judged, Reading};
@@ -165,7 +166,7 @@ impl<'a> Worker<'a> {
         }
 
         let place = sandbox.place().clone();
-        let prepare = || bench.runner.attempt(&place, ticket.conditions.shuffle_seed);
+        let prepare = || bench.runner.attempt(&place, &Trigger::shuffled(ticket.conditions.shuffle_seed));
         let mut cannot_fork = None;
         if conditions.process == Process::Forked && self.parent.is_none() {
             let (job, reading) = prepare();
@@ -231,7 +232,7 @@ impl<'a> Worker<'a> {
     }
 }
 
-fn left_behind(ran: &Ran, root: &Path) -> Vec<String> {
+pub fn left_behind(ran: &Ran, root: &Path) -> Vec<String> {
     let files =
         ran.traces.files.iter().map(|file| file.strip_prefix(root).unwrap_or(file).to_string_lossy().into_owned());
     let in_temp = ran.temp_files.iter().map(|name| format!("$TMPDIR/{name}"));

@@ -1,5 +1,6 @@
 //! The command line's grammar.
 
+use super::diagnose::{DiagnoseArgs, ProvokeArgs, VerifyArgs};
 use super::run_args::{GateArgs, QuarantineCommand, RunArgs, RunsArgs};
 use crate::campaign::Plan;
 use crate::git::Scope;
@@ -28,6 +29,8 @@ macro_rules! one_of {
         PossibleValuesParser::new(<$words>::ALL.iter().map(|word| word.as_str())).try_map(|word| word.parse::<$words>())
     };
 }
+
+pub(super) use one_of;
 
 /// A terminal workbench for flaky tests. With no command, opens the workbench.
 #[derive(Parser)]
@@ -69,6 +72,19 @@ pub enum Command {
         after_help = "Examples:\n  flakelab rerun tests/test_pay.py::test_settles\n  flakelab rerun pkg/queue_test.go:42 --with file\n  flakelab rerun settles --runs 1000 --no-early-exit"
     )]
     Rerun(RerunArgs),
+    /// Experiment on a test until its cause can be named, and give a reproducer
+    #[command(
+        after_help = "Examples:\n  flakelab diagnose test_settles\n  flakelab diagnose TestDrain --budget 10m --format markdown > bug.md"
+    )]
+    Diagnose(DiagnoseArgs),
+    /// Run a test under given conditions, and exit with 1 if it fails. This is what a reproducer calls
+    #[command(
+        after_help = "Examples:\n  flakelab provoke test_total --after test_switch_currency\n  flakelab provoke test_receipt --zone Pacific/Kiritimati"
+    )]
+    Provoke(ProvokeArgs),
+    /// Replay a test's known trigger until its earlier failure rate is ruled out
+    #[command(after_help = "Examples:\n  flakelab verify test_settles\n  flakelab verify test_settles --watch")]
+    Verify(VerifyArgs),
     /// Show what campaigns and imported reports say of each test
     #[command(
         after_help = "Examples:\n  flakelab history --signal strong_flake --since 7d\n  flakelab history test_settles\n  flakelab history prune --older-than 90d"

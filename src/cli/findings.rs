@@ -2,12 +2,12 @@
 
 use super::args::{BaselineArgs, Format, ScanArgs};
 use super::console::{self, Console};
-use super::{Status, campaign, clipboard};
+use super::{Status, campaign};
 use crate::config::{self, ScanSettings};
 use crate::git::Scope;
 use crate::model::{Verdict, text};
 use crate::output::{Look, cards, github, json, markdown, phrases, rules as pages, sarif};
-use crate::workbench::{self, Proposal, Reruns, Scan, Workbench};
+use crate::workbench::{self, Proposal, Reruns, Scan, Workbench, clipboard};
 use anyhow::{Result, ensure};
 use serde_json::json;
 

@@ -1,8 +1,8 @@
 //! The subcommands. Each calls the workbench and prints its answer.
 
 mod args;
-mod clipboard;
 mod console;
+mod diagnose;
 mod findings;
 mod history;
 mod run_args;
@@ -62,7 +62,7 @@ fn run(cli: &Cli, screen: Screen) -> Result<Status> {
             Some(Command::Run(_) | Command::Gate(_) | Command::Runs(_)),
             Format::Markdown | Format::Github | Format::Junit,
         )
-        | (Some(Command::Rules { .. }), Format::Markdown)
+        | (Some(Command::Rules { .. } | Command::Diagnose(_)), Format::Markdown)
         | (_, Format::Text | Format::Json) => {}
         (_, format) => bail!("this command has no {format} format. Use text or json"),
     }
@@ -90,6 +90,9 @@ fn run(cli: &Cli, screen: Screen) -> Result<Status> {
             findings::rules(&config.scan, &console, id.as_deref())
         }
         Some(Command::Trust { revoke }) => findings::trust(&workbench?, &console, !revoke),
+        Some(Command::Diagnose(args)) => diagnose::diagnose(&workbench?, &console, args),
+        Some(Command::Provoke(args)) => diagnose::provoke(&workbench?, &console, args),
+        Some(Command::Verify(args)) => diagnose::verify(&workbench?, &console, args),
         Some(Command::Demo) => demo(&console, screen),
     }
 }

@@ -2,6 +2,7 @@
 
 mod attempt;
 mod campaign;
+pub mod diagnosis;
 mod finding;
 pub mod quarantine;
 mod reported;

@@ -1,8 +1,9 @@
 //! History as text.
 
 use super::{Look, Tone, phrases, plain};
+use crate::model::diagnosis::Fix;
 use crate::model::{Lang, Millis, Sighting, Signal, text};
-use crate::workbench::{History, Imported, Imports, TestHistory};
+use crate::workbench::{History, Imported, Imports, Inquiries, TestHistory};
 
 const TIMELINE: usize = 60;
 
@@ -15,8 +16,29 @@ pub fn signal_mark(signal: Signal) -> (&'static str, Tone) {
     }
 }
 
-/// A verdict on today's inputs that is red says the most; then the signal; then what there is.
+/// A cause or a proven fix comes first. Then a verdict on today's inputs that is red; then the signal.
 pub fn badge(lang: Lang, test: &TestHistory) -> (Tone, String) {
+    let Inquiries { diagnosis, verification } = &test.inquiries;
+    let fixed_at = verification.as_ref().filter(|it| it.result == Fix::Fixed).map(|it| it.at);
+    let fails_since = |at| {
+        test.campaigns.iter().any(|it| it.campaign.started_at > at && it.campaign.tally.fails > 0)
+            || test.reported.iter().flat_map(|it| &it.runs).any(|&(then, failed)| failed && then > at)
+    };
+    match (
+        fixed_at,
+        diagnosis
+            .as_ref()
+            .filter(|it| it.proof.as_ref().is_some_and(|proof| proof.control.is_some()) || test.total.runs() == 0),
+    ) {
+        (Some(at), _) if !fails_since(at) => return (Tone::Good, "✓ fixed".into()),
+        (None, Some(it)) => {
+            return (
+                super::diagnosis::tone(it),
+                format!("{} {}", if it.proof.is_some() { "≈" } else { "✓" }, it.cause),
+            );
+        }
+        _ => {}
+    }
     match (&test.standing, test.reported.as_ref().and_then(|it| it.signal), test.total) {
         (Some(past), signal, _) if signal.is_none() || (!past.stale && past.campaign.tally.fails > 0) => {
             phrases::badge(lang, &past.campaign, past.stale)
@@ -133,6 +155,14 @@ pub fn timeline(look: Look, test: &TestHistory, sightings: &[Sighting], now: Mil
             + if past.stale { " (stale: the inputs have changed since)" } else { "" };
         section("Verdict".into(), [vec![verdict], look.lang.notes(&past.campaign, test.passed_in)].concat());
     }
+    let cause = test.inquiries.diagnosis.iter().flat_map(|it| {
+        let facts = super::diagnosis::facts(it).into_iter().map(|(label, words)| format!("{label}: {words}"));
+        [format!("{}: {}", it.cause, super::diagnosis::sentence(it))].into_iter().chain(facts)
+    });
+    section(
+        "Cause".into(),
+        cause.chain(test.inquiries.verification.iter().map(|it| super::diagnosis::replay_line(it).1)).collect(),
+    );
     section(
         "Signal".into(),
         signal(look.lang, test).into_iter().chain(test.proof().iter().map(|it| sighting(it, now))).collect(),

@@ -128,6 +128,8 @@ pub fn history(lang: Lang, history: &History, timelines: &[Vec<Sighting>]) -> Va
             "summary": standing.map(|it| lang.headline(&it.campaign)),
             "stale": standing.map(|it| it.stale),
             "passed_in_company": test.passed_in,
+            "diagnosis": test.inquiries.diagnosis.as_ref().map(super::diagnosis::json),
+            "verification": test.inquiries.verification.as_ref().map(super::diagnosis::replay_json),
             "campaigns": Value::from_iter(campaigns),
         });
         merged(always, timelines.get(at).map_or(json!({}), |attempts| json!({"attempts": attempts})))

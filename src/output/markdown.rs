@@ -19,6 +19,10 @@ fn fence(code: &str, least: usize) -> String {
     "`".repeat(least.max(code.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1))
 }
 
+pub fn block(code: &str) -> String {
+    format!("{0}\n{code}\n{0}", fence(code, 3))
+}
+
 fn code_span(code: &str) -> String {
     let (code, gap) = (text::one_line(code), if code.contains('`') { " " } else { "" });
     format!("{0}{gap}{code}{gap}{0}", fence(&code, 1))
@@ -31,7 +35,7 @@ pub fn scan(lang: Lang, scan: &Scan, show_hidden: bool) -> String {
         let mut parts = vec![
             format!("### {} {}: {}", finding.severity, code_span(&finding.rule), escape(&lang.title(finding))),
             code_span(&format!("{}:{}", finding.file, finding.line)) + &test,
-            format!("{0}\n{code}\n{0}", fence(&code, 3)),
+            block(&code),
         ];
         parts.extend(lang.remarks(scan, finding).iter().map(|remark| escape(remark)));
         parts.join("\n\n") + "\n\n"

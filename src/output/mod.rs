@@ -2,6 +2,7 @@
 
 pub mod cards;
 mod catalog;
+pub mod diagnosis;
 mod findings;
 pub mod github;
 pub mod history;

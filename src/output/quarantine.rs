@@ -1,7 +1,7 @@
 //! The quarantine as text and JSON.
 
 use super::json::merged;
-use super::{Look, Tone};
+use super::{Look, Tone, diagnosis};
 use crate::model::quarantine::Logged;
 use crate::model::time::DAY;
 use crate::model::{Millis, text};
@@ -39,6 +39,10 @@ pub fn facts(it: &Standing) -> Vec<(&'static str, String)> {
         ),
         ("Evidence", it.readiness.to_string()),
     ];
+    facts.extend(
+        it.inquiries.diagnosis.iter().map(|it| ("Cause", format!("{}: {}", it.cause, diagnosis::evidence(it)))),
+    );
+    facts.extend(it.inquiries.verification.iter().map(|it| ("Verify", diagnosis::replay_line(it).1)));
     facts.extend(entry.signatures.iter().map(|known| ("Covers", format!("{:.8}  {}", known.signature, known.message))));
     let uncovered = "no failure yet, since none is stored. Show one with `flakelab rerun`, then renew the entry";
     facts.extend(entry.signatures.is_empty().then(|| ("Covers", uncovered.into())));
@@ -65,7 +69,8 @@ pub fn logged(it: &Logged) -> String {
 }
 
 pub fn standing_json(it: &Standing) -> Value {
-    let more = json!({"readiness": it.readiness, "summary": it.readiness.to_string(), "expired": it.is_expired, "gone": it.is_gone, "always_fails": it.readiness.always_fails});
+    let more = json!({"readiness": it.readiness, "summary": it.readiness.to_string(), "expired": it.is_expired, "gone": it.is_gone,
+        "cause": it.inquiries.diagnosis.as_ref().map(|it| it.cause), "verification": it.inquiries.verification.as_ref().map(diagnosis::replay_json), "always_fails": it.readiness.always_fails});
     merged(json!(it.entry), more)
 }
 

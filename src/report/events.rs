@@ -1,6 +1,7 @@
 //! Bessemer's `bsmr.build.v1.BuildEvent` JSON Lines, in and out.
 
 use super::{Case, Input, Sink};
+use crate::model::diagnosis::Inquiry;
 use crate::model::{Campaign, Conditions, Execution, Identity, Millis, Origin, Outcome, Seal, TestId};
 use anyhow::{Error, Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -18,13 +19,16 @@ pub struct Event {
     flakelab: Option<Box<Extra>>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct Payload {
     #[serde(skip_serializing_if = "Option::is_none")]
     test_attempt_completed: Option<Completed>,
     /// Only for a run that has no attempt to carry its seal.
     #[serde(skip_serializing_if = "Option::is_none")]
     flakelab_empty_run: Option<serde_json::Value>,
+    /// A diagnosis or a replay, whose attempts were provoked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    flakelab_inquiry: Option<Inquiry>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -97,6 +101,10 @@ impl Event {
         if let Some(Extra { seal: Some(seal), origin, .. }) = self.flakelab.as_deref() {
             sink.seal(&self.invocation_id.to_lowercase(), seal.clone(), origin.clone().unwrap_or_default());
         }
+        if let Some(inquiry) = &self.payload.flakelab_inquiry {
+            sink.inquiry(&self.invocation_id.to_lowercase(), inquiry);
+            return Ok(());
+        }
         let Some(completed) = self.payload.test_attempt_completed else {
             sink.passed_over();
             return Ok(());
@@ -129,13 +137,24 @@ impl Event {
         Ok(())
     }
 
+    pub fn inquiry(invocation: &str, inquiry: Inquiry) -> Self {
+        Self {
+            schema_version: VERSION,
+            invocation_id: invocation.into(),
+            sequence_number: 1,
+            event_time_unix_millis: inquiry.subject().1,
+            payload: Payload { flakelab_inquiry: Some(inquiry), ..Payload::default() },
+            flakelab: Some(Box::new(Extra { version: VERSION, ..Extra::default() })),
+        }
+    }
+
     pub fn empty_run(invocation: &str, seal: Seal, origin: Origin) -> Self {
         Self {
             schema_version: VERSION,
             invocation_id: invocation.into(),
             sequence_number: 1,
             event_time_unix_millis: seal.started_at,
-            payload: Payload { test_attempt_completed: None, flakelab_empty_run: Some(serde_json::json!({})) },
+            payload: Payload { flakelab_empty_run: Some(serde_json::json!({})), ..Payload::default() },
             flakelab: Some(Box::new(Extra {
                 version: VERSION,
                 seal: Some(seal),
@@ -187,7 +206,7 @@ impl Event {
             invocation_id: invocation.into(),
             sequence_number: sequence,
             event_time_unix_millis: attempt.at,
-            payload: Payload { test_attempt_completed: Some(completed), flakelab_empty_run: None },
+            payload: Payload { test_attempt_completed: Some(completed), ..Payload::default() },
             flakelab: Some(Box::new(extra)),
         }
     }

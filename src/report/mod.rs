@@ -28,6 +28,7 @@ pub use format::{Unrecognised, read};
 pub use input::Input;
 pub use lines::LineSplitter;
 
+use crate::model::diagnosis::Inquiry;
 use crate::model::{Execution, Identity, Millis, Origin, Outcome, Seal, Tally};
 use anyhow::{Result, anyhow};
 
@@ -130,6 +131,8 @@ pub trait Sink {
     fn incomplete(&mut self, why: String);
     /// A record of a kind that a later version of the format has added.
     fn passed_over(&mut self) {}
+
+    fn inquiry(&mut self, _invocation: &str, _inquiry: &Inquiry) {}
 
     /// The end of one of our own runs.
     fn seal(&mut self, _invocation: &str, _seal: Seal, _origin: Origin) {}

@@ -1,12 +1,14 @@
 //! cargo test. The one target that holds the test is built once and its binary run directly.
 
 use super::cargo_probe::{self, Launch};
-use super::{Builder, Reading, Runner, Step, Target, Wanted, cargo_modules, cargo_suite, words};
-use crate::model::{Company, Tally};
+use super::{Abilities, Builder, Ordering, Reading, Runner, Step, Target, Wanted, cargo_modules, cargo_suite, words};
+use crate::model::diagnosis::Trigger;
+use crate::model::{Company, Tally, TestId};
 use crate::report::{Case, LineSplitter, Report, libtest::Harness};
 use crate::sandbox::{Job, Observer, Place, Ran};
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 #[derive(Deserialize)]
@@ -45,6 +47,8 @@ struct Built {
     /// The harness's names for the test, which are several if a macro expands it into cases.
     names: Vec<String>,
     file_names: Vec<String>,
+    /// Every test of the binary.
+    all: Vec<(TestId, String)>,
 }
 
 struct Cargo {
@@ -82,6 +86,17 @@ impl Cargo {
             Company::File => [&words(&["--exact"]), &self.built.file_names[..]].concat(),
             Company::Suite | Company::Shuffled => Vec::new(),
         }
+    }
+
+    /// On one thread, so that one test ends before the next begins.
+    fn among(&self, trigger: &Trigger) -> Vec<String> {
+        let after: HashSet<&TestId> = trigger.after.iter().collect();
+        let others = self.built.all.iter().filter(|(test, _)| after.contains(test)).map(|(_, name)| name.clone());
+        self.filter(&self.built.names)
+            .into_iter()
+            .chain(others)
+            .chain((!after.is_empty()).then(|| "--test-threads=1".into()))
+            .collect()
     }
 
     /// The crate that reaches the test's file, and the file's module path in it.
@@ -153,14 +168,16 @@ impl Runner for Cargo {
             self.target.file_tests.iter().flat_map(|name| expand(name)).chain(names.clone()).collect();
         file_names.sort();
         file_names.dedup();
-        self.built = Built { launch, names, file_names };
+        let id = cargo_modules::identifier(&self.target.root, &krate.src_path);
+        let all = listed.iter().filter_map(|&name| Some((id(name)?, name.into()))).collect();
+        self.built = Built { launch, names, file_names, all };
         Ok(())
     }
 
-    fn attempt(&self, place: &Place, shuffle_seed: Option<u32>) -> (Job, Box<dyn Reading>) {
+    fn attempt(&self, place: &Place, trigger: &Trigger) -> (Job, Box<dyn Reading>) {
         let job = harness_job(&self.built.launch, &self.target, place)
-            .args(shuffle_seed.map(|seed| format!("--shuffle-seed={seed}")))
-            .args(self.filter(&self.built.names));
+            .args(trigger.shuffle_seed.map(|seed| format!("--shuffle-seed={seed}")))
+            .args(self.among(trigger));
         (job, Box::<Stream>::default())
     }
 
@@ -176,6 +193,20 @@ impl Runner for Cargo {
 
     fn can_resume(&self) -> bool {
         true
+    }
+
+    fn abilities(&self) -> Abilities {
+        Abilities { ordering: Ordering::Seeded, ..Abilities::default() }
+    }
+
+    fn neighbours(&self, _: &[TestId]) -> Vec<TestId> {
+        self.built.all.iter().map(|(test, _)| test.clone()).collect()
+    }
+
+    /// Shuffling needs a nightly harness.
+    fn command_for(&self, trigger: &Trigger) -> Option<Vec<String>> {
+        let others = self.among(trigger).split_off(1 + self.built.names.len());
+        trigger.shuffle_seed.is_none().then(|| [self.command(), others].concat())
     }
 
     fn pick<'a>(&self, _: &Place, cases: &'a [Case]) -> Vec<&'a Case> {

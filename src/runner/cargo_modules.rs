@@ -1,5 +1,6 @@
 //! The module path of a source file within a crate, which is the first part of its tests' names.
 
+use crate::model::TestId;
 use regex::Regex;
 use std::collections::HashSet;
 use std::fs;
@@ -19,7 +20,7 @@ pub fn prefix(root: &Path, file: &Path) -> Option<String> {
 }
 
 /// Every file of a crate, with its prefix.
-pub fn all(root: &Path) -> Vec<(PathBuf, String)> {
+fn all(root: &Path) -> Vec<(PathBuf, String)> {
     let (mut seen, mut found) = (HashSet::new(), Vec::new());
     let mut modules = vec![(root.to_owned(), root.with_file_name(""), String::new())];
     while let Some((source, folder, prefix)) = modules.pop() {
@@ -48,6 +49,14 @@ pub fn all(root: &Path) -> Vec<(PathBuf, String)> {
         }
     }
     found
+}
+
+/// From a harness's name for a test to its ID, for the crate at `krate` in the repository at `root`.
+pub fn identifier(root: &Path, krate: &Path) -> impl Fn(&str) -> Option<TestId> + use<> {
+    let mut modules: Vec<(String, String)> =
+        all(krate).into_iter().map(|(path, prefix)| (prefix, super::suite::relative(root, path.to_str()))).collect();
+    modules.sort_by_key(|(prefix, _)| std::cmp::Reverse(prefix.len()));
+    move |name| modules.iter().find_map(|(prefix, file)| Some(TestId::new(file, name.strip_prefix(prefix)?)))
 }
 
 #[cfg(test)]

@@ -77,12 +77,7 @@ pub fn steps(
             steps.extend(Some(test).filter(|test| wanted.admits(test)).map(step));
             continue;
         }
-        let mut modules: Vec<(String, String)> =
-            cargo_modules::all(&krate.src_path).into_iter().map(|(path, prefix)| (prefix, file(&path))).collect();
-        modules.sort_by_key(|(prefix, _)| std::cmp::Reverse(prefix.len()));
-        let id = move |name: &str| {
-            modules.iter().find_map(|(prefix, file)| Some(TestId::new(file, name.strip_prefix(prefix)?)))
-        };
+        let id = cargo_modules::identifier(&target.root, &krate.src_path);
         let mut job = harness_job(&launch, target, place).args(wanted.done.iter().map(|_| "--test-threads=1"));
         if !wanted.is_all() {
             let listing = builder.read(&launch.job(&target.root, place).args(["--list", "--format=terse"]))?;

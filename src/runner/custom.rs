@@ -3,6 +3,7 @@
 use super::reading::{ANY_FORMAT, Files, Reading};
 use super::{Builder, Runner, Step, Target, Wanted};
 use crate::config::Argv;
+use crate::model::diagnosis::Trigger;
 use crate::model::{Company, Outcome};
 use crate::report::{Case, Report, failure};
 use crate::sandbox::{Ending, Exit, Job, Observer, Place, Ran};
@@ -42,7 +43,7 @@ impl Runner for Custom {
         self.argv(Path::new("REPORT"))
     }
 
-    fn attempt(&self, place: &Place, _: Option<u32>) -> (Job, Box<dyn Reading>) {
+    fn attempt(&self, place: &Place, _: &Trigger) -> (Job, Box<dyn Reading>) {
         let report = place.reports.join("report.xml");
         let job = self.target.job(self.argv(&report), &place.root);
         if self.judged_by_exit_code() {

@@ -1,7 +1,9 @@
 //! go test. The package is compiled once and its binary run directly, which also keeps the result cache out.
 
-use super::{Builder, Reading, Runner, Step, Target, Wanted, escape_pattern, go_suite, words};
-use crate::model::Company;
+use super::{Abilities, Builder, Ordering, Reading, Runner, Step, Target, Wanted, escape_pattern, go_suite, words};
+use crate::model::diagnosis::Trigger;
+use crate::model::diagnosis::Twice;
+use crate::model::{Company, TestId};
 use crate::report::{Case, LineSplitter, Report, go::Package};
 use crate::sandbox::{Job, Observer, Place, Ran};
 use anyhow::{Result, ensure};
@@ -15,10 +17,17 @@ struct Go {
     target: Target,
     module: PathBuf,
     binary: PathBuf,
+    /// It is built with a file of ours that can seed math/rand.
+    is_seedable: bool,
 }
 
 pub fn new(target: &Target) -> Result<Box<dyn Runner>> {
-    Ok(Box::new(Go { module: target.required("go.mod")?, target: target.clone(), binary: PathBuf::new() }))
+    Ok(Box::new(Go {
+        module: target.required("go.mod")?,
+        target: target.clone(),
+        binary: PathBuf::new(),
+        is_seedable: false,
+    }))
 }
 
 /// Splits `go test` arguments into those for the build and those for the binary.
@@ -54,11 +63,21 @@ impl Go {
         self.target.test.name().replace(char::is_whitespace, "_")
     }
 
-    fn pattern(&self) -> Option<String> {
+    fn pattern(&self, after: &[TestId]) -> Option<String> {
         let name = self.reported_name();
         match self.target.company {
             Company::Alone => {
-                Some(name.split('/').map(|part| format!("^{}$", escape_pattern(part))).collect::<Vec<_>>().join("/"))
+                let exactly = |name: &str| {
+                    name.split('/').map(|part| format!("^{}$", escape_pattern(part))).collect::<Vec<_>>().join("/")
+                };
+                Some(
+                    after
+                        .iter()
+                        .map(|test| exactly(&test.name().replace(char::is_whitespace, "_")))
+                        .chain([exactly(&name)])
+                        .collect::<Vec<_>>()
+                        .join("|"),
+                )
             }
             Company::File => {
                 let tests = self.target.file_tests.iter().chain([&name]).filter_map(|test| test.split('/').next());
@@ -67,6 +86,32 @@ impl Go {
             }
             Company::Suite | Company::Shuffled => None,
         }
+    }
+
+    fn compile(&self, builder: &mut Builder, binary: &Path, flags: &[&str]) -> Result<()> {
+        let mut job = self
+            .target
+            .job(["go", "test", "-c", "-o", &binary.to_string_lossy()], &self.target.root.join(&self.module));
+        if self.is_seedable {
+            let source = std::fs::read_to_string(self.target.root.join(self.target.path()))?;
+            let package = source
+                .lines()
+                .find_map(|line| {
+                    line.trim_start_matches('\u{feff}').strip_prefix("package ")?.split([' ', ';', '\r']).next()
+                })
+                .unwrap_or_default();
+            let seed = builder.helper("seed.go", &include_str!("helpers/seed.go.txt").replace("PACKAGE", package))?;
+            let file =
+                self.target.root.join(self.package_folder()).join("0flakelab_test.go").to_string_lossy().into_owned();
+            let overlay = builder.helper("overlay.json", &serde_json::json!({"Replace": {file: seed}}).to_string())?;
+            job = job.args([format!("-overlay={}", overlay.display())]);
+        }
+        builder.run(
+            &job.args(words(flags))
+                .args(self.tags())
+                .args(split_flags(&self.target.settings.args).0)
+                .args([self.package()]),
+        )
     }
 
     fn tags(&self) -> Option<String> {
@@ -84,19 +129,22 @@ impl Runner for Go {
     }
 
     fn command(&self) -> Vec<String> {
-        let mut argv = words(&["go", "test", "-count=1"]);
+        self.command_for(&Trigger::default()).unwrap_or_default()
+    }
+
+    fn command_for(&self, trigger: &Trigger) -> Option<Vec<String>> {
+        let mut argv = words(&["go", "test", if trigger.twice.is_some() { "-count=2" } else { "-count=1" }]);
         argv.extend(self.tags());
-        argv.extend(self.pattern().into_iter().flat_map(|pattern| ["-run".into(), pattern]));
+        argv.extend(trigger.race.then(|| "-race".into()));
+        argv.extend(self.pattern(&trigger.after).into_iter().flat_map(|pattern| ["-run".into(), pattern]));
         argv.extend((self.target.company == Company::Shuffled).then(|| "-shuffle=on".into()));
-        [argv, vec![self.package()], self.target.settings.args.clone()].concat()
+        argv.extend(trigger.shuffle_seed.map(|seed| format!("-shuffle={seed}")));
+        Some([argv, vec![self.package()], self.target.settings.args.clone()].concat())
     }
 
     fn build(&mut self, builder: &mut Builder) -> Result<()> {
         self.binary = builder.scratch.join("package.test");
-        let job = self
-            .target
-            .job(["go", "test", "-c", "-o", &self.binary.to_string_lossy()], &self.target.root.join(&self.module));
-        builder.run(&job.args(self.tags()).args(split_flags(&self.target.settings.args).0).args([self.package()]))?;
+        self.compile(builder, &self.binary, &[])?;
         ensure!(
             self.binary.exists(),
             "Go built no tests in {}. If they need build tags, set runner.tags",
@@ -114,17 +162,33 @@ impl Runner for Go {
         Ok(())
     }
 
-    fn attempt(&self, place: &Place, shuffle_seed: Option<u32>) -> (Job, Box<dyn Reading>) {
+    fn attempt(&self, place: &Place, trigger: &Trigger) -> (Job, Box<dyn Reading>) {
         let goflags = self.target.settings.env.get("GOFLAGS").cloned().or_else(|| std::env::var("GOFLAGS").ok());
         let goflags: Vec<String> = goflags.unwrap_or_default().split_whitespace().map(Into::into).collect();
-        let job = (self.target.job([self.binary.to_string_lossy()], &place.root.join(self.package_folder())))
+        let binary = if trigger.race { self.binary.with_extension("race") } else { self.binary.clone() };
+        let mut job = (self.target.job([binary.to_string_lossy()], &place.root.join(self.package_folder())))
             .args(["-test.v=test2json", "-test.paniconexit0"])
             // `go test` always sets one, and tests read it. Ours must come first.
             .args([format!("-test.timeout={}s", self.target.timeout.as_secs().saturating_mul(2).clamp(600, 1 << 30))])
-            .args(self.pattern().map(|pattern| format!("-test.run={pattern}")))
-            .args(shuffle_seed.map(|seed| format!("-test.shuffle={seed}")))
+            .args((trigger.twice == Some(Twice::Process)).then_some("-test.count=2"))
+            .args(self.pattern(&trigger.after).map(|pattern| format!("-test.run={pattern}")))
+            .args(trigger.shuffle_seed.map(|seed| format!("-test.shuffle={seed}")))
             .args(split_flags(&goflags).1)
             .args(split_flags(&self.target.settings.args).1);
+        if let Some(seed) = trigger.random_seed {
+            // From Go 1.24, seeding does nothing without this.
+            let debug = self
+                .target
+                .settings
+                .env
+                .get("GODEBUG")
+                .cloned()
+                .or_else(|| std::env::var("GODEBUG").ok())
+                .unwrap_or_default();
+            job = job.env("FLAKELAB_RANDOM_SEED", seed.to_string()).env("GODEBUG", format!("{debug},randseednop=0"));
+        }
+        // Go answers it with the stacks of a test that hangs.
+        job.quits_first = self.is_seedable;
         (job, Box::<Stream>::default())
     }
 
@@ -145,6 +209,36 @@ impl Runner for Go {
 
     fn can_resume(&self) -> bool {
         true
+    }
+
+    fn abilities(&self) -> Abilities {
+        Abilities {
+            ordering: Ordering::Seeded,
+            keeps_shuffle: true,
+            twice: true,
+            random_seed: true,
+            race: true,
+            is_static: true,
+            ..Abilities::default()
+        }
+    }
+
+    fn expect_triggers(&mut self) {
+        self.is_seedable = true;
+    }
+
+    fn build_for_races(&mut self, builder: &mut Builder) -> Result<()> {
+        self.compile(builder, &self.binary.with_extension("race"), &["-race"])
+    }
+
+    /// The package's tests, and the test's own sister subtests.
+    fn neighbours(&self, known: &[TestId]) -> Vec<TestId> {
+        let parent = |test: &TestId| test.name().rsplit_once('/').map(|(parent, _)| parent.to_owned());
+        let is_near = |test: &&TestId| {
+            Path::new(test.path()).parent() == Some(self.package_folder())
+                && (parent(test).is_none() || parent(test) == parent(&self.target.test))
+        };
+        known.iter().filter(is_near).filter(|test| test.path().ends_with("_test.go")).cloned().collect()
     }
 
     fn pick<'a>(&self, _: &Place, cases: &'a [Case]) -> Vec<&'a Case> {

@@ -2,8 +2,10 @@
 
 use super::js::{self, Project};
 use super::reading::{ANY_FORMAT, Files, Reading};
-use super::{Builder, Runner, Step, Target, Wanted};
+use super::{Abilities, Builder, Ordering, Runner, Step, Target, Wanted};
 use crate::config::RunnerKind;
+use crate::model::TestId;
+use crate::model::diagnosis::Trigger;
 use crate::report::Case;
 use crate::sandbox::{Job, Place};
 use anyhow::Result;
@@ -36,14 +38,14 @@ impl Runner for Jest {
         self.0.install(builder, &[("jest.cjs", include_str!("helpers/jest.cjs"))])
     }
 
-    fn attempt(&self, place: &Place, shuffle_seed: Option<u32>) -> (Job, Box<dyn Reading>) {
+    fn attempt(&self, place: &Place, trigger: &Trigger) -> (Job, Box<dyn Reading>) {
         let job = self
             .0
-            .job(place, self.command())
+            .job(place, Self(self.0.among(trigger)).command())
             .args(["--coverage=false"])
             // Compiled sources only, and kept across the worker's attempts.
             .args([format!("--cacheDirectory={}", place.cache.display())])
-            .args(shuffle_seed.into_iter().flat_map(|seed| ["--randomize".into(), format!("--seed={seed}")]));
+            .args(trigger.shuffle_seed.into_iter().flat_map(|seed| ["--randomize".into(), format!("--seed={seed}")]));
         self.reported(job, place)
     }
 
@@ -61,6 +63,18 @@ impl Runner for Jest {
 
     fn suite_command(&self) -> Vec<String> {
         self.0.argv(&[])
+    }
+
+    fn abilities(&self) -> Abilities {
+        Abilities { ordering: Ordering::Seeded, keeps_shuffle: true, has_journal: true, ..Abilities::default() }
+    }
+
+    fn neighbours(&self, known: &[TestId]) -> Vec<TestId> {
+        self.0.in_file(known)
+    }
+
+    fn command_for(&self, trigger: &Trigger) -> Option<Vec<String>> {
+        trigger.shuffle_seed.is_none().then(|| Self(self.0.among(trigger)).command())
     }
 
     fn pick<'a>(&self, place: &Place, cases: &'a [Case]) -> Vec<&'a Case> {

@@ -2,6 +2,7 @@
 
 use super::{Builder, Reading, Step, Target, Wanted, escape_pattern, suite};
 use crate::config::RunnerKind::{self, Jest, Mocha, Node, Playwright, Vitest};
+use crate::model::diagnosis::Trigger;
 use crate::model::{Company, TestId};
 use crate::report::Case;
 use crate::sandbox::{Job, Place};
@@ -108,6 +109,7 @@ pub fn runner_of(target: &Target) -> Option<RunnerKind> {
     imported.or_else(set_up).map(|&(kind, ..)| kind).filter(|_| !is_cypress)
 }
 
+#[derive(Clone)]
 pub struct Project {
     pub target: Target,
     pub folder: PathBuf,
@@ -119,6 +121,8 @@ pub struct Project {
     helpers: PathBuf,
     /// Matches the titles of the test, joined with `::`.
     titles: Regex,
+    /// The tests that are to run with it, when it is provoked.
+    pub after: Vec<TestId>,
 }
 
 impl Project {
@@ -140,7 +144,16 @@ impl Project {
         args.extend(target.settings.args.clone());
         let titles = Regex::new(&format!("(?s)^{}$", pattern(target, target.test.name(), "::", regex::escape)))
             .context("the test's name is too long")?;
-        Ok(Self { target: target.clone(), folder, program, env, args, helpers: PathBuf::new(), titles })
+        Ok(Self {
+            target: target.clone(),
+            folder,
+            program,
+            env,
+            args,
+            helpers: PathBuf::new(),
+            titles,
+            after: Vec::new(),
+        })
     }
 
     pub fn install(&mut self, builder: &Builder, helpers: &[(&str, &str)]) -> Result<()> {
@@ -157,6 +170,15 @@ impl Project {
         [vec![self.program.clone()], super::words(subcommand), self.args.clone()].concat()
     }
 
+    pub fn among(&self, trigger: &Trigger) -> Self {
+        Self { after: trigger.after.clone(), ..self.clone() }
+    }
+
+    /// These runners load each file afresh, so only its own tests can share anything with it.
+    pub fn in_file(&self, known: &[TestId]) -> Vec<TestId> {
+        known.iter().filter(|test| test.path() == self.target.test.path()).cloned().collect()
+    }
+
     /// The test's file, unless the whole suite is to run.
     pub fn file(&self) -> Option<String> {
         matches!(self.target.company, Company::Alone | Company::File).then(|| self.target.file_from(&self.folder))
@@ -164,7 +186,10 @@ impl Project {
 
     /// A pattern for the test's titles joined with spaces, if it is to run alone.
     pub fn title_pattern(&self) -> Option<String> {
-        (self.target.company == Company::Alone).then(|| self.pattern_of(self.target.test.name()))
+        let patterns: Vec<String> =
+            self.after.iter().chain([&self.target.test]).map(|test| self.pattern_of(test.name())).collect();
+        (self.target.company == Company::Alone)
+            .then(|| if self.after.is_empty() { patterns.concat() } else { format!("(?:{})", patterns.join("|")) })
     }
 
     /// A title may itself hold `::`.
@@ -200,8 +225,7 @@ impl Project {
     /// The files to name in a whole run, from the project's folder: none to run all, and `None` to run nothing.
     pub fn files(&self, wanted: &Wanted) -> Option<Vec<String>> {
         let files = wanted.files().into_iter().filter(|_| !wanted.is_all());
-        let files: Vec<String> =
-            files.map(|file| Target { test: file.into(), ..self.target.clone() }.file_from(&self.folder)).collect();
+        let files: Vec<String> = files.map(|file| self.target.at(&file).file_from(&self.folder)).collect();
         (wanted.is_all() || !files.is_empty()).then_some(files)
     }
 

@@ -1,7 +1,8 @@
 //! Maven Surefire.
 
 use super::reading::{ANY_FORMAT, Reading, read_files};
-use super::{Builder, Runner, Step, Target, Wanted, words};
+use super::{Abilities, Builder, Ordering, Runner, Step, Target, Wanted, words};
+use crate::model::diagnosis::Trigger;
 use crate::model::{Company, Outcome, TestId, text};
 use crate::report::{Case, LineSplitter, Report};
 use crate::sandbox::{Collect, Job, Observer, Place, Ran};
@@ -59,6 +60,17 @@ impl Maven {
         if self.target.root.join(&self.reactor).join("mvnw").is_file() { "./mvnw" } else { "mvn" }
     }
 
+    fn among(&self, after: &[TestId]) -> Vec<String> {
+        let selector = |test: &TestId| {
+            test.name().rsplit_once("::").map(|(classes, method)| format!("{}#{method}", classes.replace("::", "$")))
+        };
+        let others: String = after.iter().filter_map(selector).map(|it| it + ",").collect();
+        self.command()
+            .into_iter()
+            .map(|word| word.strip_prefix("-Dtest=").map_or(word.clone(), |own| format!("-Dtest={others}{own}")))
+            .collect()
+    }
+
     fn argv(&self, selection: Option<String>) -> Vec<String> {
         let mut argv = words(&[self.program(), "-B", "test"]);
         if let Some(module) = self.module.strip_prefix(&self.reactor).ok().filter(|_| self.module != self.reactor) {
@@ -107,7 +119,7 @@ impl Runner for Maven {
         ]))
     }
 
-    fn attempt(&self, place: &Place, shuffle_seed: Option<u32>) -> (Job, Box<dyn Reading>) {
+    fn attempt(&self, place: &Place, trigger: &Trigger) -> (Job, Box<dyn Reading>) {
         let shuffle = |seed| {
             let methods = "-Djunit.jupiter.testmethod.order.default=org.junit.jupiter.api.MethodOrderer$Random";
             [
@@ -117,10 +129,10 @@ impl Runner for Maven {
                 format!("-Djunit.jupiter.execution.order.random.seed={seed}"),
             ]
         };
-        let job = (self.target.job(self.command(), &place.root.join(&self.reactor)))
+        let job = (self.target.job(self.among(&trigger.after), &place.root.join(&self.reactor)))
             .args(["--offline", "-Dsurefire.rerunFailingTestsCount=0"])
-            .args(shuffle_seed.into_iter().flat_map(shuffle));
-        let started = (self.target.company == Company::Alone)
+            .args(trigger.shuffle_seed.into_iter().flat_map(shuffle));
+        let started = (self.target.company == Company::Alone && trigger.after.is_empty())
             .then(|| Case { open: true, ..Case::new(&self.class, vec![self.method.clone()], Outcome::Fatal) });
         reported(job, (&place.root.join(&self.module), 4), place, started)
     }
@@ -167,6 +179,18 @@ impl Runner for Maven {
 
     fn suite_command(&self) -> Vec<String> {
         [words(&[self.program(), "-B", "test"]), self.target.settings.args.clone()].concat()
+    }
+
+    fn abilities(&self) -> Abilities {
+        Abilities { ordering: Ordering::Seeded, ..Abilities::default() }
+    }
+
+    fn neighbours(&self, known: &[TestId]) -> Vec<TestId> {
+        known.iter().filter(|test| Path::new(test.path()).starts_with(self.module.join("src/test"))).cloned().collect()
+    }
+
+    fn command_for(&self, trigger: &Trigger) -> Option<Vec<String>> {
+        trigger.shuffle_seed.is_none().then(|| self.among(&trigger.after))
     }
 
     fn pick<'a>(&self, _: &Place, cases: &'a [Case]) -> Vec<&'a Case> {

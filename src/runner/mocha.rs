@@ -2,8 +2,10 @@
 
 use super::js::{self, Project};
 use super::reading::{ANY_FORMAT, Files, Reading};
-use super::{Builder, Runner, Step, Target, Wanted};
+use super::{Abilities, Builder, Ordering, Runner, Step, Target, Wanted};
 use crate::config::RunnerKind;
+use crate::model::TestId;
+use crate::model::diagnosis::Trigger;
 use crate::report::Case;
 use crate::sandbox::{Job, Place};
 use anyhow::Result;
@@ -26,6 +28,7 @@ impl Runner for Mocha {
 
     fn command(&self) -> Vec<String> {
         let mut argv = self.0.argv(&[]);
+        argv.extend(self.0.target.other_files(&self.0.after, &self.0.folder));
         argv.extend(self.0.file().map_or_else(|| js::script_files(&self.0, RunnerKind::Mocha), |file| vec![file]));
         argv.extend(self.0.title_pattern().map(|pattern| format!("--grep=^{pattern}$")));
         argv
@@ -35,9 +38,12 @@ impl Runner for Mocha {
         self.0.install(builder, &[("mocha.cjs", include_str!("helpers/mocha.cjs"))])
     }
 
-    fn attempt(&self, place: &Place, shuffle_seed: Option<u32>) -> (Job, Box<dyn Reading>) {
-        let seed = shuffle_seed.map(|seed| seed.to_string()).unwrap_or_default();
-        self.reported(self.0.job(place, self.command()).args(["--retries=0"]).env("FLAKELAB_SEED", seed), place)
+    fn attempt(&self, place: &Place, trigger: &Trigger) -> (Job, Box<dyn Reading>) {
+        let seed = trigger.shuffle_seed.map(|seed| seed.to_string()).unwrap_or_default();
+        self.reported(
+            self.0.job(place, Self(self.0.among(trigger)).command()).args(["--retries=0"]).env("FLAKELAB_SEED", seed),
+            place,
+        )
     }
 
     fn suite(&mut self, builder: &mut Builder, place: &Place, wanted: &Wanted) -> Result<Vec<Step>> {
@@ -45,6 +51,27 @@ impl Runner for Mocha {
         let Some(files) = self.0.files(wanted) else { return Ok(Vec::new()) };
         let job = self.0.job(place, if files.is_empty() { self.command() } else { self.0.argv(&[]) }).args(files);
         Ok(vec![self.0.step(self.reported(job, place), wanted)])
+    }
+
+    fn abilities(&self) -> Abilities {
+        Abilities { ordering: Ordering::Seeded, keeps_shuffle: true, has_journal: true, ..Abilities::default() }
+    }
+
+    fn neighbours(&self, known: &[TestId]) -> Vec<TestId> {
+        let is_its = |test: &&TestId| {
+            Path::new(test.path()).starts_with(&self.0.folder)
+                && js::ENDINGS.iter().any(|it| test.path().ends_with(&format!(".{it}")))
+        };
+        let files: std::collections::BTreeSet<&str> = known.iter().filter(is_its).map(TestId::path).collect();
+        let files: Vec<&str> = files
+            .into_iter()
+            .filter(|file| js::runner_of(&self.0.target.at(file)) == Some(RunnerKind::Mocha))
+            .collect();
+        known.iter().filter(|test| files.contains(&test.path())).cloned().collect()
+    }
+
+    fn command_for(&self, trigger: &Trigger) -> Option<Vec<String>> {
+        trigger.shuffle_seed.is_none().then(|| Self(self.0.among(trigger)).command())
     }
 
     fn pick<'a>(&self, place: &Place, cases: &'a [Case]) -> Vec<&'a Case> {

@@ -1,6 +1,7 @@
 //! One file per test runner: how to build a test, start one attempt at it, and find it in the report.
 //! docs/runners.md says what each covers.
 
+mod abilities;
 mod cargo;
 mod cargo_modules;
 pub mod cargo_probe;
@@ -20,12 +21,14 @@ mod reading;
 mod suite;
 mod vitest;
 
+pub use abilities::{Abilities, Ordering};
 pub use go_suite::module_name;
 pub use judge::{Judged, judge};
 pub use reading::Reading;
 pub use suite::{Step, Wanted, may_hide_tests};
 
 use crate::config::{self, RunnerKind, RunnerSettings};
+use crate::model::diagnosis::Trigger;
 use crate::model::{Company, TestId};
 use crate::report::{Case, failure};
 use crate::sandbox::{Ending, Job, Limits, Place, Ran, Shell};
@@ -60,7 +63,8 @@ pub trait Runner: Send + Sync {
         Ok(())
     }
 
-    fn attempt(&self, place: &Place, shuffle_seed: Option<u32>) -> (Job, Box<dyn Reading>);
+    /// Takes from the trigger what happens inside the runner: company, order, repeats and seeds.
+    fn attempt(&self, place: &Place, trigger: &Trigger) -> (Job, Box<dyn Reading>);
 
     /// The cases that are the test or its parameters. Filters match too much, so this goes by identity.
     fn pick<'a>(&self, place: &Place, cases: &'a [Case]) -> Vec<&'a Case>;
@@ -85,6 +89,36 @@ pub trait Runner: Send + Sync {
 
     fn judged_by_exit_code(&self) -> bool {
         false
+    }
+
+    fn abilities(&self) -> Abilities {
+        Abilities::default()
+    }
+
+    /// Called before a build whose attempts will be provoked.
+    fn expect_triggers(&mut self) {}
+
+    fn build_for_races(&mut self, _builder: &mut Builder) -> Result<()> {
+        bail!("{} has no race detector", self.name())
+    }
+
+    /// Those of the source's tests that can share a process with this one.
+    fn neighbours(&self, known: &[TestId]) -> Vec<TestId> {
+        known.to_vec()
+    }
+
+    /// For one that can fork: makes an attempt's job load the test's file or the whole suite, and list what it found.
+    fn loading(&self, job: Job, _place: &Place, _suite: bool) -> Job {
+        job
+    }
+
+    fn listed(&self, _place: &Place) -> Result<Vec<TestId>> {
+        bail!("{} lists no tests", self.name())
+    }
+
+    /// `command`, with the trigger's company and repeats, if it can express them.
+    fn command_for(&self, trigger: &Trigger) -> Option<Vec<String>> {
+        (trigger.after.is_empty() && trigger.twice.is_none()).then(|| self.command())
     }
 }
 
@@ -155,6 +189,21 @@ impl Target {
     fn file_from(&self, folder: &Path) -> String {
         let file = self.path().strip_prefix(folder).unwrap_or(self.path()).to_string_lossy();
         if file.starts_with(['-', '@']) { format!("./{file}") } else { file.into() }
+    }
+
+    /// The same settings, for another file.
+    fn at(&self, file: &str) -> Self {
+        Self { test: file.to_owned().into(), file_tests: Vec::new(), ..self.clone() }
+    }
+
+    /// The files of `tests` apart from its own, each once, as seen from `folder`.
+    fn other_files(&self, tests: &[TestId], folder: &Path) -> Vec<String> {
+        let mut seen = std::collections::HashSet::from([self.test.path()]);
+        tests
+            .iter()
+            .filter(|test| seen.insert(test.path()))
+            .map(|test| self.at(test.path()).file_from(folder))
+            .collect()
     }
 
     /// Whether a report's absolute path is the test's file.

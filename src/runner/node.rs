@@ -2,9 +2,11 @@
 
 use super::js::{self, Project};
 use super::reading::{Files, Reading};
-use super::{Builder, Runner, Step, Target, Wanted};
+use super::{Abilities, Builder, Ordering, Runner, Step, Target, Wanted};
 use crate::config::RunnerKind;
 use crate::model::Company;
+use crate::model::TestId;
+use crate::model::diagnosis::Trigger;
 use crate::report::{Case, journal};
 use crate::sandbox::{Job, Place};
 use anyhow::Result;
@@ -38,10 +40,10 @@ impl Runner for Node {
         self.0.install(builder, &helpers)
     }
 
-    fn attempt(&self, place: &Place, _: Option<u32>) -> (Job, Box<dyn Reading>) {
+    fn attempt(&self, place: &Place, trigger: &Trigger) -> (Job, Box<dyn Reading>) {
         let (report, file) = (place.reports.join("report"), place.root.join(self.0.target.path()));
         // Without `--test`, which would only start this process from another.
-        let argv = self.argv(&[
+        let argv = Self(self.0.among(trigger)).argv(&[
             format!("--require={}", self.0.helper("node_start.cjs")),
             format!("--test-reporter={}", self.0.helper("node_report.mjs")),
             format!("--test-reporter-destination={}", report.display()),
@@ -56,13 +58,25 @@ impl Runner for Node {
             let place = Place { reports: place.reports.join(index.to_string()), ..place.clone() };
             std::fs::create_dir(&place.reports)?;
             self.0.target.test = file.into();
-            Ok(self.0.step(self.attempt(&place, None), wanted))
+            Ok(self.0.step(self.attempt(&place, &Trigger::default()), wanted))
         };
         wanted.files().into_iter().enumerate().map(step).collect()
     }
 
     fn suite_command(&self) -> Vec<String> {
         self.0.argv(&["--test"])
+    }
+
+    fn abilities(&self) -> Abilities {
+        Abilities { ordering: Ordering::Fixed, has_journal: true, ..Abilities::default() }
+    }
+
+    fn neighbours(&self, known: &[TestId]) -> Vec<TestId> {
+        self.0.in_file(known)
+    }
+
+    fn command_for(&self, trigger: &Trigger) -> Option<Vec<String>> {
+        trigger.shuffle_seed.is_none().then(|| Self(self.0.among(trigger)).command())
     }
 
     fn pick<'a>(&self, place: &Place, cases: &'a [Case]) -> Vec<&'a Case> {
@@ -88,7 +102,7 @@ impl Node {
             .map(|(at, _)| at)
             .filter(|&at| target.file_tests.iter().any(|test| *test == name[..at]));
         let tests = ends.chain([name.len()]).map(|end| &name[..end]).filter(|_| target.company == Company::Alone);
-        let patterns = tests.map(|test| {
+        let patterns = tests.chain(self.0.after.iter().map(TestId::name)).map(|test| {
             let endings = [0]
                 .into_iter()
                 .chain(test.match_indices("::").map(|(at, _)| at + 2))

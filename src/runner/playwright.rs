@@ -2,8 +2,10 @@
 
 use super::js::{self, Project};
 use super::reading::{ANY_FORMAT, Files, Reading};
-use super::{Builder, Runner, Step, Target, Wanted};
+use super::{Abilities, Builder, Ordering, Runner, Step, Target, Wanted};
 use crate::config::RunnerKind;
+use crate::model::TestId;
+use crate::model::diagnosis::Trigger;
 use crate::report::Case;
 use crate::sandbox::{Job, Place};
 use anyhow::Result;
@@ -41,13 +43,18 @@ impl Runner for Playwright {
         self.0.install(builder, &[("playwright.cjs", include_str!("helpers/playwright.cjs"))])
     }
 
-    fn attempt(&self, place: &Place, shuffle_seed: Option<u32>) -> (Job, Box<dyn Reading>) {
+    fn attempt(&self, place: &Place, trigger: &Trigger) -> (Job, Box<dyn Reading>) {
         let job = self
             .0
-            .job(place, self.command())
+            .job(place, Self(self.0.among(trigger)).command())
             .args(["--retries=0", "--workers=1"])
             .args([format!("--output={}", place.reports.join("output").display())])
-            .args(shuffle_seed.into_iter().flat_map(|seed| ["--fully-parallel".into(), format!("--shuffle={seed}")]))
+            .args(
+                trigger
+                    .shuffle_seed
+                    .into_iter()
+                    .flat_map(|seed| ["--fully-parallel".into(), format!("--shuffle={seed}")]),
+            )
             .env("PWTEST_CACHE_DIR", &place.cache);
         self.reported(job, place)
     }
@@ -61,6 +68,18 @@ impl Runner for Playwright {
             .args(files.iter().map(|file| file_pattern(file)))
             .args(["--pass-with-no-tests"]);
         Ok(vec![self.0.step(self.reported(job, place), wanted)])
+    }
+
+    fn abilities(&self) -> Abilities {
+        Abilities { ordering: Ordering::Fixed, has_journal: true, ..Abilities::default() }
+    }
+
+    fn neighbours(&self, known: &[TestId]) -> Vec<TestId> {
+        self.0.in_file(known)
+    }
+
+    fn command_for(&self, trigger: &Trigger) -> Option<Vec<String>> {
+        trigger.shuffle_seed.is_none().then(|| Self(self.0.among(trigger)).command())
     }
 
     fn pick<'a>(&self, place: &Place, cases: &'a [Case]) -> Vec<&'a Case> {

@@ -1,7 +1,8 @@
 //! pytest, through a plugin of ours that needs no installing.
 
 use super::reading::{Files, Reading};
-use super::{Builder, Runner, Step, Target, Wanted, suite, words};
+use super::{Abilities, Builder, Ordering, Runner, Step, Target, Wanted, suite, words};
+use crate::model::diagnosis::{Trigger, Twice};
 use crate::model::{Company, TestId};
 use crate::report::Case;
 use crate::sandbox::{Job, Place};
@@ -17,11 +18,18 @@ struct Pytest {
     folder: PathBuf,
     virtualenv: Option<PathBuf>,
     helpers: PathBuf,
+    is_provoked: bool,
 }
 
 pub fn new(target: &Target) -> Result<Box<dyn Runner>> {
     let folder = target.nearest(&MANIFESTS).unwrap_or_default();
-    Ok(Box::new(Pytest { virtualenv: virtualenv(target), target: target.clone(), folder, helpers: PathBuf::new() }))
+    Ok(Box::new(Pytest {
+        virtualenv: virtualenv(target),
+        target: target.clone(),
+        folder,
+        helpers: PathBuf::new(),
+        is_provoked: false,
+    }))
 }
 
 /// The nearest environment that has pytest, else the active one.
@@ -99,20 +107,82 @@ impl Runner for Pytest {
         Ok(())
     }
 
-    fn attempt(&self, place: &Place, shuffle_seed: Option<u32>) -> (Job, Box<dyn Reading>) {
+    fn attempt(&self, place: &Place, trigger: &Trigger) -> (Job, Box<dyn Reading>) {
         // The plugin picks among the parameters, whose spelling pytest's own selection is strict about.
         let function = self.target.test.name().split('[').next().unwrap_or_default();
         let file = place.root.join(self.target.path());
-        let job = (self.job(self.argv(function), place))
+        let mut argv = self.argv(function);
+        if !trigger.after.is_empty() {
+            argv.pop();
+            argv.extend(self.target.other_files(&trigger.after, &self.folder));
+            argv.push(self.target.file_from(&self.folder));
+        }
+        // In a file, which each fork reads anew. If it cannot be written, the plugin says so.
+        let lineup = self.is_provoked.then(|| place.cache.join("lineup.json"));
+        let Trigger { after, twice, random_seed, clock, .. } = trigger;
+        let content = || serde_json::json!({"root": place.root, "after": after, "twice": *twice == Some(Twice::Process), "seed": random_seed, "clock": clock.map(|it| it.0)});
+        let _ = lineup.as_ref().map(|path| fs::write(path, content().to_string()));
+        let job = (self.job(argv, place))
+            .env("FLAKELAB_LINEUP", lineup.unwrap_or_default())
             .env("FLAKELAB_FILE", file.canonicalize().unwrap_or(file))
             .env("FLAKELAB_TEST", self.target.test.name())
             .env("FLAKELAB_COMPANY", self.target.company.as_str())
-            .env("FLAKELAB_SEED", shuffle_seed.map(|seed| seed.to_string()).unwrap_or_default());
+            .env("FLAKELAB_SEED", trigger.shuffle_seed.map(|seed| seed.to_string()).unwrap_or_default());
         Files::journal(place).with(job)
     }
 
     fn can_resume(&self) -> bool {
         true
+    }
+
+    fn abilities(&self) -> Abilities {
+        let pinned =
+            self.target.settings.env.get("PYTHONHASHSEED").cloned().or_else(|| env::var("PYTHONHASHSEED").ok());
+        let hash_seed = pinned.is_none_or(|seed| seed.is_empty() || seed == "random");
+        Abilities {
+            ordering: Ordering::Exact,
+            twice: true,
+            hash_seed,
+            random_seed: true,
+            has_journal: true,
+            ..Abilities::default()
+        }
+    }
+
+    fn expect_triggers(&mut self) {
+        self.is_provoked = true;
+    }
+
+    fn neighbours(&self, known: &[TestId]) -> Vec<TestId> {
+        known
+            .iter()
+            .filter(|test| test.path().ends_with(".py") && Path::new(test.path()).starts_with(&self.folder))
+            .cloned()
+            .collect()
+    }
+
+    fn loading(&self, mut job: Job, place: &Place, suite: bool) -> Job {
+        let at = self.argv("").len() - 1;
+        job.argv[at] =
+            if suite { "--continue-on-collection-errors".into() } else { self.target.file_from(&self.folder) };
+        let _ = fs::remove_file(place.cache.join("listing"));
+        job.env("FLAKELAB_LISTING", place.cache.join("listing"))
+    }
+
+    fn listed(&self, place: &Place) -> Result<Vec<TestId>> {
+        Ok(serde_json::from_slice(&fs::read(place.cache.join("listing"))?)?)
+    }
+
+    fn command_for(&self, trigger: &Trigger) -> Option<Vec<String>> {
+        let mut argv = self.command();
+        let node = |test: &TestId| {
+            [self.target.at(test.path()).file_from(&self.folder), test.name().into()]
+                .join("::")
+                .trim_end_matches("::")
+                .to_owned()
+        };
+        argv.splice(argv.len() - 1..argv.len() - 1, trigger.after.iter().map(node));
+        trigger.twice.is_none().then_some(argv)
     }
 
     fn pick<'a>(&self, place: &Place, cases: &'a [Case]) -> Vec<&'a Case> {

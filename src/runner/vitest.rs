@@ -2,8 +2,10 @@
 
 use super::js::{self, Project};
 use super::reading::{ANY_FORMAT, Files, Reading};
-use super::{Builder, Runner, Step, Target, Wanted};
+use super::{Abilities, Builder, Ordering, Runner, Step, Target, Wanted};
 use crate::config::RunnerKind;
+use crate::model::TestId;
+use crate::model::diagnosis::Trigger;
 use crate::report::Case;
 use crate::sandbox::{Job, Place};
 use anyhow::Result;
@@ -36,16 +38,21 @@ impl Runner for Vitest {
         self.0.install(builder, &[("vitest.mjs", include_str!("helpers/vitest.mjs"))])
     }
 
-    fn attempt(&self, place: &Place, shuffle_seed: Option<u32>) -> (Job, Box<dyn Reading>) {
+    fn attempt(&self, place: &Place, trigger: &Trigger) -> (Job, Box<dyn Reading>) {
         // The file is only a substring filter, which its namesakes in deeper folders would pass.
         let namesakes = self
             .0
             .file()
             .filter(|file| !file.contains(['*', '?', '[', '(', '{']))
             .map(|file| format!("--exclude=*/**/{file}"));
-        let job =
-            self.0.job(place, self.command()).args(["--retry=0", "--coverage.enabled=false"]).args(namesakes).args(
-                shuffle_seed
+        let job = self
+            .0
+            .job(place, Self(self.0.among(trigger)).command())
+            .args(["--retry=0", "--coverage.enabled=false"])
+            .args(namesakes)
+            .args(
+                trigger
+                    .shuffle_seed
                     .into_iter()
                     .flat_map(|seed| ["--sequence.shuffle.tests".into(), format!("--sequence.seed={seed}")]),
             );
@@ -57,6 +64,18 @@ impl Runner for Vitest {
         let Some(files) = self.0.files(wanted) else { return Ok(Vec::new()) };
         let job = self.0.job(place, self.command()).args(files).args(["--passWithNoTests"]);
         Ok(vec![self.0.step(self.reported(job, place), wanted)])
+    }
+
+    fn abilities(&self) -> Abilities {
+        Abilities { ordering: Ordering::Seeded, keeps_shuffle: true, has_journal: true, ..Abilities::default() }
+    }
+
+    fn neighbours(&self, known: &[TestId]) -> Vec<TestId> {
+        self.0.in_file(known)
+    }
+
+    fn command_for(&self, trigger: &Trigger) -> Option<Vec<String>> {
+        trigger.shuffle_seed.is_none().then(|| Self(self.0.among(trigger)).command())
     }
 
     fn pick<'a>(&self, place: &Place, cases: &'a [Case]) -> Vec<&'a Case> {

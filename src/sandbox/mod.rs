@@ -15,6 +15,7 @@ mod namespace;
 mod network;
 mod processes;
 mod protocol;
+pub mod stage;
 mod supervise;
 mod warm;
 

@@ -1,11 +1,13 @@
 //! What flakelab and a cell say to each other.
 
+use anyhow::Context;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::io::{self, Read, Write};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 
 /// The first message to a cell.
@@ -37,6 +39,8 @@ pub struct Job {
     pub collect: Option<Collect>,
     /// Leave what it started running until the cell ends: a hook may start a server.
     pub spare: bool,
+    /// Stop it with SIGQUIT rather than SIGTERM.
+    pub quits_first: bool,
 }
 
 /// Files to move out of the sandbox before it vanishes, for runners that choose their own report folder.
@@ -56,6 +60,13 @@ impl Job {
     pub fn args<S: Into<String>>(mut self, args: impl IntoIterator<Item = S>) -> Self {
         self.argv.extend(args.into_iter().map(Into::into));
         self
+    }
+
+    pub(super) fn command(&self) -> anyhow::Result<Command> {
+        let (program, args) = self.argv.split_first().context("the command is empty")?;
+        let mut command = Command::new(if program.contains('/') { self.folder.join(program) } else { program.into() });
+        command.args(args).envs(self.env.iter().cloned()).env("PWD", &self.folder).current_dir(&self.folder);
+        Ok(command)
     }
 
     pub fn env(mut self, name: &str, value: impl AsRef<std::ffi::OsStr>) -> Self {

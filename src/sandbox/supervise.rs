@@ -2,7 +2,7 @@
 
 use super::processes;
 use super::protocol::{Collect, Job, Reply, Request, Traces, receive, send};
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal};
 use std::fs;
@@ -10,7 +10,7 @@ use std::io::{ErrorKind, Read};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 pub struct Supervisor<'a> {
@@ -54,7 +54,11 @@ impl<'a> Supervisor<'a> {
                 Ok(Request::Stop(grace)) => {
                     processes::signal_all(
                         Some(child),
-                        if grace == Duration::ZERO { Signal::KILL } else { Signal::TERM },
+                        match grace {
+                            Duration::ZERO => Signal::KILL,
+                            _ if job.quits_first => Signal::QUIT,
+                            _ => Signal::TERM,
+                        },
                     );
                     kill_at = Some(Instant::now() + grace);
                 }
@@ -76,9 +80,7 @@ impl<'a> Supervisor<'a> {
 fn spawn(job: &Job) -> Result<Pid> {
     // The last job shared this pipe, and Node makes it non-blocking.
     rustix::io::ioctl_fionbio(rustix::stdio::stdout(), false)?;
-    let (program, args) = job.argv.split_first().context("the command is empty")?;
-    let mut command = Command::new(if program.contains('/') { job.folder.join(program) } else { program.into() });
-    command.args(args).envs(job.env.iter().cloned()).env("PWD", &job.folder).current_dir(&job.folder);
+    let (mut command, program) = (job.command()?, &job.argv[0]);
     match command.stdin(Stdio::null()).process_group(0).spawn() {
         Ok(child) => Ok(Pid::from_child(&child)),
         Err(error) if error.kind() == ErrorKind::NotFound => {

@@ -1,6 +1,7 @@
 //! Writes one file's results, wholly or not at all.
 
 use super::Store;
+use crate::model::diagnosis::Inquiry;
 use crate::model::{Campaign, Conditions, Identity, Origin, Reported, Seal, TestId};
 use anyhow::{Context, Result};
 use rusqlite::{OptionalExtension, Transaction, TransactionBehavior, params};
@@ -47,6 +48,10 @@ impl Import<'_> {
             .prepare_cached("SELECT name FROM tests WHERE id = ?")?
             .query_row([test.0], |row| row.get::<_, String>(0))?
             .into())
+    }
+
+    pub fn inquiry(&mut self, uuid: &str, inquiry: &Inquiry) -> Result<()> {
+        super::inquiries::insert(&self.change, uuid, inquiry).map(drop)
     }
 
     pub fn seal(&self, report: ReportKey, seal: &Seal) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The history: one SQLite file that every worktree and process of a repository shares.
 
 mod import;
+mod inquiries;
 mod read;
 mod results;
 mod runs;

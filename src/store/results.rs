@@ -119,6 +119,16 @@ impl Store {
         })
     }
 
+    /// The tests that came before this one in the latest report in which it failed.
+    pub fn order_of_failure(&self, test: &TestId) -> Result<Vec<TestId>> {
+        self.with(|db| { let mut query = db.prepare(
+                "WITH failure AS (SELECT report, sequence FROM results JOIN tests ON id = test
+                                  WHERE name = ? AND outcome IN ('fail', 'timeout', 'fatal') ORDER BY at DESC LIMIT 1)
+                 SELECT name FROM failure CROSS JOIN tests CROSS JOIN results ON test = id AND results.report = failure.report
+                 WHERE results.sequence < failure.sequence ORDER BY results.sequence")?;
+query.query_and_then([test.as_str()], |row| Ok(row.get::<_, String>(0)?.into()))?.collect() })
+    }
+
     /// The tests that have ever failed, in a report or a campaign.
     pub fn once_failed(&self) -> Result<HashSet<TestId>> {
         self.with(|db| {
@@ -175,6 +185,7 @@ impl Store {
             let delete = |what: &str| db.execute(&format!("DELETE FROM {what}"), [before]);
             delete("summaries WHERE test IN (SELECT test FROM results WHERE at < ?1)")?;
             let pruned = delete("results WHERE at < ?1")? + delete(&format!("attempts WHERE campaign IN {OLD}"))?;
+            delete("inquiries WHERE at < ?1")?;
             delete("runs WHERE started_at < ?1 AND uuid NOT IN (SELECT run FROM pins)")?;
             delete(&format!("counts WHERE campaign IN {OLD}"))?;
             delete(&format!("campaigns WHERE id IN {OLD}"))?;

@@ -114,3 +114,10 @@ CREATE TABLE pins (
     series TEXT PRIMARY KEY,
     run    TEXT NOT NULL REFERENCES runs (uuid)
 ) STRICT;
+
+-- Diagnoses and replays, as JSON.
+CREATE TABLE inquiries (
+    uuid   TEXT PRIMARY KEY,
+    at     INTEGER NOT NULL,
+    record TEXT NOT NULL
+) STRICT;

@@ -204,7 +204,7 @@ impl Execution<'_> {
         let target = Target { company: Company::Alone, timeout: self.limits.deadline, ..target };
         let (mut runner, place) = (runner::choose(&target)?, self.place()?);
         runner.build(&mut self.builder())?;
-        let (job, reading) = runner.attempt(&place, None);
+        let (job, reading) = runner.attempt(&place, &Default::default());
         let (report, ran) = self.process(&target, &job, reading)?;
         let judged = runner::judge(&report, &runner.pick(&place, &report.cases), &ran, true);
         Ok(Seen::new(target.test, judged, ran.duration.as_secs_f64() * 1000.0))

@@ -39,10 +39,6 @@ impl Seen {
 }
 
 pub fn read(report: &mut Report, ran: &Ran, identify: &dyn Fn(&Case) -> Option<TestId>) -> Vec<Seen> {
-    // In an order that does not depend on which ended first, so that namesakes keep their numbers.
-    report.cases.sort_by(|one, other| {
-        (&one.suite, one.name().len(), one.name()).cmp(&(&other.suite, other.name().len(), other.name()))
-    });
     match ran.ending {
         Ending::TimedOut(_) => {
             report.cases.iter_mut().filter(|case| case.open).for_each(|case| case.outcome = Outcome::Fatal)
@@ -58,7 +54,7 @@ pub fn read(report: &mut Report, ran: &Ran, identify: &dyn Fn(&Case) -> Option<T
     // A test that had ended stands, whatever became of its process.
     let finished = Ran { ending: Ending::Exited(Exit::Code(1)), ..ran.clone() };
     let mut listed: HashMap<(TestId, Option<String>), u32> = HashMap::new();
-    let seen = |case: &Case| {
+    let mut seen = |case: &Case| {
         let test = identify(case)?;
         let count = listed.entry((test.clone(), case.variant.clone())).or_default();
         *count += u32::from(case.attempt == 1);
@@ -84,7 +80,12 @@ pub fn read(report: &mut Report, ran: &Ran, identify: &dyn Fn(&Case) -> Option<T
         (seen.attempt.attempt, seen.attempt.variant) = (case.attempt, case.variant.clone());
         Some(seen)
     };
-    report.cases.iter().filter_map(seen).collect()
+    // Namesakes are numbered in an order that does not depend on which ended first.
+    let mut cases: Vec<(usize, &Case)> = report.cases.iter().enumerate().collect();
+    cases.sort_by_key(|(_, case)| (case.name().len(), case.name()));
+    let mut all: Vec<(usize, Seen)> = cases.into_iter().filter_map(|(at, case)| Some((at, seen(case)?))).collect();
+    all.sort_by_key(|(at, _)| *at);
+    all.into_iter().map(|(_, seen)| seen).collect()
 }
 
 /// Why a process's tests cannot all be accounted for, if so.

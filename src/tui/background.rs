@@ -1,12 +1,15 @@
 //! Does the loop's work on other threads, and sends the results back as events.
 
 use super::event::{Effect, Event, JobId, Outcome};
+use super::inquire::Question;
+use crate::campaign::Plan;
 use crate::config::{baseline, quarantine};
 use crate::git::Scope;
+use crate::model::diagnosis::{Diagnosis, Inquiry, Replay};
 use crate::model::text;
 use crate::output::history;
 use crate::sandbox::Cancel;
-use crate::workbench::{Scan, Subject, Workbench};
+use crate::workbench::{BUDGET, Scan, Subject, Workbench, clipboard};
 use std::sync::mpsc::{self, Sender};
 use std::thread::{self, JoinHandle};
 use tokio::sync::mpsc::UnboundedSender;
@@ -16,6 +19,7 @@ use tokio::sync::mpsc::UnboundedSender;
 enum Work {
     Campaign(JobId),
     Run,
+    Inquiry,
 }
 
 pub struct Background {
@@ -171,6 +175,37 @@ impl Background {
                     cancel.and_then(|cancel| workbench.run(&proposal, &cancel, &mut progress)).map(Box::new),
                 ))
             }),
+            Effect::Ask(question, test) => {
+                let proposal = self
+                    .workbench
+                    .propose(&test, &Plan::for_experiments())
+                    .and_then(|it| self.workbench.is_approved(&it).map(|approved| (Box::new(it), approved)));
+                let _ = self.events.send(Event::Asked(question, told(proposal)));
+            }
+            Effect::Inquire(question, proposal) => self.launch(Work::Inquiry, move |workbench, events, cancel| {
+                let (diagnosis, replay) = (
+                    |it: &Diagnosis| Inquiry::Diagnosis(Box::new(it.clone())),
+                    |it: &Replay| Inquiry::Verification(Box::new(it.clone())),
+                );
+                let show = |inquiry| _ = events.send(Event::Inquiring(inquiry));
+                Event::Inquired(told(cancel.and_then(|cancel| {
+                    match question {
+                        Question::Diagnose => workbench
+                            .diagnose(&proposal, BUDGET, &cancel, &mut |it| show(diagnosis(it)))
+                            .map(|it| diagnosis(&it)),
+                        Question::Verify => workbench
+                            .verify(&proposal, BUDGET, &cancel, &mut |it| show(replay(it)))
+                            .map(|it| replay(&it)),
+                    }
+                })))
+            }),
+            Effect::CancelInquiry => self.cancel(Work::Inquiry),
+            Effect::Copy(text) => {
+                self.wrote(Ok(clipboard::copy(&text).replace("redirect the output to a file", "press w to save it")))
+            }
+            Effect::Save(name, text) => {
+                self.wrote(self.workbench.save(&name, &text).map(|path| format!("Saved to {}.", path.display())))
+            }
             Effect::CancelRun => self.cancel(Work::Run),
             Effect::Pin(run) => self.wrote(self.workbench.pin(run.as_deref()).map(|run| {
                 run.map_or("Took the pin away.".into(), |run| format!("Pinned run {} as the baseline.", run.short_id()))

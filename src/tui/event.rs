@@ -1,7 +1,9 @@
 //! What comes into the loop, and the work that it sends out.
 
+use super::inquire::Question;
 use crate::campaign::{Phase, Plan};
 use crate::git::{Head, Scope, Touched};
+use crate::model::diagnosis::Inquiry;
 use crate::model::quarantine::Deed;
 use crate::model::{Campaign, Finding, Tally, TestId};
 use crate::workbench::{
@@ -29,6 +31,10 @@ pub enum Event {
     RunProposed(Outcome<(Box<RunProposal>, bool)>),
     RunProgressed(String, Tally),
     RunFinished(Outcome<Box<RunReport>>),
+    /// With whether it is already approved.
+    Asked(Question, Outcome<(Box<Proposal>, bool)>),
+    Inquiring(Inquiry),
+    Inquired(Outcome<Inquiry>),
     Detailed(Subject, Outcome<Box<Detail>>),
     Listed(Outcome<Vec<TestId>>),
     /// Each proposal, and whether its command is already approved.
@@ -56,6 +62,12 @@ pub enum Effect {
     ProposeRun(RunRequest),
     StartRun(Box<RunProposal>),
     CancelRun,
+    Ask(Question, TestId),
+    Inquire(Question, Box<Proposal>),
+    CancelInquiry,
+    Copy(String),
+    /// A file's name and text.
+    Save(String, String),
     Pin(Option<String>),
     Decide(Deed, TestId, String),
     Import(String),

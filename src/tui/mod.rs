@@ -6,6 +6,7 @@ mod background;
 mod event;
 mod field;
 mod form;
+mod inquire;
 mod operate;
 mod overlay;
 mod state;

@@ -4,6 +4,7 @@ use super::action::Action;
 use super::event::{Effect, Outcome};
 use super::field::Field;
 use super::form::Form;
+use super::inquire::Question;
 use crate::campaign::Plan;
 use crate::git::Scope;
 use crate::model::quarantine::Deed;
@@ -25,7 +26,11 @@ pub enum Overlay {
     Problem(String),
     Import(Field),
     /// The campaigns to start, and which of them has a command not yet approved.
-    Confirm(Vec<(Proposal, bool)>),
+    Confirm(Vec<(Proposal, bool)>, Option<Question>),
+    Diagnosis {
+        test: TestId,
+        top: usize,
+    },
     Quit,
     Scope {
         at: usize,
@@ -54,7 +59,9 @@ pub enum Overlay {
 pub enum Reply {
     Stay,
     Close,
-    Start(Vec<(Proposal, bool)>),
+    Start(Vec<(Proposal, bool)>, Option<Question>),
+    /// Stay, and take this action on what is shown.
+    Act(Action),
     StartRun(Box<RunProposal>),
     Scan(Scope),
     Do(Effect),
@@ -121,12 +128,28 @@ impl Overlay {
         let (yes, no) = (key.code == KeyCode::Char('y'), key.code == KeyCode::Char('n'));
         match self {
             _ if key.code == KeyCode::Esc => return Reply::Close,
-            Self::Help { .. } | Self::Output { .. } | Self::Problem(_) if leaves => return Reply::Close,
+            Self::Help { .. } | Self::Output { .. } | Self::Diagnosis { .. } | Self::Problem(_) if leaves => {
+                return Reply::Close;
+            }
+            Self::Output { .. } if matches!(action, Some(Action::Copy | Action::Save)) => {
+                return action.map_or(Reply::Stay, Reply::Act);
+            }
+            Self::Diagnosis { top, .. } => match action {
+                Some(
+                    action @ (Action::Copy
+                    | Action::Save
+                    | Action::Cancel
+                    | Action::Diagnose
+                    | Action::Verify
+                    | Action::Arm),
+                ) => return Reply::Act(action),
+                _ => scroll(top, key, 60, page),
+            },
             Self::Help { top } => scroll(top, key, (super::action::BINDINGS.len() + 1).saturating_sub(page), page),
             Self::Output { text, top, .. } => {
                 scroll(top, key, (output_lines(text, room.0).len() + 1).saturating_sub(page), page)
             }
-            Self::Confirm(proposals) if yes => return Reply::Start(std::mem::take(proposals)),
+            Self::Confirm(proposals, question) if yes => return Reply::Start(std::mem::take(proposals), *question),
             Self::Quit if yes || action == Some(Action::Quit) => return Reply::Do(Effect::Quit),
             Self::ConfirmRun(proposal) if yes => return Reply::StartRun(std::mem::take(proposal)),
             Self::Deed { deed, test, is_earned, reason, .. }
@@ -135,10 +158,10 @@ impl Overlay {
                 return Reply::Do(Effect::Decide(*deed, test.clone(), reason.text().into()));
             }
             Self::Deed { reason, .. } => reason.key(key),
-            Self::Confirm(_) | Self::ConfirmRun(_) | Self::Quit if no || action == Some(Action::Quit) => {
+            Self::Confirm(..) | Self::ConfirmRun(_) | Self::Quit if no || action == Some(Action::Quit) => {
                 return Reply::Close;
             }
-            Self::Confirm(_) | Self::ConfirmRun(_) | Self::Quit | Self::Problem(_) => {}
+            Self::Confirm(..) | Self::ConfirmRun(_) | Self::Quit | Self::Problem(_) => {}
             Self::Scope { at, base } => match (key.code, *at) {
                 (KeyCode::Enter, 0) => return Reply::Scan(Scope::Uncommitted),
                 (KeyCode::Enter, 1) => return Reply::Scan(Scope::Staged),

@@ -6,6 +6,7 @@ use super::field::Field;
 use super::overlay::Overlay;
 use crate::campaign::Phase;
 use crate::git::{Head, Scope};
+use crate::model::diagnosis::Inquiry;
 use crate::model::{Campaign, Finding, Lang, Millis, Run, Tally, TestId};
 use crate::output::{Tone, quarantine, runs};
 use crate::store::CampaignId;
@@ -122,6 +123,12 @@ pub struct State {
     pub runs: Option<Outcome<Runs>>,
     /// The run under way: what it is doing, and its counts.
     pub suite: Option<(String, Tally)>,
+    /// The diagnosis or verification under way, and the one before it.
+    pub inquiry: Option<Inquiry>,
+    pub last_inquiry: Option<Inquiry>,
+    /// The tests to verify on every save, and those of them that are waiting to be.
+    pub armed: Vec<TestId>,
+    pub due: Vec<TestId>,
     pub jobs: Vec<Job>,
     pub last_finished: Option<JobId>,
     pub most_active: usize,
@@ -156,7 +163,7 @@ impl State {
 
     /// How many campaigns and runs quitting would cancel.
     pub fn under_way(&self) -> usize {
-        self.unfinished().count() + usize::from(self.suite.is_some())
+        self.unfinished().count() + usize::from(self.suite.is_some()) + usize::from(self.inquiry.is_some())
     }
 
     pub fn run_report(&self) -> Option<&RunReport> {
@@ -312,12 +319,27 @@ impl State {
 
     /// Why an action cannot be taken now.
     pub fn obstacle(&self, action: Action) -> Option<&'static str> {
+        let test = self.selected().and_then(Row::test);
         match action {
             Action::Rerun | Action::RerunWith if self.tab == Tab::Runs => {
                 self.suite.as_ref().map(|_| "A run is already under way.")
             }
             Action::Open | Action::Pin if matches!(self.selected(), Some(Row::Run(_))) => None,
-            Action::Cancel if self.suite.is_some() => None,
+            Action::Cancel if self.suite.is_some() || self.inquiry.is_some() => None,
+            Action::Diagnose | Action::Verify | Action::Arm | Action::Cause | Action::Copy if test.is_none() => {
+                Some("Select a test first, or press t to pick one.")
+            }
+            Action::Cause if test.and_then(|test| self.diagnosis_of(test)).is_none() => {
+                Some("This test has no diagnosis. Press d to make one.")
+            }
+            Action::Verify | Action::Arm
+                if test
+                    .and_then(|test| self.history_of(test))
+                    .is_none_or(|it| it.total.fails == 0 && it.inquiries.diagnosis.is_none()) =>
+            {
+                Some("No way to make this test fail is known. Press d to find one.")
+            }
+            Action::Save => Some("Open a diagnosis, an output or a report first."),
             Action::Pin => Some("Select a run to pin. Press 5."),
             Action::Quarantine if self.selected().and_then(Row::test).is_none() => {
                 Some("Select a test to quarantine, in History or Findings.")

@@ -1,12 +1,14 @@
 //! Events in, screens out, with no terminal. The clock and the IDs are fixed, so nothing is masked.
 
 use super::event::{Effect, Event, JobId};
+use super::inquire::Question;
 use super::state::State;
 use super::theme::Theme;
 use super::view;
 use crate::campaign::Phase;
 use crate::detect::{self, Detector};
 use crate::git::{Head, Lines, Scope};
+use crate::model::diagnosis::{Cause, Diagnosis, Experiment, Inquiry, Proof, Showing, Trigger};
 use crate::model::quarantine::{Entry, KnownFailure};
 use crate::model::time::{DAY, Moment};
 use crate::model::{
@@ -218,6 +220,45 @@ fn run(number: u32) -> Run {
     }
 }
 
+fn diagnosed(showing: Showing) -> Inquiry {
+    let tally = |passes, fails| Tally { passes, fails, errors: 0 };
+    let trigger = Trigger { load: Some(12), ..Trigger::default() };
+    let experiments = vec![
+        Experiment {
+            cause: Cause::Polluted,
+            what: "after each test of its file".into(),
+            trigger: tally(9, 0),
+            control: None,
+            showing: Showing::Nothing,
+        },
+        Experiment {
+            cause: Cause::CpuLoad,
+            what: format!("{trigger} against alone"),
+            trigger: tally(3, 17),
+            control: Some(tally(20, 0)),
+            showing,
+        },
+    ];
+    let reproducer = Some(["flakelab", "provoke", "test_settles", "--load=12"].map(String::from).into());
+    let proof = Proof {
+        trigger,
+        with_trigger: tally(3, 17),
+        control: Some(Trigger::default()),
+        with_control: tally(20, 0),
+        message: "assert order.settled".into(),
+        ..Proof::default()
+    };
+    Inquiry::Diagnosis(Box::new(Diagnosis {
+        test: id("test_settles"),
+        cause: Cause::CpuLoad,
+        natural: tally(20, 0),
+        proof: Some(proof),
+        experiments,
+        reproducer,
+        ..Diagnosis::default()
+    }))
+}
+
 fn operated() -> State {
     let mut state = full();
     let signatures = vec![KnownFailure { signature: "5be1c07a9".into(), message: "assert order.settled".into() }];
@@ -318,6 +359,28 @@ fn screens() -> Vec<(&'static str, State)> {
                 vec![Event::RunProgressed("pytest in ./".into(), Tally { passes: 7, fails: 1, errors: 0 })],
             ),
         ),
+        (
+            "diagnosing",
+            after(
+                full(),
+                "",
+                vec![
+                    Event::Asked(Question::Diagnose, Ok((Proposal::sample(&id("test_settles"), &[]).into(), true))),
+                    Event::Inquiring(diagnosed(Showing::Running)),
+                ],
+            ),
+        ),
+        (
+            "diagnosis",
+            after(
+                full(),
+                "",
+                vec![
+                    Event::Asked(Question::Diagnose, Ok((Proposal::sample(&id("test_settles"), &[]).into(), true))),
+                    Event::Inquired(Ok(diagnosed(Showing::Confirmed))),
+                ],
+            ),
+        ),
         ("quit", after(running(), "q", vec![])),
         ("problem", after(full(), "", vec![Event::Proposed(Err(problem()))])),
         ("unavailable_key", after(full(), "c", vec![])),
@@ -390,7 +453,7 @@ fn the_selection_follows_its_row_and_a_filter_takes_no_shortcuts() {
 #[test]
 fn random_keys_never_panic() {
     let mut rng = fastrand::Rng::with_seed(5);
-    let keys: Vec<char> = "12345xnpjkgGrRoctSsbhiO /?qyn\n\x1b\x1b漢".chars().collect();
+    let keys: Vec<char> = "12345dDvVCwxnpjkgGrRoctSsbhiO /?qyn\n\x1b\x1b漢".chars().collect();
     for (_, mut state) in screens() {
         for _ in 0..60 {
             press(&mut state, &keys[rng.usize(..keys.len())].to_string());

@@ -9,14 +9,23 @@ use super::state::{Job, Row, RowKey, Stage, State};
 use crate::campaign::{Phase, Plan};
 use crate::git::Touched;
 use crate::model::{Campaign, text};
-use crate::output::{Look, Tone, history, runs};
+use crate::output::{Look, Tone, diagnosis, history, runs};
 use crate::workbench::{Order, Proposal, Scan};
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 impl State {
     pub fn update(&mut self, event: Event) -> Vec<Effect> {
         let reloads = matches!(event, Event::Scanned(..) | Event::Recalled(..));
+        if matches!(event, Event::Touched(Touched::Files(_) | Touched::Everything)) {
+            self.due = self.armed.clone();
+        }
+        let is_asking = matches!(event, Event::Asked(..));
         let mut effects = self.handle(event);
+        effects.extend(
+            (!is_asking && self.overlay.as_ref().is_none_or(|it| !matches!(it, Overlay::Confirm(..))))
+                .then(|| self.verify_armed())
+                .flatten(),
+        );
         effects.extend(self.start_queued());
         self.settle_selection();
         let subject = self.selected().map(|row| self.subject_of(row));
@@ -61,6 +70,12 @@ impl State {
                 (self.head, self.history) = (head, Some(history));
                 self.sort();
             }
+            Event::Asked(question, Ok((proposal, true))) => return self.start_inquiry(question, proposal),
+            Event::Asked(question, Ok((proposal, false))) => {
+                self.overlay = Some(Overlay::Confirm(vec![(*proposal, false)], Some(question)))
+            }
+            Event::Inquiring(inquiry) => self.inquiry = Some(inquiry),
+            Event::Inquired(inquiry) => return self.end_inquiry(inquiry),
             Event::Reviewed(ward, runs) => (self.ward, self.runs) = (Some(ward), Some(runs)),
             Event::RunProposed(Ok((proposal, true))) => return self.start_run(proposal),
             Event::RunProposed(Ok((proposal, false))) => self.overlay = Some(Overlay::ConfirmRun(proposal)),
@@ -100,10 +115,11 @@ impl State {
             Event::Proposed(Ok(proposals)) if proposals.iter().all(|(_, approved)| *approved) => {
                 return self.enqueue(proposals);
             }
-            Event::Proposed(Ok(proposals)) => self.overlay = Some(Overlay::Confirm(proposals)),
-            Event::Proposed(Err(problem)) | Event::RunProposed(Err(problem)) | Event::Failed(problem) => {
-                self.overlay = Some(Overlay::Problem(problem))
-            }
+            Event::Proposed(Ok(proposals)) => self.overlay = Some(Overlay::Confirm(proposals, None)),
+            Event::Proposed(Err(problem))
+            | Event::RunProposed(Err(problem))
+            | Event::Asked(_, Err(problem))
+            | Event::Failed(problem) => self.overlay = Some(Overlay::Problem(problem)),
             Event::Progressed(JobId(at), phase, campaign) => {
                 (self.jobs[at].stage, self.jobs[at].campaign) = (Stage::Active(phase), *campaign)
             }
@@ -149,7 +165,7 @@ impl State {
 
     /// The columns and rows inside an overlay that fills the screen.
     pub fn room(&self) -> (usize, usize) {
-        (usize::from(self.size.0).saturating_sub(4), usize::from(self.size.1).saturating_sub(4))
+        (usize::from(self.size.0).saturating_sub(4), usize::from(self.size.1).saturating_sub(5))
     }
 
     fn key(&mut self, key: KeyEvent) -> Vec<Effect> {
@@ -173,7 +189,7 @@ impl State {
     }
 
     fn reply(&mut self, reply: Reply) -> Vec<Effect> {
-        if !matches!(reply, Reply::Stay) {
+        if !matches!(reply, Reply::Stay | Reply::Act(_)) {
             self.overlay = None;
         }
         match reply {
@@ -185,7 +201,30 @@ impl State {
                 return vec![effect];
             }
             Reply::StartRun(proposal) => return self.start_run(proposal),
-            Reply::Start(proposals) => return self.enqueue(proposals),
+            Reply::Start(proposals, None) => return self.enqueue(proposals),
+            Reply::Start(proposals, Some(question)) => {
+                let start = |(proposal, _): (Proposal, bool)| {
+                    [Effect::Approve(Box::new(proposal.clone()))]
+                        .into_iter()
+                        .chain(self.start_inquiry(question, Box::new(proposal)))
+                };
+                return proposals.into_iter().flat_map(start).collect();
+            }
+            Reply::Act(action @ (Action::Copy | Action::Save)) => {
+                let page = match &self.overlay {
+                    Some(Overlay::Diagnosis { test, .. }) => {
+                        self.diagnosis_of(test).map(|it| (format!("{}.md", test.leaf()), diagnosis::markdown(it)))
+                    }
+                    Some(Overlay::Output { text, .. }) => {
+                        Some((format!("output-{}.txt", self.now / 1000), text.clone()))
+                    }
+                    _ => None,
+                };
+                return Vec::from_iter(page.map(|(name, text)| {
+                    if action == Action::Copy { Effect::Copy(text) } else { Effect::Save(name, text) }
+                }));
+            }
+            Reply::Act(action) => return self.inquire(action).unwrap_or_default(),
 
             Reply::Options(tests) => self.overlay = Some(Overlay::Form(Box::new(Form::new(tests)))),
             Reply::Scan(scope) => {
@@ -206,11 +245,21 @@ impl State {
             self.say(Tone::Warning, obstacle);
             return Vec::new();
         }
-        if let Some(effects) = self.operate(action) {
+        if let Some(effects) = self.operate(action).or_else(|| self.inquire(action)) {
             return effects;
         }
         match action {
-            Action::Quarantine | Action::Renew | Action::Pin => {}
+            Action::Quarantine
+            | Action::Renew
+            | Action::Pin
+            | Action::Diagnose
+            | Action::Cause
+            | Action::Verify
+            | Action::Arm
+            | Action::Save => {}
+            Action::Copy => {
+                return Vec::from_iter(self.selected().and_then(Row::test).map(|test| Effect::Copy(test.to_string())));
+            }
             Action::Rerun => return vec![Effect::Propose(self.chosen_tests(), Plan::default())],
             Action::RerunWith => return self.reply(Reply::Options(self.chosen_tests())),
             Action::Output => {

@@ -69,6 +69,9 @@ impl Workbench {
                 write(Event::new((uuid, number), identity_of(&campaign.test), &attempt, extra))
             })?;
         }
+        for (uuid, inquiry) in store.inquiries()?.into_iter().filter(|_| run.is_none()) {
+            write(Event::inquiry(&uuid, inquiry))?;
+        }
         store.each_result(run, |result| {
             let seal = seals.get(&result.invocation).map(|(seal, _)| seal);
             let (is_source, attempt) = (result.identity.is_none(), &result.sighting.attempt);

@@ -1,6 +1,6 @@
 //! What is stored, summed up per test and held against the working tree as it is now.
 
-use super::{Workbench, lookup, rerun};
+use super::{Inquiries, Workbench, lookup, rerun};
 use crate::campaign;
 use crate::git::Snapshot;
 use crate::model::{
@@ -86,6 +86,7 @@ pub struct TestHistory {
     pub passed_in: Option<Company>,
     pub flip_rate: f64,
     pub signal: Option<Signal>,
+    pub inquiries: Inquiries,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -182,6 +183,7 @@ impl TestHistory {
             total,
             standing,
             signal,
+            inquiries: Inquiries::default(),
         }
     }
 }
@@ -231,6 +233,7 @@ struct Stored {
     campaigns: Vec<Past>,
     reported: Option<Summary>,
     failures: Vec<FailureKind>,
+    inquiries: Inquiries,
 }
 
 impl Workbench {
@@ -253,7 +256,17 @@ impl Workbench {
                 .into_iter()
                 .for_each(|(test, kind)| by_test.entry(test).or_default().failures.push(kind));
         }
-        let tests = by_test.into_iter().map(|(id, it)| TestHistory::of(id, it.campaigns, it.reported, it.failures));
+        self.inquiries()?
+            .into_iter()
+            .for_each(|(test, inquiries)| by_test.entry(test).or_default().inquiries = inquiries);
+        let tests = by_test.into_iter().map(|(id, it)| {
+            let test = TestHistory::of(id, it.campaigns, it.reported, it.failures);
+            TestHistory {
+                last_at: test.last_at.max(it.inquiries.diagnosis.as_ref().map_or(0, |it| it.at)),
+                inquiries: it.inquiries,
+                ..test
+            }
+        });
         let mut history = History { tests: tests.collect(), unstaged: snapshot.unstaged };
         history.sort(Order::Worst);
         Ok(history)

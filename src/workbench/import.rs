@@ -3,6 +3,7 @@
 use super::Workbench;
 use super::matching::Sources;
 use crate::campaign::now;
+use crate::model::diagnosis::Inquiry;
 use crate::model::{Campaign, Identity, Millis, Origin, Outcome, Reported, Seal, Shard, TestId, Try, signature, text};
 use crate::policy::signal;
 use crate::report::events::Extra;
@@ -361,6 +362,10 @@ impl Sink for Writer<'_> {
     fn seal(&mut self, invocation: &str, seal: Seal, origin: Origin) {
         let batch = self.batch(invocation, &origin);
         (batch.in_run, batch.seal) = (true, Some(seal));
+    }
+
+    fn inquiry(&mut self, invocation: &str, inquiry: &Inquiry) {
+        self.failure = self.failure.take().or_else(|| self.import.inquiry(invocation, inquiry).err());
     }
 
     fn passed_over(&mut self) {

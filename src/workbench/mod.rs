@@ -1,9 +1,11 @@
 //! The actions that every front end calls.
 
 mod accept;
+pub mod clipboard;
 mod confirm;
 pub mod demo;
 mod detail;
+mod diagnose;
 mod export;
 mod gate;
 mod history;
@@ -20,6 +22,7 @@ mod scan;
 
 pub use confirm::Reruns;
 pub use detail::{Detail, Subject};
+pub use diagnose::{BUDGET, Inquiries};
 pub use gate::GateRequest;
 pub use history::{Filter, History, Order, Past, TestHistory};
 pub use import::{Imported, Imports};

@@ -1,6 +1,6 @@
 //! Tests entering and leaving the quarantine.
 
-use super::{Workbench, lookup};
+use super::{Inquiries, Workbench, lookup};
 use crate::campaign::{self, now};
 use crate::config::owners;
 use crate::config::quarantine::Quarantine;
@@ -21,6 +21,7 @@ pub struct Standing {
     pub readiness: Readiness,
     pub is_expired: bool,
     pub is_gone: bool,
+    pub inquiries: Inquiries,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -156,6 +157,7 @@ impl Workbench {
     pub fn ward(&self) -> Result<Ward> {
         let Quarantine { tests, log, .. } = Quarantine::load(&self.repo.root)?;
         let snapshot = (!tests.is_empty()).then(|| Snapshot::take(&self.repo)).transpose()?;
+        let inquiries = if tests.is_empty() { HashMap::new() } else { self.inquiries()? };
         let standing = |(entry, snapshot): (Entry, &Snapshot)| {
             let (test, inputs) = (&entry.id, self.inputs_now(snapshot, &entry.id)?);
             let cases = self
@@ -180,6 +182,7 @@ impl Workbench {
                     == Cover::Expired;
             Ok(Standing {
                 readiness: readiness.unwrap_or_else(|| policy::readiness(&entry, &[], &inputs)),
+                inquiries: inquiries.get(test).cloned().unwrap_or_default(),
                 is_expired,
                 is_gone,
                 entry,

@@ -20,7 +20,7 @@ pub struct Proposal {
     pub extras: Vec<(&'static str, Vec<String>)>,
     /// The same for every test that is run in the same way.
     approval: String,
-    target: Target,
+    pub(super) target: Target,
 }
 
 #[derive(Clone, Debug)]

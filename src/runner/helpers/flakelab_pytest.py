@@ -13,6 +13,7 @@ import signal
 import stat
 import sys
 import threading
+import time
 import warnings
 import zlib
 from collections.abc import Generator
@@ -33,6 +34,8 @@ ALONE = os.environ.pop("FLAKELAB_COMPANY", "alone") == "alone"
 SEED = os.environ.pop("FLAKELAB_SEED", "")
 GO = os.environ.pop("FLAKELAB_GO", "")
 BELL = os.environ.pop("FLAKELAB_BELL", "")
+LINEUP = os.environ.pop("FLAKELAB_LINEUP", "")
+LISTING = os.environ.pop("FLAKELAB_LISTING", "")
 # Set for a whole run, and left for xdist's workers, which must all choose alike.
 WANTED = os.environ.get("FLAKELAB_WANTED", "") if not TEST_NAME else ""
 
@@ -166,6 +169,102 @@ class OneTest(Journal):
             self.session.shouldstop = "the test has run"
 
 
+class Chance:
+    """Tells a generator that the tests have seeded from one that is as Python left it."""
+
+    def __init__(self) -> None:
+        untouched = random.Random()
+        untouched.setstate(random.getstate())
+        before = untouched.getstate()[1][:-1]
+        untouched.random()
+        # The generator's words as they are now, and after any small number of draws.
+        self.unseeded = (before, untouched.getstate()[1][:-1])
+
+    def renew(self, state: tuple[Any, ...], seed: int | None) -> None:
+        """Like a fresh process: a seed set at import holds, and otherwise this one does."""
+        if state[1][:-1] in self.unseeded:
+            random.seed(seed)
+        else:
+            random.setstate(state)
+        # NumPy 2 loads its generator on first use.
+        if "numpy.random" in sys.modules or (seed is not None and "numpy" in sys.modules):
+            numpy_random = sys.modules["numpy"].random
+            generator = getattr(numpy_random.mtrand._rand, "_bit_generator", None)
+            # Seeding by hand is what clears this.
+            if getattr(generator, "_seed_seq", None) is not None:
+                numpy_random.seed(seed)
+
+
+class Provoked(Journal):
+    """Runs one test as an experiment's lineup says: after others, twice, or with a seed."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lineup = self.read()
+        if self.lineup["seed"] is not None:
+            random.seed(self.lineup["seed"])
+        self.chance = Chance()
+        self.items: dict[str, list[pytest.Item]] = {}
+        self.targets: list[pytest.Item] = []
+
+    def read(self) -> dict[str, Any]:
+        with open(LINEUP, encoding="utf-8") as file:
+            return dict(load(file))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_configure(self, config: pytest.Config) -> None:
+        # pytest-randomly seeds each test, from a seed of its own.
+        if (
+            self.lineup["seed"] is not None
+            and getattr(config.option, "randomly_seed", 0) == "default"
+        ):
+            config.option.randomly_seed = self.lineup["seed"]
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None, Any, None]:
+        usual = {id(item): at for at, item in enumerate(items)}
+        yield
+        for item in sorted(items, key=lambda it: usual.get(id(it), 0)):
+            file, name = self.identities[item.nodeid] = identify(item)
+            test = f"{file.removeprefix(self.lineup['root'] + '/')}::{name}"
+            self.items.setdefault(test, []).append(item)
+            self.targets += [item] if is_target(file, name) else []
+        if LISTING:
+            with open(LISTING, "w", encoding="utf-8", errors="replace") as listing:
+                listing.write(encode(list(self.items)))
+        if not GO:
+            items[:] = self.line_up(random.getstate())
+
+    def line_up(self, state: tuple[Any, ...]) -> list[pytest.Item]:
+        self.lineup = self.read()
+        if GO or self.lineup["seed"] is not None:
+            self.chance.renew(state, self.lineup["seed"])
+        first: list[pytest.Item] = []
+        for test in self.lineup["after"]:
+            named = [test] if test in self.items else [it for it in self.items if covers(test, it)]
+            first += [item for it in named for item in self.items[it] if item not in self.targets]
+        again = [self.twin(item) for item in self.targets if self.lineup["twice"]]
+        return [*first, *self.targets, *again] if self.targets else []
+
+    def twin(self, item: pytest.Item) -> pytest.Item:
+        """The same test collected anew, so that only what it really leaves behind carries over."""
+        assert isinstance(item.parent, pytest.Collector)
+        for twin in item.parent.collect():
+            if twin.nodeid == item.nodeid and isinstance(twin, pytest.Item):
+                twin.own_markers[:] = item.own_markers
+                return twin
+        return item
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, None]:
+        # A moment just before midnight must not have passed while pytest started.
+        clock = self.lineup["clock"]
+        if clock is not None and clock % 1000 and item in self.targets:
+            late = time.time() - clock / 1000
+            os.environ["FAKETIME"] = f"{float(os.environ['FAKETIME']) - late:+.4f}"
+        yield
+
+
 class WholeRun(Journal):
     """Runs a suite, or the part of it that a selection and a shard leave."""
 
@@ -249,14 +348,10 @@ def quiet_fork() -> int:
 class Forker:
     """Forks one attempt for each byte on GO, and writes one to BELL when ready."""
 
-    def __init__(self) -> None:
+    def __init__(self, journal: Journal) -> None:
         self.files_before = open_files()
-        untouched = random.Random()
-        untouched.setstate(random.getstate())
-        before = untouched.getstate()[1][:-1]
-        untouched.random()
-        # The generator's words as they are now, and after any small number of draws.
-        self.unseeded = (before, untouched.getstate()[1][:-1])
+        self.journal = journal
+        self.chance = Chance()
 
     def hazard(self, config: pytest.Config) -> str:
         """What loading the test has made that forks would share or lose."""
@@ -315,30 +410,24 @@ class Forker:
     def attempt(self, session: pytest.Session, chance: tuple[Any, ...]) -> NoReturn:
         code = 1
         try:
-            self.renew_chance(chance)
-            for item, following in zip(session.items, [*session.items[1:], None]):
+            items = session.items
+            if isinstance(self.journal, Provoked):
+                items = self.journal.line_up(chance)
+            else:
+                self.chance.renew(chance, None)
+            for item, following in zip(items, [*items[1:], None]):
                 item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
             code = FORK_DONE
         finally:
             os._exit(code)
 
-    def renew_chance(self, chance: tuple[Any, ...]) -> None:
-        """Like a fresh process: a seed set at import holds, and otherwise draws differ."""
-        if chance[1][:-1] not in self.unseeded:
-            random.setstate(chance)
-        numpy_random: Any = sys.modules.get("numpy.random")
-        if numpy_random is not None:
-            generator = getattr(numpy_random.mtrand._rand, "_bit_generator", None)
-            # Seeding by hand is what clears this.
-            if getattr(generator, "_seed_seq", None) is not None:
-                numpy_random.seed()
-
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
-    early_config.pluginmanager.register(WholeRun(early_config) if WANTED else OneTest())
+    journal = WholeRun(early_config) if WANTED else Provoked() if LINEUP else OneTest()
+    early_config.pluginmanager.register(journal)
     if GO:
-        early_config.pluginmanager.register(Forker())
+        early_config.pluginmanager.register(Forker(journal))
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)

@@ -67,6 +67,7 @@ impl View<'_> {
         let state = self.state;
         let active = state.jobs.iter().filter(|job| matches!(job.stage, Stage::Active(_)));
         let mut lines: Vec<Line> = active.take(MOST_LIVE_LINES).map(|job| self.live_line(job, columns)).collect();
+        lines.extend(self.inquiry_line(columns));
         if let Some((doing, tally)) = &state.suite {
             let (run, doing) = (
                 self.theme.span(Tone::Accent, format!(" {} Run  ", self.spinner())),
@@ -150,9 +151,20 @@ impl View<'_> {
             Some(Overlay::Help { .. } | Overlay::Output { .. }) => {
                 &[("j k", "scroll"), ("g G", "top, bottom"), ("Esc", "back")]
             }
+            Some(Overlay::Diagnosis { test, .. }) if state.is_inquiring_into(test) => {
+                &[("c", "stop with the best answer so far"), ("Esc", "go on in the background")]
+            }
+            Some(Overlay::Diagnosis { .. }) => &[
+                ("v", "verify"),
+                ("V", "on every save"),
+                ("C", "copy"),
+                ("w", "save"),
+                ("d", "again"),
+                ("Esc", "back"),
+            ],
             Some(Overlay::Problem(_)) => &[("Esc", "back")],
             Some(Overlay::Deed { deed, .. }) => &[("Enter", deed.as_str()), ("Esc", "back")],
-            Some(Overlay::Confirm(_) | Overlay::ConfirmRun(_)) => &[("y", "run"), ("Esc", "back")],
+            Some(Overlay::Confirm(..) | Overlay::ConfirmRun(_)) => &[("y", "run"), ("Esc", "back")],
             Some(Overlay::Baseline { .. }) => &[("y", "write the baseline"), ("j k", "scroll"), ("Esc", "back")],
             Some(Overlay::Suppress(..)) => &[("Enter", "write the comment"), ("Esc", "back")],
             Some(Overlay::Import(_)) => &[("Enter", "import"), ("Esc", "back")],

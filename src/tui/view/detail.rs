@@ -11,7 +11,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Paragraph;
 
-const LABEL: usize = 9;
+const LABEL: usize = 10;
 const LEAST_CODE: usize = 3;
 const MOST_CODE_BESIDE_OUTPUT: usize = 11;
 
@@ -101,6 +101,12 @@ impl View<'_> {
                 state.lang.why_hidden(finding).iter().flat_map(|why| prose(why, self.theme.tone(Tone::Quiet), columns)),
             );
         }
+        lines.extend(
+            row.test()
+                .filter(|_| !matches!(row, Row::Entry(_)))
+                .into_iter()
+                .flat_map(|test| self.cause_facts(test, columns)),
+        );
         let (history, running) =
             (row.test().and_then(|test| state.history_of(test)), row.test().and_then(|test| state.job_of(test)));
         let (campaign, stale, passed_in) = match (row, running, history) {

@@ -2,6 +2,7 @@
 
 mod bars;
 mod detail;
+mod diagnosis;
 mod list;
 mod overlays;
 mod runs;
@@ -51,7 +52,7 @@ pub fn draw(frame: &mut Frame, state: &State, theme: &Theme) {
     }
     frame.render_widget(Paragraph::new(status), status_area);
     view.footer(frame, footer);
-    view.overlay(frame, body.union(status_area));
+    view.overlay(frame, body);
 }
 
 impl View<'_> {

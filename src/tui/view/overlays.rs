@@ -4,7 +4,7 @@ use super::{View, prose, window};
 use crate::config::baseline;
 use crate::model::quarantine::Deed;
 use crate::model::{Company, Finding, text};
-use crate::output::{Tone, phrases};
+use crate::output::{Tone, diagnosis, phrases};
 use crate::tui::action::BINDINGS;
 use crate::tui::field::Field;
 use crate::tui::form::{Form, LABELS};
@@ -45,14 +45,21 @@ impl View<'_> {
             Some(Overlay::Problem(problem)) => {
                 _ = self.dialog(frame, area, "That did not work", prose(problem, Style::new(), columns))
             }
-            Some(Overlay::Confirm(proposals)) => {
+            Some(Overlay::Confirm(proposals, _)) => {
                 _ = self.dialog(frame, area, "Run this command?", self.confirmation(proposals, columns))
             }
             Some(Overlay::Quit) => {
                 let campaigns = Some(self.state.unfinished().count())
                     .filter(|&count| count > 0)
                     .map(|count| text::count(count, "campaign"));
-                let works: Vec<String> = self.state.suite.iter().map(|_| "The run".into()).chain(campaigns).collect();
+                let works: Vec<String> = self
+                    .state
+                    .suite
+                    .iter()
+                    .map(|_| "The run".into())
+                    .chain(self.state.inquiry.iter().map(|_| "The experiment".into()))
+                    .chain(campaigns)
+                    .collect();
                 let words = format!("{} will be cancelled. Finished attempts are kept.", works.join(" and "));
                 self.dialog(frame, area, "Quit?", prose(&words, Style::new(), columns));
             }
@@ -118,7 +125,17 @@ impl View<'_> {
             Some(Overlay::Deed { deed, test, standing, reason, .. }) => {
                 let evidence = standing.as_ref().map_or_else(
                     || "The gate will tolerate the kinds of failure that are stored for it, and no others.".into(),
-                    |it| format!("{}.", it.readiness),
+                    |it| {
+                        format!(
+                            "{}.{}",
+                            it.readiness,
+                            it.inquiries
+                                .verification
+                                .iter()
+                                .map(|it| format!("\n{}", diagnosis::replay_line(it).1))
+                                .collect::<String>()
+                        )
+                    },
                 );
                 let lines = [
                     vec![self.option("Reason", true, Vec::new()), Line::default()],
@@ -137,6 +154,16 @@ impl View<'_> {
                     lines,
                 );
                 self.field(frame, inner, 0, reason, true);
+            }
+            Some(Overlay::Diagnosis { test, top }) => {
+                let top = if self.state.is_inquiring_into(test) { usize::MAX } else { *top };
+                self.viewer(
+                    frame,
+                    area,
+                    &format!("Diagnosis of {test}"),
+                    self.diagnosis_page(test, self.state.room().0),
+                    top,
+                );
             }
             Some(Overlay::Picker(picker)) => self.picker(frame, area, picker),
             Some(Overlay::Form(form)) => self.form(frame, area, form),

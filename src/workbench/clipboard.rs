@@ -1,4 +1,4 @@
-//! `--copy`: the desktop's clipboard tool where there is one, and the terminal's own (OSC 52) otherwise.
+//! Copying: the desktop's clipboard tool where there is one, and the terminal's own (OSC 52) otherwise.
 
 use base64::Engine;
 use std::io::Write;

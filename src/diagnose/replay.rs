@@ -1,0 +1,66 @@
+//! Replays a known trigger: to show the failure, or until it is ruled out.
+
+use super::{Lab, Pace};
+use crate::model::diagnosis::{Fix, Replay, Trigger};
+use crate::model::{Tally, stats};
+
+/// The attempts in which a failure of this rate shows 99 times in 100, at the cautious end of the rate.
+pub fn attempts_to_show(tally: Tally) -> u32 {
+    let low = tally.failure_rate().map_or(1.0, |rate| rate.low).max(0.001);
+    (0.01f64.ln() / (1.0 - low).ln()).ceil().max(1.0) as u32
+}
+
+/// A verification that has yet to run. `earlier` is how the trigger did, and `natural` how the test did without.
+pub fn verification(trigger: Trigger, earlier: Tally, natural: Tally) -> Replay {
+    let low = |tally: Tally| tally.failure_rate().filter(|_| tally.fails > 0).map(|rate| rate.low);
+    // An edit can move a failure to another seed, so the other seeds must be ruled out too.
+    let others = match () {
+        () if trigger.hash_seed.or(trigger.random_seed).is_some() => {
+            stats::passes_to_rule_out(low(natural).unwrap_or(0.0).max(0.02))
+        }
+        () if trigger.shuffle_seed.is_some() => 10,
+        () => 0,
+    };
+    let needed = low(earlier).map_or(0, stats::passes_to_rule_out);
+    Replay { trigger, needed: needed + others, exact: needed, earlier_rate: low(earlier), ..Replay::default() }
+}
+
+/// Stops at the first failure.
+pub fn replay(lab: &mut dyn Lab, mut replay: Replay, show: &mut dyn FnMut(&Replay)) -> Replay {
+    let is_open =
+        |it: &Replay| it.tally.fails == 0 && it.tally.passes < it.needed && it.tally.errors <= 2 + it.tally.passes;
+    while is_open(&replay) && lab.spent() < 1.0 {
+        let trigger = |number: u32| {
+            let vary = |seed: Option<u32>| {
+                seed.map(|seed| if number < replay.exact { seed } else { fastrand::u32(1..100_000) })
+            };
+            let Trigger { hash_seed, random_seed, shuffle_seed, .. } = replay.trigger;
+            Trigger {
+                hash_seed: vary(hash_seed),
+                random_seed: vary(random_seed),
+                shuffle_seed: vary(shuffle_seed),
+                ..replay.trigger.clone()
+            }
+        };
+        let (done, batch) = (
+            replay.tally.passes,
+            if replay.trigger.needs_the_machine() { 1 } else { (replay.tally.passes / 4).clamp(2, 16) },
+        );
+        let triggers: Vec<Trigger> = (done..replay.needed.min(done + batch)).map(trigger).collect();
+        for (seen, trigger) in lab.run(&triggers, Pace::Fresh).into_iter().zip(triggers) {
+            if seen.outcome.failed() && replay.tally.fails == 0 {
+                (replay.message, replay.output, replay.trigger) = (seen.message, seen.output, trigger);
+            } else if !seen.outcome.observed() && replay.tally.fails == 0 {
+                replay.message = seen.message;
+            }
+            replay.tally.count(seen.outcome, u32::from(seen.outcome.observed() || lab.spent() < 1.0));
+        }
+        show(&replay);
+    }
+    replay.result = match replay.tally {
+        Tally { fails: 1.., .. } => Fix::StillFailing,
+        Tally { passes, .. } if passes >= replay.needed.max(1) => Fix::Fixed,
+        _ => Fix::NotEnoughEvidence,
+    };
+    replay
+}

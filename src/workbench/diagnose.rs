@@ -1,0 +1,206 @@
+//! Diagnosing a test, showing its failure again, and proving a fix.
+
+use super::{Proposal, Workbench};
+use crate::campaign::now;
+use crate::config::file;
+use crate::diagnose::{self, Hints, RealLab};
+use crate::model::diagnosis::{Cause, Diagnosis, Inquiry, Replay, Trigger};
+use crate::model::{Company, Tally, TestId};
+use crate::sandbox::Cancel;
+use crate::store::Store;
+use anyhow::Result;
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+pub const BUDGET: Duration = Duration::from_secs(120);
+
+/// The causes that a rule's findings point to, and words in a failure that do.
+const BY_RULE: [(&str, Cause); 4] = [
+    ("hard-sleep", Cause::CpuLoad),
+    ("unseeded-random", Cause::RandomSeed),
+    ("time-dependency", Cause::Clock),
+    ("leaked-global-state", Cause::Polluted),
+];
+const BY_MESSAGE: [(&str, Cause); 4] = [
+    ("race detected", Cause::DataRace),
+    ("concurrent map", Cause::DataRace),
+    ("timed out", Cause::CpuLoad),
+    ("already exists", Cause::NotRepeatable),
+];
+
+/// The latest of each kind.
+#[derive(Clone, Debug, Default)]
+pub struct Inquiries {
+    pub diagnosis: Option<Diagnosis>,
+    /// Only one that came after the diagnosis.
+    pub verification: Option<Replay>,
+}
+
+fn zone_offset() -> i64 {
+    let seconds = (now() / 1000) as libc::time_t;
+    // SAFETY: `tm` is plain data, and both pointers are to live locals.
+    unsafe {
+        let mut local: libc::tm = std::mem::zeroed();
+        libc::localtime_r(&seconds, &mut local);
+        local.tm_gmtoff as _
+    }
+}
+
+impl Workbench {
+    pub(super) fn inquiries(&self) -> Result<HashMap<TestId, Inquiries>> {
+        let mut by_test: HashMap<TestId, Inquiries> = HashMap::new();
+        for (_, inquiry) in
+            Store::existing(&self.store)?.map(|store| store.inquiries()).transpose()?.unwrap_or_default()
+        {
+            match inquiry {
+                Inquiry::Diagnosis(new) => {
+                    let known = by_test.entry(new.test.clone()).or_default();
+                    // Once it is mended nothing shows it any more, and its trigger is what proves that.
+                    if new.proof.is_some() || known.diagnosis.as_ref().is_none_or(|old| old.proof.is_none()) {
+                        *known = Inquiries { diagnosis: Some(*new), verification: None };
+                    }
+                }
+                Inquiry::Verification(it) => {
+                    by_test.entry(it.test.clone()).or_default().verification = Some(*it.clone())
+                }
+                Inquiry::Provocation(_) => {}
+            }
+        }
+        Ok(by_test)
+    }
+
+    fn hints(&self, store: &Store, test: &TestId) -> Result<Hints> {
+        let (text, detector) = (self.text_of(test.path()).unwrap_or_default(), self.detector()?);
+        let mut findings = detector.scan(test.path(), &text, &|_| true).findings;
+        findings.retain(|it| it.test.as_ref().is_some_and(|owner| owner.covers(test)));
+        let failures: Vec<_> = self.rounds(store, test)?.into_iter().flat_map(|round| round.failures).collect();
+        let by_rule = BY_RULE.iter().filter(|(rule, _)| findings.iter().any(|it| it.rule == *rule));
+        let by_message = BY_MESSAGE.iter().filter(|(words, _)| failures.iter().any(|it| it.message.contains(words)));
+        let suspects = by_rule.chain(by_message).map(|(_, cause)| *cause).collect();
+        Ok(Hints {
+            suspects,
+            failing_order: store.order_of_failure(test)?,
+            now: now(),
+            zone_offset: zone_offset(),
+            seed: fastrand::u64(..),
+        })
+    }
+
+    fn lab(&self, proposal: &Proposal, budget: Duration, cancel: &Cancel) -> Result<RealLab<'_>> {
+        let known = || self.tests().unwrap_or_default().into_iter().map(|site| site.id).collect();
+        RealLab::open(&self.repo, &proposal.target, Box::new(known), &proposal.plan, budget, cancel)
+    }
+
+    /// One that saw no result, as after a failed build, says why in its notes and is not stored.
+    pub fn diagnose(
+        &self,
+        proposal: &Proposal,
+        budget: Duration,
+        cancel: &Cancel,
+        show: &mut dyn FnMut(&Diagnosis),
+    ) -> Result<Diagnosis> {
+        let (store, test) = (Store::open(&self.store)?, proposal.test());
+        let blank = Diagnosis {
+            test: test.clone(),
+            at: now(),
+            commit: self.repo.head()?.commit,
+            folder: proposal.folder.clone(),
+            ..Diagnosis::default()
+        };
+        let hints = self.hints(&store, test)?;
+        let mut lab = match self.lab(proposal, budget, cancel) {
+            Ok(lab) => lab,
+            Err(error) => return Ok(Diagnosis { notes: vec![format!("{error:#}")], ..blank }),
+        };
+        let mut found = diagnose::investigate(&mut lab, &hints, blank, show);
+        found.notes.extend(lab.edited.iter().map(|file| format!("It stopped because {file} changed.")));
+        (found.inputs, found.elapsed_ms) = (lab.inputs.clone(), now().saturating_sub(found.at) as u64);
+        if let Some(proof) = &found.proof {
+            let runs = format!("--runs={}", diagnose::attempts_to_show(proof.with_trigger));
+            found.reproducer = Some(
+                [vec!["flakelab".into(), "provoke".into(), test.to_string()], proof.trigger.options(), vec![runs]]
+                    .concat(),
+            );
+            found.runner_command = lab.runner_command(&proof.trigger);
+        }
+        if found.natural.observed() > 0 {
+            store.add_inquiry(&Inquiry::Diagnosis(Box::new(found.clone())))?;
+        }
+        Ok(found)
+    }
+
+    fn replay(
+        &self,
+        proposal: &Proposal,
+        plan: Replay,
+        budget: Duration,
+        cancel: &Cancel,
+        show: &mut dyn FnMut(&Replay),
+    ) -> Result<Replay> {
+        let (store, plan) = (Store::open(&self.store)?, Replay { test: proposal.test().clone(), at: now(), ..plan });
+        show(&plan);
+        let done = match self.lab(proposal, budget, cancel) {
+            Ok(mut lab) => Replay { inputs: lab.inputs.clone(), ..diagnose::replay(&mut lab, plan, show) },
+            Err(error) => return Ok(Replay { message: format!("{error:#}"), ..plan }),
+        };
+        if done.tally.observed() > 0 {
+            let kind = if done.earlier_rate.is_some() { Inquiry::Verification } else { Inquiry::Provocation };
+            store.add_inquiry(&kind(Box::new(done.clone())))?;
+        }
+        Ok(done)
+    }
+
+    pub fn provoke(
+        &self,
+        proposal: &Proposal,
+        mut trigger: Trigger,
+        runs: u32,
+        cancel: &Cancel,
+        show: &mut dyn FnMut(&Replay),
+    ) -> Result<Replay> {
+        trigger.after = trigger.after.iter().map(|typed| self.find_test(typed.as_str())).collect::<Result<_>>()?;
+        let plan = Replay { trigger, needed: runs, exact: runs, ..Replay::default() };
+        self.replay(proposal, plan, Duration::from_secs(u32::MAX.into()), cancel, show)
+    }
+
+    /// Without a diagnosis, the trigger is the test alone, if a campaign has seen it fail so.
+    pub fn verify(
+        &self,
+        proposal: &Proposal,
+        budget: Duration,
+        cancel: &Cancel,
+        show: &mut dyn FnMut(&Replay),
+    ) -> Result<Replay> {
+        let test = proposal.test();
+        let diagnosis = self.inquiries()?.remove(test).and_then(|it| it.diagnosis);
+        let plan = match diagnosis.and_then(|it| Some((it.proof?, it.natural))) {
+            Some((proof, natural)) => diagnose::verification(proof.trigger, proof.with_trigger, natural),
+            None => {
+                let mut alone: Vec<_> =
+                    Store::open(&self.store)?.campaigns(Some(test))?.into_iter().map(|(_, it)| it).collect();
+                alone.retain(|it| it.company == Company::Alone);
+                let inputs = alone.iter().rfind(|it| it.tally.fails > 0).map(|it| &it.inputs);
+                let earlier = alone
+                    .iter()
+                    .filter(|it| Some(&it.inputs) == inputs)
+                    .fold(Tally::default(), |sum, it| sum + it.tally);
+                diagnose::verification(Trigger::default(), earlier, earlier)
+            }
+        };
+        if plan.earlier_rate.is_none() {
+            let message = "no way to make it fail is known. Run `flakelab diagnose` on the code before the fix".into();
+            return Ok(Replay { test: test.clone(), message, ..plan });
+        }
+        self.replay(proposal, plan, budget, cancel, show)
+    }
+
+    /// Beside the history, where it changes no test's inputs.
+    pub fn save(&self, name: &str, text: &str) -> Result<PathBuf> {
+        let name: String =
+            name.chars().map(|c| if c.is_alphanumeric() || c == '.' || c == '_' { c } else { '-' }).collect();
+        let path = self.store.join("saved").join(&name[name.floor_char_boundary(name.len().saturating_sub(120))..]);
+        file::write_atomically(&path, text.as_bytes())
+            .map(|()| path.strip_prefix(&self.folder).map_or(path.clone(), Into::into))
+    }
+}
