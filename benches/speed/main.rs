@@ -2,6 +2,7 @@
 //! baseline, in the same run.
 
 mod campaigns;
+mod diagnose;
 mod history;
 mod runs;
 mod scan;
@@ -17,6 +18,7 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("campaigns", campaigns::speed),
     ("memory", campaigns::memory),
     ("runs", runs::run),
+    ("diagnose", diagnose::run),
     ("scan", scan::run),
     ("history", history::run),
 ];

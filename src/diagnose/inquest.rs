@@ -20,6 +20,8 @@ pub struct Inquest<'a> {
     pub followed: usize,
     /// The first failure of each kind that came unprovoked.
     natural_failures: Vec<Seen>,
+    /// A cause of another kind of failure than its history has, which stands unless a better one is found.
+    runner_up: Found,
     confirmations: u32,
     last_error: String,
     show: &'a mut dyn FnMut(&Diagnosis),
@@ -39,7 +41,7 @@ impl<'a> Inquest<'a> {
         diagnosis: Diagnosis,
         show: &'a mut dyn FnMut(&Diagnosis),
     ) -> Self {
-        let (seeded, followed, natural_failures, confirmations, last_error) = Default::default();
+        let (seeded, followed, natural_failures, runner_up, confirmations, last_error) = Default::default();
         Self {
             lab,
             hints,
@@ -48,6 +50,7 @@ impl<'a> Inquest<'a> {
             seeded,
             followed,
             natural_failures,
+            runner_up,
             confirmations,
             last_error,
             show,
@@ -116,7 +119,7 @@ impl<'a> Inquest<'a> {
 
     pub fn count_as_natural(&mut self, seen: &Seen) {
         self.diagnosis.natural.count(seen.outcome, u32::from(seen.outcome.observed() || !self.is_over()));
-        if seen.outcome.failed() && self.natural_failures.iter().all(|it| it.signature != seen.signature) {
+        if seen.outcome.failed() && self.natural_failures.iter().all(|it| it.kind != seen.kind) {
             self.natural_failures.push(seen.clone());
         }
         if seen.left_behind.len() > self.diagnosis.left_behind.len() {
@@ -195,7 +198,7 @@ impl<'a> Inquest<'a> {
             let (with_trigger, with_control) = (&seen[first], &seen[1 - first]);
             contest.add(with_trigger.outcome, with_control.outcome);
             if with_trigger.outcome.failed() {
-                kinds.entry(with_trigger.signature.clone()).or_insert_with(|| (0, with_trigger.clone())).0 += 1;
+                kinds.entry(with_trigger.kind.clone()).or_insert_with(|| (0, with_trigger.clone())).0 += 1;
                 if is_seed {
                     self.keep(&lead.trigger, with_trigger);
                 }
@@ -204,7 +207,8 @@ impl<'a> Inquest<'a> {
             (row.trigger, row.control) = (contest.trigger, Some(contest.control));
             (self.show)(&self.diagnosis);
         }
-        let (count, Seen { signature, message, output, .. }) = kinds.into_values().max_by_key(|(count, _)| *count)?;
+        let (count, Seen { signature, kind, message, output, .. }) =
+            kinds.into_values().max_by_key(|(count, _)| *count)?;
         if 3 * count < 2 * contest.trigger.fails || (is_seed && !is_sure(&contest)) {
             self.diagnosis.notes.push(format!(
                 "It fails more often {}, but not in one way, so that is not named as the cause.",
@@ -217,7 +221,7 @@ impl<'a> Inquest<'a> {
             return None;
         }
         let is_another_failure =
-            !self.natural_failures.is_empty() && self.natural_failures.iter().all(|it| it.signature != signature);
+            !self.natural_failures.is_empty() && self.natural_failures.iter().all(|it| it.kind != kind);
         if is_another_failure && !is_seed && !lead.trigger.race {
             self.diagnosis.notes.push(format!(
                 "It also fails {} ({cause}), but in another way than it does by itself: {message}",
@@ -227,7 +231,12 @@ impl<'a> Inquest<'a> {
         }
         self.end(Showing::Confirmed);
         let Lead { trigger, control, .. } = lead;
-        Some((
+        let is_known = is_seed
+            || trigger.race
+            || !self.natural_failures.is_empty()
+            || self.hints.signatures.is_empty()
+            || self.hints.signatures.contains(&signature);
+        let found = Some((
             cause,
             Proof {
                 trigger,
@@ -238,7 +247,12 @@ impl<'a> Inquest<'a> {
                 message,
                 output,
             },
-        ))
+        ));
+        if is_known {
+            return found;
+        }
+        self.runner_up = self.runner_up.take().or(found);
+        None
     }
 
     /// A fork must not be the cause, and the reproducer will not fork.
@@ -251,6 +265,12 @@ impl<'a> Inquest<'a> {
 
     pub fn conclude(mut self, found: Found) -> Diagnosis {
         self.end(Showing::Nothing);
+        let is_second_best = found.is_none() && self.runner_up.is_some();
+        self.diagnosis.notes.extend(
+            is_second_best
+                .then(|| "The failures in its history read differently, so they may have another cause.".into()),
+        );
+        let found = found.or(self.runner_up.take());
         let (natural, cut_short) = (self.diagnosis.natural, found.is_none() && self.is_over());
         let unprovoked = self.natural_failures.into_iter().next().map(|Seen { signature, message, output, .. }| {
             let cause = if natural.passes == 0 { Cause::AlwaysFails } else { Cause::Unexplained };

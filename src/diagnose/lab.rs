@@ -61,10 +61,18 @@ pub struct RealLab<'a> {
     _timer: mpsc::Sender<()>,
 }
 
+/// The last line of the test's own file that its output names. Lines cannot move during a diagnosis.
+fn line_of_failure(test: &TestId, output: &str) -> Option<u32> {
+    let file = format!("{}:", test.path().rsplit('/').next()?);
+    output
+        .rmatch_indices(&file)
+        .find_map(|(at, _)| output[at + file.len()..].split(|c: char| !c.is_ascii_digit()).next()?.parse().ok())
+}
+
 impl Seen {
     fn nothing(message: String) -> Self {
-        let (signature, output, left_behind) = Default::default();
-        Self { outcome: Outcome::Unknown, message, signature, output, left_behind }
+        let (signature, kind, output, left_behind) = Default::default();
+        Self { outcome: Outcome::Unknown, message, signature, kind, output, left_behind }
     }
 }
 
@@ -376,6 +384,10 @@ impl Bench<'_> {
                 Seen { outcome: Outcome::Pass, ..Seen::nothing(String::new()) }
             }
             _ => Seen {
+                kind: line_of_failure(&self.target.test, &output)
+                    .map(|line| format!("{outcome} {line}"))
+                    .or(signature.clone())
+                    .unwrap_or_default(),
                 outcome,
                 message,
                 signature: signature.unwrap_or_default(),

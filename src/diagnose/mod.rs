@@ -27,6 +27,8 @@ use inquest::Inquest;
 pub struct Seen {
     pub outcome: Outcome,
     pub signature: String,
+    /// The same for failures in one place, whatever values their messages hold.
+    pub kind: String,
     pub message: String,
     pub output: String,
     pub left_behind: Vec<String>,
@@ -67,6 +69,8 @@ pub struct Hints {
     pub suspects: Vec<Cause>,
     /// The tests that ran before it in a report in which it failed.
     pub failing_order: Vec<TestId>,
+    /// The kinds of failure in its history.
+    pub signatures: Vec<String>,
     pub now: Millis,
     /// This machine's, in seconds east of UTC.
     pub zone_offset: i64,
@@ -86,7 +90,7 @@ const EXPERIMENTS: &[(Option<Cause>, Experiment)] = &[
     (Some(Cause::Clock), time::zone),
     (Some(Cause::CpuLoad), stress::load),
     // Copies also load the machine, so they never come before load has been ruled out.
-    (None, stress::copies),
+    (Some(Cause::CpuLoad), stress::copies),
     (Some(Cause::DataRace), stress::race),
     (None, chance::more_seeds),
     (None, order::hidden_polluter),

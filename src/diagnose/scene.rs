@@ -81,7 +81,14 @@ fn with_variables(mut job: Job, runner: &dyn Runner, place: &Place, trigger: &Tr
 pub fn prepare(runner: &dyn Runner, place: &Place, trigger: &Trigger) -> Result<(Job, Box<dyn Reading>)> {
     std::fs::create_dir_all(&place.cache)?;
     let (job, reading) = runner.attempt(place, trigger);
-    let job = with_variables(job, runner, place, trigger)?;
+    // Where the runner's start-up would scatter the copies, its helper has them wait for each other.
+    let meeting = trigger.copies.map(|_| tempfile::tempdir_in(&place.cache)).transpose()?.map(tempfile::TempDir::keep);
+    let meet = |job: Job, number: u32| {
+        meeting.iter().fold(job, |job, folder| {
+            job.env("FLAKELAB_MEETING", format!("{number} {} {}", trigger.copies.unwrap_or(1), folder.display()))
+        })
+    };
+    let job = meet(with_variables(job, runner, place, trigger)?, 0);
     let cue = job
         .env
         .iter()
@@ -94,7 +101,7 @@ pub fn prepare(runner: &dyn Runner, place: &Place, trigger: &Trigger) -> Result<
         let _ = std::fs::remove_dir_all(&own.reports);
         let job = with_variables(runner.attempt(&own, trigger).0, runner, place, trigger)?;
         stage.folders.push(own.reports);
-        if is_second && number == 0 { &mut stage.before } else { &mut stage.beside }.push(job);
+        if is_second && number == 0 { &mut stage.before } else { &mut stage.beside }.push(meet(job, number + 1));
     }
     let is_bare = stage.load == 0 && stage.folders.is_empty();
     Ok((if is_bare { job } else { stage.around(job, place.cache.join("stage.json"))? }, reading))

@@ -37,10 +37,11 @@ impl Lab for Simulated<'_> {
         let attempt = |trigger| {
             self.attempts += 1;
             let outcome = if self.rng.f64() < (self.rate)(trigger) { Outcome::Fail } else { Outcome::Pass };
-            let (signature, message, output, left_behind) = Default::default();
+            let (signature, kind, message, output, left_behind) = Default::default();
             Seen {
                 outcome: if self.attempts > BUDGET { Outcome::Unknown } else { outcome },
                 signature,
+                kind,
                 message,
                 output,
                 left_behind,

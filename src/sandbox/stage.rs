@@ -20,7 +20,7 @@ pub struct Stage {
     pub beside: Vec<Job>,
     /// Busy loops, on one core with the attempt.
     pub load: u32,
-    /// They wait for this file, so that they starve the test rather than the runner's start-up.
+    /// A journal. They run from its first record to a test's end, so as to starve the test rather than its runner.
     pub cue: Option<PathBuf>,
 }
 
@@ -52,9 +52,14 @@ pub fn main(args: &[OsString]) -> Result<()> {
             while stage.cue.as_ref().is_some_and(|cue| !cue.exists()) {
                 std::thread::sleep(Duration::from_millis(2));
             }
-            loop {
+            while !stage
+                .cue
+                .as_ref()
+                .is_some_and(|cue| std::fs::read_to_string(cue).is_ok_and(|it| it.contains(r#""event":"end""#)))
+            {
                 std::hint::spin_loop();
             }
+            std::process::exit(0);
         }
     }
     Err(job.command()?.exec().into())

@@ -80,6 +80,7 @@ impl Workbench {
         let suspects = by_rule.chain(by_message).map(|(_, cause)| *cause).collect();
         Ok(Hints {
             suspects,
+            signatures: failures.into_iter().map(|it| it.signature).collect(),
             failing_order: store.order_of_failure(test)?,
             now: now(),
             zone_offset: zone_offset(),

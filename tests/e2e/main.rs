@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod campaigns;
+mod diagnose;
 mod diff;
 mod findings;
 mod history;

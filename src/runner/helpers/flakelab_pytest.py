@@ -17,7 +17,7 @@ import time
 import warnings
 import zlib
 from collections.abc import Generator
-from functools import cache
+from functools import lru_cache
 from json import JSONEncoder, load
 from os import close, write
 from os import open as os_open
@@ -36,6 +36,7 @@ GO = os.environ.pop("FLAKELAB_GO", "")
 BELL = os.environ.pop("FLAKELAB_BELL", "")
 LINEUP = os.environ.pop("FLAKELAB_LINEUP", "")
 LISTING = os.environ.pop("FLAKELAB_LISTING", "")
+MEETING = os.environ.pop("FLAKELAB_MEETING", "")
 # Set for a whole run, and left for xdist's workers, which must all choose alike.
 WANTED = os.environ.get("FLAKELAB_WANTED", "") if not TEST_NAME else ""
 
@@ -47,7 +48,7 @@ FORK_DONE = 211
 sys.path.append(os.getcwd())
 
 encode = JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
-real_path = cache(os.path.realpath)
+real_path = lru_cache(None)(os.path.realpath)
 
 
 def record(event: str, **fields: object) -> None:
@@ -65,6 +66,10 @@ def identify(item: pytest.Item) -> tuple[str, str]:
         name = TEST_NAME
     path = getattr(item, "path", None) or item.fspath
     return real_path(path), name
+
+
+def relative(file: str, root: str) -> str:
+    return file[len(root) + 1 :] if file.startswith(root + "/") else file
 
 
 def covers(outer: str, name: str) -> bool:
@@ -226,7 +231,7 @@ class Provoked(Journal):
         yield
         for item in sorted(items, key=lambda it: usual.get(id(it), 0)):
             file, name = self.identities[item.nodeid] = identify(item)
-            test = f"{file.removeprefix(self.lineup['root'] + '/')}::{name}"
+            test = f"{relative(file, self.lineup['root'])}::{name}"
             self.items.setdefault(test, []).append(item)
             self.targets += [item] if is_target(file, name) else []
         if LISTING:
@@ -255,6 +260,16 @@ class Provoked(Journal):
                 return twin
         return item
 
+    def pytest_collection_finish(self) -> None:
+        """Copies start their test together. Number 0 is judged, and so comes a moment late."""
+        if MEETING:
+            number, count, folder = MEETING.split(" ", 2)
+            os.mkdir(os.path.join(folder, number))
+            deadline = time.monotonic() + 10
+            while len(os.listdir(folder)) < int(count) and time.monotonic() < deadline:
+                time.sleep(0.0005)
+            time.sleep(0.005 if number == "0" else 0)
+
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, None]:
         # A moment just before midnight must not have passed while pytest started.
@@ -280,16 +295,13 @@ class WholeRun(Journal):
         self.only = None if wanted["only"] is None else by_file
         record("begin")
 
-    def relative(self, file: str) -> str:
-        return file.removeprefix(self.root + "/")
-
     def identity(self, nodeid: str) -> tuple[str, str]:
         # xdist's controller collects nothing, and knows a test only by its node ID.
         path, _, name = nodeid.partition("::")
         return self.identities.get(nodeid) or (real_path(os.path.join(self.base, path)), name)
 
     def admits(self, file: str, name: str) -> bool:
-        path = self.relative(file)
+        path = relative(file, self.root)
         test = f"{path}::{name}"
         if self.only is not None and not any(covers(it, test) for it in self.only.get(path, ())):
             return False
@@ -304,7 +316,7 @@ class WholeRun(Journal):
         is_module = collection_path.suffix == ".py" and collection_path.name != "__init__.py"
         if self.only is None or not is_module:
             return None
-        return self.relative(real_path(collection_path)) not in self.only or None
+        return relative(real_path(collection_path), self.root) not in self.only or None
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         file = self.identity(report.nodeid)[0]
