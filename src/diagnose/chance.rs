@@ -51,7 +51,7 @@ fn search(inquest: &mut Inquest, count: u32, share: f64, pace: Pace) -> Found {
     let until = (inquest.lab.spent() + share).min(1.0);
     inquest.begin(cause, what);
     for _ in 0..count.div_ceil(4) {
-        if inquest.lab.spent() >= until {
+        if inquest.lab.spent() >= until || (count > ENOUGH && inquest.diagnosis.natural.fails >= 5) {
             break;
         }
         draw(inquest, 4, pace);
@@ -86,6 +86,16 @@ pub fn more_seeds(inquest: &mut Inquest) -> Found {
     let fresh =
         if inquest.lab.abilities().hash_seed { search(inquest, FRESH_SEEDS - 24, 0.25, Pace::Fresh) } else { None };
     fresh.or_else(|| search(inquest, ENOUGH.saturating_sub(inquest.diagnosis.natural.observed()), 0.25, Pace::Quick))
+}
+
+/// With a reason to think that it fails by chance, 1% is not rare enough to stop at.
+pub fn rare_seeds(inquest: &mut Inquest) -> Found {
+    const MOST: u32 = 10_000;
+    let is_suspect = inquest.lab.abilities().draws
+        || inquest.hints.suspects.contains(&Cause::RandomSeed)
+        || !inquest.hints.signatures.is_empty();
+    let left = 0.85 - inquest.lab.spent();
+    (is_suspect && inquest.diagnosis.natural.fails < 2).then(|| search(inquest, MOST, left, Pace::Quick))?
 }
 
 /// Looks into unprovoked failures that have not been looked into.

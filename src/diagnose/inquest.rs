@@ -94,7 +94,7 @@ impl<'a> Inquest<'a> {
         if row.trigger.observed() == 0 {
             let (row, why) = (row.clone(), if is_over { "there was no time left" } else { &error });
             self.diagnosis.experiments.pop();
-            if row.trigger.errors > 0 || is_over {
+            if (row.trigger.errors > 0 || is_over) && row.cause != Cause::Unexplained {
                 self.cannot(row.cause, &format!("{} gave no result: {why}", row.what));
             }
         }

@@ -33,6 +33,7 @@ struct Bench<'a> {
     isolation: Isolation,
     private: AtomicBool,
     forks: AtomicBool,
+    draws: AtomicBool,
     reach: Reach,
     /// One with which the test has passed, for the parents.
     hash_seed: Option<u32>,
@@ -102,6 +103,7 @@ impl<'a> RealLab<'a> {
             target: target.clone(),
             reach: Reach::File,
             hash_seed: None,
+            draws: false.into(),
             deadline: plan.timeout,
             repo,
             runner,
@@ -167,7 +169,11 @@ impl<'a> RealLab<'a> {
 
 impl Lab for RealLab<'_> {
     fn abilities(&self) -> Abilities {
-        Abilities { is_light: self.quickest.is_some_and(|it| it < LIGHT), ..self.bench.runner.abilities() }
+        Abilities {
+            is_light: self.quickest.is_some_and(|it| it < LIGHT),
+            draws: self.bench.draws.load(Ordering::SeqCst),
+            ..self.bench.runner.abilities()
+        }
     }
 
     fn run(&mut self, triggers: &[Trigger], pace: Pace) -> Vec<Seen> {
@@ -364,6 +370,7 @@ impl Bench<'_> {
         if let Ending::Broken(reason) = &ran.ending {
             bail!("{reason}");
         }
+        self.draws.fetch_or(self.runner.has_drawn(&place), Ordering::SeqCst);
         let report = reading.report(&ran);
         let mut mine = self.runner.pick(&place, &report.cases);
         let second: Vec<Case> =

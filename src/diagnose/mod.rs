@@ -94,6 +94,8 @@ const EXPERIMENTS: &[(Option<Cause>, Experiment)] = &[
     (Some(Cause::DataRace), stress::race),
     (None, chance::more_seeds),
     (None, order::hidden_polluter),
+    (None, order::shared_generator),
+    (None, chance::rare_seeds),
 ];
 
 /// For a test that has only failed: what makes it pass.

@@ -6,7 +6,7 @@ use crate::model::diagnosis::{Cause, Trigger};
 use crate::model::{Outcome, TestId};
 use crate::runner::Ordering;
 
-/// In a larger file, one run with all of them comes first.
+/// In a larger file, bisecting comes first.
 const MOST_PAIRS_FIRST: usize = 40;
 const MOST_CONFIRMATIONS: u32 = 3;
 
@@ -25,6 +25,20 @@ pub fn polluter(inquest: &mut Inquest) -> Found {
 
 pub fn hidden_polluter(inquest: &mut Inquest) -> Found {
     with_and_without_forks(inquest, |inquest| Hunt::new(inquest, Cause::Polluted, 0.3)?.unlikely())
+}
+
+/// A generator that is seeded once for a whole file gives a test other values after every other set of tests.
+pub fn shared_generator(inquest: &mut Inquest) -> Found {
+    inquest.lab.abilities().draws.then_some(())?;
+    let near = inquest.lab.neighbours(Reach::File);
+    let some = |_| {
+        let mut after = near.clone();
+        inquest.rng.shuffle(&mut after);
+        after.truncate(inquest.rng.usize(1..=4));
+        Trigger { after, ..Trigger::default() }
+    };
+    let lineups: Vec<Trigger> = (0..near.len().saturating_pow(3).min(2000)).map(some).collect();
+    Hunt::new(inquest, Cause::Polluted, 0.25)?.search("after a few tests of its file, at random", &lineups)
 }
 
 pub fn setter(inquest: &mut Inquest) -> Found {
@@ -80,6 +94,11 @@ impl<'a, 'b> Hunt<'a, 'b> {
                 groups.iter().map(move |after| Trigger { after: after.to_vec(), shuffle_seed, ..Trigger::default() })
             })
             .collect()
+    }
+
+    /// Side by side they take half the time of the whole, and are the first step of bisecting it.
+    fn halves(&self, tests: &[TestId]) -> Vec<Trigger> {
+        self.lineups(tests.chunks(tests.len().div_ceil(2).max(1)).filter(|_| tests.len() > MOST_PAIRS_FIRST), 0)
     }
 
     fn search(&mut self, what: &str, triggers: &[Trigger]) -> Found {
@@ -160,7 +179,11 @@ impl<'a, 'b> Hunt<'a, 'b> {
             (self.inquest.lab.neighbours(Reach::File), if self.inquest.lab.abilities().is_light { 6 } else { 0 });
         let pairs = self.lineups(near.chunks(1), shuffles);
         let (first, last) = if near.len() <= MOST_PAIRS_FIRST { (&pairs[..], &[][..]) } else { (&[][..], &pairs[..]) };
-        if let Some(found) = self.search("after each test of its file", first) {
+        let halves = self.halves(&near);
+        if let Some(found) = self
+            .search("after each test of its file", first)
+            .or_else(|| self.search("after each half of its file", &halves))
+        {
             return Some(found);
         }
         let all = if self.is_over() { Vec::new() } else { self.inquest.lab.neighbours(Reach::Suite) };
@@ -170,6 +193,12 @@ impl<'a, 'b> Hunt<'a, 'b> {
         let reversed: Vec<TestId> =
             all.iter().rev().filter(|_| self.ordering == Ordering::Exact && all.len() > 1).cloned().collect();
         self.search("in the order of a run that failed", &self.lineups([&in_ci[..]].into_iter(), 0))
+            .or_else(|| {
+                self.search(
+                    "after each half of the suite",
+                    &self.halves(if all.len() > near.len() { &all } else { &[] }),
+                )
+            })
             .or_else(|| self.search("after the whole suite", &self.lineups([&all[..], &reversed].into_iter(), 5)))
             .or_else(|| self.search("after each test of its file", last))
     }

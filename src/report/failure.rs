@@ -40,13 +40,18 @@ pub fn summarise(detail: &str) -> (String, String) {
 /// The line of a build's or a runner's own output that best says why it gave up.
 pub fn complaint(output: &str) -> String {
     static TELLING: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"(?m)^(?:E +|\[ERROR\] +)?(?<line>error(?:\[[^\n]+\])?: [^\n]+|ERROR: [^\n]+|[^ \n]+\.(?:go|java|kt):\[?[0-9][^\n]+|[A-Za-z.]*(?:Error|Exception)(?: \[[A-Z_]+\])?: [^\n]+|(?:go|panic): [^\n]+)";
+        let pattern = r"(?m)^(?:E +|\[ERROR\] +)?(?<line>error(?:\[[^\n]+\])?: [^\n]+|ERROR: [^\n]+|[^ \n]+\.(?:go|java|kt):\[?[0-9][^\n]+|[A-Za-z.]*(?:Error|Exception)(?: \[[A-Z_]+\])?: [^\n]+|(?:go|panic|[^ \n]+: error): [^\n]+)";
         Regex::new(pattern).expect("a valid pattern")
     });
     let output = text::clean(output);
     let mut telling = TELLING.captures_iter(&output).filter_map(|found| Some(found.name("line")?.as_str()));
     let last = || output.lines().rfind(|line| !line.trim().is_empty());
-    text::headline(telling.find(|line| !line.starts_with("go: downloading")).or_else(last).unwrap_or_default())
+    text::headline(
+        telling
+            .find(|line| !line.starts_with("go: downloading") && !line.starts_with("ERROR: usage:"))
+            .or_else(last)
+            .unwrap_or_default(),
+    )
 }
 
 #[cfg(test)]

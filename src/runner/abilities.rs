@@ -29,4 +29,6 @@ pub struct Abilities {
     pub has_journal: bool,
     /// Attempts have turned out to take milliseconds.
     pub is_light: bool,
+    /// The test has been seen to draw from the generator that a seed pins.
+    pub draws: bool,
 }

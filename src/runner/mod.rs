@@ -112,6 +112,11 @@ pub trait Runner: Send + Sync {
         job
     }
 
+    /// Whether the last attempt drew a random value.
+    fn has_drawn(&self, _place: &Place) -> bool {
+        false
+    }
+
     fn listed(&self, _place: &Place) -> Result<Vec<TestId>> {
         bail!("{} lists no tests", self.name())
     }

@@ -169,6 +169,10 @@ impl Runner for Pytest {
         job.env("FLAKELAB_LISTING", place.cache.join("listing"))
     }
 
+    fn has_drawn(&self, place: &Place) -> bool {
+        place.reports.join("journal.drawn").exists()
+    }
+
     fn listed(&self, place: &Place) -> Result<Vec<TestId>> {
         Ok(serde_json::from_slice(&fs::read(place.cache.join("listing"))?)?)
     }

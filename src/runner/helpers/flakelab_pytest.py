@@ -277,7 +277,10 @@ class Provoked(Journal):
         if clock is not None and clock % 1000 and item in self.targets:
             late = time.time() - clock / 1000
             os.environ["FAKETIME"] = f"{float(os.environ['FAKETIME']) - late:+.4f}"
+        state = random.getstate() if item in self.targets else None
         yield
+        if state and state != random.getstate():
+            close(os_open(JOURNAL + ".drawn", os.O_CREAT | os.O_WRONLY, 0o600))
 
 
 class WholeRun(Journal):
