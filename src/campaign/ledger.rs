@@ -7,7 +7,8 @@ use anyhow::Result;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-/// Logs kept per kind of failure. Further attempts keep their message and signature.
+/// Logs kept per kind of failure. One pass is kept to compare them with. Further attempts keep
+/// their message and signature.
 const LOGS_PER_KIND: u32 = 3;
 const MOST_KINDS: usize = 50;
 const MOST_LEFT_BEHIND: usize = 20;
@@ -49,7 +50,7 @@ impl<'a> Ledger<'a> {
         let kind = (attempt.outcome, attempt.signature.clone().filter(|_| self.logs.len() < MOST_KINDS));
         let logs = self.logs.entry(kind).or_default();
         *logs += 1;
-        if *logs > LOGS_PER_KIND {
+        if *logs > if attempt.outcome == Outcome::Pass { 1 } else { LOGS_PER_KIND } {
             attempt.output = String::new();
         }
         self.store.add_attempt(self.id, &attempt)?;

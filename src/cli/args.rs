@@ -58,6 +58,19 @@ pub struct Cli {
         display_order = 101
     )]
     pub store: Option<PathBuf>,
+    /// The workbench's theme: default, dark, light, high-contrast, colour-blind-safe, or one of your own
+    #[arg(
+        long,
+        global = true,
+        env = "FLAKELAB_THEME",
+        hide_env_values = true,
+        value_name = "NAME",
+        display_order = 103
+    )]
+    pub theme: Option<String>,
+    /// Draw with plain ASCII
+    #[arg(long, global = true, display_order = 104)]
+    pub ascii: bool,
 }
 
 #[derive(Subcommand)]

@@ -9,7 +9,7 @@ mod run_args;
 mod runs;
 
 use crate::model::{Lang, Verdict};
-use crate::output::{json, phrases, plain};
+use crate::output::{Opening, json, phrases, plain};
 use crate::sandbox::Cancel;
 use crate::workbench::demo::Demo;
 use crate::workbench::{Answer, Proposal, Workbench};
@@ -21,8 +21,8 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-/// Opens the workbench's screen, with a first message if there is one.
-type Screen = fn(Workbench, Lang, Option<String>) -> Result<()>;
+/// Opens the workbench's screen.
+type Screen = fn(Workbench, Opening) -> Result<()>;
 
 #[derive(Clone, Copy)]
 enum Status {
@@ -70,8 +70,10 @@ fn run(cli: &Cli, screen: Screen) -> Result<Status> {
     // A broken config is reported by whatever needs the rest of it.
     let configured = workbench.as_ref().ok().and_then(|workbench| workbench.config().ok()?.lang);
     let console = Console::new(cli.format, cli.lang.or(configured).unwrap_or_else(Lang::of_locale));
+    let opening = Opening { lang: console.look.lang, greeting: None, theme: cli.theme.clone(), ascii: cli.ascii };
+    console::set_ascii(cli.ascii && matches!(cli.format, Format::Text | Format::Cards));
     match &cli.command {
-        None => screen(workbench?, console.look.lang, None).map(|()| Status::Fine),
+        None => screen(workbench?, opening).map(|()| Status::Fine),
         Some(Command::Scan(args)) => findings::scan(&workbench?, &console, args),
         Some(Command::Rerun(args)) => rerun(&workbench?, &console, args),
         Some(Command::History(args)) => history::history(&workbench?, &console, args),
@@ -93,7 +95,7 @@ fn run(cli: &Cli, screen: Screen) -> Result<Status> {
         Some(Command::Diagnose(args)) => diagnose::diagnose(&workbench?, &console, args),
         Some(Command::Provoke(args)) => diagnose::provoke(&workbench?, &console, args),
         Some(Command::Verify(args)) => diagnose::verify(&workbench?, &console, args),
-        Some(Command::Demo) => demo(&console, screen),
+        Some(Command::Demo) => demo(&console, screen, opening),
     }
 }
 
@@ -121,7 +123,7 @@ fn campaign(workbench: &Workbench, console: &Console, proposal: &Proposal, cance
     answer
 }
 
-fn demo(console: &Console, screen: Screen) -> Result<Status> {
+fn demo(console: &Console, screen: Screen, opening: Opening) -> Result<Status> {
     let cancel = console::cancel_on_signal()?;
     let demo = Demo::create()?;
     let root = demo.workbench.repo.root.display();
@@ -138,8 +140,10 @@ fn demo(console: &Console, screen: Screen) -> Result<Status> {
     }
     screen(
         demo.workbench.clone(),
-        console.look.lang,
-        Some(format!("Press r to rerun this test, or edit the project in {root}")),
+        Opening {
+            greeting: Some(format!("Press r to rerun this test and d to diagnose it, or edit the project in {root}")),
+            ..opening
+        },
     )?;
     Ok(Status::Fine)
 }

@@ -5,8 +5,8 @@ use super::file;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 const VERSION: u32 = 1;
 
@@ -17,9 +17,7 @@ struct Approvals {
 }
 
 fn path() -> Result<PathBuf> {
-    let xdg = env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    let folder = xdg.or_else(|| Some(env::home_dir()?.join(".config")));
-    Ok(folder.context("there is no config folder. Set XDG_CONFIG_HOME or HOME")?.join("flakelab/approved.json"))
+    Ok(super::preferences::folder()?.join("approved.json"))
 }
 
 fn load(path: &Path) -> Result<Approvals> {

@@ -54,3 +54,17 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     };
     write().with_context(|| format!("cannot write {}", path.display()))
 }
+
+/// A file that people write. An error has its line and column.
+pub fn parse_yaml<T: serde::de::DeserializeOwned + Default>(name: &str, text: &str, supported: u32) -> Result<T> {
+    // Before the keys: a newer file's unknown keys are not typing mistakes.
+    let version = serde_yaml::from_str::<Versioned>(text).ok().and_then(|file| file.version);
+    check_version(name, version.unwrap_or(supported), supported)?;
+    let parsed = serde_yaml::from_str::<Option<T>>(text).map_err(|error| {
+        let place = error.location().map(|at| format!(":{}:{}", at.line(), at.column())).unwrap_or_default();
+        let error = error.to_string();
+        let cause = error.split(" at line ").next().unwrap_or_default();
+        anyhow::anyhow!("{name}{place}: {cause}. Correct it there; docs/config.md lists every key")
+    })?;
+    Ok(parsed.unwrap_or_default())
+}

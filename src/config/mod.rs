@@ -5,6 +5,7 @@ pub mod baseline;
 pub mod file;
 mod gate;
 pub mod owners;
+pub mod preferences;
 pub mod quarantine;
 mod runner;
 mod scan;
@@ -50,16 +51,7 @@ impl Config {
     }
 
     pub fn parse(text: &str) -> Result<Self> {
-        // Before the keys: a newer file's unknown keys are not typing mistakes.
-        let version = serde_yaml::from_str::<file::Versioned>(text).ok().and_then(|file| file.version);
-        file::check_version(PATH, version.unwrap_or(VERSION), VERSION)?;
-        let config = serde_yaml::from_str::<Option<Self>>(text).map_err(|error| {
-            let place = error.location().map(|at| format!(":{}:{}", at.line(), at.column())).unwrap_or_default();
-            let error = error.to_string();
-            let cause = error.split(" at line ").next().unwrap_or_default();
-            anyhow!("{PATH}{place}: {cause}. Correct it there; docs/config.md lists every key")
-        })?;
-        let config = config.unwrap_or_default();
+        let config: Self = file::parse_yaml(PATH, text, VERSION)?;
         config.runner.check().and_then(|()| config.check_gate()).with_context(|| PATH)?;
         Ok(config)
     }

@@ -27,6 +27,24 @@ pub fn clean(text: &str) -> String {
     out
 }
 
+/// `clean`, but the sequences that only set a colour stay.
+pub fn keeping_colours(text: &str) -> String {
+    let (mut out, mut rest) = (String::new(), text);
+    while let Some((before, after)) = rest.split_once("\x1b[") {
+        let end = after.find(|c: char| !c.is_ascii_digit() && c != ';').unwrap_or(after.len());
+        let is_colour = after[end..].starts_with('m');
+        let next = after.find('\x1b').unwrap_or(after.len());
+        out += &clean(before);
+        out += &if is_colour {
+            format!("\x1b[{}m{}", &after[..end], clean(&after[end + 1..next]))
+        } else {
+            clean(&format!("\x1b[{}", &after[..next]))
+        };
+        rest = &after[next..];
+    }
+    out + &clean(rest)
+}
+
 /// `clean`, on one line.
 pub fn one_line(text: &str) -> String {
     clean(text).replace('\n', " ")

@@ -2,6 +2,7 @@
 
 pub mod cards;
 mod catalog;
+pub mod compare;
 pub mod diagnosis;
 mod findings;
 pub mod github;
@@ -48,4 +49,34 @@ impl Look {
         };
         if self.colour { format!("\x1b[{code}m{text}\x1b[0m") } else { text.into() }
     }
+}
+
+/// How the workbench was asked to open.
+#[derive(Clone, Debug, Default)]
+pub struct Opening {
+    pub lang: Lang,
+    pub greeting: Option<String>,
+    pub theme: Option<String>,
+    pub ascii: bool,
+}
+
+/// What stands for one of our own marks where there is only ASCII.
+pub fn ascii(mark: char) -> Option<char> {
+    const MARKS: [(&str, char); 14] = [
+        ("✓", '+'),
+        ("✗", 'x'),
+        ("≈", '~'),
+        ("◌", 'o'),
+        ("▸→", '>'),
+        ("←", '<'),
+        ("↑", '^'),
+        ("↓", 'v'),
+        ("●⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏", '*'),
+        ("─–·", '-'),
+        ("━▃▄▅", '='),
+        ("│", '|'),
+        ("╭╮╰╯", '+'),
+        ("…▁▂", '.'),
+    ];
+    MARKS.iter().find(|(marks, _)| marks.contains(mark)).map(|it| it.1).or("▆▇█".contains(mark).then_some('#'))
 }

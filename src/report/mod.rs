@@ -111,6 +111,9 @@ impl Case {
     /// Takes the message and place from the failure's text, where the report gave none.
     fn explained(mut self, detail: &str) -> Self {
         append(&mut self.detail, detail);
+        if self.outcome == Outcome::Pass {
+            return self;
+        }
         let (place, message) = failure::summarise(&self.detail);
         if self.message.trim().is_empty() {
             self.message = message;

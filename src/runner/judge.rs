@@ -58,7 +58,7 @@ pub fn judge(report: &Report, mine: &[&Case], ran: &Ran, alone: bool) -> Judged 
     let detail = deciding.map_or("", |case| &case.detail);
     let shown = detail.lines().rfind(|line| !line.trim().is_empty()).is_none_or(|line| ran.output.contains(line));
     let output = match () {
-        () if outcome == Outcome::Pass => String::new(),
+        () if outcome == Outcome::Pass && !shown => readable(&ran.output) + detail,
         () if alone && shown || detail.is_empty() => readable(&ran.output),
         () => readable(detail),
     };

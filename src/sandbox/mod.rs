@@ -20,6 +20,7 @@ mod supervise;
 mod warm;
 
 pub use link::{Cancel, Ending, Limits, Observer, Ran};
+pub use processes::stop_self;
 pub use protocol::{Collect, Exit, Job, Traces};
 pub use warm::Warm;
 

@@ -28,6 +28,25 @@ pub fn descendants() -> Vec<Pid> {
     found.split_off(1)
 }
 
+/// Stops this process and the tests below it, and returns when it is continued. Cells go on, so that they can
+/// still clean up if we are killed meanwhile.
+pub fn stop_self() {
+    let program = |process: String| fs::read_link(format!("/proc/{process}/exe")).ok();
+    let (own, mut stopped) = (program("self".into()), Vec::new());
+    // A test may start another process while the list is being read.
+    while let found @ [_, ..] = &Vec::from_iter(
+        descendants()
+            .into_iter()
+            .filter(|pid| !stopped.contains(pid) && program(pid.as_raw_nonzero().to_string()) != own),
+    )[..]
+    {
+        found.iter().for_each(|&pid| _ = process::kill_process(pid, Signal::STOP));
+        stopped.extend(found);
+    }
+    let _ = signal_hook::low_level::raise(libc::SIGSTOP);
+    stopped.into_iter().for_each(|pid| _ = process::kill_process(pid, Signal::CONT));
+}
+
 pub fn signal_all(group: Option<Pid>, signal: Signal) -> bool {
     let grouped = group.is_some_and(|group| process::kill_process_group(group, signal).is_ok());
     // A second SIGTERM tells some runners to skip their cleanup.

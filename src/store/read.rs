@@ -99,6 +99,19 @@ impl Store {
         })
     }
 
+    /// The output of a pass in this campaign, else in the test's latest that has one.
+    pub fn passing_output(&self, test: &TestId, campaign: Option<CampaignId>) -> Result<Option<String>> {
+        self.with(|db| {
+            let mut query = db.prepare_cached(
+                "SELECT (SELECT coalesce(text, '') FROM attempts LEFT JOIN outputs ON outputs.id = output
+                         WHERE attempts.campaign = campaigns.id AND outcome = 'pass' ORDER BY number LIMIT 1)
+                 FROM campaigns JOIN tests ON tests.id = test JOIN counts ON counts.campaign = campaigns.id
+                 WHERE name = ? AND counts.outcome = 'pass' ORDER BY campaigns.id IS ? DESC, campaigns.id DESC LIMIT 1",
+            )?;
+            Ok(query.query_row(params![test.as_str(), campaign.map(|id| id.0)], |row| row.get(0)).optional()?)
+        })
+    }
+
     /// The attempt that best explains a campaign, with its output: the first failure, else the first error.
     pub fn telling_attempt(&self, campaign: CampaignId) -> Result<Option<Attempt>> {
         self.with(|db| {

@@ -2,15 +2,17 @@
 
 use super::event::{Effect, Event, JobId, Outcome};
 use super::inquire::Question;
+use super::taste::Taste;
 use crate::campaign::Plan;
-use crate::config::{baseline, quarantine};
+use crate::config::{baseline, preferences, quarantine};
 use crate::git::Scope;
 use crate::model::diagnosis::{Diagnosis, Inquiry, Replay};
 use crate::model::text;
-use crate::output::history;
+use crate::output::{Opening, history};
 use crate::sandbox::Cancel;
 use crate::workbench::{BUDGET, Scan, Subject, Workbench, clipboard};
 use std::sync::mpsc::{self, Sender};
+use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use tokio::sync::mpsc::UnboundedSender;
 
@@ -24,6 +26,7 @@ enum Work {
 
 pub struct Background {
     workbench: Workbench,
+    opening: Arc<Mutex<Opening>>,
     events: UnboundedSender<Event>,
     scans: Sender<(Scope, Vec<String>)>,
     recalls: Sender<()>,
@@ -66,7 +69,17 @@ fn scan_lane(workbench: Workbench, events: &UnboundedSender<Event>) -> Sender<(S
 }
 
 impl Background {
-    pub fn start(workbench: Workbench, events: UnboundedSender<Event>) -> Self {
+    pub fn start(workbench: Workbench, opening: Opening, events: UnboundedSender<Event>) -> Self {
+        let (tasted, opening) = (events.clone(), Arc::new(Mutex::new(opening)));
+        let asked = Arc::clone(&opening);
+        // Without a watch they are read once, at the start.
+        thread::spawn(move || {
+            preferences::watch(|| {
+                asked
+                    .lock()
+                    .is_ok_and(|opening| tasted.send(Event::Tasted(told(Taste::load(&opening).map(Box::new)))).is_ok())
+            })
+        });
         let (watching, watched) = (workbench.clone(), events.clone());
         thread::spawn(move || {
             if let Err(error) = watching.watch(|touched| watched.send(Event::Touched(touched)).is_ok()) {
@@ -81,6 +94,10 @@ impl Background {
                 &events,
                 |(), ()| (),
                 move |()| {
+                    let kept = if recalling.config().is_ok() { "Keeping the last good config: " } else { "" };
+                    let _ = reviewed.send(Event::Configured(
+                        recalling.config_as_written().err().map(|error| format!("{kept}{error:#}")),
+                    ));
                     let _ = reviewed
                         .send(Event::Recalled(recalling.repo.head().unwrap_or_default(), told(recalling.history())));
                     Event::Reviewed(told(recalling.ward()), told(recalling.runs()))
@@ -94,6 +111,7 @@ impl Background {
                 },
             ),
             works: Vec::new(),
+            opening,
             workbench,
             events,
         }
@@ -236,7 +254,11 @@ impl Background {
                 );
             }
             Effect::Cancel(id) => self.cancel(Work::Campaign(id)),
-            Effect::Suspend | Effect::Redraw | Effect::Quit => {}
+            Effect::PickTheme(name) => {
+                let _ = self.opening.lock().map(|mut opening| opening.theme = None);
+                self.wrote(preferences::pick_theme(&name).map(|()| format!("The theme is now {name}.")));
+            }
+            Effect::Edit(..) | Effect::Suspend | Effect::Redraw | Effect::Quit => {}
         }
     }
 }

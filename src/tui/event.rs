@@ -1,6 +1,7 @@
 //! What comes into the loop, and the work that it sends out.
 
 use super::inquire::Question;
+use super::taste::Taste;
 use crate::campaign::{Phase, Plan};
 use crate::git::{Head, Scope, Touched};
 use crate::model::diagnosis::Inquiry;
@@ -9,7 +10,7 @@ use crate::model::{Campaign, Finding, Tally, TestId};
 use crate::workbench::{
     Answer, Detail, History, Proposal, RunProposal, RunReport, RunRequest, Runs, Scan, Subject, Ward,
 };
-use crossterm::event::KeyEvent;
+use crossterm::event::{KeyEvent, MouseEvent};
 
 /// Work that failed reaches the screen as its message.
 pub type Outcome<T> = Result<T, String>;
@@ -20,7 +21,11 @@ pub struct JobId(pub usize);
 
 pub enum Event {
     Key(KeyEvent),
+    Mouse(MouseEvent),
     Paste(String),
+    Tasted(Outcome<Box<Taste>>),
+    /// What is wrong with the project's config, if anything.
+    Configured(Option<String>),
     Resize(u16, u16),
     Tick,
     Touched(Touched),
@@ -73,6 +78,9 @@ pub enum Effect {
     Import(String),
     Accept(Vec<Finding>),
     Suppress(Box<Finding>, String),
+    PickTheme(String),
+    /// A file and a line.
+    Edit(String, u32),
     Suspend,
     Redraw,
     Quit,

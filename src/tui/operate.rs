@@ -59,8 +59,8 @@ impl State {
                 return Some(Vec::new());
             }
             (Action::Open | Action::Output, Some(Row::Run(_))) => {
-                let text = runs::report(Look { lang: self.lang, colour: false }, self.run_report()?);
-                self.overlay = Some(Overlay::Output { title: "Run".into(), text, top: 0 });
+                let text = runs::report(Look { lang: self.lang, colour: true }, self.run_report()?);
+                self.overlay = Some(Overlay::page("Run", &text));
                 return Some(Vec::new());
             }
             _ => return None,

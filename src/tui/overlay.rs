@@ -1,27 +1,26 @@
 //! What can lie over the tabs, and how each takes keys.
 
-use super::action::Action;
+use super::action::{Action, BINDINGS, Binding};
 use super::event::{Effect, Outcome};
 use super::field::Field;
 use super::form::Form;
 use super::inquire::Question;
+use super::pager::Pager;
 use crate::campaign::Plan;
 use crate::git::Scope;
 use crate::model::quarantine::Deed;
-use crate::model::{Finding, TestId, text};
+use crate::model::{Finding, TestId};
 use crate::workbench::{Proposal, RunProposal, Standing};
-use crossterm::event::{KeyCode, KeyEvent};
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher};
 
 pub enum Overlay {
-    Help {
-        top: usize,
-    },
-    Output {
-        title: String,
-        text: String,
-        top: usize,
+    Help(Help),
+    Output(Box<Pager>),
+    Themes {
+        at: usize,
+        count: usize,
     },
     Problem(String),
     Import(Field),
@@ -62,6 +61,9 @@ pub enum Reply {
     Start(Vec<(Proposal, bool)>, Option<Question>),
     /// Stay, and take this action on what is shown.
     Act(Action),
+    /// Close, and take this action.
+    Run(Action),
+    Theme(usize),
     StartRun(Box<RunProposal>),
     Scan(Scope),
     Do(Effect),
@@ -94,13 +96,16 @@ impl Picker {
         (self.matches, self.at) = (found.into_iter().map(|(test, _)| test.to_owned().into()).collect(), 0);
     }
 
-    fn key(&mut self, key: KeyEvent, page: usize) -> Reply {
+    fn key(&mut self, key: KeyEvent, action: Option<Action>, page: usize) -> Reply {
         let chosen = self.matches.get(self.at).cloned();
         match (key.code, chosen) {
             (KeyCode::Enter, Some(test)) => return Reply::Do(Effect::Propose(vec![test], Plan::default())),
+            (KeyCode::Char('d'), Some(test)) if key.modifiers == KeyModifiers::CONTROL => {
+                return Reply::Do(Effect::Ask(Question::Diagnose, test));
+            }
             (KeyCode::Tab, Some(test)) => return Reply::Options(vec![test]),
             (KeyCode::Up | KeyCode::Down | KeyCode::PageUp | KeyCode::PageDown, _) => {
-                scroll(&mut self.at, key, self.matches.len(), page)
+                scroll(&mut self.at, action, self.matches.len(), page)
             }
             _ => {
                 self.query.key(key);
@@ -111,28 +116,71 @@ impl Picker {
     }
 }
 
-fn scroll(at: &mut usize, key: KeyEvent, count: usize, page: usize) {
-    *at = Action::of(key).and_then(|action| action.moved(*at, count, page)).unwrap_or(*at);
+fn scroll(at: &mut usize, action: Option<Action>, count: usize, page: usize) {
+    *at = action.and_then(|action| action.moved(*at, count, page)).unwrap_or(*at);
 }
 
-/// Output broken to a width, so that none of it is out of reach.
-pub fn output_lines(output: &str, columns: usize) -> Vec<&str> {
-    output.lines().flat_map(|line| text::wrap(line, columns)).collect()
+#[derive(Default)]
+pub struct Help {
+    pub query: Field,
+    pub is_typing: bool,
+    pub at: usize,
+}
+
+impl Help {
+    pub fn entries(&self) -> Vec<&'static Binding> {
+        let query = self.query.text().to_lowercase();
+        BINDINGS
+            .iter()
+            .filter(|it| {
+                query.split_whitespace().all(|word| it.name.contains(word) || it.help.to_lowercase().contains(word))
+            })
+            .collect()
+    }
+
+    fn key(&mut self, key: KeyEvent, action: Option<Action>, page: usize) -> Reply {
+        let entries = self.entries();
+        match (key.code, action) {
+            (KeyCode::Enter, _) => return entries.get(self.at).map_or(Reply::Stay, |it| Reply::Run(it.action)),
+            (code, _) if self.is_typing && !matches!(code, KeyCode::Up | KeyCode::Down) => {
+                self.query.key(key);
+                self.at = 0;
+            }
+            (_, Some(Action::Filter)) => self.is_typing = true,
+            (_, Some(Action::Quit | Action::Help)) => return Reply::Close,
+            _ => scroll(&mut self.at, action, entries.len(), page),
+        }
+        Reply::Stay
+    }
 }
 
 impl Overlay {
+    pub fn page(title: &str, text: &str) -> Self {
+        Self::Output(Box::new(Pager::new(title, text)))
+    }
+
     /// `room` is the columns and rows inside a full-size overlay.
-    pub fn key(&mut self, key: KeyEvent, room: (usize, usize)) -> Reply {
-        let (action, page) = (Action::of(key), room.1.max(1));
-        let leaves = matches!(action, Some(Action::Quit | Action::Output | Action::Open | Action::Help));
+    pub fn key(&mut self, key: KeyEvent, action: Option<Action>, room: (usize, usize)) -> Reply {
+        let page = room.1;
+        let leaves = matches!(action, Some(Action::Quit | Action::Output | Action::Open | Action::Help | Action::Back));
         let (yes, no) = (key.code == KeyCode::Char('y'), key.code == KeyCode::Char('n'));
+        if let Self::Output(pager) = self
+            && pager.key(key, action, room)
+        {
+            return Reply::Stay;
+        }
         match self {
             _ if key.code == KeyCode::Esc => return Reply::Close,
-            Self::Help { .. } | Self::Output { .. } | Self::Diagnosis { .. } | Self::Problem(_) if leaves => {
+            Self::Help(help) => return help.key(key, action, page),
+            Self::Themes { at, .. } if key.code == KeyCode::Enter => return Reply::Theme(*at),
+            Self::Output(_) | Self::Themes { .. } | Self::Diagnosis { .. } | Self::Problem(_) if leaves => {
                 return Reply::Close;
             }
-            Self::Output { .. } if matches!(action, Some(Action::Copy | Action::Save)) => {
-                return action.map_or(Reply::Stay, Reply::Act);
+            Self::Themes { at, count } => scroll(at, action, *count, page),
+            Self::Output(_) => {
+                return action
+                    .filter(|it| matches!(it, Action::Copy | Action::Save | Action::Edit))
+                    .map_or(Reply::Stay, Reply::Act);
             }
             Self::Diagnosis { top, .. } => match action {
                 Some(
@@ -141,14 +189,11 @@ impl Overlay {
                     | Action::Cancel
                     | Action::Diagnose
                     | Action::Verify
+                    | Action::Edit
                     | Action::Arm),
                 ) => return Reply::Act(action),
-                _ => scroll(top, key, 60, page),
+                _ => scroll(top, action, 60, page),
             },
-            Self::Help { top } => scroll(top, key, (super::action::BINDINGS.len() + 1).saturating_sub(page), page),
-            Self::Output { text, top, .. } => {
-                scroll(top, key, (output_lines(text, room.0).len() + 1).saturating_sub(page), page)
-            }
             Self::Confirm(proposals, question) if yes => return Reply::Start(std::mem::take(proposals), *question),
             Self::Quit if yes || action == Some(Action::Quit) => return Reply::Do(Effect::Quit),
             Self::ConfirmRun(proposal) if yes => return Reply::StartRun(std::mem::take(proposal)),
@@ -167,12 +212,12 @@ impl Overlay {
                 (KeyCode::Enter, 1) => return Reply::Scan(Scope::Staged),
                 (KeyCode::Enter, 2) => return Reply::Scan(Scope::All),
                 (KeyCode::Enter, _) if !base.text().is_empty() => return Reply::Scan(Scope::Base(base.text().into())),
-                (KeyCode::Up, _) | (_, ..3) => scroll(at, key, SCOPES.len(), page),
+                (KeyCode::Up, _) | (_, ..3) => scroll(at, action, SCOPES.len(), page),
                 _ => base.key(key),
             },
             Self::Baseline { findings, .. } if yes => return Reply::Do(Effect::Accept(std::mem::take(findings))),
             Self::Baseline { .. } if no || action == Some(Action::Quit) => return Reply::Close,
-            Self::Baseline { findings, top } => scroll(top, key, (findings.len() + 1).saturating_sub(page), page),
+            Self::Baseline { findings, top } => scroll(top, action, (findings.len() + 1).saturating_sub(page), page),
             Self::Suppress(finding, reason) if key.code == KeyCode::Enter && !reason.text().is_empty() => {
                 return Reply::Do(Effect::Suppress(finding.clone(), reason.text().into()));
             }
@@ -181,7 +226,7 @@ impl Overlay {
                 return Reply::Do(Effect::Import(path.text().into()));
             }
             Self::Import(path) => path.key(key),
-            Self::Picker(picker) => return picker.key(key, page),
+            Self::Picker(picker) => return picker.key(key, action, page),
             Self::Form(form) => {
                 return form.key(key).map_or(Reply::Stay, |plan| Reply::Do(Effect::Propose(form.tests.clone(), plan)));
             }

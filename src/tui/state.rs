@@ -1,9 +1,10 @@
 //! All that the screen shows, and the lists that follow from it.
 
-use super::action::{Action, Tab};
+use super::action::Tab;
 use super::event::{JobId, Outcome};
 use super::field::Field;
 use super::overlay::Overlay;
+use super::taste::Taste;
 use crate::campaign::Phase;
 use crate::git::{Head, Scope};
 use crate::model::diagnosis::Inquiry;
@@ -110,6 +111,9 @@ pub struct ListState {
 pub struct State {
     pub name: String,
     pub lang: Lang,
+    pub taste: Taste,
+    /// Why the user's settings, and the project's, are not what their files say.
+    pub broken: [Option<String>; 2],
     pub head: Head,
     pub now: Millis,
     pub ticks: usize,
@@ -317,57 +321,14 @@ impl State {
         })
     }
 
-    /// Why an action cannot be taken now.
-    pub fn obstacle(&self, action: Action) -> Option<&'static str> {
-        let test = self.selected().and_then(Row::test);
-        match action {
-            Action::Rerun | Action::RerunWith if self.tab == Tab::Runs => {
-                self.suite.as_ref().map(|_| "A run is already under way.")
-            }
-            Action::Open | Action::Pin if matches!(self.selected(), Some(Row::Run(_))) => None,
-            Action::Cancel if self.suite.is_some() || self.inquiry.is_some() => None,
-            Action::Diagnose | Action::Verify | Action::Arm | Action::Cause | Action::Copy if test.is_none() => {
-                Some("Select a test first, or press t to pick one.")
-            }
-            Action::Cause if test.and_then(|test| self.diagnosis_of(test)).is_none() => {
-                Some("This test has no diagnosis. Press d to make one.")
-            }
-            Action::Verify | Action::Arm
-                if test
-                    .and_then(|test| self.history_of(test))
-                    .is_none_or(|it| it.total.fails == 0 && it.inquiries.diagnosis.is_none()) =>
-            {
-                Some("No way to make this test fail is known. Press d to find one.")
-            }
-            Action::Save => Some("Open a diagnosis, an output or a report first."),
-            Action::Pin => Some("Select a run to pin. Press 5."),
-            Action::Quarantine if self.selected().and_then(Row::test).is_none() => {
-                Some("Select a test to quarantine, in History or Findings.")
-            }
-            Action::Renew if self.selected().and_then(|row| self.entry_of(row)).is_none() => {
-                Some("Select a test that is in the quarantine. Press 4.")
-            }
-            Action::Rerun | Action::RerunWith | Action::Mark if self.selected().is_none() => {
-                Some("Nothing is selected. Press t to pick any test.")
-            }
-            Action::Rerun | Action::RerunWith if self.chosen_tests().is_empty() => {
-                Some("This is in a helper, not in a test. Press t to pick a test that uses it.")
-            }
-            Action::Sort | Action::Open if self.tab != Tab::History => Some("That key belongs to History. Press 2."),
-            Action::Sort | Action::Open if self.selected().is_none() => Some("There is no history to show."),
-            Action::Output if self.telling().is_none() => Some("There is no failure to show for this row."),
-            Action::Cancel if self.cancellable().is_none() => Some("No campaign is running for this row."),
-            Action::Scope | Action::Suppress | Action::Baseline | Action::Hidden if self.tab != Tab::Findings => {
-                Some("That key belongs to Findings. Press 1.")
-            }
-            Action::Suppress if self.selected().and_then(Row::finding).is_none() => {
-                Some("Select a finding that is not hidden.")
-            }
-            Action::Baseline if self.acceptable().is_empty() => Some("There is no finding to accept."),
-            Action::Hidden if self.scan.iter().flatten().all(|scan| scan.hidden_counts() == (0, 0)) => {
-                Some("No finding is hidden.")
-            }
-            _ => None,
-        }
+    /// The selected row's file and line.
+    pub fn place(&self) -> Option<(String, u32)> {
+        let subject = self.subject.as_ref()?;
+        Some((subject.path.clone(), subject.line.or_else(|| self.detail()?.as_ref().ok()?.line)?))
+    }
+
+    /// What a pass and a failure of the selected test printed.
+    pub fn comparison(&self) -> Option<(&str, &str)> {
+        Some((self.detail()?.as_ref().ok()?.passing.as_ref()?, &self.telling()?.output))
     }
 }

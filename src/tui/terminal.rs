@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 use crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
+use crossterm::style::Print;
 use crossterm::terminal::{self, Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, execute};
 use ratatui::DefaultTerminal;
@@ -12,6 +13,12 @@ use std::mem::ManuallyDrop;
 pub struct Screen {
     /// Its own `Drop` prints, and so panics, if the terminal has gone. `restore` does that work.
     pub terminal: ManuallyDrop<DefaultTerminal>,
+    has_mouse: bool,
+}
+
+/// Clicks and the wheel only. crossterm's own command also reports every movement, which would keep us awake.
+fn mouse(is_on: bool) -> Print<&'static str> {
+    Print(if is_on { "\x1b[?1000h\x1b[?1006h" } else { "\x1b[?1006l\x1b[?1000l" })
 }
 
 fn enter() -> Result<()> {
@@ -20,7 +27,7 @@ fn enter() -> Result<()> {
 }
 
 fn restore() {
-    let _ = execute!(stdout(), DisableBracketedPaste, LeaveAlternateScreen, cursor::Show);
+    let _ = execute!(stdout(), mouse(false), DisableBracketedPaste, LeaveAlternateScreen, cursor::Show);
     let _ = terminal::disable_raw_mode();
 }
 
@@ -34,7 +41,10 @@ impl Screen {
             report(panic);
             std::process::exit(101);
         }));
-        let screen = Self { terminal: ManuallyDrop::new(DefaultTerminal::new(CrosstermBackend::new(stdout()))?) };
+        let screen = Self {
+            terminal: ManuallyDrop::new(DefaultTerminal::new(CrosstermBackend::new(stdout()))?),
+            has_mouse: false,
+        };
         enter().map(|()| screen)
     }
 
@@ -47,10 +57,26 @@ impl Screen {
 
     /// Returns when the shell continues us.
     pub fn suspend(&mut self) -> Result<()> {
+        self.leave();
+        crate::sandbox::stop_self();
+        self.resume()
+    }
+
+    pub fn leave(&mut self) {
         restore();
-        signal_hook::low_level::raise(libc::SIGSTOP)?;
+        self.has_mouse = false;
+    }
+
+    pub fn resume(&mut self) -> Result<()> {
         enter()?;
         self.forget()
+    }
+
+    pub fn set_mouse(&mut self, is_on: bool) -> Result<()> {
+        if std::mem::replace(&mut self.has_mouse, is_on) != is_on {
+            execute!(stdout(), mouse(is_on))?;
+        }
+        Ok(())
     }
 }
 

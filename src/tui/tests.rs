@@ -3,7 +3,6 @@
 use super::event::{Effect, Event, JobId};
 use super::inquire::Question;
 use super::state::State;
-use super::theme::Theme;
 use super::view;
 use crate::campaign::Phase;
 use crate::detect::{self, Detector};
@@ -88,6 +87,7 @@ fn feed(state: &mut State, event: Event) -> Vec<Effect> {
                 .collect(),
             sightings: if subject.test == Some(id("test_refunds")) { sightings() } else { Vec::new() },
             telling: has_failed.then(|| attempt(4, Outcome::Fail)),
+            passing: has_failed.then(|| "settling\n".into()),
             report: subject.run.as_ref().map(|_| report()),
         };
         state.update(Event::Detailed(subject.clone(), Ok(Box::new(detail))));
@@ -381,25 +381,39 @@ fn screens() -> Vec<(&'static str, State)> {
                 ],
             ),
         ),
+        ("help_search", after(full(), "?/quar", vec![])),
+        ("output_search", after(full(), "o/false\n", vec![])),
+        ("compared", after(full(), "=", vec![])),
+        ("themes", after(full(), "T", vec![])),
+        (
+            "broken_config",
+            after(
+                full(),
+                "",
+                vec![Event::Configured(Some(
+                    "Keeping the last good config: .flakelab/config.yml:1:1: unknown field `runer`".into(),
+                ))],
+            ),
+        ),
         ("quit", after(running(), "q", vec![])),
         ("problem", after(full(), "", vec![Event::Proposed(Err(problem()))])),
         ("unavailable_key", after(full(), "c", vec![])),
     ]
 }
 
-fn drawn(state: &mut State, (columns, rows): (u16, u16), theme: &Theme) -> TestBackend {
+fn drawn(state: &mut State, (columns, rows): (u16, u16)) -> TestBackend {
     state.size = (columns, rows);
     let mut terminal = Terminal::new(TestBackend::new(columns, rows)).unwrap();
-    terminal.draw(|frame| view::draw(frame, state, theme)).unwrap();
+    terminal.draw(|frame| view::draw(frame, state)).unwrap();
     terminal.backend().clone()
 }
 
 #[test]
 fn every_screen() {
-    let wide = [("wide", running(), (160, 45)), ("wide_findings", full(), (160, 45))];
+    let wide = [("wide", running(), (160, 45)), ("wide_findings", full(), (210, 40))];
     for (name, mut state, size) in screens().into_iter().map(|(name, state)| (name, state, (80, 24))).chain(wide) {
         insta::with_settings!({snapshot_path => "../../snapshots", prepend_module_to_snapshot => false, omit_expression => true}, {
-            insta::assert_snapshot!(name, drawn(&mut state, size, &Theme { colour: true }));
+            insta::assert_snapshot!(name, drawn(&mut state, size));
         });
     }
 }
@@ -410,20 +424,23 @@ fn every_screen_fits_any_size_and_any_background() {
         for size in
             [0, 1, 2, 5, 17, 40, 101].into_iter().flat_map(|columns| [0, 1, 3, 4, 8, 30].map(|rows| (columns, rows)))
         {
-            for cell in &drawn(&mut state, size, &Theme { colour: true }).buffer().content {
+            for cell in &drawn(&mut state, size).buffer().content {
                 let is_unreadable = matches!(cell.fg, Color::White | Color::Black | Color::Gray | Color::DarkGray)
                     || cell.bg != Color::Reset;
                 assert!(!is_unreadable && !cell.symbol().contains(char::is_control), "{name} at {size:?}: {cell:?}");
             }
         }
+        (state.taste.no_colour, state.taste.ascii) = (true, true);
+        let plain = drawn(&mut state, (80, 24));
         assert!(
-            drawn(&mut state, (80, 24), &Theme { colour: false })
-                .buffer()
-                .content
-                .iter()
-                .all(|cell| cell.fg == Color::Reset),
+            plain.buffer().content.iter().all(|cell| cell.fg == Color::Reset && cell.symbol().is_ascii()),
             "{name}"
         );
+        state.taste.ascii = false;
+        let unknown = |cell: &&ratatui::buffer::Cell| {
+            cell.symbol().chars().any(|c| !c.is_ascii() && !"决済".contains(c) && crate::output::ascii(c).is_none())
+        };
+        assert_eq!(drawn(&mut state, (80, 24)).buffer().content.iter().find(unknown), None, "{name}");
     }
 }
 
@@ -453,11 +470,11 @@ fn the_selection_follows_its_row_and_a_filter_takes_no_shortcuts() {
 #[test]
 fn random_keys_never_panic() {
     let mut rng = fastrand::Rng::with_seed(5);
-    let keys: Vec<char> = "12345dDvVCwxnpjkgGrRoctSsbhiO /?qyn\n\x1b\x1b漢".chars().collect();
+    let keys: Vec<char> = "12345eT=NdDvVCwxnpjkgGrRoctSsbhiO /?qyn\n\x1b\x1b漢".chars().collect();
     for (_, mut state) in screens() {
         for _ in 0..60 {
             press(&mut state, &keys[rng.usize(..keys.len())].to_string());
-            drawn(&mut state, (rng.u16(..110), rng.u16(..20)), &Theme { colour: true });
+            drawn(&mut state, (rng.u16(..110), rng.u16(..20)));
         }
     }
 }
@@ -482,4 +499,29 @@ fn a_panic_on_any_thread_restores_the_terminal() {
     let output = String::from_utf8_lossy(&output);
     assert!(output.split_once("\x1b[?1049l").is_some_and(|(_, after)| after.contains("on purpose")), "{output:?}");
     assert_eq!((child.wait().unwrap().exit_code(), format!("{:?}", pty.master.get_termios())), (101, before));
+}
+
+#[test]
+fn output_keeps_its_colours_and_the_help_runs_its_entries() {
+    let mut state = full();
+    press(&mut state, "o");
+    assert!(
+        drawn(&mut state, (80, 24)).buffer().content.iter().any(|cell| (cell.symbol(), cell.fg) == ("F", Color::Red))
+    );
+    assert!(matches!(&press(&mut state, "q?/editor\n")[..], [Effect::Edit(path, 5)] if path == PATH));
+}
+
+#[test]
+fn the_mouse_selects_rows_and_tabs() {
+    use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
+    let mut state = full();
+    let mouse = |kind, column, row| {
+        Event::Mouse(MouseEvent { kind, column, row, modifiers: crossterm::event::KeyModifiers::NONE })
+    };
+    feed(&mut state, mouse(MouseEventKind::Down(MouseButton::Left), 10, 4));
+    assert_eq!(state.chosen_tests(), [id("test_discount")]);
+    feed(&mut state, mouse(MouseEventKind::ScrollUp, 10, 4));
+    assert_eq!(state.chosen_tests(), [id("test_settles")]);
+    feed(&mut state, mouse(MouseEventKind::Down(MouseButton::Left), 75, 0));
+    assert_eq!(state.tab, super::action::Tab::Runs);
 }

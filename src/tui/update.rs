@@ -1,17 +1,14 @@
 //! An event changes the state and returns the work to do. No I/O happens here.
 
-use super::action::{Action, Tab};
+use super::action::Tab;
 use super::event::{Effect, Event, JobId};
-use super::field::Field;
-use super::form::Form;
-use super::overlay::{Overlay, Picker, Reply, output_lines};
+use super::overlay::Overlay;
 use super::state::{Job, Row, RowKey, Stage, State};
-use crate::campaign::{Phase, Plan};
+use crate::campaign::Phase;
 use crate::git::Touched;
-use crate::model::{Campaign, text};
-use crate::output::{Look, Tone, diagnosis, history, runs};
-use crate::workbench::{Order, Proposal, Scan};
-use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use crate::model::Campaign;
+use crate::output::{Tone, runs};
+use crate::workbench::{Proposal, Scan};
 
 impl State {
     pub fn update(&mut self, event: Event) -> Vec<Effect> {
@@ -39,6 +36,10 @@ impl State {
     fn handle(&mut self, event: Event) -> Vec<Effect> {
         match event {
             Event::Key(key) => return self.key(key),
+            Event::Mouse(mouse) => return self.mouse(mouse),
+            Event::Tasted(Ok(taste)) => (self.broken[0], self.taste) = (taste.problem.clone(), *taste),
+            Event::Tasted(Err(problem)) => self.broken[0] = Some(format!("Keeping the last good settings: {problem}")),
+            Event::Configured(problem) => self.broken[1] = problem,
             Event::Paste(text) => match &mut self.overlay {
                 Some(overlay) => overlay.paste(&text),
                 None if self.filtering => self.list_mut().filter.paste(&text),
@@ -58,7 +59,7 @@ impl State {
             Event::Touched(Touched::Bell) => return vec![Effect::Recall],
             Event::Imported(text) => {
                 (self.tab, self.message) = (Tab::History, None);
-                self.overlay.get_or_insert(Overlay::Output { title: "Imported".into(), text, top: 0 });
+                self.overlay.get_or_insert(Overlay::page("Imported", &text));
                 return vec![Effect::Recall];
             }
             Event::Scanned(scope, _) if scope != self.scope => {}
@@ -135,7 +136,7 @@ impl State {
         Vec::new()
     }
 
-    fn sort(&mut self) {
+    pub(super) fn sort(&mut self) {
         self.history.iter_mut().flatten().for_each(|history| history.sort(self.order));
     }
 
@@ -163,188 +164,7 @@ impl State {
         (self.list_mut().position, self.list_mut().selected) = (position, selected);
     }
 
-    /// The columns and rows inside an overlay that fills the screen.
-    pub fn room(&self) -> (usize, usize) {
-        (usize::from(self.size.0).saturating_sub(4), usize::from(self.size.1).saturating_sub(5))
-    }
-
-    fn key(&mut self, key: KeyEvent) -> Vec<Effect> {
-        self.message = None;
-        let room = self.room();
-        match (key.code, &mut self.overlay) {
-            (KeyCode::Char('c'), _) if key.modifiers == KeyModifiers::CONTROL => return vec![Effect::Quit],
-            (KeyCode::Char('z'), _) if key.modifiers == KeyModifiers::CONTROL => return vec![Effect::Suspend],
-            (KeyCode::Char('l'), _) if key.modifiers == KeyModifiers::CONTROL => return vec![Effect::Redraw],
-            (_, Some(overlay)) => {
-                let reply = overlay.key(key, room);
-                return self.reply(reply);
-            }
-            (KeyCode::Enter, _) if self.filtering => self.filtering = false,
-            (code, _) if self.filtering && !matches!(code, KeyCode::Esc | KeyCode::Up | KeyCode::Down) => {
-                self.list_mut().filter.key(key)
-            }
-            _ => return Action::of(key).map(|action| self.act(action)).unwrap_or_default(),
-        }
-        Vec::new()
-    }
-
-    fn reply(&mut self, reply: Reply) -> Vec<Effect> {
-        if !matches!(reply, Reply::Stay | Reply::Act(_)) {
-            self.overlay = None;
-        }
-        match reply {
-            Reply::Stay | Reply::Close => {}
-            Reply::Do(effect) => {
-                if matches!(effect, Effect::Import(_)) {
-                    self.say(Tone::Quiet, "Importing…");
-                }
-                return vec![effect];
-            }
-            Reply::StartRun(proposal) => return self.start_run(proposal),
-            Reply::Start(proposals, None) => return self.enqueue(proposals),
-            Reply::Start(proposals, Some(question)) => {
-                let start = |(proposal, _): (Proposal, bool)| {
-                    [Effect::Approve(Box::new(proposal.clone()))]
-                        .into_iter()
-                        .chain(self.start_inquiry(question, Box::new(proposal)))
-                };
-                return proposals.into_iter().flat_map(start).collect();
-            }
-            Reply::Act(action @ (Action::Copy | Action::Save)) => {
-                let page = match &self.overlay {
-                    Some(Overlay::Diagnosis { test, .. }) => {
-                        self.diagnosis_of(test).map(|it| (format!("{}.md", test.leaf()), diagnosis::markdown(it)))
-                    }
-                    Some(Overlay::Output { text, .. }) => {
-                        Some((format!("output-{}.txt", self.now / 1000), text.clone()))
-                    }
-                    _ => None,
-                };
-                return Vec::from_iter(page.map(|(name, text)| {
-                    if action == Action::Copy { Effect::Copy(text) } else { Effect::Save(name, text) }
-                }));
-            }
-            Reply::Act(action) => return self.inquire(action).unwrap_or_default(),
-
-            Reply::Options(tests) => self.overlay = Some(Overlay::Form(Box::new(Form::new(tests)))),
-            Reply::Scan(scope) => {
-                (self.scope, self.scan) = (scope.clone(), None);
-                return vec![Effect::Scan(scope, Vec::new())];
-            }
-        }
-        Vec::new()
-    }
-
-    fn act(&mut self, action: Action) -> Vec<Effect> {
-        let action = if action == Action::Open && !matches!(self.tab, Tab::History | Tab::Runs) {
-            Action::Output
-        } else {
-            action
-        };
-        if let Some(obstacle) = self.obstacle(action) {
-            self.say(Tone::Warning, obstacle);
-            return Vec::new();
-        }
-        if let Some(effects) = self.operate(action).or_else(|| self.inquire(action)) {
-            return effects;
-        }
-        match action {
-            Action::Quarantine
-            | Action::Renew
-            | Action::Pin
-            | Action::Diagnose
-            | Action::Cause
-            | Action::Verify
-            | Action::Arm
-            | Action::Save => {}
-            Action::Copy => {
-                return Vec::from_iter(self.selected().and_then(Row::test).map(|test| Effect::Copy(test.to_string())));
-            }
-            Action::Rerun => return vec![Effect::Propose(self.chosen_tests(), Plan::default())],
-            Action::RerunWith => return self.reply(Reply::Options(self.chosen_tests())),
-            Action::Output => {
-                self.overlay = self.telling().map(|attempt| {
-                    let text = text::clean(if attempt.output.trim().is_empty() {
-                        &attempt.message
-                    } else {
-                        attempt.output.trim_matches('\n')
-                    });
-                    // Open where the failure is, past any preamble.
-                    let ((columns, rows), start) = (self.room(), text::fit(&attempt.message, 30));
-                    let at = output_lines(&text, columns)
-                        .iter()
-                        .position(|line| line.contains(start.trim_end_matches('…')))
-                        .unwrap_or(0);
-                    let title = format!("Attempt {} ({}): {}", attempt.number, attempt.outcome, attempt.message);
-                    Overlay::Output { title, text, top: at.saturating_sub(rows * 2 / 3) }
-                });
-            }
-            Action::Cancel => return self.cancel(),
-            Action::Pick => {
-                self.overlay = Some(Overlay::Picker(Picker {
-                    query: Field::new("part of a test's name or path"),
-                    ..Picker::default()
-                }));
-                return vec![Effect::ListTests];
-            }
-            Action::Mark => {
-                let list = self.list_mut();
-                match list.marked.iter().position(|key| Some(key) == list.selected.as_ref()) {
-                    Some(at) => _ = list.marked.remove(at),
-                    None => list.marked.extend(list.selected.clone()),
-                }
-                return self.act(Action::Down);
-            }
-            Action::Scope => {
-                self.overlay =
-                    Some(Overlay::Scope { at: 0, base: Field::new("a branch or commit, such as origin/main") })
-            }
-            Action::Suppress => {
-                let finding = self.selected().and_then(Row::finding).cloned();
-                self.overlay = finding
-                    .map(|finding| Overlay::Suppress(Box::new(finding), Field::new("why this one is fine (required)")));
-            }
-            Action::Baseline => {
-                self.overlay =
-                    Some(Overlay::Baseline { findings: self.acceptable().into_iter().cloned().collect(), top: 0 })
-            }
-            Action::Hidden => self.show_hidden = !self.show_hidden,
-            Action::Open => {
-                let (Some(Row::Test(test)), Some(Ok(detail))) = (self.selected(), self.detail()) else {
-                    return Vec::new();
-                };
-                let text =
-                    history::timeline(Look { lang: self.lang, colour: false }, test, &detail.sightings, self.now);
-                self.overlay = Some(Overlay::Output { title: "Timeline".into(), text, top: 0 });
-            }
-            Action::Import => self.overlay = Some(Overlay::Import(Field::new("a report, a folder, a .gz or a .zip"))),
-            Action::Sort => {
-                self.order = Order::ALL[(self.order as usize + 1) % Order::ALL.len()];
-                self.sort();
-                return self.act(Action::First);
-            }
-            Action::Filter => self.filtering = true,
-            Action::Go(tab) => self.tab = tab,
-            Action::NextTab => self.tab = Tab::ALL[(self.tab as usize + 1) % Tab::ALL.len()],
-            Action::Back if self.filtering || !self.list().filter.text().is_empty() => {
-                (self.filtering, self.list_mut().filter) = Default::default()
-            }
-            Action::Back => self.list_mut().marked.clear(),
-            Action::Help => self.overlay = Some(Overlay::Help { top: 0 }),
-            Action::Quit if self.under_way() > 0 => self.overlay = Some(Overlay::Quit),
-            Action::Quit => return vec![Effect::Quit],
-            Action::Down | Action::Up | Action::PageDown | Action::PageUp | Action::First | Action::Last => {
-                let rows = self.rows();
-                let position =
-                    action.moved(self.list().position, rows.len(), (self.room().1 / 2).max(1)).unwrap_or_default();
-                let selected = rows.get(position).map(|row| row.key());
-                (self.list_mut().position, self.list_mut().selected) = (position, selected);
-            }
-        }
-        Vec::new()
-    }
-
-    fn cancel(&mut self) -> Vec<Effect> {
+    pub(super) fn cancel(&mut self) -> Vec<Effect> {
         let Some(id) = self.cancellable().map(|job| job.id) else { return Vec::new() };
         if matches!(self.jobs[id.0].stage, Stage::Queued) {
             self.jobs[id.0].stage = Stage::Done(Err("Cancelled before it began.".into()));
@@ -355,7 +175,7 @@ impl State {
         vec![Effect::Cancel(id)]
     }
 
-    fn enqueue(&mut self, proposals: Vec<(Proposal, bool)>) -> Vec<Effect> {
+    pub(super) fn enqueue(&mut self, proposals: Vec<(Proposal, bool)>) -> Vec<Effect> {
         let mut effects = Vec::new();
         self.list_mut().marked.clear();
         for (proposal, approved) in proposals {

@@ -33,6 +33,8 @@ pub struct Detail {
     pub sightings: Vec<Sighting>,
     /// The campaign's first failure, else the latest one from a report.
     pub telling: Option<Attempt>,
+    /// What a passing attempt printed.
+    pub passing: Option<String>,
     pub report: Option<super::RunReport>,
 }
 
@@ -69,6 +71,7 @@ impl Workbench {
         if let (Some(test), Ok(Some(store))) = (&subject.test, Store::existing(&self.store)) {
             detail.recent = store.recent_attempts(test, STRIP)?;
             detail.telling = subject.campaign.map(|id| store.telling_attempt(id)).transpose()?.flatten();
+            detail.passing = store.passing_output(test, subject.campaign)?;
             let (sightings, output) = store.sightings(test)?;
             let reported = sightings.iter().rfind(|it| it.attempt.outcome.failed()).map(|it| {
                 let Reported { at, attempt, outcome, duration_ms, message, signature, peak_memory_bytes, .. } =

@@ -39,6 +39,7 @@ use crate::git::{self, Repo, Touched};
 use crate::store;
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 #[derive(Clone, Debug)]
 pub struct Workbench {
@@ -46,6 +47,8 @@ pub struct Workbench {
     /// Where the user is, for the paths that they type.
     folder: PathBuf,
     store: PathBuf,
+    /// Where it is kept, a config that cannot be read gives way to the last that could.
+    last_good: Option<Arc<Mutex<Option<Config>>>>,
 }
 
 impl Workbench {
@@ -54,12 +57,28 @@ impl Workbench {
         let repo = Repo::discover(&folder)?;
         let store = store.map_or_else(|| repo.common_dir.join("flakelab"), |store| folder.join(store));
         let repo = repo.leaving_out(&store);
-        Ok(Self { repo, folder, store })
+        Ok(Self { repo, folder, store, last_good: None })
+    }
+
+    pub fn keeping_good_config(self) -> Self {
+        Self { last_good: Some(Arc::default()), ..self }
     }
 
     /// Read afresh for each action, so that an edit takes effect at once.
     pub fn config(&self) -> Result<Config> {
-        Config::load(&self.repo.root)
+        let Some(Ok(mut last_good)) = self.last_good.as_ref().map(|it| it.lock()) else {
+            return self.config_as_written();
+        };
+        self.config_as_written()
+            .map(|config| last_good.insert(config).clone())
+            .or_else(|error| last_good.clone().ok_or(error))
+    }
+
+    /// One that is to be kept must also name only rules that exist.
+    pub fn config_as_written(&self) -> Result<Config> {
+        Config::load(&self.repo.root).and_then(|config| {
+            if self.last_good.is_some() { Detector::new(&config.scan).map(|_| config) } else { Ok(config) }
+        })
     }
 
     fn detector(&self) -> Result<Detector> {

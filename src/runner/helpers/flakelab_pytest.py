@@ -80,16 +80,19 @@ def is_target(file: str, name: str) -> bool:
     return file == TEST_FILE and covers(TEST_NAME, name)
 
 
+def printed(report: pytest.TestReport) -> list[str]:
+    return [f"--- {title} ---\n{text[-MOST_DETAIL:]}" for title, text in report.sections]
+
+
 def describe(report: pytest.TestReport) -> dict[str, str]:
     if isinstance(report.longrepr, tuple):
         return {"message": report.longrepr[2]}
     crash = getattr(report.longrepr, "reprcrash", None)
-    sections = [f"--- {title} ---\n{text[-MOST_DETAIL:]}" for title, text in report.sections]
     message = getattr(report, "wasxfail", None) or getattr(crash, "message", "")
     return {
         "message": str(message)[:1000],
         "place": os.path.basename(getattr(crash, "path", "")),
-        "detail": "\n".join([report.longreprtext[-MOST_DETAIL:], *sections]),
+        "detail": "\n".join([report.longreprtext[-MOST_DETAIL:], *printed(report)]),
     }
 
 
@@ -140,7 +143,7 @@ class Journal:
         if failed:
             result = {"outcome": "fail", **describe(failed[0])}
         elif calls and calls[-1].passed:
-            result = {"outcome": "pass"}
+            result = {"outcome": "pass", "detail": "" if WANTED else "\n".join(printed(calls[-1]))}
         elif skipped:
             result = {"outcome": "skip", **describe(skipped[-1])}
         self.write("end", nodeid, duration_ms=1000 * sum(it.duration for it in calls), **result)

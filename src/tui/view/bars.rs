@@ -1,35 +1,48 @@
-//! The header, the live counters and the footer.
+//! The header and the live counters.
 
 use super::View;
 use crate::campaign::Phase;
 use crate::model::{Stop, Tally, text};
 use crate::output::{Tone, phrases};
-use crate::tui::action::{Action, BINDINGS, Binding, Tab, key_name};
-use crate::tui::overlay::Overlay;
+use crate::tui::action::{Action, Tab};
 use crate::tui::state::{Job, Stage};
-use ratatui::Frame;
-use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 
 const MOST_LIVE_LINES: usize = 3;
 
 impl View<'_> {
-    pub(super) fn header(self, columns: usize) -> Line<'static> {
-        let (state, theme) = (self.state, self.theme);
-        let mut tabs = Vec::new();
-        for tab in Tab::ALL {
+    /// Where there is little room, only the current tab has its name.
+    fn tabs(self, columns: usize) -> Vec<Span<'static>> {
+        let state = self.state;
+        let tab = |tab: Tab| {
             let count = match tab {
                 Tab::Campaigns => state.unfinished().count(),
                 Tab::Runs => 0,
                 _ => state.all_rows(tab).len(),
             };
-            let label = format!(
-                " {} {tab:?}{} ",
-                tab as usize + 1,
-                if count > 0 { format!(" ({count})") } else { String::new() }
+            let (key, count) = (
+                state.taste.keys.keys(Action::Go(tab)).first().copied().unwrap_or_default(),
+                if count > 0 { format!(" ({count})") } else { String::new() },
             );
-            tabs.push(if tab == state.tab { Span::styled(label, theme.selected().bold()) } else { Span::raw(label) });
-        }
+            let label =
+                if columns < 72 && tab != state.tab { format!(" {key} ") } else { format!(" {key} {tab:?}{count} ") };
+            if tab == state.tab { Span::styled(label, self.theme.selected().bold()) } else { Span::raw(label) }
+        };
+        Tab::ALL.map(tab).into()
+    }
+
+    pub(super) fn tab_at(self, columns: usize, column: usize) -> Option<Tab> {
+        let tabs = self.tabs(columns);
+        let mut edge = columns.saturating_sub(tabs.iter().map(Span::width).sum());
+        let left = edge;
+        tabs.iter().zip(Tab::ALL).find_map(|(label, tab)| {
+            edge += label.width();
+            (left..edge).contains(&column).then_some(tab)
+        })
+    }
+
+    pub(super) fn header(self, columns: usize) -> Line<'static> {
+        let (state, theme, tabs) = (self.state, self.theme, self.tabs(columns));
         let head = state.head.branch.clone().or_else(|| Some(state.head.commit.as_ref()?.chars().take(8).collect()));
         let changed =
             state.history.iter().flatten().find(|it| it.unstaged > 0).map(|it| format!("{} changed", it.unstaged));
@@ -84,6 +97,11 @@ impl View<'_> {
                 state.last_finished.map(|id| &state.jobs[id.0]).filter(|job| matches!(job.stage, Stage::Done(Ok(_))));
             lines.push(finished.map(|job| self.verdict_line(job, columns)).unwrap_or_default());
         }
+        lines.extend(state.broken.iter().flatten().flat_map(|problem| {
+            super::prose(&format!(" ! {}", text::one_line(problem)), self.theme.tone(Tone::Warning), columns)
+                .into_iter()
+                .take(2)
+        }));
         lines
     }
 
@@ -135,86 +153,5 @@ impl View<'_> {
             }
         }
         line
-    }
-
-    pub(super) fn footer(self, frame: &mut Frame, area: Rect) {
-        let state = self.state;
-        if state.filtering {
-            let [prompt, field, hints] =
-                Layout::horizontal([Constraint::Length(3), Constraint::Fill(1), Constraint::Length(23)]).areas(area);
-            frame.render_widget(self.theme.span(Tone::Accent, " / "), prompt);
-            frame.render_widget(&state.list().filter.0, field);
-            return frame.render_widget(self.hints(&[("Enter", "keep"), ("Esc", "clear")]), hints);
-        }
-        let fixed: &[(&str, &str)] = match &state.overlay {
-            None => return frame.render_widget(self.action_hints(usize::from(area.width)), area),
-            Some(Overlay::Help { .. } | Overlay::Output { .. }) => {
-                &[("j k", "scroll"), ("g G", "top, bottom"), ("Esc", "back")]
-            }
-            Some(Overlay::Diagnosis { test, .. }) if state.is_inquiring_into(test) => {
-                &[("c", "stop with the best answer so far"), ("Esc", "go on in the background")]
-            }
-            Some(Overlay::Diagnosis { .. }) => &[
-                ("v", "verify"),
-                ("V", "on every save"),
-                ("C", "copy"),
-                ("w", "save"),
-                ("d", "again"),
-                ("Esc", "back"),
-            ],
-            Some(Overlay::Problem(_)) => &[("Esc", "back")],
-            Some(Overlay::Deed { deed, .. }) => &[("Enter", deed.as_str()), ("Esc", "back")],
-            Some(Overlay::Confirm(..) | Overlay::ConfirmRun(_)) => &[("y", "run"), ("Esc", "back")],
-            Some(Overlay::Baseline { .. }) => &[("y", "write the baseline"), ("j k", "scroll"), ("Esc", "back")],
-            Some(Overlay::Suppress(..)) => &[("Enter", "write the comment"), ("Esc", "back")],
-            Some(Overlay::Import(_)) => &[("Enter", "import"), ("Esc", "back")],
-            Some(Overlay::Quit) => &[("y", "cancel them and quit"), ("Esc", "stay")],
-            Some(Overlay::Scope { .. }) => &[("↑ ↓", "choose"), ("Enter", "scan"), ("Esc", "back")],
-            Some(Overlay::Picker(_)) => &[("↑ ↓", "choose"), ("Enter", "rerun"), ("Tab", "options"), ("Esc", "back")],
-            Some(Overlay::Form(_)) => &[("↑ ↓", "field"), ("← →", "change"), ("Enter", "rerun"), ("Esc", "back")],
-        };
-        frame.render_widget(self.hints(fixed), area);
-    }
-
-    fn hints(self, hints: &[(impl AsRef<str>, &str)]) -> Line<'static> {
-        let hint = |(key, label): &(_, &str)| {
-            [
-                Span::styled(format!(" {}", AsRef::<str>::as_ref(key)), self.theme.tone(Tone::Accent).bold()),
-                Span::raw(format!(" {label} ")),
-            ]
-        };
-        hints.iter().flat_map(hint).collect()
-    }
-
-    fn hint(self, binding: &Binding) -> &'static str {
-        let is_quarantined = || self.state.selected().and_then(|row| self.state.entry_of(row)).is_some();
-        match (binding.action, self.state.tab) {
-            (Action::Rerun, Tab::Runs) => "run all",
-            (Action::RerunWith, Tab::Runs) => "run changed",
-            (Action::Open, Tab::Runs) => "report",
-            (Action::Mark, Tab::Runs) => "compare",
-            (Action::Rerun, Tab::Quarantine) => "earn release",
-            (Action::Quarantine, _) if is_quarantined() => "release",
-            _ => binding.hint.unwrap_or_default(),
-        }
-    }
-
-    /// What can be done now. Help and quit stay when there is no room for the rest.
-    fn action_hints(self, columns: usize) -> Line<'static> {
-        let available = BINDINGS.iter().filter(|binding| {
-            binding.hint.is_some()
-                && (binding.action != Action::Import || self.state.tab == Tab::History)
-                && self.state.obstacle(binding.action).is_none()
-        });
-        let mut hints: Vec<_> =
-            available.map(|binding| (binding.action, (key_name(binding.keys[0]), self.hint(binding)))).collect();
-        loop {
-            let line = self.hints(&hints.iter().map(|(_, hint)| hint.clone()).collect::<Vec<_>>());
-            let spare = |keep: &[Action]| hints.iter().rposition(|(action, _)| !keep.contains(action));
-            match spare(&[Action::Filter, Action::Help, Action::Quit]).or(spare(&[Action::Help])) {
-                Some(at) if line.width() > columns => hints.remove(at),
-                _ => return line,
-            };
-        }
     }
 }

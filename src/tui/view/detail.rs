@@ -3,15 +3,18 @@
 use super::{View, prose};
 use crate::model::{Campaign, Company, Outcome, text};
 use crate::output::{Tone, history, phrases, runs};
+use crate::tui::pager;
 use crate::tui::state::{Job, Row, Stage};
 use crate::workbench::{Detail, TestHistory};
 use ratatui::Frame;
-use ratatui::layout::Rect;
+use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Paragraph;
 
 const LABEL: usize = 10;
+/// From this width the output has a pane of its own.
+const WITH_OUTPUT_PANE: u16 = 120;
 const LEAST_CODE: usize = 3;
 const MOST_CODE_BESIDE_OUTPUT: usize = 11;
 
@@ -26,6 +29,16 @@ impl View<'_> {
             );
         }
         let title = row.test().map_or_else(|| self.state.subject_of(row).path, ToString::to_string);
+        let output =
+            self.state.telling().map(|attempt| pager::coloured_lines(attempt.output.trim())).unwrap_or_default();
+        let (area, output) = if area.width >= WITH_OUTPUT_PANE && !output.is_empty() {
+            let [left, right] = Layout::horizontal([Constraint::Fill(1); 2]).areas(area);
+            let inner = self.pane(frame, right, "Output", "");
+            frame.render_widget(Paragraph::new(output), inner);
+            (left, Vec::new())
+        } else {
+            (area, output)
+        };
         let inner = self.pane(frame, area, &title, "");
         let (columns, height) = (usize::from(inner.width), usize::from(inner.height));
         let nothing = Detail::default();
@@ -35,7 +48,6 @@ impl View<'_> {
         if let Some(Err(problem)) = self.state.detail() {
             facts.extend(prose(problem, self.theme.tone(Tone::Bad), columns));
         }
-        let output = self.state.telling().map(|attempt| text::clean(attempt.output.trim())).unwrap_or_default();
         let room = height.saturating_sub(facts.len() + 1);
         let code_room = if output.is_empty() { room.min(21) } else { room.min(MOST_CODE_BESIDE_OUTPUT) };
         let mut lines = self.code(detail, code_room.max(LEAST_CODE), matches!(row, Row::Finding(_)));
@@ -45,12 +57,7 @@ impl View<'_> {
         lines.extend(facts);
         if height > lines.len() + 2 {
             lines.push(Line::default());
-            let shown = output.lines().take(height - lines.len());
-            lines.extend(
-                shown
-                    .map(|line| Line::from(self.theme.span(Tone::Quiet, text::fit(line, columns))))
-                    .collect::<Vec<_>>(),
-            );
+            lines.extend(output.into_iter().take(height).map(|line| line.patch_style(self.theme.tone(Tone::Quiet))));
         }
         frame.render_widget(Paragraph::new(lines), inner);
     }
@@ -129,7 +136,7 @@ impl View<'_> {
                 } else {
                     "This is in a helper or fixture, not in one test."
                 };
-                return [lines, prose(hint, self.theme.tone(Tone::Quiet), columns)].concat();
+                return [lines, prose(&state.taste.keys.advice(hint), self.theme.tone(Tone::Quiet), columns)].concat();
             }
         };
         [lines, self.evidence(campaign, stale, passed_in, detail, columns)].concat()
@@ -192,7 +199,7 @@ impl View<'_> {
         if stale {
             lines.extend(self.labelled(
                 "",
-                "◌ stale: files have changed since. Press r to rerun.",
+                &state.taste.keys.advice("◌ stale: files have changed since. Press r to rerun."),
                 theme.tone(Tone::Warning),
                 columns,
             ));

@@ -1,6 +1,6 @@
 //! The list pane of each tab.
 
-use super::{View, prose, window};
+use super::{View, prose};
 use crate::campaign::Phase;
 use crate::git::Scope;
 use crate::model::{Finding, TestId, text};
@@ -36,6 +36,23 @@ fn entries<'a>(rows: &[Row<'a>]) -> Vec<Entry<'a>> {
 }
 
 impl View<'_> {
+    /// By pages, so that a row stays under the pointer that has clicked it.
+    fn top(self, entries: &[Entry], height: usize) -> usize {
+        let selected = entries
+            .iter()
+            .position(|entry| matches!(entry, Entry::Row(at, _) if *at == self.state.list().position))
+            .unwrap_or(0);
+        selected - selected % height.max(1)
+    }
+
+    pub(super) fn row_at(self, height: usize, line: usize) -> Option<usize> {
+        let entries = entries(&self.state.rows());
+        match entries.get(self.top(&entries, height) + line)? {
+            Entry::Row(at, _) => Some(*at),
+            Entry::Heading(_) => None,
+        }
+    }
+
     pub(super) fn list_height(self) -> u16 {
         u16::try_from(entries(&self.state.rows()).len() + 2).unwrap_or(u16::MAX)
     }
@@ -66,28 +83,25 @@ impl View<'_> {
             return frame.render_widget(Paragraph::new(self.empty(columns)), inner);
         }
         let entries = entries(&rows);
-        let selected =
-            entries.iter().position(|entry| matches!(entry, Entry::Row(at, _) if *at == list.position)).unwrap_or(0);
-        let lines =
-            entries.iter().skip(window(selected, entries.len(), height)).take(height).map(|entry| match *entry {
-                Entry::Heading(file) => {
-                    Line::from(self.theme.span(Tone::Strong, text::fit_end(&text::one_line(file), columns)))
+        let lines = entries.iter().skip(self.top(&entries, height)).take(height).map(|entry| match *entry {
+            Entry::Heading(file) => {
+                Line::from(self.theme.span(Tone::Strong, text::fit_end(&text::one_line(file), columns)))
+            }
+            Entry::Row(at, row) => {
+                let lead = if list.marked.contains(&row.key()) {
+                    "● "
+                } else if at == list.position {
+                    "▸ "
+                } else {
+                    "  "
+                };
+                let mut spans = [vec![Span::raw(lead)], self.row(row, columns.saturating_sub(2))].concat();
+                if at == list.position {
+                    spans.iter_mut().for_each(|span| span.style = span.style.patch(self.theme.selected()));
                 }
-                Entry::Row(at, row) => {
-                    let lead = if list.marked.contains(&row.key()) {
-                        "● "
-                    } else if at == list.position {
-                        "▸ "
-                    } else {
-                        "  "
-                    };
-                    let mut spans = [vec![Span::raw(lead)], self.row(row, columns.saturating_sub(2))].concat();
-                    if at == list.position {
-                        spans.iter_mut().for_each(|span| span.style = span.style.patch(self.theme.selected()));
-                    }
-                    Line::from(spans)
-                }
-            });
+                Line::from(spans)
+            }
+        });
         frame.render_widget(Paragraph::new(lines.collect::<Vec<_>>()), inner);
     }
 
@@ -210,6 +224,12 @@ impl View<'_> {
             ),
         };
         let gap = vec![Line::default()];
-        [gap.clone(), prose(what, self.theme.tone(tone), columns), gap, prose(next, Style::new(), columns)].concat()
+        [
+            gap.clone(),
+            prose(what, self.theme.tone(tone), columns),
+            gap,
+            prose(&state.taste.keys.advice(next), Style::new(), columns),
+        ]
+        .concat()
     }
 }

@@ -5,10 +5,9 @@ use crate::config::baseline;
 use crate::model::quarantine::Deed;
 use crate::model::{Company, Finding, text};
 use crate::output::{Tone, diagnosis, phrases};
-use crate::tui::action::BINDINGS;
 use crate::tui::field::Field;
 use crate::tui::form::{Form, LABELS};
-use crate::tui::overlay::{Overlay, Picker, SCOPES, output_lines};
+use crate::tui::overlay::{Overlay, Picker, SCOPES};
 use crate::workbench::{Proposal, RunProposal};
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Rect};
@@ -23,25 +22,9 @@ impl View<'_> {
         let columns = usize::from(DIALOG.min(area.width)).saturating_sub(4);
         match &self.state.overlay {
             None => {}
-            Some(Overlay::Help { top }) => {
-                let line = |binding: &crate::tui::action::Binding| {
-                    Line::from(vec![
-                        self.theme.span(Tone::Accent, text::pad(&binding.key_names(), 12)),
-                        binding.help.into(),
-                    ])
-                };
-                self.viewer(frame, area, "Keys", BINDINGS.iter().map(line).collect(), *top);
-            }
-            Some(Overlay::Output { title, text, top }) => {
-                let lines = output_lines(text, self.state.room().0).into_iter().map(Line::raw).collect();
-                self.viewer(
-                    frame,
-                    area,
-                    &text::fit(&text::one_line(title), usize::from(area.width).saturating_sub(4)),
-                    lines,
-                    *top,
-                );
-            }
+            Some(Overlay::Help(help)) => self.help(frame, area, help),
+            Some(Overlay::Output(pager)) => self.pager(frame, area, pager),
+            Some(Overlay::Themes { at, .. }) => self.themes(frame, area, *at),
             Some(Overlay::Problem(problem)) => {
                 _ = self.dialog(frame, area, "That did not work", prose(problem, Style::new(), columns))
             }
@@ -171,7 +154,7 @@ impl View<'_> {
     }
 
     /// Returns the area of its lines.
-    fn dialog(self, frame: &mut Frame, area: Rect, title: &str, lines: Vec<Line>) -> Rect {
+    pub(super) fn dialog(self, frame: &mut Frame, area: Rect, title: &str, lines: Vec<Line>) -> Rect {
         let area = area.centered(
             Constraint::Length(DIALOG),
             Constraint::Length(u16::try_from(lines.len() + 2).unwrap_or(u16::MAX)),
