@@ -7,6 +7,7 @@ mod config;
 mod detect;
 mod diagnose;
 mod git;
+mod mcp;
 mod model;
 mod output;
 mod policy;
@@ -27,7 +28,7 @@ pub fn main() -> ExitCode {
         Some(sandbox::cell::ARGUMENT) => sandbox::cell::main(),
         Some(runner::cargo_probe::ARGUMENT) => runner::cargo_probe::main(&args[2..]),
         Some(sandbox::stage::ARGUMENT) => sandbox::stage::main(&args[2..]),
-        _ => return cli::main(args, tui::run),
+        _ => return cli::main(args, cli::Others { screen: tui::run, mcp: mcp::serve }),
     };
     helper.map_or_else(|error| cli::fail(&error), |()| ExitCode::SUCCESS)
 }

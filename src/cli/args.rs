@@ -2,6 +2,7 @@
 
 use super::diagnose::{DiagnoseArgs, ProvokeArgs, VerifyArgs};
 use super::run_args::{GateArgs, QuarantineCommand, RunArgs, RunsArgs};
+use super::setup::{Ci, InitArgs};
 use crate::campaign::Plan;
 use crate::git::Scope;
 use crate::model::{Company, Isolation, Lang, Millis, Origin, Shard, Signal, Threshold, time, words};
@@ -37,12 +38,12 @@ pub(super) use one_of;
 #[command(
     version,
     max_term_width = 100,
-    after_help = "Exit codes: 0 fine, 1 something is red, 2 bad usage or input, 3 could not find out."
+    after_help = "Examples:\n  flakelab\n  flakelab rerun test_settles\n  flakelab diagnose test_settles\n\nExit codes: 0 fine, 1 something is red, 2 bad usage or input, 3 could not find out."
 )]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
-    /// How to print the answer; beyond text and json, these are for `scan`, `run`, `gate` and `runs`
+    /// How to print the answer; beyond text and json, these are for `scan`, `run`, `gate`, `runs` and `diagnose`
     #[arg(long, global = true, default_value = "text", value_parser = one_of!(Format), display_order = 100)]
     pub format: Format,
     /// The language of findings and verdicts [default: from config, else the locale]
@@ -109,6 +110,7 @@ pub enum Command {
     )]
     Import(ImportArgs),
     /// Write the history as bsmr.build.v1.BuildEvent JSON Lines
+    #[command(after_help = "Examples:\n  flakelab export --out history.jsonl\n  flakelab export --run latest")]
     Export {
         /// A file to write [default: standard output]
         #[arg(long, value_name = "FILE")]
@@ -138,19 +140,56 @@ pub enum Command {
         #[command(subcommand)]
         command: Option<QuarantineCommand>,
     },
-    /// Accept what is there today
-    #[command(subcommand)]
+    /// Accept today's findings, or pin a run
+    #[command(subcommand, after_help = "Examples:\n  flakelab baseline findings\n  flakelab baseline run 4f2a9c1e")]
     Baseline(Baseline),
     /// List the rules, or explain one
+    #[command(after_help = "Examples:\n  flakelab rules\n  flakelab rules hard-sleep")]
     Rules { id: Option<String> },
     /// Let `scan.rerun` in config run this repository's tests, until its runner settings change
+    #[command(after_help = "Examples:\n  flakelab trust\n  flakelab trust --revoke")]
     Trust {
         /// Withdraw it, and every command approved in the workbench
         #[arg(long)]
         revoke: bool,
     },
     /// Open the workbench on a throwaway project with flaky, broken and sound tests
+    #[command(after_help = "Examples:\n  flakelab demo")]
     Demo,
+    /// Show the runners that were found, and write a commented config
+    #[command(after_help = "Examples:\n  flakelab init\n  flakelab init --github")]
+    Init(InitArgs),
+    /// Check the runners, the isolation, the store and the rest, and say how to mend each
+    #[command(after_help = "Examples:\n  flakelab doctor")]
+    Doctor,
+    /// Write a static page of the runs, the flakes, the quarantine and coverage
+    #[command(after_help = "Examples:\n  flakelab dashboard --out public")]
+    Dashboard {
+        /// The folder for index.html
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+    },
+    /// The steps of the GitHub workflows that talk to GitHub, through gh
+    #[command(
+        subcommand,
+        after_help = "Examples:\n  flakelab ci history --branch main\n  flakelab ci propose quarantine.yml --branch main"
+    )]
+    Ci(Ci),
+    /// Serve what is stored to an agent, over the Model Context Protocol on stdio. It runs nothing
+    #[command(after_help = "Examples:\n  flakelab mcp")]
+    Mcp,
+    /// Print a shell's completions
+    #[command(
+        after_help = "Examples:\n  flakelab completions bash > ~/.local/share/bash-completion/completions/flakelab"
+    )]
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    #[command(after_help = "Examples:\n  flakelab man | man -l -\n  flakelab man --out ~/.local/share/man/man1")]
+    Man {
+        /// Write a page for each command to this folder instead
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+    },
 }
 
 #[derive(Args, Default)]
@@ -230,6 +269,7 @@ impl OriginArgs {
             shard: or(&self.shard, ci.shard),
             platform: or(&self.platform, ci.platform),
             run: or(&self.run, ci.run),
+            target: None,
         }
     }
 }
@@ -342,6 +382,35 @@ impl RerunArgs {
             company: self.with,
             isolation: self.isolation,
             fresh: self.fresh,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use clap::CommandFactory;
+    #[test]
+    fn the_manual_lists_every_command_and_each_has_examples_that_parse() {
+        let cli = Cli::command();
+        let table: String = cli
+            .get_subcommands()
+            .map(|it| format!("| `{}` | {} |\n", it.get_name(), it.get_about().unwrap()))
+            .collect();
+        assert!(
+            include_str!("../../docs/commands.md").contains(&format!("--- |\n{table}\n")),
+            "docs/commands.md should have:\n{table}"
+        );
+        for command in cli.get_subcommands() {
+            let examples = command.get_after_help().unwrap_or_else(|| panic!("{command} has no examples")).to_string();
+            for example in examples
+                .lines()
+                .skip(1)
+                .flat_map(|line| line.split(['|', '>']))
+                .filter(|it| it.trim().starts_with("flakelab"))
+            {
+                assert!(Cli::try_parse_from(shell_words::split(example).unwrap()).is_ok(), "{example}");
+            }
         }
     }
 }

@@ -6,7 +6,7 @@ use super::console::{self, Console};
 use crate::campaign::now;
 use crate::model::text;
 use crate::output::{history as pages, json};
-use crate::workbench::{Filter, Workbench};
+use crate::workbench::{Filter, Found, Workbench};
 use anyhow::{Context, Result};
 use serde_json::json;
 use std::io::{self, BufWriter, Write};
@@ -18,18 +18,9 @@ pub fn history(workbench: &Workbench, console: &Console, args: &HistoryArgs) -> 
         console.answer(|| format!("Deleted {}.\n", text::count(pruned, "attempt")), || json!({"pruned": pruned}))?;
         return Ok(Status::Fine);
     }
-    let mut history = workbench.history()?;
-    let test = args.test.as_deref().map(|typed| workbench.narrow(&mut history, typed)).transpose()?;
     let filter =
         Filter { signal: args.signal, branch: args.branch.clone(), since: args.since.map(|span| now() - span) };
-    history.tests.retain(|test| filter.admits(test));
-    history.sort(args.sort);
-    let timelines = history
-        .tests
-        .iter()
-        .filter(|_| test.is_some())
-        .map(|test| workbench.sightings(&test.id))
-        .collect::<Result<Vec<_>>>()?;
+    let Found { test, history, timelines } = workbench.look_up(args.test.as_deref(), &filter, args.sort)?;
     let text = || match &test {
         None => pages::table(console.look, &history, now()),
         Some(test) if history.tests.is_empty() => {

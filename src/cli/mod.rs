@@ -7,6 +7,7 @@ mod findings;
 mod history;
 mod run_args;
 mod runs;
+mod setup;
 
 use crate::model::{Lang, Verdict};
 use crate::output::{Opening, json, phrases, plain};
@@ -21,8 +22,12 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-/// Opens the workbench's screen.
-type Screen = fn(Workbench, Opening) -> Result<()>;
+/// The other front ends, which this one starts.
+#[derive(Clone, Copy)]
+pub struct Others {
+    pub screen: fn(Workbench, Opening) -> Result<()>,
+    pub mcp: fn(Workbench) -> Result<()>,
+}
 
 #[derive(Clone, Copy)]
 enum Status {
@@ -32,9 +37,9 @@ enum Status {
     Unknown = 3,
 }
 
-pub fn main(args: Vec<OsString>, screen: Screen) -> ExitCode {
+pub fn main(args: Vec<OsString>, others: Others) -> ExitCode {
     let cli = Cli::parse_from(args);
-    match run(&cli, screen) {
+    match run(&cli, others) {
         Ok(status) => ExitCode::from(status as u8),
         Err(error) => {
             if cli.format == Format::Json {
@@ -50,7 +55,7 @@ pub fn fail(error: &anyhow::Error) -> ExitCode {
     ExitCode::from(Status::Refused as u8)
 }
 
-fn run(cli: &Cli, screen: Screen) -> Result<Status> {
+fn run(cli: &Cli, others: Others) -> Result<Status> {
     match (&cli.command, cli.format) {
         (None, _) if !console::has_terminal() => {
             bail!(
@@ -73,7 +78,7 @@ fn run(cli: &Cli, screen: Screen) -> Result<Status> {
     let opening = Opening { lang: console.look.lang, greeting: None, theme: cli.theme.clone(), ascii: cli.ascii };
     console::set_ascii(cli.ascii && matches!(cli.format, Format::Text | Format::Cards));
     match &cli.command {
-        None => screen(workbench?, opening).map(|()| Status::Fine),
+        None => (others.screen)(workbench?, opening).map(|()| Status::Fine),
         Some(Command::Scan(args)) => findings::scan(&workbench?, &console, args),
         Some(Command::Rerun(args)) => rerun(&workbench?, &console, args),
         Some(Command::History(args)) => history::history(&workbench?, &console, args),
@@ -95,7 +100,14 @@ fn run(cli: &Cli, screen: Screen) -> Result<Status> {
         Some(Command::Diagnose(args)) => diagnose::diagnose(&workbench?, &console, args),
         Some(Command::Provoke(args)) => diagnose::provoke(&workbench?, &console, args),
         Some(Command::Verify(args)) => diagnose::verify(&workbench?, &console, args),
-        Some(Command::Demo) => demo(&console, screen, opening),
+        Some(Command::Init(args)) => setup::init(&workbench?, &console, args),
+        Some(Command::Doctor) => setup::doctor(&workbench?, &console),
+        Some(Command::Dashboard { out }) => setup::dashboard(&workbench?, &console, out),
+        Some(Command::Ci(command)) => setup::ci(workbench, &console, command),
+        Some(Command::Mcp) => (others.mcp)(workbench?).map(|()| Status::Fine),
+        Some(Command::Completions { shell }) => setup::completions(&console, *shell),
+        Some(Command::Man { out }) => setup::man(&console, out.as_deref()),
+        Some(Command::Demo) => demo(&console, others, opening),
     }
 }
 
@@ -123,7 +135,7 @@ fn campaign(workbench: &Workbench, console: &Console, proposal: &Proposal, cance
     answer
 }
 
-fn demo(console: &Console, screen: Screen, opening: Opening) -> Result<Status> {
+fn demo(console: &Console, others: Others, opening: Opening) -> Result<Status> {
     let cancel = console::cancel_on_signal()?;
     let demo = Demo::create()?;
     let root = demo.workbench.repo.root.display();
@@ -138,7 +150,7 @@ fn demo(console: &Console, screen: Screen, opening: Opening) -> Result<Status> {
     if !console::has_terminal() || console.format == Format::Json {
         return history::history(&demo.workbench, console, &Default::default());
     }
-    screen(
+    (others.screen)(
         demo.workbench.clone(),
         Opening {
             greeting: Some(format!("Press r to rerun this test and d to diagnose it, or edit the project in {root}")),

@@ -19,16 +19,22 @@ pub struct Quarantine {
     pub log: Vec<Logged>,
 }
 
+fn damaged() -> String {
+    format!("{PATH} is damaged. Mend it, or restore it with git")
+}
+
 impl Quarantine {
     pub fn load(root: &Path) -> Result<Self> {
-        let damaged = || format!("{PATH} is damaged. Mend it, or restore it with git");
-        let Some(text) = file::read_text(&root.join(PATH)).with_context(damaged)? else { return Ok(Self::default()) };
+        file::read_text(&root.join(PATH)).with_context(damaged)?.map_or(Ok(Self::default()), |text| Self::parse(&text))
+    }
+
+    pub fn parse(text: &str) -> Result<Self> {
         if let Some(at) = text.lines().position(|line| line.starts_with("<<<<<<<") || line.starts_with(">>>>>>>")) {
             bail!("{PATH}:{} has a merge conflict. Resolve it, keeping the entries of both sides", at + 1);
         }
-        let version = serde_yaml::from_str::<file::Versioned>(&text).with_context(damaged)?.version;
+        let version = serde_yaml::from_str::<file::Versioned>(text).with_context(damaged)?.version;
         file::check_version(PATH, version.unwrap_or(VERSION), VERSION)?;
-        let quarantine: Self = serde_yaml::from_str(&text).with_context(damaged)?;
+        let quarantine: Self = serde_yaml::from_str(text).with_context(damaged)?;
         let mut seen = std::collections::HashSet::new();
         if let Some(twice) = quarantine.tests.iter().find(|entry| !seen.insert(&entry.id)) {
             bail!("{PATH} lists {} twice. Keep one of the entries", twice.id);

@@ -16,6 +16,7 @@ mod time;
 
 pub use lab::RealLab;
 pub use replay::{attempts_to_show, replay, verification};
+pub use scene::libfaketime;
 
 use crate::model::diagnosis::{Cause, Diagnosis, Proof, Trigger};
 use crate::model::{Millis, Outcome, TestId};

@@ -4,6 +4,9 @@ use super::{Lab, Pace};
 use crate::model::diagnosis::{Fix, Replay, Trigger};
 use crate::model::{Tally, stats};
 
+/// The last attempts of a verification have no trigger.
+const PLAIN: u32 = 2;
+
 /// The attempts in which a failure of this rate shows 99 times in 100, at the cautious end of the rate.
 pub fn attempts_to_show(tally: Tally) -> u32 {
     let low = tally.failure_rate().map_or(1.0, |rate| rate.low).max(0.001);
@@ -21,8 +24,10 @@ pub fn verification(trigger: Trigger, earlier: Tally, natural: Tally) -> Replay 
         () if trigger.shuffle_seed.is_some() => 10,
         () => 0,
     };
+    // A test that now passes only under the trigger is not fixed.
+    let plain = if trigger == Trigger::default() { 0 } else { PLAIN };
     let needed = low(earlier).map_or(0, stats::passes_to_rule_out);
-    Replay { trigger, needed: needed + others, exact: needed, earlier_rate: low(earlier), ..Replay::default() }
+    Replay { trigger, needed: needed + others + plain, exact: needed, earlier_rate: low(earlier), ..Replay::default() }
 }
 
 /// Stops at the first failure.
@@ -31,6 +36,9 @@ pub fn replay(lab: &mut dyn Lab, mut replay: Replay, show: &mut dyn FnMut(&Repla
         |it: &Replay| it.tally.fails == 0 && it.tally.passes < it.needed && it.tally.errors <= 2 + it.tally.passes;
     while is_open(&replay) && lab.spent() < 1.0 {
         let trigger = |number: u32| {
+            if number >= replay.exact && number + PLAIN >= replay.needed {
+                return Trigger::default();
+            }
             let vary = |seed: Option<u32>| {
                 seed.map(|seed| if number < replay.exact { seed } else { fastrand::u32(1..100_000) })
             };

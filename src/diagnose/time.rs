@@ -82,11 +82,13 @@ pub fn clock(inquest: &mut Inquest) -> Found {
     None
 }
 
-/// The hour is the cause if it fails at the same hour a day's offset away, and not six hours off.
+/// The hour is the cause if it fails at that hour at two offsets a day apart, and not six hours off. A named
+/// zone may have had another offset at the date that a test uses.
 fn is_the_hour(inquest: &mut Inquest, offset: i64) -> bool {
     let towards_utc = if offset > 0 { -1 } else { 1 };
-    let seen = inquest.run(&[24, 6].map(|hours| in_zone(fixed_zone(offset + towards_utc * hours * 3600))), Pace::Fresh);
-    seen[0].outcome.failed() && !seen[1].outcome.failed()
+    let seen =
+        inquest.run(&[0, 24, 6].map(|hours| in_zone(fixed_zone(offset + towards_utc * hours * 3600))), Pace::Fresh);
+    seen[0].outcome.failed() && seen[1].outcome.failed() && !seen[2].outcome.failed()
 }
 
 pub fn zone(inquest: &mut Inquest) -> Found {

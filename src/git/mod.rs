@@ -140,6 +140,10 @@ impl Repo {
         self.ask(|git| git.head())
     }
 
+    pub fn watched_folders(&self) -> usize {
+        walk(&self.root).filter(|entry| entry.file_type().is_some_and(|kind| kind.is_dir())).count()
+    }
+
     /// A file as it is staged.
     pub fn staged_content(&self, path: &str) -> Result<Option<Vec<u8>>> {
         self.ask(|git| match git.index()?.into_iter().find(|entry| entry.path == path) {

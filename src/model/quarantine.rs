@@ -31,6 +31,9 @@ pub struct Evidence {
 pub struct KnownFailure {
     pub signature: String,
     pub message: String,
+    /// The parameter or subtest that has it, if not the entry's own test.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub case: Option<TestId>,
 }
 
 words! {
@@ -50,6 +53,7 @@ pub struct Logged {
 /// What one run, report or campaign saw of one test on one set of inputs.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Round {
+    pub test: TestId,
     pub at: Millis,
     pub inputs: String,
     pub tally: Tally,

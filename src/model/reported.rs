@@ -44,6 +44,9 @@ pub struct Origin {
     pub platform: Option<String>,
     /// The CI's own ID for this run of the job.
     pub run: Option<String>,
+    /// The project and the deployment that were tested, where they were named.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
 }
 
 /// A test as a report knows it. Two that differ in any part are different tests.

@@ -180,6 +180,12 @@ impl RunTest {
         self.tally().observed() == 0 && self.attempts.iter().any(|attempt| attempt.outcome != Outcome::Skip)
     }
 
+    /// Whether a report lists the test by name. Plain passes and skips are only counted.
+    pub fn is_notable(&self) -> bool {
+        let is_skipped = self.class == Class::Unobserved && !self.is_lost();
+        !is_skipped && (self.reason.is_some() || !matches!(self.class, Class::StablePass | Class::New))
+    }
+
     pub fn name(&self) -> String {
         format!("{}{}", self.id, self.variant.as_ref().map(|variant| format!(" [{variant}]")).unwrap_or_default())
     }

@@ -224,7 +224,7 @@ pub fn replay_line(it: &Replay) -> (Tone, String) {
         (Fix::Fixed, Some(rate)) => {
             let others = Some(tally.passes.saturating_sub(it.exact))
                 .filter(|count| *count > 0)
-                .map(|count| format!(" and {count} with other seeds"));
+                .map(|count| format!(" and {count} otherwise"));
             let (passes, rate) = (text::count(it.exact, "pass"), Lang::English.percent(rate, f64::floor));
             (
                 Tone::Good,

@@ -53,7 +53,7 @@ pub fn scan(lang: Lang, scan: &Scan, show_hidden: bool) -> String {
 pub fn run(report: &RunReport) -> String {
     // A job's summary holds 1 MiB.
     const MOST_ROWS: usize = 300;
-    let notable: Vec<_> = report.tests.iter().filter(|test| runs::is_notable(test)).collect();
+    let notable: Vec<_> = report.tests.iter().filter(|test| test.is_notable()).collect();
     let rows = notable.iter().take(MOST_ROWS).map(|test| {
         let gate = if test.blocks { "**blocks**" } else { "" };
         format!(

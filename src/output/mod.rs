@@ -3,6 +3,7 @@
 pub mod cards;
 mod catalog;
 pub mod compare;
+pub mod dashboard;
 pub mod diagnosis;
 mod findings;
 pub mod github;

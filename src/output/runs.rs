@@ -27,12 +27,6 @@ pub fn class_tone(test: &RunTest) -> Tone {
     }
 }
 
-/// Whether a report lists the test by name. Plain passes and skips are only counted.
-pub fn is_notable(test: &RunTest) -> bool {
-    let is_skipped = test.class == Class::Unobserved && !test.is_lost();
-    !is_skipped && (test.reason.is_some() || !matches!(test.class, Class::StablePass | Class::New))
-}
-
 pub fn headline(run: &Run) -> String {
     let totals = &run.totals;
     let counts = [
@@ -90,6 +84,7 @@ pub fn remarks(test: &RunTest) -> Vec<String> {
         test.failures().next().or(test.attempts.last()).map(|it| it.message.clone()).filter(|it| !it.is_empty());
     let before =
         test.flaked_before.map(|it| format!("it has flaked before, failing {} of {}", it.fails, it.observed()));
+    let message = message.or((test.class == Class::Quarantined).then(|| "passed".into()));
     let remarks = [message, test.reason.clone().filter(|it| it != "failed"), before];
     remarks.into_iter().flatten().map(|it| text::one_line(&it)).collect()
 }
@@ -108,7 +103,7 @@ pub fn footnotes(report: &RunReport) -> Vec<(Tone, String)> {
 }
 
 pub fn report(look: Look, report: &RunReport) -> String {
-    let notable: Vec<&RunTest> = report.tests.iter().filter(|test| is_notable(test)).collect();
+    let notable: Vec<&RunTest> = report.tests.iter().filter(|test| test.is_notable()).collect();
     let (mut lines, mut outputs) = (Vec::new(), 0);
     for test in notable.iter().take(MOST_LISTED) {
         lines.push(format!(

@@ -3,7 +3,7 @@
 use super::quarantine::{Cover, cover};
 use crate::config::GateSettings;
 use crate::model::quarantine::Entry;
-use crate::model::{Class, Extent, Gate, Millis, Outcome, RunTest, Totals, text};
+use crate::model::{Class, Extent, Gate, Millis, Outcome, RunTest, TestId, Totals, text};
 
 /// What the gate makes of one test that failed.
 #[derive(Debug, PartialEq)]
@@ -24,11 +24,12 @@ pub fn gaps(extent: &Extent, tests: &[RunTest]) -> Vec<String> {
     gaps
 }
 
-/// The gate, and a ruling for each test that failed. `tests` have their classes. A test's past plays no part.
+/// The gate, and a ruling for each test that failed. `tests` have their classes. No past excuses a failure.
+/// `broken` are the tests that have failed too often on these inputs to be flaking.
 pub fn decide(
     tests: &[RunTest],
     gaps: &[String],
-    quarantine: &[Entry],
+    (quarantine, broken): (&[Entry], &[TestId]),
     settings: &GateSettings,
     now: Millis,
 ) -> (Gate, Vec<Option<Ruling>>) {
@@ -40,6 +41,9 @@ pub fn decide(
         });
         let exemption = settings.exemptions.iter().find(|it| it.test == test.id && is_retried_pass);
         let (blocks, reason) = match (cover(test, quarantine, now), exemption) {
+            (Cover::Whole, _) if broken.contains(&test.id) => {
+                (true, "it has stopped passing, which no quarantine covers".into())
+            }
             (Cover::Whole, _) => (false, "a known failure, in quarantine".into()),
             (_, Some(exemption)) => {
                 (false, format!("passed on a retry, and is exempt until: {}", exemption.remove_when))
@@ -77,9 +81,9 @@ mod tests {
 
     /// `a::q` is quarantined for the failure `F`, until the time 10.
     fn gate(tests: &[RunTest], config: &str, now: Millis) -> Gate {
-        let signatures = vec![KnownFailure { signature: "F".into(), message: String::new() }];
+        let signatures = vec![KnownFailure { signature: "F".into(), message: String::new(), case: None }];
         let entry = Entry { id: "a::q".to_owned().into(), expires: Moment(10), signatures, ..Entry::default() };
-        decide(tests, &gaps(&Extent::default(), tests), &[entry], &Config::parse(config).unwrap().gate, now).0
+        decide(tests, &gaps(&Extent::default(), tests), (&[entry], &[]), &Config::parse(config).unwrap().gate, now).0
     }
 
     #[test]

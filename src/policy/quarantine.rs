@@ -2,7 +2,7 @@
 
 use crate::config::QuarantineSettings;
 use crate::model::quarantine::{Entry, Evidence, KnownFailure, Round};
-use crate::model::{Millis, RunTest, Tally, Verdict, stats, text};
+use crate::model::{Millis, RunTest, Tally, TestId, Verdict, stats, text};
 use serde::Serialize;
 use std::collections::{BTreeMap, HashSet};
 
@@ -14,7 +14,7 @@ pub enum Cover {
     Whole,
 }
 
-/// An entry also speaks for the test's parameters and subtests, and for a parent that fails with its subtest.
+/// Each known failure is one test's, parameter's or subtest's. It also speaks for a parent that fails with it.
 pub fn cover(test: &RunTest, quarantine: &[Entry], now: Millis) -> Cover {
     let has_failed = test.failures().next().is_some();
     let is_related = |entry: &&Entry| {
@@ -24,7 +24,11 @@ pub fn cover(test: &RunTest, quarantine: &[Entry], now: Millis) -> Cover {
     };
     let (live, expired): (Vec<&Entry>, Vec<&Entry>) =
         quarantine.iter().filter(is_related).partition(|it| now < it.expires.0);
-    let known = || live.iter().flat_map(|entry| &entry.signatures);
+    let known = || {
+        live.iter().flat_map(|entry| {
+            entry.signatures.iter().filter(|it| test.id.covers(it.case.as_ref().unwrap_or(&entry.id)))
+        })
+    };
     match () {
         () if live.is_empty() && expired.is_empty() => Cover::None,
         () if live.is_empty() => Cover::Expired,
@@ -47,12 +51,24 @@ fn flip_rate(rounds: &[Round], window: usize) -> f64 {
 
 /// The rounds that failed on inputs on which the test has also passed. Only these are surely flakes.
 fn flakes(rounds: &[Round]) -> impl Iterator<Item = &Round> {
-    let passed_on: HashSet<&str> = rounds.iter().filter(|it| it.tally.passes > 0).map(|it| &*it.inputs).collect();
-    rounds.iter().filter(move |it| it.tally.fails > 0 && passed_on.contains(&*it.inputs))
+    let passed_on: HashSet<_> =
+        rounds.iter().filter(|it| it.tally.passes > 0).map(|it| (&it.test, &it.inputs)).collect();
+    rounds.iter().filter(move |it| it.tally.fails > 0 && passed_on.contains(&(&it.test, &it.inputs)))
 }
 
-pub fn has_flaked(rounds: &[Round]) -> bool {
-    flakes(rounds).next().is_some()
+/// Its passes, and the failures that were surely flakes, if there are any.
+pub fn flaky_record(rounds: &[Round]) -> Option<Tally> {
+    let fails = total(flakes(rounds)).fails;
+    (fails > 0).then(|| Tally { fails, ..total(rounds) })
+}
+
+/// Whether it has never passed on its latest inputs, and has failed there too often for the flake that it was.
+pub fn has_broken(rounds: &[Round]) -> bool {
+    let Some(last) = rounds.last() else { return false };
+    let (now, before) =
+        (total(rounds.iter().filter(|it| it.inputs == last.inputs)), flaky_record(rounds).unwrap_or_default());
+    let rate = (f64::from(before.fails) + 1.0) / (f64::from(before.observed()) + 2.0);
+    now.passes == 0 && now.fails >= 3 && rate.powf(now.fails.into()) < 0.01
 }
 
 /// `inputs` are names for one state of the code. The platform does not matter here.
@@ -75,21 +91,36 @@ pub fn qualifies(rounds: &[Round], settings: QuarantineSettings) -> bool {
     rounds.len() >= settings.min_runs
         && rounds.last().is_some_and(can_pass)
         && (0..settings.consecutive).all(stood)
-        && has_flaked(rounds)
+        && flaky_record(rounds).is_some()
 }
 
 /// What a new entry rests on and covers. An operator also vouches for the latest failure.
-pub fn grounds(rounds: &[Round], window: usize, by_operator: bool) -> (Evidence, Vec<KnownFailure>) {
-    let latest = rounds.iter().rfind(|it| by_operator && it.tally.fails > 0);
-    let known: BTreeMap<_, _> =
-        flakes(rounds).chain(latest).flat_map(|it| &it.failures).map(|it| (&it.signature, &it.message)).collect();
+pub fn grounds(test: &TestId, rounds: &[Round], window: usize, by_operator: bool) -> (Evidence, Vec<KnownFailure>) {
+    let last = rounds.iter().rfind(|it| by_operator && it.tally.fails > 0);
+    // A subtest and its parent end within a moment of each other.
+    let latest = rounds.iter().filter(|it| {
+        last.is_some_and(|last| {
+            it.inputs == last.inputs && (std::ptr::eq(*it, last) || (it.test != last.test && last.at - it.at < 1000))
+        })
+    });
+    let known: BTreeMap<_, _> = flakes(rounds)
+        .chain(latest)
+        .flat_map(|round| round.failures.iter().map(|it| ((&round.test, &it.signature), &it.message)))
+        .collect();
     // A real break in its past would overstate the flake's rate, and so make a release too easy.
-    let is_known = |round: &&Round| round.failures.iter().all(|it| known.contains_key(&it.signature));
-    let tally = total(rounds.iter().filter(is_known));
+    let is_known = |round: &&Round| round.failures.iter().all(|it| known.contains_key(&(&round.test, &it.signature)));
+    let tally = total(
+        rounds
+            .iter()
+            .filter(is_known)
+            .filter(|round| known.is_empty() || known.keys().any(|(case, _)| **case == round.test)),
+    );
     let flip_rate = (flip_rate(rounds, window) * 100.0).round() / 100.0;
-    let known = known
-        .into_iter()
-        .map(|(signature, message)| KnownFailure { signature: signature.clone(), message: message.clone() });
+    let known = known.into_iter().map(|((case, signature), message)| KnownFailure {
+        signature: signature.clone(),
+        message: message.clone(),
+        case: (case != test).then(|| case.clone()),
+    });
     (Evidence { fails: tally.fails, attempts: tally.observed(), flip_rate }, known.collect())
 }
 
@@ -146,7 +177,7 @@ mod tests {
             let failure =
                 (letter != "P").then(|| FailureKind { signature: letter.into(), count: 1, message: String::new() });
             let tally = Tally { passes: u32::from(failure.is_none()), fails: u32::from(failure.is_some()), errors: 0 };
-            Round { at, inputs: inputs.into(), tally, failures: Vec::from_iter(failure) }
+            Round { test: TestId::default(), at, inputs: inputs.into(), tally, failures: Vec::from_iter(failure) }
         };
         history.split(' ').zip(1..).map(round).collect()
     }
@@ -169,11 +200,22 @@ mod tests {
     #[test]
     fn a_real_break_in_a_flaky_test_is_not_covered() {
         let signatures = |history, by_operator| -> String {
-            grounds(&rounds(history), 30, by_operator).1.into_iter().map(|it| it.signature).collect()
+            grounds(&TestId::default(), &rounds(history), 30, by_operator)
+                .1
+                .into_iter()
+                .map(|it| it.signature)
+                .collect()
         };
         assert_eq!(signatures("P1 F1 P1 G2 G2", false), "F");
         assert_eq!(signatures("G0 P1 F1 P1 H2", true), "FH");
-        assert_eq!(grounds(&rounds("G0 G0 P1 F1"), 30, false).0.attempts, 2);
+        assert_eq!(grounds(&TestId::default(), &rounds("G0 G0 P1 F1"), 30, false).0.attempts, 2);
+    }
+
+    #[test]
+    fn a_flake_that_has_stopped_passing_is_broken() {
+        let got = ["P1 P1 P1 F1 F2 F2", "P1 P1 P1 F1 F2 F2 F2 F2 F2", "P1 F1 F1 F1 F1 F1 F1 F1 F1"]
+            .map(|it| has_broken(&rounds(it)));
+        assert_eq!(got, [false, true, false]);
     }
 
     #[test]

@@ -15,7 +15,7 @@ fn inputs(it: &Sighting) -> (Option<&str>, i64) {
 }
 
 fn platform(it: &Sighting) -> (Option<&str>, Option<&str>) {
-    (it.origin.platform.as_deref(), it.attempt.variant.as_deref())
+    (it.origin.platform.as_deref(), it.attempt.variant.as_deref().or(it.origin.target.as_deref()))
 }
 
 fn failed(it: &Sighting) -> bool {

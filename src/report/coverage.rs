@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use std::collections::HashMap;
 
 /// Each file's lines, or Go's blocks, with their weight and whether any report covered them.
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Lines(HashMap<String, HashMap<String, (u32, bool)>>);
 
 /// Counts can be beyond any integer type, or written as `1.2e3`.
@@ -25,6 +25,14 @@ impl Lines {
 
     fn add(&mut self, file: &str, line: &str, weight: u32, hit: bool) {
         self.0.entry(file.into()).or_default().entry(line.into()).or_insert((weight, false)).1 |= hit;
+    }
+
+    /// Whether a file begins like a coverage report, and not like a test report.
+    pub fn fits(head: &str) -> bool {
+        match super::format::root_element(head).filter(|_| head.trim_start().starts_with('<')) {
+            Some(root) => ["coverage", "report"].contains(&root),
+            None => ["mode:", "TN:", "SF:"].iter().any(|start| head.trim_start().starts_with(start)),
+        }
     }
 
     /// Merges a report in. An error names the line.

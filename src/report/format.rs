@@ -27,7 +27,7 @@ const LINES: [(&str, &str, Read); 4] = [
     ("bazel", "id", bazel::read),
 ];
 
-fn root_element(head: &str) -> Option<&str> {
+pub(super) fn root_element(head: &str) -> Option<&str> {
     let mut rest = head;
     loop {
         rest = rest.split_once('<')?.1;
@@ -64,7 +64,9 @@ fn dispatch(input: &mut Input, sink: &mut dyn Sink) -> Result<&'static str> {
             return Ok("empty");
         }
         Some("TestRun") => ("trx", trx::read),
-        Some("testsuites" | "testsuite") => ("junit", junit::read),
+        Some(root) if "testsuites".starts_with(root) && (root.len() >= 9 || head.trim_end().ends_with(root)) => {
+            ("junit", junit::read)
+        }
         Some(root) => return Err(anyhow!(Unrecognised(format!("XML with the root <{root}> is no test report")))),
         None if head.starts_with("<?xml") => ("junit", junit::read),
         None => match by_lines(head) {

@@ -37,6 +37,9 @@ struct Reader {
     is_playwright: bool,
     claimed: u64,
     found: u64,
+    /// A header counts failures, and whether any record shows one.
+    claims_failure: bool,
+    has_failure: bool,
 }
 
 pub fn read(input: &mut Input, sink: &mut dyn Sink) -> Result<()> {
@@ -54,6 +57,8 @@ pub fn read(input: &mut Input, sink: &mut dyn Sink) -> Result<()> {
         sink.incomplete(xml::CUT_OFF.into());
     } else if reader.found == 0 && reader.claimed > 0 {
         sink.incomplete(format!("its header claims {}, but it lists none", text::count(reader.claimed, "test")));
+    } else if reader.claims_failure && !reader.has_failure {
+        sink.error("its header counts failures, but no test in it has one".into());
     }
     Ok(())
 }
@@ -96,6 +101,9 @@ impl Reader {
         match tag {
             "testsuites" | "testsuite" => {
                 self.claimed = self.claimed.max(element.text("tests").parse().unwrap_or(0));
+                self.claims_failure |= ["failures", "errors"]
+                    .iter()
+                    .any(|count| element.text(count).parse::<u64>().is_ok_and(|it| it > 0));
                 if tag == "testsuite" {
                     let (name, host) = (element.text("name"), element.text("hostname"));
                     // A host name is mostly just the machine, but Playwright writes its project there.
@@ -115,11 +123,13 @@ impl Reader {
             "testcase" => {
                 self.remarks.clear();
                 self.case = Some(self.begin_case(element));
+                self.has_failure |= self.case.iter().any(|case| case.outcome.failed());
             }
             "failure" | "error" | "skipped" | "flakyFailure" | "flakyError" | "rerunFailure" | "rerunError"
                 if self.remark_depth.is_none() =>
             {
                 self.remark_depth = Some(self.depth);
+                self.has_failure |= tag != "skipped";
                 let (kind, message) = (element.text("type"), element.text("message"));
                 self.remarks.push(Remark { tag: tag.into(), kind, message, text: String::new() });
             }
@@ -181,6 +191,8 @@ impl Reader {
         let todo = last.iter().find(|remark| remark.tag == "skipped" && remark.kind == "todo");
         let deciding = todo.or_else(|| last.iter().find(|remark| remark.tag != "skipped")).or(last.first());
         let mut ended = deciding.map_or_else(|| case.clone(), |remark| remark.apply(case.clone()));
+        let others = last.iter().filter(|it| it.tag != "skipped").map(|it| it.apply(case.clone()));
+        ended = others.fold(ended, |ended, other| ended.and(&other));
         if let Some(stands_for) = synthetic(&ended, deciding) {
             if ended.outcome.failed() {
                 sink.error(format!("{stands_for}: {}", super::failure::complaint(&ended.detail)));
@@ -191,7 +203,7 @@ impl Reader {
             let teardown = deciding.is_some_and(|remark| remark.message.starts_with("failed on teardown"));
             match self.held.take() {
                 Some(held) if (&held.suite, &held.names) != (&ended.suite, &ended.names) => sink.case(held),
-                Some(held) if teardown && held.outcome.failed() => ended = held,
+                Some(held) if teardown && held.outcome.failed() => ended = held.and(&ended),
                 Some(mut held) => {
                     // Only a failure is ever retried, however bare its element.
                     if held.outcome == Outcome::Pass {

@@ -103,6 +103,15 @@ impl Case {
         self.names.last().map_or("", String::as_str)
     }
 
+    /// A second failure in one execution makes another kind of failure, so that the first cannot hide it.
+    fn and(mut self, other: &Self) -> Self {
+        if self.outcome.failed() && other.message != self.message {
+            self.place += &format!("\n{}", other.message);
+            append(&mut self.detail, &format!("\n{}", other.detail));
+        }
+        self
+    }
+
     /// Whether its process ended with it, so that the tests after it never ran.
     pub fn was_last(&self) -> bool {
         self.open || (self.outcome.failed() && self.message.starts_with("panic: "))

@@ -192,9 +192,9 @@ impl Runner for Go {
         (job, Box::<Stream>::default())
     }
 
-    fn suite(&mut self, _: &mut Builder, place: &Place, wanted: &Wanted) -> Result<Vec<Step>> {
+    fn suite(&mut self, builder: &mut Builder, place: &Place, wanted: &Wanted) -> Result<Vec<Step>> {
         let job = self.target.job(["go", "test", "-json", "-count=1"], &place.root.join(&self.module));
-        go_suite::steps(&self.target, &self.module, job.args(self.tags()), place, wanted)
+        go_suite::steps(&self.target, &self.module, job.args(self.tags()), builder, place, wanted)
     }
 
     fn suite_command(&self) -> Vec<String> {

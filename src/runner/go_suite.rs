@@ -1,8 +1,8 @@
 //! A whole Go module, through one `go test -json`.
 
 use super::reading::{ANY_FORMAT, read_files};
-use super::suite::{Step, Wanted};
-use super::{Reading, Target, escape_pattern};
+use super::suite::{Step, Wanted, relative};
+use super::{Builder, Reading, Target, escape_pattern};
 use crate::model::{Outcome, Tally, TestId};
 use crate::report::{Case, LineSplitter, Report};
 use crate::sandbox::{Job, Observer, Place, Ran};
@@ -33,11 +33,23 @@ pub fn module_name(manifest: &str) -> Option<&str> {
         .find_map(|line| Some(line.trim().strip_prefix("module")?.split_whitespace().next()?.trim_matches('"')))
 }
 
-pub fn steps(target: &Target, module: &Path, base: Job, place: &Place, wanted: &Wanted) -> Result<Vec<Step>> {
-    let is_built = |file: &&str| {
-        let mut folders = Path::new(file).strip_prefix(module).into_iter().flatten().map(|it| it.to_string_lossy());
-        !folders.any(|it| it == "testdata" || it == "vendor" || it.starts_with(['_', '.']))
-    };
+pub fn steps(
+    target: &Target,
+    module: &Path,
+    base: Job,
+    builder: &mut Builder,
+    place: &Place,
+    wanted: &Wanted,
+) -> Result<Vec<Step>> {
+    // Naming a package whose files are all left out by their tags is an error, so Go is asked which it builds.
+    let template =
+        r#"{{range .TestGoFiles}}{{$.Dir}}/{{println .}}{{end}}{{range .XTestGoFiles}}{{$.Dir}}/{{println .}}{{end}}"#;
+    let tags = base.argv.iter().chain(&target.settings.args).filter(|word| word.starts_with("-tags="));
+    let list = target.job(["go", "list", "-e", "-f", template], &base.folder).args(tags).args(["./..."]);
+    let listed = (!wanted.is_all()).then(|| builder.read(&list)).transpose()?;
+    let built: Option<BTreeSet<String>> =
+        listed.map(|it| it.lines().map(|file| relative(&target.root, Some(file))).collect());
+    let is_built = |file: &&str| built.as_ref().is_none_or(|built| built.contains(*file));
     let mut functions: BTreeMap<Key, TestId> = BTreeMap::new();
     for file in BTreeSet::from_iter(wanted.known.iter().map(TestId::path).filter(is_built)) {
         let text = String::from_utf8_lossy(&fs::read(target.root.join(file)).unwrap_or_default()).into_owned();

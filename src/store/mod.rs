@@ -81,6 +81,15 @@ impl Store {
         Ok(())
     }
 
+    /// Whether it is whole, and can be written.
+    pub fn check(&self) -> Result<()> {
+        self.with(|db| {
+            let answer: String = db.pragma_query_value(None, "quick_check", |row| row.get(0))?;
+            anyhow::ensure!(answer == "ok", "it is damaged ({answer}). Move it away to start afresh");
+            Ok(db.execute_batch("BEGIN IMMEDIATE; ROLLBACK")?)
+        })
+    }
+
     pub fn announce(&self) {
         let _ = std::fs::write(self.path.with_file_name(BELL), "\n");
     }

@@ -17,10 +17,30 @@ fn pattern(text: &str) -> Regex {
 
 static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"["'`]([^"'` \n]+)["'`]"#));
 static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z0-9_.-]+"));
-static PYTHON: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?:from +(?<from>[^ \n]+) +)?import +(?<names>\([^)]*\)|(?:\\\r?\n|[^\n#;])+)"));
+static PYTHON: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?:from +(?<from>[^ \n]+) +)?import +(?<names>\((?:#[^\n]*|[^)])*\)|(?:\\\r?\n|[^\n#;])+)")
+});
 static SCRIPT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?:from|import|[rR]equire[A-Za-z]*|[mM]ock|resolve|URL)[ (\n]*["'`]([^"'`\n]+)["'`]"#));
+
+static COMPUTED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?:require|requireActual|import|import_module|__import__)\([ \n]*(?:[^"' \n)]|["'][^"'\n]*["'] *[+%.])|meta\.glob"#,
+    )
+});
+const NODES_OWN: &str = "assert async_hooks buffer child_process cluster crypto dgram dns events fs http http2 https module net os path perf_hooks process querystring readline stream string_decoder timers tls tty url util v8 vm worker_threads zlib";
+
+/// What a file uses if it has an import that cannot be followed.
+const ANY_SCRIPT: &str = "\0any script";
+const ANY_PYTHON: &str = "\0any Python";
+
+/// The node that stands for a file among those of its language.
+pub fn any_like(path: &str) -> Option<&'static str> {
+    match ending(path) {
+        "py" => Some(ANY_PYTHON),
+        ending => SCRIPTS.contains(&ending).then_some(ANY_SCRIPT),
+    }
+}
 
 /// A user, and what it uses.
 type Edge = (String, String);
@@ -222,13 +242,20 @@ impl Index<'_> {
         let loaded = above.flat_map(|folder| ["conftest.py", "__init__.py"].map(|name| join(folder, name)));
         let is_test = crate::runner::may_hide_tests(self.root, file) || text.contains("def test");
         let loaded = loaded.filter(|it| self.files.contains(&**it) && (is_test || it.ends_with("__init__.py")));
-        imported.filter(|it| it.ends_with(".py")).chain(loaded).map(|used| (file.into(), used)).collect()
+        imported
+            .filter(|it| it.ends_with(".py"))
+            .chain(loaded)
+            .chain(COMPUTED.is_match(&text).then(|| ANY_PYTHON.into()))
+            .map(|used| (file.into(), used))
+            .collect()
     }
 
     fn script(&self, file: &str) -> Vec<Edge> {
         let mut edges =
             Vec::from_iter(self.home(file, "package.json").map(|home| (group("npm", home), file.to_owned())));
-        for found in SCRIPT.captures_iter(&self.text(file)) {
+        let text = self.text(file);
+        let mut is_blind = COMPUTED.is_match(&text);
+        for found in SCRIPT.captures_iter(&text) {
             let name = found[1].split('?').next().unwrap_or_default();
             let used: Vec<String> = if name.starts_with('.') {
                 let path = join(folder(file), name);
@@ -245,9 +272,27 @@ impl Index<'_> {
                     .chain(tails.into_iter().flatten().flat_map(|tail| self.modules(module(tail))))
                     .collect()
             };
+            is_blind |= used.is_empty()
+                && found[0].starts_with(['f', 'i', 'r'])
+                && !found[0].starts_with("resolve")
+                && !name.starts_with('.')
+                && !self.is_dependency(file, name);
             edges.extend(used.into_iter().map(|used| (file.into(), used)));
         }
+        edges.extend(is_blind.then(|| (file.into(), ANY_SCRIPT.into())));
         edges
+    }
+
+    /// Whether a name is Node's own or a package that is installed or asked for, rather than an alias.
+    fn is_dependency(&self, file: &str, name: &str) -> bool {
+        let package = name.split('/').take(if name.starts_with('@') { 2 } else { 1 }).collect::<Vec<_>>().join("/");
+        let has_it = |folder: &Path| {
+            self.root.join(folder).join("node_modules").join(&package).exists()
+                || self.text(&folder.join("package.json").to_string_lossy()).contains(&format!("\"{package}\""))
+        };
+        name.contains([':', ' '])
+            || NODES_OWN.split(' ').any(|it| it == package)
+            || Path::new(file).ancestors().skip(1).any(has_it)
     }
 
     /// Only among tests, so that a base class brings its heirs. Other JVM code is not placed.

@@ -100,7 +100,7 @@ pub fn gap(report: &Report, ran: &Ran) -> Option<String> {
         }
         (_, Some(case), _) => format!("it ended in {}", case.name()),
         (Ending::Exited(exit), ..) if !ran.succeeded() && report.tally().fails == 0 && report.errors.is_empty() => {
-            format!("it ended with {exit}, though no test failed: {}", said())
+            format!("it ended with {exit}, though no test failed: {}", said()).trim_end_matches([':', ' ']).into()
         }
         (.., Some(why)) => why.clone(),
         _ => return None,

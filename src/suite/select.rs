@@ -39,8 +39,8 @@ impl fmt::Display for Select {
 pub struct Selection {
     /// Tests and files, each with why. Without them, everything runs.
     pub chosen: Option<BTreeMap<TestId, String>>,
-    /// Why everything runs although a selection was asked for.
-    pub fallback: Option<String>,
+    /// Why everything runs although a selection was asked for, or what else a reader should know.
+    pub note: Option<String>,
 }
 
 impl Selection {
@@ -53,13 +53,16 @@ impl Selection {
 /// The inner error of each step is why it must be everything.
 type Chosen = Result<BTreeMap<TestId, String>, String>;
 
+/// `last_tested` is the commit of the latest complete run.
 pub fn select(
     repo: &Repo,
     config: &Config,
     tests: &[TestId],
     select: &Select,
     base: Option<&str>,
+    last_tested: Option<String>,
 ) -> Result<Selection> {
+    let mut note = None;
     let chosen = match select {
         Select::Covers(_) if config.covers.is_empty() => Err(format!("{} has no `covers` map", config::PATH)),
         Select::Covers(id) => match config.covers.get(id) {
@@ -73,14 +76,34 @@ pub fn select(
                 None if repo.head()?.commit.is_some() => {
                     Err(format!("there is no branch {branch} to compare with, and no --base"))
                 }
-                base => {
-                    affected(repo, config, tests, &repo.changed_paths(&base.map_or(Scope::Uncommitted, Scope::Base))?)?
+                from => {
+                    let mut changed = repo.changed_paths(&from.clone().map_or(Scope::Uncommitted, Scope::Base))?;
+                    // On the default branch itself, as in CI after a push, the branch has no changes of its own.
+                    if changed.is_empty() {
+                        let since = last_tested.filter(|_| base.is_none()).and_then(|commit| {
+                            Some((
+                                repo.changed_paths(&Scope::Base(commit.clone())).ok().filter(|it| !it.is_empty())?,
+                                commit,
+                            ))
+                        });
+                        note = Some(match since {
+                            Some((paths, commit)) => {
+                                changed = paths;
+                                format!("The changes are those since {commit:.8}, the last commit with a complete run.")
+                            }
+                            None => format!(
+                                "Nothing differs from {}. --base names another revision.",
+                                from.as_deref().unwrap_or("HEAD")
+                            ),
+                        });
+                    }
+                    affected(repo, config, tests, &changed)?
                 }
             }
         }
     };
     Ok(Selection {
-        fallback: chosen.as_ref().err().map(|why| format!("Everything ran, because {why}.")),
+        note: chosen.as_ref().err().map(|why| format!("Everything ran, because {why}.")).or(note),
         chosen: chosen.ok(),
     })
 }
@@ -136,6 +159,15 @@ fn affected(repo: &Repo, config: &Config, tests: &[TestId], changed: &BTreeSet<S
         }
         let was_a_test = !repo.root.join(path).exists() && crate::runner::may_hide_tests(&repo.root, path);
         if is_placed || was_a_test || !found.is_empty() {
+            for (file, _) in imports::any_like(path)
+                .into_iter()
+                .flat_map(|any| reach(&users, any))
+                .filter(|(file, _)| test_files.contains(file))
+            {
+                found
+                    .entry(file.to_owned().into())
+                    .or_insert_with(|| format!("it has an import that cannot be followed, and {path} changed"));
+            }
             Ok(found)
         } else {
             Err(format!("{path} changed, and no import or `covers` entry leads from it to a test"))

@@ -261,7 +261,8 @@ fn diagnosed(showing: Showing) -> Inquiry {
 
 fn operated() -> State {
     let mut state = full();
-    let signatures = vec![KnownFailure { signature: "5be1c07a9".into(), message: "assert order.settled".into() }];
+    let signatures =
+        vec![KnownFailure { signature: "5be1c07a9".into(), message: "assert order.settled".into(), case: None }];
     let entry = Entry {
         id: id("test_settles"),
         reason: "races the gateway".into(),

@@ -1,7 +1,7 @@
 //! Joins reports that were made elsewhere into one run.
 
 use super::Workbench;
-use super::import::{Batch, Imported};
+use super::import::{Batch, Imported, Imports};
 use super::runs::{Judging, RunReport};
 use crate::campaign::now;
 use crate::model::{Extent, Origin, Run, RunTest, Shard, Stop, Try, text};
@@ -80,7 +80,15 @@ fn missing_shards(batches: &[Batch]) -> Vec<String> {
 
 impl Workbench {
     pub fn gate(&self, request: &GateRequest) -> Result<RunReport> {
-        let files = self.take_in(&request.files, &request.origin, None, true)?.files;
+        let (origin, mut named) =
+            (Origin { target: request.judging.target(), ..request.origin.clone() }, HashSet::new());
+        let paths: Vec<PathBuf> = request
+            .files
+            .iter()
+            .filter(|path| named.insert(self.folder.join(path).canonicalize().unwrap_or_else(|_| path.into())))
+            .cloned()
+            .collect();
+        let Imports { files, coverage, .. } = self.take_in(&paths, &origin, None, true)?;
         let mut gaps = Vec::from_iter(files.is_empty().then(|| "no report was given".to_owned()));
         gaps.extend(
             request
@@ -163,6 +171,6 @@ impl Workbench {
                 (id, variant, Try { part, ..attempt })
             })
         });
-        self.judge(&Store::open(&self.store)?, run, RunTest::gather(attempts), &request.judging, None)
+        self.judge(&Store::open(&self.store)?, run, RunTest::gather(attempts), &request.judging, coverage, None)
     }
 }

@@ -227,6 +227,13 @@ impl History {
     }
 }
 
+pub struct Found {
+    pub test: Option<TestId>,
+    pub history: History,
+    /// Each test's reported attempts, if one was named.
+    pub timelines: Vec<Vec<Sighting>>,
+}
+
 /// What the store holds on one test.
 #[derive(Default)]
 struct Stored {
@@ -270,6 +277,20 @@ impl Workbench {
         let mut history = History { tests: tests.collect(), unstaged: snapshot.unstaged };
         history.sort(Order::Worst);
         Ok(history)
+    }
+
+    pub fn look_up(&self, typed: Option<&str>, filter: &Filter, order: Order) -> Result<Found> {
+        let mut history = self.history()?;
+        let test = typed.map(|typed| self.narrow(&mut history, typed)).transpose()?;
+        history.tests.retain(|test| filter.admits(test));
+        history.sort(order);
+        let timelines = history
+            .tests
+            .iter()
+            .filter(|_| test.is_some())
+            .map(|test| self.sightings(&test.id))
+            .collect::<Result<_>>()?;
+        Ok(Found { test, history, timelines })
     }
 
     /// A test's attempts from reports, oldest first.

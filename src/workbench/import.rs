@@ -6,14 +6,13 @@ use crate::campaign::now;
 use crate::model::diagnosis::Inquiry;
 use crate::model::{Campaign, Identity, Millis, Origin, Outcome, Reported, Seal, Shard, TestId, Try, signature, text};
 use crate::policy::signal;
-use crate::report::events::Extra;
 use crate::report::{self, Case, Input, Sink, Unrecognised, archive};
+use crate::report::{coverage::Lines, events::Extra};
 use crate::store::{Import, ReportKey, Store, TestKey};
 use anyhow::Result;
 use serde::Serialize;
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::io::Read;
 use std::path::PathBuf;
 
 const MOST_ERRORS: usize = 20;
@@ -68,6 +67,8 @@ pub struct Imports {
     pub files: Vec<Imported>,
     /// Files in folders and archives that are no reports.
     pub ignored: Vec<String>,
+    /// From the files that lie in a folder named `coverage` in those.
+    pub(super) coverage: Lines,
 }
 
 impl Workbench {
@@ -91,8 +92,23 @@ impl Workbench {
             archive::each(&if path.as_os_str() == "-" { path.clone() } else { self.folder.join(path) }, &mut |found| {
                 let name =
                     found.name.strip_prefix(&base).filter(|_| path.is_relative()).unwrap_or(found.name).to_owned();
-                match found
-                    .content
+                let mut input = found.content.and_then(Input::new);
+                let may_be_coverage =
+                    keeps && !found.is_named && name.split(['/', '!']).rev().nth(1) == Some("coverage");
+                if let Some(input) = input.as_mut().ok().filter(|it| may_be_coverage && Lines::fits(&it.head)) {
+                    let mut lines = imports.coverage.clone();
+                    if lines.read(input).is_ok() {
+                        imports.coverage = lines;
+                    }
+                    return imports.ignored.push(name);
+                }
+                // To a gate, a file with a report's name that is not even XML is a report that was lost.
+                let is_lost = |error: &anyhow::Error| {
+                    keeps
+                        && [".xml", ".trx", ".tap"].iter().any(|it| name.ends_with(it))
+                        && !error.to_string().starts_with("XML with")
+                };
+                match input
                     .and_then(|content| import_file(&store, &|case| sources.find(case), origin, (at, keeps), content))
                 {
                     Ok(file) if found.is_cut_off.get() => imports.files.push(Imported {
@@ -110,7 +126,9 @@ impl Workbench {
                         imports.ignored.push(name)
                     }
                     Ok(file) => imports.files.push(Imported { path: name, ..file }),
-                    Err(error) if error.is::<Unrecognised>() && !found.is_named => imports.ignored.push(name),
+                    Err(error) if error.is::<Unrecognised>() && !found.is_named && !is_lost(&error) => {
+                        imports.ignored.push(name)
+                    }
                     Err(error) => imports.files.push(Imported {
                         path: name,
                         error: Some(format!("{error:#}")),
@@ -137,9 +155,8 @@ fn import_file(
     find: Finder,
     origin: &Origin,
     (at, keeps): (Option<Millis>, bool),
-    content: &mut dyn Read,
+    mut input: Input,
 ) -> Result<Imported> {
-    let mut input = Input::new(content)?;
     let (file, tests, taken, invocations, listed, own, sequence, failure) = Default::default();
     let at = at.unwrap_or_else(now);
     let mut writer = Writer {

@@ -1,18 +1,22 @@
 //! The actions that every front end calls.
 
 mod accept;
+mod ci;
 pub mod clipboard;
 mod confirm;
 pub mod demo;
 mod detail;
 mod diagnose;
+mod doctor;
 mod export;
 mod gate;
 mod history;
 mod import;
+mod init;
 mod lookup;
 mod matching;
 pub mod origin;
+mod overview;
 mod quarantine;
 mod rerun;
 mod rules;
@@ -20,12 +24,15 @@ mod run;
 mod runs;
 mod scan;
 
+pub use ci::propose_quarantine;
 pub use confirm::Reruns;
 pub use detail::{Detail, Subject};
 pub use diagnose::{BUDGET, Inquiries};
+pub use doctor::{Check, Health};
 pub use gate::GateRequest;
-pub use history::{Filter, History, Order, Past, TestHistory};
+pub use history::{Filter, Found, History, Order, Past, TestHistory};
 pub use import::{Imported, Imports};
+pub use overview::Overview;
 pub use quarantine::{Standing, Ward};
 pub use rerun::{Answer, Proposal};
 pub use rules::{RuleCard, rules};

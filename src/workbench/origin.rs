@@ -16,6 +16,7 @@ pub fn from_ci(variable: impl Fn(&str) -> Option<String>) -> Origin {
             shard: None,
             platform: both("RUNNER_OS", "-", "RUNNER_ARCH"),
             run: both("GITHUB_RUN_ID", ".", "GITHUB_RUN_ATTEMPT"),
+            target: None,
         }
     } else if get("GITLAB_CI").or(get("CI_COMMIT_SHA")).is_some() {
         Origin {
@@ -26,6 +27,7 @@ pub fn from_ci(variable: impl Fn(&str) -> Option<String>) -> Origin {
             shard: both("CI_NODE_INDEX", "/", "CI_NODE_TOTAL"),
             platform: get("CI_RUNNER_EXECUTABLE_ARCH"),
             run: get("CI_JOB_ID"),
+            target: None,
         }
     } else {
         // Buildkite counts parallel jobs from 0, and may not have resolved the commit.
@@ -40,6 +42,7 @@ pub fn from_ci(variable: impl Fn(&str) -> Option<String>) -> Origin {
                 .map(|(index, count)| format!("{}/{count}", u64::from(index) + 1)),
             platform: get("BUILDKITE_AGENT_META_DATA_OS"),
             run: get("BUILDKITE_JOB_ID"),
+            target: None,
         }
     }
 }

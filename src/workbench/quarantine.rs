@@ -42,14 +42,14 @@ impl Workbench {
         {
             let (attempt, origin) = (it.attempt, &it.origin);
             let named = attempt.inputs.or(origin.commit.clone()).unwrap_or_else(|| format!("report {}", it.report));
-            let inputs = [Some(named), origin.platform.clone(), attempt.variant]
+            let inputs = [Some(named), origin.platform.clone(), origin.target.clone(), attempt.variant]
                 .into_iter()
                 .flatten()
                 .collect::<Vec<_>>()
                 .join(" ");
             let at = *places.entry((it.report, inputs.clone())).or_insert(rounds.len());
             if at == rounds.len() {
-                rounds.push(Round { at: attempt.at, inputs, ..Round::default() });
+                rounds.push(Round { test: test.clone(), at: attempt.at, inputs, ..Round::default() });
             }
             rounds[at].tally.count(attempt.outcome, 1);
             rounds[at].failures.extend(attempt.signature.map(|signature| FailureKind {
@@ -60,6 +60,7 @@ impl Workbench {
         }
         for (id, it) in store.campaigns(Some(test))?.into_iter().filter(|(_, it)| it.tally.observed() > 0) {
             rounds.push(Round {
+                test: test.clone(),
                 at: it.started_at,
                 inputs: it.inputs,
                 tally: it.tally,
@@ -101,7 +102,7 @@ impl Workbench {
 
     fn entry(&self, test: &TestId, reason: &str, rounds: &[Round], by_operator: bool) -> Result<Entry> {
         let (settings, added) = (self.config()?.quarantine, now());
-        let (evidence, signatures) = policy::grounds(rounds, settings.window, by_operator);
+        let (evidence, signatures) = policy::grounds(test, rounds, settings.window, by_operator);
         Ok(Entry {
             id: test.clone(),
             reason: reason.trim().into(),
@@ -138,6 +139,8 @@ impl Workbench {
                         settings.flip_rate * 100.0,
                         settings.consecutive
                     );
+                    let mut rounds = self.rounds_by_case(test)?.concat();
+                    rounds.retain(|round| released.is_none_or(|at| round.at > at));
                     let entry = self.entry(test, &reason, &rounds, false)?;
                     quarantine.log.push(Logged {
                         at: entry.added,
@@ -243,7 +246,11 @@ impl Workbench {
                     old.signatures.extend(
                         new.signatures
                             .into_iter()
-                            .filter(|it| !old.signatures.iter().any(|known| known.signature == it.signature))
+                            .filter(|it| {
+                                !old.signatures
+                                    .iter()
+                                    .any(|known| (&known.signature, &known.case) == (&it.signature, &it.case))
+                            })
                             .collect::<Vec<_>>(),
                     );
                     (old.expires, old.reason) = (new.expires, new.reason);

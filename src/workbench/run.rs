@@ -50,14 +50,16 @@ impl Workbench {
         let files = self.repo.files()?.into_iter().filter(|path| runner::may_hide_tests(root, path));
         tests.extend(files.filter(|path| root.join(path).is_file() && !self.is_generated(path)).map(TestId::from));
         let (projects, unclaimed) = suite::projects(root, &config, &tests);
-        let select = |select| suite::select(&self.repo, &config, &tests, select, request.base.as_deref());
+        let last_tested = || self.runs().ok()?.all.into_iter().find(Run::is_complete)?.commit;
+        let select =
+            |select| suite::select(&self.repo, &config, &tests, select, request.base.as_deref(), last_tested());
         let selection = request.select.as_ref().map(select).transpose()?.unwrap_or_default();
         let left_out = unclaimed.first().map(|first| {
             let count = text::count(unclaimed.len(), "test file");
             format!("No runner was found for {count}, such as {first}. Set runner.use, runner.command or run.exclude.")
         });
         Ok(RunProposal {
-            notes: selection.fallback.iter().cloned().chain(left_out).collect(),
+            notes: selection.note.iter().cloned().chain(left_out).collect(),
             request,
             projects,
             selection,
@@ -83,10 +85,15 @@ impl Workbench {
 
         let ci = origin::from_ci(|name| std::env::var(name).ok());
         let branch = request.judging.branch.clone().or(head.branch).or(ci.branch.clone());
-        let origin = Origin { commit: head.commit, branch, shard: request.shard.map(String::from), ..ci };
+        let origin = Origin {
+            commit: head.commit,
+            branch,
+            shard: request.shard.map(String::from),
+            target: request.judging.target(),
+            ..ci
+        };
         let selected = request.select.as_ref().filter(|_| selection.chosen.is_some());
-        let is_left_nothing =
-            selection.chosen.as_ref().is_some_and(|it| it.is_empty()) || request.shard.is_some_and(|it| it.count > 1);
+        let is_left_nothing = selection.chosen.is_some() || request.shard.is_some_and(|it| it.count > 1);
         let nothing_to_do =
             is_left_nothing && !projects.is_empty() && results.seen.iter().all(|it| !it.attempt.outcome.observed());
         let extent = Extent {
@@ -119,6 +126,6 @@ impl Workbench {
             results.seen.into_iter().map(|it| (it.test, it.attempt.variant.clone(), Try::of(&it.attempt, &it.output)));
         let mut tests = RunTest::gather(attempts);
         tests.iter_mut().for_each(|test| test.selected_because = selection.why(&test.id).cloned());
-        self.judge(&store, run, tests, &request.judging, Some(started_at))
+        self.judge(&store, run, tests, &request.judging, Default::default(), Some(started_at))
     }
 }

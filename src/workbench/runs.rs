@@ -6,7 +6,7 @@ use crate::config::Config;
 use crate::config::quarantine::Quarantine;
 use crate::model::quarantine::Entry;
 use crate::model::{Class, Millis, Run, RunTest, Totals};
-use crate::policy::quarantine::{Cover, cover, has_flaked, total};
+use crate::policy::quarantine::{Cover, cover, flaky_record, has_broken};
 use crate::policy::{class, coverage, gate};
 use crate::report::{Input, coverage::Lines};
 use crate::store::Store;
@@ -24,6 +24,17 @@ pub struct Judging {
     pub coverage: Vec<PathBuf>,
     pub allow_still_failing: bool,
     pub no_auto_quarantine: bool,
+}
+
+impl Judging {
+    /// Results on two targets are not on the same inputs.
+    pub(super) fn target(&self) -> Option<String> {
+        [&self.project, &self.target_url]
+            .into_iter()
+            .flatten()
+            .cloned()
+            .reduce(|project, url| format!("{project} {url}"))
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -71,6 +82,7 @@ impl Workbench {
         mut run: Run,
         mut tests: Vec<RunTest>,
         judging: &Judging,
+        lines: Lines,
         written_since: Option<Millis>,
     ) -> Result<RunReport> {
         let (Config { mut gate, coverage, run: settings, .. }, quarantine) =
@@ -90,15 +102,22 @@ impl Workbench {
             pin.or_else(|| class::forerunners(&run, &earlier, &trunk, |_| true).first().map(|it| (*it).clone()));
         let before = against.as_ref().map(|it| store.run_tests(&it.id)).transpose()?.unwrap_or_default();
         let now = now();
-        class::classify(&run, &mut tests, &before, |test| cover(test, &quarantine.tests, now) == Cover::Whole);
-        let (verdict, rulings) = gate::decide(&tests, &run.extent.gaps, &quarantine.tests, &gate, now);
-        for (test, ruling) in tests.iter_mut().zip(rulings).filter_map(|(test, ruling)| Some((test, ruling?))) {
+
+        let mut broken = Vec::new();
+        for test in tests.iter_mut().filter(|test| test.failures().next().is_some()) {
             let mut rounds = self.rounds(store, &test.id)?;
+            broken.extend((test.tally().passes == 0 && has_broken(&rounds)).then(|| test.id.clone()));
             rounds.pop();
-            (test.blocks, test.reason, test.flaked_before) =
-                (ruling.blocks, Some(ruling.reason), has_flaked(&rounds).then(|| total(&rounds)));
+            test.flaked_before = flaky_record(&rounds);
         }
-        match self.read_coverage(&judging.coverage, written_since) {
+        class::classify(&run, &mut tests, &before, |test| {
+            cover(test, &quarantine.tests, now) == Cover::Whole && !broken.contains(&test.id)
+        });
+        let (verdict, rulings) = gate::decide(&tests, &run.extent.gaps, (&quarantine.tests, &broken), &gate, now);
+        for (test, ruling) in tests.iter_mut().zip(rulings).filter_map(|(test, ruling)| Some((test, ruling?))) {
+            (test.blocks, test.reason) = (ruling.blocks, Some(ruling.reason));
+        }
+        match self.read_coverage(lines, &judging.coverage, written_since) {
             Ok(lines) => run.coverage = lines.map(|lines| coverage::assess(lines, &run, &earlier, &trunk, coverage)),
             Err(error) => run.notes.push(format!("This run has no coverage: {error:#}.")),
         }
@@ -108,8 +127,12 @@ impl Workbench {
         Ok(RunReport { run, tests, against, quarantined })
     }
 
-    fn read_coverage(&self, files: &[PathBuf], written_since: Option<Millis>) -> Result<Option<(u64, u64)>> {
-        let mut lines = Lines::default();
+    fn read_coverage(
+        &self,
+        mut lines: Lines,
+        files: &[PathBuf],
+        written_since: Option<Millis>,
+    ) -> Result<Option<(u64, u64)>> {
         for path in files {
             let mut read = || {
                 let file = File::open(self.folder.join(path))?;
@@ -121,7 +144,7 @@ impl Workbench {
             read().with_context(|| path.display().to_string())?;
         }
         ensure!(files.is_empty() || lines.counts().1 > 0, "its coverage report has no lines");
-        Ok((!files.is_empty()).then(|| lines.counts()))
+        Ok(Some(lines.counts()).filter(|(_, all)| *all > 0))
     }
 
     pub fn runs(&self) -> Result<Runs> {

@@ -231,6 +231,41 @@ fn a_flake_is_quarantined_for_its_known_failure_until_it_is_released() {
 }
 
 #[test]
+fn neither_another_target_nor_a_lasting_break_passes_for_a_flake() {
+    let repo = small_shop();
+    for _ in 0..3 {
+        run(&repo, "", &["--target-url", "https://live.example"]);
+        assert_eq!(run(&repo, "late", &["--target-url", "https://staging.example"])["gate"], "red");
+    }
+    run(&repo, "", &[]);
+    run(&repo, "late", &[]);
+    assert_eq!(repo.run(&["quarantine", "add", "settles", "--reason", "late"]).code, 0);
+    repo.write("src/lib.rs", "// a bug").commit();
+    assert_eq!(run(&repo, "late", &[])["gate"], "green");
+    repo.command(&["rerun", "settles", "--runs", "9"]).env("MOOD", "late").output().unwrap();
+    assert!(run(&repo, "late", &[])["tests"][0]["reason"].to_string().contains("stopped passing"));
+}
+
+#[test]
+fn a_second_failure_or_a_lost_report_is_not_hidden() {
+    let repo = Repo::new();
+    let report = |head: &str, body: &str| {
+        format!("<testsuite {head}><testcase classname='c' name='t'>{body}</testcase></testsuite>")
+    };
+    let gate =
+        |text: String| answer(repo.write("out/a.xml", text), "", &["gate", "out", "--commit", "abc"])["gate"].clone();
+    assert_eq!([gate(report("", "")), gate(report("", "<failure message='late'/>"))], ["green", "red"]);
+    repo.run(&["quarantine", "add", "c::t", "--reason", "late"]);
+    assert_eq!(gate(report("", "<failure message='late'/>")), "green");
+    assert_eq!(gate(report("", "<failure message='late'/><error message='corrupt'/>")), "red");
+    assert_eq!(gate(report("failures='1'", "")), "unknown");
+    for lost in ["<?xml version='1.0'?>\n<testsu", "Segmentation fault"] {
+        repo.write("out/b.xml", lost);
+        assert_eq!(gate(report("", "")), "unknown", "{lost}");
+    }
+}
+
+#[test]
 fn a_real_failure_is_refused_and_writers_lose_nothing() {
     let repo = small_shop();
     run(&repo, "wrong", &[]);
@@ -317,7 +352,7 @@ fn selection_follows_imports_and_otherwise_runs_everything() {
     let manifest = |name: &str, more: &str| format!("[package]\nname = \"{name}\"\n[dependencies]\n{more}");
     for (path, text) in [
         ("py/src/shop/tax.py", ""),
-        ("py/src/shop/cart.py", "from .tax import (\n  rate,\n)"),
+        ("py/src/shop/cart.py", "from . import (\n  rate,  # (net)\n  tax,\n)"),
         ("py/tests/test_cart.py", "from shop import cart\ndef test_it(): pass"),
         ("py/tests/other/conftest.py", ""),
         ("py/tests/other/test_other.py", "def test_it(): pass"),
@@ -329,7 +364,9 @@ fn selection_follows_imports_and_otherwise_runs_everything() {
         ("js/package.json", "{\"scripts\": {\"test\": \"jest\"}}"),
         ("js/lib/tax/index.ts", ""),
         ("js/cart.test.ts", "import tax from './lib/tax';"),
-        ("js/far.test.ts", ""),
+        ("js/far.test.ts", "import fs from 'fs';"),
+        ("js/mapped.test.ts", "require('money');"),
+        ("js/sought.test.ts", "require(`./lib/${name}`);"),
         ("rs/tax/Cargo.toml", &manifest("tax", "")),
         ("rs/tax/src/lib.rs", ""),
         ("rs/cart/Cargo.toml", &manifest("cart", "tax.workspace = true")),
@@ -356,7 +393,7 @@ fn selection_follows_imports_and_otherwise_runs_everything() {
         ("py/src/shop/tax.py", "py/tests/test_cart.py"),
         ("py/tests/other/conftest.py", "py/tests/other/test_other.py"),
         ("go/tax/tax.go", "go/api/api_test.go"),
-        ("js/lib/tax/index.ts", "js/cart.test.ts"),
+        ("js/lib/tax/index.ts", "js/cart.test.ts js/mapped.test.ts js/sought.test.ts"),
         ("rs/tax/src/lib.rs", "rs/cart/tests/a.rs rs/cart/tests/b.rs"),
         ("rs/cart/tests/b.rs", "rs/cart/tests/b.rs"),
         ("schema.sql", "go/far/far_test.go"),
@@ -433,7 +470,8 @@ fn go_runs() {
     let passes = "func TestPasses(t *testing.T) {}\n";
     repo.write("go.mod", "module example.com/m\ngo 1.21\n")
         .write("a_test.go", [head, moody, passes].concat())
-        .write("b/b_test.go", [head, passes].concat());
+        .write("b/b_test.go", [head, passes].concat())
+        .write("e2e/e_test.go", ["//go:build e2e\n\n", head, passes].concat());
     let want = [
         "a_test.go::TestMoody",
         "a_test.go::TestMoody/a_b",

@@ -142,6 +142,15 @@ class Journal:
         result: dict[str, str] = {"outcome": "unknown"}
         if failed:
             result = {"outcome": "fail", **describe(failed[0])}
+            # A second failure makes another kind of failure, so that the first cannot hide it.
+            for other in map(describe, failed[1:]):
+                if other["message"] != result["message"]:
+                    result["place"] = (
+                        result.get("place", "") + "\n" + other["message"].split("\n")[0]
+                    )
+                    result["detail"] = (result.get("detail", "") + "\n" + other.get("detail", ""))[
+                        -MOST_DETAIL:
+                    ]
         elif calls and calls[-1].passed:
             result = {"outcome": "pass", "detail": "" if WANTED else "\n".join(printed(calls[-1]))}
         elif skipped:

@@ -110,7 +110,7 @@ impl View<'_> {
             runs::footnotes(report).iter().flat_map(|(tone, note)| prose(note, self.theme.tone(*tone), columns)),
         );
         lines.push(Line::default());
-        for test in report.tests.iter().filter(|test| runs::is_notable(test)).take(height) {
+        for test in report.tests.iter().filter(|test| test.is_notable()).take(height) {
             let name = text::fit_end(&text::one_line(&test.name()), columns.saturating_sub(14));
             lines.push(Line::from(vec![
                 self.theme.span(runs::class_tone(test), format!("{:<14}", test.class)),

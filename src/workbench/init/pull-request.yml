@@ -1,0 +1,41 @@
+name: flakelab
+
+on: pull_request
+
+# This job runs the pull request's code, so it can only read.
+permissions:
+  contents: read
+  actions: read
+
+env:
+  FLAKELAB_SOURCE: SOURCE
+
+jobs:
+  gate:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      # INSTALL
+      # TOOLCHAINS
+      - name: Rebuild the history and the baseline
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: flakelab ci history --branch BRANCH
+      - name: Scan the changes
+        run: |
+          flakelab scan --base "origin/$GITHUB_BASE_REF" --format markdown --fail-on none >> "$GITHUB_STEP_SUMMARY"
+          flakelab scan --base "origin/$GITHUB_BASE_REF" --format github
+      - name: Run and gate
+        if: ${{ !cancelled() }}
+        run: >-
+          flakelab run --format github --summary "$GITHUB_STEP_SUMMARY" --no-auto-quarantine
+          --events "$RUNNER_TEMP/flakelab/events.jsonl"
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: flakelab-pull-request
+          path: ${{ runner.temp }}/flakelab
+          overwrite: true
