@@ -6,6 +6,7 @@ mod diagnose;
 mod history;
 mod runs;
 mod scan;
+mod soak;
 #[path = "../../tests/e2e/support/mod.rs"]
 #[expect(dead_code, unused_imports, reason = "the tests use the rest")]
 mod support;
@@ -21,6 +22,7 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("diagnose", diagnose::run),
     ("scan", scan::run),
     ("history", history::run),
+    ("soak", soak::run),
 ];
 
 fn main() {

@@ -126,7 +126,7 @@ fn follow_changes(repo: &Repo) {
     repo.write(".flakelab/config.yml", "runer: {}\n");
     screen.shows("unknown field `runer`");
     repo.write(".flakelab/config.yml", "");
-    screen.shows("hard-sleep").press("Sjjjnowhere\r").shows("unknown revision `nowhere`");
+    screen.lacks("runer").shows("hard-sleep").press("Sjjjnowhere\r").shows("unknown revision `nowhere`");
 }
 
 #[test]

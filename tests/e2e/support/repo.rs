@@ -117,6 +117,7 @@ impl Repo {
         "BUILDKITE_COMMIT",
         "CARGO_TARGET_DIR",
         "FLAKELAB_STORE",
+        "FLAKELAB_THEME",
         "GIT_DIR",
         "GIT_INDEX_FILE",
         "GIT_WORK_TREE",
