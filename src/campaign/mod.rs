@@ -42,7 +42,6 @@ struct Bench<'a> {
     runner: &'a dyn Runner,
     site: &'a Site,
     files: Vec<String>,
-    never: Cancel,
 }
 
 pub fn now() -> Millis {
@@ -95,7 +94,7 @@ pub fn run(
     let schedule =
         Schedule::new(plan, level.0, level.1 == Network::Private, runner.can_fork(), target.settings.has_hooks());
     let files = snapshot.files().map(Into::into).collect();
-    let bench = Bench { repo, target, runner: &*runner, site: &site, files, never: Cancel::new()? };
+    let bench = Bench { repo, target, runner: &*runner, site: &site, files };
     progress(Phase::Running, &ledger.campaign);
     Drive { bench: &bench, plan, schedule, snapshot, first_sandbox, cancel, progress }.run(&mut ledger)?;
     ledger.end()

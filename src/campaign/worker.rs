@@ -2,7 +2,6 @@
 
 use super::turn::Turn;
 use super::{Bench, now};
-use crate::config::Argv;
 use crate::model::diagnosis::Trigger;
 use crate::model::{Attempt, Company, Conditions, Isolation, Network, Outcome, Process};
 use crate::report::Report;
@@ -119,32 +118,18 @@ impl<'a> Worker<'a> {
     pub fn run(&mut self, ticket: Ticket) -> Finished {
         let (bench, conditions) = (self.bench, ticket.conditions);
         let _turn = (conditions.network == Network::Host).then(|| Turn::wait(bench.repo, ticket.overlaps, self.limits));
-        let settings = &bench.target.settings;
-        let attempted =
-            self.hook("before_each", settings.before_each.as_ref(), self.limits).and_then(|()| self.attempt(ticket));
+        let mut shell = self.shell.take();
+        let (attempted, note) =
+            bench.target.between_hooks(bench.site, &mut shell, self.limits, || self.attempt(ticket));
+        self.shell = shell;
         let mut finished = attempted.unwrap_or_else(|error| {
             (self.parent, self.sandbox) = (None, None);
             Finished::broken(conditions, format!("{error:#}"))
         });
         finished.cancelled |= self.limits.cancelled() && finished.attempt.outcome != Outcome::Pass;
         (finished.overlapped, finished.in_parallel) = (ticket.overlaps, ticket.in_parallel);
-        // Cleanup is owed after a cancelled attempt too.
-        let patient = Limits { cancels: [&bench.never, &bench.never], ..self.limits };
-        if let Err(error) = self.hook("after_each", settings.after_each.as_ref(), patient) {
-            finished.notes.push(format!("{error:#}. No result was changed."));
-        }
+        finished.notes.extend(note);
         finished
-    }
-
-    /// Hooks reset the world outside, so they run outside the sandbox.
-    fn hook(&mut self, name: &str, argv: Option<&Argv>, limits: Limits) -> Result<()> {
-        let Some(argv) = argv else { return Ok(()) };
-        let target = self.bench.target;
-        let shell = match &mut self.shell {
-            Some(shell) => shell,
-            empty => empty.insert(self.bench.site.shell()?),
-        };
-        target.hook(name, argv, shell, limits)
     }
 
     fn attempt(&mut self, ticket: Ticket) -> Result<Finished> {

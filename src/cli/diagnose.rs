@@ -4,7 +4,6 @@ use super::Status;
 use super::args::{Format, one_of};
 use super::console::{self, Console};
 use crate::campaign::Plan;
-use crate::git::Touched;
 use crate::model::diagnosis::{Fix, Replay, Trigger, Twice};
 use crate::model::time::Moment;
 use crate::model::{Isolation, text, time};
@@ -13,7 +12,6 @@ use crate::workbench::{BUDGET, Proposal, Workbench, clipboard};
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
-use std::sync::mpsc;
 use std::time::Duration;
 
 #[derive(Args)]
@@ -196,26 +194,16 @@ pub fn verify(workbench: &Workbench, console: &Console, args: &VerifyArgs) -> Re
         "--watch gives many answers, and JSON is one. Leave one of them out"
     );
     let (cancel, proposal) = (console::cancel_on_signal()?, args.subject.propose(workbench)?);
-    let (sender, saves) = mpsc::channel();
-    if args.watch {
-        let workbench = workbench.clone();
-        std::thread::spawn(move || {
-            workbench.watch(|touched| matches!(touched, Touched::Bell | Touched::Polling(_)) || sender.send(()).is_ok())
-        });
-        // The first report says that watching has begun.
-        saves.recv()?;
-    }
-    loop {
+    let mut status = Status::Unknown;
+    let mut once = || {
         let proposal = workbench.propose(proposal.test(), &proposal.plan).unwrap_or(proposal.clone());
-        let status = conclude(
+        conclude(
             console.look,
             console.format,
             workbench.verify(&proposal, args.budget.unwrap_or(BUDGET), &cancel, &mut show),
-        )?;
-        let is_saved = || saves.recv_timeout(Duration::from_millis(200)).is_ok();
-        if !args.watch || !std::iter::repeat(()).take_while(|()| !cancel.is_cancelled()).any(|()| is_saved()) {
-            return Ok(status);
-        }
-        saves.try_iter().for_each(drop);
-    }
+        )
+        .map(|it| status = it)
+    };
+    if args.watch { workbench.on_every_save(&cancel, once) } else { once() }?;
+    Ok(status)
 }

@@ -84,9 +84,10 @@ fn explain(console: &Console, RunProposal { projects, selection, notes, .. }: &R
             .then(|| "No test would run.".into());
         commands.chain(chosen).chain(nothing).chain(notes.clone()).map(|line| text::one_line(&line) + "\n").collect()
     };
-    let projects = projects.iter().map(|it| json!({"runner": it.runner, "folder": it.folder, "command": it.command}));
-    console
-        .answer(text, || json!({"projects": Vec::from_iter(projects), "selected": selection.chosen, "notes": notes}))?;
+    console.answer(
+        text,
+        || json!({"projects": pages::projects_json(projects), "selected": selection.chosen, "notes": notes}),
+    )?;
     Ok(Status::Fine)
 }
 
@@ -112,7 +113,10 @@ pub fn runs(workbench: &Workbench, console: &Console, args: &RunsArgs) -> Result
 }
 
 pub fn pin(workbench: &Workbench, console: &Console, run: Option<&str>) -> Result<Status> {
-    let run = workbench.pin(run)?;
+    let run = match run {
+        Some(typed) => Some(workbench.pin(typed)?),
+        None => workbench.unpin(None).map(|()| None)?,
+    };
     let text = || match &run {
         Some(run) if run.is_complete() => format!("Pinned run {} as the baseline.\n", run.short_id()),
         Some(run) => format!(

@@ -70,10 +70,8 @@ pub fn init(workbench: &Workbench, console: &Console, args: &InitArgs) -> Result
         };
         found.chain(none).chain(files).chain([next.into()]).map(|line| text::one_line(&line) + "\n").collect()
     };
-    let runners =
-        done.projects.iter().map(|it| json!({"runner": it.runner, "folder": it.folder, "command": it.command}));
     let files = done.files.iter().map(|(path, written)| json!({"path": path, "written": written}));
-    console.answer(text, || json!({"runners": Vec::from_iter(runners), "files": Vec::from_iter(files)}))?;
+    console.answer(text, || json!({"runners": runs::projects_json(&done.projects), "files": Vec::from_iter(files)}))?;
     Ok(Status::Fine)
 }
 

@@ -70,6 +70,17 @@ fn line_of_failure(test: &TestId, output: &str) -> Option<u32> {
         .find_map(|(at, _)| output[at + file.len()..].split(|c: char| !c.is_ascii_digit()).next()?.parse().ok())
 }
 
+/// One of a few tests that were to run first and did not. Of many, some may well be skipped.
+fn absent<'t, 'c>(after: &'t [TestId], ran: impl Iterator<Item = &'c Case>) -> Option<&'t TestId> {
+    let plain = |name: &str| name.replace(char::is_whitespace, "_");
+    let names: Vec<String> = ran.map(|case| plain(case.name())).collect();
+    // A title may be filled in as it runs.
+    let has_run = |test: &TestId| {
+        names.iter().any(|name| name.contains(&plain(test.leaf().split(['$', '%', '`']).next().unwrap_or_default())))
+    };
+    after.iter().find(|test| (after.len() <= 4 || names.is_empty()) && !has_run(test))
+}
+
 impl Seen {
     fn nothing(message: String) -> Self {
         let (signature, kind, output, left_behind) = Default::default();
@@ -191,14 +202,17 @@ impl Lab for RealLab<'_> {
         // Until it has passed on a private network, that may be why it does not.
         if !self.is_network_proven
             && done.iter().all(|(seen, _)| seen.outcome != Outcome::Pass)
-            && self.bench.private.swap(false, Ordering::SeqCst)
+            && self.bench.private.load(Ordering::SeqCst)
         {
-            let on_host = self.bench.attempt(&mut self.stations[0], &triggers[0], Pace::Fresh);
-            if on_host.0.outcome == Outcome::Pass {
+            let mut passes = |is_private| {
+                self.bench.private.store(is_private, Ordering::SeqCst);
+                self.bench.attempt(&mut self.stations[0], &Trigger::default(), Pace::Fresh).0.outcome == Outcome::Pass
+            };
+            let needs_host = (0..2).all(|_| !passes(true) && passes(false));
+            self.bench.private.store(!needs_host, Ordering::SeqCst);
+            if needs_host {
                 done =
                     self.each(triggers.len(), true, |bench, station, at| bench.attempt(station, &triggers[at], pace));
-            } else {
-                self.bench.private.store(true, Ordering::SeqCst);
             }
         }
         self.is_network_proven = true;
@@ -328,25 +342,19 @@ impl Bench<'_> {
         if self.limits().cancelled() {
             bail!("it was stopped");
         }
-        let settings = &self.target.settings;
-        if settings.has_hooks() && station.hooks.is_none() {
-            station.hooks = Some(self.site.shell()?);
-        }
-        let never = Cancel::new()?;
-        let patient = Limits { deadline: self.target.timeout, cancels: [&never, &never] };
-        if let Some((argv, shell)) = settings.before_each.as_ref().zip(station.hooks.as_mut()) {
-            self.target.hook("before_each", argv, shell, patient)?;
-        }
-        let done = self.execute(station, trigger, pace);
-        if let Some((argv, shell)) = settings.after_each.as_ref().zip(station.hooks.as_mut()) {
-            // A failed cleanup changes no result.
-            let _ = self.target.hook("after_each", argv, shell, patient);
-        }
-        done
+        let Station { sandbox, parent, hooks } = station;
+        let limits = Limits { deadline: self.target.timeout, ..self.limits() };
+        self.target.between_hooks(&self.site, hooks, limits, || self.execute(sandbox, parent, trigger, pace)).0
     }
 
-    fn execute(&self, station: &mut Station, trigger: &Trigger, pace: Pace) -> Result<(Seen, Ran)> {
-        let sandbox = self.sandbox(&mut station.sandbox, &mut station.parent)?;
+    fn execute(
+        &self,
+        sandbox: &mut Option<(Network, Sandbox)>,
+        parent: &mut Option<(Reach, Warm)>,
+        trigger: &Trigger,
+        pace: Pace,
+    ) -> Result<(Seen, Ran)> {
+        let sandbox = self.sandbox(sandbox, parent)?;
         let in_process = Trigger {
             after: trigger.after.clone(),
             twice: trigger.twice.filter(|it| *it == Twice::Process),
@@ -354,8 +362,8 @@ impl Bench<'_> {
             ..Trigger::default()
         };
         if pace == Pace::Quick && *trigger == in_process && self.forks.load(Ordering::SeqCst) {
-            self.warm_up(sandbox, &mut station.parent)?;
-        } else if station.parent.take().is_some() {
+            self.warm_up(sandbox, parent)?;
+        } else if parent.take().is_some() {
             sandbox.abandon();
         }
         // Other tests may be slow, and load makes everything so. Neither is a hang.
@@ -363,7 +371,7 @@ impl Bench<'_> {
             if trigger.load.is_some() || !trigger.after.is_empty() { self.target.timeout } else { self.deadline };
         let (place, limits) = (sandbox.place().clone(), Limits { deadline, ..self.limits() });
         let (job, mut reading) = scene::prepare(&*self.runner, &place, trigger)?;
-        let ran = match &mut station.parent {
+        let ran = match parent {
             Some((_, warm)) => warm.attempt(sandbox, limits, &mut *reading)?,
             None => sandbox.begin(job).map(|()| sandbox.finish(limits, &mut *reading))?,
         };
@@ -375,21 +383,18 @@ impl Bench<'_> {
         let mut mine = self.runner.pick(&place, &report.cases);
         let second: Vec<Case> =
             mine.iter().skip(mine.len() / 2).map(|case| Case { attempt: 1, ..(*case).clone() }).collect();
-        let others = report.cases.iter().filter(|case| case.outcome.observed() && !mine.contains(case)).count();
+        let absent =
+            absent(&trigger.after, report.cases.iter().filter(|case| case.outcome.observed() && !mine.contains(case)));
         if trigger.twice == Some(Twice::Process) && mine.len() > 1 {
             mine = second.iter().collect();
         }
         let runner::Judged { outcome, message, signature, output, .. } =
             runner::judge(&report, &mine, &ran, trigger.after.is_empty());
         let seen = match outcome {
-            Outcome::Pass if others == 0 && !trigger.after.is_empty() => {
-                Seen::nothing(format!("{} did not run", trigger.after[0]))
+            Outcome::Pass if absent.is_some() => {
+                Seen::nothing(format!("{} did not run", absent.map_or("", TestId::as_str)))
             }
             Outcome::Timeout if trigger.load.is_some() => Seen::nothing("the load kept it from ending".into()),
-            // The detector also slows the test down, and only its report shows a race.
-            Outcome::Fail if trigger.race && !ran.output.contains("DATA RACE") => {
-                Seen { outcome: Outcome::Pass, ..Seen::nothing(String::new()) }
-            }
             _ => Seen {
                 kind: line_of_failure(&self.target.test, &output)
                     .map(|line| format!("{outcome} {line}"))

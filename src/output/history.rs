@@ -46,8 +46,8 @@ pub fn badge(lang: Lang, test: &TestHistory) -> (Tone, String) {
         (_, Some(signal), _) => {
             (signal_mark(signal).1, format!("{} {}", signal_mark(signal).0, lang.text(&format!("signal.{signal}"))))
         }
-        (_, _, total) if total.fails > 0 => (Tone::Bad, format!("✗ {}/{}", total.fails, total.observed())),
-        (_, _, total) if total.passes > 0 => (Tone::Good, format!("✓ {0}/{0}", total.passes)),
+        (_, _, total) if total.fails > 0 => (Tone::Bad, format!("✗ failed {}/{}", total.fails, total.observed())),
+        (_, _, total) if total.passes > 0 => (Tone::Good, format!("✓ passed {0}/{0}", total.passes)),
         _ => (Tone::Quiet, "- no trial".into()),
     }
 }

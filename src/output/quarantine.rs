@@ -15,6 +15,7 @@ pub fn badge(it: &Standing) -> (Tone, String) {
         readiness if readiness.always_fails => (Tone::Bad, "✗ always fails".into()),
         _ if it.is_expired => (Tone::Bad, "! expired".into()),
         readiness if readiness.ready => (Tone::Good, "✓ ready".into()),
+        readiness if readiness.unverified => (Tone::Warning, "≈ not verified".into()),
         readiness => (Tone::Warning, format!("≈ {}/{} clean", readiness.clean_runs, readiness.enough)),
     }
 }

@@ -3,6 +3,7 @@
 use super::json::merged;
 use super::{Look, Tone, history, phrases};
 use crate::model::{Class, Gate, Millis, Run, RunTest, text};
+use crate::suite::Project;
 use crate::workbench::{RunReport, Runs};
 use serde_json::{Value, json};
 
@@ -172,4 +173,8 @@ pub fn report_json(report: &RunReport) -> Value {
 
 pub fn list_json(runs: &Runs) -> Value {
     json!({"runs": Value::from_iter(runs.all.iter().map(|run| merged(run_json(run), json!({"pinned": runs.pinned.contains(&run.id)}))))})
+}
+
+pub fn projects_json(projects: &[Project]) -> Value {
+    projects.iter().map(|it| json!({"runner": it.runner, "folder": it.folder, "command": it.command})).collect()
 }

@@ -3,7 +3,7 @@
 use super::quarantine::{Cover, cover};
 use crate::config::GateSettings;
 use crate::model::quarantine::Entry;
-use crate::model::{Class, Extent, Gate, Millis, Outcome, RunTest, TestId, Totals, text};
+use crate::model::{Class, Extent, Gate, Millis, Outcome, RunTest, Totals, text};
 
 /// What the gate makes of one test that failed.
 #[derive(Debug, PartialEq)]
@@ -25,11 +25,11 @@ pub fn gaps(extent: &Extent, tests: &[RunTest]) -> Vec<String> {
 }
 
 /// The gate, and a ruling for each test that failed. `tests` have their classes. No past excuses a failure.
-/// `broken` are the tests that have failed too often on these inputs to be flaking.
+/// `broken` names the tests that have failed too often on these inputs to be flaking.
 pub fn decide(
     tests: &[RunTest],
     gaps: &[String],
-    (quarantine, broken): (&[Entry], &[TestId]),
+    (quarantine, broken): (&[Entry], &[String]),
     settings: &GateSettings,
     now: Millis,
 ) -> (Gate, Vec<Option<Ruling>>) {
@@ -41,7 +41,7 @@ pub fn decide(
         });
         let exemption = settings.exemptions.iter().find(|it| it.test == test.id && is_retried_pass);
         let (blocks, reason) = match (cover(test, quarantine, now), exemption) {
-            (Cover::Whole, _) if broken.contains(&test.id) => {
+            (Cover::Whole, _) if broken.contains(&test.name()) => {
                 (true, "it has stopped passing, which no quarantine covers".into())
             }
             (Cover::Whole, _) => (false, "a known failure, in quarantine".into()),
@@ -90,7 +90,8 @@ mod tests {
     fn a_quarantine_covers_known_failures_until_it_expires() {
         for (id, letters, now, want) in [
             ("a::q", "FF", 9, Green),
-            ("a::q[1]", "FP", 9, Green),
+            ("a::q", "FP", 9, Green),
+            ("a::q[1]", "FP", 9, Red),
             ("a::q", "FG", 9, Red),
             ("a::q", "F", 10, Red),
             ("a::q", "P", 10, Green),

@@ -133,6 +133,8 @@ pub struct Readiness {
     /// So many passes in a row would come less than one time in twenty at that rate.
     pub enough: u32,
     pub ready: bool,
+    /// A trigger is known to make it fail, and has not been seen to have stopped. Plain passes say nothing of that.
+    pub unverified: bool,
     pub always_fails: bool,
 }
 
@@ -148,11 +150,12 @@ impl std::fmt::Display for Readiness {
             text::count(self.clean_runs, "clean run"),
             self.enough,
             if self.ready { "were" } else { "would be" }
-        )
+        )?;
+        f.write_str(if self.unverified { ", once `verify` has shown its known cause to be fixed" } else { "" })
     }
 }
 
-pub fn readiness(entry: &Entry, rounds: &[Round], inputs: &[String]) -> Readiness {
+pub fn readiness(entry: &Entry, rounds: &[Round], inputs: &[String], unverified: bool) -> Readiness {
     let Evidence { fails, attempts, .. } = entry.evidence;
     let failure_rate = (fails > 0).then(|| f64::from(fails) / f64::from(attempts.max(fails)));
     let rate = failure_rate.unwrap_or(0.01).min(0.5);
@@ -162,7 +165,7 @@ pub fn readiness(entry: &Entry, rounds: &[Round], inputs: &[String]) -> Readines
     let is_beyond_chance = streak >= 3 && failure_rate.unwrap_or(rate).min(0.8).powf(streak.into()) < 0.01;
     let always_fails = is_beyond_chance || (streak >= 3 && is_real_failure(rounds, inputs));
     let enough = stats::passes_to_rule_out(rate);
-    Readiness { clean_runs, failure_rate, enough, ready: clean_runs >= enough, always_fails }
+    Readiness { clean_runs, failure_rate, enough, ready: clean_runs >= enough && !unverified, unverified, always_fails }
 }
 
 #[cfg(test)]
@@ -221,8 +224,12 @@ mod tests {
     #[test]
     fn a_failure_restarts_the_count_of_clean_runs() {
         let entry = Entry { evidence: Evidence { fails: 41, attempts: 1000, flip_rate: 0.1 }, ..Entry::default() };
-        let got = readiness(&entry, &rounds("P P P F P P"), &[]);
+        let got = readiness(&entry, &rounds("P P P F P P"), &[], false);
         assert_eq!((got.clean_runs, got.enough, got.ready, got.always_fails), (2, 72, false, false));
-        assert!(readiness(&entry, &rounds("P F F F"), &[]).always_fails);
+        assert!(readiness(&entry, &rounds("P F F F"), &[], false).always_fails);
+        assert_eq!(
+            [false, true].map(|unverified| readiness(&entry, &rounds(&["P"; 72].join(" ")), &[], unverified).ready),
+            [true, false]
+        );
     }
 }

@@ -44,7 +44,13 @@ pub fn steps(
     // Naming a package whose files are all left out by their tags is an error, so Go is asked which it builds.
     let template =
         r#"{{range .TestGoFiles}}{{$.Dir}}/{{println .}}{{end}}{{range .XTestGoFiles}}{{$.Dir}}/{{println .}}{{end}}"#;
-    let tags = base.argv.iter().chain(&target.settings.args).filter(|word| word.starts_with("-tags="));
+    let words = [&base.argv[..], &target.settings.args].concat();
+    let is_flag = |word: &str| word.trim_start_matches('-') == "tags" && word.starts_with('-');
+    let tags = words
+        .iter()
+        .enumerate()
+        .filter(|&(at, word)| is_flag(word.split('=').next().unwrap_or(word)) || (at > 0 && is_flag(&words[at - 1])))
+        .map(|(_, word)| word);
     let list = target.job(["go", "list", "-e", "-f", template], &base.folder).args(tags).args(["./..."]);
     let listed = (!wanted.is_all()).then(|| builder.read(&list)).transpose()?;
     let built: Option<BTreeSet<String>> =

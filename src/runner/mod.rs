@@ -9,6 +9,7 @@ mod cargo_suite;
 mod custom;
 mod go;
 mod go_suite;
+mod hooks;
 mod jest;
 mod js;
 mod judge;
@@ -227,22 +228,6 @@ impl Target {
         let rest = self.settings.env.get(variable).cloned().or_else(|| std::env::var(variable).ok());
         let first = first.to_string_lossy().into_owned();
         [first].into_iter().chain(rest.filter(|rest| !rest.is_empty())).collect::<Vec<_>>().join(":")
-    }
-
-    /// Runs `before_each` or `after_each` in the real working tree.
-    pub fn hook(&self, name: &str, argv: &config::Argv, shell: &mut Shell, limits: Limits) -> Result<()> {
-        let env = self.settings.env.clone().into_iter().collect();
-        let job = Job { env, spare: true, ..Job::new(self.fill(argv, Path::new("")), &self.root) };
-        let ran = shell.run(&job, limits, &mut ());
-        let said = failure::complaint(&ran.output);
-        match ran.ending {
-            _ if ran.succeeded() => Ok(()),
-            Ending::Broken(reason) => bail!("{name} failed: {reason}"),
-            Ending::Exited(exit) => {
-                bail!("{name} failed with {}", format!("{exit}: {said}").trim_end_matches([':', ' ']))
-            }
-            _ => bail!("{name} did not finish"),
-        }
     }
 
     /// The hooks, and the variables from config, each with its label.

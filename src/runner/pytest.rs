@@ -198,10 +198,11 @@ impl Runner for Pytest {
     fn suite(&mut self, builder: &mut Builder, place: &Place, wanted: &Wanted) -> Result<Vec<Step>> {
         self.build(builder)?;
         let path = place.reports.join("wanted.json");
+        let only = wanted.only.as_ref().filter(|_| wanted.all_but.is_none());
         let shard = wanted.shard.map(|shard| [shard.index, shard.count]);
         fs::write(
             &path,
-            serde_json::json!({"root": place.root, "only": wanted.only, "shard": shard, "done": wanted.done})
+            serde_json::json!({"root": place.root, "only": only, "all_but": wanted.all_but, "shard": shard, "done": wanted.done})
                 .to_string(),
         )?;
         let (job, reading) = Files::journal(place).with(self.job(self.argv(""), place).env("FLAKELAB_WANTED", path));

@@ -14,6 +14,8 @@ pub struct Wanted {
     pub known: Vec<TestId>,
     /// Tests and files. Without them, whatever the runner finds.
     pub only: Option<BTreeSet<TestId>>,
+    /// The same in other words, for a runner that finds tests which the source does not show.
+    pub all_but: Option<Vec<String>>,
     pub shard: Option<Shard>,
     /// After a crash, those that have had their turn. The rest then run one at a time.
     pub done: Option<HashSet<TestId>>,

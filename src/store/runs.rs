@@ -43,15 +43,19 @@ impl Store {
         })
     }
 
-    /// With no run, takes every pin away.
-    pub fn pin(&self, run: Option<&Run>) -> Result<()> {
-        self.with(|db| match run {
-            Some(run) => Ok(db.execute(
+    pub fn pin(&self, run: &Run) -> Result<()> {
+        self.with(|db| {
+            Ok(db.execute(
                 "INSERT OR REPLACE INTO pins VALUES (?, ?)",
                 [run.series.as_deref().unwrap_or_default(), &run.id],
-            )?),
-            None => Ok(db.execute("DELETE FROM pins", [])?),
+            )?)
         })?;
+        self.announce();
+        Ok(())
+    }
+
+    pub fn unpin(&self, run: Option<&str>) -> Result<()> {
+        self.with(|db| Ok(db.execute("DELETE FROM pins WHERE ?1 IS NULL OR run = ?1", [run])?))?;
         self.announce();
         Ok(())
     }

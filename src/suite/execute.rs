@@ -58,18 +58,23 @@ pub fn execute(
     let mut run = Execution { site: &site, shell: site.shell()?, limits, results, tally, doing, progress };
     let mut ends = Vec::new();
     for project in projects.iter().take_while(|_| !cancel.is_cancelled()) {
-        let label = format!("{} in ./{}", project.runner, project.folder.display());
+        let label = project.to_string();
         let (first, files) = (run.results.seen.len(), BTreeSet::from_iter(project.tests.iter().map(TestId::file)));
         let only = match &selection.chosen {
             Some(chosen) => Some(chosen.keys().filter(|test| files.contains(&test.file())).cloned().collect()),
-            None => project.is_crowded.then_some(files),
+            None => (!project.others.is_empty()).then_some(files),
         };
         if only.as_ref().is_some_and(BTreeSet::is_empty) {
             continue;
         }
         run.show(label.clone());
-        let wanted =
-            Wanted { known: project.tests.clone(), only, shard: options.shard.filter(|it| it.count > 1), done: None };
+        let wanted = Wanted {
+            known: project.tests.clone(),
+            only,
+            all_but: selection.chosen.is_none().then(|| project.others.clone()),
+            shard: options.shard.filter(|it| it.count > 1),
+            done: None,
+        };
         let gaps = run.project(project, wanted, alone).unwrap_or_else(|error| vec![format!("{error:#}")]);
         run.results.gaps.extend(gaps.iter().filter(|_| !cancel.is_cancelled()).map(|gap| format!("{label}: {gap}")));
         for _ in 0..options.retries {
@@ -121,22 +126,16 @@ impl Execution<'_> {
     /// One process, between the hooks.
     fn process(&mut self, target: &Target, job: &Job, mut reading: Box<dyn Reading>) -> Result<(Report, Ran)> {
         // Hooks have a shell of their own, because the end of a job takes every process of its shell with it.
-        let mut hooks = target.settings.has_hooks().then(|| self.site.shell()).transpose()?;
-        if let Some((argv, shell)) = target.settings.before_each.as_ref().zip(hooks.as_mut()) {
-            target.hook("before_each", argv, shell, self.limits)?;
-        }
-        let mut show = |so_far| (self.progress)(&self.doing, self.tally + so_far);
-        let ran = self.shell.run(
-            job,
-            self.limits,
-            &mut Live { reading: &mut *reading, show: &mut show, shown: Instant::now() },
-        );
-        if let Some((argv, shell)) = target.settings.after_each.as_ref().zip(hooks.as_mut()) {
-            let never = Cancel::new()?;
-            let cleaned = target.hook("after_each", argv, shell, Limits { cancels: [&never, &never], ..self.limits });
-            self.results.notes.extend(cleaned.err().map(|error| format!("{error:#}. No result was changed.")));
-        }
-        Ok((reading.report(&ran), ran))
+        let (ran, note) = target.between_hooks(self.site, &mut None, self.limits, || {
+            let mut show = |so_far| (self.progress)(&self.doing, self.tally + so_far);
+            Ok(self.shell.run(
+                job,
+                self.limits,
+                &mut Live { reading: &mut *reading, show: &mut show, shown: Instant::now() },
+            ))
+        });
+        self.results.notes.extend(note);
+        ran.map(|ran| (reading.report(&ran), ran))
     }
 
     /// Returns what it cannot account for. After a crash it goes on with the tests that were not reached.
@@ -164,9 +163,10 @@ impl Execution<'_> {
         loop {
             let (place, had_done, mut crashes) = (self.place()?, done.len(), Vec::new());
             let steps = runner.suite(&mut self.builder(), &place, &wanted)?;
+            let mut listed = results::Listed::new();
             for Step { job, reading, identify } in steps {
                 let (mut report, ran) = self.process(&project.target, &job, reading)?;
-                let seen = results::read(&mut report, &ran, &identify);
+                let seen = results::read(&mut report, &ran, &mut listed, &identify);
                 let is_blamed = report.cases.iter().any(|case| case.was_last() && case.outcome.failed());
                 match results::gap(&report, &ran) {
                     Some(gap) if report.cases.iter().any(|case| case.was_last()) && runner.can_resume() => {

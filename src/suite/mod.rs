@@ -23,8 +23,14 @@ pub struct Project {
     pub folder: PathBuf,
     pub command: Vec<String>,
     tests: Vec<TestId>,
-    /// Left to itself, its runner would also find tests that are excluded or another project's.
-    is_crowded: bool,
+    /// Files that its runner would also find, but that are excluded or another project's.
+    others: Vec<String>,
+}
+
+impl std::fmt::Display for Project {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} in ./{}", self.runner, self.folder.display())
+    }
 }
 
 /// Groups tests into projects, and gives the files with tests that no runner claims. Runs nothing.
@@ -52,7 +58,7 @@ pub fn projects(root: &Path, config: &Config, tests: &[TestId]) -> (Vec<Project>
         }
         if at == projects.len() {
             let command = runner.suite_command();
-            projects.push(Project { target, runner: name, folder, command, tests: Vec::new(), is_crowded: false });
+            projects.push(Project { target, runner: name, folder, command, tests: Vec::new(), others: Vec::new() });
         }
         projects[at].tests.extend(tests);
     }
@@ -64,11 +70,12 @@ pub fn projects(root: &Path, config: &Config, tests: &[TestId]) -> (Vec<Project>
         // Go and Cargo stop at another manifest by themselves.
         let stops_at =
             |other: usize| ["go test", "cargo test"].contains(&project.runner) && folders[other] != project.folder;
-        project.is_crowded = claims.iter().any(|&(file, owner)| {
+        let others = claims.iter().filter(|&&(file, owner)| {
             owner.is_none_or(|other| other != at && !stops_at(other))
                 && Path::new(file).starts_with(&project.folder)
                 && language(file) == language(project.target.test.path())
         });
+        project.others = others.map(|(file, _)| (*file).into()).collect();
     }
     (projects, unclaimed)
 }

@@ -38,7 +38,15 @@ impl Seen {
     }
 }
 
-pub fn read(report: &mut Report, ran: &Ran, identify: &dyn Fn(&Case) -> Option<TestId>) -> Vec<Seen> {
+/// How often each test has been listed. A module that is built into two binaries makes two tests of each of its own.
+pub type Listed = HashMap<(TestId, Option<String>), u32>;
+
+pub fn read(
+    report: &mut Report,
+    ran: &Ran,
+    listed: &mut Listed,
+    identify: &dyn Fn(&Case) -> Option<TestId>,
+) -> Vec<Seen> {
     match ran.ending {
         Ending::TimedOut(_) => {
             report.cases.iter_mut().filter(|case| case.open).for_each(|case| case.outcome = Outcome::Fatal)
@@ -53,7 +61,7 @@ pub fn read(report: &mut Report, ran: &Ran, identify: &dyn Fn(&Case) -> Option<T
     }
     // A test that had ended stands, whatever became of its process.
     let finished = Ran { ending: Ending::Exited(Exit::Code(1)), ..ran.clone() };
-    let mut listed: HashMap<(TestId, Option<String>), u32> = HashMap::new();
+
     let mut seen = |case: &Case| {
         let test = identify(case)?;
         let count = listed.entry((test.clone(), case.variant.clone())).or_default();

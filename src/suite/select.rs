@@ -53,14 +53,14 @@ impl Selection {
 /// The inner error of each step is why it must be everything.
 type Chosen = Result<BTreeMap<TestId, String>, String>;
 
-/// `last_tested` is the commit of the latest complete run.
+/// `last_green` is the commit of this branch's latest run that was complete and green.
 pub fn select(
     repo: &Repo,
     config: &Config,
     tests: &[TestId],
     select: &Select,
     base: Option<&str>,
-    last_tested: Option<String>,
+    last_green: Option<String>,
 ) -> Result<Selection> {
     let mut note = None;
     let chosen = match select {
@@ -77,25 +77,26 @@ pub fn select(
                     Err(format!("there is no branch {branch} to compare with, and no --base"))
                 }
                 from => {
-                    let mut changed = repo.changed_paths(&from.clone().map_or(Scope::Uncommitted, Scope::Base))?;
+                    let mut changed = changes(repo, from.clone())?;
                     // On the default branch itself, as in CI after a push, the branch has no changes of its own.
-                    if changed.is_empty() {
-                        let since = last_tested.filter(|_| base.is_none()).and_then(|commit| {
-                            Some((
-                                repo.changed_paths(&Scope::Base(commit.clone())).ok().filter(|it| !it.is_empty())?,
-                                commit,
-                            ))
-                        });
-                        note = Some(match since {
-                            Some((paths, commit)) => {
-                                changed = paths;
-                                format!("The changes are those since {commit:.8}, the last commit with a complete run.")
-                            }
-                            None => format!(
-                                "Nothing differs from {}. --base names another revision.",
-                                from.as_deref().unwrap_or("HEAD")
-                            ),
-                        });
+                    if changed.is_empty() && base.is_none() && repo.head()?.branch.is_none_or(|own| own == branch) {
+                        let Some((paths, commit)) =
+                            last_green.and_then(|commit| Some((changes(repo, Some(commit.clone())).ok()?, commit)))
+                        else {
+                            let why = format!(
+                                "Everything ran, because this is {branch} itself and there is no green run to compare with. --base names a revision."
+                            );
+                            return Ok(Selection { chosen: None, note: Some(why) });
+                        };
+                        (changed, note) = (
+                            paths,
+                            Some(format!("The changes are those since {commit:.8}, the last commit with a green run.")),
+                        );
+                    } else if changed.is_empty() {
+                        note = Some(format!(
+                            "Nothing differs from {}. --base names another revision.",
+                            from.as_deref().unwrap_or("HEAD")
+                        ));
                     }
                     affected(repo, config, tests, &changed)?
                 }
@@ -125,16 +126,20 @@ fn expand(listed: &[TestId], tests: &[TestId], why: &str) -> Chosen {
     Ok(chosen)
 }
 
+fn changes(repo: &Repo, base: Option<String>) -> Result<BTreeSet<String>> {
+    let is_input = |path: &String| {
+        let generated =
+            std::path::Path::new(path).ancestors().skip(1).any(|it| crate::git::is_generated(&repo.root.join(it)));
+        path == config::PATH || !(repo.is_ours(path.as_ref()) || generated)
+    };
+    Ok(repo.changed_paths(&base.map_or(Scope::Uncommitted, Scope::Base))?.into_iter().filter(is_input).collect())
+}
+
 fn affected(repo: &Repo, config: &Config, tests: &[TestId], changed: &BTreeSet<String>) -> Result<Chosen> {
     let files = Vec::from_iter(BTreeSet::from_iter(repo.files()?.into_iter().chain(changed.iter().cloned())));
     let users = imports::users(&repo.root, &files);
     let test_files: BTreeSet<&str> = tests.iter().map(TestId::path).collect();
     let mut chosen = BTreeMap::new();
-    let is_input = |path: &&String| {
-        let generated =
-            std::path::Path::new(path).ancestors().skip(1).any(|it| crate::git::is_generated(&repo.root.join(it)));
-        *path == config::PATH || !(repo.is_ours(path.as_ref()) || generated)
-    };
     let place = |path: &String| {
         let mut found = BTreeMap::new();
         let mut is_placed = false;
@@ -173,7 +178,7 @@ fn affected(repo: &Repo, config: &Config, tests: &[TestId], changed: &BTreeSet<S
             Err(format!("{path} changed, and no import or `covers` entry leads from it to a test"))
         }
     };
-    for path in changed.iter().filter(is_input) {
+    for path in changed {
         match place(path) {
             Ok(found) => found.into_iter().for_each(|(test, why)| {
                 if test.path() == path || !chosen.contains_key(&test) {

@@ -179,11 +179,12 @@ impl Background {
                 )
             }),
             Effect::ProposeRun(request) => {
-                let proposal = self
-                    .workbench
-                    .propose_run(request)
-                    .and_then(|it| self.workbench.is_run_approved(&it).map(|approved| (Box::new(it), approved)));
-                let _ = self.events.send(Event::RunProposed(told(proposal)));
+                self.spawn(move |workbench, _| {
+                    let proposal = workbench.propose_run(request);
+                    Event::RunProposed(told(
+                        proposal.and_then(|it| workbench.is_run_approved(&it).map(|approved| (Box::new(it), approved))),
+                    ))
+                });
             }
             Effect::StartRun(proposal) => self.launch(Work::Run, move |workbench, events, cancel| {
                 // If the answer cannot be kept, the user is only asked again.
@@ -225,9 +226,11 @@ impl Background {
                 self.wrote(self.workbench.save(&name, &text).map(|path| format!("Saved to {}.", path.display())))
             }
             Effect::CancelRun => self.cancel(Work::Run),
-            Effect::Pin(run) => self.wrote(self.workbench.pin(run.as_deref()).map(|run| {
-                run.map_or("Took the pin away.".into(), |run| format!("Pinned run {} as the baseline.", run.short_id()))
-            })),
+            Effect::Pin(run, true) => self
+                .wrote(self.workbench.pin(&run).map(|run| format!("Pinned run {} as the baseline.", run.short_id()))),
+            Effect::Pin(run, false) => {
+                self.wrote(self.workbench.unpin(Some(&run)).map(|()| "Took the pin away.".into()))
+            }
             Effect::Decide(deed, test, reason) => self.wrote(
                 self.workbench
                     .decide(deed, &test, &reason)

@@ -73,7 +73,7 @@ pub enum Effect {
     Copy(String),
     /// A file's name and text.
     Save(String, String),
-    Pin(Option<String>),
+    Pin(String, bool),
     Decide(Deed, TestId, String),
     Import(String),
     Accept(Vec<Finding>),

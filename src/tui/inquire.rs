@@ -31,7 +31,12 @@ impl State {
 
     /// `None` for an action that is not about causes.
     pub(super) fn inquire(&mut self, action: Action) -> Option<Vec<Effect>> {
-        if action == Action::Cancel && self.inquiry.is_some() && self.cancellable().is_none() {
+        let is_meant = || {
+            self.overlay.is_some()
+                || self.cancellable().is_none()
+                || self.selected().and_then(Row::test).is_some_and(|test| self.is_inquiring_into(test))
+        };
+        if action == Action::Cancel && self.inquiry.is_some() && is_meant() {
             return Some(vec![Effect::CancelInquiry]);
         }
         let test = match &self.overlay {
@@ -96,6 +101,9 @@ impl State {
     /// A save puts the armed tests in line, and each is verified once the machine is free.
     pub(super) fn verify_armed(&mut self) -> Option<Effect> {
         self.due.retain(|test| self.armed.contains(test));
-        self.inquiry.is_none().then(|| self.due.pop())?.map(|test| Effect::Ask(Question::Verify, test))
+        let is_free = self.inquiry.is_none() && !self.is_asking && !matches!(self.overlay, Some(Overlay::Confirm(..)));
+        let test = is_free.then(|| self.due.pop())??;
+        self.is_asking = true;
+        Some(Effect::Ask(Question::Verify, test))
     }
 }

@@ -3,6 +3,7 @@
 use super::action::{Action, Tab};
 use super::event::Effect;
 use super::field::Field;
+use super::inquire::Question;
 use super::overlay::Overlay;
 use super::state::{Row, State};
 use crate::campaign::Plan;
@@ -24,6 +25,11 @@ impl State {
                 let select = (action == Action::RerunWith).then_some(Select::Changed);
                 Effect::ProposeRun(RunRequest { select, ..RunRequest::default() })
             }
+            (Action::Rerun, Some(Row::Entry(Standing { entry, readiness, .. })))
+                if readiness.unverified && self.list().marked.is_empty() =>
+            {
+                Effect::Ask(Question::Verify, entry.id.clone())
+            }
             // As many passes as its release still lacks.
             (Action::Rerun, Some(Row::Entry(Standing { entry, readiness, .. })))
                 if !readiness.ready && self.list().marked.is_empty() =>
@@ -38,7 +44,7 @@ impl State {
             }
             (Action::Pin, Some(Row::Run(run))) => {
                 let is_pinned = self.runs.iter().flatten().any(|runs| runs.pinned.contains(&run.id));
-                Effect::Pin((!is_pinned).then(|| run.id.clone()))
+                Effect::Pin(run.id.clone(), !is_pinned)
             }
             (Action::Quarantine | Action::Renew, Some(row)) => {
                 let standing = self.entry_of(row).cloned();

@@ -46,6 +46,11 @@ impl Pager {
     fn rows(&self, columns: usize) -> Vec<(usize, Range<usize>)> {
         let rows = self.lines.iter().enumerate().flat_map(|(at, line)| {
             let line = line.to_string();
+            // A runner's rule, as wide as its terminal, would take two rows here.
+            let is_rule = ["====", "____", "----"].iter().any(|it| {
+                line.starts_with(it) && line.get(columns..).is_some_and(|over| over.chars().all(|c| it.starts_with(c)))
+            });
+            let line = if is_rule { line[..columns].to_owned() } else { line };
             let start = |piece: &str| piece.as_ptr().addr() - line.as_ptr().addr();
             Vec::from_iter(
                 text::wrap(&line, columns).into_iter().map(|piece| (at, start(piece)..start(piece) + piece.len())),

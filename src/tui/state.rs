@@ -133,6 +133,8 @@ pub struct State {
     /// The tests to verify on every save, and those of them that are waiting to be.
     pub armed: Vec<TestId>,
     pub due: Vec<TestId>,
+    /// One of those has been asked for, and has yet to start.
+    pub is_asking: bool,
     pub jobs: Vec<Job>,
     pub last_finished: Option<JobId>,
     pub most_active: usize,

@@ -272,8 +272,14 @@ fn operated() -> State {
         signatures,
         ..Entry::default()
     };
-    let readiness =
-        Readiness { clean_runs: 212, failure_rate: Some(0.04), enough: 74, ready: true, always_fails: false };
+    let readiness = Readiness {
+        clean_runs: 212,
+        failure_rate: Some(0.04),
+        enough: 74,
+        ready: true,
+        unverified: false,
+        always_fails: false,
+    };
     let ward = Ward { tests: vec![Standing { entry, readiness, ..Standing::default() }], log: Vec::new() };
     feed(
         &mut state,

@@ -16,13 +16,9 @@ impl State {
         if matches!(event, Event::Touched(Touched::Files(_) | Touched::Everything)) {
             self.due = self.armed.clone();
         }
-        let is_asking = matches!(event, Event::Asked(..));
+        self.is_asking &= !matches!(event, Event::Asked(..));
         let mut effects = self.handle(event);
-        effects.extend(
-            (!is_asking && self.overlay.as_ref().is_none_or(|it| !matches!(it, Overlay::Confirm(..))))
-                .then(|| self.verify_armed())
-                .flatten(),
-        );
+        effects.extend(self.verify_armed());
         effects.extend(self.start_queued());
         self.settle_selection();
         let subject = self.selected().map(|row| self.subject_of(row));

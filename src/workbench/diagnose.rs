@@ -2,15 +2,15 @@
 
 use super::{Proposal, Workbench};
 use crate::campaign::now;
-use crate::config::file;
 use crate::diagnose::{self, Hints, RealLab};
+use crate::git::Touched;
 use crate::model::diagnosis::{Cause, Diagnosis, Inquiry, Replay, Trigger};
 use crate::model::{Company, Tally, TestId};
 use crate::sandbox::Cancel;
 use crate::store::Store;
-use anyhow::Result;
+use anyhow::{Context, Result};
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 pub const BUDGET: Duration = Duration::from_secs(120);
@@ -37,14 +37,11 @@ pub struct Inquiries {
     pub verification: Option<Replay>,
 }
 
-fn zone_offset() -> i64 {
-    let seconds = (now() / 1000) as libc::time_t;
-    // SAFETY: `tm` is plain data, and both pointers are to live locals.
-    unsafe {
-        let mut local: libc::tm = std::mem::zeroed();
-        libc::localtime_r(&seconds, &mut local);
-        local.tm_gmtoff as _
-    }
+/// `date` knows the zones, and `zone` is the runner's own if config gives one.
+fn zone_offset(zone: Option<&String>) -> Option<i64> {
+    let output = std::process::Command::new("date").arg("+%z").envs(zone.map(|zone| ("TZ", zone))).output().ok()?;
+    let digits: i64 = str::from_utf8(&output.stdout).ok()?.trim().parse().ok()?;
+    Some(digits / 100 * 3600 + digits % 100 * 60)
 }
 
 impl Workbench {
@@ -57,7 +54,8 @@ impl Workbench {
                 Inquiry::Diagnosis(new) => {
                     let known = by_test.entry(new.test.clone()).or_default();
                     // Once it is mended nothing shows it any more, and its trigger is what proves that.
-                    if new.proof.is_some() || known.diagnosis.as_ref().is_none_or(|old| old.proof.is_none()) {
+                    let worth = |it: &Diagnosis| it.proof.as_ref().map(|proof| proof.control.is_some());
+                    if known.diagnosis.as_ref().is_none_or(|old| worth(&new) >= worth(old)) {
                         *known = Inquiries { diagnosis: Some(*new), verification: None };
                     }
                 }
@@ -83,7 +81,7 @@ impl Workbench {
             signatures: failures.into_iter().map(|it| it.signature).collect(),
             failing_order: store.order_of_failure(test)?,
             now: now(),
-            zone_offset: zone_offset(),
+            zone_offset: zone_offset(self.config()?.runner_for(test.path()).env.get("TZ")).unwrap_or(0),
             seed: fastrand::u64(..),
         })
     }
@@ -196,12 +194,24 @@ impl Workbench {
         self.replay(proposal, plan, budget, cancel, show)
     }
 
-    /// Beside the history, where it changes no test's inputs.
-    pub fn save(&self, name: &str, text: &str) -> Result<PathBuf> {
-        let name: String =
-            name.chars().map(|c| if c.is_alphanumeric() || c == '.' || c == '_' { c } else { '-' }).collect();
-        let path = self.store.join("saved").join(&name[name.floor_char_boundary(name.len().saturating_sub(120))..]);
-        file::write_atomically(&path, text.as_bytes())
-            .map(|()| path.strip_prefix(&self.folder).map_or(path.clone(), Into::into))
+    /// Calls `again` once it is watching, and then after every save until it is cancelled.
+    pub fn on_every_save(&self, cancel: &Cancel, mut again: impl FnMut() -> Result<()>) -> Result<()> {
+        let ((sender, saves), workbench) = (mpsc::channel(), self.clone());
+        let watcher = std::thread::spawn(move || {
+            workbench.watch(|touched| matches!(touched, Touched::Bell | Touched::Polling(_)) || sender.send(()).is_ok())
+        });
+        while !cancel.is_cancelled() {
+            match saves.recv_timeout(Duration::from_millis(200)) {
+                Ok(()) => {
+                    saves.try_iter().for_each(drop);
+                    again()?;
+                }
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => {
+                    return watcher.join().unwrap_or(Ok(())).context("cannot watch the working tree");
+                }
+            }
+        }
+        Ok(())
     }
 }

@@ -39,7 +39,7 @@ fn of(name: &'static str, result: Result<String>) -> Check {
 
 impl Workbench {
     fn check_runner(&self, project: &Project) -> Check {
-        let (program, found) = (&project.command[0], format!("{} in ./{}", project.runner, project.folder.display()));
+        let (program, found) = (&project.command[0], project.to_string());
         let path = project
             .target
             .settings

@@ -1,11 +1,13 @@
-//! History out, as events.
+//! History out as events, and pages to files.
 
 use super::Workbench;
+use crate::config::file;
 use crate::model::{Attempt, Execution, Identity, Reported, TestId};
 use crate::report::events::{Event, Extra};
 use crate::store::Store;
 use anyhow::Result;
 use std::io::Write;
+use std::path::PathBuf;
 
 fn identity_of(test: &TestId) -> Identity {
     let suite = test.name().strip_suffix(test.leaf()).unwrap_or_default().trim_end_matches("::");
@@ -13,6 +15,15 @@ fn identity_of(test: &TestId) -> Identity {
 }
 
 impl Workbench {
+    /// Beside the history, where it changes no test's inputs.
+    pub fn save(&self, name: &str, text: &str) -> Result<PathBuf> {
+        let name: String =
+            name.chars().map(|c| if c.is_alphanumeric() || c == '.' || c == '_' { c } else { '-' }).collect();
+        let path = self.store.join("saved").join(&name[name.floor_char_boundary(name.len().saturating_sub(120))..]);
+        file::write_atomically(&path, text.as_bytes())
+            .map(|()| path.strip_prefix(&self.folder).map_or(path.clone(), Into::into))
+    }
+
     /// Writes one of our own runs, or everything. Returns how many events that was.
     pub fn export(&self, out: &mut dyn Write, run: Option<&str>) -> Result<u64> {
         let Some(store) = Store::existing(&self.store)? else { return Ok(0) };

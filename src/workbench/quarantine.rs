@@ -5,6 +5,7 @@ use crate::campaign::{self, now};
 use crate::config::owners;
 use crate::config::quarantine::Quarantine;
 use crate::git::Snapshot;
+use crate::model::diagnosis::{Fix, Trigger};
 use crate::model::quarantine::{Deed, Entry, Logged, Round};
 use crate::model::time::{DAY, Moment};
 use crate::model::{FailureKind, RunTest, Signal, TestId};
@@ -163,13 +164,21 @@ impl Workbench {
         let inquiries = if tests.is_empty() { HashMap::new() } else { self.inquiries()? };
         let standing = |(entry, snapshot): (Entry, &Snapshot)| {
             let (test, inputs) = (&entry.id, self.inputs_now(snapshot, &entry.id)?);
-            let cases = self
-                .rounds_by_case(test)?
-                .into_iter()
-                .filter(|rounds| rounds.last().is_some_and(|it| it.at >= entry.added.0));
+            let inquiries = inquiries.get(test).cloned().unwrap_or_default();
+            let has_trigger =
+                inquiries.diagnosis.iter().flat_map(|it| &it.proof).any(|proof| proof.trigger != Trigger::default());
+            let cases = self.rounds_by_case(test)?;
+            let since =
+                cases.iter().flatten().filter(|it| it.tally.fails > 0).map(|it| it.at).fold(entry.added.0, i64::max);
+            let unverified = has_trigger
+                && inquiries.verification.as_ref().is_none_or(|it| it.result != Fix::Fixed || it.at < since);
+            let has_a_say = |last: &Round| {
+                last.at >= entry.added.0 || entry.signatures.iter().any(|it| it.case.as_ref() == Some(&last.test))
+            };
+            let cases = cases.into_iter().filter(|rounds| rounds.last().is_some_and(has_a_say));
             // Of a test with parameters, the one that is least ready speaks for all.
             let readiness = cases
-                .map(|rounds| policy::readiness(&entry, &rounds, &inputs))
+                .map(|rounds| policy::readiness(&entry, &rounds, &inputs, unverified))
                 .min_by_key(|it| (!it.always_fails, it.clean_runs));
             let name = test.leaf().split(['[', '/', '(']).next().unwrap_or_default();
             let is_gone = match self.text_of(test.path()) {
@@ -184,8 +193,8 @@ impl Workbench {
                 policy::cover(&RunTest { id: test.clone(), ..RunTest::default() }, std::slice::from_ref(&entry), now())
                     == Cover::Expired;
             Ok(Standing {
-                readiness: readiness.unwrap_or_else(|| policy::readiness(&entry, &[], &inputs)),
-                inquiries: inquiries.get(test).cloned().unwrap_or_default(),
+                readiness: readiness.unwrap_or_else(|| policy::readiness(&entry, &[], &inputs, unverified)),
+                inquiries,
                 is_expired,
                 is_gone,
                 entry,

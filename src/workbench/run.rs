@@ -5,7 +5,7 @@ use super::{Workbench, origin};
 use crate::campaign::now;
 use crate::config::approvals;
 use crate::config::quarantine::Quarantine;
-use crate::model::{Company, Extent, Origin, Run, RunTest, Seal, Shard, TestId, Try, text};
+use crate::model::{Company, Extent, Gate, Origin, Run, RunTest, Seal, Shard, TestId, Try, text};
 use crate::runner;
 use crate::sandbox::Cancel;
 use crate::store::{Store, new_uuid};
@@ -30,14 +30,13 @@ pub struct RunProposal {
     pub projects: Vec<Project>,
     pub selection: Selection,
     pub notes: Vec<String>,
+    /// Files that were selected, and that no runner claims.
+    unrunnable: Vec<String>,
 }
 
 impl RunProposal {
     fn approvals(&self) -> impl Iterator<Item = String> {
-        let key = |it: &Project| {
-            format!("suite {} in ./{} with {}", it.runner, it.folder.display(), it.target.settings.digest())
-        };
-        self.projects.iter().map(key)
+        self.projects.iter().map(|it| format!("suite {it} with {}", it.target.settings.digest()))
     }
 }
 
@@ -50,15 +49,23 @@ impl Workbench {
         let files = self.repo.files()?.into_iter().filter(|path| runner::may_hide_tests(root, path));
         tests.extend(files.filter(|path| root.join(path).is_file() && !self.is_generated(path)).map(TestId::from));
         let (projects, unclaimed) = suite::projects(root, &config, &tests);
-        let last_tested = || self.runs().ok()?.all.into_iter().find(Run::is_complete)?.commit;
-        let select =
-            |select| suite::select(&self.repo, &config, &tests, select, request.base.as_deref(), last_tested());
+        let branch = self.repo.head()?.branch;
+        let is_green = |run: &Run| {
+            run.is_complete()
+                && run.gate == Gate::Green
+                && run.series == request.judging.project
+                && (branch.is_none() || run.branch == branch)
+        };
+        let last_green = || self.runs().ok()?.all.into_iter().find(is_green)?.commit;
+        let select = |select| suite::select(&self.repo, &config, &tests, select, request.base.as_deref(), last_green());
         let selection = request.select.as_ref().map(select).transpose()?.unwrap_or_default();
         let left_out = unclaimed.first().map(|first| {
             let count = text::count(unclaimed.len(), "test file");
             format!("No runner was found for {count}, such as {first}. Set runner.use, runner.command or run.exclude.")
         });
+        let is_chosen = |file: &String| selection.chosen.iter().flatten().any(|(test, _)| test.path() == file);
         Ok(RunProposal {
+            unrunnable: unclaimed.iter().filter(|file| is_chosen(file)).cloned().collect(),
             notes: selection.note.iter().cloned().chain(left_out).collect(),
             request,
             projects,
@@ -75,13 +82,22 @@ impl Workbench {
     }
 
     pub fn run(&self, proposal: &RunProposal, cancel: &Cancel, progress: Progress) -> Result<RunReport> {
-        let RunProposal { request, projects, selection, notes } = proposal;
+        let RunProposal { request, projects, selection, notes, unrunnable } = proposal;
         let (store, head, started_at) = (Store::open(&self.store)?, self.repo.head()?, now());
         let retries = request.retries.unwrap_or(self.config()?.run.retries);
         let options =
             Options { shard: request.shard, retries, timeout: request.timeout.unwrap_or(Duration::from_secs(600)) };
         let alone = |test: &TestId| self.target(test, Company::Alone, options.timeout);
-        let results = suite::execute(&self.repo, (projects, selection), &options, &alone, cancel, progress)?;
+        let mut results = suite::execute(&self.repo, (projects, selection), &options, &alone, cancel, progress)?;
+        results
+            .gaps
+            .extend(unrunnable.iter().map(|file| format!("{file} was selected, and no runner was found for it")));
+        let is_left_out = results.seen.is_empty()
+            && request.shard.is_none()
+            && selection.chosen.as_ref().is_some_and(|it| !it.is_empty());
+        results.notes.extend(is_left_out.then(|| {
+            "Tests were selected, but their runner found none to run. Its own settings may leave them out.".into()
+        }));
 
         let ci = origin::from_ci(|name| std::env::var(name).ok());
         let branch = request.judging.branch.clone().or(head.branch).or(ci.branch.clone());

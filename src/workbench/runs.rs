@@ -106,12 +106,15 @@ impl Workbench {
         let mut broken = Vec::new();
         for test in tests.iter_mut().filter(|test| test.failures().next().is_some()) {
             let mut rounds = self.rounds(store, &test.id)?;
-            broken.extend((test.tally().passes == 0 && has_broken(&rounds)).then(|| test.id.clone()));
+            rounds.retain(|round| {
+                test.variant.iter().flat_map(|it| it.split(", ")).all(|part| round.inputs.contains(part))
+            });
+            broken.extend((test.tally().passes == 0 && has_broken(&rounds)).then(|| test.name()));
             rounds.pop();
             test.flaked_before = flaky_record(&rounds);
         }
         class::classify(&run, &mut tests, &before, |test| {
-            cover(test, &quarantine.tests, now) == Cover::Whole && !broken.contains(&test.id)
+            cover(test, &quarantine.tests, now) == Cover::Whole && !broken.contains(&test.name())
         });
         let (verdict, rulings) = gate::decide(&tests, &run.extent.gaps, (&quarantine.tests, &broken), &gate, now);
         for (test, ruling) in tests.iter_mut().zip(rulings).filter_map(|(test, ruling)| Some((test, ruling?))) {
@@ -166,10 +169,13 @@ impl Workbench {
         Ok(RunReport { run, tests, against, quarantined: Vec::new() })
     }
 
-    /// With no run, takes the pins away.
-    pub fn pin(&self, typed: Option<&str>) -> Result<Option<Run>> {
-        let run = typed.map(|typed| self.runs()?.find(typed).cloned()).transpose()?;
-        Store::open(&self.store)?.pin(run.as_ref())?;
-        Ok(run)
+    pub fn pin(&self, typed: &str) -> Result<Run> {
+        let run = self.runs()?.find(typed)?.clone();
+        Store::open(&self.store)?.pin(&run).map(|()| run)
+    }
+
+    /// With no run, takes every pin away.
+    pub fn unpin(&self, run: Option<&str>) -> Result<()> {
+        Store::existing(&self.store)?.map_or(Ok(()), |store| store.unpin(run))
     }
 }

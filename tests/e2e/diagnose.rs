@@ -62,7 +62,10 @@ fn a_later_polluter_is_found_reproduced_and_its_fix_proven() {
     repo.write("src/lib.rs", POLLUTED.replace("raises_the", "lifts_the"));
     assert_eq!(repo.run(&["verify", "keeps"]).code, 3, "a polluter that did not run proves nothing");
     repo.write("src/lib.rs", POLLUTED.replace("99", "10")).run(&["quarantine", "add", "keeps", "--reason", "polluted"]);
-    assert_eq!(repo.run(&["verify", "keeps"]).code, 0);
+    repo.run(&["rerun", "keeps"]);
+    repo.run(&["quarantine", "release", "keeps"]).assert_refused(&["299 clean runs", "once `verify`"]);
+    let mut watching = Terminal::open(&repo, &["verify", "keeps", "--watch"]);
+    assert_eq!(watching.shows("✓ fixed").press("\x03").exit_code(), 0);
     assert!(repo.run(&["quarantine", "release", "keeps", "--reason", "mended"]).stdout.contains("✓ fixed"));
 }
 

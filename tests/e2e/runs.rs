@@ -153,6 +153,19 @@ fn what_is_unaccounted_for_is_unknown() {
 }
 
 #[test]
+fn a_module_in_two_binaries_is_two_tests_and_no_retry() {
+    let repo = small_shop();
+    repo.write("src/both.rs", "#[test]\nfn it() { assert!(option_env!(\"CARGO_BIN_NAME\").is_some()); }")
+        .write("src/lib.rs", "mod both;")
+        .write("src/main.rs", "mod both;\nfn main() {}");
+    let answer = run(repo.write(".flakelab/config.yml", "gate: {accept_retried_pass: true}"), "", &[]);
+    assert_eq!(
+        (&answer["gate"], &ids(&answer, "new")[..2]),
+        (&"red".into(), &["src/both.rs::it".into(), "src/both.rs::it #2".into()][..])
+    );
+}
+
+#[test]
 fn a_crash_fails_its_own_test_and_the_rest_still_run() {
     let crashed = run(&small_shop(), "crash", &[]);
     assert_eq!(
@@ -407,6 +420,9 @@ fn selection_follows_imports_and_otherwise_runs_everything() {
         assert_eq!(selected("changed"), want, "{path}");
         repo.git(&["reset", "-q", "--hard", "main"]);
     }
+    repo.git(&["switch", "-q", "main"]);
+    assert!(selected("changed").contains("this is main itself"));
+    repo.git(&["switch", "-q", "topic"]);
     assert_eq!(selected("covers:REQ-7"), "py/tests/test_cart.py::test_it");
     assert!(selected("covers:REQ-8").contains("has no key"));
     let nothing = run(&repo, "", &["--select", "changed"]);

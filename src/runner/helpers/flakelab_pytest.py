@@ -304,6 +304,7 @@ class WholeRun(Journal):
             wanted = load(file)
         self.base, self.root = str(config.rootpath), wanted["root"]
         self.shard, self.done = wanted["shard"], set(wanted["done"] or ())
+        self.all_but = set(wanted["all_but"] or ())
         by_file: dict[str, list[str]] = {}
         for test in wanted["only"] or ():
             by_file.setdefault(test.partition("::")[0], []).append(test)
@@ -325,13 +326,13 @@ class WholeRun(Journal):
             and zlib.crc32(test.encode("utf-8", "replace")) % self.shard[1] + 1 != self.shard[0]
         ):
             return False
-        return test not in self.done
+        return test not in self.done and path not in self.all_but
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
         is_module = collection_path.suffix == ".py" and collection_path.name != "__init__.py"
-        if self.only is None or not is_module:
-            return None
-        return relative(real_path(collection_path), self.root) not in self.only or None
+        path = relative(real_path(collection_path), self.root)
+        is_unwanted = path in self.all_but or (self.only is not None and path not in self.only)
+        return (is_module and is_unwanted) or None
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         file = self.identity(report.nodeid)[0]

@@ -129,7 +129,9 @@ impl View<'_> {
                 lines.extend(self.reported(history, detail, columns));
                 (&past.campaign, past.stale, history.passed_in)
             }
-            (_, _, Some(history)) => return [lines, self.reported(history, detail, columns)].concat(),
+            (_, _, Some(history)) => {
+                return [lines, self.failure(columns), self.reported(history, detail, columns)].concat();
+            }
             _ => {
                 let hint = if row.test().is_some() {
                     "Not rerun yet. Press r to find out if it flakes."
@@ -171,6 +173,15 @@ impl View<'_> {
         lines
     }
 
+    fn failure(self, columns: usize) -> Vec<Line<'static>> {
+        let message = self
+            .state
+            .telling()
+            .filter(|it| it.outcome.failed())
+            .map(|it| text::fit(&text::one_line(&it.message), columns.saturating_sub(LABEL)));
+        message.map(|message| self.labelled("Failure", &message, Style::new(), columns)).unwrap_or_default()
+    }
+
     fn live(self, job: &Job, columns: usize) -> Vec<Line<'static>> {
         let label = if matches!(job.stage, Stage::Queued) { "Queued" } else { "Running" };
         let mut lines = vec![Line::from([vec![self.label(label)], self.counters(job.campaign.tally)].concat())];
@@ -208,14 +219,7 @@ impl View<'_> {
             state.lang.rate(campaign.tally).into_iter().flat_map(|rate| self.labelled("Rate", &rate, plain, columns)),
         );
         lines.extend(self.strip("Attempts", detail.recent.iter().map(|attempt| attempt.outcome), columns));
-        if let Some(attempt) = state.telling().filter(|attempt| attempt.outcome.failed()) {
-            lines.extend(self.labelled(
-                "Failure",
-                &text::fit(&text::one_line(&attempt.message), columns.saturating_sub(LABEL)),
-                plain,
-                columns,
-            ));
-        }
+        lines.extend(self.failure(columns));
         for note in state.lang.notes(campaign, passed_in) {
             lines.extend(self.labelled("Note", &note, plain, columns));
         }

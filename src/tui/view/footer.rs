@@ -118,6 +118,9 @@ impl View<'_> {
                 ))
             })
             .collect();
+        if self.state.tab == Tab::Quarantine {
+            hints.sort_by_key(|(action, _)| !matches!(action, Action::Rerun | Action::Quarantine | Action::Renew));
+        }
         loop {
             let line = self.hints(&hints.iter().map(|(_, hint)| hint.clone()).collect::<Vec<_>>());
             let spare = |keep: &[Action]| hints.iter().rposition(|(action, _)| !keep.contains(action));

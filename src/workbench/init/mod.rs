@@ -76,8 +76,7 @@ impl Workbench {
     /// `source` is the git URL from which CI installs flakelab.
     pub fn init(&self, github: bool, source: Option<&str>) -> Result<Initialised> {
         let projects = self.propose_run(RunRequest::default())?.projects;
-        let found: Vec<String> =
-            projects.iter().map(|it| format!("{} in ./{}", it.runner, it.folder.display())).collect();
+        let found: Vec<String> = projects.iter().map(Project::to_string).collect();
         let found = if found.is_empty() {
             "no tests with a built-in runner".into()
         } else {
