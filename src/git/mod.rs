@@ -99,11 +99,24 @@ impl Repo {
         Self { own_files: inside.collect(), ..self }
     }
 
-    /// The remote's default branch, else `main` or `master`.
+    /// The remote's default branch, else `main` or `master`, else the one that the CI names.
     pub fn default_branch(&self) -> String {
         let remote = command::line(self, &["symbolic-ref", "--short", "refs/remotes/origin/HEAD"]);
-        let local = || ["main", "master"].into_iter().find(|name| self.has_revision(name)).unwrap_or("main").into();
-        remote.map_or_else(local, |name| name.trim_start_matches("origin/").into())
+        let usual = || {
+            ["main", "master"]
+                .into_iter()
+                .find(|name| self.has_revision(name) || self.has_revision(&format!("origin/{name}")))
+        };
+        // A CI's checkout knows neither the remote's HEAD nor any branch but its own.
+        let by_ci = || {
+            ["CI_DEFAULT_BRANCH", "GITHUB_BASE_REF"]
+                .iter()
+                .find_map(|name| std::env::var(name).ok().filter(|it| !it.is_empty()))
+        };
+        (remote.map(|name| name.trim_start_matches("origin/").into()))
+            .or_else(|| usual().map(Into::into))
+            .or_else(by_ci)
+            .unwrap_or_else(|| "main".into())
     }
 
     pub fn has_revision(&self, revision: &str) -> bool {

@@ -257,11 +257,16 @@ fn the_workbench_imports_follows_other_writers_and_reruns() {
         .write(".flakelab/config.yml", "runner: {command: ['true']}")
         .write("../ci.xml", junit("test_a", "test_waits", true));
     let mut screen = Terminal::open(&repo, &[]);
-    screen.shows("hard-sleep").press("i../ci.xml\r").shows("junit, 0 passed, 1 failed").press("q").shows("✗ 1/1");
+    screen
+        .shows("hard-sleep")
+        .press("i../ci.xml\r")
+        .shows("junit, 0 passed, 1 failed")
+        .press("q")
+        .shows("✗ failed 1/1");
     import(&repo, &junit("test_a", "test_waits", false), &[]);
     screen
         .shows("~ inputs changed")
-        .shows("Reports  ✗✓")
+        .shows("Reports   ✗✓")
         .press("\r")
         .shows("Timeline (2 of 2)")
         .shows("refund is 0")
