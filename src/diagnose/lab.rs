@@ -1,46 +1,20 @@
-//! Provoked attempts at a real test, each in a sandbox like a campaign's.
+//! The lab for a real test: builds it, keeps the budget, and spreads attempts over the cores.
 
+use super::bench::{Bench, Station};
 use super::{Lab, Pace, Reach, Seen, scene};
-use crate::campaign::{self, Plan, Turn};
+use crate::campaign::{self, Plan};
 use crate::git::{Repo, Snapshot};
-use crate::model::diagnosis::{Trigger, Twice};
+use crate::model::diagnosis::Trigger;
 use crate::model::{Campaign, Isolation, Network, Outcome, TestId};
-use crate::report::Case;
-use crate::runner::{self, Abilities, Builder, Runner, Target};
-use crate::sandbox::{Cancel, Ending, Limits, Ran, Sandbox, Shell, Site, Warm};
-use anyhow::{Result, bail};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use crate::runner::{self, Abilities, Builder, Target};
+use crate::sandbox::{Cancel, Limits, Site};
+use anyhow::Result;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 /// Under this, a fresh attempt is cheap enough to make by the hundred.
 const LIGHT: Duration = Duration::from_millis(60);
-
-/// One sandbox, and the parent that waits in it.
-#[derive(Default)]
-struct Station {
-    sandbox: Option<(Network, Sandbox)>,
-    parent: Option<(Reach, Warm)>,
-    hooks: Option<Shell>,
-}
-
-/// What the stations share.
-struct Bench<'a> {
-    repo: &'a Repo,
-    target: Target,
-    runner: Box<dyn Runner>,
-    files: Vec<String>,
-    isolation: Isolation,
-    private: AtomicBool,
-    forks: AtomicBool,
-    draws: AtomicBool,
-    reach: Reach,
-    /// One with which the test has passed, for the parents.
-    hash_seed: Option<u32>,
-    deadline: Duration,
-    cancels: [Cancel; 2],
-    site: Site,
-}
 
 type Known<'a> = Box<dyn Fn() -> Vec<TestId> + 'a>;
 
@@ -60,32 +34,6 @@ pub struct RealLab<'a> {
     race: Option<Result<(), String>>,
     /// Dropping it ends the thread that keeps the budget.
     _timer: mpsc::Sender<()>,
-}
-
-/// The last line of the test's own file that its output names. Lines cannot move during a diagnosis.
-fn line_of_failure(test: &TestId, output: &str) -> Option<u32> {
-    let file = format!("{}:", test.path().rsplit('/').next()?);
-    output
-        .rmatch_indices(&file)
-        .find_map(|(at, _)| output[at + file.len()..].split(|c: char| !c.is_ascii_digit()).next()?.parse().ok())
-}
-
-/// One of a few tests that were to run first and did not. Of many, some may well be skipped.
-fn absent<'t, 'c>(after: &'t [TestId], ran: impl Iterator<Item = &'c Case>) -> Option<&'t TestId> {
-    let plain = |name: &str| name.replace(char::is_whitespace, "_");
-    let names: Vec<String> = ran.map(|case| plain(case.name())).collect();
-    // A title may be filled in as it runs.
-    let has_run = |test: &TestId| {
-        names.iter().any(|name| name.contains(&plain(test.leaf().split(['$', '%', '`']).next().unwrap_or_default())))
-    };
-    after.iter().find(|test| (after.len() <= 4 || names.is_empty()) && !has_run(test))
-}
-
-impl Seen {
-    fn nothing(message: String) -> Self {
-        let (signature, kind, output, left_behind) = Default::default();
-        Self { outcome: Outcome::Unknown, message, signature, kind, output, left_behind }
-    }
 }
 
 impl<'a> RealLab<'a> {
@@ -271,142 +219,5 @@ impl Lab for RealLab<'_> {
     fn clock_obstacle(&self) -> Option<String> {
         let missing = || scene::libfaketime().is_none().then(|| "libfaketime is not installed".into());
         self.abilities().is_static.then(|| "libfaketime cannot reach a Go program".into()).or_else(missing)
-    }
-}
-
-impl Bench<'_> {
-    fn limits(&self) -> Limits<'_> {
-        Limits { deadline: self.deadline, cancels: [&self.cancels[0], &self.cancels[1]] }
-    }
-
-    fn sandbox<'s>(
-        &self,
-        sandbox: &'s mut Option<(Network, Sandbox)>,
-        parent: &mut Option<(Reach, Warm)>,
-    ) -> Result<&'s mut Sandbox> {
-        let network = if self.private.load(Ordering::SeqCst) { Network::Private } else { Network::Host };
-        if sandbox.take_if(|(was, _)| *was != network).is_some() {
-            *parent = None;
-        }
-        Ok(match sandbox {
-            Some((_, sandbox)) => sandbox,
-            empty => &mut empty.insert((network, self.site.sandbox(self.isolation, network, &self.files)?)).1,
-        })
-    }
-
-    /// Leaves a parent waiting that has loaded every test in reach, if one can fork.
-    fn warm_up(&self, sandbox: &mut Sandbox, parent: &mut Option<(Reach, Warm)>) -> Result<()> {
-        if parent.take_if(|(reach, warm)| *reach < self.reach || !warm.reusable).is_some() {
-            sandbox.abandon();
-        }
-        if parent.is_none() {
-            let job = scene::prepare(
-                &*self.runner,
-                sandbox.place(),
-                &Trigger { hash_seed: self.hash_seed, ..Trigger::default() },
-            )?
-            .0;
-            let job = self.runner.loading(job, sandbox.place(), self.reach == Reach::Suite);
-            let patient = Limits { deadline: self.target.timeout, ..self.limits() };
-            *parent = Warm::start(sandbox, job, patient)?.ok().map(|warm| (self.reach, warm));
-            self.forks.fetch_and(parent.is_some(), Ordering::SeqCst);
-        }
-        Ok(())
-    }
-
-    fn list(&self, station: &mut Station) -> Result<Vec<TestId>> {
-        let sandbox = self.sandbox(&mut station.sandbox, &mut station.parent)?;
-        self.warm_up(sandbox, &mut station.parent)?;
-        self.runner.listed(sandbox.place())
-    }
-
-    fn attempt(&self, station: &mut Station, trigger: &Trigger, pace: Pace) -> (Seen, Duration) {
-        let is_private = self.private.load(Ordering::SeqCst);
-        let _turn = (!is_private).then(|| Turn::wait(self.repo, false, self.limits()));
-        match self.between_hooks(station, trigger, pace) {
-            Ok((_, ran))
-                if ran.traces.reached_out && is_private && trigger.after.is_empty() && trigger.copies.is_none() =>
-            {
-                self.private.store(false, Ordering::SeqCst);
-                self.attempt(station, trigger, pace)
-            }
-            Ok((seen, ran)) => (seen, ran.duration),
-            Err(error) => {
-                (station.parent, station.sandbox) = (None, None);
-                (Seen::nothing(format!("{error:#}")), Duration::ZERO)
-            }
-        }
-    }
-
-    fn between_hooks(&self, station: &mut Station, trigger: &Trigger, pace: Pace) -> Result<(Seen, Ran)> {
-        if self.limits().cancelled() {
-            bail!("it was stopped");
-        }
-        let Station { sandbox, parent, hooks } = station;
-        let limits = Limits { deadline: self.target.timeout, ..self.limits() };
-        self.target.between_hooks(&self.site, hooks, limits, || self.execute(sandbox, parent, trigger, pace)).0
-    }
-
-    fn execute(
-        &self,
-        sandbox: &mut Option<(Network, Sandbox)>,
-        parent: &mut Option<(Reach, Warm)>,
-        trigger: &Trigger,
-        pace: Pace,
-    ) -> Result<(Seen, Ran)> {
-        let sandbox = self.sandbox(sandbox, parent)?;
-        let in_process = Trigger {
-            after: trigger.after.clone(),
-            twice: trigger.twice.filter(|it| *it == Twice::Process),
-            random_seed: trigger.random_seed,
-            ..Trigger::default()
-        };
-        if pace == Pace::Quick && *trigger == in_process && self.forks.load(Ordering::SeqCst) {
-            self.warm_up(sandbox, parent)?;
-        } else if parent.take().is_some() {
-            sandbox.abandon();
-        }
-        // Other tests may be slow, and load makes everything so. Neither is a hang.
-        let deadline =
-            if trigger.load.is_some() || !trigger.after.is_empty() { self.target.timeout } else { self.deadline };
-        let (place, limits) = (sandbox.place().clone(), Limits { deadline, ..self.limits() });
-        let (job, mut reading) = scene::prepare(&*self.runner, &place, trigger)?;
-        let ran = match parent {
-            Some((_, warm)) => warm.attempt(sandbox, limits, &mut *reading)?,
-            None => sandbox.begin(job).map(|()| sandbox.finish(limits, &mut *reading))?,
-        };
-        if let Ending::Broken(reason) = &ran.ending {
-            bail!("{reason}");
-        }
-        self.draws.fetch_or(self.runner.has_drawn(&place), Ordering::SeqCst);
-        let report = reading.report(&ran);
-        let mut mine = self.runner.pick(&place, &report.cases);
-        let second: Vec<Case> =
-            mine.iter().skip(mine.len() / 2).map(|case| Case { attempt: 1, ..(*case).clone() }).collect();
-        let absent =
-            absent(&trigger.after, report.cases.iter().filter(|case| case.outcome.observed() && !mine.contains(case)));
-        if trigger.twice == Some(Twice::Process) && mine.len() > 1 {
-            mine = second.iter().collect();
-        }
-        let runner::Judged { outcome, message, signature, output, .. } =
-            runner::judge(&report, &mine, &ran, trigger.after.is_empty());
-        let seen = match outcome {
-            Outcome::Pass if absent.is_some() => {
-                Seen::nothing(format!("{} did not run", absent.map_or("", TestId::as_str)))
-            }
-            Outcome::Timeout if trigger.load.is_some() => Seen::nothing("the load kept it from ending".into()),
-            _ => Seen {
-                kind: line_of_failure(&self.target.test, &output)
-                    .map(|line| format!("{outcome} {line}"))
-                    .or(signature.clone())
-                    .unwrap_or_default(),
-                outcome,
-                message,
-                signature: signature.unwrap_or_default(),
-                output,
-                left_behind: campaign::left_behind(&ran, &self.repo.root),
-            },
-        };
-        Ok((seen, ran))
     }
 }

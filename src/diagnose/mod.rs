@@ -2,6 +2,7 @@
 //!
 //! The experiments know only a [`Lab`], so that they can be held against simulated tests.
 
+mod bench;
 mod chance;
 mod evidence;
 mod inquest;

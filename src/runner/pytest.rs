@@ -13,6 +13,13 @@ use std::{env, fs};
 const MANIFESTS: [&str; 7] =
     ["pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg", "setup.py"];
 
+const PLUGIN: [(&str, &str); 4] = [
+    ("flakelab_pytest.py", include_str!("helpers/flakelab_pytest.py")),
+    ("flakelab_journal.py", include_str!("helpers/flakelab_journal.py")),
+    ("flakelab_lineups.py", include_str!("helpers/flakelab_lineups.py")),
+    ("flakelab_fork.py", include_str!("helpers/flakelab_fork.py")),
+];
+
 struct Pytest {
     target: Target,
     folder: PathBuf,
@@ -102,7 +109,9 @@ impl Runner for Pytest {
     }
 
     fn build(&mut self, builder: &mut Builder) -> Result<()> {
-        self.helpers = builder.helper("flakelab_pytest.py", include_str!("helpers/flakelab_pytest.py"))?;
+        for (name, source) in PLUGIN {
+            self.helpers = builder.helper(name, source)?;
+        }
         self.helpers.pop();
         Ok(())
     }

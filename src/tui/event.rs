@@ -15,7 +15,7 @@ use crossterm::event::{KeyEvent, MouseEvent};
 /// Work that failed reaches the screen as its message.
 pub type Outcome<T> = Result<T, String>;
 
-/// A campaign of this session.
+/// A campaign that was started on this screen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct JobId(pub usize);
 

@@ -16,7 +16,7 @@ pub enum Question {
 }
 
 impl State {
-    /// The one under way, else the latest of this session, else the stored one.
+    /// The one under way, else the one that has just ended, else the stored one.
     pub fn diagnosis_of(&self, test: &TestId) -> Option<&Diagnosis> {
         let own = self.inquiry.iter().chain(&self.last_inquiry).find_map(|it| match it {
             Inquiry::Diagnosis(it) if it.test == *test => Some(&**it),

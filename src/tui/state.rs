@@ -21,7 +21,7 @@ pub enum Stage {
     Done(Outcome<Box<Answer>>),
 }
 
-/// A campaign of this session.
+/// A campaign that was started on this screen.
 pub struct Job {
     pub id: JobId,
     pub proposal: Proposal,
