@@ -113,6 +113,9 @@ pub struct Seal {
 pub struct Coverage {
     pub lines_covered: u64,
     pub lines_total: u64,
+    /// Covered and in all, for Go. The percentage is then of these.
+    #[serde(default)]
+    pub statements: Option<(u64, u64)>,
     pub percent: f64,
     /// The percentage that it is held against. A run that is not complete has none.
     pub trailing: Option<f64>,

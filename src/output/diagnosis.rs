@@ -144,7 +144,17 @@ fn excerpt(output: &str, message: &str) -> Vec<String> {
     let output = text::clean(output);
     let lines: Vec<&str> = output.trim_matches('\n').lines().collect();
     let start = text::fit(message, 30);
-    let at = lines.iter().position(|line| line.contains("DATA RACE") || line.starts_with("SIGQUIT"));
+    // Of a hang's stacks, the test's own: the last goroutine to begin before the first mention of a test file.
+    let in_test = || {
+        lines
+            .iter()
+            .position(|line| line.contains("_test.go:") && line.contains(" +0x"))
+            .filter(|_| output.contains("SIGQUIT"))
+    };
+    let at = lines
+        .iter()
+        .position(|line| line.contains("DATA RACE"))
+        .or_else(|| lines[..in_test()?].iter().rposition(|line| line.starts_with("goroutine ")));
     let at = at.or_else(|| {
         Some(lines.iter().position(|line| line.contains(start.trim_end_matches('…')))?.saturating_sub(OUTPUT_LINES / 2))
     });

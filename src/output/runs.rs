@@ -76,7 +76,9 @@ pub fn coverage(run: &Run) -> Option<String> {
         None if run.is_complete() => String::new(),
         None => ", not compared, since the run is not complete".into(),
     };
-    Some(format!("Coverage {:.1}% ({} of {} lines){trend}", it.percent, it.lines_covered, it.lines_total))
+    let ((covered, all), unit) =
+        it.statements.map_or(((it.lines_covered, it.lines_total), "lines"), |counts| (counts, "statements"));
+    Some(format!("Coverage {:.1}% ({covered} of {all} {unit}){trend}", it.percent))
 }
 
 /// What there is to say of a test besides its class.

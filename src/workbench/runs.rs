@@ -121,7 +121,7 @@ impl Workbench {
             (test.blocks, test.reason) = (ruling.blocks, Some(ruling.reason));
         }
         match self.read_coverage(lines, &judging.coverage, written_since) {
-            Ok(lines) => run.coverage = lines.map(|lines| coverage::assess(lines, &run, &earlier, &trunk, coverage)),
+            Ok(lines) => run.coverage = lines.map(|lines| coverage::assess(&lines, &run, &earlier, &trunk, coverage)),
             Err(error) => run.notes.push(format!("This run has no coverage: {error:#}.")),
         }
         (run.gate, run.totals, run.baseline) = (verdict, Totals::of(&tests), against.as_ref().map(|it| it.id.clone()));
@@ -135,7 +135,7 @@ impl Workbench {
         mut lines: Lines,
         files: &[PathBuf],
         written_since: Option<Millis>,
-    ) -> Result<Option<(u64, u64)>> {
+    ) -> Result<Option<Lines>> {
         for path in files {
             let mut read = || {
                 let file = File::open(self.folder.join(path))?;
@@ -147,7 +147,7 @@ impl Workbench {
             read().with_context(|| path.display().to_string())?;
         }
         ensure!(files.is_empty() || lines.counts().1 > 0, "its coverage report has no lines");
-        Ok(Some(lines.counts()).filter(|(_, all)| *all > 0))
+        Ok(Some(lines).filter(|lines| lines.counts().1 > 0))
     }
 
     pub fn runs(&self) -> Result<Runs> {

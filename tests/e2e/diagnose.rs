@@ -145,6 +145,16 @@ fn go_causes() {
 }
 
 #[test]
+#[ignore = "needs Go"]
+fn a_go_hang_shows_its_stack() {
+    let repo = Repo::new();
+    repo.write("go.mod", "module m\n")
+        .write("a_test.go", "package m\nimport \"testing\"\nfunc TestHangs(t *testing.T) { select {} }\n");
+    let done = repo.run(&["provoke", "TestHangs", "--runs", "1", "--timeout", "5"]);
+    assert!(done.code == 1 && done.stdout.contains("m.TestHangs("), "{done:?}");
+}
+
+#[test]
 #[ignore = "needs Node, Jest, Vitest, Mocha and Playwright Test"]
 fn javascript_polluters() {
     for (script, imports) in [

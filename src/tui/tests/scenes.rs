@@ -201,6 +201,7 @@ fn run(number: u32) -> Run {
     let coverage = Coverage {
         lines_covered: 90 - 3 * u64::from(number),
         lines_total: 100,
+        statements: None,
         percent: (90 - 3 * number).into(),
         trailing: Some(88.5),
         dropped: number == 2,
