@@ -2,8 +2,8 @@ use crate::status;
 use crate::support::{Repo, SLEEPY, Terminal};
 use std::time::{Duration, Instant};
 
-/// Every key but those that quit, and Enter, Esc, Tab, an arrow, a click and the wheel.
-const KEYS: &str = "12345jkgGrRdDvVo=cecsbxnphiOtS /CwT?yyyrr1jaz漢";
+/// Every key but those that quit, as the help can; and Enter, Esc, Tab, an arrow, a click and the wheel.
+const KEYS: &str = "12345jkgGrRdDvVo=cecsbxnphiOtS /CwTyyyrr1jaz漢";
 const MORE: [&str; 9] =
     ["\r", "\r", "\x1b\x1b[<64;9;9M", "\t", "\x1b[B", "\x1b[<0;9;5M", "\x1b[<65;9;9M", "\x1b", "\x1b"];
 
