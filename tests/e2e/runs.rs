@@ -251,8 +251,8 @@ fn neither_another_target_nor_a_lasting_break_passes_for_a_flake() {
         assert_eq!(run(&repo, "late", &["--target-url", "https://staging.example"])["gate"], "red");
     }
     run(&repo, "", &[]);
-    run(&repo, "late", &[]);
-    assert_eq!(repo.run(&["quarantine", "add", "settles", "--reason", "late"]).code, 0);
+    assert!(repo.run(&["quarantine", "list"]).stdout.contains("empty"));
+    assert!(run(&repo, "late", &[])["quarantined"].to_string().contains("settles"));
     repo.write("src/lib.rs", "// a bug").commit();
     assert_eq!(run(&repo, "late", &[])["gate"], "green");
     repo.command(&["rerun", "settles", "--runs", "9"]).env("MOOD", "late").output().unwrap();
