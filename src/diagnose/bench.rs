@@ -46,21 +46,30 @@ fn line_of_failure(test: &TestId, output: &str) -> Option<u32> {
         .find_map(|(at, _)| output[at + file.len()..].split(|c: char| !c.is_ascii_digit()).next()?.parse().ok())
 }
 
-/// One of a few tests that were to run first and did not. Of many, some may well be skipped.
-fn absent<'t, 'c>(after: &'t [TestId], ran: impl Iterator<Item = &'c Case>) -> Option<&'t TestId> {
+/// Of more tests than this, some may well be skipped or fail.
+const FEW: usize = 4;
+
+fn is_among(test: &TestId, cases: &[&Case]) -> bool {
     let plain = |name: &str| name.replace(char::is_whitespace, "_");
-    let names: Vec<String> = ran.map(|case| plain(case.name())).collect();
     // A title may be filled in as it runs.
-    let has_run = |test: &TestId| {
-        names.iter().any(|name| name.contains(&plain(test.leaf().split(['$', '%', '`']).next().unwrap_or_default())))
-    };
-    after.iter().find(|test| (after.len() <= 4 || names.is_empty()) && !has_run(test))
+    let title = plain(test.leaf().split(['$', '%', '`']).next().unwrap_or_default());
+    cases.iter().any(|case| plain(case.name()).contains(&title))
+}
+
+/// One of a few tests that were to run first and did not.
+fn absent<'t>(after: &'t [TestId], ran: &[&Case]) -> Option<&'t TestId> {
+    after.iter().find(|test| (after.len() <= FEW || ran.is_empty()) && !is_among(test, ran))
+}
+
+fn failed_first(after: &[TestId], ran: &[&Case]) -> Vec<TestId> {
+    let failed: Vec<&Case> = ran.iter().copied().filter(|case| case.outcome.failed()).collect();
+    after.iter().filter(|test| after.len() <= FEW && is_among(test, &failed)).cloned().collect()
 }
 
 impl Seen {
     pub(super) fn nothing(message: String) -> Self {
-        let (signature, kind, output, left_behind) = Default::default();
-        Self { outcome: Outcome::Unknown, message, signature, kind, output, left_behind }
+        let (signature, kind, output, left_behind, failed_first) = Default::default();
+        Self { outcome: Outcome::Unknown, message, signature, kind, output, left_behind, failed_first }
     }
 }
 
@@ -173,8 +182,8 @@ impl Bench<'_> {
         let mut mine = self.runner.pick(&place, &report.cases);
         let second: Vec<Case> =
             mine.iter().skip(mine.len() / 2).map(|case| Case { attempt: 1, ..(*case).clone() }).collect();
-        let absent =
-            absent(&trigger.after, report.cases.iter().filter(|case| case.outcome.observed() && !mine.contains(case)));
+        let others = Vec::from_iter(report.cases.iter().filter(|case| case.outcome.observed() && !mine.contains(case)));
+        let absent = absent(&trigger.after, &others);
         if trigger.twice == Some(Twice::Process) && mine.len() > 1 {
             mine = second.iter().collect();
         }
@@ -195,6 +204,7 @@ impl Bench<'_> {
                 signature: signature.unwrap_or_default(),
                 output,
                 left_behind: campaign::left_behind(&ran, &self.repo.root),
+                failed_first: failed_first(&trigger.after, &others),
             },
         };
         Ok((seen, ran))

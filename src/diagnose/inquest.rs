@@ -211,7 +211,7 @@ impl<'a> Inquest<'a> {
             (row.trigger, row.control) = (contest.trigger, Some(contest.control));
             (self.show)(&self.diagnosis);
         }
-        let (count, Seen { signature, kind, message, output, .. }) =
+        let (count, Seen { signature, kind, message, output, failed_first, .. }) =
             kinds.into_values().max_by_key(|(count, _)| *count)?;
         if 3 * count < 2 * contest.trigger.fails || (is_seed && !is_sure(&contest)) {
             self.diagnosis.notes.push(format!(
@@ -250,6 +250,7 @@ impl<'a> Inquest<'a> {
                 signature,
                 message,
                 output,
+                failed_first,
             },
         ));
         if is_known {

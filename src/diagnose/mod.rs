@@ -34,6 +34,8 @@ pub struct Seen {
     pub message: String,
     pub output: String,
     pub left_behind: Vec<String>,
+    /// Those of a few tests that ran first and failed themselves.
+    pub failed_first: Vec<TestId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

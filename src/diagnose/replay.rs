@@ -1,8 +1,8 @@
 //! Replays a known trigger: to show the failure, or until it is ruled out.
 
-use super::{Lab, Pace};
-use crate::model::diagnosis::{Fix, Replay, Trigger};
-use crate::model::{Tally, stats};
+use super::{Lab, Pace, Seen};
+use crate::model::diagnosis::{Fix, Proof, Replay, Trigger};
+use crate::model::{Outcome, Tally, stats};
 
 /// The last attempts of a verification have no trigger.
 const PLAIN: u32 = 2;
@@ -13,8 +13,9 @@ pub fn attempts_to_show(tally: Tally) -> u32 {
     (0.01f64.ln() / (1.0 - low).ln()).ceil().max(1.0) as u32
 }
 
-/// A verification that has yet to run. `earlier` is how the trigger did, and `natural` how the test did without.
-pub fn verification(trigger: Trigger, earlier: Tally, natural: Tally) -> Replay {
+/// A verification that has yet to run. `natural` is how the test did without the trigger.
+pub fn verification(proof: Proof, natural: Tally) -> Replay {
+    let Proof { trigger, with_trigger: earlier, failed_first, .. } = proof;
     let low = |tally: Tally| tally.failure_rate().filter(|_| tally.fails > 0).map(|rate| rate.low);
     // An edit can move a failure to another seed, so the other seeds must be ruled out too.
     let others = match () {
@@ -27,7 +28,24 @@ pub fn verification(trigger: Trigger, earlier: Tally, natural: Tally) -> Replay 
     // A test that now passes only under the trigger is not fixed.
     let plain = if trigger == Trigger::default() { 0 } else { PLAIN };
     let needed = low(earlier).map_or(0, stats::passes_to_rule_out);
-    Replay { trigger, needed: needed + others + plain, exact: needed, earlier_rate: low(earlier), ..Replay::default() }
+    Replay {
+        trigger,
+        needed: needed + others + plain,
+        exact: needed,
+        earlier_rate: low(earlier),
+        failed_first,
+        ..Replay::default()
+    }
+}
+
+/// A polluter that has begun to fail may stop before it pollutes, so a pass after it proves no fix.
+fn as_evidence(seen: Seen, replay: &Replay) -> Seen {
+    match seen.failed_first.iter().find(|test| !replay.failed_first.contains(test)) {
+        Some(test) if seen.outcome == Outcome::Pass && replay.earlier_rate.is_some() => {
+            Seen::nothing(format!("{test} now fails, perhaps before it pollutes. Mend it first"))
+        }
+        _ => seen,
+    }
 }
 
 /// Stops at the first failure.
@@ -56,6 +74,7 @@ pub fn replay(lab: &mut dyn Lab, mut replay: Replay, show: &mut dyn FnMut(&Repla
         );
         let triggers: Vec<Trigger> = (done..replay.needed.min(done + batch)).map(trigger).collect();
         for (seen, trigger) in lab.run(&triggers, Pace::Fresh).into_iter().zip(triggers) {
+            let seen = as_evidence(seen, &replay);
             if seen.outcome.failed() && replay.tally.fails == 0 {
                 (replay.message, replay.output, replay.trigger) = (seen.message, seen.output, trigger);
             } else if !seen.outcome.observed() && replay.tally.fails == 0 {

@@ -37,7 +37,7 @@ impl Lab for Simulated<'_> {
         let attempt = |trigger| {
             self.attempts += 1;
             let outcome = if self.rng.f64() < (self.rate)(trigger) { Outcome::Fail } else { Outcome::Pass };
-            let (signature, kind, message, output, left_behind) = Default::default();
+            let (signature, kind, message, output, left_behind, failed_first) = Default::default();
             Seen {
                 outcome: if self.attempts > BUDGET { Outcome::Unknown } else { outcome },
                 signature,
@@ -45,6 +45,7 @@ impl Lab for Simulated<'_> {
                 message,
                 output,
                 left_behind,
+                failed_first,
             }
         };
         triggers.iter().map(attempt).collect()

@@ -140,6 +140,8 @@ pub struct Proof {
     pub signature: String,
     pub message: String,
     pub output: String,
+    /// The polluters that failed themselves.
+    pub failed_first: Vec<TestId>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -187,6 +189,8 @@ pub struct Replay {
     pub exact: u32,
     /// The cautious end of the earlier failure rate. Only a verification has one.
     pub earlier_rate: Option<f64>,
+    /// The polluters that failed themselves in the diagnosis.
+    pub failed_first: Vec<TestId>,
     pub result: Fix,
     /// The failure, or why there was no result.
     pub message: String,

@@ -4,7 +4,7 @@ use super::{Proposal, Workbench};
 use crate::campaign::now;
 use crate::diagnose::{self, Hints, RealLab};
 use crate::git::Touched;
-use crate::model::diagnosis::{Cause, Diagnosis, Inquiry, Replay, Trigger};
+use crate::model::diagnosis::{Cause, Diagnosis, Inquiry, Proof, Replay, Trigger};
 use crate::model::{Company, Tally, TestId};
 use crate::sandbox::Cancel;
 use crate::store::Store;
@@ -174,7 +174,7 @@ impl Workbench {
         let test = proposal.test();
         let diagnosis = self.inquiries()?.remove(test).and_then(|it| it.diagnosis);
         let plan = match diagnosis.and_then(|it| Some((it.proof?, it.natural))) {
-            Some((proof, natural)) => diagnose::verification(proof.trigger, proof.with_trigger, natural),
+            Some((proof, natural)) => diagnose::verification(proof, natural),
             None => {
                 let mut alone: Vec<_> =
                     Store::open(&self.store)?.campaigns(Some(test))?.into_iter().map(|(_, it)| it).collect();
@@ -184,7 +184,7 @@ impl Workbench {
                     .iter()
                     .filter(|it| Some(&it.inputs) == inputs)
                     .fold(Tally::default(), |sum, it| sum + it.tally);
-                diagnose::verification(Trigger::default(), earlier, earlier)
+                diagnose::verification(Proof { with_trigger: earlier, ..Proof::default() }, earlier)
             }
         };
         if plan.earlier_rate.is_none() {

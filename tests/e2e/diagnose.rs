@@ -70,6 +70,23 @@ fn a_later_polluter_is_found_reproduced_and_its_fix_proven() {
 }
 
 #[test]
+fn a_polluter_that_has_begun_to_fail_proves_no_fix() {
+    let repo = crate_with(POLLUTED);
+    assert_eq!(repo.json(&["diagnose", "keeps"])["cause"], "polluted");
+    repo.write("src/lib.rs", POLLUTED.replace("LIMIT.store", "assert!(false); LIMIT.store"));
+    let done = repo.run(&["verify", "keeps"]);
+    assert!(done.code == 3 && done.stdout.contains("raises_the_limit now fails"), "{}", done.stdout);
+}
+
+#[test]
+fn a_polluter_that_failed_all_along_can_still_be_proven_harmless() {
+    let failing = POLLUTED.replace("99, SeqCst);", "99, SeqCst); assert!(false);");
+    let repo = crate_with(&failing);
+    assert_eq!(repo.json(&["diagnose", "keeps"])["cause"], "polluted");
+    assert_eq!(repo.write("src/lib.rs", failing.replace("99", "10")).run(&["verify", "keeps"]).code, 0);
+}
+
+#[test]
 fn the_workbench_diagnoses_saves_a_report_and_verifies_on_every_save() {
     let repo = crate_with(POLLUTED);
     repo.run(&["rerun", "keeps", "--runs", "1"]);
