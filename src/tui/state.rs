@@ -14,6 +14,7 @@ use crate::store::CampaignId;
 use crate::workbench::{
     Answer, Detail, Filter, History, Order, Past, Proposal, RunReport, Runs, Scan, Standing, Subject, TestHistory, Ward,
 };
+use std::collections::HashSet;
 
 pub enum Stage {
     Queued,
@@ -195,11 +196,9 @@ impl State {
             Tab::Quarantine => self.ward.iter().flatten().flat_map(|ward| &ward.tests).map(Row::Entry).collect(),
             Tab::Runs => self.runs.iter().flatten().flat_map(|runs| &runs.all).map(Row::Run).collect(),
             Tab::Campaigns => {
-                let is_job = |past: &Past| {
-                    self.jobs.iter().any(|job| {
-                        (&job.campaign.test, job.campaign.started_at) == (&past.campaign.test, past.campaign.started_at)
-                    })
-                };
+                let own: HashSet<_> =
+                    self.jobs.iter().map(|job| (&job.campaign.test, job.campaign.started_at)).collect();
+                let is_job = |past: &Past| own.contains(&(&past.campaign.test, past.campaign.started_at));
                 let mut past: Vec<&Past> =
                     tests.flat_map(|test| &test.campaigns).filter(|past| !is_job(past)).collect();
                 past.sort_by_key(|past| -past.id.0);

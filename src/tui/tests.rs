@@ -3,7 +3,7 @@
 mod scenes;
 
 use super::event::{Effect, Event, JobId};
-use super::state::State;
+use super::state::{Stage, State};
 use super::view;
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
@@ -65,6 +65,18 @@ fn nothing_starts_before_a_yes() {
 #[test]
 fn a_queued_campaign_starts_when_another_ends() {
     assert!(feed(&mut running(), finished()).iter().any(|effect| matches!(effect, Effect::Start(JobId(2), _))));
+}
+
+#[test]
+fn rerunning_a_test_keeps_only_its_latest_output() {
+    let mut state = full();
+    for at in 0..3 {
+        feed(&mut state, proposed(&["test_settles"], true));
+        let Event::Finished(_, answer) = finished() else { unreachable!() };
+        feed(&mut state, Event::Finished(JobId(at), answer));
+    }
+    let kept = state.jobs.iter().map(|job| matches!(&job.stage, Stage::Done(Ok(answer)) if answer.telling.is_some()));
+    assert_eq!(Vec::from_iter(kept), [false, false, true]);
 }
 
 #[test]

@@ -125,11 +125,22 @@ impl State {
                     Ok(answer) => self.jobs[at].campaign = answer.campaign.clone(),
                     Err(problem) => _ = self.overlay.get_or_insert(Overlay::Problem(problem.clone())),
                 }
+                self.drop_outputs_before(at);
                 (self.jobs[at].stage, self.last_finished, self.message) = (Stage::Done(answer), Some(JobId(at)), None);
                 return vec![Effect::Recall];
             }
         }
         Vec::new()
+    }
+
+    /// Only a test's latest output is wanted at once. The detail loads the others from the store.
+    fn drop_outputs_before(&mut self, at: usize) {
+        let test = self.jobs[at].campaign.test.clone();
+        for job in self.jobs[..at].iter_mut().filter(|job| job.campaign.test == test) {
+            if let Stage::Done(Ok(answer)) = &mut job.stage {
+                answer.telling = None;
+            }
+        }
     }
 
     pub(super) fn sort(&mut self) {
