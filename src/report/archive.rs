@@ -39,7 +39,12 @@ pub fn each(path: &Path, visit: &mut dyn FnMut(Found)) {
         for entry in walk {
             match entry {
                 Ok(entry) if !entry.file_type().is_some_and(|it| it.is_file()) => {}
-                Ok(entry) => open(&entry.path().to_string_lossy(), false, File::open(entry.path()).map_err(Into::into)),
+                Ok(entry) => {
+                    // The kernel's files claim to be empty, and reading one may never end.
+                    let is_empty = entry.metadata().is_ok_and(|it| it.len() == 0);
+                    let file = File::open(if is_empty { Path::new("/dev/null") } else { entry.path() });
+                    open(&entry.path().to_string_lossy(), false, file.map_err(Into::into))
+                }
                 Err(error) => open(&path.to_string_lossy(), true, Err(error.into())),
             }
         }
