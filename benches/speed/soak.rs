@@ -2,10 +2,11 @@ use crate::status;
 use crate::support::{Repo, SLEEPY, Terminal};
 use std::time::{Duration, Instant};
 
-/// Every key but those that quit, as the help can; and Enter, Esc, Tab, an arrow, a click and the wheel.
-const KEYS: &str = "12345jkgGrRdDvVo=cecsbxnphiOtS /CwTyyyrr1jaz漢";
-const MORE: [&str; 9] =
-    ["\r", "\r", "\x1b\x1b[<64;9;9M", "\t", "\x1b[B", "\x1b[<0;9;5M", "\x1b[<65;9;9M", "\x1b", "\x1b"];
+/// Every key but those that quit, as the help can, and `i`: a random path could be `/`, the whole machine.
+const KEYS: &str = "12345jkgGrRdDvVo=cecsbxnphOtS /CwTyyyrr1jaz漢";
+/// An import, Enter, Esc, Tab, an arrow, a click and the wheel.
+const MORE: [&str; 10] =
+    ["ia.xml\r", "\r", "\r", "\x1b\x1b[<64;9;9M", "\t", "\x1b[B", "\x1b[<0;9;5M", "\x1b[<65;9;9M", "\x1b", "\x1b"];
 
 fn own_processes(repo: &Repo) -> usize {
     let mark = format!("TMPDIR={}", repo.temp().display());
@@ -14,7 +15,7 @@ fn own_processes(repo: &Repo) -> usize {
     environments.filter(|it| String::from_utf8_lossy(it).contains(&mark)).count()
 }
 
-/// Random keys, resizes and saves, which start campaigns, diagnoses and runs of their own accord.
+/// Random keys, resizes, saves and imports, which start campaigns, diagnoses and runs of their own accord.
 pub fn run() {
     let minutes: u32 = std::env::var("FLAKELAB_SOAK_MINUTES").map_or(20, |it| it.parse().unwrap());
     let repo = Repo::with_script("echo \"attempt $$\"; test $((RANDOM % 9)) != 0");
@@ -34,8 +35,12 @@ pub fn run() {
                     (0..rng.u32(1..4)).map(|it| SLEEPY.replace("waits", &format!("n{it}"))).collect::<String>(),
                 )
             }
-            1..5 => screen.resize(rng.u16(1..60), rng.u16(1..220)),
-            5..50 => _ = screen.press(MORE[rng.usize(..MORE.len())]),
+            1 => {
+                let case = format!("<testcase classname='ci' name='n{}' time='{}'/>", rng.u32(..4), rng.f32());
+                repo.write("a.xml", format!("<testsuite>{case}</testsuite>"));
+            }
+            2..6 => screen.resize(rng.u16(1..60), rng.u16(1..220)),
+            6..50 => _ = screen.press(MORE[rng.usize(..MORE.len())]),
             _ => _ = screen.press(&keys[rng.usize(..keys.len())].to_string()),
         }
         events += 1;
