@@ -159,8 +159,9 @@ fn keys_and_themes_load_live_and_a_broken_file_changes_nothing() {
         .press("G\r")
         .shows("The theme is now mine");
     assert!(screen.written().contains("48;2;1;2;3"));
-    repo.write("../config/flakelab/workbench.yml", "keys: {reurn: [r]}")
-        .write(".flakelab/config.yml", "scan: {rules: {hard-slep: off}}");
+    // Written in place it would be empty for a moment, and empty settings are good ones.
+    repo.write("../next.yml", "keys: {reurn: [r]}").write(".flakelab/config.yml", "scan: {rules: {hard-slep: off}}");
+    std::fs::rename(repo.root.join("../next.yml"), repo.root.join("../config/flakelab/workbench.yml")).unwrap();
     screen.shows("no action `reurn`").shows("Keeping the last good config").shows("hard-sleep").shows("F5 rerun");
     repo.write("../config/flakelab/workbench.yml", "")
         .write(".flakelab/config.yml", "scan: {rules: {hard-sleep: high}}");
