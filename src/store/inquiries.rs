@@ -17,13 +17,22 @@ impl Store {
         Ok(())
     }
 
-    /// Oldest first, each with its UUID.
-    pub fn inquiries(&self) -> Result<Vec<(String, Inquiry)>> {
-        self.with(|db| {
-            let mut query = db.prepare("SELECT uuid, record FROM inquiries ORDER BY at, rowid")?;
-            query
-                .query_and_then([], |row| Ok((row.get(0)?, serde_json::from_str(row.get_ref(1)?.as_str()?)?)))?
-                .collect()
-        })
+    /// Oldest first, each with its UUID. One at a time, since verifying on every save makes thousands.
+    pub fn each_inquiry(&self, mut visit: impl FnMut(&str, Inquiry) -> Result<()>) -> Result<()> {
+        // One snapshot, so that a prune meanwhile takes no row from under the loop.
+        let _snapshot = self.db.unchecked_transaction()?;
+        let numbers: Vec<i64> = self.with(|db| {
+            let mut order = db.prepare("SELECT rowid FROM inquiries ORDER BY at, rowid")?;
+            Ok(order.query_map([], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
+        })?;
+        let mut one = self.db.prepare("SELECT uuid, record FROM inquiries WHERE rowid = ?")?;
+        for number in numbers {
+            let (uuid, inquiry) = self.with(|_| {
+                let (uuid, record): (String, String) = one.query_row([number], |row| row.try_into())?;
+                Ok((uuid, serde_json::from_str(&record)?))
+            })?;
+            visit(&uuid, inquiry)?;
+        }
+        Ok(())
     }
 }

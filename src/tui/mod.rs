@@ -44,6 +44,7 @@ const SPIN: Duration = Duration::from_millis(100);
 
 pub fn run(workbench: Workbench, opening: Opening) -> Result<()> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    limit_arenas(cores);
     let message = opening.greeting.clone().map(|greeting| (Tone::Accent, greeting));
     let mut state = State {
         name: workbench.name(),
@@ -59,6 +60,15 @@ pub fn run(workbench: Workbench, opening: Opening) -> Result<()> {
         opening,
         state,
     ))
+}
+
+/// glibc hands passing threads up to eight arenas a core in turn, and each keeps the most that it ever held.
+fn limit_arenas(_most: usize) {
+    // SAFETY: it only sets a number in the allocator, before the workbench starts its threads.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, _most.try_into().unwrap_or(0));
+    }
 }
 
 struct Signals {

@@ -47,9 +47,8 @@ fn zone_offset(zone: Option<&String>) -> Option<i64> {
 impl Workbench {
     pub(super) fn inquiries(&self) -> Result<HashMap<TestId, Inquiries>> {
         let mut by_test: HashMap<TestId, Inquiries> = HashMap::new();
-        for (_, inquiry) in
-            Store::existing(&self.store)?.map(|store| store.inquiries()).transpose()?.unwrap_or_default()
-        {
+        let Some(store) = Store::existing(&self.store)? else { return Ok(by_test) };
+        store.each_inquiry(|_, inquiry| {
             match inquiry {
                 Inquiry::Diagnosis(new) => {
                     let known = by_test.entry(new.test.clone()).or_default();
@@ -64,7 +63,8 @@ impl Workbench {
                 }
                 Inquiry::Provocation(_) => {}
             }
-        }
+            Ok(())
+        })?;
         Ok(by_test)
     }
 

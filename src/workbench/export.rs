@@ -80,8 +80,8 @@ impl Workbench {
                 write(Event::new((uuid, number), identity_of(&campaign.test), &attempt, extra))
             })?;
         }
-        for (uuid, inquiry) in store.inquiries()?.into_iter().filter(|_| run.is_none()) {
-            write(Event::inquiry(&uuid, inquiry))?;
+        if run.is_none() {
+            store.each_inquiry(|uuid, inquiry| write(Event::inquiry(uuid, inquiry)))?;
         }
         store.each_result(run, |result| {
             let seal = seals.get(&result.invocation).map(|(seal, _)| seal);
