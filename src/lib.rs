@@ -1,15 +1,18 @@
 //! flakelab is a terminal workbench for flaky tests. Its interface is the command line; this library is
 //! only the program's body. docs/architecture.md is the map.
 
+mod app;
 mod campaign;
 mod cli;
 mod config;
 mod detect;
 mod diagnose;
 mod git;
+mod json;
 mod mcp;
 mod model;
 mod output;
+mod platform;
 mod policy;
 mod report;
 mod runner;
@@ -17,7 +20,6 @@ mod sandbox;
 mod store;
 mod suite;
 mod tui;
-mod workbench;
 
 use std::process::ExitCode;
 

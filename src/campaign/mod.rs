@@ -14,15 +14,15 @@ pub use worker::left_behind;
 
 use crate::config::RunnerSettings;
 use crate::git::{Repo, Snapshot};
-use crate::model::{Campaign, Conditions, Isolation, Millis, Network, Stop};
+use crate::model::time::now;
+use crate::model::{Campaign, Isolation, Network, Setting, Stop};
 use crate::runner::{BuildFailure, Builder, Runner, Target};
-use crate::sandbox::{Cancel, Limits, Sandbox, Site};
+use crate::sandbox::{Cancel, Limits, Sandbox, SandboxFactory};
 use crate::store::{CampaignId, Store};
 use anyhow::{Result, bail};
 use drive::Drive;
 use ledger::Ledger;
 use schedule::Schedule;
-use std::time::SystemTime;
 
 /// A build may itself write a lock file, so one that ends on other inputs than it began with is done again.
 const MOST_BUILDS: usize = 3;
@@ -40,12 +40,8 @@ struct Bench<'a> {
     repo: &'a Repo,
     target: &'a Target,
     runner: &'a dyn Runner,
-    site: &'a Site,
+    site: &'a SandboxFactory,
     files: Vec<String>,
-}
-
-pub fn now() -> Millis {
-    SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).map_or(0, |since| since.as_millis() as Millis)
 }
 
 /// The digest of what a test runs against: the tree, and how it is run.
@@ -77,7 +73,7 @@ pub fn run(
         shard: plan.shard,
         ..Campaign::default()
     };
-    let site = Site::new(&repo.root, &repo.common_dir)?;
+    let site = SandboxFactory::new(&repo.root, &repo.common_dir)?;
     let first_sandbox = choose_level(&site, plan, &mut campaign)?;
     progress(Phase::Building, &campaign);
     let mut snapshot = Snapshot::take(repo)?;
@@ -102,7 +98,7 @@ pub fn run(
 
 /// Tries the levels from the best down, and returns the sandbox that proved the namespace level.
 pub fn choose_level(
-    site: &Site,
+    site: &SandboxFactory,
     plan: &Plan,
     campaign: &mut Campaign,
 ) -> Result<Option<((Isolation, Network), Sandbox)>> {
@@ -132,7 +128,7 @@ pub fn choose_level(
 
 pub fn build(
     repo: &Repo,
-    site: &Site,
+    site: &SandboxFactory,
     runner: &mut dyn Runner,
     plan: &Plan,
     cancel: &Cancel,
@@ -160,7 +156,7 @@ fn not_started(ledger: &mut Ledger, error: anyhow::Error, cancel: &Cancel) -> Re
     (ledger.campaign.stop, ledger.campaign.reason) = (Some(Stop::NotStarted), Some(format!("{error:#}")));
     // Stored as an errored attempt, so that the compiler's output is kept like any other.
     if let Ok(BuildFailure { reason, output }) = error.downcast() {
-        let mut finished = worker::Finished::broken(Conditions::default(), reason);
+        let mut finished = worker::Finished::broken(Setting::default(), reason);
         finished.attempt.output = output;
         ledger.count(finished)?;
     }

@@ -7,7 +7,7 @@
 use super::Plan;
 use super::shortcut::Shortcut;
 use super::worker::{Finished, Ticket};
-use crate::model::{Company, Conditions, Isolation, Network, Outcome, Process, text};
+use crate::model::{Company, Isolation, Network, Outcome, Process, Setting, text};
 
 /// What is fixed at start-up, such as Python's hash seed, gets this many chances before any fork.
 const FRESH_FIRST: u32 = 12;
@@ -60,7 +60,7 @@ impl Schedule {
         let settled = self.network.is_proven() || self.network.is_refused();
         let may_fork = settled && counted >= FRESH_FIRST && !self.fork.is_refused();
         let (private, forked) = (takes(&self.network), may_fork && takes(&self.fork));
-        let conditions = Conditions {
+        let conditions = Setting {
             company: self.plan.company,
             shuffle_seed: (self.plan.company == Company::Shuffled).then(|| fastrand::u32(1..1 << 31)),
             isolation: self.isolation,
@@ -83,7 +83,7 @@ impl Schedule {
 
     /// Takes a result, and returns those that count from now on.
     pub fn admit(&mut self, mut finished: Finished) -> Vec<Finished> {
-        let Conditions { isolation, network, process, .. } = finished.attempt.conditions;
+        let Setting { isolation, network, process, .. } = finished.attempt.conditions;
         let went_wrong = finished.attempt.outcome != Outcome::Pass;
         if let Some(why) = finished.cannot_fork.take() {
             self.fork.refuse();

@@ -1,12 +1,13 @@
 //! Makes attempts, one at a time, in a sandbox of its own.
 
+use super::Bench;
 use super::turn::Turn;
-use super::{Bench, now};
 use crate::model::diagnosis::Trigger;
-use crate::model::{Attempt, Company, Conditions, Isolation, Network, Outcome, Process};
+use crate::model::time::now;
+use crate::model::{Attempt, Company, Isolation, Network, Outcome, Process, Setting};
 use crate::report::Report;
 use crate::runner::{self, Judged, Reading};
-use crate::sandbox::{Ending, Limits, Ran, Sandbox, Shell, Warm};
+use crate::sandbox::{Ending, HostShell, JobResult, Limits, Sandbox, WarmProcess};
 use anyhow::Result;
 use std::path::Path;
 use std::time::Duration;
@@ -30,7 +31,7 @@ const AGE_PROBES: u32 = 4;
 
 #[derive(Clone, Copy)]
 pub struct Ticket {
-    pub conditions: Conditions,
+    pub conditions: Setting,
     pub forks_per_parent: u32,
     /// Other attempts may be using the host's network too.
     pub overlaps: bool,
@@ -54,7 +55,7 @@ pub struct Finished {
 }
 
 struct Parent {
-    warm: Warm,
+    warm: WarmProcess,
     forks: u32,
     spent: Duration,
     has_passed: bool,
@@ -65,11 +66,11 @@ pub struct Worker<'a> {
     limits: Limits<'a>,
     sandbox: Option<((Isolation, Network), Sandbox)>,
     parent: Option<Parent>,
-    shell: Option<Shell>,
+    shell: Option<HostShell>,
 }
 
 impl Finished {
-    fn new(conditions: Conditions, ran: &Ran, judged: Judged) -> Self {
+    fn new(conditions: Setting, ran: &JobResult, judged: Judged) -> Self {
         let Judged { outcome, message, signature, output, notes } = judged;
         let duration_ms = ran.duration.as_secs_f64() * 1000.0;
         Self {
@@ -86,7 +87,7 @@ impl Finished {
             },
             cancelled: ran.ending == Ending::Cancelled,
             new_process: true,
-            reached_out: ran.traces.reached_out,
+            reached_out: ran.side_effects.reached_out,
             overlapped: false,
             in_parallel: false,
             parent_aged: false,
@@ -97,14 +98,14 @@ impl Finished {
     }
 
     /// An attempt that could not be made.
-    pub fn broken(conditions: Conditions, reason: String) -> Self {
-        let ran = Ran::ended(Ending::Broken(reason));
+    pub fn broken(conditions: Setting, reason: String) -> Self {
+        let ran = JobResult::ended(Ending::Broken(reason));
         Self::new(conditions, &ran, runner::judge(&Report::default(), &[], &ran, true))
     }
 
     #[cfg(test)]
     pub fn sample(outcome: Outcome) -> Self {
-        let mut finished = Self::broken(Conditions::default(), String::new());
+        let mut finished = Self::broken(Setting::default(), String::new());
         finished.attempt.outcome = outcome;
         finished
     }
@@ -150,12 +151,12 @@ impl<'a> Worker<'a> {
             sandbox.abandon();
         }
 
-        let place = sandbox.place().clone();
-        let prepare = || bench.runner.attempt(&place, &Trigger::shuffled(ticket.conditions.shuffle_seed));
+        let paths = sandbox.paths().clone();
+        let prepare = || bench.runner.attempt(&paths, &Trigger::shuffled(ticket.conditions.shuffle_seed));
         let mut cannot_fork = None;
         if conditions.process == Process::Forked && self.parent.is_none() {
             let (job, reading) = prepare();
-            match Warm::start(sandbox, job, limits)? {
+            match WarmProcess::start(sandbox, job, limits)? {
                 Ok(warm) => self.parent = Some(Parent { warm, forks: 0, spent: Duration::ZERO, has_passed: false }),
                 Err(ran) => {
                     conditions.process = Process::Fresh;
@@ -181,9 +182,9 @@ impl<'a> Worker<'a> {
                 sandbox.finish(limits, &mut *reading)
             }
         };
-        let judge = |reading: Box<dyn Reading>, ran: &Ran| {
+        let judge = |reading: Box<dyn Reading>, ran: &JobResult| {
             let report = reading.report(ran);
-            runner::judge(&report, &bench.runner.pick(&place, &report.cases), ran, conditions.company == Company::Alone)
+            runner::judge(&report, &bench.runner.pick(&paths, &report.cases), ran, conditions.company == Company::Alone)
         };
         let judged = judge(reading, &ran);
         let new_process = self.parent.as_ref().is_none_or(|parent| parent.forks == 1);
@@ -217,9 +218,12 @@ impl<'a> Worker<'a> {
     }
 }
 
-pub fn left_behind(ran: &Ran, root: &Path) -> Vec<String> {
-    let files =
-        ran.traces.files.iter().map(|file| file.strip_prefix(root).unwrap_or(file).to_string_lossy().into_owned());
+pub fn left_behind(ran: &JobResult, root: &Path) -> Vec<String> {
+    let files = ran
+        .side_effects
+        .files
+        .iter()
+        .map(|file| file.strip_prefix(root).unwrap_or(file).to_string_lossy().into_owned());
     let in_temp = ran.temp_files.iter().map(|name| format!("$TMPDIR/{name}"));
     files
         .chain(in_temp)

@@ -3,16 +3,16 @@
 use super::diagnose::{DiagnoseArgs, ProvokeArgs, VerifyArgs};
 use super::run_args::{GateArgs, QuarantineCommand, RunArgs, RunsArgs};
 use super::setup::{Ci, InitArgs};
+use crate::app::{Order, origin};
 use crate::campaign::Plan;
 use crate::git::Scope;
-use crate::model::{Company, Isolation, Lang, Millis, Origin, Shard, Signal, Threshold, time, words};
-use crate::workbench::{Order, origin};
+use crate::model::{Company, Isolation, Lang, Millis, Origin, Shard, Signal, Threshold, string_enum, time};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use std::path::PathBuf;
 use std::time::Duration;
 
-words! {
+string_enum! {
     Format {
         Text = "text",
         Json = "json",
@@ -24,7 +24,7 @@ words! {
     }
 }
 
-/// A parser for a `words!` enum, whose spellings `--help` then lists.
+/// A parser for a `string_enum!` enum, whose spellings `--help` then lists.
 macro_rules! one_of {
     ($words:ty) => {
         PossibleValuesParser::new(<$words>::ALL.iter().map(|word| word.as_str())).try_map(|word| word.parse::<$words>())

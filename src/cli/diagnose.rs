@@ -3,12 +3,12 @@
 use super::Status;
 use super::args::{Format, one_of};
 use super::console::{self, Console};
+use crate::app::{App, BUDGET, Proposal, clipboard};
 use crate::campaign::Plan;
-use crate::model::diagnosis::{Fix, Replay, Trigger, Twice};
+use crate::model::diagnosis::{Replay, ReplayResult, Trigger, Twice};
 use crate::model::time::Moment;
 use crate::model::{Isolation, text, time};
 use crate::output::{Look, diagnosis as pages, json, phrases};
-use crate::workbench::{BUDGET, Proposal, Workbench, clipboard};
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
@@ -107,7 +107,7 @@ pub struct ProvokeArgs {
 }
 
 impl Subject {
-    fn propose(&self, workbench: &Workbench) -> Result<Proposal> {
+    fn propose(&self, app: &App) -> Result<Proposal> {
         let usual = Plan::for_experiments();
         let plan = Plan {
             jobs: self.jobs,
@@ -115,7 +115,7 @@ impl Subject {
             isolation: self.isolation,
             ..usual
         };
-        let proposal = workbench.propose(&workbench.find_test(&self.test)?, &plan)?;
+        let proposal = app.propose(&app.find_test(&self.test)?, &plan)?;
         console::notice(&format!(
             "Running `{}` {}",
             phrases::command(&proposal.command),
@@ -125,9 +125,9 @@ impl Subject {
     }
 }
 
-pub fn diagnose(workbench: &Workbench, console: &Console, args: &DiagnoseArgs) -> Result<Status> {
-    let (cancel, proposal) = (console::cancel_on_signal()?, args.subject.propose(workbench)?);
-    let found = workbench.diagnose(&proposal, args.budget.unwrap_or(BUDGET), &cancel, &mut |so_far| {
+pub fn diagnose(app: &App, console: &Console, args: &DiagnoseArgs) -> Result<Status> {
+    let (cancel, proposal) = (console::cancel_on_signal()?, args.subject.propose(app)?);
+    let found = app.diagnose(&proposal, args.budget.unwrap_or(BUDGET), &cancel, &mut |so_far| {
         console::progress(&pages::row(so_far.experiments.last(), 79).1);
     });
     console::progress("");
@@ -159,13 +159,13 @@ fn conclude(look: Look, format: Format, done: Result<Replay>) -> Result<Status> 
         pages::replay(look, &done)
     })?;
     Ok(match done.result {
-        Fix::Fixed => Status::Fine,
-        Fix::StillFailing => Status::Red,
-        Fix::NotEnoughEvidence => Status::Unknown,
+        ReplayResult::Fixed => Status::Fine,
+        ReplayResult::StillFailing => Status::Red,
+        ReplayResult::NotEnoughEvidence => Status::Unknown,
     })
 }
 
-pub fn provoke(workbench: &Workbench, console: &Console, args: &ProvokeArgs) -> Result<Status> {
+pub fn provoke(app: &App, console: &Console, args: &ProvokeArgs) -> Result<Status> {
     let &ProvokeArgs { shuffle_seed, twice, hash_seed, random_seed, clock, load, idle, copies, race, procs, .. } = args;
     let (after, zone) = (args.after.iter().cloned().map(Into::into).collect(), args.zone.clone());
     let local_time = args.local_time.map(|millis| (millis.rem_euclid(time::DAY) / 1000) as u32);
@@ -184,26 +184,22 @@ pub fn provoke(workbench: &Workbench, console: &Console, args: &ProvokeArgs) -> 
         race,
         procs,
     };
-    let (cancel, proposal) = (console::cancel_on_signal()?, args.subject.propose(workbench)?);
-    conclude(console.look, console.format, workbench.provoke(&proposal, trigger, args.runs, &cancel, &mut show))
+    let (cancel, proposal) = (console::cancel_on_signal()?, args.subject.propose(app)?);
+    conclude(console.look, console.format, app.provoke(&proposal, trigger, args.runs, &cancel, &mut show))
 }
 
-pub fn verify(workbench: &Workbench, console: &Console, args: &VerifyArgs) -> Result<Status> {
+pub fn verify(app: &App, console: &Console, args: &VerifyArgs) -> Result<Status> {
     anyhow::ensure!(
         !(args.watch && console.format == Format::Json),
         "--watch gives many answers, and JSON is one. Leave one of them out"
     );
-    let (cancel, proposal) = (console::cancel_on_signal()?, args.subject.propose(workbench)?);
+    let (cancel, proposal) = (console::cancel_on_signal()?, args.subject.propose(app)?);
     let mut status = Status::Unknown;
     let mut once = || {
-        let proposal = workbench.propose(proposal.test(), &proposal.plan).unwrap_or(proposal.clone());
-        conclude(
-            console.look,
-            console.format,
-            workbench.verify(&proposal, args.budget.unwrap_or(BUDGET), &cancel, &mut show),
-        )
-        .map(|it| status = it)
+        let proposal = app.propose(proposal.test(), &proposal.plan).unwrap_or(proposal.clone());
+        conclude(console.look, console.format, app.verify(&proposal, args.budget.unwrap_or(BUDGET), &cancel, &mut show))
+            .map(|it| status = it)
     };
-    if args.watch { workbench.on_every_save(&cancel, once) } else { once() }?;
+    if args.watch { app.on_every_save(&cancel, once) } else { once() }?;
     Ok(status)
 }

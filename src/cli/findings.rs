@@ -3,21 +3,21 @@
 use super::args::{BaselineArgs, Format, ScanArgs};
 use super::console::{self, Console};
 use super::{Status, campaign};
+use crate::app::{self, App, Proposal, Reruns, Scan, clipboard};
 use crate::config::{self, ScanSettings};
 use crate::git::Scope;
 use crate::model::{Verdict, text};
 use crate::output::{Look, cards, github, json, markdown, phrases, rules as pages, sarif};
-use crate::workbench::{self, Proposal, Reruns, Scan, Workbench, clipboard};
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-pub fn scan(workbench: &Workbench, console: &Console, args: &ScanArgs) -> Result<Status> {
-    let mut scan = workbench.scan(&args.scope.scope().unwrap_or_default())?;
+pub fn scan(app: &App, console: &Console, args: &ScanArgs) -> Result<Status> {
+    let mut scan = app.scan(&args.scope.scope().unwrap_or_default())?;
     scan.notices().for_each(|notice| console::notice(&notice));
-    match workbench.reruns(args.rerun)? {
+    match app.reruns(args.rerun)? {
         _ if scan.findings().next().is_none() => {}
         Reruns::Granted(0) => {}
-        Reruns::Granted(runs) => confirm(workbench, console, &mut scan, runs)?,
+        Reruns::Granted(runs) => confirm(app, console, &mut scan, runs)?,
         Reruns::Untrusted => console::notice(
             "Nothing was rerun: scan.rerun needs `flakelab trust`, which has not been given or has lapsed with a change to the runner settings.",
         ),
@@ -33,14 +33,14 @@ pub fn scan(workbench: &Workbench, console: &Console, args: &ScanArgs) -> Result
     if args.copy {
         console::notice(clipboard::copy(&render(Look { colour: false, ..console.look })));
     }
-    let threshold = args.fail_on.unwrap_or(workbench.config()?.scan.fail_on);
+    let threshold = args.fail_on.unwrap_or(app.config()?.scan.fail_on);
     Ok(if scan.findings().any(|finding| threshold.is_met_by(finding.severity)) { Status::Red } else { Status::Fine })
 }
 
-fn confirm(workbench: &Workbench, console: &Console, scan: &mut Scan, runs: u32) -> Result<()> {
+fn confirm(app: &App, console: &Console, scan: &mut Scan, runs: u32) -> Result<()> {
     let cancel = console::cancel_on_signal()?;
     let mut named: Vec<Proposal> = Vec::new();
-    workbench.confirm(scan, runs, |proposal| {
+    app.confirm(scan, runs, |proposal| {
         ensure!(!cancel.is_cancelled(), "cancelled");
         if !named.iter().any(|it| it.is_run_like(proposal)) {
             let (command, folder) = (phrases::command(&proposal.command), phrases::folder(&proposal.folder));
@@ -49,7 +49,7 @@ fn confirm(workbench: &Workbench, console: &Console, scan: &mut Scan, runs: u32)
             ));
             named.push(proposal.clone());
         }
-        campaign(workbench, console, proposal, &cancel)
+        campaign(app, console, proposal, &cancel)
     });
     for finding in scan
         .findings()
@@ -61,9 +61,9 @@ fn confirm(workbench: &Workbench, console: &Console, scan: &mut Scan, runs: u32)
     Ok(())
 }
 
-pub fn baseline(workbench: &Workbench, console: &Console, args: &BaselineArgs) -> Result<Status> {
+pub fn baseline(app: &App, console: &Console, args: &BaselineArgs) -> Result<Status> {
     let scope = args.scope.scope().unwrap_or(Scope::All);
-    let done = workbench.tend_baseline(Some(&scope).filter(|_| !args.prune))?;
+    let done = app.tend_baseline(Some(&scope).filter(|_| !args.prune))?;
     let path = config::baseline::PATH;
     let text = || {
         let change = if args.prune {
@@ -79,7 +79,7 @@ pub fn baseline(workbench: &Workbench, console: &Console, args: &BaselineArgs) -
 }
 
 pub fn rules(settings: &ScanSettings, console: &Console, id: Option<&str>) -> Result<Status> {
-    let (rules, look) = (workbench::rules(settings, id)?, console.look);
+    let (rules, look) = (app::rules(settings, id)?, console.look);
     let text = || match console.format {
         Format::Markdown => pages::page(look.lang, &rules),
         _ if id.is_some() => pages::explanation(look, &rules[0]),
@@ -89,8 +89,8 @@ pub fn rules(settings: &ScanSettings, console: &Console, id: Option<&str>) -> Re
     Ok(Status::Fine)
 }
 
-pub fn trust(workbench: &Workbench, console: &Console, granted: bool) -> Result<Status> {
-    let commands = workbench.trust(granted)?;
+pub fn trust(app: &App, console: &Console, granted: bool) -> Result<Status> {
+    let commands = app.trust(granted)?;
     let text = || match granted {
         true => {
             let list: String = commands

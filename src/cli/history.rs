@@ -3,24 +3,24 @@
 use super::Status;
 use super::args::{Format, HistoryArgs, ImportArgs, Prune};
 use super::console::{self, Console};
-use crate::campaign::now;
+use crate::app::{App, Filter, HistoryLookup};
 use crate::model::text;
+use crate::model::time::now;
 use crate::output::{history as pages, json};
-use crate::workbench::{Filter, Found, Workbench};
 use anyhow::{Context, Result};
 use serde_json::json;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-pub fn history(workbench: &Workbench, console: &Console, args: &HistoryArgs) -> Result<Status> {
+pub fn history(app: &App, console: &Console, args: &HistoryArgs) -> Result<Status> {
     if let Some(Prune::Prune { older_than }) = args.prune {
-        let pruned = workbench.prune(now() - older_than)?;
+        let pruned = app.prune(now() - older_than)?;
         console.answer(|| format!("Deleted {}.\n", text::count(pruned, "attempt")), || json!({"pruned": pruned}))?;
         return Ok(Status::Fine);
     }
     let filter =
         Filter { signal: args.signal, branch: args.branch.clone(), since: args.since.map(|span| now() - span) };
-    let Found { test, history, timelines } = workbench.look_up(args.test.as_deref(), &filter, args.sort)?;
+    let HistoryLookup { test, history, timelines } = app.look_up(args.test.as_deref(), &filter, args.sort)?;
     let text = || match &test {
         None => pages::table(console.look, &history, now()),
         Some(test) if history.tests.is_empty() => {
@@ -38,11 +38,11 @@ pub fn history(workbench: &Workbench, console: &Console, args: &HistoryArgs) -> 
     Ok(Status::Fine)
 }
 
-pub fn import(workbench: &Workbench, console: &Console, args: &ImportArgs) -> Result<Status> {
+pub fn import(app: &App, console: &Console, args: &ImportArgs) -> Result<Status> {
     let waits_for_typing = args.files == [Path::new("-")] && io::IsTerminal::is_terminal(&io::stdin());
     anyhow::ensure!(!waits_for_typing, "name a report, a folder or an archive, or pipe a report in");
     let origin = args.origin.origin();
-    let imports = workbench.import(&args.files, &origin, args.at)?;
+    let imports = app.import(&args.files, &origin, args.at)?;
     console.answer(
         || pages::imports(&imports),
         || json!({"files": imports.files, "ignored": imports.ignored, "origin": origin}),
@@ -57,12 +57,12 @@ pub fn import(workbench: &Workbench, console: &Console, args: &ImportArgs) -> Re
 }
 
 /// With `--format json` and no file, the events are a list inside the one object.
-pub fn export(workbench: &Workbench, console: &Console, out: Option<&Path>, run: Option<&str>) -> Result<Status> {
-    let run = run.map(|typed| workbench.runs()?.find(typed).map(|run| run.id.clone())).transpose()?;
-    let write = |to: &mut dyn Write| write_events(workbench, to, run.as_deref());
+pub fn export(app: &App, console: &Console, out: Option<&Path>, run: Option<&str>) -> Result<Status> {
+    let run = run.map(|typed| app.runs()?.find(typed).map(|run| run.id.clone())).transpose()?;
+    let write = |to: &mut dyn Write| write_events(app, to, run.as_deref());
     match out {
         Some(path) => {
-            let count = export_to(workbench, path, run.as_deref())?;
+            let count = export_to(app, path, run.as_deref())?;
             console.answer(
                 || format!("Wrote {} to {}.\n", text::count(count, "event"), path.display()),
                 || json!({"count": count, "path": path}),
@@ -85,14 +85,14 @@ pub fn export(workbench: &Workbench, console: &Console, out: Option<&Path>, run:
     Ok(Status::Fine)
 }
 
-fn write_events(workbench: &Workbench, to: &mut dyn Write, run: Option<&str>) -> Result<u64> {
+fn write_events(app: &App, to: &mut dyn Write, run: Option<&str>) -> Result<u64> {
     let mut to = BufWriter::new(to);
-    workbench.export(&mut to, run).and_then(|count| Ok(to.flush().map(|()| count)?))
+    app.export(&mut to, run).and_then(|count| Ok(to.flush().map(|()| count)?))
 }
 
-pub fn export_to(workbench: &Workbench, path: &Path, run: Option<&str>) -> Result<u64> {
+pub fn export_to(app: &App, path: &Path, run: Option<&str>) -> Result<u64> {
     let file = std::fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| std::fs::File::create(path));
     file.map_err(Into::into)
-        .and_then(|mut file| write_events(workbench, &mut file, run))
+        .and_then(|mut file| write_events(app, &mut file, run))
         .with_context(|| format!("cannot export to {}", path.display()))
 }

@@ -9,11 +9,11 @@ mod run_args;
 mod runs;
 mod setup;
 
+use crate::app::demo::Demo;
+use crate::app::{App, CampaignResult, Proposal};
 use crate::model::{Lang, Verdict};
 use crate::output::{Opening, json, phrases, plain};
 use crate::sandbox::Cancel;
-use crate::workbench::demo::Demo;
-use crate::workbench::{Answer, Proposal, Workbench};
 use anyhow::{Result, bail};
 use args::{Baseline, Cli, Command, Format, RerunArgs};
 use clap::Parser;
@@ -25,8 +25,8 @@ use std::process::ExitCode;
 /// The other front ends, which this one starts.
 #[derive(Clone, Copy)]
 pub struct Others {
-    pub screen: fn(Workbench, Opening) -> Result<()>,
-    pub mcp: fn(Workbench) -> Result<()>,
+    pub screen: fn(App, Opening) -> Result<()>,
+    pub mcp: fn(App) -> Result<()>,
 }
 
 #[derive(Clone, Copy)]
@@ -71,55 +71,55 @@ fn run(cli: &Cli, others: Others) -> Result<Status> {
         | (_, Format::Text | Format::Json) => {}
         (_, format) => bail!("this command has no {format} format. Use text or json"),
     }
-    let workbench = Workbench::open(Path::new("."), cli.store.as_deref());
+    let app = App::open(Path::new("."), cli.store.as_deref());
     // A broken config is reported by whatever needs the rest of it.
-    let configured = workbench.as_ref().ok().and_then(|workbench| workbench.config().ok()?.lang);
+    let configured = app.as_ref().ok().and_then(|app| app.config().ok()?.lang);
     let console = Console::new(cli.format, cli.lang.or(configured).unwrap_or_else(Lang::of_locale));
     let opening = Opening { lang: console.look.lang, greeting: None, theme: cli.theme.clone(), ascii: cli.ascii };
     console::set_ascii(cli.ascii && matches!(cli.format, Format::Text | Format::Cards));
     match &cli.command {
-        None => (others.screen)(workbench?, opening).map(|()| Status::Fine),
-        Some(Command::Scan(args)) => findings::scan(&workbench?, &console, args),
-        Some(Command::Rerun(args)) => rerun(&workbench?, &console, args),
-        Some(Command::History(args)) => history::history(&workbench?, &console, args),
-        Some(Command::Import(args)) => history::import(&workbench?, &console, args),
-        Some(Command::Export { out, run }) => history::export(&workbench?, &console, out.as_deref(), run.as_deref()),
-        Some(Command::Run(args)) => runs::run(workbench?, &console, args),
-        Some(Command::Gate(args)) => runs::gate(&workbench?, &console, args),
-        Some(Command::Runs(args)) => runs::runs(&workbench?, &console, args),
-        Some(Command::Quarantine { command }) => runs::quarantine(&workbench?, &console, command.as_ref()),
+        None => (others.screen)(app?, opening).map(|()| Status::Fine),
+        Some(Command::Scan(args)) => findings::scan(&app?, &console, args),
+        Some(Command::Rerun(args)) => rerun(&app?, &console, args),
+        Some(Command::History(args)) => history::history(&app?, &console, args),
+        Some(Command::Import(args)) => history::import(&app?, &console, args),
+        Some(Command::Export { out, run }) => history::export(&app?, &console, out.as_deref(), run.as_deref()),
+        Some(Command::Run(args)) => runs::run(app?, &console, args),
+        Some(Command::Gate(args)) => runs::gate(&app?, &console, args),
+        Some(Command::Runs(args)) => runs::runs(&app?, &console, args),
+        Some(Command::Quarantine { command }) => runs::quarantine(&app?, &console, command.as_ref()),
         Some(Command::Baseline(Baseline::Run { run, clear })) => {
-            runs::pin(&workbench?, &console, Some(&**run).filter(|_| !clear))
+            runs::pin(&app?, &console, Some(&**run).filter(|_| !clear))
         }
-        Some(Command::Baseline(Baseline::Findings(args))) => findings::baseline(&workbench?, &console, args),
+        Some(Command::Baseline(Baseline::Findings(args))) => findings::baseline(&app?, &console, args),
         Some(Command::Rules { id }) => {
-            let config = workbench.ok().map(|workbench| workbench.config()).transpose()?.unwrap_or_default();
+            let config = app.ok().map(|app| app.config()).transpose()?.unwrap_or_default();
             findings::rules(&config.scan, &console, id.as_deref())
         }
-        Some(Command::Trust { revoke }) => findings::trust(&workbench?, &console, !revoke),
-        Some(Command::Diagnose(args)) => diagnose::diagnose(&workbench?, &console, args),
-        Some(Command::Provoke(args)) => diagnose::provoke(&workbench?, &console, args),
-        Some(Command::Verify(args)) => diagnose::verify(&workbench?, &console, args),
-        Some(Command::Init(args)) => setup::init(&workbench?, &console, args),
-        Some(Command::Doctor) => setup::doctor(&workbench?, &console),
-        Some(Command::Dashboard { out }) => setup::dashboard(&workbench?, &console, out),
-        Some(Command::Ci(command)) => setup::ci(workbench, &console, command),
-        Some(Command::Mcp) => (others.mcp)(workbench?).map(|()| Status::Fine),
+        Some(Command::Trust { revoke }) => findings::trust(&app?, &console, !revoke),
+        Some(Command::Diagnose(args)) => diagnose::diagnose(&app?, &console, args),
+        Some(Command::Provoke(args)) => diagnose::provoke(&app?, &console, args),
+        Some(Command::Verify(args)) => diagnose::verify(&app?, &console, args),
+        Some(Command::Init(args)) => setup::init(&app?, &console, args),
+        Some(Command::Doctor) => setup::doctor(&app?, &console),
+        Some(Command::Dashboard { out }) => setup::dashboard(&app?, &console, out),
+        Some(Command::Ci(command)) => setup::ci(app, &console, command),
+        Some(Command::Mcp) => (others.mcp)(app?).map(|()| Status::Fine),
         Some(Command::Completions { shell }) => setup::completions(&console, *shell),
         Some(Command::Man { out }) => setup::man(&console, out.as_deref()),
         Some(Command::Demo) => demo(&console, others, opening),
     }
 }
 
-fn rerun(workbench: &Workbench, console: &Console, args: &RerunArgs) -> Result<Status> {
+fn rerun(app: &App, console: &Console, args: &RerunArgs) -> Result<Status> {
     let cancel = console::cancel_on_signal()?;
-    let proposal = workbench.propose(&workbench.find_test(&args.test)?, &args.plan())?;
+    let proposal = app.propose(&app.find_test(&args.test)?, &args.plan())?;
     console::notice(&format!(
         "Running `{}` {}",
         phrases::command(&proposal.command),
         phrases::folder(&proposal.folder)
     ));
-    let answer = campaign(workbench, console, &proposal, &cancel)?;
+    let answer = campaign(app, console, &proposal, &cancel)?;
     console.answer(|| plain::answer(console.look, &answer), || json::answer(console.look.lang, &answer))?;
     Ok(match answer.campaign.verdict() {
         Verdict::Transient => Status::Fine,
@@ -128,8 +128,8 @@ fn rerun(workbench: &Workbench, console: &Console, args: &RerunArgs) -> Result<S
     })
 }
 
-fn campaign(workbench: &Workbench, console: &Console, proposal: &Proposal, cancel: &Cancel) -> Result<Answer> {
-    let answer = workbench
+fn campaign(app: &App, console: &Console, proposal: &Proposal, cancel: &Cancel) -> Result<CampaignResult> {
+    let answer = app
         .rerun(proposal, cancel, &mut |phase, so_far| console::progress(&plain::progress(console.look, phase, so_far)));
     console::progress("");
     answer
@@ -138,7 +138,7 @@ fn campaign(workbench: &Workbench, console: &Console, proposal: &Proposal, cance
 fn demo(console: &Console, others: Others, opening: Opening) -> Result<Status> {
     let cancel = console::cancel_on_signal()?;
     let demo = Demo::create()?;
-    let root = demo.workbench.repo.root.display();
+    let root = demo.app.repo.root.display();
     console::notice(&format!("Made a throwaway project in {root}. Running its tests…"));
     demo.run_tests(&cancel, |answer| {
         console::notice(&format!(
@@ -148,10 +148,10 @@ fn demo(console: &Console, others: Others, opening: Opening) -> Result<Status> {
         ));
     })?;
     if !console::has_terminal() || console.format == Format::Json {
-        return history::history(&demo.workbench, console, &Default::default());
+        return history::history(&demo.app, console, &Default::default());
     }
     (others.screen)(
-        demo.workbench.clone(),
+        demo.app.clone(),
         Opening {
             greeting: Some(format!("Press r to rerun this test and d to diagnose it, or edit the project in {root}")),
             ..opening

@@ -1,10 +1,10 @@
 //! The grammar of the commands about runs.
 
 use super::args::OriginArgs;
+use crate::app::GateOptions;
 use crate::campaign::Plan;
 use crate::model::Shard;
 use crate::suite::Select;
-use crate::workbench::Judging;
 use clap::{Args, Subcommand};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -35,10 +35,10 @@ pub struct JudgingArgs {
 }
 
 impl JudgingArgs {
-    pub fn judging(&self, branch: Option<String>) -> Judging {
+    pub fn judging(&self, branch: Option<String>) -> GateOptions {
         let (project, target_url, coverage) = (self.project.clone(), self.target_url.clone(), self.coverage.clone());
         let Self { allow_still_failing, no_auto_quarantine, .. } = *self;
-        Judging { project, branch, target_url, coverage, allow_still_failing, no_auto_quarantine }
+        GateOptions { project, branch, target_url, coverage, allow_still_failing, no_auto_quarantine }
     }
 }
 

@@ -4,12 +4,12 @@ use super::args::Format;
 use super::console::{self, Console};
 use super::run_args::{GateArgs, JudgingArgs, QuarantineCommand, RunArgs, RunsArgs};
 use super::{Status, history};
-use crate::campaign::now;
+use crate::app::{App, GateRequest, RunProposal, RunReport, RunRequest};
 use crate::config;
-use crate::model::quarantine::Deed;
+use crate::model::quarantine::QuarantineChange;
+use crate::model::time::now;
 use crate::model::{Gate, text};
 use crate::output::{github, json, junit, markdown, phrases, quarantine as cards, runs as pages};
-use crate::workbench::{GateRequest, RunProposal, RunReport, RunRequest, Workbench};
 use anyhow::{Context, Result};
 use serde_json::json;
 use std::io::Write;
@@ -45,10 +45,9 @@ fn conclude(console: &Console, args: &JudgingArgs, report: &RunReport) -> Result
     })
 }
 
-pub fn run(workbench: Workbench, console: &Console, args: &RunArgs) -> Result<Status> {
+pub fn run(app: App, console: &Console, args: &RunArgs) -> Result<Status> {
     let judging = &args.judging;
-    let workbench =
-        workbench.writing(judging.coverage.iter().chain(&args.events).chain(&judging.junit).chain(&judging.summary));
+    let app = app.writing(judging.coverage.iter().chain(&args.events).chain(&judging.junit).chain(&judging.summary));
     let (cancel, &RunArgs { shard, retries, timeout, .. }) = (console::cancel_on_signal()?, args);
     let request = RunRequest {
         select: args.select.clone(),
@@ -58,18 +57,18 @@ pub fn run(workbench: Workbench, console: &Console, args: &RunArgs) -> Result<St
         timeout,
         judging: judging.judging(args.branch.clone()),
     };
-    let proposal = workbench.propose_run(request)?;
+    let proposal = app.propose_run(request)?;
     if args.dry_run {
         return explain(console, &proposal);
     }
-    let report = workbench.run(&proposal, &cancel, &mut |doing, tally| {
+    let report = app.run(&proposal, &cancel, &mut |doing, tally| {
         console::progress(&text::one_line(&format!("{}  {doing}", phrases::counters(tally))));
     });
     console::progress("");
     let report = report?;
     let status = conclude(console, judging, &report)?;
     if let Some(path) = &args.events {
-        history::export_to(&workbench, path, Some(&report.run.id))?;
+        history::export_to(&app, path, Some(&report.run.id))?;
     }
     Ok(status)
 }
@@ -91,31 +90,31 @@ fn explain(console: &Console, RunProposal { projects, selection, notes, .. }: &R
     Ok(Status::Fine)
 }
 
-pub fn gate(workbench: &Workbench, console: &Console, args: &GateArgs) -> Result<Status> {
+pub fn gate(app: &App, console: &Console, args: &GateArgs) -> Result<Status> {
     let (origin, judging) = (args.origin.origin(), args.judging.judging(args.origin.branch.clone()));
     let request =
         GateRequest { files: args.files.clone(), origin, partial: args.partial, expect: args.expect, judging };
-    conclude(console, &args.judging, &workbench.gate(&request)?)
+    conclude(console, &args.judging, &app.gate(&request)?)
 }
 
-pub fn runs(workbench: &Workbench, console: &Console, args: &RunsArgs) -> Result<Status> {
+pub fn runs(app: &App, console: &Console, args: &RunsArgs) -> Result<Status> {
     match (&args.run, console.format) {
         (None, Format::Text | Format::Json) if args.against.is_none() => {
-            let runs = workbench.runs()?;
+            let runs = app.runs()?;
             console.answer(|| pages::list(console.look, &runs, now()), || pages::list_json(&runs))?;
         }
         (run, format) => {
-            let report = workbench.run_report(run.as_deref().unwrap_or("latest"), args.against.as_deref())?;
+            let report = app.run_report(run.as_deref().unwrap_or("latest"), args.against.as_deref())?;
             console::print(&render(console, format, &report))?;
         }
     }
     Ok(Status::Fine)
 }
 
-pub fn pin(workbench: &Workbench, console: &Console, run: Option<&str>) -> Result<Status> {
+pub fn pin(app: &App, console: &Console, run: Option<&str>) -> Result<Status> {
     let run = match run {
-        Some(typed) => Some(workbench.pin(typed)?),
-        None => workbench.unpin(None).map(|()| None)?,
+        Some(typed) => Some(app.pin(typed)?),
+        None => app.unpin(None).map(|()| None)?,
     };
     let text = || match &run {
         Some(run) if run.is_complete() => format!("Pinned run {} as the baseline.\n", run.short_id()),
@@ -129,13 +128,13 @@ pub fn pin(workbench: &Workbench, console: &Console, run: Option<&str>) -> Resul
     Ok(Status::Fine)
 }
 
-pub fn quarantine(workbench: &Workbench, console: &Console, command: Option<&QuarantineCommand>) -> Result<Status> {
+pub fn quarantine(app: &App, console: &Console, command: Option<&QuarantineCommand>) -> Result<Status> {
     let (deed, args) = match command {
-        Some(QuarantineCommand::Add(args)) => (Deed::Add, args),
-        Some(QuarantineCommand::Renew(args)) => (Deed::Renew, args),
-        Some(QuarantineCommand::Release(args)) => (Deed::Release, args),
+        Some(QuarantineCommand::Add(args)) => (QuarantineChange::Add, args),
+        Some(QuarantineCommand::Renew(args)) => (QuarantineChange::Renew, args),
+        Some(QuarantineCommand::Release(args)) => (QuarantineChange::Release, args),
         Some(QuarantineCommand::List | QuarantineCommand::Log) | None => {
-            let ward = workbench.ward()?;
+            let ward = app.ward()?;
             let text = || match command {
                 Some(QuarantineCommand::Log) => ward.log.iter().map(|it| cards::logged(it) + "\n").collect(),
                 _ => cards::list(console.look, &ward),
@@ -143,11 +142,10 @@ pub fn quarantine(workbench: &Workbench, console: &Console, command: Option<&Qua
             return console.answer(text, || cards::json(&ward)).map(|()| Status::Fine);
         }
     };
-    let standing =
-        workbench.decide(deed, &workbench.find_for(deed, &args.test)?, args.reason.as_deref().unwrap_or_default())?;
+    let standing = app.decide(deed, &app.find_for(deed, &args.test)?, args.reason.as_deref().unwrap_or_default())?;
     let text =
         || format!("{}\n{}. Commit {}.\n", cards::card(console.look, &standing), deed.done(), config::quarantine::PATH);
-    let ward = workbench.ward()?;
+    let ward = app.ward()?;
     console.answer(text, || {
         json::merged(json!({"action": deed, "test": cards::standing_json(&standing)}), cards::json(&ward))
     })?;

@@ -3,10 +3,10 @@
 use super::Status;
 use super::args::Cli;
 use super::console::{self, Console};
+use crate::app::{App, Check, Health, propose_quarantine};
 use crate::config::file;
 use crate::model::{Millis, text, time};
 use crate::output::{Tone, dashboard as page, phrases, runs};
-use crate::workbench::{Check, Health, Workbench, propose_quarantine};
 use anyhow::{Context, Result};
 use clap::{Args, CommandFactory, Subcommand};
 use serde_json::json;
@@ -42,8 +42,8 @@ pub enum Ci {
     },
 }
 
-pub fn init(workbench: &Workbench, console: &Console, args: &InitArgs) -> Result<Status> {
-    let done = workbench.init(args.github, args.source.as_deref())?;
+pub fn init(app: &App, console: &Console, args: &InitArgs) -> Result<Status> {
+    let done = app.init(args.github, args.source.as_deref())?;
     let text = || {
         let found = done.projects.iter().map(|it| {
             format!(
@@ -75,8 +75,8 @@ pub fn init(workbench: &Workbench, console: &Console, args: &InitArgs) -> Result
     Ok(Status::Fine)
 }
 
-pub fn doctor(workbench: &Workbench, console: &Console) -> Result<Status> {
-    let checks = workbench.doctor();
+pub fn doctor(app: &App, console: &Console) -> Result<Status> {
+    let checks = app.doctor();
     let line = |it: &Check| {
         let (tone, mark) = [(Tone::Good, "✓"), (Tone::Warning, "!"), (Tone::Bad, "✗")][it.status as usize];
         let mend: String = it.mend.iter().map(|mend| format!("{:15}{mend}\n", "")).collect();
@@ -89,18 +89,18 @@ pub fn doctor(workbench: &Workbench, console: &Console) -> Result<Status> {
     Ok(if checks.iter().any(|it| it.status == Health::Broken) { Status::Red } else { Status::Fine })
 }
 
-pub fn dashboard(workbench: &Workbench, console: &Console, out: &Path) -> Result<Status> {
+pub fn dashboard(app: &App, console: &Console, out: &Path) -> Result<Status> {
     let path = out.join("index.html");
-    file::write_atomically(&path, page::page(&workbench.overview()?).as_bytes())?;
+    file::write_atomically(&path, page::page(&app.overview()?).as_bytes())?;
     console.answer(|| format!("Wrote {}.\n", path.display()), || json!({"path": path}))?;
     Ok(Status::Fine)
 }
 
 /// A proposal needs no repository, so that its job need not check one out.
-pub fn ci(workbench: Result<Workbench>, console: &Console, command: &Ci) -> Result<Status> {
+pub fn ci(app: Result<App>, console: &Console, command: &Ci) -> Result<Status> {
     match command {
         Ci::History { branch, since } => {
-            let done = workbench?.rebuild(branch, *since)?;
+            let done = app?.rebuild(branch, *since)?;
             let each: String =
                 done.runs.iter().map(|run| format!("{}  {}\n", runs::place(run), runs::headline(run))).collect();
             let (count, expired, foreign) =

@@ -1,4 +1,4 @@
-//! One user's taste, from their config folder: `workbench.yml`, and themes.
+//! One user's taste, from their config folder: `app.yml`, and themes.
 
 use super::file;
 use anyhow::{Context, Result, anyhow};

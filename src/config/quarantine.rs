@@ -1,7 +1,7 @@
 //! `.flakelab/quarantine.yml`: the tests whose known failures the gate tolerates, and who decided that.
 
 use super::file;
-use crate::model::quarantine::{Deed, Entry, Logged};
+use crate::model::quarantine::{Entry, LogEntry, QuarantineChange};
 use crate::model::{Millis, TestId};
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
@@ -16,7 +16,7 @@ pub struct Quarantine {
     version: u32,
     pub tests: Vec<Entry>,
     /// Oldest first. It comes last and is required, so a file that was cut off does not read as a shorter list.
-    pub log: Vec<Logged>,
+    pub log: Vec<LogEntry>,
 }
 
 fn damaged() -> String {
@@ -59,6 +59,10 @@ impl Quarantine {
     /// When the test, or the one that it is a case of, was last released.
     pub fn released_at(&self, test: &TestId) -> Option<Millis> {
         let is_related = |other: &TestId| other.covers(test) || test.covers(other);
-        self.log.iter().filter(|it| it.action == Deed::Release && is_related(&it.test)).map(|it| it.at.0).max()
+        self.log
+            .iter()
+            .filter(|it| it.action == QuarantineChange::Release && is_related(&it.test))
+            .map(|it| it.at.0)
+            .max()
     }
 }

@@ -1,6 +1,6 @@
 //! The `runner` section: how tests are run, for the whole repository and per folder.
 
-use crate::model::words;
+use crate::model::string_enum;
 use anyhow::{Result, bail};
 use regex::{Captures, Regex};
 use serde::de::{self, SeqAccess, Visitor};
@@ -10,7 +10,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::LazyLock;
 
-words! {
+string_enum! {
     RunnerKind {
         Pytest = "pytest",
         Go = "go",

@@ -1,13 +1,13 @@
 //! Splits source into tokens for display.
 
 use super::{lang, parse, tree::Role};
-use crate::model::{Source, Token, TokenKind, text};
+use crate::model::{SourceExcerpt, Token, TokenKind, text};
 use std::ops::RangeInclusive;
 
 const LONGEST_LINE: usize = 1000;
 
 /// The given lines of a file. Text in a language that we do not parse is plain.
-pub fn highlight(path: &str, source: &str, lines: RangeInclusive<u32>) -> Source {
+pub fn highlight(path: &str, source: &str, lines: RangeInclusive<u32>) -> SourceExcerpt {
     let mut kinds = vec![TokenKind::Plain; source.len()];
     if let Some(grammar) = lang::of(path).map(lang::Language::grammar)
         && let Some(parsed) = parse(grammar, source)
@@ -34,7 +34,7 @@ pub fn highlight(path: &str, source: &str, lines: RangeInclusive<u32>) -> Source
             }
         }
     }
-    let mut shown = Source { first_line: *lines.start(), lines: Vec::new() };
+    let mut shown = SourceExcerpt { first_line: *lines.start(), lines: Vec::new() };
     let mut start = 0;
     for (line, number) in source.split_inclusive('\n').zip(1..) {
         if lines.contains(&number) {

@@ -7,7 +7,7 @@ use crate::model::diagnosis::{Trigger, Twice};
 use crate::model::{Isolation, Network, Outcome, TestId};
 use crate::report::Case;
 use crate::runner::{self, Runner, Target};
-use crate::sandbox::{Cancel, Ending, Limits, Ran, Sandbox, Shell, Site, Warm};
+use crate::sandbox::{Cancel, Ending, HostShell, JobResult, Limits, Sandbox, SandboxFactory, WarmProcess};
 use anyhow::{Result, bail};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -16,8 +16,8 @@ use std::time::Duration;
 #[derive(Default)]
 pub struct Station {
     pub sandbox: Option<(Network, Sandbox)>,
-    pub parent: Option<(Reach, Warm)>,
-    pub hooks: Option<Shell>,
+    pub parent: Option<(Reach, WarmProcess)>,
+    pub hooks: Option<HostShell>,
 }
 
 /// What the stations share.
@@ -35,7 +35,7 @@ pub struct Bench<'a> {
     pub hash_seed: Option<u32>,
     pub deadline: Duration,
     pub cancels: [Cancel; 2],
-    pub site: Site,
+    pub site: SandboxFactory,
 }
 
 /// The last line of the test's own file that its output names. Lines cannot move during a diagnosis.
@@ -81,7 +81,7 @@ impl Bench<'_> {
     fn sandbox<'s>(
         &self,
         sandbox: &'s mut Option<(Network, Sandbox)>,
-        parent: &mut Option<(Reach, Warm)>,
+        parent: &mut Option<(Reach, WarmProcess)>,
     ) -> Result<&'s mut Sandbox> {
         let network = if self.private.load(Ordering::SeqCst) { Network::Private } else { Network::Host };
         if sandbox.take_if(|(was, _)| *was != network).is_some() {
@@ -94,20 +94,20 @@ impl Bench<'_> {
     }
 
     /// Leaves a parent waiting that has loaded every test in reach, if one can fork.
-    fn warm_up(&self, sandbox: &mut Sandbox, parent: &mut Option<(Reach, Warm)>) -> Result<()> {
+    fn warm_up(&self, sandbox: &mut Sandbox, parent: &mut Option<(Reach, WarmProcess)>) -> Result<()> {
         if parent.take_if(|(reach, warm)| *reach < self.reach || !warm.reusable).is_some() {
             sandbox.abandon();
         }
         if parent.is_none() {
             let job = scene::prepare(
                 &*self.runner,
-                sandbox.place(),
+                sandbox.paths(),
                 &Trigger { hash_seed: self.hash_seed, ..Trigger::default() },
             )?
             .0;
-            let job = self.runner.loading(job, sandbox.place(), self.reach == Reach::Suite);
+            let job = self.runner.loading(job, sandbox.paths(), self.reach == Reach::Suite);
             let patient = Limits { deadline: self.target.timeout, ..self.limits() };
-            *parent = Warm::start(sandbox, job, patient)?.ok().map(|warm| (self.reach, warm));
+            *parent = WarmProcess::start(sandbox, job, patient)?.ok().map(|warm| (self.reach, warm));
             self.forks.fetch_and(parent.is_some(), Ordering::SeqCst);
         }
         Ok(())
@@ -116,7 +116,7 @@ impl Bench<'_> {
     pub fn list(&self, station: &mut Station) -> Result<Vec<TestId>> {
         let sandbox = self.sandbox(&mut station.sandbox, &mut station.parent)?;
         self.warm_up(sandbox, &mut station.parent)?;
-        self.runner.listed(sandbox.place())
+        self.runner.listed(sandbox.paths())
     }
 
     pub fn attempt(&self, station: &mut Station, trigger: &Trigger, pace: Pace) -> (Seen, Duration) {
@@ -124,7 +124,10 @@ impl Bench<'_> {
         let _turn = (!is_private).then(|| Turn::wait(self.repo, false, self.limits()));
         match self.between_hooks(station, trigger, pace) {
             Ok((_, ran))
-                if ran.traces.reached_out && is_private && trigger.after.is_empty() && trigger.copies.is_none() =>
+                if ran.side_effects.reached_out
+                    && is_private
+                    && trigger.after.is_empty()
+                    && trigger.copies.is_none() =>
             {
                 self.private.store(false, Ordering::SeqCst);
                 self.attempt(station, trigger, pace)
@@ -137,7 +140,7 @@ impl Bench<'_> {
         }
     }
 
-    fn between_hooks(&self, station: &mut Station, trigger: &Trigger, pace: Pace) -> Result<(Seen, Ran)> {
+    fn between_hooks(&self, station: &mut Station, trigger: &Trigger, pace: Pace) -> Result<(Seen, JobResult)> {
         if self.limits().cancelled() {
             bail!("it was stopped");
         }
@@ -149,10 +152,10 @@ impl Bench<'_> {
     fn execute(
         &self,
         sandbox: &mut Option<(Network, Sandbox)>,
-        parent: &mut Option<(Reach, Warm)>,
+        parent: &mut Option<(Reach, WarmProcess)>,
         trigger: &Trigger,
         pace: Pace,
-    ) -> Result<(Seen, Ran)> {
+    ) -> Result<(Seen, JobResult)> {
         let sandbox = self.sandbox(sandbox, parent)?;
         let in_process = Trigger {
             after: trigger.after.clone(),
@@ -168,8 +171,8 @@ impl Bench<'_> {
         // Other tests may be slow, and load makes everything so. Neither is a hang.
         let deadline =
             if trigger.load.is_some() || !trigger.after.is_empty() { self.target.timeout } else { self.deadline };
-        let (place, limits) = (sandbox.place().clone(), Limits { deadline, ..self.limits() });
-        let (job, mut reading) = scene::prepare(&*self.runner, &place, trigger)?;
+        let (paths, limits) = (sandbox.paths().clone(), Limits { deadline, ..self.limits() });
+        let (job, mut reading) = scene::prepare(&*self.runner, &paths, trigger)?;
         let ran = match parent {
             Some((_, warm)) => warm.attempt(sandbox, limits, &mut *reading)?,
             None => sandbox.begin(job).map(|()| sandbox.finish(limits, &mut *reading))?,
@@ -177,9 +180,9 @@ impl Bench<'_> {
         if let Ending::Broken(reason) = &ran.ending {
             bail!("{reason}");
         }
-        self.draws.fetch_or(self.runner.has_drawn(&place), Ordering::SeqCst);
+        self.draws.fetch_or(self.runner.has_drawn(&paths), Ordering::SeqCst);
         let report = reading.report(&ran);
-        let mut mine = self.runner.pick(&place, &report.cases);
+        let mut mine = self.runner.pick(&paths, &report.cases);
         let second: Vec<Case> =
             mine.iter().skip(mine.len() / 2).map(|case| Case { attempt: 1, ..(*case).clone() }).collect();
         let others = Vec::from_iter(report.cases.iter().filter(|case| case.outcome.observed() && !mine.contains(case)));

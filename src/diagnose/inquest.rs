@@ -2,7 +2,7 @@
 
 use super::evidence::{Contest, tail};
 use super::{Found, Hints, Lab, Pace, Seen};
-use crate::model::diagnosis::{Cause, Diagnosis, Experiment, Proof, Provoked, Showing, Trigger};
+use crate::model::diagnosis::{Cause, Diagnosis, Experiment, ExperimentResult, Proof, Provoked, Trigger};
 use crate::model::{Outcome, Tally};
 use std::collections::HashMap;
 
@@ -80,14 +80,15 @@ impl<'a> Inquest<'a> {
 
     /// Starts a row of the table, to which the attempts that follow are counted.
     pub fn begin(&mut self, cause: Cause, what: impl Into<String>) {
-        self.end(Showing::Nothing);
+        self.end(ExperimentResult::Nothing);
         self.diagnosis.experiments.push(Experiment { cause, what: what.into(), ..Experiment::default() });
         (self.show)(&self.diagnosis);
     }
 
-    pub fn end(&mut self, showing: Showing) {
+    pub fn end(&mut self, showing: ExperimentResult) {
         let (is_over, error) = (self.is_over(), self.last_error.clone());
-        let Some(row) = self.diagnosis.experiments.last_mut().filter(|row| row.showing == Showing::Running) else {
+        let Some(row) = self.diagnosis.experiments.last_mut().filter(|row| row.showing == ExperimentResult::Running)
+        else {
             return;
         };
         row.showing = showing;
@@ -184,7 +185,7 @@ impl<'a> Inquest<'a> {
 
     /// The one way to a cause. Attempts that led here do not count, and the two sides take turns at random.
     pub fn confirm(&mut self, cause: Cause, lead: Lead, pace: Pace) -> Found {
-        self.end(Showing::Lead);
+        self.end(ExperimentResult::Lead);
         self.begin(cause, format!("{} against {}", lead.trigger, lead.control));
         self.confirmations += 1;
         let (mut contest, began) = (Contest::new(self.confirmations, lead.rate), self.lab.spent());
@@ -233,7 +234,7 @@ impl<'a> Inquest<'a> {
             ));
             return None;
         }
-        self.end(Showing::Confirmed);
+        self.end(ExperimentResult::Confirmed);
         let Lead { trigger, control, .. } = lead;
         let is_known = is_seed
             || trigger.race
@@ -269,7 +270,7 @@ impl<'a> Inquest<'a> {
     }
 
     pub fn conclude(mut self, found: Found) -> Diagnosis {
-        self.end(Showing::Nothing);
+        self.end(ExperimentResult::Nothing);
         let is_second_best = found.is_none() && self.runner_up.is_some();
         self.diagnosis.notes.extend(
             is_second_best

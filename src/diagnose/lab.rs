@@ -7,7 +7,7 @@ use crate::git::{Repo, Snapshot};
 use crate::model::diagnosis::Trigger;
 use crate::model::{Campaign, Isolation, Network, Outcome, TestId};
 use crate::runner::{self, Abilities, Builder, Target};
-use crate::sandbox::{Cancel, Limits, Site};
+use crate::sandbox::{Cancel, Limits, SandboxFactory};
 use anyhow::Result;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
@@ -47,7 +47,7 @@ impl<'a> RealLab<'a> {
         cancel: &Cancel,
     ) -> Result<Self> {
         let (site, mut runner, mut snapshot) =
-            (Site::new(&repo.root, &repo.common_dir)?, runner::choose(target)?, Snapshot::take(repo)?);
+            (SandboxFactory::new(&repo.root, &repo.common_dir)?, runner::choose(target)?, Snapshot::take(repo)?);
         let level = campaign::choose_level(&site, plan, &mut Campaign::default())?;
         runner.expect_triggers();
         campaign::build(repo, &site, &mut *runner, plan, cancel, &mut snapshot)?;

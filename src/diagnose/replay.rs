@@ -1,7 +1,7 @@
 //! Replays a known trigger: to show the failure, or until it is ruled out.
 
 use super::{Lab, Pace, Seen};
-use crate::model::diagnosis::{Fix, Proof, Replay, Trigger};
+use crate::model::diagnosis::{Proof, Replay, ReplayResult, Trigger};
 use crate::model::{Outcome, Tally, stats};
 
 /// The last attempts of a verification have no trigger.
@@ -85,9 +85,9 @@ pub fn replay(lab: &mut dyn Lab, mut replay: Replay, show: &mut dyn FnMut(&Repla
         show(&replay);
     }
     replay.result = match replay.tally {
-        Tally { fails: 1.., .. } => Fix::StillFailing,
-        Tally { passes, .. } if passes >= replay.needed.max(1) => Fix::Fixed,
-        _ => Fix::NotEnoughEvidence,
+        Tally { fails: 1.., .. } => ReplayResult::StillFailing,
+        Tally { passes, .. } if passes >= replay.needed.max(1) => ReplayResult::Fixed,
+        _ => ReplayResult::NotEnoughEvidence,
     };
     replay
 }

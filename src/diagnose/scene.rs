@@ -1,10 +1,10 @@
 //! The part of a trigger that is the same for every runner: variables, and other processes.
 
-use crate::campaign::now;
 use crate::model::diagnosis::{Trigger, Twice};
+use crate::model::time::now;
 use crate::runner::{Reading, Runner};
 use crate::sandbox::stage::Stage;
-use crate::sandbox::{Job, Place};
+use crate::sandbox::{Job, JobPaths};
 use anyhow::{Context, Result};
 use std::path::PathBuf;
 
@@ -55,12 +55,12 @@ pub fn libfaketime() -> Option<PathBuf> {
         .find(|it| it.is_file())
 }
 
-fn with_variables(mut job: Job, runner: &dyn Runner, place: &Place, trigger: &Trigger) -> Result<Job> {
+fn with_variables(mut job: Job, runner: &dyn Runner, paths: &JobPaths, trigger: &Trigger) -> Result<Job> {
     let by_hour = trigger.local_time.map(|time| fixed_zone(offset_for(time.into(), now() / 1000)));
     if let Some(zone) = by_hour.or(trigger.zone.clone()) {
         job = match zone_file(&zone).filter(|_| runner.abilities().is_static) {
             Some(bytes) => {
-                std::fs::write(place.cache.join("zone"), bytes).map(|()| job.env("TZ", place.cache.join("zone")))?
+                std::fs::write(paths.cache.join("zone"), bytes).map(|()| job.env("TZ", paths.cache.join("zone")))?
             }
             None => job.env("TZ", zone),
         };
@@ -78,17 +78,17 @@ fn with_variables(mut job: Job, runner: &dyn Runner, place: &Place, trigger: &Tr
         .fold(job, |job, (name, value)| value.into_iter().fold(job, |job, value| job.env(name, value.to_string()))))
 }
 
-pub fn prepare(runner: &dyn Runner, place: &Place, trigger: &Trigger) -> Result<(Job, Box<dyn Reading>)> {
-    std::fs::create_dir_all(&place.cache)?;
-    let (job, reading) = runner.attempt(place, trigger);
+pub fn prepare(runner: &dyn Runner, paths: &JobPaths, trigger: &Trigger) -> Result<(Job, Box<dyn Reading>)> {
+    std::fs::create_dir_all(&paths.cache)?;
+    let (job, reading) = runner.attempt(paths, trigger);
     // Where the runner's start-up would scatter the copies, its helper has them wait for each other.
-    let meeting = trigger.copies.map(|_| tempfile::tempdir_in(&place.cache)).transpose()?.map(tempfile::TempDir::keep);
+    let meeting = trigger.copies.map(|_| tempfile::tempdir_in(&paths.cache)).transpose()?.map(tempfile::TempDir::keep);
     let meet = |job: Job, number: u32| {
         meeting.iter().fold(job, |job, folder| {
             job.env("FLAKELAB_MEETING", format!("{number} {} {}", trigger.copies.unwrap_or(1), folder.display()))
         })
     };
-    let job = meet(with_variables(job, runner, place, trigger)?, 0);
+    let job = meet(with_variables(job, runner, paths, trigger)?, 0);
     let cue = job
         .env
         .iter()
@@ -97,14 +97,14 @@ pub fn prepare(runner: &dyn Runner, place: &Place, trigger: &Trigger) -> Result<
     let mut stage = Stage { load: trigger.load.unwrap_or(0), cue, ..Stage::default() };
     let is_second = trigger.twice == Some(Twice::Sandbox);
     for number in 0..trigger.copies.unwrap_or(1).saturating_sub(1) + u32::from(is_second) {
-        let own = Place { reports: place.cache.join(format!("copy-{number}")), ..place.clone() };
+        let own = JobPaths { reports: paths.cache.join(format!("copy-{number}")), ..paths.clone() };
         let _ = std::fs::remove_dir_all(&own.reports);
-        let job = with_variables(runner.attempt(&own, trigger).0, runner, place, trigger)?;
+        let job = with_variables(runner.attempt(&own, trigger).0, runner, paths, trigger)?;
         stage.folders.push(own.reports);
         if is_second && number == 0 { &mut stage.before } else { &mut stage.beside }.push(meet(job, number + 1));
     }
     let is_bare = stage.load == 0 && stage.folders.is_empty();
-    Ok((if is_bare { job } else { stage.around(job, place.cache.join("stage.json"))? }, reading))
+    Ok((if is_bare { job } else { stage.around(job, paths.cache.join("stage.json"))? }, reading))
 }
 
 /// The runner's own command, where it can express the trigger.

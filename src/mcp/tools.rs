@@ -1,9 +1,9 @@
 //! The tools, which answer with the same JSON as the commands.
 
+use crate::app::{App, Filter};
 use crate::git::Scope;
 use crate::model::{Lang, RunTest};
 use crate::output::{diagnosis, json, quarantine, runs};
-use crate::workbench::{Filter, Workbench};
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -37,7 +37,7 @@ pub struct Tool {
     pub about: &'static str,
     takes: &'static [&'static str],
     /// The answer, and which of its lists is cut to the limit.
-    answer: fn(&Workbench, &Arguments) -> Result<(Value, &'static str)>,
+    answer: fn(&App, &Arguments) -> Result<(Value, &'static str)>,
 }
 
 pub const TOOLS: &[Tool] = &[
@@ -63,7 +63,7 @@ pub const TOOLS: &[Tool] = &[
         name: "quarantine",
         about: "The quarantined tests, the evidence for their release, and the log",
         takes: &["limit"],
-        answer: |workbench, _| Ok((quarantine::json(&workbench.ward()?), "tests")),
+        answer: |app, _| Ok((quarantine::json(&app.ward()?), "tests")),
     },
     Tool {
         name: "runs",
@@ -84,19 +84,19 @@ impl Tool {
             .collect()
     }
 
-    pub fn call(&self, workbench: &Workbench, given: Map<String, Value>) -> Result<Value> {
+    pub fn call(&self, app: &App, given: Map<String, Value>) -> Result<Value> {
         if let Some(unknown) = given.keys().find(|key| !self.takes.contains(&key.as_str())) {
             bail!("{} has no argument `{unknown}`. It takes {}", self.name, self.takes.join(", "));
         }
         let arguments: Arguments = serde_json::from_value(given.into()).context("an argument has the wrong type")?;
-        let (mut answer, list) = (self.answer)(workbench, &arguments)?;
+        let (mut answer, list) = (self.answer)(app, &arguments)?;
         answer["total"] = answer[list].as_array().map_or(0, Vec::len).into();
         answer[list].as_array_mut().into_iter().for_each(|items| items.truncate(arguments.limit.unwrap_or(LIMIT)));
         Ok(answer)
     }
 }
 
-fn findings(workbench: &Workbench, arguments: &Arguments) -> Result<(Value, &'static str)> {
+fn findings(app: &App, arguments: &Arguments) -> Result<(Value, &'static str)> {
     ensure!(arguments.base.is_none() || arguments.scope.is_none(), "give scope or base, not both");
     let scope = match arguments.scope.as_deref() {
         None | Some("uncommitted") => arguments.base.clone().map(Scope::Base).unwrap_or_default(),
@@ -104,11 +104,11 @@ fn findings(workbench: &Workbench, arguments: &Arguments) -> Result<(Value, &'st
         Some("all") => Scope::All,
         Some(other) => bail!("`{other}` is no scope. Give uncommitted, staged or all"),
     };
-    Ok((json::scan(Lang::English, &workbench.scan(&scope)?, false), "findings"))
+    Ok((json::scan(Lang::English, &app.scan(&scope)?, false), "findings"))
 }
 
-fn history(workbench: &Workbench, arguments: &Arguments) -> Result<(Value, &'static str)> {
-    let found = workbench.look_up(
+fn history(app: &App, arguments: &Arguments) -> Result<(Value, &'static str)> {
+    let found = app.look_up(
         arguments.test.as_deref(),
         &Filter { signal: arguments.signal, ..Filter::default() },
         Default::default(),
@@ -116,8 +116,8 @@ fn history(workbench: &Workbench, arguments: &Arguments) -> Result<(Value, &'sta
     Ok((json::history(Lang::English, &found.history, &found.timelines), "tests"))
 }
 
-fn diagnoses(workbench: &Workbench, arguments: &Arguments) -> Result<(Value, &'static str)> {
-    let found = workbench.look_up(arguments.test.as_deref(), &Filter::default(), Default::default())?;
+fn diagnoses(app: &App, arguments: &Arguments) -> Result<(Value, &'static str)> {
+    let found = app.look_up(arguments.test.as_deref(), &Filter::default(), Default::default())?;
     let each = found.history.tests.iter().filter_map(|test| {
         let verification = test.inquiries.verification.as_ref().map(diagnosis::replay_json);
         Some(json::merged(diagnosis::json(test.inquiries.diagnosis.as_ref()?), json!({"verification": verification})))
@@ -125,12 +125,11 @@ fn diagnoses(workbench: &Workbench, arguments: &Arguments) -> Result<(Value, &'s
     Ok((json!({"diagnoses": Value::from_iter(each)}), "diagnoses"))
 }
 
-fn stored_runs(workbench: &Workbench, arguments: &Arguments) -> Result<(Value, &'static str)> {
+fn stored_runs(app: &App, arguments: &Arguments) -> Result<(Value, &'static str)> {
     if arguments.run.is_none() && arguments.against.is_none() {
-        return Ok((runs::list_json(&workbench.runs()?), "runs"));
+        return Ok((runs::list_json(&app.runs()?), "runs"));
     }
-    let mut report =
-        workbench.run_report(arguments.run.as_deref().unwrap_or("latest"), arguments.against.as_deref())?;
+    let mut report = app.run_report(arguments.run.as_deref().unwrap_or("latest"), arguments.against.as_deref())?;
     report.tests.retain(RunTest::is_notable);
     Ok((runs::report_json(&report), "tests"))
 }

@@ -1,7 +1,7 @@
-use super::{Millis, words};
+use super::{Millis, string_enum};
 use serde::{Deserialize, Serialize};
 
-words! {
+string_enum! {
     /// How one execution of one test ended.
     Outcome {
         Pass = "pass",
@@ -27,7 +27,7 @@ impl Outcome {
     }
 }
 
-words! {
+string_enum! {
     /// The tests that run in the same process as the one being judged.
     #[derive(Default)]
     Company {
@@ -39,7 +39,7 @@ words! {
     }
 }
 
-words! {
+string_enum! {
     /// How attempts are kept apart from each other and from the user's files.
     #[derive(Default)]
     Isolation {
@@ -49,7 +49,7 @@ words! {
     }
 }
 
-words! {
+string_enum! {
     #[derive(Default)]
     Network {
         #[default]
@@ -59,7 +59,7 @@ words! {
     }
 }
 
-words! {
+string_enum! {
     #[derive(Default)]
     Process {
         #[default]
@@ -72,7 +72,7 @@ words! {
 /// What was chosen on purpose for an attempt.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Conditions {
+pub struct Setting {
     pub company: Company,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shuffle_seed: Option<u32>,
@@ -86,7 +86,7 @@ pub struct Conditions {
 pub struct Attempt {
     pub number: u32,
     pub outcome: Outcome,
-    pub conditions: Conditions,
+    pub conditions: Setting,
     pub ended_at: Millis,
     pub duration_ms: f64,
     /// The failure in one line, or why nothing was observed.

@@ -1,7 +1,8 @@
-use super::{Company, Isolation, Millis, Shard, Tally, TestId, Verdict, words};
+use super::stats::Rate;
+use super::{Company, Isolation, Millis, Shard, Tally, TestId, Verdict, string_enum};
 use serde::{Deserialize, Serialize};
 
-words! {
+string_enum! {
     /// Why a campaign ended.
     Stop {
         /// A pass and a failure were both seen.
@@ -56,6 +57,22 @@ pub struct Campaign {
 impl Campaign {
     pub fn verdict(&self) -> Verdict {
         self.tally.verdict()
+    }
+
+    /// The observed attempts that share nothing with each other. Forks of one parent share whatever was fixed
+    /// when it started, such as Python's hash seed, so together they count once.
+    pub fn independent_trials(&self) -> u32 {
+        let observed = self.tally.observed();
+        if self.forked == 0 { observed } else { self.fresh_processes.clamp(observed.min(1), observed) }
+    }
+
+    /// The failure rate, with an upper bound that holds for failures decided at start-up too.
+    pub fn failure_rate(&self) -> Option<Rate> {
+        let rate = self.tally.failure_rate()?;
+        let trials = self.independent_trials();
+        let fails = (rate.estimate * f64::from(trials)).ceil() as u32;
+        let cautious = Rate::of(fails.min(trials), trials)?;
+        Some(if trials < self.tally.observed() { Rate { high: cautious.high.max(rate.high), ..rate } } else { rate })
     }
 
     pub fn note(&mut self, note: impl Into<String>) {

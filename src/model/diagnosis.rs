@@ -1,10 +1,10 @@
 //! Why a test fails: what was varied, what that showed, and whether a fix holds.
 
 use super::time::Moment;
-use super::{Millis, Tally, TestId, text, words};
+use super::{Millis, Tally, TestId, string_enum, text};
 use serde::{Deserialize, Serialize};
 
-words! {
+string_enum! {
     #[derive(Default)]
     Cause {
         Polluted = "polluted",
@@ -24,7 +24,7 @@ words! {
     }
 }
 
-words! { Twice { Process = "process", Sandbox = "sandbox" } }
+pub use super::conditions::Twice;
 
 /// The conditions of a provoked attempt. The default is the test alone, as it is.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -93,6 +93,12 @@ impl Trigger {
     }
 }
 
+impl From<&Trigger> for super::Conditions {
+    fn from(trigger: &Trigger) -> Self {
+        serde_json::to_value(trigger).and_then(serde_json::from_value).unwrap_or_default()
+    }
+}
+
 impl std::fmt::Display for Trigger {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let after = match &self.after[..] {
@@ -106,7 +112,7 @@ impl std::fmt::Display for Trigger {
     }
 }
 
-words! { #[derive(Default)] Showing { #[default] Running = "running", Nothing = "nothing", Lead = "lead", Confirmed = "confirmed" } }
+string_enum! { #[derive(Default)] ExperimentResult { #[default] Running = "running", Nothing = "nothing", Lead = "lead", Confirmed = "confirmed" } }
 
 /// One row of the table: a search, or a trigger held against its control.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -116,7 +122,7 @@ pub struct Experiment {
     pub what: String,
     pub trigger: Tally,
     pub control: Option<Tally>,
-    pub showing: Showing,
+    pub showing: ExperimentResult,
 }
 
 /// Failures of one kind under one trigger.
@@ -172,7 +178,7 @@ pub struct Diagnosis {
     pub folder: String,
 }
 
-words! { #[derive(Default)] Fix { Fixed = "fixed", StillFailing = "still_failing", #[default] NotEnoughEvidence = "not_enough_evidence" } }
+string_enum! { #[derive(Default)] ReplayResult { Fixed = "fixed", StillFailing = "still_failing", #[default] NotEnoughEvidence = "not_enough_evidence" } }
 
 /// A trigger replayed: to show a failure, or to prove that it has gone.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -191,7 +197,7 @@ pub struct Replay {
     pub earlier_rate: Option<f64>,
     /// The polluters that failed themselves in the diagnosis.
     pub failed_first: Vec<TestId>,
-    pub result: Fix,
+    pub result: ReplayResult,
     /// The failure, or why there was no result.
     pub message: String,
     pub output: String,
@@ -200,13 +206,13 @@ pub struct Replay {
 /// What is stored of provoked attempts, apart from a test's natural history.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Inquiry {
+pub enum Investigation {
     Diagnosis(Box<Diagnosis>),
     Verification(Box<Replay>),
     Provocation(Box<Replay>),
 }
 
-impl Inquiry {
+impl Investigation {
     pub fn subject(&self) -> (&TestId, Millis) {
         match self {
             Self::Diagnosis(it) => (&it.test, it.at),

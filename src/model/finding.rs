@@ -1,7 +1,7 @@
-use super::{TestId, words};
+use super::{TestId, string_enum};
 use std::ops::Range;
 
-words! {
+string_enum! {
     Severity {
         Info = "info",
         Low = "low",
@@ -11,7 +11,7 @@ words! {
     }
 }
 
-words! {
+string_enum! {
     /// The least severity that fails a scan.
     #[derive(Default)]
     Threshold {
@@ -32,7 +32,7 @@ impl Threshold {
     }
 }
 
-words! {
+string_enum! {
     /// The language of findings and verdicts.
     #[derive(Default)]
     Lang {

@@ -2,7 +2,9 @@
 
 mod attempt;
 mod campaign;
+pub mod conditions;
 pub mod diagnosis;
+pub mod failure;
 mod finding;
 pub mod quarantine;
 mod reported;
@@ -10,21 +12,23 @@ mod run;
 pub mod signature;
 mod source;
 pub mod stats;
+mod string_enum;
 mod test_id;
 pub mod text;
 pub mod time;
 mod verdict;
-mod words;
 
-pub use attempt::{Attempt, Company, Conditions, Isolation, Network, Outcome, Process};
+pub use attempt::{Attempt, Company, Isolation, Network, Outcome, Process, Setting};
 pub use campaign::{Campaign, Stop};
+pub use conditions::Conditions;
+pub use failure::{Failure, FailureKind};
 pub use finding::{Finding, Hidden, Lang, Severity, Threshold};
-pub use reported::{Execution, FailureKind, Identity, Origin, Reported, Sighting, Summary};
-pub use run::{Class, Coverage, Extent, Gate, Run, RunTest, Seal, Shard, Totals, Try};
-pub use source::{Source, Token, TokenKind};
+pub use reported::{Execution, FailureGroup, Identity, Origin, Reported, Sighting, Summary};
+pub use run::{Class, Coverage, Extent, Gate, Run, RunEnd, RunTest, Shard, Totals, Try};
+pub use source::{SourceExcerpt, Token, TokenKind};
+pub(crate) use string_enum::string_enum;
 pub use test_id::TestId;
 pub use verdict::{Signal, Tally, Verdict};
-pub(crate) use words::words;
 
 /// Milliseconds since the Unix epoch.
 pub type Millis = i64;

@@ -1,7 +1,7 @@
 //! The quarantine, and the history by which a test enters and leaves it.
 
 use super::time::Moment;
-use super::{FailureKind, Millis, Tally, TestId, words};
+use super::{FailureGroup, Millis, Tally, TestId, string_enum};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -36,15 +36,15 @@ pub struct KnownFailure {
     pub case: Option<TestId>,
 }
 
-words! {
-    Deed { Add = "add", Renew = "renew", Release = "release" }
+string_enum! {
+    QuarantineChange { Add = "add", Renew = "renew", Release = "release" }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Logged {
+pub struct LogEntry {
     pub at: Moment,
-    pub action: Deed,
+    pub action: QuarantineChange,
     pub test: TestId,
     pub by: String,
     pub reason: String,
@@ -57,10 +57,10 @@ pub struct Round {
     pub at: Millis,
     pub inputs: String,
     pub tally: Tally,
-    pub failures: Vec<FailureKind>,
+    pub failures: Vec<FailureGroup>,
 }
 
-impl Deed {
+impl QuarantineChange {
     pub fn done(self) -> &'static str {
         match self {
             Self::Add => "Quarantined",

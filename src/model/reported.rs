@@ -1,9 +1,9 @@
 //! Results that came in a report.
 
-use super::{Millis, Outcome, Signal, Tally, words};
+use super::{Millis, Outcome, Signal, Tally, string_enum};
 use serde::{Deserialize, Serialize};
 
-words! {
+string_enum! {
     /// Where an attempt ran, or from which cache it was replayed.
     #[derive(Default)]
     Execution {
@@ -102,7 +102,7 @@ pub struct Sighting {
 
 /// Failures with one signature.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct FailureKind {
+pub struct FailureGroup {
     pub signature: String,
     pub count: u32,
     pub message: String,
@@ -120,7 +120,7 @@ pub struct Summary {
     pub signal: Option<Signal>,
     pub proof: Vec<Sighting>,
     pub time_lost_ms: f64,
-    pub failures: Vec<FailureKind>,
+    pub failures: Vec<FailureGroup>,
     pub branches: Vec<String>,
     pub status: Option<String>,
 }

@@ -1,11 +1,11 @@
 //! A suite's results at one commit and time.
 
-use super::{Millis, Outcome, Reported, Tally, TestId, words};
+use super::{Millis, Outcome, Reported, Tally, TestId, string_enum};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt;
 
-words! {
+string_enum! {
     /// A test in a run, against the baseline run. Listed with the most pressing first.
     #[derive(Default)]
     Class {
@@ -22,7 +22,7 @@ words! {
     }
 }
 
-words! {
+string_enum! {
     #[derive(Default)]
     Gate { Green = "green", Red = "red", #[default] Unknown = "unknown" }
 }
@@ -102,7 +102,7 @@ impl Extent {
 /// Ends the events of one job's run, and proves that none is missing.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Seal {
+pub struct RunEnd {
     pub events: u32,
     pub extent: Extent,
     pub started_at: Millis,

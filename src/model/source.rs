@@ -15,7 +15,7 @@ pub struct Token {
 
 /// A stretch of a file, split for highlighting.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Source {
+pub struct SourceExcerpt {
     pub first_line: u32,
     pub lines: Vec<Vec<Token>>,
 }

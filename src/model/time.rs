@@ -24,8 +24,12 @@ pub fn parse(text: &str) -> Option<Millis> {
 
 pub const DAY: Millis = 86_400_000;
 
+pub fn now() -> Millis {
+    jiff::Timestamp::now().as_millisecond()
+}
+
 /// A time that is written as ISO 8601, in UTC.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Moment(pub Millis);
 

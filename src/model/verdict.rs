@@ -1,7 +1,7 @@
-use super::{Outcome, stats, words};
+use super::{Outcome, stats, string_enum};
 use serde::{Deserialize, Serialize};
 
-words! {
+string_enum! {
     Verdict {
         Flaky = "flaky",
         RealFailure = "real_failure",
@@ -10,7 +10,7 @@ words! {
     }
 }
 
-words! {
+string_enum! {
     /// What a test's whole history suggests, the flakiest first.
     Signal {
         /// A failure and a pass on the same inputs.

@@ -1,8 +1,8 @@
 //! Findings as cards, with the code underlined.
 
 use super::{Look, Tone, phrases};
+use crate::app::Scan;
 use crate::model::{Finding, text};
-use crate::workbench::Scan;
 
 /// Code before and after the finding is cut to this, for minified files.
 const ROOM: usize = 100;

@@ -3,7 +3,7 @@
 use super::json::merged;
 use super::markdown::{block, escape};
 use super::{Lang, Look, Tone, phrases};
-use crate::model::diagnosis::{Cause, Diagnosis, Experiment, Fix, Replay, Showing};
+use crate::model::diagnosis::{Cause, Diagnosis, Experiment, ExperimentResult, Replay, ReplayResult};
 use crate::model::{Tally, text};
 use serde_json::{Value, json};
 
@@ -122,10 +122,10 @@ pub fn facts(it: &Diagnosis) -> Vec<(&'static str, String)> {
 pub fn row(it: Option<&Experiment>, columns: usize) -> (Tone, String) {
     let (tone, mark) = match it.map(|it| it.showing) {
         None => (Tone::Strong, " "),
-        Some(Showing::Running) => (Tone::Accent, "…"),
-        Some(Showing::Nothing) => (Tone::Quiet, "·"),
-        Some(Showing::Lead) => (Tone::Warning, "?"),
-        Some(Showing::Confirmed) => (Tone::Bad, "✗"),
+        Some(ExperimentResult::Running) => (Tone::Accent, "…"),
+        Some(ExperimentResult::Nothing) => (Tone::Quiet, "·"),
+        Some(ExperimentResult::Lead) => (Tone::Warning, "?"),
+        Some(ExperimentResult::Confirmed) => (Tone::Bad, "✗"),
     };
     let [cause, what, trigger, control] =
         it.map_or(["cause", "experiment (failures/attempts)", "trigger", "control"].map(String::from), |it| {
@@ -227,11 +227,11 @@ pub fn json(it: &Diagnosis) -> Value {
 pub fn replay_line(it: &Replay) -> (Tone, String) {
     let (trigger, tally) = (&it.trigger, it.tally);
     let (tone, line) = match (it.result, it.earlier_rate) {
-        (Fix::StillFailing, rate) => {
+        (ReplayResult::StillFailing, rate) => {
             let word = if rate.is_some() { "still failing" } else { "failed" };
             (Tone::Bad, format!("✗ {word}: {} {trigger}: {}", ratio(tally), it.message))
         }
-        (Fix::Fixed, Some(rate)) => {
+        (ReplayResult::Fixed, Some(rate)) => {
             let others = Some(tally.passes.saturating_sub(it.exact))
                 .filter(|count| *count > 0)
                 .map(|count| format!(" and {count} otherwise"));
@@ -244,10 +244,10 @@ pub fn replay_line(it: &Replay) -> (Tone, String) {
                 ),
             )
         }
-        (Fix::Fixed, None) => {
+        (ReplayResult::Fixed, None) => {
             (Tone::Good, format!("✓ did not fail in {} {trigger}", text::count(tally.passes, "attempt")))
         }
-        (Fix::NotEnoughEvidence, _) => {
+        (ReplayResult::NotEnoughEvidence, _) => {
             let count = (it.needed > 0).then(|| format!("{} of {} passes {trigger}", tally.passes, it.needed));
             let reasons: Vec<String> =
                 count.into_iter().chain(Some(it.message.clone()).filter(|it| !it.is_empty())).collect();

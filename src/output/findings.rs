@@ -1,8 +1,8 @@
 //! What every format says about a finding and a scan.
 
 use super::Lang;
+use crate::app::Scan;
 use crate::model::{Finding, Hidden, Verdict, text};
-use crate::workbench::Scan;
 
 impl Lang {
     pub fn title(self, finding: &Finding) -> String {

@@ -1,8 +1,8 @@
 //! Findings and runs as GitHub Actions workflow commands, which become annotations.
 
 use super::{Lang, Tone, phrases, runs};
+use crate::app::{RunReport, Scan};
 use crate::model::{Finding, text};
-use crate::workbench::{RunReport, Scan};
 
 fn data(words: &str) -> String {
     text::clean(words).replace('%', "%25").replace('\n', "%0A")

@@ -1,9 +1,9 @@
 //! History as text.
 
 use super::{Look, Tone, phrases, plain};
-use crate::model::diagnosis::Fix;
+use crate::app::{History, Imported, Imports, Investigations, TestHistory};
+use crate::model::diagnosis::ReplayResult;
 use crate::model::{Lang, Millis, Sighting, Signal, text};
-use crate::workbench::{History, Imported, Imports, Inquiries, TestHistory};
 
 const TIMELINE: usize = 60;
 
@@ -18,8 +18,8 @@ pub fn signal_mark(signal: Signal) -> (&'static str, Tone) {
 
 /// A cause or a proven fix comes first. Then a verdict on today's inputs that is red; then the signal.
 pub fn badge(lang: Lang, test: &TestHistory) -> (Tone, String) {
-    let Inquiries { diagnosis, verification } = &test.inquiries;
-    let fixed_at = verification.as_ref().filter(|it| it.result == Fix::Fixed).map(|it| it.at);
+    let Investigations { diagnosis, verification } = &test.inquiries;
+    let fixed_at = verification.as_ref().filter(|it| it.result == ReplayResult::Fixed).map(|it| it.at);
     let fails_since = |at| {
         test.campaigns.iter().any(|it| it.campaign.started_at > at && it.campaign.tally.fails > 0)
             || test.reported.iter().flat_map(|it| &it.runs).any(|&(then, failed)| failed && then > at)

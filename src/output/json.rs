@@ -1,8 +1,8 @@
 //! The JSON that programs rely on. Fields may be added, and are never changed; docs/commands.md lists them.
 
 use super::Lang;
+use crate::app::{CampaignResult, History, Scan, TestHistory};
 use crate::model::{Campaign, Finding, Hidden, Sighting, Stop, Verdict};
-use crate::workbench::{Answer, History, Scan, TestHistory};
 use serde_json::{Value, json};
 
 pub fn document(body: Value) -> String {
@@ -92,7 +92,7 @@ fn campaign(lang: Lang, campaign: &Campaign) -> Value {
     })
 }
 
-pub fn answer(lang: Lang, answer: &Answer) -> Value {
+pub fn answer(lang: Lang, answer: &CampaignResult) -> Value {
     let failure = answer.telling.as_ref().map(|attempt| merged(json!(attempt), json!({"output": attempt.output})));
     let notes = lang.notes(&answer.campaign, answer.passed_in);
     merged(

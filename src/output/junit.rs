@@ -1,8 +1,8 @@
 //! A run as JUnit XML, in Surefire's dialect, which has a place for every attempt.
 
+use crate::app::RunReport;
 use crate::model::time::Moment;
 use crate::model::{RunTest, Try, text};
-use crate::workbench::RunReport;
 
 /// Text that is safe in XML and HTML, in an element or a quoted attribute.
 pub fn escape(words: &str) -> String {

@@ -1,8 +1,8 @@
 //! Findings and runs as Markdown, for a pull request or a job summary.
 
 use super::{Lang, runs};
+use crate::app::{RunReport, Scan};
 use crate::model::{Finding, text};
-use crate::workbench::{RunReport, Scan};
 
 /// Untrusted text, on one line, with nothing that Markdown, HTML or a mention would act on.
 pub fn escape(words: &str) -> String {

@@ -1,9 +1,9 @@
 //! A campaign's progress and verdict as text.
 
 use super::{Look, Tone, phrases};
+use crate::app::CampaignResult;
 use crate::campaign::Phase;
 use crate::model::{Campaign, text};
-use crate::workbench::Answer;
 
 const OUTPUT_LINES: usize = 30;
 
@@ -24,7 +24,7 @@ pub fn progress(look: Look, phase: Phase, campaign: &Campaign) -> String {
         .join("  ")
 }
 
-pub fn answer(look: Look, answer: &Answer) -> String {
+pub fn answer(look: Look, answer: &CampaignResult) -> String {
     let campaign = &answer.campaign;
     let took = format!("{:.1} s", campaign.elapsed_ms as f64 / 1000.0);
     let mut lines = vec![

@@ -2,14 +2,14 @@
 
 use super::json::merged;
 use super::{Look, Tone, diagnosis};
-use crate::model::quarantine::Logged;
+use crate::app::{QuarantineRow, QuarantineStatus};
+use crate::model::quarantine::LogEntry;
 use crate::model::time::DAY;
 use crate::model::{Millis, text};
-use crate::workbench::{Standing, Ward};
 use serde_json::{Value, json};
 
 /// What an operator should look at first.
-pub fn badge(it: &Standing) -> (Tone, String) {
+pub fn badge(it: &QuarantineRow) -> (Tone, String) {
     match it.readiness {
         _ if it.is_gone => (Tone::Warning, "? no longer exists".into()),
         readiness if readiness.always_fails => (Tone::Bad, "✗ always fails".into()),
@@ -20,11 +20,11 @@ pub fn badge(it: &Standing) -> (Tone, String) {
     }
 }
 
-pub fn age(it: &Standing, now: Millis) -> String {
+pub fn age(it: &QuarantineRow, now: Millis) -> String {
     text::count((now - it.entry.added.0).max(0) / DAY, "day")
 }
 
-pub fn facts(it: &Standing) -> Vec<(&'static str, String)> {
+pub fn facts(it: &QuarantineRow) -> Vec<(&'static str, String)> {
     let entry = &it.entry;
     let mut facts = vec![
         ("Reason", entry.reason.clone()),
@@ -50,7 +50,7 @@ pub fn facts(it: &Standing) -> Vec<(&'static str, String)> {
     facts.into_iter().map(|(label, words)| (label, text::one_line(&words))).collect()
 }
 
-pub fn card(look: Look, it: &Standing) -> String {
+pub fn card(look: Look, it: &QuarantineRow) -> String {
     let (tone, badge) = badge(it);
     let facts: String = facts(it).iter().map(|(label, words)| format!("  {label:<10}{words}\n")).collect();
     format!(
@@ -60,21 +60,21 @@ pub fn card(look: Look, it: &Standing) -> String {
     )
 }
 
-pub fn list(look: Look, ward: &Ward) -> String {
+pub fn list(look: Look, ward: &QuarantineStatus) -> String {
     let cards: Vec<String> = ward.tests.iter().map(|it| card(look, it)).collect();
     if cards.is_empty() { "The quarantine is empty.\n".into() } else { cards.join("\n") }
 }
 
-pub fn logged(it: &Logged) -> String {
+pub fn logged(it: &LogEntry) -> String {
     text::one_line(&format!("{}  {:<8}{}  by {}: {}", it.at.date(), it.action, it.test, it.by, it.reason))
 }
 
-pub fn standing_json(it: &Standing) -> Value {
+pub fn standing_json(it: &QuarantineRow) -> Value {
     let more = json!({"readiness": it.readiness, "summary": it.readiness.to_string(), "expired": it.is_expired, "gone": it.is_gone,
         "cause": it.inquiries.diagnosis.as_ref().map(|it| it.cause), "verification": it.inquiries.verification.as_ref().map(diagnosis::replay_json), "always_fails": it.readiness.always_fails});
     merged(json!(it.entry), more)
 }
 
-pub fn json(ward: &Ward) -> Value {
+pub fn json(ward: &QuarantineStatus) -> Value {
     json!({"tests": Value::from_iter(ward.tests.iter().map(standing_json)), "log": ward.log})
 }

@@ -1,8 +1,8 @@
 //! What each rule finds and why. The Markdown is docs/rules.md.
 
 use super::{Lang, Look, Tone, markdown, phrases};
+use crate::app::RuleCard;
 use crate::model::text;
-use crate::workbench::RuleCard;
 use serde_json::{Value, json};
 
 fn words(lang: Lang, rule: &RuleCard, part: &str) -> String {

@@ -2,9 +2,9 @@
 
 use super::json::merged;
 use super::{Look, Tone, history, phrases};
+use crate::app::{RunReport, Runs};
 use crate::model::{Class, Gate, Millis, Run, RunTest, text};
 use crate::suite::Project;
-use crate::workbench::{RunReport, Runs};
 use serde_json::{Value, json};
 
 const MOST_LISTED: usize = 50;

@@ -1,8 +1,8 @@
 //! Findings as SARIF 2.1.0, for code scanning.
 
 use super::{Lang, phrases};
+use crate::app::Scan;
 use crate::model::{Finding, Hidden};
-use crate::workbench::Scan;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 

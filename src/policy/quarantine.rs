@@ -171,14 +171,14 @@ pub fn readiness(entry: &Entry, rounds: &[Round], inputs: &[String], unverified:
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::FailureKind;
+    use crate::model::FailureGroup;
 
     /// Each word is a round: `P` or a failure's signature, then its inputs.
     fn rounds(history: &str) -> Vec<Round> {
         let round = |(word, at): (&str, i64)| {
             let (letter, inputs) = word.split_at(1);
             let failure =
-                (letter != "P").then(|| FailureKind { signature: letter.into(), count: 1, message: String::new() });
+                (letter != "P").then(|| FailureGroup { signature: letter.into(), count: 1, message: String::new() });
             let tally = Tally { passes: u32::from(failure.is_none()), fails: u32::from(failure.is_some()), errors: 0 };
             Round { test: TestId::default(), at, inputs: inputs.into(), tally, failures: Vec::from_iter(failure) }
         };

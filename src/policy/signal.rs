@@ -1,6 +1,6 @@
 //! From a test's reported attempts to its summary and signal.
 
-use crate::model::{FailureKind, Millis, Outcome, Sighting, Signal, Summary};
+use crate::model::{FailureGroup, Millis, Outcome, Sighting, Signal, Summary};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 /// The runs over which the flip rate is taken.
@@ -26,7 +26,7 @@ fn failed(it: &Sighting) -> bool {
 pub fn summarise(all: &[Sighting]) -> Summary {
     let mut summary = Summary::default();
     let mut runs: HashMap<i64, (Millis, usize, bool)> = HashMap::new();
-    let mut kinds: BTreeMap<&str, FailureKind> = BTreeMap::new();
+    let mut kinds: BTreeMap<&str, FailureGroup> = BTreeMap::new();
     for (order, it) in all.iter().enumerate() {
         let attempt = &it.attempt;
         match attempt.outcome {
@@ -42,7 +42,7 @@ pub fn summarise(all: &[Sighting]) -> Summary {
                 }
                 if let Some(signature) = &attempt.signature {
                     let new =
-                        || FailureKind { signature: signature.clone(), count: 0, message: attempt.message.clone() };
+                        || FailureGroup { signature: signature.clone(), count: 0, message: attempt.message.clone() };
                     kinds.entry(signature).or_insert_with(new).count += 1;
                 }
             }

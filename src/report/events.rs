@@ -1,8 +1,8 @@
 //! Bessemer's `bsmr.build.v1.BuildEvent` JSON Lines, in and out.
 
 use super::{Case, Input, Sink};
-use crate::model::diagnosis::Inquiry;
-use crate::model::{Campaign, Conditions, Execution, Identity, Millis, Origin, Outcome, Seal, TestId};
+use crate::model::diagnosis::Investigation;
+use crate::model::{Campaign, Execution, Identity, Millis, Origin, Outcome, RunEnd, Setting, TestId};
 use anyhow::{Error, Result, ensure};
 use serde::{Deserialize, Serialize};
 
@@ -28,7 +28,7 @@ struct Payload {
     flakelab_empty_run: Option<serde_json::Value>,
     /// A diagnosis or a replay, whose attempts were provoked.
     #[serde(skip_serializing_if = "Option::is_none")]
-    flakelab_inquiry: Option<Inquiry>,
+    flakelab_inquiry: Option<Investigation>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -61,12 +61,12 @@ pub struct Extra {
     pub output: String,
     pub origin: Option<Origin>,
     /// On each attempt of a campaign, and the campaign's record on its first.
-    pub conditions: Option<Conditions>,
+    pub conditions: Option<Setting>,
     pub campaign: Option<Campaign>,
     /// On each attempt of one of our runs, and the seal on its last.
     pub in_run: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub seal: Option<Seal>,
+    pub seal: Option<RunEnd>,
 }
 
 /// What identifies an event, wherever it is found.
@@ -137,7 +137,7 @@ impl Event {
         Ok(())
     }
 
-    pub fn inquiry(invocation: &str, inquiry: Inquiry) -> Self {
+    pub fn inquiry(invocation: &str, inquiry: Investigation) -> Self {
         Self {
             schema_version: VERSION,
             invocation_id: invocation.into(),
@@ -148,7 +148,7 @@ impl Event {
         }
     }
 
-    pub fn empty_run(invocation: &str, seal: Seal, origin: Origin) -> Self {
+    pub fn empty_run(invocation: &str, seal: RunEnd, origin: Origin) -> Self {
         Self {
             schema_version: VERSION,
             invocation_id: invocation.into(),

@@ -28,8 +28,8 @@ pub use format::{Unrecognised, read};
 pub use input::Input;
 pub use lines::LineSplitter;
 
-use crate::model::diagnosis::Inquiry;
-use crate::model::{Execution, Identity, Millis, Origin, Outcome, Seal, Tally};
+use crate::model::diagnosis::Investigation;
+use crate::model::{Execution, Identity, Millis, Origin, Outcome, RunEnd, Tally};
 use anyhow::{Result, anyhow};
 
 /// The most of one failure's text that is kept.
@@ -144,10 +144,10 @@ pub trait Sink {
     /// A record of a kind that a later version of the format has added.
     fn passed_over(&mut self) {}
 
-    fn inquiry(&mut self, _invocation: &str, _inquiry: &Inquiry) {}
+    fn inquiry(&mut self, _invocation: &str, _inquiry: &Investigation) {}
 
     /// The end of one of our own runs.
-    fn seal(&mut self, _invocation: &str, _seal: Seal, _origin: Origin) {}
+    fn seal(&mut self, _invocation: &str, _seal: RunEnd, _origin: Origin) {}
 }
 
 #[derive(Debug, Default)]

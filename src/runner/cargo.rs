@@ -5,7 +5,7 @@ use super::{Abilities, Builder, Ordering, Reading, Runner, Step, Target, Wanted,
 use crate::model::diagnosis::Trigger;
 use crate::model::{Company, Tally, TestId};
 use crate::report::{Case, LineSplitter, Report, libtest::Harness};
-use crate::sandbox::{Job, Observer, Place, Ran};
+use crate::sandbox::{Job, JobPaths, JobResult, Observer};
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use std::collections::HashSet;
@@ -73,7 +73,7 @@ pub fn split_args(target: &Target) -> (Vec<String>, Vec<String>) {
 }
 
 /// Uncaptured, so that a crash or a hang does not take the output with it.
-pub fn harness_job(launch: &Launch, target: &Target, place: &Place) -> Job {
+pub fn harness_job(launch: &Launch, target: &Target, place: &JobPaths) -> Job {
     (launch.job(&target.root, place).env("RUSTC_BOOTSTRAP", "1"))
         .args(["-Zunstable-options", "--format=json", "--nocapture"])
         .args(split_args(target).1.into_iter().filter(|arg| arg != "--nocapture"))
@@ -174,14 +174,14 @@ impl Runner for Cargo {
         Ok(())
     }
 
-    fn attempt(&self, place: &Place, trigger: &Trigger) -> (Job, Box<dyn Reading>) {
+    fn attempt(&self, place: &JobPaths, trigger: &Trigger) -> (Job, Box<dyn Reading>) {
         let job = harness_job(&self.built.launch, &self.target, place)
             .args(trigger.shuffle_seed.map(|seed| format!("--shuffle-seed={seed}")))
             .args(self.among(trigger));
         (job, Box::<Stream>::default())
     }
 
-    fn suite(&mut self, builder: &mut Builder, place: &Place, wanted: &Wanted) -> Result<Vec<Step>> {
+    fn suite(&mut self, builder: &mut Builder, place: &JobPaths, wanted: &Wanted) -> Result<Vec<Step>> {
         cargo_suite::steps(&self.target, &self.package, builder, place, wanted)
     }
 
@@ -209,7 +209,7 @@ impl Runner for Cargo {
         trigger.shuffle_seed.is_none().then(|| [self.command(), others].concat())
     }
 
-    fn pick<'a>(&self, _: &Place, cases: &'a [Case]) -> Vec<&'a Case> {
+    fn pick<'a>(&self, _: &JobPaths, cases: &'a [Case]) -> Vec<&'a Case> {
         // A test that runs its own binary again prints events too. The harness has the last word.
         self.built.names.iter().filter_map(|name| cases.iter().rfind(|case| case.name() == name)).collect()
     }
@@ -245,7 +245,7 @@ impl Reading for Stream {
         self.report.tally()
     }
 
-    fn report(mut self: Box<Self>, _: &Ran) -> Report {
+    fn report(mut self: Box<Self>, _: &JobResult) -> Report {
         self.harness.close(&mut self.report);
         // A result that was streamed stands, whatever happened to the binary afterwards.
         self.report.incomplete.take_if(|_| !self.is_whole);

@@ -1,7 +1,7 @@
 //! Stands in as Cargo's "runner" for test binaries, and writes down how Cargo starts each. Only Cargo knows
 //! all of the variables: its own, a build script's, and those of `.cargo/config.toml`.
 
-use crate::sandbox::{Job, Place};
+use crate::sandbox::{Job, JobPaths};
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
@@ -42,7 +42,7 @@ impl Launch {
     }
 
     /// With the paths under `root` as the attempt sees them.
-    pub(super) fn job(&self, root: &Path, place: &Place) -> Job {
+    pub(super) fn job(&self, root: &Path, place: &JobPaths) -> Job {
         let seen = |path: &Path| {
             path.strip_prefix(root)
                 .map_or(path.into(), |inside| place.root.join(inside).components().collect::<PathBuf>())

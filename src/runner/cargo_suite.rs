@@ -7,7 +7,7 @@ use super::suite::{Step, Wanted, relative};
 use super::{Builder, Target, cargo_modules};
 use crate::model::TestId;
 use crate::report::Case;
-use crate::sandbox::Place;
+use crate::sandbox::JobPaths;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use std::fs;
@@ -48,7 +48,7 @@ pub fn steps(
     target: &Target,
     package: &Path,
     builder: &mut Builder,
-    place: &Place,
+    place: &JobPaths,
     wanted: &Wanted,
 ) -> Result<Vec<Step>> {
     let (folder, (cargo_args, harness_args)) = (target.root.join(package), split_args(target));

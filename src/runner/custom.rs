@@ -6,7 +6,7 @@ use crate::config::Argv;
 use crate::model::diagnosis::Trigger;
 use crate::model::{Company, Outcome};
 use crate::report::{Case, Report, failure};
-use crate::sandbox::{Ending, Exit, Job, Observer, Place, Ran};
+use crate::sandbox::{Ending, Exit, Job, JobPaths, JobResult, Observer};
 use anyhow::{Result, ensure};
 use std::path::Path;
 
@@ -43,7 +43,7 @@ impl Runner for Custom {
         self.argv(Path::new("REPORT"))
     }
 
-    fn attempt(&self, place: &Place, _: &Trigger) -> (Job, Box<dyn Reading>) {
+    fn attempt(&self, place: &JobPaths, _: &Trigger) -> (Job, Box<dyn Reading>) {
         let report = place.reports.join("report.xml");
         let job = self.target.job(self.argv(&report), &place.root);
         if self.judged_by_exit_code() {
@@ -53,12 +53,12 @@ impl Runner for Custom {
         }
     }
 
-    fn pick<'a>(&self, _: &Place, cases: &'a [Case]) -> Vec<&'a Case> {
+    fn pick<'a>(&self, _: &JobPaths, cases: &'a [Case]) -> Vec<&'a Case> {
         if self.judged_by_exit_code() { cases.iter().collect() } else { pick(&self.target.test, cases) }
     }
 
     /// The command takes one test, so a run starts it once for each.
-    fn suite(&mut self, _: &mut Builder, _: &Place, _: &Wanted) -> Result<Vec<Step>> {
+    fn suite(&mut self, _: &mut Builder, _: &JobPaths, _: &Wanted) -> Result<Vec<Step>> {
         Ok(Vec::new())
     }
 
@@ -115,7 +115,7 @@ pub struct ExitCode;
 impl Observer for ExitCode {}
 
 impl Reading for ExitCode {
-    fn report(self: Box<Self>, ran: &Ran) -> Report {
+    fn report(self: Box<Self>, ran: &JobResult) -> Report {
         let case = |outcome| Case::new("", Vec::new(), outcome);
         let said = || failure::complaint(&ran.output);
         match ran.ending {

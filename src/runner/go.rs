@@ -5,7 +5,7 @@ use crate::model::diagnosis::Trigger;
 use crate::model::diagnosis::Twice;
 use crate::model::{Company, TestId};
 use crate::report::{Case, LineSplitter, Report, go::Package};
-use crate::sandbox::{Job, Observer, Place, Ran};
+use crate::sandbox::{Job, JobPaths, JobResult, Observer};
 use anyhow::{Result, ensure};
 use std::path::{Path, PathBuf};
 
@@ -162,7 +162,7 @@ impl Runner for Go {
         Ok(())
     }
 
-    fn attempt(&self, place: &Place, trigger: &Trigger) -> (Job, Box<dyn Reading>) {
+    fn attempt(&self, place: &JobPaths, trigger: &Trigger) -> (Job, Box<dyn Reading>) {
         let goflags = self.target.settings.env.get("GOFLAGS").cloned().or_else(|| std::env::var("GOFLAGS").ok());
         let goflags: Vec<String> = goflags.unwrap_or_default().split_whitespace().map(Into::into).collect();
         let binary = if trigger.race { self.binary.with_extension("race") } else { self.binary.clone() };
@@ -192,7 +192,7 @@ impl Runner for Go {
         (job, Box::<Stream>::default())
     }
 
-    fn suite(&mut self, builder: &mut Builder, place: &Place, wanted: &Wanted) -> Result<Vec<Step>> {
+    fn suite(&mut self, builder: &mut Builder, place: &JobPaths, wanted: &Wanted) -> Result<Vec<Step>> {
         let job = self.target.job(["go", "test", "-json", "-count=1"], &place.root.join(&self.module));
         go_suite::steps(&self.target, &self.module, job.args(self.tags()), builder, place, wanted)
     }
@@ -241,7 +241,7 @@ impl Runner for Go {
         known.iter().filter(is_near).filter(|test| test.path().ends_with("_test.go")).cloned().collect()
     }
 
-    fn pick<'a>(&self, _: &Place, cases: &'a [Case]) -> Vec<&'a Case> {
+    fn pick<'a>(&self, _: &JobPaths, cases: &'a [Case]) -> Vec<&'a Case> {
         let name = self.reported_name();
         cases.iter().filter(|case| case.name() == name).collect()
     }
@@ -265,7 +265,7 @@ impl Observer for Stream {
 }
 
 impl Reading for Stream {
-    fn report(mut self: Box<Self>, _: &Ran) -> Report {
+    fn report(mut self: Box<Self>, _: &JobResult) -> Report {
         self.package.close(&mut self.report);
         self.report
     }

@@ -5,7 +5,7 @@ use super::suite::{Step, Wanted, relative};
 use super::{Builder, Reading, Target, escape_pattern};
 use crate::model::{Outcome, Tally, TestId};
 use crate::report::{Case, LineSplitter, Report};
-use crate::sandbox::{Job, Observer, Place, Ran};
+use crate::sandbox::{Job, JobPaths, JobResult, Observer};
 use anyhow::Result;
 use regex::Regex;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -38,7 +38,7 @@ pub fn steps(
     module: &Path,
     base: Job,
     builder: &mut Builder,
-    place: &Place,
+    place: &JobPaths,
     wanted: &Wanted,
 ) -> Result<Vec<Step>> {
     // Naming a package whose files are all left out by their tags is an error, so Go is asked which it builds.
@@ -133,7 +133,7 @@ impl Reading for Events {
         self.tally
     }
 
-    fn report(self: Box<Self>, _: &Ran) -> Report {
+    fn report(self: Box<Self>, _: &JobResult) -> Report {
         let mut report = Report::default();
         read_files(&self.path, ANY_FORMAT, &mut report);
         report

@@ -3,7 +3,7 @@
 use super::Target;
 use crate::config;
 use crate::report::failure;
-use crate::sandbox::{Cancel, Ending, Job, Limits, Shell, Site};
+use crate::sandbox::{Cancel, Ending, HostShell, Job, Limits, SandboxFactory};
 use anyhow::{Result, bail};
 use std::path::Path;
 
@@ -11,8 +11,8 @@ impl Target {
     /// A server that a hook starts lives as long as `shell`. Also returns the note for a failed cleanup, which changes no result.
     pub fn between_hooks<T>(
         &self,
-        site: &Site,
-        shell: &mut Option<Shell>,
+        site: &SandboxFactory,
+        shell: &mut Option<HostShell>,
         limits: Limits,
         work: impl FnOnce() -> Result<T>,
     ) -> (Result<T>, Option<String>) {
@@ -37,7 +37,7 @@ impl Target {
         (done, cleaned.err().map(|error| format!("{error:#}. No result was changed.")))
     }
 
-    fn hook(&self, name: &str, argv: &config::Argv, shell: &mut Shell, limits: Limits) -> Result<()> {
+    fn hook(&self, name: &str, argv: &config::Argv, shell: &mut HostShell, limits: Limits) -> Result<()> {
         let env = self.settings.env.clone().into_iter().collect();
         let job = Job { env, spare: true, ..Job::new(self.fill(argv, Path::new("")), &self.root) };
         let ran = shell.run(&job, limits, &mut ());

@@ -5,7 +5,7 @@ use crate::config::RunnerKind::{self, Jest, Mocha, Node, Playwright, Vitest};
 use crate::model::diagnosis::Trigger;
 use crate::model::{Company, TestId};
 use crate::report::Case;
-use crate::sandbox::{Job, Place};
+use crate::sandbox::{Job, JobPaths};
 use anyhow::{Context, Result};
 use regex::Regex;
 use serde_json::Value;
@@ -200,7 +200,7 @@ impl Project {
         })
     }
 
-    pub fn job(&self, place: &Place, argv: Vec<String>) -> Job {
+    pub fn job(&self, place: &JobPaths, argv: Vec<String>) -> Job {
         let folder = place.root.join(&self.folder);
         let mut job = self.target.job(argv, &folder);
         job.env.splice(..0, self.env.clone());
@@ -211,7 +211,7 @@ impl Project {
     /// `spellings` gives each way in which a case's titles may have been joined with `::`.
     pub fn pick<'a>(
         &self,
-        place: &Place,
+        place: &JobPaths,
         cases: &'a [Case],
         spellings: impl Fn(&Case) -> Vec<String>,
     ) -> Vec<&'a Case> {

@@ -2,7 +2,7 @@
 
 use crate::model::{Outcome, signature, text};
 use crate::report::{Case, Report, failure};
-use crate::sandbox::{Ending, Exit, Ran};
+use crate::sandbox::{Ending, Exit, JobResult};
 
 const FULL_DISK: u64 = 64 << 10;
 /// A test that ran out of room may have deleted its files again before we looked.
@@ -19,7 +19,7 @@ pub struct Judged {
 }
 
 /// `mine` are the report's cases that belong to the test.
-pub fn judge(report: &Report, mine: &[&Case], ran: &Ran, alone: bool) -> Judged {
+pub fn judge(report: &Report, mine: &[&Case], ran: &JobResult, alone: bool) -> Judged {
     let retried = mine.iter().any(|case| case.attempt > 1);
     // An attempt is one execution, so a retry can neither rescue it nor condemn it.
     let first: Vec<&Case> = mine.iter().copied().filter(|case| case.attempt == 1).collect();
@@ -64,7 +64,7 @@ pub fn judge(report: &Report, mine: &[&Case], ran: &Ran, alone: bool) -> Judged 
     };
     let no_room = output.contains("No space left on device") || output.contains("no space left on device");
     if outcome != Outcome::Pass && !matches!(ran.ending, Ending::Broken(_) | Ending::Cancelled) {
-        if ran.traces.free_bytes < if no_room { NEARLY_FULL_DISK } else { FULL_DISK } {
+        if ran.side_effects.free_bytes < if no_room { NEARLY_FULL_DISK } else { FULL_DISK } {
             (outcome, message) = (Outcome::InfraFailure, "the disk is full. Free some space".into());
         } else if ran.suspended {
             (outcome, message) = (Outcome::Unknown, "flakelab was suspended during the attempt".into());
@@ -110,7 +110,7 @@ fn skipped(case: &Case, report: &Report) -> String {
 }
 
 /// Why the report has no result for the test.
-fn absent(report: &Report, ran: &Ran) -> String {
+fn absent(report: &Report, ran: &JobResult) -> String {
     let said = || {
         Some(failure::complaint(&ran.output))
             .filter(|it| !it.is_empty())
@@ -136,7 +136,7 @@ fn absent(report: &Report, ran: &Ran) -> String {
     }
 }
 
-fn trouble_after_pass(report: &Report, ran: &Ran) -> Option<String> {
+fn trouble_after_pass(report: &Report, ran: &JobResult) -> Option<String> {
     let blameless = report.cases.iter().all(|case| !case.outcome.failed());
     match (&ran.ending, report.errors.first()) {
         (_, Some(error)) => Some(format!("the runner also reported: {}", text::headline(error))),
@@ -160,13 +160,13 @@ mod tests {
     use Outcome::{Fail, Fatal, InfraFailure, Pass, Skip, Timeout, Unknown};
     use std::time::Duration;
 
-    fn ran(ending: Ending) -> Ran {
-        let mut ran = Ran::ended(ending);
-        ran.traces.free_bytes = u64::MAX;
+    fn ran(ending: Ending) -> JobResult {
+        let mut ran = JobResult::ended(ending);
+        ran.side_effects.free_bytes = u64::MAX;
         ran
     }
 
-    fn exited(code: i32) -> Ran {
+    fn exited(code: i32) -> JobResult {
         ran(Ending::Exited(Exit::Code(code)))
     }
 
@@ -174,7 +174,7 @@ mod tests {
         Case { open: outcome == Fatal, ..Case::new("", vec![name.into()], outcome) }
     }
 
-    fn outcome(cases: Vec<Case>, ran: &Ran) -> Outcome {
+    fn outcome(cases: Vec<Case>, ran: &JobResult) -> Outcome {
         let report = Report { cases, ..Report::default() };
         judge(&report, &report.cases.iter().filter(|case| case.name() == "t").collect::<Vec<_>>(), ran, false).outcome
     }
@@ -206,8 +206,8 @@ mod tests {
     #[test]
     fn our_own_doing_is_never_a_failure() {
         assert_eq!(outcome(vec![case("t", Fatal)], &ran(Ending::Cancelled)), Unknown);
-        assert_eq!(outcome(vec![case("t", Fail)], &Ran { suspended: true, ..exited(1) }), Unknown);
+        assert_eq!(outcome(vec![case("t", Fail)], &JobResult { suspended: true, ..exited(1) }), Unknown);
         assert_eq!(outcome(vec![case("t", Fatal)], &ran(Ending::Broken("killed".into()))), InfraFailure);
-        assert_eq!(outcome(vec![case("t", Fail)], &Ran::ended(Ending::Exited(Exit::Code(1)))), InfraFailure);
+        assert_eq!(outcome(vec![case("t", Fail)], &JobResult::ended(Ending::Exited(Exit::Code(1)))), InfraFailure);
     }
 }

@@ -5,7 +5,7 @@ use super::{Abilities, Builder, Ordering, Runner, Step, Target, Wanted, words};
 use crate::model::diagnosis::Trigger;
 use crate::model::{Company, Outcome, TestId, text};
 use crate::report::{Case, LineSplitter, Report};
-use crate::sandbox::{Collect, Job, Observer, Place, Ran};
+use crate::sandbox::{Collect, Job, JobPaths, JobResult, Observer};
 use anyhow::Result;
 use regex::Regex;
 use std::fs;
@@ -47,7 +47,12 @@ fn without_types(name: &str) -> String {
 }
 
 /// The report folder cannot be chosen, so a name of its own keeps old reports out.
-fn reported(job: Job, (from, depth): (&Path, usize), place: &Place, started: Option<Case>) -> (Job, Box<dyn Reading>) {
+fn reported(
+    job: Job,
+    (from, depth): (&Path, usize),
+    place: &JobPaths,
+    started: Option<Case>,
+) -> (Job, Box<dyn Reading>) {
     let (suffix, reports) = (format!("flakelab{:x}", fastrand::u64(..)), place.reports.clone());
     let mut job =
         job.args(["-Dmaven.test.failure.ignore=true".into(), format!("-Dsurefire.reportNameSuffix={suffix}")]);
@@ -119,7 +124,7 @@ impl Runner for Maven {
         ]))
     }
 
-    fn attempt(&self, place: &Place, trigger: &Trigger) -> (Job, Box<dyn Reading>) {
+    fn attempt(&self, place: &JobPaths, trigger: &Trigger) -> (Job, Box<dyn Reading>) {
         let shuffle = |seed| {
             let methods = "-Djunit.jupiter.testmethod.order.default=org.junit.jupiter.api.MethodOrderer$Random";
             [
@@ -137,7 +142,7 @@ impl Runner for Maven {
         reported(job, (&place.root.join(&self.module), 4), place, started)
     }
 
-    fn suite(&mut self, _: &mut Builder, place: &Place, wanted: &Wanted) -> Result<Vec<Step>> {
+    fn suite(&mut self, _: &mut Builder, place: &JobPaths, wanted: &Wanted) -> Result<Vec<Step>> {
         let stem = |file: &str| Path::new(file).file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let files = wanted.files();
         // Naming classes overrides the project's includes, so only those that Surefire finds by default are named.
@@ -193,7 +198,7 @@ impl Runner for Maven {
         trigger.shuffle_seed.is_none().then(|| self.among(&trigger.after))
     }
 
-    fn pick<'a>(&self, _: &Place, cases: &'a [Case]) -> Vec<&'a Case> {
+    fn pick<'a>(&self, _: &JobPaths, cases: &'a [Case]) -> Vec<&'a Case> {
         let is_named = |name: &str| {
             name.strip_prefix(&self.method).is_some_and(|rest| rest.is_empty() || rest.starts_with(['[', '(', '{']))
         };
@@ -227,7 +232,7 @@ impl Observer for Surefire {
 }
 
 impl Reading for Surefire {
-    fn report(self: Box<Self>, _: &Ran) -> Report {
+    fn report(self: Box<Self>, _: &JobResult) -> Report {
         let mut report = Report::default();
         if !read_files(&self.reports, ANY_FORMAT, &mut report) && self.classes > 0 {
             report.cases.extend(self.started);

@@ -7,7 +7,7 @@ use crate::config::RunnerKind;
 use crate::model::TestId;
 use crate::model::diagnosis::Trigger;
 use crate::report::Case;
-use crate::sandbox::{Job, Place};
+use crate::sandbox::{Job, JobPaths};
 use anyhow::Result;
 use std::path::Path;
 
@@ -38,7 +38,7 @@ impl Runner for Mocha {
         self.0.install(builder, &[("mocha.cjs", include_str!("helpers/mocha.cjs"))])
     }
 
-    fn attempt(&self, place: &Place, trigger: &Trigger) -> (Job, Box<dyn Reading>) {
+    fn attempt(&self, place: &JobPaths, trigger: &Trigger) -> (Job, Box<dyn Reading>) {
         let seed = trigger.shuffle_seed.map(|seed| seed.to_string()).unwrap_or_default();
         self.reported(
             self.0.job(place, Self(self.0.among(trigger)).command()).args(["--retries=0"]).env("FLAKELAB_SEED", seed),
@@ -46,7 +46,7 @@ impl Runner for Mocha {
         )
     }
 
-    fn suite(&mut self, builder: &mut Builder, place: &Place, wanted: &Wanted) -> Result<Vec<Step>> {
+    fn suite(&mut self, builder: &mut Builder, place: &JobPaths, wanted: &Wanted) -> Result<Vec<Step>> {
         self.build(builder)?;
         let Some(files) = self.0.files(wanted) else { return Ok(Vec::new()) };
         let job = self.0.job(place, if files.is_empty() { self.command() } else { self.0.argv(&[]) }).args(files);
@@ -74,7 +74,7 @@ impl Runner for Mocha {
         trigger.shuffle_seed.is_none().then(|| Self(self.0.among(trigger)).command())
     }
 
-    fn pick<'a>(&self, place: &Place, cases: &'a [Case]) -> Vec<&'a Case> {
+    fn pick<'a>(&self, place: &JobPaths, cases: &'a [Case]) -> Vec<&'a Case> {
         // The report joins the outer titles with spaces, so ours are put in their place where they read the same.
         let outer = self.0.target.test.name().rsplit_once("::").map_or("", |(outer, _)| outer);
         self.0.pick(place, cases, |case| match &case.names[..] {
@@ -85,7 +85,7 @@ impl Runner for Mocha {
 }
 
 impl Mocha {
-    fn reported(&self, job: Job, place: &Place) -> (Job, Box<dyn Reading>) {
+    fn reported(&self, job: Job, place: &JobPaths) -> (Job, Box<dyn Reading>) {
         let report = place.reports.join("report.json");
         let job = job.args(["--exit", "--no-bail", "--no-parallel", "--no-watch", "--reporter=json"]).args([
             format!("--reporter-option=output={}", report.display()),

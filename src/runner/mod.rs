@@ -32,7 +32,7 @@ use crate::config::{self, RunnerKind, RunnerSettings};
 use crate::model::diagnosis::Trigger;
 use crate::model::{Company, TestId};
 use crate::report::{Case, failure};
-use crate::sandbox::{Ending, Job, Limits, Place, Ran, Shell};
+use crate::sandbox::{Ending, HostShell, Job, JobPaths, JobResult, Limits};
 use anyhow::{Context, Result, bail};
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -65,13 +65,13 @@ pub trait Runner: Send + Sync {
     }
 
     /// Takes from the trigger what happens inside the runner: company, order, repeats and seeds.
-    fn attempt(&self, place: &Place, trigger: &Trigger) -> (Job, Box<dyn Reading>);
+    fn attempt(&self, place: &JobPaths, trigger: &Trigger) -> (Job, Box<dyn Reading>);
 
     /// The cases that are the test or its parameters. Filters match too much, so this goes by identity.
-    fn pick<'a>(&self, place: &Place, cases: &'a [Case]) -> Vec<&'a Case>;
+    fn pick<'a>(&self, place: &JobPaths, cases: &'a [Case]) -> Vec<&'a Case>;
 
     /// The processes of a whole run, each of which writes to a place of its own.
-    fn suite(&mut self, builder: &mut Builder, place: &Place, wanted: &Wanted) -> Result<Vec<Step>>;
+    fn suite(&mut self, builder: &mut Builder, place: &JobPaths, wanted: &Wanted) -> Result<Vec<Step>>;
 
     /// What `suite` comes to, as a person would type it.
     fn suite_command(&self) -> Vec<String> {
@@ -83,7 +83,7 @@ pub trait Runner: Send + Sync {
         false
     }
 
-    /// Whether its job can serve as a [`crate::sandbox::Warm`] parent.
+    /// Whether its job can serve as a [`crate::sandbox::WarmProcess`] parent.
     fn can_fork(&self) -> bool {
         false
     }
@@ -109,16 +109,16 @@ pub trait Runner: Send + Sync {
     }
 
     /// For one that can fork: makes an attempt's job load the test's file or the whole suite, and list what it found.
-    fn loading(&self, job: Job, _place: &Place, _suite: bool) -> Job {
+    fn loading(&self, job: Job, _place: &JobPaths, _suite: bool) -> Job {
         job
     }
 
     /// Whether the last attempt drew a random value.
-    fn has_drawn(&self, _place: &Place) -> bool {
+    fn has_drawn(&self, _place: &JobPaths) -> bool {
         false
     }
 
-    fn listed(&self, _place: &Place) -> Result<Vec<TestId>> {
+    fn listed(&self, _place: &JobPaths) -> Result<Vec<TestId>> {
         bail!("{} lists no tests", self.name())
     }
 
@@ -213,7 +213,7 @@ impl Target {
     }
 
     /// Whether a report's absolute path is the test's file.
-    fn is_file(&self, place: &Place, reported: Option<&str>) -> bool {
+    fn is_file(&self, place: &JobPaths, reported: Option<&str>) -> bool {
         let file = place.root.join(self.path());
         reported.map(Path::new).is_some_and(|it| it == file || file.canonicalize().is_ok_and(|real| it == real))
     }
@@ -259,7 +259,7 @@ impl Target {
 
 /// Runs the steps of a build in the real working tree, where the tools' caches are.
 pub struct Builder<'a> {
-    pub shell: &'a mut Shell,
+    pub shell: &'a mut HostShell,
     pub limits: Limits<'a>,
     pub scratch: &'a Path,
 }
@@ -291,7 +291,7 @@ impl Builder<'_> {
         Ok(String::from_utf8_lossy(&output).into())
     }
 
-    fn check(ran: Ran) -> Result<()> {
+    fn check(ran: JobResult) -> Result<()> {
         let reason = match &ran.ending {
             _ if ran.succeeded() => return Ok(()),
             Ending::Broken(reason) => reason.clone(),

@@ -8,7 +8,7 @@ use crate::model::Company;
 use crate::model::TestId;
 use crate::model::diagnosis::Trigger;
 use crate::report::{Case, journal};
-use crate::sandbox::{Job, Place};
+use crate::sandbox::{Job, JobPaths};
 use anyhow::Result;
 use std::path::Path;
 
@@ -40,7 +40,7 @@ impl Runner for Node {
         self.0.install(builder, &helpers)
     }
 
-    fn attempt(&self, place: &Place, trigger: &Trigger) -> (Job, Box<dyn Reading>) {
+    fn attempt(&self, place: &JobPaths, trigger: &Trigger) -> (Job, Box<dyn Reading>) {
         let (report, file) = (place.reports.join("report"), place.root.join(self.0.target.path()));
         // Without `--test`, which would only start this process from another.
         let argv = Self(self.0.among(trigger)).argv(&[
@@ -52,10 +52,10 @@ impl Runner for Node {
         Files::official(place, &report, journal::read).with(job)
     }
 
-    fn suite(&mut self, builder: &mut Builder, place: &Place, wanted: &Wanted) -> Result<Vec<Step>> {
+    fn suite(&mut self, builder: &mut Builder, place: &JobPaths, wanted: &Wanted) -> Result<Vec<Step>> {
         self.build(builder)?;
         let step = |(index, file): (usize, String)| {
-            let place = Place { reports: place.reports.join(index.to_string()), ..place.clone() };
+            let place = JobPaths { reports: place.reports.join(index.to_string()), ..place.clone() };
             std::fs::create_dir(&place.reports)?;
             self.0.target.test = file.into();
             Ok(self.0.step(self.attempt(&place, &Trigger::default()), wanted))
@@ -79,7 +79,7 @@ impl Runner for Node {
         trigger.shuffle_seed.is_none().then(|| Self(self.0.among(trigger)).command())
     }
 
-    fn pick<'a>(&self, place: &Place, cases: &'a [Case]) -> Vec<&'a Case> {
+    fn pick<'a>(&self, place: &JobPaths, cases: &'a [Case]) -> Vec<&'a Case> {
         // The start hook has only a full name, which it splits wherever a title holds ` > `.
         let name = self.0.target.test.name();
         self.0.pick(place, cases, |case| {

@@ -7,7 +7,7 @@ use crate::config::RunnerKind;
 use crate::model::TestId;
 use crate::model::diagnosis::Trigger;
 use crate::report::Case;
-use crate::sandbox::{Job, Place};
+use crate::sandbox::{Job, JobPaths};
 use anyhow::Result;
 use std::path::Path;
 
@@ -43,7 +43,7 @@ impl Runner for Playwright {
         self.0.install(builder, &[("playwright.cjs", include_str!("helpers/playwright.cjs"))])
     }
 
-    fn attempt(&self, place: &Place, trigger: &Trigger) -> (Job, Box<dyn Reading>) {
+    fn attempt(&self, place: &JobPaths, trigger: &Trigger) -> (Job, Box<dyn Reading>) {
         let job = self
             .0
             .job(place, Self(self.0.among(trigger)).command())
@@ -59,7 +59,7 @@ impl Runner for Playwright {
         self.reported(job, place)
     }
 
-    fn suite(&mut self, builder: &mut Builder, place: &Place, wanted: &Wanted) -> Result<Vec<Step>> {
+    fn suite(&mut self, builder: &mut Builder, place: &JobPaths, wanted: &Wanted) -> Result<Vec<Step>> {
         self.build(builder)?;
         let Some(files) = self.0.files(wanted) else { return Ok(Vec::new()) };
         let job = self
@@ -82,13 +82,13 @@ impl Runner for Playwright {
         trigger.shuffle_seed.is_none().then(|| Self(self.0.among(trigger)).command())
     }
 
-    fn pick<'a>(&self, place: &Place, cases: &'a [Case]) -> Vec<&'a Case> {
+    fn pick<'a>(&self, place: &JobPaths, cases: &'a [Case]) -> Vec<&'a Case> {
         self.0.pick(place, cases, js::joined)
     }
 }
 
 impl Playwright {
-    fn reported(&self, job: Job, place: &Place) -> (Job, Box<dyn Reading>) {
+    fn reported(&self, job: Job, place: &JobPaths) -> (Job, Box<dyn Reading>) {
         let report = place.reports.join("report.json");
         let job = job
             .args(["--repeat-each=1", "--max-failures=0"])

@@ -5,7 +5,7 @@ use super::{Abilities, Builder, Ordering, Runner, Step, Target, Wanted, suite, w
 use crate::model::diagnosis::{Trigger, Twice};
 use crate::model::{Company, TestId};
 use crate::report::Case;
-use crate::sandbox::{Job, Place};
+use crate::sandbox::{Job, JobPaths};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -68,7 +68,7 @@ impl Pytest {
     }
 
     /// With our plugin, in the project's environment.
-    fn job(&self, argv: Vec<String>, place: &Place) -> Job {
+    fn job(&self, argv: Vec<String>, place: &JobPaths) -> Job {
         let job = (self.target.job(argv, &place.root.join(&self.folder)))
             .args(["-p", "flakelab_pytest"])
             .env("PYTHONPATH", self.target.search_path("PYTHONPATH", &self.helpers));
@@ -116,7 +116,7 @@ impl Runner for Pytest {
         Ok(())
     }
 
-    fn attempt(&self, place: &Place, trigger: &Trigger) -> (Job, Box<dyn Reading>) {
+    fn attempt(&self, place: &JobPaths, trigger: &Trigger) -> (Job, Box<dyn Reading>) {
         // The plugin picks among the parameters, whose spelling pytest's own selection is strict about.
         let function = self.target.test.name().split('[').next().unwrap_or_default();
         let file = place.root.join(self.target.path());
@@ -170,7 +170,7 @@ impl Runner for Pytest {
             .collect()
     }
 
-    fn loading(&self, mut job: Job, place: &Place, suite: bool) -> Job {
+    fn loading(&self, mut job: Job, place: &JobPaths, suite: bool) -> Job {
         let at = self.argv("").len() - 1;
         job.argv[at] =
             if suite { "--continue-on-collection-errors".into() } else { self.target.file_from(&self.folder) };
@@ -178,11 +178,11 @@ impl Runner for Pytest {
         job.env("FLAKELAB_LISTING", place.cache.join("listing"))
     }
 
-    fn has_drawn(&self, place: &Place) -> bool {
+    fn has_drawn(&self, place: &JobPaths) -> bool {
         place.reports.join("journal.drawn").exists()
     }
 
-    fn listed(&self, place: &Place) -> Result<Vec<TestId>> {
+    fn listed(&self, place: &JobPaths) -> Result<Vec<TestId>> {
         Ok(serde_json::from_slice(&fs::read(place.cache.join("listing"))?)?)
     }
 
@@ -198,13 +198,13 @@ impl Runner for Pytest {
         trigger.twice.is_none().then_some(argv)
     }
 
-    fn pick<'a>(&self, place: &Place, cases: &'a [Case]) -> Vec<&'a Case> {
+    fn pick<'a>(&self, place: &JobPaths, cases: &'a [Case]) -> Vec<&'a Case> {
         let test = &self.target.test;
         let named = cases.iter().filter(|case| test.covers(&TestId::new(test.path(), case.name())));
         named.filter(|case| self.target.is_file(place, case.file.as_deref())).collect()
     }
 
-    fn suite(&mut self, builder: &mut Builder, place: &Place, wanted: &Wanted) -> Result<Vec<Step>> {
+    fn suite(&mut self, builder: &mut Builder, place: &JobPaths, wanted: &Wanted) -> Result<Vec<Step>> {
         self.build(builder)?;
         let path = place.reports.join("wanted.json");
         let only = wanted.only.as_ref().filter(|_| wanted.all_but.is_none());

@@ -2,7 +2,7 @@
 
 use crate::model::{Outcome, Tally};
 use crate::report::{Case, Input, Report, Sink, journal};
-use crate::sandbox::{Job, Observer, Place, Ran};
+use crate::sandbox::{Job, JobPaths, JobResult, Observer};
 use std::fs;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -14,7 +14,7 @@ pub trait Reading: Observer {
         Tally::default()
     }
 
-    fn report(self: Box<Self>, ran: &Ran) -> Report;
+    fn report(self: Box<Self>, ran: &JobResult) -> Report;
 }
 
 pub type Reader = fn(&mut Input, &mut dyn Sink) -> anyhow::Result<()>;
@@ -32,12 +32,12 @@ pub struct Files {
 
 impl Files {
     /// Only our helper's journal.
-    pub fn journal(place: &Place) -> Self {
+    pub fn journal(place: &JobPaths) -> Self {
         Self { journal: place.reports.join("journal"), official: None, counted: Default::default() }
     }
 
     /// The runner's own report, a file or a folder of them. The journal speaks only for a test that this lacks.
-    pub fn official(place: &Place, path: &Path, reader: Reader) -> Self {
+    pub fn official(place: &JobPaths, path: &Path, reader: Reader) -> Self {
         Self { official: Some((path.into(), reader)), ..Self::journal(place) }
     }
 
@@ -69,7 +69,7 @@ impl Reading for Files {
         *tally
     }
 
-    fn report(self: Box<Self>, ran: &Ran) -> Report {
+    fn report(self: Box<Self>, ran: &JobResult) -> Report {
         let (mut report, mut noted) = (Report::default(), Report::default());
         read_files(&self.journal, journal::read, &mut noted);
         if !self.official.is_some_and(|(path, reader)| read_files(&path, reader, &mut report)) {

@@ -7,7 +7,7 @@ use crate::config::RunnerKind;
 use crate::model::TestId;
 use crate::model::diagnosis::Trigger;
 use crate::report::Case;
-use crate::sandbox::{Job, Place};
+use crate::sandbox::{Job, JobPaths};
 use anyhow::Result;
 use std::path::Path;
 
@@ -38,7 +38,7 @@ impl Runner for Vitest {
         self.0.install(builder, &[("vitest.mjs", include_str!("helpers/vitest.mjs"))])
     }
 
-    fn attempt(&self, place: &Place, trigger: &Trigger) -> (Job, Box<dyn Reading>) {
+    fn attempt(&self, place: &JobPaths, trigger: &Trigger) -> (Job, Box<dyn Reading>) {
         // The file is only a substring filter, which its namesakes in deeper folders would pass.
         let namesakes = self
             .0
@@ -59,7 +59,7 @@ impl Runner for Vitest {
         self.reported(job, place)
     }
 
-    fn suite(&mut self, builder: &mut Builder, place: &Place, wanted: &Wanted) -> Result<Vec<Step>> {
+    fn suite(&mut self, builder: &mut Builder, place: &JobPaths, wanted: &Wanted) -> Result<Vec<Step>> {
         self.build(builder)?;
         let Some(files) = self.0.files(wanted) else { return Ok(Vec::new()) };
         let job = self.0.job(place, self.command()).args(files).args(["--passWithNoTests"]);
@@ -78,13 +78,13 @@ impl Runner for Vitest {
         trigger.shuffle_seed.is_none().then(|| Self(self.0.among(trigger)).command())
     }
 
-    fn pick<'a>(&self, place: &Place, cases: &'a [Case]) -> Vec<&'a Case> {
+    fn pick<'a>(&self, place: &JobPaths, cases: &'a [Case]) -> Vec<&'a Case> {
         self.0.pick(place, cases, js::joined)
     }
 }
 
 impl Vitest {
-    fn reported(&self, job: Job, place: &Place) -> (Job, Box<dyn Reading>) {
+    fn reported(&self, job: Job, place: &JobPaths) -> (Job, Box<dyn Reading>) {
         let report = place.reports.join("report.json");
         let job = job.args(["--bail=0", "--reporter=default", "--reporter=json"]).args([
             format!("--reporter={}", self.0.helper("vitest.mjs")),

@@ -49,7 +49,7 @@ fn serve(control: &UnixStream, setup: &Setup) -> Result<()> {
 
 fn run(job: &Job, supervisor: &Supervisor, namespaces: Option<&Namespaces>) -> Result<()> {
     match namespaces {
-        Some(namespaces) => namespaces.within(&|traces| supervisor.run(job, traces)),
+        Some(namespaces) => namespaces.within(&|side_effects| supervisor.run(job, side_effects)),
         None => supervisor.run(job, &Default::default),
     }
 }
@@ -63,7 +63,7 @@ impl Namespaces {
         anyhow::bail!("only Linux has namespaces")
     }
 
-    fn within(&self, _: &dyn Fn(&dyn Fn() -> super::Traces) -> Result<()>) -> Result<()> {
+    fn within(&self, _: &dyn Fn(&dyn Fn() -> super::SideEffects) -> Result<()>) -> Result<()> {
         match *self {}
     }
 }

@@ -1,6 +1,6 @@
 //! The copy level: one copy of the working tree per worker, put right again after each attempt.
 
-use super::protocol::Traces;
+use super::protocol::SideEffects;
 use super::{is_runner_cache, remove};
 use anyhow::{Context, Result};
 use std::collections::{BTreeMap, BTreeSet};
@@ -100,7 +100,7 @@ impl TreeCopy {
         self.dirty = changed.chain(found.keys().filter(|path| !self.entries.contains_key(*path))).cloned().collect();
         let mut digest = DefaultHasher::new();
         self.dirty.iter().for_each(|path| (path, found.get(path)).hash(&mut digest));
-        (self.dirty.iter().take(Traces::MOST_FILES).map(|path| self.source.join(path)).collect(), digest.finish())
+        (self.dirty.iter().take(SideEffects::MOST_FILES).map(|path| self.source.join(path)).collect(), digest.finish())
     }
 
     pub fn restore(&mut self) -> Result<()> {

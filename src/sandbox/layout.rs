@@ -1,6 +1,6 @@
 //! Decides what the namespace level covers, shows and hides on this machine.
 
-use super::Site;
+use super::SandboxFactory;
 use super::protocol::Layout;
 use crate::model::Network;
 use anyhow::{Result, bail};
@@ -14,7 +14,7 @@ const SYSTEM_SOCKETS: [&str; 6] = ["/run/systemd", "/run/dbus", "/run/udev", "/r
 /// Each costs a mount per attempt.
 const MOST_SOCKETS: usize = 64;
 
-pub fn plan(site: &Site, folder: &Path, network: Network) -> Result<Layout> {
+pub fn plan(site: &SandboxFactory, folder: &Path, network: Network) -> Result<Layout> {
     let (overlays, _) = overlays(site);
     let covered = |path: &PathBuf| overlays.iter().any(|overlay| path.starts_with(overlay));
     if !covered(&site.root) {
@@ -35,7 +35,7 @@ pub fn plan(site: &Site, folder: &Path, network: Network) -> Result<Layout> {
 }
 
 /// The folders to cover, outermost only; and those that an overlay would break by hiding a mount inside.
-pub fn overlays(site: &Site) -> (Vec<PathBuf>, Vec<PathBuf>) {
+pub fn overlays(site: &SandboxFactory) -> (Vec<PathBuf>, Vec<PathBuf>) {
     let wanted = [Some(site.root.clone()), Some(site.git_dir.clone()), env::home_dir(), Some("/tmp".into())];
     let wanted: BTreeSet<_> = wanted.into_iter().flatten().filter_map(|path| path.canonicalize().ok()).collect();
     let mounts = mount_points(&fs::read_to_string("/proc/self/mountinfo").unwrap_or_default());

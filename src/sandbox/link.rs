@@ -1,7 +1,7 @@
 //! Our end of a cell: sends it jobs, reads their output and keeps their deadline.
 
 use super::capture::Capture;
-use super::protocol::{Exit, Job, Reply, Request, Setup, Traces, receive, send};
+use super::protocol::{Exit, Job, Reply, Request, Setup, SideEffects, receive, send};
 use anyhow::{Context, Result, bail};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use std::fs::File;
@@ -85,8 +85,8 @@ impl Observer for Vec<u8> {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Ending {
     Exited(Exit),
-    /// Still running; see [`super::Warm`].
-    Rang,
+    /// Still running; see [`super::WarmProcess`].
+    Waiting,
     TimedOut(Duration),
     Cancelled,
     /// The job could not be started or followed.
@@ -94,21 +94,21 @@ pub enum Ending {
 }
 
 #[derive(Clone, Debug)]
-pub struct Ran {
+pub struct JobResult {
     pub ending: Ending,
     pub duration: Duration,
     pub output: String,
     pub peak_memory: Option<u64>,
     /// We were stopped or asleep for part of it, which may be why it went wrong.
     pub suspended: bool,
-    pub traces: Traces,
+    pub side_effects: SideEffects,
     pub temp_files: Vec<String>,
 }
 
-impl Ran {
+impl JobResult {
     pub fn ended(ending: Ending) -> Self {
-        let (duration, output, peak_memory, suspended, traces, temp_files) = Default::default();
-        Self { ending, duration, output, peak_memory, suspended, traces, temp_files }
+        let (duration, output, peak_memory, suspended, side_effects, temp_files) = Default::default();
+        Self { ending, duration, output, peak_memory, suspended, side_effects, temp_files }
     }
 
     pub fn succeeded(&self) -> bool {
@@ -154,7 +154,7 @@ impl Link {
         let _ = send(&self.control, &Request::Run(job.clone()));
     }
 
-    pub fn finish(&mut self, limits: Limits, observer: &mut dyn Observer) -> Ran {
+    pub fn finish(&mut self, limits: Limits, observer: &mut dyn Observer) -> JobResult {
         self.wait(None, limits, observer)
     }
 
@@ -172,9 +172,9 @@ impl Link {
         length > 0
     }
 
-    pub fn wait(&mut self, mut bell: Option<&File>, limits: Limits, observer: &mut dyn Observer) -> Ran {
+    pub fn wait(&mut self, mut bell: Option<&File>, limits: Limits, observer: &mut dyn Observer) -> JobResult {
         let mut capture = Capture::default();
-        let mut ran = Ran::ended(Ending::Rang);
+        let mut ran = JobResult::ended(Ending::Waiting);
         let mut stopped = None;
         let (began, resumes) = (Instant::now(), RESUMES.load(Ordering::SeqCst));
         let (mut since, mut progress, mut awake) = (began, observer.progress(), SystemTime::now());
@@ -221,11 +221,11 @@ impl Link {
         ran.suspended |= RESUMES.load(Ordering::SeqCst) != resumes;
         self.running = matches!(reply, Ok(Reply::Inspected(_)));
         match reply {
-            Ok(Reply::Inspected(traces)) => ran.traces = traces,
-            Ok(Reply::Ended { exit, duration, peak_memory, traces }) => {
+            Ok(Reply::Inspected(side_effects)) => ran.side_effects = side_effects,
+            Ok(Reply::Ended { exit, duration, peak_memory, side_effects }) => {
                 ran.ending = stopped.unwrap_or(Ending::Exited(exit));
-                (ran.duration, ran.peak_memory, ran.traces) =
-                    (duration.min(began.elapsed()), Some(peak_memory), traces);
+                (ran.duration, ran.peak_memory, ran.side_effects) =
+                    (duration.min(began.elapsed()), Some(peak_memory), side_effects);
             }
             Ok(Reply::Failed(reason)) => ran.ending = Ending::Broken(reason),
             Ok(Reply::Ready) | Err(_) => ran.ending = Ending::Broken("the sandbox process was killed".into()),

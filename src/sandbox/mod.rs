@@ -19,10 +19,10 @@ pub mod stage;
 mod supervise;
 mod warm;
 
-pub use link::{Cancel, Ending, Limits, Observer, Ran};
+pub use link::{Cancel, Ending, JobResult, Limits, Observer};
 pub use processes::stop_self;
-pub use protocol::{Collect, Exit, Job, Traces};
-pub use warm::Warm;
+pub use protocol::{Collect, Exit, Job, SideEffects};
+pub use warm::WarmProcess;
 
 use crate::model::{Isolation, Network};
 use anyhow::{Context, Result};
@@ -34,7 +34,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 /// What the sandboxes of one campaign share. Dropping it removes everything that they made.
-pub struct Site {
+pub struct SandboxFactory {
     pub root: PathBuf,
     /// Seen as it is from every sandbox: the place for test binaries and helpers.
     pub scratch: PathBuf,
@@ -43,7 +43,7 @@ pub struct Site {
 
 /// The paths from which a runner makes a job.
 #[derive(Clone, Debug)]
-pub struct Place {
+pub struct JobPaths {
     /// The working tree, as the attempt sees it.
     pub root: PathBuf,
     /// Empty at the start of each attempt, and readable by us after it.
@@ -54,12 +54,12 @@ pub struct Place {
 
 pub struct Sandbox {
     link: Link,
-    place: Place,
+    place: JobPaths,
     folder: PathBuf,
     copy: Option<TreeCopy>,
 }
 
-impl Site {
+impl SandboxFactory {
     pub fn new(root: &Path, git_dir: &Path) -> Result<Self> {
         let temp = std::env::temp_dir().canonicalize().ok().filter(|temp| !temp.starts_with(root));
         let temp = temp.unwrap_or_else(|| "/tmp".into());
@@ -70,8 +70,8 @@ impl Site {
     }
 
     /// Runs builds and hooks: in the real working tree, but with the same hold on their processes.
-    pub fn shell(&self) -> Result<Shell> {
-        Ok(Shell(Link::start(&Setup { scratch: self.scratch.clone(), namespaces: None })?))
+    pub fn shell(&self) -> Result<HostShell> {
+        Ok(HostShell(Link::start(&Setup { scratch: self.scratch.clone(), namespaces: None })?))
     }
 
     /// `files` are the inputs, for the copy level. The error says why a level was refused.
@@ -82,7 +82,7 @@ impl Site {
             Isolation::Copy => (None, Some(TreeCopy::make(&self.root, &folder, files)?)),
         };
         let root = copy.as_ref().map_or(&self.root, |copy| &copy.root).clone();
-        let place = Place { root, reports: folder.join("reports"), cache: folder.join("cache") };
+        let place = JobPaths { root, reports: folder.join("reports"), cache: folder.join("cache") };
         let link = Link::start(&Setup { scratch: self.scratch.clone(), namespaces })?;
         Ok(Sandbox { link, place, folder, copy })
     }
@@ -93,23 +93,23 @@ impl Site {
     }
 }
 
-impl Drop for Site {
+impl Drop for SandboxFactory {
     fn drop(&mut self) {
         remove(&self.scratch);
     }
 }
 
-pub struct Shell(Link);
+pub struct HostShell(Link);
 
-impl Shell {
-    pub fn run(&mut self, job: &Job, limits: Limits, observer: &mut dyn Observer) -> Ran {
+impl HostShell {
+    pub fn run(&mut self, job: &Job, limits: Limits, observer: &mut dyn Observer) -> JobResult {
         self.0.begin(job);
         self.0.finish(limits, observer)
     }
 }
 
 impl Sandbox {
-    pub fn place(&self) -> &Place {
+    pub fn paths(&self) -> &JobPaths {
         &self.place
     }
 
@@ -140,13 +140,13 @@ impl Sandbox {
     }
 
     /// Waits until the job and all that it started have ended.
-    pub fn finish(&mut self, limits: Limits, observer: &mut dyn Observer) -> Ran {
+    pub fn finish(&mut self, limits: Limits, observer: &mut dyn Observer) -> JobResult {
         let ran = self.link.finish(limits, observer);
         self.with_files(ran)
     }
 
-    /// Like `finish`, but also returns, with [`Ending::Rang`] and the job still running, if it writes to `bell`.
-    fn finish_or_ring(&mut self, bell: &fs::File, limits: Limits, observer: &mut dyn Observer) -> Ran {
+    /// Like `finish`, but also returns, with [`Ending::Waiting`] and the job still running, if it writes to `bell`.
+    fn finish_or_ring(&mut self, bell: &fs::File, limits: Limits, observer: &mut dyn Observer) -> JobResult {
         let ran = self.link.wait(Some(bell), limits, observer);
         self.with_files(ran)
     }
@@ -159,9 +159,9 @@ impl Sandbox {
         }
     }
 
-    fn with_files(&mut self, mut ran: Ran) -> Ran {
+    fn with_files(&mut self, mut ran: JobResult) -> JobResult {
         if let Some(copy) = &mut self.copy {
-            (ran.traces.files, ran.traces.files_digest) = copy.survey();
+            (ran.side_effects.files, ran.side_effects.files_digest) = copy.survey();
         }
         let in_temp = fs::read_dir(self.temp()).into_iter().flatten().flatten().take(20);
         ran.temp_files = in_temp.map(|entry| entry.file_name().to_string_lossy().into()).collect();

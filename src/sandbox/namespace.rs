@@ -4,7 +4,7 @@
 //! forks the first process of new mount and PID namespaces, which lays the overlays and supervises the job.
 //! When that process ends, the kernel takes every mount and process with it.
 
-use super::protocol::{Layout, Traces};
+use super::protocol::{Layout, SideEffects};
 use super::{is_runner_cache, network, remove};
 use anyhow::{Context, Result, bail};
 use rustix::fs::{Mode, OFlags, XattrFlags};
@@ -59,7 +59,7 @@ impl<'a> Namespaces<'a> {
     }
 
     /// Runs `work` as the first process of new namespaces. It is handed the way to read its traces.
-    pub fn within(&self, work: &dyn Fn(&dyn Fn() -> Traces) -> Result<()>) -> Result<()> {
+    pub fn within(&self, work: &dyn Fn(&dyn Fn() -> SideEffects) -> Result<()>) -> Result<()> {
         let (mut reader, mut writer) = io::pipe()?;
         let flags = (libc::CLONE_NEWNS | libc::CLONE_NEWPID | libc::SIGCHLD) as libc::c_ulong;
         // SAFETY: with no stack given this is a fork, and the cell has one thread, so the child may run any code.
@@ -70,12 +70,12 @@ impl<'a> Namespaces<'a> {
         if pid == 0 {
             let _ = process::set_parent_process_death_signal(Some(Signal::KILL));
             let ports_held = std::cell::Cell::new(false);
-            let traces = || {
-                let traces = self.traces();
-                ports_held.set(traces.ports_held);
-                traces
+            let side_effects = || {
+                let side_effects = self.side_effects();
+                ports_held.set(side_effects.ports_held);
+                side_effects
             };
-            let _ = match self.mount().and_then(|()| work(&traces)) {
+            let _ = match self.mount().and_then(|()| work(&side_effects)) {
                 Ok(()) => writer.write_all(&[if ports_held.get() { DONE_WITH_PORTS_HELD } else { DONE }]),
                 Err(error) => writer.write_all(&[&[FAILED], format!("{error:#}").as_bytes()].concat()),
             };
@@ -140,8 +140,8 @@ impl<'a> Namespaces<'a> {
         Ok(mount::mount("overlay", folder, "overlay", MountFlags::empty(), options.as_c_str())?)
     }
 
-    fn traces(&self) -> Traces {
-        let mut traces = Traces::default();
+    fn side_effects(&self) -> SideEffects {
+        let mut side_effects = SideEffects::default();
         let mut digest = DefaultHasher::new();
         let uppers = self.layout.overlays.iter().enumerate();
         let mut folders: Vec<(PathBuf, PathBuf)> =
@@ -151,7 +151,7 @@ impl<'a> Namespaces<'a> {
             // A folder is also copied up just to hold a file, which may have been deleted since.
             if entries.peek().is_none() && upper.components().count() > 1 && is_new_folder(&upper) {
                 real.hash(&mut digest);
-                traces.files.push(real.clone());
+                side_effects.files.push(real.clone());
             }
             for entry in entries.filter(|entry| !is_runner_cache(&entry.file_name())) {
                 let (Ok(file), path) = (entry.metadata(), real.join(entry.file_name())) else { continue };
@@ -159,16 +159,16 @@ impl<'a> Namespaces<'a> {
                     folders.push((entry.path(), path));
                 } else {
                     (&path, file.len(), file.ctime(), file.ctime_nsec()).hash(&mut digest);
-                    traces.files.push(path);
+                    side_effects.files.push(path);
                 }
-                traces.files.truncate(Traces::MOST_FILES);
+                side_effects.files.truncate(SideEffects::MOST_FILES);
             }
         }
-        traces.files_digest = digest.finish();
+        side_effects.files_digest = digest.finish();
         if self.layout.private_network {
-            (traces.reached_out, traces.ports_held) = (network::reached_out(), network::ports_held());
+            (side_effects.reached_out, side_effects.ports_held) = (network::reached_out(), network::ports_held());
         }
-        traces
+        side_effects
     }
 }
 

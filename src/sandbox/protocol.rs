@@ -88,8 +88,8 @@ pub enum Request {
 pub enum Reply {
     Ready,
     Failed(String),
-    Inspected(Traces),
-    Ended { exit: Exit, duration: Duration, peak_memory: u64, traces: Traces },
+    Inspected(SideEffects),
+    Ended { exit: Exit, duration: Duration, peak_memory: u64, side_effects: SideEffects },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -112,7 +112,7 @@ impl fmt::Display for Exit {
 
 /// What a job has done to its sandbox.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Traces {
+pub struct SideEffects {
     /// The first of the files that it made, changed or deleted, and a digest of them all.
     pub files: Vec<PathBuf>,
     pub files_digest: u64,
@@ -124,7 +124,7 @@ pub struct Traces {
     pub free_bytes: u64,
 }
 
-impl Traces {
+impl SideEffects {
     pub const MOST_FILES: usize = 100;
 
     /// Whether a second job would find the sandbox as the first did.

@@ -1,7 +1,7 @@
 //! Runs one job inside a cell, from its start until the last of its processes has gone.
 
 use super::processes;
-use super::protocol::{Collect, Job, Reply, Request, Traces, receive, send};
+use super::protocol::{Collect, Job, Reply, Request, SideEffects, receive, send};
 use anyhow::{Result, anyhow};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal};
@@ -29,9 +29,12 @@ impl<'a> Supervisor<'a> {
     }
 
     /// Replies for the job, unless it returns an error.
-    pub fn run(&self, job: &Job, level_traces: &dyn Fn() -> Traces) -> Result<()> {
-        let traces =
-            |processes| Traces { processes, free_bytes: free_bytes([&job.folder, self.scratch]), ..level_traces() };
+    pub fn run(&self, job: &Job, level_traces: &dyn Fn() -> SideEffects) -> Result<()> {
+        let side_effects = |processes| SideEffects {
+            processes,
+            free_bytes: free_bytes([&job.folder, self.scratch]),
+            ..level_traces()
+        };
         let began = Instant::now();
         let child = spawn(job)?;
         let mut kill_at: Option<Instant> = None;
@@ -50,7 +53,9 @@ impl<'a> Supervisor<'a> {
                 continue;
             }
             match receive(self.control) {
-                Ok(Request::Inspect) => send(self.control, &Reply::Inspected(traces(processes::descendants().len())))?,
+                Ok(Request::Inspect) => {
+                    send(self.control, &Reply::Inspected(side_effects(processes::descendants().len())))?
+                }
                 Ok(Request::Stop(grace)) => {
                     processes::signal_all(
                         Some(child),
@@ -73,7 +78,7 @@ impl<'a> Supervisor<'a> {
             processes::kill_all(Some(child));
         }
         job.collect.iter().for_each(collect);
-        Ok(send(self.control, &Reply::Ended { exit, duration, peak_memory, traces: traces(0) })?)
+        Ok(send(self.control, &Reply::Ended { exit, duration, peak_memory, side_effects: side_effects(0) })?)
     }
 }
 

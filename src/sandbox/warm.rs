@@ -2,7 +2,7 @@
 //!
 //! Its forks share one sandbox, so it is only used again while that sandbox is exactly as it was.
 
-use super::{Ending, Job, Limits, Observer, Ran, Sandbox, Traces};
+use super::{Ending, Job, JobResult, Limits, Observer, Sandbox, SideEffects};
 use anyhow::Result;
 use std::ffi::CString;
 use std::fs::{self, File};
@@ -11,11 +11,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::time::Duration;
 
-pub struct Warm {
+pub struct WarmProcess {
     /// We write a byte to `go` for each attempt. The runner writes one to `bell` whenever it is ready.
     go: File,
     bell: File,
-    clean: Traces,
+    clean: SideEffects,
     pub start_up: Duration,
     pub reusable: bool,
 }
@@ -31,26 +31,26 @@ fn fifo(path: &Path) -> io::Result<File> {
     File::options().read(true).write(true).open(path)
 }
 
-impl Warm {
+impl WarmProcess {
     /// The inner error is the run of a job that did not become ready.
-    pub fn start(sandbox: &mut Sandbox, job: Job, limits: Limits) -> Result<Result<Self, Box<Ran>>> {
+    pub fn start(sandbox: &mut Sandbox, job: Job, limits: Limits) -> Result<Result<Self, Box<JobResult>>> {
         let (go_path, bell_path) = (sandbox.folder.join("go"), sandbox.folder.join("bell"));
         let (go, bell) = (fifo(&go_path)?, fifo(&bell_path)?);
         sandbox.begin(job.env("FLAKELAB_GO", go_path).env("FLAKELAB_BELL", bell_path))?;
         let ran = sandbox.finish_or_ring(&bell, limits, &mut ());
         // The temp folder is emptied between attempts, which would take these files from under the test.
-        if ran.ending != Ending::Rang || !ran.temp_files.is_empty() {
+        if ran.ending != Ending::Waiting || !ran.temp_files.is_empty() {
             sandbox.abandon();
             return Ok(Err(Box::new(ran)));
         }
-        Ok(Ok(Self { go, bell, clean: ran.traces, start_up: ran.duration, reusable: true }))
+        Ok(Ok(Self { go, bell, clean: ran.side_effects, start_up: ran.duration, reusable: true }))
     }
 
-    pub fn attempt(&mut self, sandbox: &mut Sandbox, limits: Limits, observer: &mut dyn Observer) -> Result<Ran> {
+    pub fn attempt(&mut self, sandbox: &mut Sandbox, limits: Limits, observer: &mut dyn Observer) -> Result<JobResult> {
         sandbox.tidy()?;
         self.go.write_all(&[0])?;
         let ran = sandbox.finish_or_ring(&self.bell, limits, observer);
-        self.reusable = ran.ending == Ending::Rang && ran.traces.same_state(&self.clean);
+        self.reusable = ran.ending == Ending::Waiting && ran.side_effects.same_state(&self.clean);
         Ok(ran)
     }
 }

@@ -1,8 +1,8 @@
 //! Writes one file's results, wholly or not at all.
 
 use super::Store;
-use crate::model::diagnosis::Inquiry;
-use crate::model::{Campaign, Conditions, Identity, Origin, Reported, Seal, TestId};
+use crate::model::diagnosis::Investigation;
+use crate::model::{Campaign, Identity, Origin, Reported, RunEnd, Setting, TestId};
 use anyhow::{Context, Result};
 use rusqlite::{OptionalExtension, Transaction, TransactionBehavior, params};
 use std::collections::HashMap;
@@ -50,11 +50,11 @@ impl Import<'_> {
             .into())
     }
 
-    pub fn inquiry(&mut self, uuid: &str, inquiry: &Inquiry) -> Result<()> {
+    pub fn inquiry(&mut self, uuid: &str, inquiry: &Investigation) -> Result<()> {
         super::inquiries::insert(&self.change, uuid, inquiry).map(drop)
     }
 
-    pub fn seal(&self, report: ReportKey, seal: &Seal) -> Result<()> {
+    pub fn seal(&self, report: ReportKey, seal: &RunEnd) -> Result<()> {
         self.change
             .execute("UPDATE reports SET seal = ? WHERE id = ?", params![serde_json::to_string(seal)?, report.0])?;
         Ok(())
@@ -156,7 +156,7 @@ impl Import<'_> {
         &mut self,
         (uuid, number): (&str, u32),
         record: Option<&Campaign>,
-        conditions: Conditions,
+        conditions: Setting,
         attempt: &Reported,
         output: &str,
     ) -> Result<()> {

@@ -1,5 +1,5 @@
 use super::{CampaignId, Store};
-use crate::model::{Attempt, Campaign, FailureKind, Outcome, Tally, TestId};
+use crate::model::{Attempt, Campaign, FailureGroup, Outcome, Tally, TestId};
 use anyhow::{Error, Result};
 use rusqlite::{OptionalExtension, Row, params};
 
@@ -49,19 +49,19 @@ impl Store {
     }
 
     /// How often campaigns have seen each kind of failure in each test.
-    pub fn campaign_failures(&self) -> Result<Vec<(TestId, FailureKind)>> {
+    pub fn campaign_failures(&self) -> Result<Vec<(TestId, FailureGroup)>> {
         self.with(|db| {
             let mut query = db.prepare(
                 "SELECT name, signature, count(*), min(message)
                  FROM attempts INDEXED BY failed_attempts JOIN campaigns ON campaigns.id = campaign JOIN tests ON tests.id = test
                  WHERE signature IS NOT NULL GROUP BY name, signature",
             )?;
-            let kind = |row: &Row| Ok((row.get::<_, String>(0)?.into(), FailureKind { signature: row.get(1)?, count: row.get(2)?, message: row.get(3)? }));
+            let kind = |row: &Row| Ok((row.get::<_, String>(0)?.into(), FailureGroup { signature: row.get(1)?, count: row.get(2)?, message: row.get(3)? }));
             query.query_and_then([], kind)?.collect()
         })
     }
 
-    pub fn failures_in(&self, campaign: CampaignId) -> Result<Vec<FailureKind>> {
+    pub fn failures_in(&self, campaign: CampaignId) -> Result<Vec<FailureGroup>> {
         self.with(|db| {
             let mut query = db.prepare_cached(
                 "SELECT signature, count(*), min(message) FROM attempts
@@ -69,7 +69,7 @@ impl Store {
             )?;
             query
                 .query_and_then([campaign.0], |row| {
-                    Ok(FailureKind { signature: row.get(0)?, count: row.get(1)?, message: row.get(2)? })
+                    Ok(FailureGroup { signature: row.get(0)?, count: row.get(1)?, message: row.get(2)? })
                 })?
                 .collect()
         })

@@ -1,7 +1,7 @@
 //! Reads what came from reports, and keeps its summaries.
 
 use super::Store;
-use crate::model::{Identity, Millis, Origin, Reported, Seal, Sighting, Summary, TestId};
+use crate::model::{Identity, Millis, Origin, Reported, RunEnd, Sighting, Summary, TestId};
 use anyhow::{Error, Result};
 use rusqlite::{Connection, Row, Transaction, TransactionBehavior, params};
 use std::collections::{HashMap, HashSet};
@@ -103,7 +103,7 @@ impl Store {
     }
 
     /// The invocations that are runs of ours.
-    pub fn seals(&self) -> Result<std::collections::BTreeMap<String, (Seal, Origin)>> {
+    pub fn seals(&self) -> Result<std::collections::BTreeMap<String, (RunEnd, Origin)>> {
         self.with(|db| {
             let mut query = db.prepare("SELECT uuid, seal, origin FROM reports WHERE seal IS NOT NULL")?;
             let read = |row: &Row| {

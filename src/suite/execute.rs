@@ -7,7 +7,7 @@ use crate::git::{Repo, Snapshot};
 use crate::model::{Company, Outcome, Shard, Tally, TestId};
 use crate::report::Report;
 use crate::runner::{self, Builder, Reading, Step, Target, Wanted};
-use crate::sandbox::{Cancel, Job, Limits, Observer, Place, Ran, Shell, Site};
+use crate::sandbox::{Cancel, HostShell, Job, JobPaths, JobResult, Limits, Observer, SandboxFactory};
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::time::{Duration, Instant};
@@ -34,8 +34,8 @@ pub struct Results {
 }
 
 struct Execution<'a> {
-    site: &'a Site,
-    shell: Shell,
+    site: &'a SandboxFactory,
+    shell: HostShell,
     limits: Limits<'a>,
     results: Results,
     tally: Tally,
@@ -52,7 +52,7 @@ pub fn execute(
     cancel: &Cancel,
     progress: Progress,
 ) -> Result<Results> {
-    let (site, before) = (Site::new(&repo.root, &repo.common_dir)?, Snapshot::take(repo)?);
+    let (site, before) = (SandboxFactory::new(&repo.root, &repo.common_dir)?, Snapshot::take(repo)?);
     let limits = Limits { deadline: options.timeout, cancels: [cancel, cancel] };
     let (results, tally, doing) = Default::default();
     let mut run = Execution { site: &site, shell: site.shell()?, limits, results, tally, doing, progress };
@@ -110,9 +110,9 @@ impl Execution<'_> {
         self.results.seen.push(seen);
     }
 
-    fn place(&self) -> Result<Place> {
+    fn paths(&self) -> Result<JobPaths> {
         let reports = tempfile::tempdir_in(&self.site.scratch)?.keep();
-        Ok(Place { root: self.site.root.clone(), reports, cache: self.site.scratch.join("cache") })
+        Ok(JobPaths { root: self.site.root.clone(), reports, cache: self.site.scratch.join("cache") })
     }
 
     fn builder(&mut self) -> Builder<'_> {
@@ -124,7 +124,7 @@ impl Execution<'_> {
     }
 
     /// One process, between the hooks.
-    fn process(&mut self, target: &Target, job: &Job, mut reading: Box<dyn Reading>) -> Result<(Report, Ran)> {
+    fn process(&mut self, target: &Target, job: &Job, mut reading: Box<dyn Reading>) -> Result<(Report, JobResult)> {
         // Hooks have a shell of their own, because the end of a job takes every process of its shell with it.
         let (ran, note) = target.between_hooks(self.site, &mut None, self.limits, || {
             let mut show = |so_far| (self.progress)(&self.doing, self.tally + so_far);
@@ -161,8 +161,8 @@ impl Execution<'_> {
         // Crashes that no test has answered for.
         let mut unexplained = Vec::new();
         loop {
-            let (place, had_done, mut crashes) = (self.place()?, done.len(), Vec::new());
-            let steps = runner.suite(&mut self.builder(), &place, &wanted)?;
+            let (paths, had_done, mut crashes) = (self.paths()?, done.len(), Vec::new());
+            let steps = runner.suite(&mut self.builder(), &paths, &wanted)?;
             let mut listed = results::Listed::new();
             for Step { job, reading, identify } in steps {
                 let (mut report, ran) = self.process(&project.target, &job, reading)?;
@@ -202,11 +202,11 @@ impl Execution<'_> {
     fn alone(&mut self, target: Target) -> Result<Seen> {
         anyhow::ensure!(!self.limits.cancelled(), "cancelled");
         let target = Target { company: Company::Alone, timeout: self.limits.deadline, ..target };
-        let (mut runner, place) = (runner::choose(&target)?, self.place()?);
+        let (mut runner, paths) = (runner::choose(&target)?, self.paths()?);
         runner.build(&mut self.builder())?;
-        let (job, reading) = runner.attempt(&place, &Default::default());
+        let (job, reading) = runner.attempt(&paths, &Default::default());
         let (report, ran) = self.process(&target, &job, reading)?;
-        let judged = runner::judge(&report, &runner.pick(&place, &report.cases), &ran, true);
+        let judged = runner::judge(&report, &runner.pick(&paths, &report.cases), &ran, true);
         Ok(Seen::new(target.test, judged, ran.duration.as_secs_f64() * 1000.0))
     }
 

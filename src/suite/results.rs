@@ -1,10 +1,10 @@
 //! From one process's report to attempts at tests.
 
-use crate::campaign::now;
+use crate::model::time::now;
 use crate::model::{Execution, Outcome, Reported, TestId};
 use crate::report::{self, Case, Report};
 use crate::runner::{self, Judged};
-use crate::sandbox::{Ending, Exit, Ran};
+use crate::sandbox::{Ending, Exit, JobResult};
 use std::collections::HashMap;
 
 #[derive(Clone, Debug)]
@@ -43,7 +43,7 @@ pub type Listed = HashMap<(TestId, Option<String>), u32>;
 
 pub fn read(
     report: &mut Report,
-    ran: &Ran,
+    ran: &JobResult,
     listed: &mut Listed,
     identify: &dyn Fn(&Case) -> Option<TestId>,
 ) -> Vec<Seen> {
@@ -60,7 +60,7 @@ pub fn read(
         }
     }
     // A test that had ended stands, whatever became of its process.
-    let finished = Ran { ending: Ending::Exited(Exit::Code(1)), ..ran.clone() };
+    let finished = JobResult { ending: Ending::Exited(Exit::Code(1)), ..ran.clone() };
 
     let mut seen = |case: &Case| {
         let test = identify(case)?;
@@ -97,7 +97,7 @@ pub fn read(
 }
 
 /// Why a process's tests cannot all be accounted for, if so.
-pub fn gap(report: &Report, ran: &Ran) -> Option<String> {
+pub fn gap(report: &Report, ran: &JobResult) -> Option<String> {
     let said = || report::failure::complaint(&ran.output);
     let last = report.cases.iter().rfind(|case| case.was_last());
     Some(match (&ran.ending, last, &report.incomplete) {

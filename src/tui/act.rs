@@ -7,10 +7,10 @@ use super::form::Form;
 use super::overlay::{Help, Overlay, Picker, Reply};
 use super::pager::Pager;
 use super::state::{Row, State};
+use crate::app::{Order, Proposal};
 use crate::campaign::Plan;
 use crate::model::text;
 use crate::output::{Look, Tone, compare, diagnosis, history};
-use crate::workbench::{Order, Proposal};
 
 impl State {
     pub(super) fn reply(&mut self, reply: Reply) -> Vec<Effect> {

@@ -57,7 +57,7 @@ pub enum Action {
 
 pub struct Binding {
     pub action: Action,
-    /// In `workbench.yml`.
+    /// In `app.yml`.
     pub name: Word,
     pub keys: &'static [Word],
     /// Its word in the footer, if it has a place there.

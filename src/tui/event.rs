@@ -2,14 +2,15 @@
 
 use super::inquire::Question;
 use super::taste::Taste;
+use crate::app::{
+    CampaignResult, Detail, History, Proposal, QuarantineStatus, RunProposal, RunReport, RunRequest, Runs, Scan,
+    Subject,
+};
 use crate::campaign::{Phase, Plan};
 use crate::git::{Head, Scope, Touched};
-use crate::model::diagnosis::Inquiry;
-use crate::model::quarantine::Deed;
+use crate::model::diagnosis::Investigation;
+use crate::model::quarantine::QuarantineChange;
 use crate::model::{Campaign, Finding, Tally, TestId};
-use crate::workbench::{
-    Answer, Detail, History, Proposal, RunProposal, RunReport, RunRequest, Runs, Scan, Subject, Ward,
-};
 use crossterm::event::{KeyEvent, MouseEvent};
 
 /// Work that failed reaches the screen as its message.
@@ -31,21 +32,21 @@ pub enum Event {
     Touched(Touched),
     Scanned(Scope, Outcome<Scan>),
     Recalled(Head, Outcome<History>),
-    Reviewed(Outcome<Ward>, Outcome<Runs>),
+    Reviewed(Outcome<QuarantineStatus>, Outcome<Runs>),
     /// With whether it is already approved.
     RunProposed(Outcome<(Box<RunProposal>, bool)>),
     RunProgressed(String, Tally),
     RunFinished(Outcome<Box<RunReport>>),
     /// With whether it is already approved.
     Asked(Question, Outcome<(Box<Proposal>, bool)>),
-    Inquiring(Inquiry),
-    Inquired(Outcome<Inquiry>),
+    Inquiring(Investigation),
+    Inquired(Outcome<Investigation>),
     Detailed(Subject, Outcome<Box<Detail>>),
     Listed(Outcome<Vec<TestId>>),
     /// Each proposal, and whether its command is already approved.
     Proposed(Outcome<Vec<(Proposal, bool)>>),
     Progressed(JobId, Phase, Box<Campaign>),
-    Finished(JobId, Outcome<Box<Answer>>),
+    Finished(JobId, Outcome<Box<CampaignResult>>),
     /// A file was written, as this says.
     Wrote(String),
     /// What became of each file.
@@ -74,7 +75,7 @@ pub enum Effect {
     /// A file's name and text.
     Save(String, String),
     Pin(String, bool),
-    Decide(Deed, TestId, String),
+    Decide(QuarantineChange, TestId, String),
     Import(String),
     Accept(Vec<Finding>),
     Suppress(Box<Finding>, String),

@@ -4,10 +4,10 @@ use super::action::Action;
 use super::event::{Effect, Outcome};
 use super::overlay::Overlay;
 use super::state::{Row, State};
+use crate::app::Proposal;
 use crate::model::TestId;
-use crate::model::diagnosis::{Diagnosis, Inquiry, Replay};
+use crate::model::diagnosis::{Diagnosis, Investigation, Replay};
 use crate::output::{Tone, diagnosis};
-use crate::workbench::Proposal;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Question {
@@ -19,7 +19,7 @@ impl State {
     /// The one under way, else the one that has just ended, else the stored one.
     pub fn diagnosis_of(&self, test: &TestId) -> Option<&Diagnosis> {
         let own = self.inquiry.iter().chain(&self.last_inquiry).find_map(|it| match it {
-            Inquiry::Diagnosis(it) if it.test == *test => Some(&**it),
+            Investigation::Diagnosis(it) if it.test == *test => Some(&**it),
             _ => None,
         });
         own.or_else(|| self.history_of(test)?.inquiries.diagnosis.as_ref())
@@ -74,21 +74,21 @@ impl State {
         self.inquiry = Some(match question {
             Question::Diagnose => {
                 self.overlay = Some(Overlay::Diagnosis { test: test.clone(), top: 0 });
-                Inquiry::Diagnosis(Box::new(Diagnosis { test, ..Diagnosis::default() }))
+                Investigation::Diagnosis(Box::new(Diagnosis { test, ..Diagnosis::default() }))
             }
-            Question::Verify => Inquiry::Verification(Box::new(Replay { test, ..Replay::default() })),
+            Question::Verify => Investigation::Verification(Box::new(Replay { test, ..Replay::default() })),
         });
         vec![Effect::Inquire(question, proposal)]
     }
 
-    pub(super) fn end_inquiry(&mut self, inquiry: Outcome<Inquiry>) -> Vec<Effect> {
+    pub(super) fn end_inquiry(&mut self, inquiry: Outcome<Investigation>) -> Vec<Effect> {
         self.inquiry = None;
         match &inquiry {
-            Ok(Inquiry::Diagnosis(it)) => self.say(
+            Ok(Investigation::Diagnosis(it)) => self.say(
                 diagnosis::tone(it),
                 format!("{} {}: {}", it.test.leaf(), diagnosis::title(it), diagnosis::evidence(it)),
             ),
-            Ok(Inquiry::Verification(it) | Inquiry::Provocation(it)) => {
+            Ok(Investigation::Verification(it) | Investigation::Provocation(it)) => {
                 let (tone, line) = diagnosis::replay_line(it);
                 self.say(tone, format!("{} {line}", it.test.leaf()));
             }

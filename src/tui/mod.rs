@@ -24,9 +24,9 @@ mod view;
 #[cfg(test)]
 mod tests;
 
-use crate::campaign::now;
+use crate::app::App;
+use crate::model::time::now;
 use crate::output::{Opening, Tone};
-use crate::workbench::Workbench;
 use anyhow::{Context, Result};
 use background::Background;
 use crossterm::event::{Event as Input, EventStream, KeyEventKind};
@@ -42,12 +42,12 @@ use tokio::time::MissedTickBehavior;
 
 const SPIN: Duration = Duration::from_millis(100);
 
-pub fn run(workbench: Workbench, opening: Opening) -> Result<()> {
+pub fn run(app: App, opening: Opening) -> Result<()> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     limit_arenas(cores);
     let message = opening.greeting.clone().map(|greeting| (Tone::Accent, greeting));
     let mut state = State {
-        name: workbench.name(),
+        name: app.name(),
         lang: opening.lang,
         message,
         most_active: (cores / 2).max(2),
@@ -56,7 +56,7 @@ pub fn run(workbench: Workbench, opening: Opening) -> Result<()> {
     };
     state.update(Event::Tasted(Taste::load(&opening).map(Box::new).map_err(|error| format!("{error:#}"))));
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(event_loop(
-        workbench.keeping_good_config(),
+        app.keeping_good_config(),
         opening,
         state,
     ))
@@ -83,15 +83,15 @@ async fn any([one, other]: &mut [Signal; 2]) {
     tokio::select! { _ = one.recv() => {}, _ = other.recv() => {} }
 }
 
-async fn event_loop(workbench: Workbench, opening: Opening, mut state: State) -> Result<()> {
+async fn event_loop(app: App, opening: Opening, mut state: State) -> Result<()> {
     let mut signals = Signals {
         ends: [signal(SignalKind::terminate())?, signal(SignalKind::hangup())?],
         interrupts: [signal(SignalKind::interrupt())?, signal(SignalKind::quit())?],
         stop: signal(SignalKind::from_raw(libc::SIGTSTP))?,
     };
-    let ((sender, mut events), root) = (tokio::sync::mpsc::unbounded_channel(), workbench.repo.root.clone());
+    let ((sender, mut events), root) = (tokio::sync::mpsc::unbounded_channel(), app.repo.root.clone());
     // Made first, so dropped last: the terminal is back while the campaigns wind down.
-    let mut background = Background::start(workbench, opening, sender.clone());
+    let mut background = Background::start(app, opening, sender.clone());
     let mut screen = Screen::open()?;
     let (mut inputs, mut spin) = (EventStream::new(), tokio::time::interval(SPIN));
     spin.set_missed_tick_behavior(MissedTickBehavior::Skip);

@@ -6,14 +6,14 @@ use super::field::Field;
 use super::inquire::Question;
 use super::overlay::Overlay;
 use super::state::{Row, State};
+use crate::app::{QuarantineRow, RunProposal, RunRequest};
 use crate::campaign::Plan;
-use crate::model::quarantine::Deed;
+use crate::model::quarantine::QuarantineChange;
 use crate::output::{Look, Tone, runs};
 use crate::suite::Select;
-use crate::workbench::{RunProposal, RunRequest, Standing};
 
 impl State {
-    pub fn entry_of(&self, row: Row) -> Option<&Standing> {
+    pub fn entry_of(&self, row: Row) -> Option<&QuarantineRow> {
         self.ward.iter().flatten().flat_map(|ward| &ward.tests).find(|it| Some(&it.entry.id) == row.test())
     }
 
@@ -25,13 +25,13 @@ impl State {
                 let select = (action == Action::RerunWith).then_some(Select::Changed);
                 Effect::ProposeRun(RunRequest { select, ..RunRequest::default() })
             }
-            (Action::Rerun, Some(Row::Entry(Standing { entry, readiness, .. })))
+            (Action::Rerun, Some(Row::Entry(QuarantineRow { entry, readiness, .. })))
                 if readiness.unverified && self.list().marked.is_empty() =>
             {
                 Effect::Ask(Question::Verify, entry.id.clone())
             }
             // As many passes as its release still lacks.
-            (Action::Rerun, Some(Row::Entry(Standing { entry, readiness, .. })))
+            (Action::Rerun, Some(Row::Entry(QuarantineRow { entry, readiness, .. })))
                 if !readiness.ready && self.list().marked.is_empty() =>
             {
                 Effect::Propose(
@@ -49,13 +49,14 @@ impl State {
             (Action::Quarantine | Action::Renew, Some(row)) => {
                 let standing = self.entry_of(row).cloned();
                 let deed = match &standing {
-                    None => Deed::Add,
-                    Some(_) if action == Action::Renew => Deed::Renew,
-                    Some(_) => Deed::Release,
+                    None => QuarantineChange::Add,
+                    Some(_) if action == Action::Renew => QuarantineChange::Renew,
+                    Some(_) => QuarantineChange::Release,
                 };
-                let is_earned = deed == Deed::Release && standing.as_ref().is_some_and(|it| it.readiness.ready);
+                let is_earned =
+                    deed == QuarantineChange::Release && standing.as_ref().is_some_and(|it| it.readiness.ready);
                 let reason = Field::new(if is_earned { "optional: the evidence is logged" } else { "why (required)" });
-                self.overlay = Some(Overlay::Deed {
+                self.overlay = Some(Overlay::QuarantineChange {
                     deed,
                     test: row.test()?.clone(),
                     standing: standing.map(Box::new),

@@ -6,11 +6,11 @@ use super::field::Field;
 use super::form::Form;
 use super::inquire::Question;
 use super::pager::Pager;
+use crate::app::{Proposal, QuarantineRow, RunProposal};
 use crate::campaign::Plan;
 use crate::git::Scope;
-use crate::model::quarantine::Deed;
+use crate::model::quarantine::QuarantineChange;
 use crate::model::{Finding, TestId};
-use crate::workbench::{Proposal, RunProposal, Standing};
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher};
@@ -45,10 +45,10 @@ pub enum Overlay {
     Suppress(Box<Finding>, Field),
     ConfirmRun(Box<RunProposal>),
     /// An earned release needs no reason.
-    Deed {
-        deed: Deed,
+    QuarantineChange {
+        deed: QuarantineChange,
         test: TestId,
-        standing: Option<Box<Standing>>,
+        standing: Option<Box<QuarantineRow>>,
         is_earned: bool,
         reason: Field,
     },
@@ -197,12 +197,12 @@ impl Overlay {
             Self::Confirm(proposals, question) if yes => return Reply::Start(std::mem::take(proposals), *question),
             Self::Quit if yes || action == Some(Action::Quit) => return Reply::Do(Effect::Quit),
             Self::ConfirmRun(proposal) if yes => return Reply::StartRun(std::mem::take(proposal)),
-            Self::Deed { deed, test, is_earned, reason, .. }
+            Self::QuarantineChange { deed, test, is_earned, reason, .. }
                 if key.code == KeyCode::Enter && (*is_earned || !reason.text().is_empty()) =>
             {
                 return Reply::Do(Effect::Decide(*deed, test.clone(), reason.text().into()));
             }
-            Self::Deed { reason, .. } => reason.key(key),
+            Self::QuarantineChange { reason, .. } => reason.key(key),
             Self::Confirm(..) | Self::ConfirmRun(_) | Self::Quit if no || action == Some(Action::Quit) => {
                 return Reply::Close;
             }
@@ -239,7 +239,7 @@ impl Overlay {
             Self::Scope { base: field, .. }
             | Self::Suppress(_, field)
             | Self::Import(field)
-            | Self::Deed { reason: field, .. } => field.paste(text),
+            | Self::QuarantineChange { reason: field, .. } => field.paste(text),
             Self::Picker(picker) => {
                 picker.query.paste(text);
                 picker.search();

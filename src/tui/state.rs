@@ -5,21 +5,22 @@ use super::event::{JobId, Outcome};
 use super::field::Field;
 use super::overlay::Overlay;
 use super::taste::Taste;
+use crate::app::{
+    CampaignResult, Detail, Filter, History, Order, PastCampaign, Proposal, QuarantineRow, QuarantineStatus, RunReport,
+    Runs, Scan, Subject, TestHistory,
+};
 use crate::campaign::Phase;
 use crate::git::{Head, Scope};
-use crate::model::diagnosis::Inquiry;
+use crate::model::diagnosis::Investigation;
 use crate::model::{Campaign, Finding, Lang, Millis, Run, Tally, TestId};
 use crate::output::{Tone, quarantine, runs};
 use crate::store::CampaignId;
-use crate::workbench::{
-    Answer, Detail, Filter, History, Order, Past, Proposal, RunReport, Runs, Scan, Standing, Subject, TestHistory, Ward,
-};
 use std::collections::HashSet;
 
 pub enum Stage {
     Queued,
     Active(Phase),
-    Done(Outcome<Box<Answer>>),
+    Done(Outcome<Box<CampaignResult>>),
 }
 
 /// A campaign that was started on this screen.
@@ -42,7 +43,7 @@ pub enum RowKey {
     Finding(String, String),
     Test(TestId),
     Job(JobId),
-    Past(CampaignId),
+    PastCampaign(CampaignId),
     Run(String),
 }
 
@@ -51,8 +52,8 @@ pub enum Row<'a> {
     Finding(&'a Finding),
     Test(&'a TestHistory),
     Job(&'a Job),
-    Past(&'a Past),
-    Entry(&'a Standing),
+    PastCampaign(&'a PastCampaign),
+    Entry(&'a QuarantineRow),
     Run(&'a Run),
 }
 
@@ -62,7 +63,7 @@ impl<'a> Row<'a> {
             Self::Finding(finding) => RowKey::Finding(finding.file.clone(), finding.fingerprint.clone()),
             Self::Test(test) => RowKey::Test(test.id.clone()),
             Self::Job(job) => RowKey::Job(job.id),
-            Self::Past(past) => RowKey::Past(past.id),
+            Self::PastCampaign(past) => RowKey::PastCampaign(past.id),
             Self::Entry(it) => RowKey::Test(it.entry.id.clone()),
             Self::Run(run) => RowKey::Run(run.id.clone()),
         }
@@ -73,7 +74,7 @@ impl<'a> Row<'a> {
             Self::Finding(finding) => finding.test.as_ref(),
             Self::Test(test) => Some(&test.id),
             Self::Job(job) => Some(&job.campaign.test),
-            Self::Past(past) => Some(&past.campaign.test),
+            Self::PastCampaign(past) => Some(&past.campaign.test),
             Self::Entry(it) => Some(&it.entry.id),
             Self::Run(_) => None,
         }
@@ -89,7 +90,9 @@ impl<'a> Row<'a> {
         let of = |campaign: &Campaign, stale| format!("{} {}", campaign.verdict(), if stale { "stale" } else { "" });
         let own = match self {
             Self::Finding(finding) => format!("{} {} {}", finding.file, finding.rule, finding.severity),
-            Self::Test(TestHistory { standing: Some(past), .. }) | Self::Past(past) => of(&past.campaign, past.stale),
+            Self::Test(TestHistory { standing: Some(past), .. }) | Self::PastCampaign(past) => {
+                of(&past.campaign, past.stale)
+            }
             Self::Test(_) => String::new(),
             Self::Entry(it) => format!("{} {} {}", it.entry.owner, it.entry.reason, quarantine::badge(it).1),
             Self::Run(run) => format!("{} {} {}", run.id, run.gate, runs::place(run)),
@@ -124,13 +127,13 @@ pub struct State {
     /// `None` until loaded.
     pub scan: Option<Outcome<Scan>>,
     pub history: Option<Outcome<History>>,
-    pub ward: Option<Outcome<Ward>>,
+    pub ward: Option<Outcome<QuarantineStatus>>,
     pub runs: Option<Outcome<Runs>>,
     /// The run under way: what it is doing, and its counts.
     pub suite: Option<(String, Tally)>,
     /// The diagnosis or verification under way, and the one before it.
-    pub inquiry: Option<Inquiry>,
-    pub last_inquiry: Option<Inquiry>,
+    pub inquiry: Option<Investigation>,
+    pub last_inquiry: Option<Investigation>,
     /// The tests to verify on every save, and those of them that are waiting to be.
     pub armed: Vec<TestId>,
     pub due: Vec<TestId>,
@@ -198,11 +201,11 @@ impl State {
             Tab::Campaigns => {
                 let own: HashSet<_> =
                     self.jobs.iter().map(|job| (&job.campaign.test, job.campaign.started_at)).collect();
-                let is_job = |past: &Past| own.contains(&(&past.campaign.test, past.campaign.started_at));
-                let mut past: Vec<&Past> =
+                let is_job = |past: &PastCampaign| own.contains(&(&past.campaign.test, past.campaign.started_at));
+                let mut past: Vec<&PastCampaign> =
                     tests.flat_map(|test| &test.campaigns).filter(|past| !is_job(past)).collect();
                 past.sort_by_key(|past| -past.id.0);
-                self.jobs.iter().rev().map(Row::Job).chain(past.into_iter().map(Row::Past)).collect()
+                self.jobs.iter().rev().map(Row::Job).chain(past.into_iter().map(Row::PastCampaign)).collect()
             }
         }
     }
@@ -287,7 +290,7 @@ impl State {
                 });
                 Subject { run: Some((run.id.clone(), marked)), ..Subject::default() }
             }
-            Row::Past(past) => of_test(Some(past.id)),
+            Row::PastCampaign(past) => of_test(Some(past.id)),
             Row::Job(Job { stage: Stage::Done(Ok(answer)), .. }) => of_test(Some(answer.id)),
             Row::Job(_) => of_test(None),
         }

@@ -4,11 +4,11 @@ use super::action::Tab;
 use super::event::{Effect, Event, JobId};
 use super::overlay::Overlay;
 use super::state::{Job, Row, RowKey, Stage, State};
+use crate::app::{Proposal, Scan};
 use crate::campaign::Phase;
 use crate::git::Touched;
 use crate::model::Campaign;
 use crate::output::{Tone, runs};
-use crate::workbench::{Proposal, Scan};
 
 impl State {
     pub fn update(&mut self, event: Event) -> Vec<Effect> {

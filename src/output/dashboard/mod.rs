@@ -4,9 +4,9 @@ mod charts;
 
 use super::junit::escape;
 use super::{Lang, Tone, diagnosis, history, quarantine, runs};
+use crate::app::Overview;
 use crate::model::time::Moment;
 use crate::model::{Class, Millis, Run};
-use crate::workbench::Overview;
 
 const MOST_CHANGES: usize = 500;
 

@@ -1,22 +1,20 @@
 //! States to draw and to press keys in.
 
+use crate::app::{CampaignResult, Detail, History, PastCampaign, Proposal, Scan, TestHistory};
+use crate::app::{QuarantineRow, QuarantineStatus, RunReport, Runs};
 use crate::campaign::Phase;
 use crate::detect::{self, Detector};
 use crate::git::{Head, Lines, Scope};
-use crate::model::diagnosis::{Cause, Diagnosis, Experiment, Inquiry, Proof, Showing, Trigger};
+use crate::model::diagnosis::{Cause, Diagnosis, Experiment, ExperimentResult, Investigation, Proof, Trigger};
 use crate::model::quarantine::{Entry, KnownFailure};
 use crate::model::time::{DAY, Moment};
-use crate::model::{
-    Attempt, Campaign, Conditions, Isolation, Origin, Outcome, Reported, Sighting, Stop, Tally, TestId,
-};
+use crate::model::{Attempt, Campaign, Isolation, Origin, Outcome, Reported, Setting, Sighting, Stop, Tally, TestId};
 use crate::model::{Class, Coverage, Gate, Run, RunTest, Totals, Try};
 use crate::policy::quarantine::Readiness;
 use crate::store::CampaignId;
 use crate::tui::event::{Effect, Event, JobId};
 use crate::tui::inquire::Question;
 use crate::tui::state::State;
-use crate::workbench::{Answer, Detail, History, Past, Proposal, Scan, TestHistory};
-use crate::workbench::{RunReport, Runs, Standing, Ward};
 use crossterm::event::KeyCode;
 
 const NOW: i64 = 1_800_000_000_000;
@@ -57,7 +55,7 @@ fn attempt(number: u32, outcome: Outcome) -> Attempt {
     Attempt {
         number,
         outcome,
-        conditions: Conditions::default(),
+        conditions: Setting::default(),
         ended_at: NOW,
         duration_ms: 50.0,
         message,
@@ -113,7 +111,7 @@ fn loaded(code: &str, campaigns: Vec<(Campaign, bool)>) -> State {
     let past = campaigns
         .into_iter()
         .zip(1..)
-        .map(|((campaign, stale), id)| vec![Past { id: CampaignId(id), campaign, stale }]);
+        .map(|((campaign, stale), id)| vec![PastCampaign { id: CampaignId(id), campaign, stale }]);
     let history = History {
         tests: past.map(|past| TestHistory::of(past[0].campaign.test.clone(), past, None, Vec::new())).collect(),
         unstaged: 1,
@@ -217,7 +215,7 @@ fn run(number: u32) -> Run {
     }
 }
 
-fn diagnosed(showing: Showing) -> Inquiry {
+fn diagnosed(showing: ExperimentResult) -> Investigation {
     let tally = |passes, fails| Tally { passes, fails, errors: 0 };
     let trigger = Trigger { load: Some(12), ..Trigger::default() };
     let experiments = vec![
@@ -226,7 +224,7 @@ fn diagnosed(showing: Showing) -> Inquiry {
             what: "after each test of its file".into(),
             trigger: tally(9, 0),
             control: None,
-            showing: Showing::Nothing,
+            showing: ExperimentResult::Nothing,
         },
         Experiment {
             cause: Cause::CpuLoad,
@@ -245,7 +243,7 @@ fn diagnosed(showing: Showing) -> Inquiry {
         message: "assert order.settled".into(),
         ..Proof::default()
     };
-    Inquiry::Diagnosis(Box::new(Diagnosis {
+    Investigation::Diagnosis(Box::new(Diagnosis {
         test: id("test_settles"),
         cause: Cause::CpuLoad,
         natural: tally(20, 0),
@@ -277,7 +275,10 @@ fn operated() -> State {
         unverified: false,
         always_fails: false,
     };
-    let ward = Ward { tests: vec![Standing { entry, readiness, ..Standing::default() }], log: Vec::new() };
+    let ward = QuarantineStatus {
+        tests: vec![QuarantineRow { entry, readiness, ..QuarantineRow::default() }],
+        log: Vec::new(),
+    };
     feed(
         &mut state,
         Event::Reviewed(Ok(ward), Ok(Runs { all: vec![report().run, run(1), run(0)], pinned: vec![run(1).id] })),
@@ -310,7 +311,7 @@ pub fn finished() -> Event {
     let campaign = Campaign { started_at: NOW, ..campaign("test_settles", 212, 1, Some(Stop::EarlyExit)) };
     Event::Finished(
         JobId(0),
-        Ok(Box::new(Answer {
+        Ok(Box::new(CampaignResult {
             id: CampaignId(3),
             campaign,
             telling: Some(attempt(213, Outcome::Fail)),
@@ -370,7 +371,7 @@ pub fn screens() -> Vec<(&'static str, State)> {
                 "",
                 vec![
                     Event::Asked(Question::Diagnose, Ok((Proposal::sample(&id("test_settles"), &[]).into(), true))),
-                    Event::Inquiring(diagnosed(Showing::Running)),
+                    Event::Inquiring(diagnosed(ExperimentResult::Running)),
                 ],
             ),
         ),
@@ -381,7 +382,7 @@ pub fn screens() -> Vec<(&'static str, State)> {
                 "",
                 vec![
                     Event::Asked(Question::Diagnose, Ok((Proposal::sample(&id("test_settles"), &[]).into(), true))),
-                    Event::Inquired(Ok(diagnosed(Showing::Confirmed))),
+                    Event::Inquired(Ok(diagnosed(ExperimentResult::Confirmed))),
                 ],
             ),
         ),

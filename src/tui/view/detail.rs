@@ -1,11 +1,11 @@
 //! The detail pane: the code, the advice, the evidence and the failure.
 
 use super::{View, prose};
+use crate::app::{Detail, TestHistory};
 use crate::model::{Campaign, Company, Outcome, text};
 use crate::output::{Tone, history, phrases, runs};
 use crate::tui::pager;
 use crate::tui::state::{Job, Row, Stage};
-use crate::workbench::{Detail, TestHistory};
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
@@ -123,7 +123,7 @@ impl View<'_> {
             (Row::Job(job @ Job { stage: Stage::Done(Ok(answer)), .. }), ..) => {
                 (&job.campaign, state.is_stale(job), answer.passed_in)
             }
-            (Row::Past(past), ..) => (&past.campaign, past.stale, None),
+            (Row::PastCampaign(past), ..) => (&past.campaign, past.stale, None),
             (Row::Job(job), ..) | (_, Some(job), _) => return [lines, self.live(job, columns)].concat(),
             (_, _, Some(history @ TestHistory { standing: Some(past), .. })) => {
                 lines.extend(self.reported(history, detail, columns));

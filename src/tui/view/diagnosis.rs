@@ -1,7 +1,7 @@
 //! A diagnosis: its experiments as they run, then its answer.
 
 use super::{View, prose};
-use crate::model::diagnosis::Inquiry;
+use crate::model::diagnosis::Investigation;
 use crate::model::{TestId, text};
 use crate::output::{Tone, diagnosis};
 use ratatui::style::Style;
@@ -11,7 +11,7 @@ impl View<'_> {
     pub(super) fn diagnosis_page(self, test: &TestId, columns: usize) -> Vec<Line<'static>> {
         let Some(it) = self.state.diagnosis_of(test) else { return Vec::new() };
         let mut lines = Vec::new();
-        if !matches!(&self.state.inquiry, Some(Inquiry::Diagnosis(live)) if live.test == *test) {
+        if !matches!(&self.state.inquiry, Some(Investigation::Diagnosis(live)) if live.test == *test) {
             lines = prose(
                 &format!("{}: {}", diagnosis::title(it), diagnosis::sentence(it)),
                 self.theme.tone(diagnosis::tone(it)),
@@ -52,10 +52,10 @@ impl View<'_> {
     pub(super) fn inquiry_line(self, columns: usize) -> Option<Line<'static>> {
         let inquiry = self.state.inquiry.as_ref()?;
         let doing = match inquiry {
-            Inquiry::Diagnosis(it) => {
+            Investigation::Diagnosis(it) => {
                 format!("diagnosing: {}", it.experiments.last().map_or("building", |row| &row.what))
             }
-            Inquiry::Verification(it) | Inquiry::Provocation(it) => {
+            Investigation::Verification(it) | Investigation::Provocation(it) => {
                 format!("verifying: {}/{} passes {}", it.tally.passes, it.needed, it.trigger)
             }
         };

@@ -54,7 +54,7 @@ impl View<'_> {
                 ("Esc", "back"),
             ],
             Some(Overlay::Problem(_)) => &[("Esc", "back")],
-            Some(Overlay::Deed { deed, .. }) => &[("Enter", deed.as_str()), ("Esc", "back")],
+            Some(Overlay::QuarantineChange { deed, .. }) => &[("Enter", deed.as_str()), ("Esc", "back")],
             Some(Overlay::Confirm(..) | Overlay::ConfirmRun(_)) => &[("y", "run"), ("Esc", "back")],
             Some(Overlay::Baseline { .. }) => &[("y", "write the baseline"), ("j k", "scroll"), ("Esc", "back")],
             Some(Overlay::Suppress(..)) => &[("Enter", "write the comment"), ("Esc", "back")],

@@ -112,7 +112,9 @@ impl View<'_> {
             Row::Run(run) => return self.run_row(run, columns),
             Row::Test(test) => (self.test_badge(&test.id), &test.id),
             Row::Job(job) => (self.job_badge(job), &job.campaign.test),
-            Row::Past(past) => (phrases::badge(self.state.lang, &past.campaign, past.stale), &past.campaign.test),
+            Row::PastCampaign(past) => {
+                (phrases::badge(self.state.lang, &past.campaign, past.stale), &past.campaign.test)
+            }
         };
         // A test known only from a report may have no path.
         let (name, path) = if test.name().is_empty() { (test.as_str(), "") } else { (test.name(), test.path()) };

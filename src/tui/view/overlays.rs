@@ -1,14 +1,14 @@
 //! Dialogs and full-screen viewers.
 
 use super::{View, prose, window};
+use crate::app::{Proposal, RunProposal};
 use crate::config::baseline;
-use crate::model::quarantine::Deed;
+use crate::model::quarantine::QuarantineChange;
 use crate::model::{Company, Finding, text};
 use crate::output::{Tone, diagnosis, phrases};
 use crate::tui::field::Field;
 use crate::tui::form::{Form, LABELS};
 use crate::tui::overlay::{Overlay, Picker, SCOPES};
-use crate::workbench::{Proposal, RunProposal};
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Rect};
 use ratatui::style::Style;
@@ -105,7 +105,7 @@ impl View<'_> {
             Some(Overlay::ConfirmRun(proposal)) => {
                 _ = self.dialog(frame, area, "Run these commands?", self.run_confirmation(proposal, columns))
             }
-            Some(Overlay::Deed { deed, test, standing, reason, .. }) => {
+            Some(Overlay::QuarantineChange { deed, test, standing, reason, .. }) => {
                 let evidence = standing.as_ref().map_or_else(
                     || "The gate will tolerate the kinds of failure that are stored for it, and no others.".into(),
                     |it| {
@@ -126,9 +126,9 @@ impl View<'_> {
                 ]
                 .concat();
                 let verb = match deed {
-                    Deed::Add => "Quarantine",
-                    Deed::Renew => "Renew",
-                    Deed::Release => "Release",
+                    QuarantineChange::Add => "Quarantine",
+                    QuarantineChange::Renew => "Renew",
+                    QuarantineChange::Release => "Release",
                 };
                 let inner = self.dialog(
                     frame,

@@ -1,16 +1,16 @@
 //! The rows and details of the Quarantine and Runs tabs.
 
 use super::{View, prose};
+use crate::app::{QuarantineRow, RunReport};
 use crate::model::{Run, text};
 use crate::output::{Tone, phrases, quarantine, runs};
-use crate::workbench::{RunReport, Standing};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 const BARS: [&str; 8] = ["▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
 
 impl View<'_> {
-    pub(super) fn entry_row(self, it: &Standing, columns: usize) -> Vec<Span<'static>> {
+    pub(super) fn entry_row(self, it: &QuarantineRow, columns: usize) -> Vec<Span<'static>> {
         let ((tone, badge), age) = (quarantine::badge(it), quarantine::age(it, self.state.now));
         let room = columns.saturating_sub(28);
         let owner = text::fit(&text::one_line(it.entry.owner.split(" <").next().unwrap_or_default()), room / 3);
@@ -24,7 +24,7 @@ impl View<'_> {
         ]
     }
 
-    pub(super) fn entry_facts(self, it: &Standing, columns: usize) -> Vec<Line<'static>> {
+    pub(super) fn entry_facts(self, it: &QuarantineRow, columns: usize) -> Vec<Line<'static>> {
         let (tone, badge) = quarantine::badge(it);
         let mut lines = self.labelled("State", &badge, self.theme.tone(tone), columns);
         lines.extend(

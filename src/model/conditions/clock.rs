@@ -1,0 +1,30 @@
+use super::kind::{ConditionKind, Flag, only_value};
+use crate::model::time::Moment;
+use serde::{Deserialize, Serialize};
+
+/// The date and time at which the attempt starts. libfaketime shows it to the test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Clock(pub Moment);
+
+impl Clock {
+    fn iso_8601(self) -> String {
+        String::from(self.0).replace(".000", "")
+    }
+}
+
+impl ConditionKind for Clock {
+    const KEY: &str = "clock";
+    const FLAG: Flag = Flag::with_value("clock", "TIME", "The date and time, through libfaketime");
+
+    fn parse(values: &[String]) -> Result<Self, String> {
+        Moment::try_from(only_value(values).to_owned()).map(Self)
+    }
+
+    fn flag_values(&self) -> Vec<String> {
+        vec![self.iso_8601()]
+    }
+
+    fn describe(&self) -> String {
+        format!("at {}", self.iso_8601())
+    }
+}

@@ -1,0 +1,120 @@
+//! How an attempt failed.
+
+use super::{Outcome, signature, string_enum};
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+use std::sync::LazyLock;
+
+/// Enough to reach the test from deep inside a library, without storing a whole runaway recursion.
+const MOST_FRAMES: usize = 16;
+
+/// `pay/gateway.go:58`, as most languages write it, or Python's `File "pay/gateway.py", line 58`.
+static SOURCE_LOCATION: LazyLock<Regex> = LazyLock::new(|| {
+    let endings = "py|go|rs|[cm]?[jt]sx?|java|kt|rb|php|cs|c|cc|cpp";
+    Regex::new(&format!(r#"([^\x00-\x20:"'(),<>\[\]]+\.(?:{endings}))(?::|", line |:line )([0-9]{{1,7}})"#))
+        .expect("a valid pattern")
+});
+
+string_enum! {
+    FailureKind {
+        /// An assertion failed, or the test threw.
+        Assertion = "assertion",
+        Hang = "hang",
+        Crash = "crash",
+        /// The language's race detector reported a race.
+        DataRace = "data_race",
+        /// The test's body passed, but an error that it left unhandled fails the runner.
+        UnhandledError = "unhandled_error",
+    }
+}
+
+/// A place in the source that a failure's text names.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Frame {
+    pub file: String,
+    pub line: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Failure {
+    pub kind: FailureKind,
+    /// The failure in one line.
+    pub message: String,
+    /// The same for every occurrence of this failure; see [`signature`].
+    pub signature: String,
+    /// In the order in which the failure's text names them.
+    pub frames: Vec<Frame>,
+}
+
+impl FailureKind {
+    /// The kind that an outcome implies, or `None` if the outcome is no failure.
+    pub fn of(outcome: Outcome) -> Option<Self> {
+        match outcome {
+            Outcome::Fail => Some(Self::Assertion),
+            Outcome::Timeout => Some(Self::Hang),
+            Outcome::Fatal => Some(Self::Crash),
+            Outcome::Pass | Outcome::Skip | Outcome::InfraFailure | Outcome::Unknown => None,
+        }
+    }
+}
+
+impl Failure {
+    /// `file` is where the runner says that it failed, and `text` is all that it printed about it.
+    /// Returns `None` if the outcome is no failure.
+    pub fn new(outcome: Outcome, file: &str, message: &str, text: &str) -> Option<Self> {
+        Some(Self {
+            kind: FailureKind::of(outcome)?,
+            signature: signature::of(outcome, file, message)?,
+            message: message.into(),
+            frames: frames_in(text),
+        })
+    }
+
+    /// The last line that the failure names in the file at `path`. Runners shorten paths, so only the file's
+    /// name is compared.
+    pub fn line_in(&self, path: &str) -> Option<u32> {
+        let name = path.rsplit('/').next();
+        self.frames.iter().rfind(|frame| frame.file.rsplit('/').next() == name).map(|frame| frame.line)
+    }
+}
+
+/// The source locations in a failure's text. Of a long trace, both ends are kept: languages differ in which
+/// of them is the test's.
+pub fn frames_in(text: &str) -> Vec<Frame> {
+    let mut frames: Vec<Frame> = SOURCE_LOCATION
+        .captures_iter(text)
+        .filter_map(|found| Some(Frame { file: found[1].into(), line: found[2].parse().ok()? }))
+        .collect();
+    frames.dedup();
+    if frames.len() > MOST_FRAMES {
+        frames.drain(MOST_FRAMES / 2..frames.len() - MOST_FRAMES / 2);
+    }
+    frames
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_the_line_in_each_language() {
+        for (path, text, line) in [
+            ("tests/test_pay.py", "  File \"/repo/tests/test_pay.py\", line 43, in test_settles", 43),
+            ("tests/test_pay.py", "tests/test_pay.py:12: in helper\ntests/test_pay.py:43: AssertionError", 43),
+            ("pay/pay_test.go", "    pay_test.go:17: got 1, want 2", 17),
+            ("src/lib.rs", "thread 'adds' panicked at src/lib.rs:9:5:", 9),
+            ("cart.test.ts", "    at Object.<anonymous> (/repo/cart.test.ts:5:13)", 5),
+            ("src/test/java/CartTest.java", "\tat shop.CartTest.adds(CartTest.java:21)", 21),
+        ] {
+            let failure = Failure::new(Outcome::Fail, path, "failed", text).unwrap();
+            assert_eq!(failure.line_in(path), Some(line), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_long_trace_keeps_both_ends() {
+        let text: String = (1..=100).map(|line| format!("deep.py:{line}\n")).collect();
+        let frames = frames_in(&text);
+        assert_eq!((frames.len(), frames[0].line, frames[MOST_FRAMES - 1].line), (MOST_FRAMES, 1, 100));
+    }
+}
