@@ -94,7 +94,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, String> {
     if bytes.len() as u64 > LARGEST_FILE {
         return Err("it is larger than 2 MiB".into());
     }
-    let text = encoding_rs::UTF_8.decode(bytes).0;
+    let text = crate::model::encoding::decode(bytes);
     if text.contains('\0') { Err("it is binary".into()) } else { Ok(text) }
 }
 

@@ -4,6 +4,7 @@ mod attempt;
 mod campaign;
 pub mod conditions;
 pub mod diagnosis;
+pub mod encoding;
 pub mod failure;
 mod finding;
 pub mod quarantine;

@@ -1,124 +1,181 @@
-//! Names, logs and reports are untrusted text. This is where they become safe to show.
+//! Makes untrusted text (names, logs and reports) safe to show, and fits text to the columns of a terminal.
 
+use std::fmt::Display;
+use textwrap::{WordSeparator, WordSplitter, WrapAlgorithm};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-/// Drops escape sequences, control characters and direction overrides. Keeps newlines; tabs become spaces.
+const ESCAPE: char = '\x1b';
+/// How the escape sequences that set a colour or move the cursor begin.
+const CONTROL_SEQUENCE: &str = "\x1b[";
+const TAB_AS_SPACES: &str = "    ";
+const ELLIPSIS: &str = "…";
+const HEADLINE_COLUMNS: usize = 300;
+
+/// Drops escape sequences, control characters and direction overrides. Newlines stay, and tabs become spaces.
 pub fn clean(text: &str) -> String {
-    let mut out = String::with_capacity(text.len());
-    let mut chars = text.chars().peekable();
-    while let Some(c) = chars.next() {
-        match c {
-            '\n' => out.push('\n'),
-            '\t' => out.push_str("    "),
-            '\x1b' => match chars.next_if(|&c| c != '\n') {
-                Some('[') => {
-                    while chars.next_if(|c| ('\x20'..='\x3f').contains(c)).is_some() {}
-                    chars.next_if(|c| ('\x40'..='\x7e').contains(c));
-                }
-                Some(']') => while chars.next_if(|c| !matches!(c, '\x07' | '\x1b' | '\n')).is_some() {},
-                _ => {}
-            },
-            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {}
-            c if c.is_control() => {}
-            c => out.push(c),
+    if is_plain_ascii(text) {
+        return text.to_owned();
+    }
+    let mut cleaned = String::with_capacity(text.len());
+    // Each line is stripped by itself, so that a sequence which is never closed cannot swallow the rest of a log.
+    for line in text.split_inclusive('\n') {
+        if is_plain_ascii(line) {
+            cleaned.push_str(line);
+        } else if line.contains(ESCAPE) {
+            let stripped = strip_ansi_escapes::strip_str(line.replace('\t', TAB_AS_SPACES));
+            push_printable(&mut cleaned, stripped.trim_end_matches('\n'));
+            if line.ends_with('\n') {
+                cleaned.push('\n');
+            }
+        } else {
+            push_printable(&mut cleaned, line);
         }
     }
-    out
+    cleaned
 }
 
-/// `clean`, but the sequences that only set a colour stay.
-pub fn keeping_colours(text: &str) -> String {
-    let (mut out, mut rest) = (String::new(), text);
-    while let Some((before, after)) = rest.split_once("\x1b[") {
-        let end = after.find(|c: char| !c.is_ascii_digit() && c != ';').unwrap_or(after.len());
-        let is_colour = after[end..].starts_with('m');
-        let next = after.find('\x1b').unwrap_or(after.len());
-        out += &clean(before);
-        out += &if is_colour {
-            format!("\x1b[{}m{}", &after[..end], clean(&after[end + 1..next]))
-        } else {
-            clean(&format!("\x1b[{}", &after[..next]))
-        };
-        rest = &after[next..];
+fn is_plain_ascii(text: &str) -> bool {
+    text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\n'))
+}
+
+fn push_printable(cleaned: &mut String, text: &str) {
+    for character in text.chars() {
+        match character {
+            '\n' => cleaned.push('\n'),
+            '\t' => cleaned.push_str(TAB_AS_SPACES),
+            _ if character.is_control() || overrides_direction(character) => {}
+            _ => cleaned.push(character),
+        }
     }
-    out + &clean(rest)
 }
 
-/// `clean`, on one line.
+/// Whether the character makes a terminal show what follows in another order than it is written.
+fn overrides_direction(character: char) -> bool {
+    matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Like [`clean`], but keeps the escape sequences that only set a colour or a style.
+pub fn keeping_colours(text: &str) -> String {
+    let mut kept = String::with_capacity(text.len());
+    let mut copied_up_to = 0;
+    for (start, _) in text.match_indices(CONTROL_SEQUENCE) {
+        if let Some(colour) = leading_colour(&text[start..]) {
+            kept.push_str(&clean(&text[copied_up_to..start]));
+            kept.push_str(colour);
+            copied_up_to = start + colour.len();
+        }
+    }
+    kept.push_str(&clean(&text[copied_up_to..]));
+    kept
+}
+
+/// The colour sequence, such as `ESC[1;31m`, with which `text` begins.
+fn leading_colour(text: &str) -> Option<&str> {
+    let parameters = text.strip_prefix(CONTROL_SEQUENCE)?;
+    let command = parameters.trim_start_matches(|character| matches!(character, '0'..='9' | ';'));
+    let rest = command.strip_prefix('m')?;
+    Some(&text[..text.len() - rest.len()])
+}
+
+/// Like [`clean`], but newlines become spaces.
 pub fn one_line(text: &str) -> String {
     clean(text).replace('\n', " ")
 }
 
-/// The first line that says anything, cut to a length fit for a summary.
+/// The first line that is not blank, cleaned and cut to a length fit for a summary.
 pub fn headline(text: &str) -> String {
     let line = text.lines().map(clean).find(|line| !line.trim().is_empty()).unwrap_or_default();
-    fit(line.trim(), 300)
+    fit(line.trim(), HEADLINE_COLUMNS)
 }
 
+/// How many columns of a terminal the text takes.
 pub fn width(text: &str) -> usize {
     text.width()
 }
 
-/// Cuts the end off `text` so that it takes at most `columns`.
+/// Cuts the end off `text`, so that it takes at most `columns`. An ellipsis marks the cut.
 pub fn fit(text: &str, columns: usize) -> String {
     if text.width() <= columns {
         return text.to_owned();
     }
-    let kept: String = within(text.graphemes(true), columns.saturating_sub(1)).collect();
-    if columns == 0 { kept } else { kept + "…" }
+    let Some(room) = columns.checked_sub(ELLIPSIS.width()) else { return String::new() };
+    let kept = bytes_that_fit(text.graphemes(true), room);
+    format!("{}{ELLIPSIS}", &text[..kept])
 }
 
-/// Cuts the start off instead, for paths and IDs, whose ends say the most.
+/// Cuts the start off `text`, so that it takes at most `columns`. It suits paths and IDs, whose ends say the most.
 pub fn fit_end(text: &str, columns: usize) -> String {
     if text.width() <= columns {
         return text.to_owned();
     }
-    let kept: Vec<&str> = within(text.graphemes(true).rev(), columns.saturating_sub(1)).collect();
-    (columns > 0).then_some("…").into_iter().chain(kept.into_iter().rev()).collect()
+    let Some(room) = columns.checked_sub(ELLIPSIS.width()) else { return String::new() };
+    let kept = bytes_that_fit(text.graphemes(true).rev(), room);
+    format!("{ELLIPSIS}{}", &text[text.len() - kept..])
 }
 
-/// `fit`, then filled with spaces to exactly `columns`.
+/// The length in bytes of as many of the graphemes as fit in `columns`.
+fn bytes_that_fit<'a>(graphemes: impl Iterator<Item = &'a str>, columns: usize) -> usize {
+    let mut bytes = 0;
+    let mut used_columns = 0;
+    for grapheme in graphemes {
+        used_columns += grapheme.width();
+        if used_columns > columns {
+            break;
+        }
+        bytes += grapheme.len();
+    }
+    bytes
+}
+
+/// Cuts `text`, or fills it with spaces, so that it takes exactly `columns`.
 pub fn pad(text: &str, columns: usize) -> String {
     let text = fit(text, columns);
     let gap = columns.saturating_sub(text.width());
     text + &" ".repeat(gap)
 }
 
-/// Breaks one line into lines of at most `columns`, at spaces where it can.
-pub fn wrap(text: &str, columns: usize) -> Vec<&str> {
-    let mut lines = Vec::new();
-    let mut rest = text;
-    loop {
-        let room: usize = within(rest.graphemes(true), columns).map(str::len).sum();
-        if room == rest.len() || room == 0 {
-            lines.push(rest);
-            return lines;
-        }
-        let space = if rest[room..].starts_with(' ') { Some(room) } else { rest[..room].rfind(' ') };
-        let (line, next) = rest.split_at(space.filter(|&at| at > room / 2).unwrap_or(room));
-        lines.push(line);
-        rest = next.strip_prefix(' ').unwrap_or(next);
+/// Breaks one line into rows of at most `columns`, at spaces where it can.
+///
+/// There is always at least one row, and each is a slice of `line`, so a caller can tell where in the line it lies.
+pub fn wrap(line: &str, columns: usize) -> Vec<&str> {
+    if line.width() <= columns {
+        return vec![line];
     }
+    // Hyphens are no place to break: they are part of flags, paths and the names of rules.
+    let options = textwrap::Options::new(columns)
+        .word_separator(WordSeparator::AsciiSpace)
+        .word_splitter(WordSplitter::NoHyphenation)
+        .wrap_algorithm(WrapAlgorithm::FirstFit);
+    let mut rows = Vec::new();
+    let mut rest = line;
+    for row in textwrap::wrap(line, options) {
+        // An indent before a word that fills a row by itself comes back as an empty row.
+        if !row.is_empty()
+            && let Some(start) = rest.find(row.as_ref())
+        {
+            let end = start + row.len();
+            rows.push(&rest[start..end]);
+            rest = &rest[end..];
+        }
+    }
+    if rows.is_empty() {
+        rows.push(&line[..0]);
+    }
+    rows
 }
 
-fn within<'a>(graphemes: impl Iterator<Item = &'a str>, columns: usize) -> impl Iterator<Item = &'a str> {
-    let mut used = 0;
-    graphemes.take_while(move |grapheme| {
-        used += grapheme.width();
-        used <= columns
-    })
-}
-
-/// `1 test`, `2 tests`.
-pub fn count(number: impl std::fmt::Display, noun: &str) -> String {
+/// A number with its noun: `1 test`, `2 tests`, `2 passes`.
+pub fn count(number: impl Display, noun: &str) -> String {
     let number = number.to_string();
-    let plural = match () {
-        () if number == "1" => "",
-        () if noun.ends_with('s') => "es",
-        () => "s",
+    let ending = if number == "1" {
+        ""
+    } else if noun.ends_with('s') {
+        "es"
+    } else {
+        "s"
     };
-    format!("{number} {noun}{plural}")
+    format!("{number} {noun}{ending}")
 }
 
 #[cfg(test)]
@@ -132,8 +189,39 @@ mod tests {
     }
 
     #[test]
+    fn tabs_become_spaces_with_or_without_colour() {
+        assert_eq!(clean("a\tb\n\x1b[1m\tc"), "a    b\n    c");
+    }
+
+    #[test]
+    fn a_sequence_that_is_never_closed_ends_with_its_line() {
+        for opening in ["\x1b", "\x1b[3", "\x1b]0;title", "\x1bP"] {
+            assert_eq!(clean(&format!("one{opening}\ntwo\n")), "one\ntwo\n", "{opening:?}");
+        }
+    }
+
+    #[test]
+    fn colours_can_stay_while_other_sequences_go() {
+        assert_eq!(keeping_colours("\x1b[2J\x1b[1;31mred\x1b[m\x1b[3A\x07!"), "\x1b[1;31mred\x1b[m!");
+    }
+
+    #[test]
+    fn the_headline_is_the_first_line_with_words() {
+        assert_eq!(headline("\n\x1b[0m \n  \x1b[31mexpected 1\x1b[0m\r\ngot 2"), "expected 1");
+        assert_eq!(width(&headline(&"x".repeat(1000))), HEADLINE_COLUMNS);
+    }
+
+    #[test]
+    fn an_ellipsis_marks_the_cut() {
+        assert_eq!(fit("tests/pay.py", 7), "tests/…");
+        assert_eq!(fit_end("tests/pay.py", 7), "…pay.py");
+    }
+
+    #[test]
     fn wraps_at_spaces() {
         assert_eq!(wrap("poll for the condition", 12), ["poll for the", "condition"]);
+        assert_eq!(wrap("  see hard-sleep", 12), ["  see", "hard-sleep"]);
+        assert_eq!(wrap("  abcdefgh", 5), ["abcde", "fgh"]);
         assert_eq!(wrap("", 5), [""]);
     }
 
@@ -143,11 +231,16 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(3);
         for _ in 0..2000 {
             let raw: String = (0..rng.usize(..20)).map(|_| pieces[rng.usize(..pieces.len())]).collect();
-            let (text, columns) = (one_line(&raw), rng.usize(..12));
+            let text = one_line(&raw);
+            let columns = rng.usize(..12);
             assert!(!text.chars().any(char::is_control));
-            assert!(width(&fit(&text, columns)) <= columns && width(&fit_end(&text, columns)) <= columns);
+            assert!(width(&fit(&text, columns)) <= columns);
+            assert!(width(&fit_end(&text, columns)) <= columns);
             assert_eq!(width(&pad(&text, columns)), columns);
-            assert_eq!(wrap(&text, columns).concat().replace(' ', ""), text.replace(' ', ""));
+
+            let rows = wrap(&text, columns);
+            assert_eq!(rows.concat().replace(' ', ""), text.replace(' ', ""));
+            assert!(columns < 2 || rows.iter().all(|row| width(row) <= columns), "{rows:?}");
         }
     }
 }
