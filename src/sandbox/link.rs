@@ -57,7 +57,17 @@ pub struct Limits<'a> {
     pub cancels: [&'a Cancel; 2],
 }
 
-impl Limits<'_> {
+impl<'a> Limits<'a> {
+    /// Limits that end a job at `deadline`, or as soon as `cancel` is cancelled.
+    pub fn new(deadline: Duration, cancel: &'a Cancel) -> Self {
+        Self { deadline, cancels: [cancel, cancel] }
+    }
+
+    /// The same limits, with a second way to cancel beside the one given to [`Limits::new`].
+    pub fn or_cancelled_by(self, second: &'a Cancel) -> Self {
+        Self { cancels: [self.cancels[0], second], ..self }
+    }
+
     pub fn cancelled(&self) -> bool {
         self.cancels.iter().any(|cancel| cancel.is_cancelled())
     }
@@ -150,6 +160,7 @@ impl Link {
 
     /// A dead cell shows in the wait that follows.
     pub fn begin(&mut self, job: &Job) {
+        tracing::debug!(command = %shell_words::join(&job.argv), folder = %job.folder.display(), "starting a job");
         self.running = true;
         let _ = send(&self.control, &Request::Run(job.clone()));
     }

@@ -57,6 +57,8 @@ pub struct Sandbox {
     place: JobPaths,
     folder: PathBuf,
     copy: Option<TreeCopy>,
+    has_own_temp: bool,
+    keeps_reports: bool,
 }
 
 impl SandboxFactory {
@@ -84,7 +86,39 @@ impl SandboxFactory {
         let root = copy.as_ref().map_or(&self.root, |copy| &copy.root).clone();
         let place = JobPaths { root, reports: folder.join("reports"), cache: folder.join("cache") };
         let link = Link::start(&Setup { scratch: self.scratch.clone(), namespaces })?;
-        Ok(Sandbox { link, place, folder, copy })
+        Ok(Sandbox { link, place, folder, copy, has_own_temp: true, keeps_reports: false })
+    }
+
+    /// The plainest way to run that still protects the working tree, for checking a failure against the sandbox
+    /// itself. It has a real copy of the tree, the host's network and the ordinary temp folder's path.
+    pub fn control(&self, files: &[String]) -> Result<Sandbox> {
+        let mut sandbox = self.sandbox(Isolation::Copy, Network::Host, files)?;
+        sandbox.has_own_temp = false;
+        Ok(sandbox)
+    }
+
+    /// The real working tree with no isolation, but with the same supervision, deadlines, capture and cancelling.
+    /// Its reports folder is emptied only by [`Sandbox::empty_reports`].
+    pub fn unsandboxed(&self) -> Result<Sandbox> {
+        let folder = tempfile::Builder::new().prefix("").rand_bytes(3).tempdir_in(&self.scratch)?.keep();
+        let place = JobPaths { root: self.root.clone(), reports: folder.join("reports"), cache: folder.join("cache") };
+        fs::create_dir(&place.reports)?;
+        let link = Link::start(&Setup { scratch: self.scratch.clone(), namespaces: None })?;
+        Ok(Sandbox { link, place, folder, copy: None, has_own_temp: false, keeps_reports: true })
+    }
+
+    /// Sentences that say what an attempt at this level can still write to for real.
+    pub fn exposures(&self, isolation: Isolation, _files: &[String]) -> Vec<String> {
+        match isolation {
+            Isolation::Copy => vec!["Attempts can write to the real HOME, /tmp, .git and ignored folders.".into()],
+            Isolation::Namespace => self
+                .uncovered()
+                .iter()
+                .map(|folder| {
+                    format!("Attempts can write to the real {}: something is mounted inside it.", folder.display())
+                })
+                .collect(),
+        }
     }
 
     /// Folders that the namespace level should cover but cannot, because something is mounted inside them.
@@ -128,13 +162,22 @@ impl Sandbox {
         Ok(())
     }
 
+    /// Removes the reports of earlier jobs.
+    pub fn empty_reports(&self) -> Result<()> {
+        self.tidy()
+    }
+
     /// Starts a job on clean files.
     pub fn begin(&mut self, mut job: Job) -> Result<()> {
-        self.tidy()?;
+        if !self.keeps_reports {
+            self.empty_reports()?;
+        }
         if let Some(copy) = &mut self.copy {
             copy.restore().context("cannot restore the copy of the working tree")?;
         }
-        job.env.push(("TMPDIR".into(), self.temp().to_string_lossy().into()));
+        if self.has_own_temp {
+            job.env.push(("TMPDIR".into(), self.temp().to_string_lossy().into()));
+        }
         self.link.begin(&job);
         Ok(())
     }

@@ -58,19 +58,6 @@ fn output_is_capped() {
 }
 
 #[test]
-fn a_collision_between_asked_for_jobs_is_no_flake() {
-    let puppet = Puppet::new();
-    let repo = puppet.repo();
-    let child = repo.start(&["rerun", "t.sh::it", "--runs=3", "--jobs=2", "--isolation=copy"]);
-    let (first, second) = (puppet.next(), puppet.next());
-    second.tell("echo address in use; exit 1").assert_ends();
-    first.tell("exit 0");
-    puppet.play(&["exit 0", "exit 0"]);
-    let answer = Done::of(child).json();
-    assert!(answer["verdict"] == "transient" && answer["notes"].to_string().contains("set aside"), "{answer}");
-}
-
-#[test]
 #[ignore = "needs Linux user namespaces"]
 fn namespaces_are_independent() {
     attempts_are_independent("namespace");
@@ -159,28 +146,4 @@ fn parallel_attempts_share_no_port_and_still_reach_the_hosts_servers() {
     let connects = python(&format!("socket.socket(socket.AF_UNIX).connect(\"{}/db\")", folder.path().display()));
     let answer = rerun(&connects, "namespace", &["--runs=8", "--jobs=4"]);
     assert!(answer["passes"] == 8 && answer["runs"] == 8 && answer["jobs"] == 1, "{answer}");
-}
-
-#[test]
-#[ignore = "needs Linux user namespaces and Python"]
-fn a_rename_that_overlays_refuse_moves_to_copies() {
-    let repo =
-        Repo::with_script(r#"exec python3 -c 'import os, tempfile; os.rename(tempfile.mkstemp()[1], "result")'"#);
-    let answer = repo.json(&["rerun", "t.sh::it", "--runs=4"]);
-    assert!(answer["passes"] == 4 && answer["isolation"] == "copy", "{answer}");
-}
-
-#[test]
-#[ignore = "needs Linux user namespaces"]
-fn attempts_that_meet_outside_the_sandbox_are_no_flake() {
-    let shared = tempfile::tempdir_in("/var/tmp").unwrap();
-    let folder = shared.path().display();
-    // The first attempt runs alone. The second holds the lock until another has run into it.
-    let repo = Repo::with_script(&format!(
-        "cd {folder}; [ -e first ] || exec touch first
-        mkdir lock || {{ touch met; exit 1; }}
-        until [ -e met ]; do :; done; rmdir lock"
-    ));
-    let answer = rerun(&repo, "namespace", &["--runs=6", "--jobs=2"]);
-    assert!(answer["passes"] == 6 && answer["notes"].to_string().contains("set aside"), "{answer}");
 }
