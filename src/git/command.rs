@@ -1,176 +1,202 @@
-//! Git's facts through the `git` command.
+//! The facts about a repository, as the `git` command gives them.
 
-use super::{Backend, Delta, Entry, Head, Repo, Side};
-use anyhow::{Context, Result, anyhow, bail};
-use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::process::{self, Output, Stdio};
+use super::backend::{Backend, Delta, EXECUTABLE_MODE, Head, IndexEntry, Location, NewContent, SUBMODULE_MODE};
+use super::process::{Git, error_message};
+use crate::model::encoding::decode;
+use anyhow::{Context, Result, bail};
+use std::collections::HashMap;
+use std::path::Path;
 
-pub struct Command<'a>(pub &'a Repo);
-
-fn run(folder: &Path, args: &[&str], input: &[u8]) -> Result<Output> {
-    // No monitor hook and no index refresh: looking must neither run anything nor wake the watcher.
-    let mut child = process::Command::new("git")
-        .args(["-c", "core.fsmonitor=false", "--no-optional-locks", "--literal-pathspecs"])
-        .args(args)
-        .current_dir(folder)
-        .env("LC_ALL", "C")
-        .env("GIT_TERMINAL_PROMPT", "0")
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .context("cannot run git. Install it, or put it on PATH")?;
-    let stdin = child.stdin.take();
-    std::thread::scope(|scope| {
-        scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
-        Ok(child.wait_with_output()?)
+/// Finds the repository around the folder in which `git` runs.
+pub fn locate(git: Git) -> Result<Location> {
+    let folder = git.folder;
+    let output = git.run(&["rev-parse", "--show-toplevel", "--git-dir", "--git-common-dir"], &[])?;
+    if !output.status.success() {
+        if looks_like_repository(folder) {
+            bail!("git cannot use the repository at {}: {}", folder.display(), error_message(&output));
+        }
+        bail!("{} is not in a git repository. Change to one, run `git init`, or try `flakelab demo`", folder.display());
+    }
+    let text = decode(&output.stdout);
+    let lines: Vec<&str> = text.lines().collect();
+    let [root, git_dir, common_dir] = lines[..] else {
+        bail!("this repository has no working tree. Run flakelab in a checkout");
+    };
+    Ok(Location {
+        root: folder.join(root).canonicalize()?,
+        git_dir: folder.join(git_dir).canonicalize()?,
+        common_dir: folder.join(common_dir).canonicalize()?,
+        needs_command: true,
     })
 }
 
-/// A short answer, if git has one.
-pub fn line(repo: &Repo, args: &[&str]) -> Option<String> {
-    let output = run(&repo.root, args, &[]).ok().filter(|output| output.status.success())?;
-    Some(String::from_utf8_lossy(&output.stdout).trim().to_owned()).filter(|line| !line.is_empty())
+/// Whether a folder is inside a checkout or a bare repository, whatever git makes of that.
+fn looks_like_repository(folder: &Path) -> bool {
+    let is_bare = |folder: &Path| folder.join("HEAD").is_file() && folder.join("objects").is_dir();
+    folder.ancestors().any(|folder| folder.join(".git").exists() || is_bare(folder))
 }
 
-fn complaint(output: &Output) -> String {
-    String::from_utf8_lossy(&output.stderr).trim().trim_start_matches("fatal: ").to_owned()
+/// The side that a commit is compared with.
+#[derive(Clone, Copy, PartialEq)]
+enum Against {
+    Index,
+    WorkingTree,
 }
 
-pub fn discover(folder: &Path) -> Result<Repo> {
-    let output = run(folder, &["rev-parse", "--show-toplevel", "--git-dir", "--git-common-dir"], &[])?;
-    if !output.status.success() {
-        let complaint = complaint(&output);
-        if complaint.starts_with("not a git repository") {
-            bail!(
-                "{} is not in a git repository. Change to one, run `git init`, or try `flakelab demo`",
-                folder.display()
-            );
-        }
-        bail!("git cannot use the repository at {}: {complaint}", folder.display());
-    }
-    let text = String::from_utf8_lossy(&output.stdout);
-    let paths = text.lines().map(|line| folder.join(line).canonicalize()).collect::<Result<Vec<PathBuf>, _>>()?;
-    let [root, git_dir, common_dir] =
-        paths.try_into().map_err(|_| anyhow!("this repository has no working tree. Run flakelab in a checkout"))?;
-    Ok(Repo { root, git_dir, common_dir, needs_command: true, own_folder: None, own_files: Vec::new() })
-}
-
-impl Command<'_> {
-    fn bytes(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
-        let output = run(&self.0.root, args, input)?;
-        if !output.status.success() {
-            bail!("git {} failed: {}", args[0], complaint(&output));
-        }
-        Ok(output.stdout)
-    }
-
-    fn records(&self, args: &[&str]) -> Result<Vec<String>> {
-        Ok(String::from_utf8_lossy(&self.bytes(args, &[])?).split_terminator('\0').map(str::to_owned).collect())
-    }
-
-    /// One line, or `None` where git's answer is "there is none".
-    fn optional(&self, args: &[&str]) -> Result<Option<String>> {
-        let output = run(&self.0.root, args, &[])?;
-        Ok(output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned()))
-    }
-
-    /// A few paths, changed or not. `diff-index` would read every tree to compare them.
-    fn look_up(&self, from: Option<&str>, paths: &[String]) -> Result<Vec<Delta>> {
-        let list = |args: &[&str]| {
-            self.records(&[args, &["--"], &paths.iter().map(String::as_str).collect::<Vec<_>>()].concat())
-        };
-        let mut present = list(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
+impl Git<'_> {
+    /// Lists a few paths, changed or not. `git diff-index` would read every tree in order to compare them.
+    fn look_up(&self, commit: Option<&str>, paths: &[String]) -> Result<Vec<Delta>> {
+        let mut present = self.records_for(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"], paths)?;
+        // A path with a merge conflict is listed once for each side.
         present.dedup();
-        let old = from.map(|commit| list(&["ls-tree", "-z", commit])).transpose()?.unwrap_or_default();
-        let old_blob = |path: &str| {
-            old.iter()
-                .filter_map(|record| record.split_once(" blob ")?.1.split_once('\t'))
-                .find(|(_, it)| *it == path)
-                .map(|(id, _)| id.into())
+        let tree = match commit {
+            Some(commit) => self.records_for(&["ls-tree", "-z", commit], paths)?,
+            None => Vec::new(),
         };
-        Ok(present.into_iter().map(|path| Delta { old_blob: old_blob(&path), path, new: Side::WorkingTree }).collect())
+        let mut old_blobs = HashMap::new();
+        for record in &tree {
+            // A record is `MODE blob ID<tab>PATH`.
+            if let Some((_mode, rest)) = record.split_once(" blob ")
+                && let Some((id, path)) = rest.split_once('\t')
+            {
+                old_blobs.insert(path, id);
+            }
+        }
+        let to_delta = |path: String| {
+            let old_blob = old_blobs.get(path.as_str()).map(|id| id.to_string());
+            Delta { path, old_blob, new: NewContent::WorkingTree }
+        };
+        Ok(present.into_iter().map(to_delta).collect())
     }
 
-    fn diff(&self, cached: bool, from: Option<&str>) -> Result<Vec<Delta>> {
-        let from = match from {
+    fn records_for(&self, args: &[&str], paths: &[String]) -> Result<Vec<String>> {
+        let mut args = args.to_vec();
+        args.push("--");
+        args.extend(paths.iter().map(String::as_str));
+        self.records(&args)
+    }
+
+    fn diff(&self, commit: Option<&str>, against: Against) -> Result<Vec<Delta>> {
+        let old_tree = match commit {
             Some(commit) => commit.to_owned(),
-            None => self.optional(&["hash-object", "-t", "tree", "--stdin"])?.context("git has no empty tree")?,
+            None => self.answer(&["hash-object", "-t", "tree", "--stdin"])?.context("git has no empty tree")?,
         };
         let mut args = vec!["diff-index", "--raw", "-z", "--no-renames", "--ignore-submodules"];
-        args.extend(cached.then_some("--cached"));
-        args.extend([&from, "--"]);
-        let real = |id: &str| id.bytes().any(|digit| digit != b'0').then(|| id.to_owned());
+        if against == Against::Index {
+            args.push("--cached");
+        }
+        args.extend([&old_tree, "--"]);
+        // Each change is two records: what changed, and the path.
         let records = self.records(&args)?;
-        let deltas = records.chunks_exact(2).filter_map(|pair| {
-            let [_, _, old, new, status] = pair[0].split(' ').collect::<Vec<_>>()[..] else { return None };
-            let new = match real(new) {
-                _ if status == "D" => Side::Deleted,
-                Some(id) if cached => Side::Blob(id),
-                _ => Side::WorkingTree,
-            };
-            Some(Delta { path: pair[1].clone(), old_blob: real(old), new })
-        });
-        Ok(deltas.collect())
+        Ok(records.chunks_exact(2).filter_map(|pair| parse_delta(&pair[0], &pair[1], against)).collect())
     }
 }
 
-impl Backend for Command<'_> {
+/// Reads `:OLD_MODE NEW_MODE OLD_ID NEW_ID STATUS`.
+fn parse_delta(change: &str, path: &str, against: Against) -> Option<Delta> {
+    let fields: Vec<&str> = change.split(' ').collect();
+    let [_old_mode, _new_mode, old_id, new_id, status] = fields[..] else { return None };
+    let new = if status == "D" {
+        NewContent::Deleted
+    } else if against == Against::Index {
+        object_id(new_id).map_or(NewContent::WorkingTree, NewContent::Blob)
+    } else {
+        NewContent::WorkingTree
+    };
+    Some(Delta { path: path.to_owned(), old_blob: object_id(old_id), new })
+}
+
+/// Git writes an ID of zeros where there is no object.
+fn object_id(id: &str) -> Option<String> {
+    id.bytes().any(|digit| digit != b'0').then(|| id.to_owned())
+}
+
+/// Reads `TAG MODE ID STAGE<tab>PATH`.
+fn parse_index_entry(record: &str) -> Option<IndexEntry> {
+    const ORDINARY_TAG: &str = "H";
+    let (fields, path) = record.split_once('\t')?;
+    let fields: Vec<&str> = fields.split(' ').collect();
+    let [tag, mode, blob, _stage] = fields[..] else { return None };
+    let mode = u32::from_str_radix(mode, 8).ok()?;
+    Some(IndexEntry {
+        path: path.to_owned(),
+        blob: blob.to_owned(),
+        executable: mode == EXECUTABLE_MODE,
+        is_submodule: mode == SUBMODULE_MODE,
+        unchecked: tag != ORDINARY_TAG,
+    })
+}
+
+/// Reads `XY PATH`, and gives the path if `Y` says that the working copy differs from the index.
+fn parse_dirty_path(record: &str) -> Option<String> {
+    let (status, path) = record.split_at_checked("XY ".len())?;
+    (status.as_bytes()[1] != b' ').then(|| path.to_owned())
+}
+
+/// Takes `ID TYPE SIZE<newline>CONTENT<newline>` off the front of the output of `git cat-file --batch`.
+fn take_object(output: &mut &[u8]) -> Option<Vec<u8>> {
+    let header_end = memchr::memchr(b'\n', output)?;
+    let size: usize = decode(&output[..header_end]).rsplit(' ').next()?.parse().ok()?;
+    let (content, rest) = output[header_end + 1..].split_at_checked(size)?;
+    *output = rest.strip_prefix(b"\n")?;
+    Some(content.to_vec())
+}
+
+impl Backend for Git<'_> {
     fn head(&self) -> Result<Head> {
-        Ok(Head { commit: self.resolve("HEAD")?, branch: self.optional(&["symbolic-ref", "-q", "--short", "HEAD"])? })
+        let commit = self.resolve("HEAD")?;
+        let branch = self.answer(&["symbolic-ref", "-q", "--short", "HEAD"])?;
+        Ok(Head { commit, branch })
     }
 
     fn resolve(&self, revision: &str) -> Result<Option<String>> {
-        self.optional(&["rev-parse", "-q", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")])
+        self.answer(&["rev-parse", "-q", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")])
     }
 
     fn merge_base(&self, one: &str, other: &str) -> Result<Option<String>> {
-        self.optional(&["merge-base", one, other])
+        self.answer(&["merge-base", one, other])
     }
 
-    fn index(&self) -> Result<Vec<Entry>> {
-        let entries = self.records(&["ls-files", "-z", "--stage", "-v"])?.into_iter().filter_map(|record| {
-            let (fields, path) = record.split_once('\t')?;
-            let [tag, mode, blob, _] = fields.split(' ').collect::<Vec<_>>()[..] else { return None };
-            Some(Entry { path: path.into(), blob: blob.into(), executable: mode == "100755", unchecked: tag != "H" })
-        });
-        Ok(entries.collect())
+    fn index(&self) -> Result<Vec<IndexEntry>> {
+        let records = self.records(&["ls-files", "-z", "--stage", "-v"])?;
+        Ok(records.iter().filter_map(|record| parse_index_entry(record)).collect())
     }
 
     fn dirty(&self) -> Result<Vec<String>> {
         let records = self.records(&["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames"])?;
-        let differs = |record: &&String| record.as_bytes().get(1) != Some(&b' ');
-        Ok(records.iter().filter(differs).filter_map(|record| Some(record.get(3..)?.to_owned())).collect())
+        Ok(records.iter().filter_map(|record| parse_dirty_path(record)).collect())
     }
 
-    fn staged(&self, from: Option<&str>) -> Result<Vec<Delta>> {
-        self.diff(true, from)
+    fn staged(&self, commit: Option<&str>) -> Result<Vec<Delta>> {
+        self.diff(commit, Against::Index)
     }
 
-    fn working(&self, from: Option<&str>, only: &[String]) -> Result<Vec<Delta>> {
+    fn working(&self, commit: Option<&str>, only: &[String]) -> Result<Vec<Delta>> {
         if !only.is_empty() {
-            return self.look_up(from, only);
+            return self.look_up(commit, only);
         }
-        let args = ["ls-files", "-z", "--others", "--exclude-standard"];
-        let (deltas, untracked) = rayon::join(|| self.diff(false, from), || self.records(&args));
-        let untracked = untracked?.into_iter().map(|path| Delta { path, old_blob: None, new: Side::WorkingTree });
-        Ok(deltas?.into_iter().chain(untracked).collect())
+        let (tracked, untracked) = rayon::join(
+            || self.diff(commit, Against::WorkingTree),
+            || self.records(&["ls-files", "-z", "--others", "--exclude-standard"]),
+        );
+        let mut deltas = tracked?;
+        for path in untracked? {
+            deltas.push(Delta { path, old_blob: None, new: NewContent::WorkingTree });
+        }
+        Ok(deltas)
     }
 
     fn blobs(&self, ids: &[&str]) -> Result<Vec<Vec<u8>>> {
         if ids.is_empty() {
             return Ok(Vec::new());
         }
-        let output = self.bytes(&["cat-file", "--batch"], (ids.join("\n") + "\n").as_bytes())?;
-        let mut rest = &output[..];
-        let mut next = || {
-            let end = memchr::memchr(b'\n', rest)?;
-            let size: usize = str::from_utf8(&rest[..end]).ok()?.rsplit(' ').next()?.parse().ok()?;
-            let content = rest.get(end + 1..end + 1 + size)?.to_vec();
-            rest = rest.get(end + size + 2..)?;
-            Some(content)
-        };
-        ids.iter().map(|id| next().with_context(|| format!("git has no object {id}. Run `git fsck`"))).collect()
+        let request = ids.join("\n") + "\n";
+        let output = self.bytes(&["cat-file", "--batch"], request.as_bytes())?;
+        let mut unread = output.as_slice();
+        let mut blobs = Vec::new();
+        for id in ids {
+            blobs.push(take_object(&mut unread).with_context(|| format!("git has no object {id}. Run `git fsck`"))?);
+        }
+        Ok(blobs)
     }
 }
