@@ -72,6 +72,9 @@ pub struct Cli {
     /// Draw with plain ASCII
     #[arg(long, global = true, display_order = 104)]
     pub ascii: bool,
+    /// Log each command that is started and each decision, on stderr; FLAKELAB_LOG takes a finer filter
+    #[arg(long, global = true, display_order = 105)]
+    pub verbose: bool,
 }
 
 #[derive(Subcommand)]

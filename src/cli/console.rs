@@ -1,8 +1,9 @@
 //! The command line's two streams: the answer on stdout, and everything else on stderr.
 
 use super::args::Format;
+use crate::json;
 use crate::model::{Lang, text};
-use crate::output::{Look, ascii, json};
+use crate::output::{Look, ascii};
 use crate::sandbox::Cancel;
 use anyhow::Result;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGTSTP};
@@ -21,7 +22,11 @@ impl Console {
         Self { format, look: Look { lang, colour: wanted && io::stdout().is_terminal() } }
     }
 
-    pub fn answer(&self, text: impl FnOnce() -> String, json: impl FnOnce() -> serde_json::Value) -> Result<()> {
+    pub fn answer<Json: serde::Serialize>(
+        &self,
+        text: impl FnOnce() -> String,
+        json: impl FnOnce() -> Json,
+    ) -> Result<()> {
         print(&if self.format == Format::Json { json::document(json()) } else { text() })
     }
 }

@@ -6,10 +6,11 @@ use super::{Status, campaign};
 use crate::app::{self, App, Proposal, Reruns, Scan, clipboard};
 use crate::config::{self, ScanSettings};
 use crate::git::Scope;
+use crate::json;
 use crate::model::{Verdict, text};
-use crate::output::{Look, cards, github, json, markdown, phrases, rules as pages, sarif};
+use crate::output::findings::Listing;
+use crate::output::{Look, cards, github, markdown, phrases, rules as pages};
 use anyhow::{Result, ensure};
-use serde_json::json;
 
 pub fn scan(app: &App, console: &Console, args: &ScanArgs) -> Result<Status> {
     let mut scan = app.scan(&args.scope.scope().unwrap_or_default())?;
@@ -22,11 +23,12 @@ pub fn scan(app: &App, console: &Console, args: &ScanArgs) -> Result<Status> {
             "Nothing was rerun: scan.rerun needs `flakelab trust`, which has not been given or has lapsed with a change to the runner settings.",
         ),
     }
+    let listing = if args.show_hidden { Listing::WithHidden } else { Listing::Visible };
     let render = |look: Look| match console.format {
         Format::Text | Format::Cards | Format::Junit => cards::scan(look, &scan, args.show_hidden),
-        Format::Json => json::document(json::scan(look.lang, &scan, args.show_hidden)),
+        Format::Json => json::document(json::scan::Scan::new(look.lang, &scan, listing)),
         Format::Markdown => markdown::scan(look.lang, &scan, args.show_hidden),
-        Format::Sarif => sarif::scan(look.lang, &scan, args.show_hidden),
+        Format::Sarif => json::indented(&json::sarif::Log::new(look.lang, &scan, listing)),
         Format::Github => github::scan(look.lang, &scan),
     };
     console::print(&render(console.look))?;
@@ -74,7 +76,13 @@ pub fn baseline(app: &App, console: &Console, args: &BaselineArgs) -> Result<Sta
         let hint = (done.unmatched > 0).then(|| format!(" {} no longer match; --prune removes them.", done.unmatched));
         format!("{change}. {path} now holds {}; commit it.{}\n", done.total, hint.unwrap_or_default())
     };
-    console.answer(text, || json!({"path": path, "added": done.added, "pruned": done.pruned, "unmatched": done.unmatched, "total": done.total}))?;
+    console.answer(text, || json::scan::Baseline {
+        path,
+        added: done.added,
+        pruned: done.pruned,
+        unmatched: done.unmatched,
+        total: done.total,
+    })?;
     Ok(Status::Fine)
 }
 
@@ -85,7 +93,7 @@ pub fn rules(settings: &ScanSettings, console: &Console, id: Option<&str>) -> Re
         _ if id.is_some() => pages::explanation(look, &rules[0]),
         _ => pages::list(look, &rules),
     };
-    console.answer(text, || pages::json(look.lang, &rules))?;
+    console.answer(text, || json::rules::Rules::new(look.lang, &rules))?;
     Ok(Status::Fine)
 }
 
@@ -103,7 +111,6 @@ pub fn trust(app: &App, console: &Console, granted: bool) -> Result<Status> {
         }
         false => "Nothing in this repository is trusted or approved any more.\n".into(),
     };
-    let listed = commands.iter().map(|(key, argv)| json!({"key": key, "argv": argv}));
-    console.answer(text, || json!({"trusted": granted, "commands": Vec::from_iter(listed)}))?;
+    console.answer(text, || json::setup::Trust::new(granted, &commands))?;
     Ok(Status::Fine)
 }

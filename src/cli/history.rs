@@ -4,37 +4,39 @@ use super::Status;
 use super::args::{Format, HistoryArgs, ImportArgs, Prune};
 use super::console::{self, Console};
 use crate::app::{App, Filter, HistoryLookup};
+use crate::json;
 use crate::model::text;
 use crate::model::time::now;
-use crate::output::{history as pages, json};
+use crate::output::history as pages;
 use anyhow::{Context, Result};
-use serde_json::json;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 pub fn history(app: &App, console: &Console, args: &HistoryArgs) -> Result<Status> {
     if let Some(Prune::Prune { older_than }) = args.prune {
         let pruned = app.prune(now() - older_than)?;
-        console.answer(|| format!("Deleted {}.\n", text::count(pruned, "attempt")), || json!({"pruned": pruned}))?;
+        console
+            .answer(|| format!("Deleted {}.\n", text::count(pruned, "attempt")), || json::history::Pruned { pruned })?;
         return Ok(Status::Fine);
     }
     let filter =
         Filter { signal: args.signal, branch: args.branch.clone(), since: args.since.map(|span| now() - span) };
-    let HistoryLookup { test, history, timelines } = app.look_up(args.test.as_deref(), &filter, args.sort)?;
+    let lookup = app.look_up(args.test.as_deref(), &filter, args.sort)?;
+    let HistoryLookup { test, history, timelines } = &lookup;
     let text = || match &test {
-        None => pages::table(console.look, &history, now()),
+        None => pages::table(console.look, history, now()),
         Some(test) if history.tests.is_empty() => {
             text::clean(&format!("Nothing is stored for {test}. `flakelab rerun` runs it.\n"))
         }
         Some(_) => history
             .tests
             .iter()
-            .zip(&timelines)
+            .zip(timelines)
             .map(|(test, seen)| pages::timeline(console.look, test, seen, now()))
             .collect::<Vec<_>>()
             .join("\n"),
     };
-    console.answer(text, || json::history(console.look.lang, &history, &timelines))?;
+    console.answer(text, || json::history::History::new(console.look.lang, &lookup))?;
     Ok(Status::Fine)
 }
 
@@ -43,10 +45,7 @@ pub fn import(app: &App, console: &Console, args: &ImportArgs) -> Result<Status>
     anyhow::ensure!(!waits_for_typing, "name a report, a folder or an archive, or pipe a report in");
     let origin = args.origin.origin();
     let imports = app.import(&args.files, &origin, args.at)?;
-    console.answer(
-        || pages::imports(&imports),
-        || json!({"files": imports.files, "ignored": imports.ignored, "origin": origin}),
-    )?;
+    console.answer(|| pages::imports(&imports), || json::reports::Import::new(&imports, &origin))?;
     let refused: Vec<_> = imports.files.iter().filter_map(|file| Some((&file.path, file.error.as_ref()?))).collect();
     if console.format == Format::Json || !console::has_terminal() {
         refused
@@ -65,7 +64,7 @@ pub fn export(app: &App, console: &Console, out: Option<&Path>, run: Option<&str
             let count = export_to(app, path, run.as_deref())?;
             console.answer(
                 || format!("Wrote {} to {}.\n", text::count(count, "event"), path.display()),
-                || json!({"count": count, "path": path}),
+                || json::reports::ExportedFile { count, path: path.display().to_string() },
             )?;
         }
         None if console.format == Format::Json => {
@@ -74,7 +73,7 @@ pub fn export(app: &App, console: &Console, out: Option<&Path>, run: Option<&str
             let events = serde_json::Deserializer::from_slice(&lines)
                 .into_iter()
                 .collect::<Result<Vec<serde_json::Value>, _>>()?;
-            console.answer(String::new, || json!({"count": count, "events": events}))?;
+            console.answer(String::new, || json::reports::ExportedEvents { count, events })?;
         }
         None => match write(&mut io::stdout().lock()) {
             Err(error)

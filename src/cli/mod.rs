@@ -5,14 +5,16 @@ mod console;
 mod diagnose;
 mod findings;
 mod history;
+mod logging;
 mod run_args;
 mod runs;
 mod setup;
 
 use crate::app::demo::Demo;
 use crate::app::{App, CampaignResult, Proposal};
+use crate::json;
 use crate::model::{Lang, Verdict};
-use crate::output::{Opening, json, phrases, plain};
+use crate::output::{Opening, phrases, plain};
 use crate::sandbox::Cancel;
 use anyhow::{Result, bail};
 use args::{Baseline, Cli, Command, Format, RerunArgs};
@@ -43,7 +45,7 @@ pub fn main(args: Vec<OsString>, others: Others) -> ExitCode {
         Ok(status) => ExitCode::from(status as u8),
         Err(error) => {
             if cli.format == Format::Json {
-                let _ = console::print(&json::document(json::error(&format!("{error:#}"))));
+                let _ = console::print(&json::document(json::Refusal::from(&error)));
             }
             fail(&error)
         }
@@ -71,11 +73,15 @@ fn run(cli: &Cli, others: Others) -> Result<Status> {
         | (_, Format::Text | Format::Json) => {}
         (_, format) => bail!("this command has no {format} format. Use text or json"),
     }
+    let greeting = start_log(cli)?;
     let app = App::open(Path::new("."), cli.store.as_deref());
+    if let Ok(app) = &app {
+        tracing::debug!(version = env!("CARGO_PKG_VERSION"), root = %app.repo.root.display(), "opened the repository");
+    }
     // A broken config is reported by whatever needs the rest of it.
     let configured = app.as_ref().ok().and_then(|app| app.config().ok()?.lang);
     let console = Console::new(cli.format, cli.lang.or(configured).unwrap_or_else(Lang::of_locale));
-    let opening = Opening { lang: console.look.lang, greeting: None, theme: cli.theme.clone(), ascii: cli.ascii };
+    let opening = Opening { lang: console.look.lang, greeting, theme: cli.theme.clone(), ascii: cli.ascii };
     console::set_ascii(cli.ascii && matches!(cli.format, Format::Text | Format::Cards));
     match &cli.command {
         None => (others.screen)(app?, opening).map(|()| Status::Fine),
@@ -111,6 +117,19 @@ fn run(cli: &Cli, others: Others) -> Result<Status> {
     }
 }
 
+/// Returns a sentence that says where the log is, if it goes to a file.
+fn start_log(cli: &Cli) -> Result<Option<String>> {
+    let Some(log) = logging::Log::requested(cli.verbose)? else { return Ok(None) };
+    let opens_workbench = matches!(cli.command, None | Some(Command::Demo)) && console::has_terminal();
+    if !opens_workbench {
+        log.start_on_stderr();
+        return Ok(None);
+    }
+    let whereabouts = format!("The log is in {}", log.start_in_file()?.display());
+    console::notice(&whereabouts);
+    Ok(Some(whereabouts))
+}
+
 fn rerun(app: &App, console: &Console, args: &RerunArgs) -> Result<Status> {
     let cancel = console::cancel_on_signal()?;
     let proposal = app.propose(&app.find_test(&args.test)?, &args.plan())?;
@@ -120,7 +139,8 @@ fn rerun(app: &App, console: &Console, args: &RerunArgs) -> Result<Status> {
         phrases::folder(&proposal.folder)
     ));
     let answer = campaign(app, console, &proposal, &cancel)?;
-    console.answer(|| plain::answer(console.look, &answer), || json::answer(console.look.lang, &answer))?;
+    console
+        .answer(|| plain::answer(console.look, &answer), || json::campaign::Rerun::new(console.look.lang, &answer))?;
     Ok(match answer.campaign.verdict() {
         Verdict::Transient => Status::Fine,
         Verdict::Flaky | Verdict::RealFailure => Status::Red,

@@ -6,17 +6,17 @@ use super::run_args::{GateArgs, JudgingArgs, QuarantineCommand, RunArgs, RunsArg
 use super::{Status, history};
 use crate::app::{App, GateRequest, RunProposal, RunReport, RunRequest};
 use crate::config;
+use crate::json;
 use crate::model::quarantine::QuarantineChange;
 use crate::model::time::now;
 use crate::model::{Gate, text};
-use crate::output::{github, json, junit, markdown, phrases, quarantine as cards, runs as pages};
+use crate::output::{github, junit, markdown, phrases, quarantine as cards, runs as pages};
 use anyhow::{Context, Result};
-use serde_json::json;
 use std::io::Write;
 
 fn render(console: &Console, format: Format, report: &RunReport) -> String {
     match format {
-        Format::Json => json::document(pages::report_json(report)),
+        Format::Json => json::document(json::runs::Report::from(report)),
         Format::Markdown => markdown::run(report),
         Format::Junit => junit::run(report),
         Format::Github => github::run(report),
@@ -73,7 +73,8 @@ pub fn run(app: App, console: &Console, args: &RunArgs) -> Result<Status> {
     Ok(status)
 }
 
-fn explain(console: &Console, RunProposal { projects, selection, notes, .. }: &RunProposal) -> Result<Status> {
+fn explain(console: &Console, proposal: &RunProposal) -> Result<Status> {
+    let RunProposal { projects, selection, notes, .. } = proposal;
     let text = || {
         let commands = projects
             .iter()
@@ -83,10 +84,7 @@ fn explain(console: &Console, RunProposal { projects, selection, notes, .. }: &R
             .then(|| "No test would run.".into());
         commands.chain(chosen).chain(nothing).chain(notes.clone()).map(|line| text::one_line(&line) + "\n").collect()
     };
-    console.answer(
-        text,
-        || json!({"projects": pages::projects_json(projects), "selected": selection.chosen, "notes": notes}),
-    )?;
+    console.answer(text, || json::runs::DryRun::from(proposal))?;
     Ok(Status::Fine)
 }
 
@@ -101,7 +99,7 @@ pub fn runs(app: &App, console: &Console, args: &RunsArgs) -> Result<Status> {
     match (&args.run, console.format) {
         (None, Format::Text | Format::Json) if args.against.is_none() => {
             let runs = app.runs()?;
-            console.answer(|| pages::list(console.look, &runs, now()), || pages::list_json(&runs))?;
+            console.answer(|| pages::list(console.look, &runs, now()), || json::runs::List::from(&runs))?;
         }
         (run, format) => {
             let report = app.run_report(run.as_deref().unwrap_or("latest"), args.against.as_deref())?;
@@ -124,7 +122,7 @@ pub fn pin(app: &App, console: &Console, run: Option<&str>) -> Result<Status> {
         ),
         None => "No run is pinned, so the baseline is the latest complete one.\n".into(),
     };
-    console.answer(text, || json!({"pinned": run.as_ref().map(|run| &run.id)}))?;
+    console.answer(text, || json::runs::Pinned { pinned: run.as_ref().map(|run| run.id.clone()) })?;
     Ok(Status::Fine)
 }
 
@@ -139,15 +137,13 @@ pub fn quarantine(app: &App, console: &Console, command: Option<&QuarantineComma
                 Some(QuarantineCommand::Log) => ward.log.iter().map(|it| cards::logged(it) + "\n").collect(),
                 _ => cards::list(console.look, &ward),
             };
-            return console.answer(text, || cards::json(&ward)).map(|()| Status::Fine);
+            return console.answer(text, || json::quarantine::Quarantine::from(&ward)).map(|()| Status::Fine);
         }
     };
     let standing = app.decide(deed, &app.find_for(deed, &args.test)?, args.reason.as_deref().unwrap_or_default())?;
     let text =
         || format!("{}\n{}. Commit {}.\n", cards::card(console.look, &standing), deed.done(), config::quarantine::PATH);
     let ward = app.ward()?;
-    console.answer(text, || {
-        json::merged(json!({"action": deed, "test": cards::standing_json(&standing)}), cards::json(&ward))
-    })?;
+    console.answer(text, || json::quarantine::Changed::new(deed, &standing, &ward))?;
     Ok(Status::Fine)
 }

@@ -5,11 +5,11 @@ use super::args::Cli;
 use super::console::{self, Console};
 use crate::app::{App, Check, Health, propose_quarantine};
 use crate::config::file;
+use crate::json;
 use crate::model::{Millis, text, time};
 use crate::output::{Tone, dashboard as page, phrases, runs};
 use anyhow::{Context, Result};
 use clap::{Args, CommandFactory, Subcommand};
-use serde_json::json;
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]
@@ -70,8 +70,7 @@ pub fn init(app: &App, console: &Console, args: &InitArgs) -> Result<Status> {
         };
         found.chain(none).chain(files).chain([next.into()]).map(|line| text::one_line(&line) + "\n").collect()
     };
-    let files = done.files.iter().map(|(path, written)| json!({"path": path, "written": written}));
-    console.answer(text, || json!({"runners": runs::projects_json(&done.projects), "files": Vec::from_iter(files)}))?;
+    console.answer(text, || json::setup::Init::new(&done.projects, &done.files))?;
     Ok(Status::Fine)
 }
 
@@ -82,17 +81,14 @@ pub fn doctor(app: &App, console: &Console) -> Result<Status> {
         let mend: String = it.mend.iter().map(|mend| format!("{:15}{mend}\n", "")).collect();
         format!("{} {:<13}{}\n{mend}", console.look.paint(tone, mark), it.name, text::one_line(&it.found))
     };
-    console.answer(
-        || checks.iter().map(line).collect(),
-        || json!({"version": env!("CARGO_PKG_VERSION"), "checks": checks}),
-    )?;
+    console.answer(|| checks.iter().map(line).collect(), || json::setup::Doctor::new(&checks))?;
     Ok(if checks.iter().any(|it| it.status == Health::Broken) { Status::Red } else { Status::Fine })
 }
 
 pub fn dashboard(app: &App, console: &Console, out: &Path) -> Result<Status> {
     let path = out.join("index.html");
     file::write_atomically(&path, page::page(&app.overview()?).as_bytes())?;
-    console.answer(|| format!("Wrote {}.\n", path.display()), || json!({"path": path}))?;
+    console.answer(|| format!("Wrote {}.\n", path.display()), || json::setup::Written::from(path.as_path()))?;
     Ok(Status::Fine)
 }
 
@@ -107,7 +103,11 @@ pub fn ci(app: Result<App>, console: &Console, command: &Ci) -> Result<Status> {
                 (text::count(done.runs.len(), "run"), text::count(done.expired, "expired artifact"), done.foreign);
             let text =
                 || format!("{each}Rebuilt {count}. Left out {expired}, and {foreign} from forks or other branches.\n");
-            console.answer(text, || json!({"runs": done.runs, "expired": done.expired, "foreign": foreign}))?;
+            console.answer(text, || json::runs::Rebuilt {
+                runs: done.runs.iter().map(Into::into).collect(),
+                expired: done.expired,
+                foreign,
+            })?;
         }
         Ci::Propose { file, branch } => {
             let url = propose_quarantine(file, branch)?;
@@ -116,21 +116,18 @@ pub fn ci(app: Result<App>, console: &Console, command: &Ci) -> Result<Status> {
                     format!("Proposed in {}\n", text::one_line(url))
                 })
             };
-            console.answer(text, || json!({"url": url}))?;
+            console.answer(text, || json::quarantine::Proposed { url: url.clone() })?;
         }
     }
     Ok(Status::Fine)
 }
 
-fn print_made(console: &Console, key: &str, bytes: &[u8]) -> Result<Status> {
-    let text = String::from_utf8_lossy(bytes);
-    console.answer(|| text.to_string(), || json!({key: text})).map(|()| Status::Fine)
-}
-
 pub fn completions(console: &Console, shell: clap_complete::Shell) -> Result<Status> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "flakelab", &mut script);
-    print_made(console, "script", &script)
+    let script = String::from_utf8(script)?;
+    console.answer(|| script.clone(), || json::setup::Completions { script: script.clone() })?;
+    Ok(Status::Fine)
 }
 
 pub fn man(console: &Console, out: Option<&Path>) -> Result<Status> {
@@ -138,9 +135,11 @@ pub fn man(console: &Console, out: Option<&Path>) -> Result<Status> {
         let written = std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(Cli::command(), folder));
         written.with_context(|| format!("cannot write to {}", folder.display()))?;
         console::notice(&format!("Wrote a page for each command to {}.", folder.display()));
-        return console.answer(String::new, || json!({"path": folder})).map(|()| Status::Fine);
+        return console.answer(String::new, || json::setup::Written::from(folder)).map(|()| Status::Fine);
     }
     let mut page = Vec::new();
     clap_mangen::Man::new(Cli::command()).render(&mut page)?;
-    print_made(console, "page", &page)
+    let page = String::from_utf8(page)?;
+    console.answer(|| page.clone(), || json::setup::Manual { page: page.clone() })?;
+    Ok(Status::Fine)
 }

@@ -1,135 +1,164 @@
-//! The tools, which answer with the same JSON as the commands.
+//! The tools, which answer with the same JSON as the commands, a page at a time.
 
-use crate::app::{App, Filter};
+use super::paging::Window;
+use crate::app::{App, Filter, Order};
 use crate::git::Scope;
-use crate::model::{Lang, RunTest};
-use crate::output::{diagnosis, json, quarantine, runs};
+use crate::json;
+use crate::json::mcp::Page;
+use crate::model::{Lang, RunTest, Signal};
+use crate::output::findings::Listing;
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-const LIMIT: usize = 50;
+/// An argument that a tool takes, as its schema describes it.
+struct Parameter {
+    name: &'static str,
+    json_type: &'static str,
+    description: &'static str,
+}
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
+impl Parameter {
+    const fn string(name: &'static str, description: &'static str) -> Self {
+        Self { name, json_type: "string", description }
+    }
+
+    const fn integer(name: &'static str, description: &'static str) -> Self {
+        Self { name, json_type: "integer", description }
+    }
+}
+
+const SCOPE: Parameter = Parameter::string("scope", "uncommitted (the default), staged or all");
+const BASE: Parameter = Parameter::string("base", "A revision: everything since the merge base with it");
+const TEST: Parameter =
+    Parameter::string("test", "A test ID (PATH::NAME), PATH:LINE, or a part of a name that only one test has");
+const SIGNAL: Parameter =
+    Parameter::string("signal", "strong_flake, environment, infrastructure, broken or inputs_changed");
+const RUN: Parameter = Parameter::string("run", "The start of a run's ID, or latest");
+const AGAINST: Parameter = Parameter::string("against", "Another run, to compare with instead of the baseline");
+const LIMIT: Parameter = Parameter::integer(
+    "limit",
+    "The most items in a list; by default 50, or fewer if they are large. `total` says how many there are",
+);
+const OFFSET: Parameter = Parameter::integer("offset", "How many items to skip. Give the last answer's `next_offset`");
+
+/// The arguments of one call, to any tool.
+#[derive(Deserialize)]
 struct Arguments {
     scope: Option<String>,
     base: Option<String>,
     test: Option<String>,
-    signal: Option<crate::model::Signal>,
+    signal: Option<Signal>,
     run: Option<String>,
     against: Option<String>,
     limit: Option<usize>,
+    offset: Option<usize>,
 }
 
-const ARGUMENTS: [(&str, &str, &str); 7] = [
-    ("scope", "string", "uncommitted (the default), staged or all"),
-    ("base", "string", "A revision: everything since the merge base with it"),
-    ("test", "string", "A test ID (PATH::NAME), PATH:LINE, or a part of a name that only one test has"),
-    ("signal", "string", "strong_flake, environment, infrastructure, broken or inputs_changed"),
-    ("run", "string", "The start of a run's ID, or latest"),
-    ("against", "string", "Another run, to compare with instead of the baseline"),
-    ("limit", "integer", "The most items in a list; 50 by default. `total` says how many there are"),
-];
+impl Arguments {
+    fn window(&self) -> Window {
+        Window { offset: self.offset.unwrap_or(0), limit: self.limit }
+    }
+}
 
 pub struct Tool {
     pub name: &'static str,
-    pub about: &'static str,
-    takes: &'static [&'static str],
-    /// The answer, and which of its lists is cut to the limit.
-    answer: fn(&App, &Arguments) -> Result<(Value, &'static str)>,
+    pub description: &'static str,
+    parameters: &'static [Parameter],
+    answer: fn(&App, &Arguments) -> Result<Page>,
 }
 
 pub const TOOLS: &[Tool] = &[
     Tool {
         name: "findings",
-        about: "Risky test code on added lines, such as fixed waits and unseeded randomness",
-        takes: &["scope", "base", "limit"],
+        description: "Risky test code on added lines, such as fixed waits and unseeded randomness",
+        parameters: &[SCOPE, BASE, LIMIT, OFFSET],
         answer: findings,
     },
     Tool {
         name: "history",
-        about: "Each test's passes, failures, flip rate and signal, the worst first; or one test's attempts",
-        takes: &["test", "signal", "limit"],
+        description: "Each test's passes, failures, flip rate and signal, the worst first; or one test's attempts",
+        parameters: &[TEST, SIGNAL, LIMIT, OFFSET],
         answer: history,
     },
     Tool {
         name: "diagnoses",
-        about: "Stored causes, each with its evidence, usual fix and reproducer",
-        takes: &["test", "limit"],
+        description: "Stored causes, each with its evidence, usual fix and reproducer",
+        parameters: &[TEST, LIMIT, OFFSET],
         answer: diagnoses,
     },
     Tool {
         name: "quarantine",
-        about: "The quarantined tests, the evidence for their release, and the log",
-        takes: &["limit"],
-        answer: |app, _| Ok((quarantine::json(&app.ward()?), "tests")),
+        description: "The quarantined tests, the evidence for their release, and the log",
+        parameters: &[LIMIT, OFFSET],
+        answer: quarantine,
     },
     Tool {
         name: "runs",
-        about: "The stored runs; or one run's gate and its tests other than plain passes and skips",
-        takes: &["run", "against", "limit"],
-        answer: stored_runs,
+        description: "The stored runs; or one run's gate and its tests other than plain passes and skips",
+        parameters: &[RUN, AGAINST, LIMIT, OFFSET],
+        answer: runs,
     },
 ];
 
 impl Tool {
+    /// The JSON Schema of the tool's arguments.
     pub fn schema(&self) -> Map<String, Value> {
-        let taken = ARGUMENTS.iter().filter(|(name, ..)| self.takes.contains(name));
-        let properties =
-            Value::from_iter(taken.map(|&(name, kind, about)| (name, json!({"type": kind, "description": about}))));
-        [("type", json!("object")), ("properties", properties), ("additionalProperties", json!(false))]
-            .into_iter()
-            .map(|(key, value)| (key.into(), value))
-            .collect()
+        let mut properties = Map::new();
+        for parameter in self.parameters {
+            let property = json!({"type": parameter.json_type, "description": parameter.description});
+            properties.insert(parameter.name.into(), property);
+        }
+        let mut schema = Map::new();
+        schema.insert("type".into(), "object".into());
+        schema.insert("properties".into(), properties.into());
+        schema.insert("additionalProperties".into(), false.into());
+        schema
     }
 
-    pub fn call(&self, app: &App, given: Map<String, Value>) -> Result<Value> {
-        if let Some(unknown) = given.keys().find(|key| !self.takes.contains(&key.as_str())) {
-            bail!("{} has no argument `{unknown}`. It takes {}", self.name, self.takes.join(", "));
+    pub fn call(&self, app: &App, arguments: Map<String, Value>) -> Result<Page> {
+        let known: Vec<&str> = self.parameters.iter().map(|parameter| parameter.name).collect();
+        if let Some(unknown) = arguments.keys().find(|name| !known.contains(&name.as_str())) {
+            bail!("{} has no argument `{unknown}`. It takes {}", self.name, known.join(", "));
         }
-        let arguments: Arguments = serde_json::from_value(given.into()).context("an argument has the wrong type")?;
-        let (mut answer, list) = (self.answer)(app, &arguments)?;
-        answer["total"] = answer[list].as_array().map_or(0, Vec::len).into();
-        answer[list].as_array_mut().into_iter().for_each(|items| items.truncate(arguments.limit.unwrap_or(LIMIT)));
-        Ok(answer)
+        let arguments = serde_json::from_value(arguments.into()).context("an argument has the wrong type")?;
+        (self.answer)(app, &arguments)
     }
 }
 
-fn findings(app: &App, arguments: &Arguments) -> Result<(Value, &'static str)> {
+fn findings(app: &App, arguments: &Arguments) -> Result<Page> {
     ensure!(arguments.base.is_none() || arguments.scope.is_none(), "give scope or base, not both");
     let scope = match arguments.scope.as_deref() {
         None | Some("uncommitted") => arguments.base.clone().map(Scope::Base).unwrap_or_default(),
         Some("staged") => Scope::Staged,
         Some("all") => Scope::All,
-        Some(other) => bail!("`{other}` is no scope. Give uncommitted, staged or all"),
+        Some(other) => bail!("`{other}` is not a scope. Give uncommitted, staged or all"),
     };
-    Ok((json::scan(Lang::English, &app.scan(&scope)?, false), "findings"))
+    let scan = app.scan(&scope)?;
+    arguments.window().page(json::scan::Scan::new(Lang::English, &scan, Listing::Visible), "findings")
 }
 
-fn history(app: &App, arguments: &Arguments) -> Result<(Value, &'static str)> {
-    let found = app.look_up(
-        arguments.test.as_deref(),
-        &Filter { signal: arguments.signal, ..Filter::default() },
-        Default::default(),
-    )?;
-    Ok((json::history(Lang::English, &found.history, &found.timelines), "tests"))
+fn history(app: &App, arguments: &Arguments) -> Result<Page> {
+    let filter = Filter { signal: arguments.signal, ..Filter::default() };
+    let lookup = app.look_up(arguments.test.as_deref(), &filter, Order::default())?;
+    arguments.window().page(json::history::History::new(Lang::English, &lookup), "tests")
 }
 
-fn diagnoses(app: &App, arguments: &Arguments) -> Result<(Value, &'static str)> {
-    let found = app.look_up(arguments.test.as_deref(), &Filter::default(), Default::default())?;
-    let each = found.history.tests.iter().filter_map(|test| {
-        let verification = test.inquiries.verification.as_ref().map(diagnosis::replay_json);
-        Some(json::merged(diagnosis::json(test.inquiries.diagnosis.as_ref()?), json!({"verification": verification})))
-    });
-    Ok((json!({"diagnoses": Value::from_iter(each)}), "diagnoses"))
+fn diagnoses(app: &App, arguments: &Arguments) -> Result<Page> {
+    let lookup = app.look_up(arguments.test.as_deref(), &Filter::default(), Order::default())?;
+    arguments.window().page(json::mcp::Diagnoses::from(&lookup.history), "diagnoses")
 }
 
-fn stored_runs(app: &App, arguments: &Arguments) -> Result<(Value, &'static str)> {
+fn quarantine(app: &App, arguments: &Arguments) -> Result<Page> {
+    let status = app.ward()?;
+    arguments.window().page(json::quarantine::Quarantine::from(&status), "tests")
+}
+
+fn runs(app: &App, arguments: &Arguments) -> Result<Page> {
     if arguments.run.is_none() && arguments.against.is_none() {
-        return Ok((runs::list_json(&app.runs()?), "runs"));
+        return arguments.window().page(json::runs::List::from(&app.runs()?), "runs");
     }
     let mut report = app.run_report(arguments.run.as_deref().unwrap_or("latest"), arguments.against.as_deref())?;
     report.tests.retain(RunTest::is_notable);
-    Ok((runs::report_json(&report), "tests"))
+    arguments.window().page(json::runs::Report::from(&report), "tests")
 }

@@ -1,11 +1,9 @@
 //! Diagnoses and replays as text, Markdown and JSON.
 
-use super::json::merged;
 use super::markdown::{block, escape};
 use super::{Lang, Look, Tone, phrases};
 use crate::model::diagnosis::{Cause, Diagnosis, Experiment, ExperimentResult, Replay, ReplayResult};
 use crate::model::{Tally, text};
-use serde_json::{Value, json};
 
 const OUTPUT_LINES: usize = 25;
 
@@ -216,12 +214,8 @@ pub fn markdown(it: &Diagnosis) -> String {
     parts.join("\n\n") + "\n"
 }
 
-pub fn json(it: &Diagnosis) -> Value {
-    let cause = (it.natural.observed() > 0).then_some(it.cause);
-    merged(
-        json!(it),
-        json!({"cause": cause, "culprit": it.culprits.first(), "summary": sentence(it), "evidence": evidence(it), "fix": cause.map(usual_fix)}),
-    )
+pub fn json(diagnosis: &Diagnosis) -> crate::json::diagnosis::Diagnosis {
+    diagnosis.into()
 }
 
 pub fn replay_line(it: &Replay) -> (Tone, String) {
@@ -263,6 +257,6 @@ pub fn replay(look: Look, it: &Replay) -> String {
     format!("{}\n{output}{}\n", look.paint(Tone::Strong, &text::one_line(it.test.as_str())), look.paint(tone, &line))
 }
 
-pub fn replay_json(it: &Replay) -> Value {
-    merged(json!(it), json!({"summary": replay_line(it).1}))
+pub fn replay_json(replay: &Replay) -> crate::json::diagnosis::Replay {
+    replay.into()
 }

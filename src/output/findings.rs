@@ -1,69 +1,124 @@
-//! What every format says about a finding and a scan.
+//! What every format says about a finding and about a scan.
 
-use super::Lang;
 use crate::app::Scan;
-use crate::model::{Finding, Hidden, Verdict, text};
+use crate::model::{Finding, Hidden, Lang, Severity, Verdict, text};
+
+/// Which of a scan's findings a format lists.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Listing {
+    Visible,
+    /// Also those that the baseline or a comment hides.
+    WithHidden,
+}
+
+impl Listing {
+    pub fn of(self, scan: &Scan) -> impl Iterator<Item = &Finding> {
+        scan.listed(self == Self::WithHidden)
+    }
+}
+
+/// A severity in the formats that know only three.
+#[derive(Clone, Copy)]
+pub enum Level {
+    Note,
+    Warning,
+    Error,
+}
+
+impl Level {
+    pub fn of(severity: Severity) -> Self {
+        match severity {
+            Severity::Info | Severity::Low => Self::Note,
+            Severity::Medium => Self::Warning,
+            Severity::High | Severity::Critical => Self::Error,
+        }
+    }
+}
 
 impl Lang {
     pub fn title(self, finding: &Finding) -> String {
-        finding.message.as_deref().map_or_else(|| self.text(&format!("{}.title", finding.rule)).into(), text::one_line)
+        match &finding.message {
+            Some(message) => text::one_line(message),
+            None => self.text(&format!("{}.title", finding.rule)).into(),
+        }
     }
 
+    /// How to mend a finding. A team's own rule has one message, which serves as both title and suggestion.
     pub fn suggestion(self, finding: &Finding) -> String {
-        if finding.message.is_some() {
-            self.title(finding)
-        } else {
-            self.text(&format!("{}.suggestion", finding.rule)).into()
+        match &finding.message {
+            Some(message) => text::one_line(message),
+            None => self.text(&format!("{}.suggestion", finding.rule)).into(),
         }
     }
 
     pub fn why_hidden(self, finding: &Finding) -> Option<String> {
-        Some(match finding.hidden.as_ref()? {
+        let reason = match finding.hidden.as_ref()? {
             Hidden::Baseline => self.text("hidden.baseline").into(),
             Hidden::Suppressed(reason) => self.fill("hidden.suppressed", &[("reason", &text::one_line(reason))]),
-        })
+        };
+        Some(reason)
     }
 
-    /// What the reruns showed, if the scan made any.
+    /// What rerunning the finding's test showed. `None` if the scan reran nothing, or if the finding is hidden.
     pub fn confirmation(self, scan: &Scan, finding: &Finding) -> Option<String> {
-        let unchanged = |reason: &str| self.fill("rerun.inconclusive", &[("reason", &text::one_line(reason))]);
-        let verdicts = scan.verdicts.as_ref().filter(|_| finding.hidden.is_none())?;
-        Some(match finding.test.as_ref().and_then(|test| verdicts.get(test)) {
-            None => self.text("rerun.no_test").into(),
-            Some(Err(reason)) => unchanged(reason),
-            Some(Ok(answer)) => match answer.campaign.verdict() {
-                Verdict::Inconclusive => {
-                    unchanged(answer.campaign.reason.as_deref().unwrap_or(&self.summary(&answer.campaign)))
-                }
-                verdict => self.fill(&format!("rerun.{verdict}"), &[("verdict", &self.headline(&answer.campaign))]),
-            },
-        })
+        if finding.hidden.is_some() {
+            return None;
+        }
+        let verdicts = scan.verdicts.as_ref()?;
+        let campaign = match finding.test.as_ref().and_then(|test| verdicts.get(test)) {
+            None => return Some(self.text("rerun.no_test").into()),
+            Some(Err(reason)) => return Some(self.not_confirmed(reason)),
+            Some(Ok(result)) => &result.campaign,
+        };
+        let verdict = campaign.verdict();
+        if verdict == Verdict::Inconclusive {
+            let reason = campaign.reason.clone().unwrap_or_else(|| self.summary(campaign));
+            return Some(self.not_confirmed(&reason));
+        }
+        Some(self.fill(&format!("rerun.{verdict}"), &[("verdict", &self.headline(campaign))]))
     }
 
-    /// All that follows the title.
+    fn not_confirmed(self, reason: &str) -> String {
+        self.fill("rerun.inconclusive", &[("reason", &text::one_line(reason))])
+    }
+
+    /// The sentences that follow a finding's title.
     pub fn remarks(self, scan: &Scan, finding: &Finding) -> Vec<String> {
-        let suggestion = finding.message.is_none().then(|| self.suggestion(finding));
-        [suggestion, self.confirmation(scan, finding), self.why_hidden(finding)].into_iter().flatten().collect()
+        let mut remarks = Vec::new();
+        if finding.message.is_none() {
+            remarks.push(self.suggestion(finding));
+        }
+        remarks.extend(self.confirmation(scan, finding));
+        remarks.extend(self.why_hidden(finding));
+        remarks
     }
 
-    /// The title and the remarks, for formats that have one field for both.
+    /// The title and the remarks together, for formats that have one field for both.
     pub fn message(self, scan: &Scan, finding: &Finding) -> String {
-        let title = self.title(finding).trim_end_matches('.').to_owned() + ".";
-        [vec![title], self.remarks(scan, finding)].concat().join(" ")
+        let mut sentences = vec![format!("{}.", self.title(finding).trim_end_matches('.'))];
+        sentences.extend(self.remarks(scan, finding));
+        sentences.join(" ")
     }
 
+    /// How many findings there are, in how many files, and how many are hidden.
     pub fn total(self, scan: &Scan) -> String {
+        let mut total = if scan.is_off {
+            self.text("total.off").into()
+        } else {
+            let findings = self.counted("findings", scan.findings().count());
+            let files = self.counted("files", scan.file_count());
+            self.fill("total", &[("findings", &findings), ("files", &files), ("scope", &scan.scope)])
+        };
         let (baseline, suppressed) = scan.hidden_counts();
-        let counted = |key: &str, count: usize| {
-            self.fill(&format!("{key}.{}", if count == 1 { "one" } else { "many" }), &[("count", &count)])
-        };
-        let (findings, files) = (counted("findings", scan.findings().count()), counted("files", scan.file_count()));
-        let total = match () {
-            () if scan.is_off => self.text("total.off").into(),
-            () => self.fill("total", &[("findings", &findings), ("files", &files), ("scope", &scan.scope)]),
-        };
-        let hidden = (baseline + suppressed > 0)
-            .then(|| self.fill("total.hidden", &[("baseline", &baseline), ("suppressed", &suppressed)]));
-        [Some(total), hidden].into_iter().flatten().collect::<Vec<_>>().join(" ")
+        if baseline + suppressed > 0 {
+            total.push(' ');
+            total += &self.fill("total.hidden", &[("baseline", &baseline), ("suppressed", &suppressed)]);
+        }
+        total
+    }
+
+    fn counted(self, noun: &str, count: usize) -> String {
+        let form = if count == 1 { "one" } else { "many" };
+        self.fill(&format!("{noun}.{form}"), &[("count", &count)])
     }
 }

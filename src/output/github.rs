@@ -1,6 +1,7 @@
 //! Findings and runs as GitHub Actions workflow commands, which become annotations.
 
-use super::{Lang, Tone, phrases, runs};
+use super::findings::Level;
+use super::{Lang, Tone, runs};
 use crate::app::{RunReport, Scan};
 use crate::model::{Finding, text};
 
@@ -14,7 +15,11 @@ fn property(words: &str) -> String {
 
 pub fn scan(lang: Lang, scan: &Scan) -> String {
     let command = |finding: &Finding| {
-        let level = ["notice", "warning", "error"][phrases::level(finding.severity)];
+        let level = match Level::of(finding.severity) {
+            Level::Note => "notice",
+            Level::Warning => "warning",
+            Level::Error => "error",
+        };
         let (file, line, columns) = (property(&finding.file), finding.line, finding.columns());
         let title = property(&format!("{}: {}", finding.rule, lang.title(finding)));
         let message = data(&lang.message(scan, finding));

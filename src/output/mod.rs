@@ -5,7 +5,7 @@ mod catalog;
 pub mod compare;
 pub mod dashboard;
 pub mod diagnosis;
-mod findings;
+pub mod findings;
 pub mod github;
 pub mod history;
 pub mod json;
@@ -16,7 +16,6 @@ pub mod plain;
 pub mod quarantine;
 pub mod rules;
 pub mod runs;
-pub mod sarif;
 
 use crate::model::Lang;
 

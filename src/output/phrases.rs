@@ -128,11 +128,6 @@ pub fn severity_tone(severity: Severity) -> Tone {
     }
 }
 
-/// 0, 1 or 2, for formats that have only notes, warnings and errors.
-pub fn level(severity: Severity) -> usize {
-    usize::from(severity >= Severity::Medium) + usize::from(severity >= Severity::High)
-}
-
 pub fn counters(tally: Tally) -> String {
     format!("pass {}  fail {}  error {}", tally.passes, tally.fails, tally.errors)
 }

@@ -1,12 +1,10 @@
 //! The quarantine as text and JSON.
 
-use super::json::merged;
 use super::{Look, Tone, diagnosis};
 use crate::app::{QuarantineRow, QuarantineStatus};
 use crate::model::quarantine::LogEntry;
 use crate::model::time::DAY;
 use crate::model::{Millis, text};
-use serde_json::{Value, json};
 
 /// What an operator should look at first.
 pub fn badge(it: &QuarantineRow) -> (Tone, String) {
@@ -67,14 +65,4 @@ pub fn list(look: Look, ward: &QuarantineStatus) -> String {
 
 pub fn logged(it: &LogEntry) -> String {
     text::one_line(&format!("{}  {:<8}{}  by {}: {}", it.at.date(), it.action, it.test, it.by, it.reason))
-}
-
-pub fn standing_json(it: &QuarantineRow) -> Value {
-    let more = json!({"readiness": it.readiness, "summary": it.readiness.to_string(), "expired": it.is_expired, "gone": it.is_gone,
-        "cause": it.inquiries.diagnosis.as_ref().map(|it| it.cause), "verification": it.inquiries.verification.as_ref().map(diagnosis::replay_json), "always_fails": it.readiness.always_fails});
-    merged(json!(it.entry), more)
-}
-
-pub fn json(ward: &QuarantineStatus) -> Value {
-    json!({"tests": Value::from_iter(ward.tests.iter().map(standing_json)), "log": ward.log})
 }

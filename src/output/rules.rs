@@ -1,78 +1,91 @@
-//! What each rule finds and why. The Markdown is docs/rules.md.
+//! What each rule finds and why. The Markdown page is docs/rules.md.
 
-use super::{Lang, Look, Tone, markdown, phrases};
+use super::{Look, Tone, markdown, phrases};
 use crate::app::RuleCard;
-use crate::model::text;
-use serde_json::{Value, json};
+use crate::model::{Lang, text};
 
-fn words(lang: Lang, rule: &RuleCard, part: &str) -> String {
-    match &rule.message {
-        Some(message) if part == "title" => text::one_line(message),
-        _ => lang.text(&format!("{}.{part}", rule.id)).into(),
+const TERMINAL_COLUMNS: usize = 80;
+const MARKDOWN_COLUMNS: usize = 120;
+
+/// A rule's texts in one language. A team's own rule has only a title.
+pub struct RuleText {
+    pub title: String,
+    pub finds: &'static str,
+    pub spares: &'static str,
+    pub suggestion: &'static str,
+}
+
+impl RuleText {
+    pub fn new(lang: Lang, rule: &RuleCard) -> Self {
+        let from_catalog = |part: &str| lang.text(&format!("{}.{part}", rule.id));
+        let title = match &rule.message {
+            Some(message) => text::one_line(message),
+            None => from_catalog("title").into(),
+        };
+        Self {
+            title,
+            finds: from_catalog("finds"),
+            spares: from_catalog("spares"),
+            suggestion: from_catalog("suggestion"),
+        }
+    }
+
+    fn paragraphs(&self, columns: usize) -> [String; 3] {
+        [self.finds, self.spares, self.suggestion].map(|paragraph| text::wrap(paragraph, columns).join("\n"))
     }
 }
 
-fn state(lang: Lang, rule: &RuleCard) -> String {
+fn severity_or_off(lang: Lang, rule: &RuleCard) -> String {
     if rule.is_on { rule.severity.to_string() } else { lang.text("rules.off").into() }
 }
 
+/// One line for each rule.
 pub fn list(look: Look, rules: &[RuleCard]) -> String {
-    let row = |rule: &RuleCard| {
+    let mut list = String::new();
+    for rule in rules {
         let tone = if rule.is_on { phrases::severity_tone(rule.severity) } else { Tone::Quiet };
-        format!(
-            "{:<21} {} {}\n",
-            rule.id,
-            look.paint(tone, &text::pad(&state(look.lang, rule), 8)),
-            words(look.lang, rule, "title")
-        )
-    };
-    rules.iter().map(row).collect::<String>() + "\n" + look.lang.text("rules.hint") + "\n"
-}
-
-pub fn explanation(look: Look, rule: &RuleCard) -> String {
-    let lang = look.lang;
-    let mut parts =
-        vec![look.paint(Tone::Strong, &format!("{} ({}): {}", rule.id, state(lang, rule), words(lang, rule, "title")))];
-    if let Some(example) = rule.example {
-        parts.extend(["finds", "spares", "suggestion"].map(|part| text::wrap(&words(lang, rule, part), 80).join("\n")));
-        for (key, tone, code) in [("rules.bad", Tone::Bad, example.bad), ("rules.better", Tone::Good, example.better)] {
-            parts.push(format!(
-                "{}\n    {}",
-                look.paint(tone, lang.text(key)),
-                text::clean(code).replace('\n', "\n    ")
-            ));
-        }
+        let severity = look.paint(tone, &text::pad(&severity_or_off(look.lang, rule), 8));
+        let title = RuleText::new(look.lang, rule).title;
+        list += &format!("{:<21} {severity} {title}\n", rule.id);
     }
-    parts.join("\n\n") + "\n"
+    format!("{list}\n{}\n", look.lang.text("rules.hint"))
 }
 
+/// One rule in full, with its examples.
+pub fn explanation(look: Look, rule: &RuleCard) -> String {
+    let texts = RuleText::new(look.lang, rule);
+    let heading = format!("{} ({}): {}", rule.id, severity_or_off(look.lang, rule), texts.title);
+    let mut paragraphs = vec![look.paint(Tone::Strong, &heading)];
+    if let Some(example) = rule.example {
+        let code_sample = |label: &str, tone: Tone, code: &str| {
+            let indented = text::clean(code).replace('\n', "\n    ");
+            format!("{}\n    {indented}", look.paint(tone, look.lang.text(label)))
+        };
+        paragraphs.extend(texts.paragraphs(TERMINAL_COLUMNS));
+        paragraphs.push(code_sample("rules.bad", Tone::Bad, example.bad));
+        paragraphs.push(code_sample("rules.better", Tone::Good, example.better));
+    }
+    paragraphs.join("\n\n") + "\n"
+}
+
+/// The rules as a Markdown page.
 pub fn page(lang: Lang, rules: &[RuleCard]) -> String {
-    let section = |rule: &RuleCard| {
-        let mut parts = vec![
-            format!("## {}", rule.id),
-            format!("{} ({}).", markdown::escape(&words(lang, rule, "title")), state(lang, rule)),
-        ];
-        if let Some(example) = rule.example {
-            parts.extend(
-                ["finds", "spares", "suggestion"].map(|part| text::wrap(&words(lang, rule, part), 120).join("\n")),
-            );
-            let syntax = example.file.rsplit('.').next().unwrap_or_default();
-            parts.extend(
-                [("rules.bad", example.bad), ("rules.better", example.better)]
-                    .map(|(key, code)| format!("{}\n\n```{syntax}\n{code}\n```", lang.text(key))),
-            );
-        }
-        parts.join("\n\n")
-    };
-    format!("# {}\n\n{}\n", lang.text("rules.heading"), rules.iter().map(section).collect::<Vec<_>>().join("\n\n"))
+    let sections: Vec<String> = rules.iter().map(|rule| markdown_section(lang, rule)).collect();
+    format!("# {}\n\n{}\n", lang.text("rules.heading"), sections.join("\n\n"))
 }
 
-pub fn json(lang: Lang, rules: &[RuleCard]) -> Value {
-    let rule = |rule: &RuleCard| {
-        let [title, finds, spares, suggestion] =
-            ["title", "finds", "spares", "suggestion"].map(|part| words(lang, rule, part));
-        let (bad, better) = rule.example.map(|example| (example.bad, example.better)).unzip();
-        json!({"id": rule.id, "severity": rule.severity, "enabled": rule.is_on, "title": title, "finds": finds, "spares": spares, "suggestion": suggestion, "bad": bad, "better": better})
-    };
-    json!({"rules": Value::from_iter(rules.iter().map(rule))})
+fn markdown_section(lang: Lang, rule: &RuleCard) -> String {
+    let texts = RuleText::new(lang, rule);
+    let mut paragraphs = vec![
+        format!("## {}", rule.id),
+        format!("{} ({}).", markdown::escape(&texts.title), severity_or_off(lang, rule)),
+    ];
+    if let Some(example) = rule.example {
+        let syntax = example.file.rsplit('.').next().unwrap_or_default();
+        let code_sample = |label: &str, code: &str| format!("{}\n\n```{syntax}\n{code}\n```", lang.text(label));
+        paragraphs.extend(texts.paragraphs(MARKDOWN_COLUMNS));
+        paragraphs.push(code_sample("rules.bad", example.bad));
+        paragraphs.push(code_sample("rules.better", example.better));
+    }
+    paragraphs.join("\n\n")
 }

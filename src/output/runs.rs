@@ -1,11 +1,8 @@
 //! Runs as text and JSON, and the sentences that their other formats share.
 
-use super::json::merged;
 use super::{Look, Tone, history, phrases};
 use crate::app::{RunReport, Runs};
 use crate::model::{Class, Gate, Millis, Run, RunTest, text};
-use crate::suite::Project;
-use serde_json::{Value, json};
 
 const MOST_LISTED: usize = 50;
 const MOST_OUTPUTS: usize = 5;
@@ -162,21 +159,4 @@ pub fn list(look: Look, runs: &Runs, now: Millis) -> String {
     let heading =
         format!("{:<10}{:<10}{:>7}{:>7}{:>10}  {:<13}where", "run", "gate", "passed", "failed", "coverage", "when");
     look.paint(Tone::Strong, &heading) + "\n" + &runs.all.iter().map(row).collect::<String>()
-}
-
-fn run_json(run: &Run) -> Value {
-    merged(json!(run), json!({"complete": run.is_complete()}))
-}
-
-pub fn report_json(report: &RunReport) -> Value {
-    let against = report.against.as_ref().map(|run| &run.id);
-    merged(run_json(&report.run), json!({"against": against, "quarantined": report.quarantined, "tests": report.tests}))
-}
-
-pub fn list_json(runs: &Runs) -> Value {
-    json!({"runs": Value::from_iter(runs.all.iter().map(|run| merged(run_json(run), json!({"pinned": runs.pinned.contains(&run.id)}))))})
-}
-
-pub fn projects_json(projects: &[Project]) -> Value {
-    projects.iter().map(|it| json!({"runner": it.runner, "folder": it.folder, "command": it.command})).collect()
 }

@@ -96,7 +96,7 @@ async fn an_agent_can_read_everything_and_run_nothing() {
             "findings",
             json!({"rerun": 5}),
             "/error",
-            json!("findings has no argument `rerun`. It takes scope, base, limit"),
+            json!("findings has no argument `rerun`. It takes scope, base, limit, offset"),
         ),
     ] {
         let answer = client

@@ -116,6 +116,7 @@ impl Repo {
         "CI_COMMIT_SHA",
         "BUILDKITE_COMMIT",
         "CARGO_TARGET_DIR",
+        "FLAKELAB_LOG",
         "FLAKELAB_STORE",
         "FLAKELAB_THEME",
         "GIT_DIR",

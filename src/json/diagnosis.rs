@@ -1,0 +1,182 @@
+//! The answers of `diagnose`, `provoke` and `verify`.
+
+use super::conditions::Trigger;
+use super::counts::Tally;
+use crate::model::{Millis, TestId, diagnosis as model};
+use crate::output::diagnosis as wording;
+use serde::Serialize;
+
+fn printed_ids(tests: &[TestId]) -> Vec<String> {
+    tests.iter().map(TestId::to_string).collect()
+}
+
+#[derive(Serialize)]
+pub struct Diagnosis {
+    test: String,
+    at: Millis,
+    elapsed_ms: u64,
+    inputs: String,
+    commit: Option<String>,
+    /// Null if no attempt gave a result.
+    cause: Option<&'static str>,
+    culprits: Vec<String>,
+    proof: Option<Proof>,
+    /// The attempts in which nothing was provoked.
+    natural: Tally,
+    experiments: Vec<Experiment>,
+    provoked: Vec<Provoked>,
+    not_tried: Vec<String>,
+    left_behind: Vec<String>,
+    notes: Vec<String>,
+    cut_short: bool,
+    reproducer: Option<Vec<String>>,
+    runner_command: Option<Vec<String>>,
+    folder: String,
+    /// The first of `culprits`.
+    culprit: Option<String>,
+    summary: String,
+    evidence: String,
+    fix: Option<&'static str>,
+}
+
+impl From<&model::Diagnosis> for Diagnosis {
+    fn from(diagnosis: &model::Diagnosis) -> Self {
+        let has_result = diagnosis.natural.observed() > 0;
+        let cause = has_result.then_some(diagnosis.cause);
+        Self {
+            test: diagnosis.test.to_string(),
+            at: diagnosis.at,
+            elapsed_ms: diagnosis.elapsed_ms,
+            inputs: diagnosis.inputs.to_string(),
+            commit: diagnosis.commit.clone(),
+            cause: cause.map(model::Cause::as_str),
+            culprits: printed_ids(&diagnosis.culprits),
+            proof: diagnosis.proof.as_ref().map(Proof::from),
+            natural: diagnosis.natural.into(),
+            experiments: diagnosis.experiments.iter().map(Experiment::from).collect(),
+            provoked: diagnosis.provoked.iter().map(Provoked::from).collect(),
+            not_tried: diagnosis.not_tried.clone(),
+            left_behind: diagnosis.left_behind.clone(),
+            notes: diagnosis.notes.clone(),
+            cut_short: diagnosis.cut_short,
+            reproducer: diagnosis.reproducer.clone(),
+            runner_command: diagnosis.runner_command.clone(),
+            folder: diagnosis.folder.clone(),
+            culprit: diagnosis.culprits.first().map(TestId::to_string),
+            summary: wording::sentence(diagnosis),
+            evidence: wording::evidence(diagnosis),
+            fix: cause.map(wording::usual_fix),
+        }
+    }
+}
+
+/// The conditions under which the test fails, beside those under which it does not.
+#[derive(Serialize)]
+struct Proof {
+    trigger: Trigger,
+    with_trigger: Tally,
+    control: Option<Trigger>,
+    with_control: Tally,
+    signature: String,
+    message: String,
+    output: String,
+    /// The polluters that failed themselves.
+    failed_first: Vec<String>,
+}
+
+impl From<&model::Proof> for Proof {
+    fn from(proof: &model::Proof) -> Self {
+        Self {
+            trigger: Trigger::from(&proof.trigger),
+            with_trigger: proof.with_trigger.into(),
+            control: proof.control.as_ref().map(Trigger::from),
+            with_control: proof.with_control.into(),
+            signature: proof.signature.clone(),
+            message: proof.message.clone(),
+            output: proof.output.clone(),
+            failed_first: printed_ids(&proof.failed_first),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Experiment {
+    cause: &'static str,
+    what: String,
+    trigger: Tally,
+    control: Option<Tally>,
+    showing: &'static str,
+}
+
+impl From<&model::Experiment> for Experiment {
+    fn from(experiment: &model::Experiment) -> Self {
+        Self {
+            cause: experiment.cause.as_str(),
+            what: experiment.what.clone(),
+            trigger: experiment.trigger.into(),
+            control: experiment.control.map(Tally::from),
+            showing: experiment.showing.as_str(),
+        }
+    }
+}
+
+/// The failures of one kind under one set of conditions.
+#[derive(Serialize)]
+struct Provoked {
+    conditions: Trigger,
+    count: u32,
+    signature: String,
+    message: String,
+}
+
+impl From<&model::Provoked> for Provoked {
+    fn from(provoked: &model::Provoked) -> Self {
+        Self {
+            conditions: Trigger::from(&provoked.conditions),
+            count: provoked.count,
+            signature: provoked.signature.clone(),
+            message: provoked.message.clone(),
+        }
+    }
+}
+
+/// The answer of `provoke` and of `verify`.
+#[derive(Serialize)]
+pub struct Replay {
+    test: String,
+    at: Millis,
+    inputs: String,
+    trigger: Trigger,
+    #[serde(flatten)]
+    tally: Tally,
+    needed: u32,
+    /// How many of the needed attempts keep the trigger's own seeds.
+    exact: u32,
+    earlier_rate: Option<f64>,
+    failed_first: Vec<String>,
+    result: &'static str,
+    message: String,
+    output: String,
+    summary: String,
+}
+
+impl From<&model::Replay> for Replay {
+    fn from(replay: &model::Replay) -> Self {
+        let (_tone, summary) = wording::replay_line(replay);
+        Self {
+            test: replay.test.to_string(),
+            at: replay.at,
+            inputs: replay.inputs.to_string(),
+            trigger: Trigger::from(&replay.trigger),
+            tally: replay.tally.into(),
+            needed: replay.needed,
+            exact: replay.exact,
+            earlier_rate: replay.earlier_rate,
+            failed_first: printed_ids(&replay.failed_first),
+            result: replay.result.as_str(),
+            message: replay.message.clone(),
+            output: replay.output.clone(),
+            summary,
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! The answers of `history` and `history prune`.
+
+use super::campaign::Campaign;
+use super::counts::{Rate, Tally};
+use super::diagnosis::{Diagnosis, Replay};
+use super::reports::Origin;
+use crate::app::{HistoryLookup, TestHistory};
+use crate::model::{self, Lang, Millis, Sighting};
+use serde::Serialize;
+
+#[derive(Serialize)]
+pub struct History {
+    tests: Vec<Test>,
+    signatures: Vec<SharedFailure>,
+}
+
+impl History {
+    pub fn new(lang: Lang, lookup: &HistoryLookup) -> Self {
+        let mut tests = Vec::new();
+        for (index, test) in lookup.history.tests.iter().enumerate() {
+            let timeline = lookup.timelines.get(index).map(Vec::as_slice);
+            tests.push(Test::new(lang, test, timeline));
+        }
+        let mut signatures = Vec::new();
+        for (group, failed_tests) in lookup.history.failure_kinds() {
+            signatures.push(SharedFailure {
+                group: FailureGroup::from(&group),
+                tests: failed_tests.iter().map(ToString::to_string).collect(),
+            });
+        }
+        Self { tests, signatures }
+    }
+}
+
+#[derive(Serialize)]
+struct Test {
+    id: String,
+    #[serde(flatten)]
+    tally: Tally,
+    skips: u32,
+    cached: u32,
+    flip_rate: f64,
+    failure_rate: Option<Rate>,
+    time_lost_ms: f64,
+    signal: Option<&'static str>,
+    broken_since: Option<String>,
+    /// The attempts that show the signal.
+    proof: Vec<Attempt>,
+    signatures: Vec<FailureGroup>,
+    final_status: Option<String>,
+    branches: Vec<String>,
+    last_run_at: Millis,
+    verdict: Option<&'static str>,
+    summary: Option<String>,
+    stale: Option<bool>,
+    passed_in_company: Option<&'static str>,
+    diagnosis: Option<Diagnosis>,
+    verification: Option<Replay>,
+    campaigns: Vec<PastCampaign>,
+    /// Present only when a test was named.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    attempts: Option<Vec<Attempt>>,
+}
+
+impl Test {
+    fn new(lang: Lang, test: &TestHistory, timeline: Option<&[Sighting]>) -> Self {
+        let standing = test.standing.as_ref();
+        let reported = test.reported.as_ref();
+        let campaigns = test
+            .campaigns
+            .iter()
+            .map(|past| PastCampaign { campaign: Campaign::new(lang, &past.campaign), stale: past.stale });
+        Self {
+            id: test.id.to_string(),
+            tally: test.total.into(),
+            skips: reported.map_or(0, |summary| summary.skips),
+            cached: reported.map_or(0, |summary| summary.replays),
+            flip_rate: test.flip_rate,
+            failure_rate: test.total.failure_rate().map(Rate::from),
+            time_lost_ms: test.time_lost_ms(),
+            signal: test.signal.map(|signal| signal.as_str()),
+            broken_since: test.broken_since().map(str::to_owned),
+            proof: test.proof().iter().map(Attempt::from).collect(),
+            signatures: test.failures.iter().map(FailureGroup::from).collect(),
+            final_status: reported.and_then(|summary| summary.status.clone()),
+            branches: reported.map(|summary| summary.branches.clone()).unwrap_or_default(),
+            last_run_at: test.last_at,
+            verdict: standing.map(|past| past.campaign.verdict().as_str()),
+            summary: standing.map(|past| lang.headline(&past.campaign)),
+            stale: standing.map(|past| past.stale),
+            passed_in_company: test.passed_in.map(|company| company.as_str()),
+            diagnosis: test.inquiries.diagnosis.as_ref().map(Diagnosis::from),
+            verification: test.inquiries.verification.as_ref().map(Replay::from),
+            campaigns: campaigns.collect(),
+            attempts: timeline.map(|attempts| attempts.iter().map(Attempt::from).collect()),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct PastCampaign {
+    #[serde(flatten)]
+    campaign: Campaign,
+    stale: bool,
+}
+
+/// An attempt from a report or a run, and where it came from.
+#[derive(Serialize)]
+struct Attempt {
+    at: Millis,
+    /// Counted from 1. Higher numbers are retries.
+    attempt: u32,
+    outcome: &'static str,
+    execution: &'static str,
+    duration_ms: f64,
+    inputs: Option<String>,
+    variant: Option<String>,
+    status: Option<String>,
+    message: String,
+    signature: Option<String>,
+    peak_memory_bytes: Option<u64>,
+    #[serde(flatten)]
+    origin: Origin,
+}
+
+impl From<&Sighting> for Attempt {
+    fn from(sighting: &Sighting) -> Self {
+        let attempt = &sighting.attempt;
+        Self {
+            at: attempt.at,
+            attempt: attempt.attempt,
+            outcome: attempt.outcome.as_str(),
+            execution: attempt.execution.as_str(),
+            duration_ms: attempt.duration_ms,
+            inputs: attempt.inputs.clone(),
+            variant: attempt.variant.clone(),
+            status: attempt.status.clone(),
+            message: attempt.message.clone(),
+            signature: attempt.signature.clone(),
+            peak_memory_bytes: attempt.peak_memory_bytes,
+            origin: Origin::from(sighting.origin.as_ref()),
+        }
+    }
+}
+
+/// The failures that have one signature.
+#[derive(Serialize)]
+struct FailureGroup {
+    signature: String,
+    count: u32,
+    message: String,
+}
+
+impl From<&model::FailureGroup> for FailureGroup {
+    fn from(group: &model::FailureGroup) -> Self {
+        Self { signature: group.signature.clone(), count: group.count, message: group.message.clone() }
+    }
+}
+
+/// The failures that have one signature, across all tests.
+#[derive(Serialize)]
+struct SharedFailure {
+    #[serde(flatten)]
+    group: FailureGroup,
+    tests: Vec<String>,
+}
+
+/// The answer of `history prune`.
+#[derive(Serialize)]
+pub struct Pruned {
+    /// How many attempts were deleted.
+    pub pruned: usize,
+}

@@ -1,0 +1,165 @@
+//! The answers of `quarantine` and `ci propose`. Times here are in ISO 8601, as in the quarantine file.
+
+use super::diagnosis::Replay;
+use crate::app::{QuarantineRow, QuarantineStatus};
+use crate::model::quarantine as model;
+use serde::Serialize;
+
+/// The answer of `quarantine list` and `quarantine log`.
+#[derive(Serialize)]
+pub struct Quarantine {
+    tests: Vec<Test>,
+    log: Vec<LogEntry>,
+}
+
+impl From<&QuarantineStatus> for Quarantine {
+    fn from(status: &QuarantineStatus) -> Self {
+        Self {
+            tests: status.tests.iter().map(Test::from).collect(),
+            log: status.log.iter().map(LogEntry::from).collect(),
+        }
+    }
+}
+
+/// The answer of `quarantine add`, `renew` and `release`.
+#[derive(Serialize)]
+pub struct Changed {
+    action: &'static str,
+    test: Test,
+    #[serde(flatten)]
+    quarantine: Quarantine,
+}
+
+impl Changed {
+    pub fn new(change: model::QuarantineChange, row: &QuarantineRow, status: &QuarantineStatus) -> Self {
+        Self { action: change.as_str(), test: Test::from(row), quarantine: Quarantine::from(status) }
+    }
+}
+
+/// An entry, and how it stands today.
+#[derive(Serialize)]
+struct Test {
+    #[serde(flatten)]
+    entry: Entry,
+    readiness: Readiness,
+    summary: String,
+    expired: bool,
+    gone: bool,
+    cause: Option<&'static str>,
+    verification: Option<Replay>,
+    always_fails: bool,
+}
+
+/// The evidence for a release.
+#[derive(Serialize)]
+struct Readiness {
+    clean_runs: u32,
+    failure_rate: Option<f64>,
+    enough: u32,
+    ready: bool,
+    unverified: bool,
+    always_fails: bool,
+}
+
+impl From<&QuarantineRow> for Test {
+    fn from(row: &QuarantineRow) -> Self {
+        let readiness = &row.readiness;
+        Self {
+            entry: Entry::from(&row.entry),
+            readiness: Readiness {
+                clean_runs: readiness.clean_runs,
+                failure_rate: readiness.failure_rate,
+                enough: readiness.enough,
+                ready: readiness.ready,
+                unverified: readiness.unverified,
+                always_fails: readiness.always_fails,
+            },
+            summary: readiness.to_string(),
+            expired: row.is_expired,
+            gone: row.is_gone,
+            cause: row.inquiries.diagnosis.as_ref().map(|diagnosis| diagnosis.cause.as_str()),
+            verification: row.inquiries.verification.as_ref().map(Replay::from),
+            always_fails: readiness.always_fails,
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Entry {
+    id: String,
+    reason: String,
+    owner: String,
+    added: String,
+    expires: String,
+    evidence: Evidence,
+    signatures: Vec<KnownFailure>,
+}
+
+#[derive(Serialize)]
+struct Evidence {
+    fails: u32,
+    attempts: u32,
+    flip_rate: f64,
+}
+
+impl From<&model::Entry> for Entry {
+    fn from(entry: &model::Entry) -> Self {
+        let evidence = &entry.evidence;
+        Self {
+            id: entry.id.to_string(),
+            reason: entry.reason.clone(),
+            owner: entry.owner.clone(),
+            added: entry.added.into(),
+            expires: entry.expires.into(),
+            evidence: Evidence { fails: evidence.fails, attempts: evidence.attempts, flip_rate: evidence.flip_rate },
+            signatures: entry.signatures.iter().map(KnownFailure::from).collect(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct KnownFailure {
+    signature: String,
+    message: String,
+    /// The parameter or subtest that has the failure, if that is not the entry's own test.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    case: Option<String>,
+}
+
+impl From<&model::KnownFailure> for KnownFailure {
+    fn from(failure: &model::KnownFailure) -> Self {
+        Self {
+            signature: failure.signature.clone(),
+            message: failure.message.clone(),
+            case: failure.case.as_ref().map(ToString::to_string),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct LogEntry {
+    at: String,
+    action: &'static str,
+    test: String,
+    by: String,
+    reason: String,
+}
+
+impl From<&model::LogEntry> for LogEntry {
+    fn from(entry: &model::LogEntry) -> Self {
+        Self {
+            at: entry.at.into(),
+            action: entry.action.as_str(),
+            test: entry.test.to_string(),
+            by: entry.by.clone(),
+            reason: entry.reason.clone(),
+        }
+    }
+}
+
+/// The answer of `ci propose`.
+#[derive(Serialize)]
+pub struct Proposed {
+    /// The address of the pull request. Null if there was nothing to propose.
+    pub url: Option<String>,
+}
