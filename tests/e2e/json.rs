@@ -61,7 +61,7 @@ fn scan_with_reruns() {
 fn baseline_and_hidden_findings() {
     let repo = repo_with_a_finding();
     pin("baseline_findings", repo.json(&["baseline", "findings"]));
-    repo.write("test_b.py", SLEEPY.replace("sleep(1)", "sleep(2)  # flakelab: ignore[hard-sleep] the relay is slow"));
+    repo.write("test_b.py", SLEEPY.replace("sleep(1)", "sleep(2)  # flakelab-ignore[hard-sleep]: the relay is slow"));
     pin("scan_hidden", repo.json(&["scan", "--show-hidden"]));
 }
 
@@ -84,7 +84,7 @@ fn diagnose_provoke_and_verify() {
     assert_eq!(diagnosis["cause"], "not-repeatable");
     pin_shape("diagnose", diagnosis);
 
-    pin("provoke", repo.json(&["provoke", "t.sh::it", "--twice", "sandbox", "--zone", "UTC", "--jobs", "1"]));
+    pin("provoke", repo.json(&["provoke", "t.sh::it", "--twice", "sandbox", "--zone", "UTC", "--runs", "1"]));
 
     repo.write("t.sh", "true");
     let verification = repo.json(&["verify", "t.sh::it", "--budget", "1h"]);

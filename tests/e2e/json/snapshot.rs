@@ -13,12 +13,16 @@ const MACHINE_FIELDS: [&str; 5] = ["isolation", "network", "jobs", "peak_memory_
 const UUID: &str = "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}";
 const ISO_TIME: &str = r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:.]+Z";
 
+/// The last digits of a bound depend on the system's maths library.
+const LONG_FRACTION: &str = r"(\.[0-9]{4})[0-9]+";
+
 /// Pins the answer's fields, their order and their values.
 pub fn pin(name: &str, mut answer: Value) {
     mask_varying_fields(&mut answer);
     let text = format!("{answer:#}");
     let text = Regex::new(UUID).unwrap().replace_all(&text, "[uuid]");
     let text = Regex::new(ISO_TIME).unwrap().replace_all(&text, "[time]");
+    let text = Regex::new(LONG_FRACTION).unwrap().replace_all(&text, "$1");
     assert_matches_snapshot(name, &text);
 }
 
