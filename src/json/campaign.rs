@@ -55,7 +55,7 @@ pub struct Campaign {
     branch: Option<String>,
     started_at: Millis,
     elapsed_ms: u64,
-    /// The number of trials on which the upper end of `failure_rate` rests.
+    /// The number of trials on which the bounds of `failure_rate` rest.
     independent_trials: u32,
 }
 

@@ -6,6 +6,7 @@ use super::diagnosis::{Diagnosis, Replay};
 use super::reports::Origin;
 use crate::app::{HistoryLookup, TestHistory};
 use crate::model::{self, Lang, Millis, Sighting};
+use crate::output;
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -76,7 +77,7 @@ impl Test {
             skips: reported.map_or(0, |summary| summary.skips),
             cached: reported.map_or(0, |summary| summary.replays),
             flip_rate: test.flip_rate,
-            failure_rate: test.total.failure_rate().map(Rate::from),
+            failure_rate: output::history::failure_rate(test).map(Rate::from),
             time_lost_ms: test.time_lost_ms(),
             signal: test.signal.map(|signal| signal.as_str()),
             broken_since: test.broken_since().map(str::to_owned),

@@ -66,13 +66,24 @@ impl Campaign {
         if self.forked == 0 { observed } else { self.fresh_processes.clamp(observed.min(1), observed) }
     }
 
-    /// The failure rate, with an upper bound that holds for failures decided at start-up too.
+    /// The failure rate, with bounds that hold for failures decided at start-up too.
     pub fn failure_rate(&self) -> Option<Rate> {
-        let rate = self.tally.failure_rate()?;
-        let trials = self.independent_trials();
-        let fails = (rate.estimate * f64::from(trials)).ceil() as u32;
-        let cautious = Rate::of(fails.min(trials), trials)?;
-        Some(if trials < self.tally.observed() { Rate { high: cautious.high.max(rate.high), ..rate } } else { rate })
+        Self::pooled_failure_rate(self.tally, [self])
+    }
+
+    /// The failure rate of `total`, which counts the attempts of these campaigns and perhaps others.
+    pub fn pooled_failure_rate<'a>(total: Tally, campaigns: impl IntoIterator<Item = &'a Self>) -> Option<Rate> {
+        let rate = total.failure_rate()?;
+        let repeats: u32 =
+            campaigns.into_iter().map(|campaign| campaign.tally.observed() - campaign.independent_trials()).sum();
+        if repeats == 0 {
+            return Some(rate);
+        }
+        let trials = total.observed().saturating_sub(repeats);
+        let fails = rate.estimate * f64::from(trials);
+        let low = Rate::of(fails.floor() as u32, trials)?.low;
+        let high = Rate::of(fails.ceil() as u32, trials)?.high;
+        Some(Rate { estimate: rate.estimate, low: low.min(rate.low), high: high.max(rate.high) })
     }
 
     pub fn note(&mut self, note: impl Into<String>) {

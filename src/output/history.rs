@@ -3,7 +3,8 @@
 use super::{Look, Tone, phrases, plain};
 use crate::app::{History, Imported, Imports, Investigations, TestHistory};
 use crate::model::diagnosis::ReplayResult;
-use crate::model::{Lang, Millis, Sighting, Signal, text};
+use crate::model::stats::Rate;
+use crate::model::{Campaign, Lang, Millis, Sighting, Signal, text};
 
 const TIMELINE: usize = 60;
 
@@ -92,6 +93,11 @@ pub fn sighting(it: &Sighting, now: Millis) -> String {
     ))
 }
 
+/// The failure rate over all inputs.
+pub fn failure_rate(test: &TestHistory) -> Option<Rate> {
+    Campaign::pooled_failure_rate(test.total, test.campaigns.iter().map(|past| &past.campaign))
+}
+
 /// The counts over all inputs, the flips and the time lost.
 pub fn totals(lang: Lang, test: &TestHistory) -> String {
     let lost = Some(test.time_lost_ms()).filter(|lost| *lost > 0.0).map(|lost| format!("{} lost", duration(lost)));
@@ -102,7 +108,7 @@ pub fn totals(lang: Lang, test: &TestHistory) -> String {
         .map(|status| format!("last status {}", text::one_line(status)));
     let parts = [
         Some(phrases::counters(test.total)),
-        lang.rate(test.total),
+        failure_rate(test).map(|rate| lang.bounds(test.total, rate)),
         Some(format!("flips {:.0}%", test.flip_rate * 100.0)),
         lost,
         status,

@@ -16,6 +16,7 @@ pub mod plain;
 pub mod quarantine;
 pub mod rules;
 pub mod runs;
+mod verdict;
 
 use crate::model::Lang;
 

@@ -1,94 +1,7 @@
 //! The sentences and marks that the command line and the workbench share.
 
 use super::{Lang, Tone};
-use crate::model::stats::Rate;
-use crate::model::{Campaign, Company, Millis, Outcome, Severity, Stop, Tally, Verdict, text};
-
-impl Lang {
-    pub fn verdict(self, verdict: Verdict) -> &'static str {
-        self.text(&format!("verdict.{verdict}"))
-    }
-
-    /// The verdict and the count behind it.
-    pub fn summary(self, campaign: &Campaign) -> String {
-        let tally = campaign.tally;
-        let key = match campaign.verdict() {
-            Verdict::Flaky if campaign.stop == Some(Stop::EarlyExit) => "early_exit",
-            Verdict::Transient if tally.passes == 1 => "transient_once",
-            verdict => verdict.as_str(),
-        };
-        let values = [
-            ("runs", tally.runs()),
-            ("planned", campaign.planned),
-            ("fails", tally.fails),
-            ("observed", tally.observed()),
-        ];
-        self.fill(&format!("summary.{key}"), &values.each_ref().map(|(name, value)| (*name, value as _)))
-    }
-
-    /// How much the count proves. Bounds are rounded outwards.
-    pub fn rate(self, tally: Tally) -> Option<String> {
-        let Rate { estimate, low, high } = tally.failure_rate()?;
-        let key = match tally.verdict() {
-            Verdict::Transient => "rate.below",
-            Verdict::RealFailure => "rate.above",
-            _ => "rate.between",
-        };
-        let [estimate, low, high] =
-            [self.percent(estimate, f64::round), self.percent(low, f64::floor), self.percent(high, f64::ceil)];
-        Some(self.fill(key, &[("estimate", &estimate), ("low", &low), ("high", &high)]))
-    }
-
-    /// The summary and the rate, as one line.
-    pub fn headline(self, campaign: &Campaign) -> String {
-        [Some(self.summary(campaign)), self.rate(campaign.tally)].into_iter().flatten().collect::<Vec<_>>().join(": ")
-    }
-
-    /// Two significant digits, and as many more as keep a near certainty from reading as one.
-    pub fn percent(self, share: f64, round: fn(f64) -> f64) -> String {
-        let percent = share * 100.0;
-        let distance = percent.min((100.0 - percent) * 10.0);
-        let scale = if distance > 0.0 { 10f64.powf((1.0 - distance.log10().floor()).max(0.0)) } else { 1.0 };
-        self.fill(
-            "percent",
-            &[("number", &(round(percent * scale) / scale).to_string().replace('.', self.text("decimal_mark")))],
-        )
-    }
-
-    /// All else that a reader of the verdict should know.
-    pub fn notes(self, campaign: &Campaign, passed_in: Option<Company>) -> Vec<String> {
-        let (tally, reason) = (campaign.tally, campaign.reason.as_deref().unwrap_or_default());
-        let mut notes = Vec::new();
-        notes.extend(passed_in.map(|company| {
-            let company = if company == Company::Shuffled { Company::Suite } else { company };
-            self.fill("note.passed_in_company", &[("company", &company)])
-        }));
-        if let Some(stop @ (Stop::Cancelled | Stop::OutOfTime | Stop::InputsChanged)) = campaign.stop {
-            notes.push(self.fill(&format!("stop.{stop}"), &[("reason", &reason)]));
-        }
-        if !reason.is_empty() && campaign.stop != Some(Stop::InputsChanged) {
-            let values: [(&str, &dyn std::fmt::Display); 3] =
-                [("errors", &tally.errors), ("runs", &tally.runs()), ("reason", &reason)];
-            notes.push(if tally.observed() == 0 { reason.into() } else { self.fill("note.errors", &values) });
-        }
-        if campaign.judged_by_exit_code {
-            notes.push(self.text("note.exit_code").into());
-        }
-        if let (Verdict::Transient, Some(rate)) = (campaign.verdict(), Rate::of(0, campaign.fresh_processes))
-            && campaign.forked > 0
-        {
-            notes.push(self.fill(
-                "note.forked",
-                &[("fresh", &campaign.fresh_processes), ("high", &self.percent(rate.high, f64::ceil))],
-            ));
-        }
-        notes.extend(campaign.notes.iter().cloned());
-        if !campaign.left_behind.is_empty() {
-            notes.push(self.fill("note.left_behind", &[("files", &campaign.left_behind.join(", "))]));
-        }
-        notes.iter().map(|note| text::one_line(note)).collect()
-    }
-}
+use crate::model::{Campaign, Company, Millis, Outcome, Severity, Tally, Verdict, text};
 
 pub fn verdict_mark(verdict: Verdict) -> (&'static str, Tone) {
     match verdict {
@@ -103,7 +16,7 @@ pub fn verdict_mark(verdict: Verdict) -> (&'static str, Tone) {
 pub fn badge(lang: Lang, campaign: &Campaign, stale: bool) -> (Tone, String) {
     let (verdict, tally) = (campaign.verdict(), campaign.tally);
     let (word, (mark, tone)) = (lang.verdict(verdict), verdict_mark(verdict));
-    match tally.failure_rate() {
+    match campaign.failure_rate() {
         _ if stale => (Tone::Quiet, format!("◌ stale {word}")),
         None => (tone, format!("{mark} {word}")),
         Some(rate) if tally.fails == 0 => (tone, format!("{mark} {word} <{}", lang.percent(rate.high, f64::ceil))),
@@ -180,17 +93,6 @@ pub fn age(then: Millis, now: Millis) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn rates_never_claim_more_than_they_prove() {
-        let rate = |passes, fails| Lang::English.rate(Tally { passes, fails, errors: 0 }).unwrap();
-        assert_eq!(rate(299, 0), "fails less than 1% of the time");
-        assert_eq!(rate(298, 0), "fails less than 1.1% of the time");
-        assert_eq!(rate(100_000, 0), "fails less than 0.003% of the time");
-        assert_eq!(rate(8, 3), "fails 27% of the time (6%–61%)");
-        assert_eq!(rate(0, 30), "fails more than 90% of the time");
-        assert_eq!(rate(1, 999), "fails 99.9% of the time (99.4%–99.998%)");
-    }
 
     #[test]
     fn commands_can_be_pasted() {

@@ -17,7 +17,7 @@ pub fn progress(look: Look, phase: Phase, campaign: &Campaign) -> String {
         return "building…".into();
     }
     let count = format!("{}/{}  {}", campaign.tally.runs(), campaign.planned, phrases::counters(campaign.tally));
-    [Some(count), phrases::speed(campaign), look.lang.rate(campaign.tally)]
+    [Some(count), phrases::speed(campaign), look.lang.rate(campaign)]
         .into_iter()
         .flatten()
         .collect::<Vec<_>>()

@@ -22,6 +22,8 @@ summary.inconclusive: inconclusive, no attempt gave a result
 rate.between: fails {estimate} of the time ({low}–{high})
 rate.below: fails less than {high} of the time
 rate.above: fails more than {low} of the time
+rate.forked.one: "{rate}, going by {starts} process start"
+rate.forked.many: "{rate}, going by {starts} process starts"
 percent: "{number}%"
 
 stop.cancelled: Cancelled; this is the result so far.
@@ -29,8 +31,8 @@ stop.out_of_time: Stopped at the 60 s budget. More runs would prove more.
 stop.inputs_changed: "Stopped: {reason}."
 note.errors: "{errors} of {runs} attempts gave no result: {reason}"
 note.exit_code: Judged by exit code, so a skip or a filter that matched nothing looks like a pass. Add {{.Report}} to runner.command.
-note.passed_in_company: It always fails alone, but has passed with its {company} on the same inputs, so it relies on another test.
-note.forked: "{fresh} fresh processes stood behind the forked attempts. A flake that is decided at start-up, such as by a hash seed, is only shown to be below {high}."
+note.passed_with_others: It always fails alone, but has passed with its {group} on the same inputs, so it relies on another test.
+note.forked: "Only {fresh} fresh processes stood behind the forked attempts. Forks share what is fixed at start-up, such as a hash seed, so the bound counts each process once. --fresh proves more."
 note.left_behind: "Left behind: {files}"
 
 hard-sleep.finds: Finds a real wait of fixed length. Latency simulated inside a stub or a worker is ranked low.

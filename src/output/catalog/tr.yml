@@ -22,6 +22,8 @@ summary.inconclusive: sonuçsuz, hiçbir deneme sonuç vermedi
 rate.between: başarısızlık oranı {estimate} ({low}–{high})
 rate.below: başarısızlık oranı {high} değerinin altında
 rate.above: başarısızlık oranı {low} değerinin üstünde
+rate.forked.one: "{rate} ({starts} süreç başlatmasına göre)"
+rate.forked.many: "{rate} ({starts} süreç başlatmasına göre)"
 percent: "%{number}"
 
 stop.cancelled: İptal edildi; bu, o ana kadarki sonuçtur.
@@ -29,8 +31,8 @@ stop.out_of_time: 60 saniyelik süre dolduğu için durduruldu. Daha çok deneme
 stop.inputs_changed: "Durduruldu: {reason}."
 note.errors: "{runs} denemenin {errors} tanesi sonuç vermedi: {reason}"
 note.exit_code: Karar çıkış koduna göre verildi; atlanan bir test ya da hiçbir şeyle eşleşmeyen bir filtre başarılı görünür. runner.command ayarına {{.Report}} ekleyin.
-note.passed_in_company: Tek başına hep başarısız oluyor, ancak aynı girdilerle diğer testlerin yanında ({company}) geçti; yani başka bir teste dayanıyor.
-note.forked: Çatallanan denemelerin arkasında {fresh} yeni süreç vardı. Karma tohumu gibi başlangıçta belirlenen bir kararsızlığın yalnızca {high} değerinin altında olduğu gösterildi.
+note.passed_with_others: Tek başına hep başarısız oluyor, ancak aynı girdilerle diğer testlerin yanında ({group}) geçti; yani başka bir teste dayanıyor.
+note.forked: Çatallanan denemelerin arkasında yalnızca {fresh} yeni süreç vardı. Çatallar, karma tohumu gibi başlangıçta belirlenen değerleri paylaşır; bu yüzden sınır her süreci bir kez sayar. --fresh daha fazlasını kanıtlar.
 note.left_behind: "Geride kalanlar: {files}"
 
 hard-sleep.finds: Sabit uzunlukta gerçek bir beklemeyi bulur. Bir sahte nesne ya da işçi içinde benzetilen gecikme düşük önemde sayılır.

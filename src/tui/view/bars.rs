@@ -121,7 +121,7 @@ impl View<'_> {
         let line = Line::from([vec![verdict], self.counters(job.campaign.tally)].concat());
         let name = self.name(job, columns.min(4 * columns.saturating_sub(line.width())));
         let line = Line::from([vec![name], line.spans].concat());
-        self.extended(line, [self.state.lang.rate(job.campaign.tally)], columns)
+        self.extended(line, [self.state.lang.rate(&job.campaign)], columns)
     }
 
     fn live_line(self, job: &Job, columns: usize) -> Line<'static> {
@@ -137,7 +137,7 @@ impl View<'_> {
         ];
         let count = Span::raw(format!(" {}/{}  ", campaign.tally.runs(), campaign.planned));
         let line = Line::from([vec![name], bar.into(), vec![count], self.counters(campaign.tally)].concat());
-        self.extended(line, [phrases::speed(campaign), self.state.lang.rate(campaign.tally)], columns)
+        self.extended(line, [phrases::speed(campaign), self.state.lang.rate(campaign)], columns)
     }
 
     /// Adds those of the `extras` that fit whole.

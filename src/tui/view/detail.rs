@@ -187,7 +187,7 @@ impl View<'_> {
         let mut lines = vec![Line::from([vec![self.label(label)], self.counters(job.campaign.tally)].concat())];
         lines.extend(self.labelled(
             "So far",
-            &self.state.lang.rate(job.campaign.tally).unwrap_or_else(|| "no result yet".into()),
+            &self.state.lang.rate(&job.campaign).unwrap_or_else(|| "no result yet".into()),
             Style::new(),
             columns,
         ));
@@ -216,7 +216,7 @@ impl View<'_> {
             ));
         }
         lines.extend(
-            state.lang.rate(campaign.tally).into_iter().flat_map(|rate| self.labelled("Rate", &rate, plain, columns)),
+            state.lang.rate(campaign).into_iter().flat_map(|rate| self.labelled("Rate", &rate, plain, columns)),
         );
         lines.extend(self.strip("Attempts", detail.recent.iter().map(|attempt| attempt.outcome), columns));
         lines.extend(self.failure(columns));
