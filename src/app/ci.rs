@@ -5,7 +5,8 @@ use crate::config::{file, quarantine};
 use crate::model::time::now;
 use crate::model::{Millis, Run, time};
 use anyhow::{Context, Result, bail};
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
@@ -48,6 +49,54 @@ fn ask(method: &str, path: &str, body: Option<Value>) -> Result<Value> {
     let answer =
         request(method, path, body)?.with_context(|| format!("GitHub has no {path}. Check the job's permissions"))?;
     serde_json::from_slice(&answer).with_context(|| format!("GitHub's answer for {path} is not JSON"))
+}
+
+fn send(method: &str, path: &str, body: impl Serialize) -> Result<Value> {
+    ask(method, path, Some(serde_json::to_value(body)?))
+}
+
+/// The body of a request for a git tree that is `base_tree` with some files replaced.
+#[derive(Serialize)]
+struct NewTree<'a> {
+    base_tree: &'a Value,
+    tree: &'a [TreeEntry<'a>],
+}
+
+#[derive(Serialize)]
+struct TreeEntry<'a> {
+    path: &'a str,
+    mode: &'a str,
+    #[serde(rename = "type")]
+    kind: &'a str,
+    content: &'a str,
+}
+
+#[derive(Serialize)]
+struct NewCommit<'a> {
+    message: &'a str,
+    tree: &'a Value,
+    parents: &'a [String],
+}
+
+#[derive(Serialize)]
+struct NewBranch<'a> {
+    #[serde(rename = "ref")]
+    full_name: &'a str,
+    sha: &'a Value,
+}
+
+#[derive(Serialize)]
+struct MovedBranch<'a> {
+    sha: &'a Value,
+    force: bool,
+}
+
+#[derive(Serialize)]
+struct NewPullRequest<'a> {
+    title: &'a str,
+    head: &'a str,
+    base: &'a str,
+    body: &'a str,
 }
 
 #[derive(Debug, Default)]
@@ -120,23 +169,23 @@ pub fn propose_quarantine(proposal: &Path, branch: &str) -> Result<Option<String
     quarantine::Quarantine::parse(&text)?;
     let (parent, title) = (variable("GITHUB_SHA")?, "Quarantine flaky tests");
     let base = ask("GET", &format!("git/commits/{parent}"), None)?["tree"]["sha"].take();
-    let entry = json!({"path": quarantine::PATH, "mode": "100644", "type": "blob", "content": text});
-    let tree = ask("POST", "git/trees", Some(json!({"base_tree": base, "tree": [entry]})))?["sha"].take();
+    let entry = TreeEntry { path: quarantine::PATH, mode: "100644", kind: "blob", content: &text };
+    let tree = send("POST", "git/trees", NewTree { base_tree: &base, tree: &[entry] })?["sha"].take();
     if tree == base {
         return Ok(None);
     }
     let commit =
-        ask("POST", "git/commits", Some(json!({"message": title, "tree": tree, "parents": [parent]})))?["sha"].take();
+        send("POST", "git/commits", NewCommit { message: title, tree: &tree, parents: &[parent] })?["sha"].take();
     match request("GET", &format!("git/ref/heads/{PROPOSAL}"), None)? {
-        Some(_) => ask("PATCH", &format!("git/refs/heads/{PROPOSAL}"), Some(json!({"sha": commit, "force": true})))?,
-        None => ask("POST", "git/refs", Some(json!({"ref": format!("refs/heads/{PROPOSAL}"), "sha": commit})))?,
+        Some(_) => send("PATCH", &format!("git/refs/heads/{PROPOSAL}"), MovedBranch { sha: &commit, force: true })?,
+        None => send("POST", "git/refs", NewBranch { full_name: &format!("refs/heads/{PROPOSAL}"), sha: &commit })?,
     };
     let owner = variable("GITHUB_REPOSITORY")?.split('/').next().unwrap_or_default().to_owned();
     let mut pull =
         ask("GET", &format!("pulls?state=open&head={owner}:{PROPOSAL}"), None)?.get(0).cloned().unwrap_or_default();
     if pull.is_null() {
         let body = "These tests have passed and failed on the same inputs, run after run. Each entry has its evidence and the only failures that it covers.";
-        pull = ask("POST", "pulls", Some(json!({"title": title, "head": PROPOSAL, "base": branch, "body": body})))?;
+        pull = send("POST", "pulls", NewPullRequest { title, head: PROPOSAL, base: branch, body })?;
     }
     Ok(Some(pull["html_url"].as_str().unwrap_or_default().into()))
 }

@@ -128,7 +128,7 @@ impl Subject {
 pub fn diagnose(app: &App, console: &Console, args: &DiagnoseArgs) -> Result<Status> {
     let (cancel, proposal) = (console::cancel_on_signal()?, args.subject.propose(app)?);
     let found = app.diagnose(&proposal, args.budget.unwrap_or(BUDGET), &cancel, &mut |so_far| {
-        console::progress(&pages::row(so_far.experiments.last(), 79).1);
+        console::progress(&pages::row(so_far.experiments.last(), 79).text);
     });
     console::progress("");
     let found = found?;

@@ -45,7 +45,7 @@ pub fn import(app: &App, console: &Console, args: &ImportArgs) -> Result<Status>
     anyhow::ensure!(!waits_for_typing, "name a report, a folder or an archive, or pipe a report in");
     let origin = args.origin.origin();
     let imports = app.import(&args.files, &origin, args.at)?;
-    console.answer(|| pages::imports(&imports), || json::reports::Import::new(&imports, &origin))?;
+    console.answer(|| crate::output::imports::summary(&imports), || json::reports::Import::new(&imports, &origin))?;
     let refused: Vec<_> = imports.files.iter().filter_map(|file| Some((&file.path, file.error.as_ref()?))).collect();
     if console.format == Format::Json || !console::has_terminal() {
         refused

@@ -134,7 +134,7 @@ pub fn quarantine(app: &App, console: &Console, command: Option<&QuarantineComma
         Some(QuarantineCommand::List | QuarantineCommand::Log) | None => {
             let ward = app.ward()?;
             let text = || match command {
-                Some(QuarantineCommand::Log) => ward.log.iter().map(|it| cards::logged(it) + "\n").collect(),
+                Some(QuarantineCommand::Log) => cards::log(&ward),
                 _ => cards::list(console.look, &ward),
             };
             return console.answer(text, || json::quarantine::Quarantine::from(&ward)).map(|()| Status::Fine);

@@ -162,7 +162,6 @@ pub struct Replay {
 
 impl From<&model::Replay> for Replay {
     fn from(replay: &model::Replay) -> Self {
-        let (_tone, summary) = wording::replay_line(replay);
         Self {
             test: replay.test.to_string(),
             at: replay.at,
@@ -176,7 +175,7 @@ impl From<&model::Replay> for Replay {
             result: replay.result.as_str(),
             message: replay.message.clone(),
             output: replay.output.clone(),
-            summary,
+            summary: wording::replay_line(replay).text,
         }
     }
 }

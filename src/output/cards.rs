@@ -1,6 +1,6 @@
 //! Findings as cards, with the code underlined.
 
-use super::{Look, Tone, phrases};
+use super::{Look, Tone, marks};
 use crate::app::Scan;
 use crate::model::{Finding, text};
 
@@ -14,7 +14,7 @@ pub fn scan(look: Look, scan: &Scan, show_hidden: bool) -> String {
 }
 
 fn card(look: Look, scan: &Scan, finding: &Finding) -> String {
-    let tone = phrases::severity_tone(finding.severity);
+    let tone = marks::severity_tone(finding.severity);
     let part = |range: std::ops::Range<usize>| text::one_line(finding.code.get(range).unwrap_or_default());
     let before = text::fit_end(part(0..finding.span.start).trim_start(), ROOM);
     let marked = text::fit(&part(finding.span.clone()), ROOM);

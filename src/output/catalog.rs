@@ -1,66 +1,92 @@
-//! The texts of findings and verdicts, from catalog files.
+//! Looks up the texts of findings and verdicts, which each language keeps in a file in `catalog/`.
 
 use crate::model::Lang;
 use std::collections::HashMap;
 use std::fmt::Display;
-use std::sync::OnceLock;
+use std::sync::LazyLock;
+
+type Catalog = HashMap<String, String>;
+
+static ENGLISH: LazyLock<Catalog> = LazyLock::new(|| parse(include_str!("catalog/en.yml")));
+static TURKISH: LazyLock<Catalog> = LazyLock::new(|| parse(include_str!("catalog/tr.yml")));
+
+/// The variables that name the locale. The first that is set decides.
+const LOCALE_VARIABLES: [&str; 3] = ["LC_ALL", "LC_MESSAGES", "LANG"];
+
+fn parse(yaml: &str) -> Catalog {
+    serde_yaml::from_str(yaml).expect("a test checks that every catalog can be read")
+}
 
 impl Lang {
-    /// The first of the locale variables that is set decides.
+    /// The language of the user's locale, or English if it has no catalog.
     pub fn of_locale() -> Self {
-        let locale = ["LC_ALL", "LC_MESSAGES", "LANG"]
-            .iter()
-            .find_map(|name| std::env::var(name).ok().filter(|it| !it.is_empty()));
-        locale.and_then(|locale| locale.split(['_', '-', '.']).next()?.parse().ok()).unwrap_or_default()
+        let mut values = LOCALE_VARIABLES.iter().filter_map(|name| std::env::var(name).ok());
+        let locale = values.find(|value| !value.is_empty()).unwrap_or_default();
+        let language = locale.split(['_', '-', '.']).next().unwrap_or_default();
+        language.parse().unwrap_or_default()
     }
 
-    fn catalog(self) -> &'static HashMap<String, String> {
-        static LOADED: [OnceLock<HashMap<String, String>>; Lang::ALL.len()] =
-            [const { OnceLock::new() }; Lang::ALL.len()];
-        let source = match self {
-            Self::English => include_str!("catalog/en.yml"),
-            Self::Turkish => include_str!("catalog/tr.yml"),
-        };
-        LOADED[self as usize].get_or_init(|| serde_yaml::from_str(source).unwrap_or_default())
+    fn catalog(self) -> &'static Catalog {
+        match self {
+            Self::English => &ENGLISH,
+            Self::Turkish => &TURKISH,
+        }
     }
 
+    /// The text for a key. An unknown key, such as that of a team's own rule, gives an empty text.
     pub fn text(self, key: &str) -> &'static str {
         self.catalog().get(key).map_or("", String::as_str)
     }
 
-    /// Fills each `{name}` once, so that a value is never taken for a placeholder.
+    /// The text for a key, with each `{name}` replaced by its value. Braces inside a value are left as they are.
     pub fn fill(self, key: &str, values: &[(&str, &dyn Display)]) -> String {
+        let value_of = |wanted: &str| values.iter().find(|(name, _)| *name == wanted).map(|(_, value)| value);
         let mut pieces = self.text(key).split('{');
-        let mut text = String::from(pieces.next().unwrap_or_default());
+        let mut filled = String::from(pieces.next().unwrap_or_default());
         for piece in pieces {
-            let known = piece
-                .split_once('}')
-                .and_then(|(name, rest)| Some((values.iter().find(|(it, _)| *it == name)?.1, rest)));
-            text += &known.map_or_else(|| format!("{{{piece}"), |(value, rest)| format!("{value}{rest}"));
+            if let Some((name, rest)) = piece.split_once('}')
+                && let Some(value) = value_of(name)
+            {
+                filled += &format!("{value}{rest}");
+            } else {
+                filled.push('{');
+                filled += piece;
+            }
         }
-        text
+        filled
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use std::collections::BTreeSet;
+    use std::collections::{BTreeMap, BTreeSet};
+
+    fn placeholders_by_key(lang: Lang) -> BTreeMap<&'static str, BTreeSet<&'static str>> {
+        let placeholders = |text: &'static str| text.split('{').skip(1).filter_map(|rest| rest.split('}').next());
+        lang.catalog().iter().map(|(key, text)| (key.as_str(), placeholders(text).collect())).collect()
+    }
 
     #[test]
     fn every_catalog_has_every_text_with_its_placeholders() {
-        let shape = |lang: Lang| -> BTreeSet<(&str, BTreeSet<&str>)> {
-            let placeholders =
-                |text: &'static str| text.split('{').skip(1).filter_map(|rest| rest.split('}').next()).collect();
-            lang.catalog().iter().map(|(key, text)| (&**key, placeholders(text))).collect()
-        };
-        assert_eq!(shape(Lang::Turkish), shape(Lang::English));
-        for rule in crate::detect::RULES {
-            assert!(
-                ["title", "suggestion", "finds", "spares"]
-                    .iter()
-                    .all(|part| !Lang::English.text(&format!("{}.{part}", rule.id)).is_empty())
-            );
+        for &lang in Lang::ALL {
+            assert_eq!(placeholders_by_key(lang), placeholders_by_key(Lang::English));
         }
+    }
+
+    #[test]
+    fn every_rule_has_its_texts() {
+        for rule in crate::detect::RULES {
+            for part in ["title", "suggestion", "finds", "spares"] {
+                let key = format!("{}.{part}", rule.id);
+                assert!(!Lang::English.text(&key).is_empty(), "{key} is missing");
+            }
+        }
+    }
+
+    #[test]
+    fn a_value_is_never_taken_for_a_placeholder() {
+        let filled = Lang::English.fill("note.errors", &[("errors", &"{runs}"), ("runs", &2), ("reason", &"{errors}")]);
+        assert_eq!(filled, "{runs} of 2 attempts gave no result: {errors}");
     }
 }

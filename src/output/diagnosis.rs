@@ -1,7 +1,7 @@
 //! Diagnoses and replays as text, Markdown and JSON.
 
 use super::markdown::{block, escape};
-use super::{Lang, Look, Tone, phrases};
+use super::{Fact, Lang, Look, Tone, Toned, phrases};
 use crate::model::diagnosis::{Cause, Diagnosis, Experiment, ExperimentResult, Replay, ReplayResult};
 use crate::model::{Tally, text};
 
@@ -87,7 +87,7 @@ pub fn title(it: &Diagnosis) -> String {
 }
 
 /// All that follows the sentence. Commands are labelled `Reproduce` and `Or`.
-pub fn facts(it: &Diagnosis) -> Vec<(&'static str, String)> {
+pub fn facts(it: &Diagnosis) -> Vec<Fact> {
     let (is_known, is_explained) =
         (it.natural.observed() > 0, it.proof.as_ref().is_some_and(|proof| proof.control.is_some()));
     let own = |argv: &Vec<String>| {
@@ -108,16 +108,11 @@ pub fn facts(it: &Diagnosis) -> Vec<(&'static str, String)> {
     ];
     let notes = it.notes.iter().map(|note| ("Note", Some(note.clone())));
     let untried = it.not_tried.iter().filter(|_| !is_explained).map(|why| ("Not tried", Some(why.clone())));
-    facts
-        .into_iter()
-        .chain(notes)
-        .chain(untried)
-        .filter_map(|(label, words)| Some((label, text::one_line(&words?))))
-        .collect()
+    facts.into_iter().chain(notes).chain(untried).filter_map(|(label, words)| Some(Fact::new(label, &words?))).collect()
 }
 
 /// The heading of the table, or a row, in so many columns.
-pub fn row(it: Option<&Experiment>, columns: usize) -> (Tone, String) {
+pub fn row(it: Option<&Experiment>, columns: usize) -> Toned {
     let (tone, mark) = match it.map(|it| it.showing) {
         None => (Tone::Strong, " "),
         Some(ExperimentResult::Running) => (Tone::Accent, "…"),
@@ -130,11 +125,10 @@ pub fn row(it: Option<&Experiment>, columns: usize) -> (Tone, String) {
             let cause = if it.cause == Cause::Unexplained { String::new() } else { it.cause.to_string() };
             [cause, text::one_line(&it.what), ratio(it.trigger), it.control.map(ratio).unwrap_or_default()]
         });
-    (
+    Toned::new(
         tone,
         format!("{mark} {cause:<15}{}{trigger:>8}{control:>8}", text::pad(&what, columns.saturating_sub(33)))
-            .trim_end()
-            .into(),
+            .trim_end(),
     )
 }
 
@@ -162,7 +156,7 @@ fn excerpt(output: &str, message: &str) -> Vec<String> {
 pub fn text(look: Look, it: &Diagnosis) -> String {
     let mut lines = vec![look.paint(Tone::Strong, &text::one_line(it.test.as_str())), String::new()];
     let rows = it.experiments.first().map(|_| None).into_iter().chain(it.experiments.iter().map(Some));
-    lines.extend(rows.map(|it| row(it, 100)).map(|(tone, row)| look.paint(tone, &row)));
+    lines.extend(rows.map(|it| row(it, 100)).map(|row| look.show(&row)));
     if let Some(proof) = it.proof.as_ref().filter(|proof| proof.trigger.race || proof.output.contains("SIGQUIT")) {
         lines.extend(
             [String::new()]
@@ -172,7 +166,9 @@ pub fn text(look: Look, it: &Diagnosis) -> String {
     }
     lines.extend([String::new(), format!("{} {}", look.paint(tone(it), &format!("{}:", title(it))), sentence(it))]);
     lines.extend(
-        facts(it).iter().map(|(label, words)| format!("  {}{words}", look.paint(Tone::Quiet, &format!("{label:<11}")))),
+        facts(it).iter().map(|Fact { label, text: words }| {
+            format!("  {}{words}", look.paint(Tone::Quiet, &format!("{label:<11}")))
+        }),
     );
     lines.join("\n") + "\n"
 }
@@ -180,8 +176,10 @@ pub fn text(look: Look, it: &Diagnosis) -> String {
 /// A bug report.
 pub fn markdown(it: &Diagnosis) -> String {
     let mut parts = vec![format!("# {}: {}", title(it), escape(it.test.as_str())), escape(&sentence(it))];
-    let (commands, facts): (Vec<_>, Vec<_>) =
-        facts(it).into_iter().partition(|(label, _)| ["Reproduce", "Or"].contains(label));
+    let (commands, facts): (Vec<_>, Vec<_>) = facts(it)
+        .into_iter()
+        .map(|fact| (fact.label, fact.text))
+        .partition(|(label, _)| ["Reproduce", "Or"].contains(label));
     let commit = it.commit.iter().map(|commit| ("Commit", commit.clone()));
     parts.push(
         facts
@@ -218,7 +216,7 @@ pub fn json(diagnosis: &Diagnosis) -> crate::json::diagnosis::Diagnosis {
     diagnosis.into()
 }
 
-pub fn replay_line(it: &Replay) -> (Tone, String) {
+pub fn replay_line(it: &Replay) -> Toned {
     let (trigger, tally) = (&it.trigger, it.tally);
     let (tone, line) = match (it.result, it.earlier_rate) {
         (ReplayResult::StillFailing, rate) => {
@@ -248,11 +246,11 @@ pub fn replay_line(it: &Replay) -> (Tone, String) {
             (Tone::Warning, format!("? not enough evidence: {}", reasons.join("; ")))
         }
     };
-    (tone, text::one_line(&line))
+    Toned::new(tone, text::one_line(&line))
 }
 
 pub fn replay(look: Look, it: &Replay) -> String {
-    let (tone, line) = replay_line(it);
+    let Toned { tone, text: line } = replay_line(it);
     let output: String = excerpt(&it.output, &it.message).iter().map(|line| format!("  {line}\n")).collect();
     format!("{}\n{output}{}\n", look.paint(Tone::Strong, &text::one_line(it.test.as_str())), look.paint(tone, &line))
 }

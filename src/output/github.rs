@@ -41,7 +41,7 @@ pub fn run(report: &RunReport) -> String {
             data(&runs::remarks(test).join("\n"))
         )
     });
-    let notes = runs::footnotes(report).into_iter().map(|(tone, note)| {
+    let notes = runs::footnotes(report).into_iter().map(|super::Toned { tone, text: note }| {
         format!(
             "::{} title=flakelab::{}\n",
             if matches!(tone, Tone::Bad | Tone::Warning) { "warning" } else { "notice" },

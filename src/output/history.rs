@@ -1,24 +1,16 @@
 //! History as text.
 
-use super::{Look, Tone, phrases, plain};
-use crate::app::{History, Imported, Imports, Investigations, TestHistory};
+use super::phrases::duration;
+use super::{Look, Tone, Toned, marks, phrases, verdict};
+use crate::app::{History, Investigations, TestHistory};
 use crate::model::diagnosis::ReplayResult;
 use crate::model::stats::Rate;
-use crate::model::{Campaign, Lang, Millis, Sighting, Signal, text};
+use crate::model::{Campaign, Lang, Millis, Sighting, text};
 
 const TIMELINE: usize = 60;
 
-pub fn signal_mark(signal: Signal) -> (&'static str, Tone) {
-    match signal {
-        Signal::StrongFlake => ("≈", Tone::Bad),
-        Signal::Broken => ("✗", Tone::Bad),
-        Signal::Environment | Signal::Infrastructure => ("!", Tone::Warning),
-        Signal::InputsChanged => ("~", Tone::Warning),
-    }
-}
-
 /// A cause or a proven fix comes first. Then a verdict on today's inputs that is red; then the signal.
-pub fn badge(lang: Lang, test: &TestHistory) -> (Tone, String) {
+pub fn badge(lang: Lang, test: &TestHistory) -> Toned {
     let Investigations { diagnosis, verification } = &test.inquiries;
     let fixed_at = verification.as_ref().filter(|it| it.result == ReplayResult::Fixed).map(|it| it.at);
     let fails_since = |at| {
@@ -31,9 +23,9 @@ pub fn badge(lang: Lang, test: &TestHistory) -> (Tone, String) {
             .as_ref()
             .filter(|it| it.proof.as_ref().is_some_and(|proof| proof.control.is_some()) || test.total.runs() == 0),
     ) {
-        (Some(at), _) if !fails_since(at) => return (Tone::Good, "✓ fixed".into()),
+        (Some(at), _) if !fails_since(at) => return Toned::new(Tone::Good, "✓ fixed"),
         (None, Some(it)) => {
-            return (
+            return Toned::new(
                 super::diagnosis::tone(it),
                 format!("{} {}", if it.proof.is_some() { "≈" } else { "✓" }, it.cause),
             );
@@ -42,35 +34,27 @@ pub fn badge(lang: Lang, test: &TestHistory) -> (Tone, String) {
     }
     match (&test.standing, test.reported.as_ref().and_then(|it| it.signal), test.total) {
         (Some(past), signal, _) if signal.is_none() || (!past.stale && past.campaign.tally.fails > 0) => {
-            phrases::badge(lang, &past.campaign, past.stale)
+            verdict::badge(lang, &past.campaign, past.stale)
         }
-        (_, Some(signal), _) => {
-            (signal_mark(signal).1, format!("{} {}", signal_mark(signal).0, lang.text(&format!("signal.{signal}"))))
+        (_, Some(signal), _) => marks::signal(signal).with(lang.text(&format!("signal.{signal}"))),
+        (_, _, total) if total.fails > 0 => {
+            Toned::new(Tone::Bad, format!("✗ failed {}/{}", total.fails, total.observed()))
         }
-        (_, _, total) if total.fails > 0 => (Tone::Bad, format!("✗ failed {}/{}", total.fails, total.observed())),
-        (_, _, total) if total.passes > 0 => (Tone::Good, format!("✓ passed {0}/{0}", total.passes)),
-        _ => (Tone::Quiet, "- no trial".into()),
+        (_, _, total) if total.passes > 0 => Toned::new(Tone::Good, format!("✓ passed {0}/{0}", total.passes)),
+        _ => Toned::new(Tone::Quiet, "- no trial"),
     }
 }
 
-pub fn signal(lang: Lang, test: &TestHistory) -> Option<String> {
+pub fn signal(lang: Lang, test: &TestHistory) -> Option<Toned> {
     let signal = test.signal?;
     let why = lang.fill(
         &format!("signal.{signal}.why"),
         &[("commit", &format!("{:.12}", test.broken_since().unwrap_or_default()))],
     );
-    Some(text::one_line(&format!("{} {}: {why}", signal_mark(signal).0, lang.text(&format!("signal.{signal}")))))
+    Some(marks::signal(signal).with(text::one_line(&format!("{}: {why}", lang.text(&format!("signal.{signal}"))))))
 }
 
-pub fn duration(millis: f64) -> String {
-    match millis {
-        ..1000.0 => format!("{millis:.0} ms"),
-        ..120_000.0 => format!("{:.1} s", millis / 1000.0),
-        _ => format!("{:.0} min", millis / 60_000.0),
-    }
-}
-
-pub fn sighting(it: &Sighting, now: Millis) -> String {
+pub fn attempt_line(it: &Sighting, now: Millis) -> String {
     let (attempt, origin) = (&it.attempt, &it.origin);
     let facts = [
         origin.commit.as_ref().or(attempt.inputs.as_ref()).map(|inputs| format!("{inputs:.8}")),
@@ -84,7 +68,7 @@ pub fn sighting(it: &Sighting, now: Millis) -> String {
         Some(attempt.message.clone()).filter(|message| !message.is_empty()),
     ];
     let (mark, facts) =
-        (phrases::outcome_mark(attempt.outcome).0, facts.into_iter().flatten().collect::<Vec<_>>().join("  "));
+        (marks::outcome(attempt.outcome).symbol, facts.into_iter().flatten().collect::<Vec<_>>().join("  "));
     text::one_line(&format!(
         "{mark} {:<8}{:<13}{:>7}  {facts}",
         attempt.outcome,
@@ -121,7 +105,7 @@ pub fn table(look: Look, history: &History, now: Millis) -> String {
         return "Nothing to show. `flakelab rerun TEST` and `flakelab import FILE` fill the history.\n".into();
     }
     let row = |test: &TestHistory| {
-        let ((tone, badge), total, flips) = (badge(look.lang, test), test.total, test.flip_rate * 100.0);
+        let (Toned { tone, text: badge }, total, flips) = (badge(look.lang, test), test.total, test.flip_rate * 100.0);
         let (badge, last, name) = (
             look.paint(tone, &text::pad(&badge, 23)),
             phrases::age(test.last_at, now),
@@ -157,21 +141,25 @@ pub fn timeline(look: Look, test: &TestHistory, sightings: &[Sighting], now: Mil
         }
     };
     if let Some(past) = &test.standing {
-        let verdict = plain::verdict_line(look, &past.campaign)
+        let verdict = verdict::line(look, &past.campaign)
             + if past.stale { " (stale: the inputs have changed since)" } else { "" };
         section("Verdict".into(), [vec![verdict], look.lang.notes(&past.campaign, test.passed_in)].concat());
     }
     let cause = test.inquiries.diagnosis.iter().flat_map(|it| {
-        let facts = super::diagnosis::facts(it).into_iter().map(|(label, words)| format!("{label}: {words}"));
+        let facts = super::diagnosis::facts(it).into_iter().map(|fact| format!("{}: {}", fact.label, fact.text));
         [format!("{}: {}", it.cause, super::diagnosis::sentence(it))].into_iter().chain(facts)
     });
     section(
         "Cause".into(),
-        cause.chain(test.inquiries.verification.iter().map(|it| super::diagnosis::replay_line(it).1)).collect(),
+        cause.chain(test.inquiries.verification.iter().map(|it| super::diagnosis::replay_line(it).text)).collect(),
     );
     section(
         "Signal".into(),
-        signal(look.lang, test).into_iter().chain(test.proof().iter().map(|it| sighting(it, now))).collect(),
+        signal(look.lang, test)
+            .map(|signal| signal.text)
+            .into_iter()
+            .chain(test.proof().iter().map(|it| attempt_line(it, now)))
+            .collect(),
     );
     section(
         "Failures by signature".into(),
@@ -200,51 +188,14 @@ pub fn timeline(look: Look, test: &TestHistory, sightings: &[Sighting], now: Mil
             "{:<13}{}  ({}{stale})",
             phrases::age(campaign.started_at, now),
             look.lang.summary(campaign),
-            phrases::conditions(campaign)
+            verdict::conditions(campaign)
         )
     });
     section("Campaigns".into(), campaigns.collect());
     let shown = sightings.len().min(TIMELINE);
     section(
         format!("Timeline ({shown} of {})", sightings.len()),
-        sightings.iter().rev().take(shown).map(|it| sighting(it, now)).collect(),
+        sightings.iter().rev().take(shown).map(|it| attempt_line(it, now)).collect(),
     );
     lines.join("\n") + "\n"
-}
-
-pub fn imports(imports: &Imports) -> String {
-    let file = |file: &Imported| {
-        let path = text::one_line(&file.path);
-        if let Some(error) = &file.error {
-            return format!("{path}: refused: {}\n", text::one_line(error));
-        }
-        let optional = [
-            (file.unobserved, "without a result"),
-            (file.cached, "from a cache"),
-            (file.passed_over, "other events passed over"),
-        ];
-        let more: String =
-            optional.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!(", {count} {what}")).collect();
-        let is_known = file.added == 0 && file.passed + file.failed + file.skipped + file.unobserved > 0;
-        let counts = format!(
-            "{} passed, {} failed, {} skipped{more}{}",
-            file.passed,
-            file.failed,
-            file.skipped,
-            if is_known { " (already stored)" } else { "" }
-        );
-        let notes = file
-            .incomplete_because
-            .iter()
-            .map(|why| format!("incomplete: {why}"))
-            .chain(file.run_errors.iter().cloned());
-        format!(
-            "{path}: {}, {counts}\n{}",
-            file.format.unwrap_or_default(),
-            notes.map(|note| format!("  {}\n", text::one_line(&note))).collect::<String>()
-        )
-    };
-    let ignored = (!imports.ignored.is_empty())
-        .then(|| format!("Left out {}: no test report.\n", text::count(imports.ignored.len(), "other file")));
-    imports.files.iter().map(file).chain(ignored).collect()
 }

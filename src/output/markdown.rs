@@ -66,7 +66,7 @@ pub fn run(report: &RunReport) -> String {
     let table = (!notable.is_empty())
         .then(|| format!("| Class | Test | Gate | Details |\n| --- | --- | --- | --- |\n{}", rows.collect::<String>()));
     let more = (notable.len() > MOST_ROWS).then(|| format!("And {} more.\n", notable.len() - MOST_ROWS));
-    let notes: String = runs::footnotes(report).iter().map(|(_, note)| format!("- {}\n", escape(note))).collect();
+    let notes: String = runs::footnotes(report).iter().map(|note| format!("- {}\n", escape(&note.text))).collect();
     let head = format!(
         "## flakelab {}\n\n{}: {}\n",
         runs::headline(&report.run),

@@ -1,93 +1,84 @@
-//! The sentences and marks that the command line and the workbench share.
+//! Short phrases that many subjects use: counts, commands, folders and times.
 
-use super::{Lang, Tone};
-use crate::model::{Campaign, Company, Millis, Outcome, Severity, Tally, Verdict, text};
+use crate::model::{Millis, Tally, text};
 
-pub fn verdict_mark(verdict: Verdict) -> (&'static str, Tone) {
-    match verdict {
-        Verdict::Flaky => ("≈", Tone::Bad),
-        Verdict::RealFailure => ("✗", Tone::Bad),
-        Verdict::Transient => ("✓", Tone::Good),
-        Verdict::Inconclusive => ("?", Tone::Warning),
-    }
-}
+const MINUTES_IN_AN_HOUR: i64 = 60;
+const MINUTES_IN_A_DAY: i64 = 24 * MINUTES_IN_AN_HOUR;
 
-/// A verdict in a few columns.
-pub fn badge(lang: Lang, campaign: &Campaign, stale: bool) -> (Tone, String) {
-    let (verdict, tally) = (campaign.verdict(), campaign.tally);
-    let (word, (mark, tone)) = (lang.verdict(verdict), verdict_mark(verdict));
-    match campaign.failure_rate() {
-        _ if stale => (Tone::Quiet, format!("◌ stale {word}")),
-        None => (tone, format!("{mark} {word}")),
-        Some(rate) if tally.fails == 0 => (tone, format!("{mark} {word} <{}", lang.percent(rate.high, f64::ceil))),
-        Some(_) => (tone, format!("{mark} {word} {}/{}", tally.fails, tally.observed())),
-    }
-}
-
-pub fn outcome_mark(outcome: Outcome) -> (&'static str, Tone) {
-    match outcome {
-        Outcome::Pass => ("✓", Tone::Good),
-        outcome if outcome.failed() => ("✗", Tone::Bad),
-        _ => ("·", Tone::Warning),
-    }
-}
-
-pub fn severity_tone(severity: Severity) -> Tone {
-    match severity {
-        Severity::Critical | Severity::High => Tone::Bad,
-        Severity::Medium => Tone::Warning,
-        Severity::Low => Tone::Accent,
-        Severity::Info => Tone::Quiet,
-    }
-}
+/// The punctuation that no shell treats specially.
+const SHELL_SAFE_PUNCTUATION: &str = "-_=/.,:+@%";
 
 pub fn counters(tally: Tally) -> String {
     format!("pass {}  fail {}  error {}", tally.passes, tally.fails, tally.errors)
 }
 
-/// How the attempts were made.
-pub fn conditions(campaign: &Campaign) -> String {
-    let company = match campaign.company {
-        Company::Alone => "alone".into(),
-        Company::Shuffled => "with its suite, shuffled".into(),
-        company => format!("with its {company}"),
-    };
-    let parts = [
-        Some(company),
-        campaign.isolation.map(|level| format!("{level} isolation")),
-        (campaign.jobs > 0).then(|| text::count(campaign.jobs, "job")),
-        campaign.peak_memory_bytes.map(|bytes| format!("peak memory {} MB", bytes.div_ceil(1_000_000))),
-    ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+/// The failures out of the attempts that gave a result, such as `3/20`.
+pub fn ratio(tally: Tally) -> String {
+    format!("{}/{}", tally.fails, tally.observed())
 }
 
-/// An argv as a shell would take it.
+/// A command as it can be pasted into a shell.
 pub fn command(argv: &[String]) -> String {
-    let is_bare =
-        |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_=/.,:+@%".contains(c));
-    let words =
-        argv.iter().map(|word| if is_bare(word) { word.clone() } else { format!("'{}'", word.replace('\'', r"'\''")) });
-    text::one_line(&words.collect::<Vec<_>>().join(" "))
+    let words: Vec<String> = argv.iter().map(|word| shell_word(word)).collect();
+    text::one_line(&words.join(" "))
 }
 
-pub fn folder(folder: &str) -> String {
-    if folder.is_empty() { "in the repository's root".into() } else { format!("in {folder}/") }
-}
-
-pub fn speed(campaign: &Campaign) -> Option<String> {
-    let (runs, seconds) = (f64::from(campaign.tally.runs()), campaign.elapsed_ms as f64 / 1000.0);
-    (runs > 0.0 && seconds > 0.0).then(|| {
-        if runs >= seconds { format!("{:.0}/s", runs / seconds) } else { format!("{:.1} s each", seconds / runs) }
-    })
-}
-
-pub fn age(then: Millis, now: Millis) -> String {
-    match now.saturating_sub(then) / 60_000 {
-        ..1 => "just now".into(),
-        minutes @ ..60 => format!("{minutes} min ago"),
-        minutes @ ..2880 => format!("{} h ago", minutes / 60),
-        minutes => format!("{} days ago", minutes / 1440),
+/// Unlike `shell_words::quote`, this leaves `--name=value` bare, which keeps reproducers readable.
+fn shell_word(word: &str) -> String {
+    let is_safe = |character: char| character.is_alphanumeric() || SHELL_SAFE_PUNCTUATION.contains(character);
+    if !word.is_empty() && word.chars().all(is_safe) {
+        word.into()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
     }
+}
+
+/// Where a command runs. The path is relative to the repository's root.
+pub fn folder(path: &str) -> String {
+    if path.is_empty() { "in the repository's root".into() } else { format!("in {path}/") }
+}
+
+pub fn command_in_folder(argv: &[String], path: &str) -> String {
+    format!("`{}` {}", command(argv), folder(path))
+}
+
+pub fn duration(millis: f64) -> String {
+    let seconds = millis / 1000.0;
+    if seconds < 1.0 {
+        format!("{millis:.0} ms")
+    } else if seconds < 120.0 {
+        format!("{seconds:.1} s")
+    } else {
+        format!("{:.0} min", seconds / 60.0)
+    }
+}
+
+/// How long ago something happened.
+pub fn age(then: Millis, now: Millis) -> String {
+    let minutes = now.saturating_sub(then) / 60_000;
+    if minutes < 1 {
+        "just now".into()
+    } else if minutes < MINUTES_IN_AN_HOUR {
+        format!("{minutes} min ago")
+    } else if minutes < 2 * MINUTES_IN_A_DAY {
+        format!("{} h ago", minutes / MINUTES_IN_AN_HOUR)
+    } else {
+        format!("{} days ago", minutes / MINUTES_IN_A_DAY)
+    }
+}
+
+/// The index of the first line of a failure's output that quotes its message.
+pub fn line_with_message(lines: &[&str], message: &str) -> Option<usize> {
+    // Runners wrap and decorate long messages, so only the start is looked for.
+    const COLUMNS_TO_MATCH: usize = 30;
+    let shortened = text::fit(message, COLUMNS_TO_MATCH);
+    let start = shortened.trim_end_matches('…');
+    lines.iter().position(|line| line.contains(start))
+}
+
+/// Untrusted lines as text that is safe to print.
+pub fn safe_lines(lines: &[String]) -> String {
+    lines.iter().map(|line| text::one_line(line) + "\n").collect()
 }
 
 #[cfg(test)]
@@ -98,5 +89,12 @@ mod tests {
     fn commands_can_be_pasted() {
         let argv = ["go", "-count=1", "^a$", "it's", ""].map(String::from);
         assert_eq!(shell_words::split(&command(&argv)).unwrap(), argv);
+    }
+
+    #[test]
+    fn times_take_the_unit_that_suits_them() {
+        assert_eq!([999.0, 1000.0, 120_000.0].map(duration), ["999 ms", "1.0 s", "2 min"]);
+        let ages = [-5, 0, 59, 60, 2879, 2880].map(|minutes| age(0, minutes * 60_000));
+        assert_eq!(ages, ["just now", "just now", "59 min ago", "1 h ago", "47 h ago", "2 days ago"]);
     }
 }

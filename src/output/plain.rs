@@ -1,23 +1,18 @@
 //! A campaign's progress and verdict as text.
 
-use super::{Look, Tone, phrases};
+use super::{Look, Tone, phrases, verdict};
 use crate::app::CampaignResult;
 use crate::campaign::Phase;
 use crate::model::{Campaign, text};
 
 const OUTPUT_LINES: usize = 30;
 
-pub fn verdict_line(look: Look, campaign: &Campaign) -> String {
-    let (mark, tone) = phrases::verdict_mark(campaign.verdict());
-    look.paint(tone, &format!("{mark} {}", look.lang.headline(campaign)))
-}
-
 pub fn progress(look: Look, phase: Phase, campaign: &Campaign) -> String {
     if phase == Phase::Building {
         return "building…".into();
     }
     let count = format!("{}/{}  {}", campaign.tally.runs(), campaign.planned, phrases::counters(campaign.tally));
-    [Some(count), phrases::speed(campaign), look.lang.rate(campaign)]
+    [Some(count), verdict::speed(campaign), look.lang.rate(campaign)]
         .into_iter()
         .flatten()
         .collect::<Vec<_>>()
@@ -29,11 +24,11 @@ pub fn answer(look: Look, answer: &CampaignResult) -> String {
     let took = format!("{:.1} s", campaign.elapsed_ms as f64 / 1000.0);
     let mut lines = vec![
         look.paint(Tone::Strong, &text::one_line(campaign.test.as_str())),
-        verdict_line(look, campaign),
+        verdict::line(look, campaign),
         format!(
             "  {}  {}",
             phrases::counters(campaign.tally),
-            look.paint(Tone::Quiet, &format!("in {took}; {}", phrases::conditions(campaign)))
+            look.paint(Tone::Quiet, &format!("in {took}; {}", verdict::conditions(campaign)))
         ),
     ];
     lines.extend(look.lang.notes(campaign, answer.passed_in).iter().map(|note| format!("  {note}")));

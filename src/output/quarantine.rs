@@ -1,68 +1,85 @@
-//! The quarantine as text and JSON.
+//! The quarantine as text.
 
-use super::{Look, Tone, diagnosis};
+use super::marks::Mark;
+use super::style::{Fact, Look, Tone, Toned};
+use super::{diagnosis, phrases};
 use crate::app::{QuarantineRow, QuarantineStatus};
 use crate::model::quarantine::LogEntry;
 use crate::model::time::DAY;
 use crate::model::{Millis, text};
 
-/// What an operator should look at first.
-pub fn badge(it: &QuarantineRow) -> (Tone, String) {
-    match it.readiness {
-        _ if it.is_gone => (Tone::Warning, "? no longer exists".into()),
-        readiness if readiness.always_fails => (Tone::Bad, "✗ always fails".into()),
-        _ if it.is_expired => (Tone::Bad, "! expired".into()),
-        readiness if readiness.ready => (Tone::Good, "✓ ready".into()),
-        readiness if readiness.unverified => (Tone::Warning, "≈ not verified".into()),
-        readiness => (Tone::Warning, format!("≈ {}/{} clean", readiness.clean_runs, readiness.enough)),
+const COVERS_NOTHING: &str =
+    "no failure yet, since none is stored. Show one with `flakelab rerun`, then renew the entry";
+
+/// The most pressing thing about an entry, in a few columns.
+pub fn badge(row: &QuarantineRow) -> Toned {
+    let readiness = &row.readiness;
+    if row.is_gone {
+        Mark::UNKNOWN.with("no longer exists")
+    } else if readiness.always_fails {
+        Mark::FAILED.with("always fails")
+    } else if row.is_expired {
+        Toned::new(Tone::Bad, "! expired")
+    } else if readiness.ready {
+        Mark::PASSED.with("ready")
+    } else if readiness.unverified {
+        Toned::new(Tone::Warning, "≈ not verified")
+    } else {
+        Toned::new(Tone::Warning, format!("≈ {}/{} clean", readiness.clean_runs, readiness.enough))
     }
 }
 
-pub fn age(it: &QuarantineRow, now: Millis) -> String {
-    text::count((now - it.entry.added.0).max(0) / DAY, "day")
+/// How long the test has been in the quarantine.
+pub fn age(row: &QuarantineRow, now: Millis) -> String {
+    let days = (now - row.entry.added.0).max(0) / DAY;
+    text::count(days, "day")
 }
 
-pub fn facts(it: &QuarantineRow) -> Vec<(&'static str, String)> {
-    let entry = &it.entry;
+pub fn facts(row: &QuarantineRow) -> Vec<Fact> {
+    let entry = &row.entry;
+    let expiry = if row.is_expired { "expired" } else { "expires" };
     let mut facts = vec![
-        ("Reason", entry.reason.clone()),
-        ("Owner", entry.owner.clone()),
-        (
-            "Since",
-            format!(
-                "{}; {} {}",
-                entry.added.date(),
-                if it.is_expired { "expired" } else { "expires" },
-                entry.expires.date()
-            ),
-        ),
-        ("Evidence", it.readiness.to_string()),
+        Fact::new("Reason", &entry.reason),
+        Fact::new("Owner", &entry.owner),
+        Fact::new("Since", &format!("{}; {expiry} {}", entry.added.date(), entry.expires.date())),
+        Fact::new("Evidence", &row.readiness.to_string()),
     ];
-    facts.extend(
-        it.inquiries.diagnosis.iter().map(|it| ("Cause", format!("{}: {}", it.cause, diagnosis::evidence(it)))),
-    );
-    facts.extend(it.inquiries.verification.iter().map(|it| ("Verify", diagnosis::replay_line(it).1)));
-    facts.extend(entry.signatures.iter().map(|known| ("Covers", format!("{:.8}  {}", known.signature, known.message))));
-    let uncovered = "no failure yet, since none is stored. Show one with `flakelab rerun`, then renew the entry";
-    facts.extend(entry.signatures.is_empty().then(|| ("Covers", uncovered.into())));
-    facts.into_iter().map(|(label, words)| (label, text::one_line(&words))).collect()
+    if let Some(found) = &row.inquiries.diagnosis {
+        facts.push(Fact::new("Cause", &format!("{}: {}", found.cause, diagnosis::evidence(found))));
+    }
+    if let Some(verification) = &row.inquiries.verification {
+        facts.push(Fact::new("Verify", &diagnosis::replay_line(verification).text));
+    }
+    for failure in &entry.signatures {
+        facts.push(Fact::new("Covers", &format!("{:.8}  {}", failure.signature, failure.message)));
+    }
+    if entry.signatures.is_empty() {
+        facts.push(Fact::new("Covers", COVERS_NOTHING));
+    }
+    facts
 }
 
-pub fn card(look: Look, it: &QuarantineRow) -> String {
-    let (tone, badge) = badge(it);
-    let facts: String = facts(it).iter().map(|(label, words)| format!("  {label:<10}{words}\n")).collect();
-    format!(
-        "{}  {}\n{facts}",
-        look.paint(Tone::Strong, &text::one_line(it.entry.id.as_str())),
-        look.paint(tone, &badge)
-    )
+pub fn card(look: Look, row: &QuarantineRow) -> String {
+    let mut card = format!("{}  {}\n", look.heading(row.entry.id.as_str()), look.show(&badge(row)));
+    for fact in facts(row) {
+        card += &format!("  {:<10}{}\n", fact.label, fact.text);
+    }
+    card
 }
 
-pub fn list(look: Look, ward: &QuarantineStatus) -> String {
-    let cards: Vec<String> = ward.tests.iter().map(|it| card(look, it)).collect();
-    if cards.is_empty() { "The quarantine is empty.\n".into() } else { cards.join("\n") }
+pub fn list(look: Look, status: &QuarantineStatus) -> String {
+    if status.tests.is_empty() {
+        return "The quarantine is empty.\n".into();
+    }
+    let cards: Vec<String> = status.tests.iter().map(|row| card(look, row)).collect();
+    cards.join("\n")
 }
 
-pub fn logged(it: &LogEntry) -> String {
-    text::one_line(&format!("{}  {:<8}{}  by {}: {}", it.at.date(), it.action, it.test, it.by, it.reason))
+pub fn log(status: &QuarantineStatus) -> String {
+    let lines: Vec<String> = status.log.iter().map(log_line).collect();
+    phrases::safe_lines(&lines)
+}
+
+fn log_line(entry: &LogEntry) -> String {
+    format!("{}  {:<8}{}  by {}: {}", entry.at.date(), entry.action, entry.test, entry.by, entry.reason)
 }

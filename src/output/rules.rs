@@ -1,6 +1,6 @@
 //! What each rule finds and why. The Markdown page is docs/rules.md.
 
-use super::{Look, Tone, markdown, phrases};
+use super::{Look, Tone, markdown, marks};
 use crate::app::RuleCard;
 use crate::model::{Lang, text};
 
@@ -43,7 +43,7 @@ fn severity_or_off(lang: Lang, rule: &RuleCard) -> String {
 pub fn list(look: Look, rules: &[RuleCard]) -> String {
     let mut list = String::new();
     for rule in rules {
-        let tone = if rule.is_on { phrases::severity_tone(rule.severity) } else { Tone::Quiet };
+        let tone = if rule.is_on { marks::severity_tone(rule.severity) } else { Tone::Quiet };
         let severity = look.paint(tone, &text::pad(&severity_or_off(look.lang, rule), 8));
         let title = RuleText::new(look.lang, rule).title;
         list += &format!("{:<21} {severity} {title}\n", rule.id);

@@ -1,20 +1,12 @@
 //! Runs as text and JSON, and the sentences that their other formats share.
 
-use super::{Look, Tone, history, phrases};
+use super::{Look, Tone, Toned, marks, phrases};
 use crate::app::{RunReport, Runs};
-use crate::model::{Class, Gate, Millis, Run, RunTest, text};
+use crate::model::{Class, Millis, Run, RunTest, text};
 
 const MOST_LISTED: usize = 50;
 const MOST_OUTPUTS: usize = 5;
 const OUTPUT_LINES: usize = 12;
-
-pub fn gate_mark(gate: Gate) -> (&'static str, Tone) {
-    match gate {
-        Gate::Green => ("✓", Tone::Good),
-        Gate::Red => ("✗", Tone::Bad),
-        Gate::Unknown => ("?", Tone::Warning),
-    }
-}
 
 pub fn class_tone(test: &RunTest) -> Tone {
     match test.class {
@@ -40,7 +32,7 @@ pub fn headline(run: &Run) -> String {
         () if run.extent.nothing_to_do => "nothing to run".into(),
         () => "no results".into(),
     };
-    format!("{} {}: {counts}", gate_mark(run.gate).0, run.gate)
+    format!("{} {}: {counts}", marks::gate(run.gate).symbol, run.gate)
 }
 
 pub fn classes(run: &Run) -> String {
@@ -90,7 +82,7 @@ pub fn remarks(test: &RunTest) -> Vec<String> {
 }
 
 /// All that is said after the tests, each with its tone.
-pub fn footnotes(report: &RunReport) -> Vec<(Tone, String)> {
+pub fn footnotes(report: &RunReport) -> Vec<Toned> {
     let run = &report.run;
     let gaps = run.extent.gaps.iter().take(MOST_LISTED).map(|gap| (Tone::Warning, format!("Unaccounted for: {gap}")));
     let coverage = coverage(run)
@@ -99,7 +91,7 @@ pub fn footnotes(report: &RunReport) -> Vec<(Tone, String)> {
         (Tone::Accent, format!("Quarantined {}: {}. Commit {}.", it.id, it.reason, crate::config::quarantine::PATH))
     });
     let notes = run.notes.iter().map(|note| (Tone::Quiet, note.clone()));
-    gaps.chain(coverage).chain(added).chain(notes).map(|(tone, line)| (tone, text::one_line(&line))).collect()
+    gaps.chain(coverage).chain(added).chain(notes).map(|(tone, line)| Toned::new(tone, text::one_line(&line))).collect()
 }
 
 pub fn report(look: Look, report: &RunReport) -> String {
@@ -129,12 +121,12 @@ pub fn report(look: Look, report: &RunReport) -> String {
         (notable.len() > MOST_LISTED).then(|| format!("… and {} more, in --format json", notable.len() - MOST_LISTED)),
     );
     lines.extend((!lines.is_empty()).then(String::new));
-    lines.extend(footnotes(report).iter().map(|(tone, line)| look.paint(*tone, line)));
+    lines.extend(footnotes(report).iter().map(|footnote| look.show(footnote)));
     let classes =
         Some(classes(&report.run)).filter(|it| !it.is_empty()).map(|it| format!(": {it}")).unwrap_or_default();
     lines.push(identity(report) + &classes);
-    let took = (report.run.elapsed_ms > 0).then(|| format!(" in {}", history::duration(report.run.elapsed_ms as f64)));
-    lines.push(look.paint(gate_mark(report.run.gate).1, &headline(&report.run)) + &took.unwrap_or_default());
+    let took = (report.run.elapsed_ms > 0).then(|| format!(" in {}", phrases::duration(report.run.elapsed_ms as f64)));
+    lines.push(look.paint(marks::gate(report.run.gate).tone, &headline(&report.run)) + &took.unwrap_or_default());
     lines.join("\n") + "\n"
 }
 
@@ -143,7 +135,7 @@ pub fn list(look: Look, runs: &Runs, now: Millis) -> String {
         return "No run is stored yet. `flakelab run` and `flakelab gate FILE` make one.\n".into();
     }
     let row = |run: &Run| {
-        let ((mark, tone), totals) = (gate_mark(run.gate), &run.totals);
+        let (marks::Mark { symbol: mark, tone }, totals) = (marks::gate(run.gate), &run.totals);
         let coverage =
             run.coverage.map_or("-".into(), |it| format!("{}{:.1}%", if it.dropped { "↓" } else { "" }, it.percent));
         let pin = if runs.pinned.contains(&run.id) { "  (pinned)" } else { "" };

@@ -1,5 +1,7 @@
 //! What is said about a campaign: its verdict, how much that proves, and what else a reader should know.
 
+use super::style::{Look, Tone, Toned};
+use super::{marks, phrases};
 use crate::model::stats::Rate;
 use crate::model::{Campaign, Company, Lang, Stop, Tally, Verdict, text};
 
@@ -112,6 +114,60 @@ impl Lang {
             return Some(reason.into());
         }
         Some(self.fill("note.errors", &[("errors", &tally.errors), ("runs", &tally.runs()), ("reason", &reason)]))
+    }
+}
+
+/// The verdict's mark and the headline.
+pub fn line(look: Look, campaign: &Campaign) -> String {
+    look.show(&marks::verdict(campaign.verdict()).with(look.lang.headline(campaign)))
+}
+
+/// A verdict in a few columns. A stale one is about inputs that have changed since.
+pub fn badge(lang: Lang, campaign: &Campaign, is_stale: bool) -> Toned {
+    let verdict = lang.verdict(campaign.verdict());
+    if is_stale {
+        return Toned::new(Tone::Quiet, format!("◌ stale {verdict}"));
+    }
+    let words = match campaign.failure_rate() {
+        None => verdict.to_owned(),
+        Some(rate) if campaign.tally.fails == 0 => format!("{verdict} <{}", lang.percent(rate.high, f64::ceil)),
+        Some(_) => format!("{verdict} {}", phrases::ratio(campaign.tally)),
+    };
+    marks::verdict(campaign.verdict()).with(words)
+}
+
+/// How the attempts were made.
+pub fn conditions(campaign: &Campaign) -> String {
+    let other_tests = match campaign.company {
+        Company::Alone => "alone",
+        Company::File => "with its file",
+        Company::Suite => "with its suite",
+        Company::Shuffled => "with its suite, shuffled",
+    };
+    let mut parts = vec![other_tests.to_owned()];
+    if let Some(level) = campaign.isolation {
+        parts.push(format!("{level} isolation"));
+    }
+    if campaign.jobs > 0 {
+        parts.push(text::count(campaign.jobs, "job"));
+    }
+    if let Some(bytes) = campaign.peak_memory_bytes {
+        parts.push(format!("peak memory {} MB", bytes.div_ceil(1_000_000)));
+    }
+    parts.join(", ")
+}
+
+/// Attempts per second, or seconds per attempt for a slow test.
+pub fn speed(campaign: &Campaign) -> Option<String> {
+    if campaign.tally.runs() == 0 || campaign.elapsed_ms == 0 {
+        return None;
+    }
+    let attempts = f64::from(campaign.tally.runs());
+    let seconds = campaign.elapsed_ms as f64 / 1000.0;
+    if attempts >= seconds {
+        Some(format!("{:.0}/s", attempts / seconds))
+    } else {
+        Some(format!("{:.1} s each", seconds / attempts))
     }
 }
 

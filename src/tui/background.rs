@@ -9,7 +9,7 @@ use crate::config::{baseline, preferences, quarantine};
 use crate::git::Scope;
 use crate::model::diagnosis::{Diagnosis, Investigation, Replay};
 use crate::model::text;
-use crate::output::{Opening, history};
+use crate::output::{Opening, imports};
 use crate::sandbox::Cancel;
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Mutex};
@@ -237,7 +237,7 @@ impl Background {
                         .and_then(|rest| Some(std::env::home_dir()?.join(rest)))
                         .unwrap_or_else(|| std::path::Path::new(".").join(&typed));
                     told(app.import(&[path], &Default::default(), None))
-                        .map_or_else(Event::Failed, |done| Event::Imported(history::imports(&done)))
+                        .map_or_else(Event::Failed, |done| Event::Imported(imports::summary(&done)))
                 });
             }
             Effect::Accept(findings) => self.wrote(self.app.accept(&findings).map(|done| {

@@ -89,8 +89,8 @@ impl State {
                 format!("{} {}: {}", it.test.leaf(), diagnosis::title(it), diagnosis::evidence(it)),
             ),
             Ok(Investigation::Verification(it) | Investigation::Provocation(it)) => {
-                let (tone, line) = diagnosis::replay_line(it);
-                self.say(tone, format!("{} {line}", it.test.leaf()));
+                let line = diagnosis::replay_line(it);
+                self.say(line.tone, format!("{} {}", it.test.leaf(), line.text));
             }
             Err(problem) => self.overlay = Some(Overlay::Problem(problem.clone())),
         }

@@ -94,7 +94,7 @@ impl<'a> Row<'a> {
                 of(&past.campaign, past.stale)
             }
             Self::Test(_) => String::new(),
-            Self::Entry(it) => format!("{} {} {}", it.entry.owner, it.entry.reason, quarantine::badge(it).1),
+            Self::Entry(it) => format!("{} {} {}", it.entry.owner, it.entry.reason, quarantine::badge(it).text),
             Self::Run(run) => format!("{} {} {}", run.id, run.gate, runs::place(run)),
             Self::Job(job) => of(&job.campaign, false),
         };

@@ -8,7 +8,7 @@ use crate::app::{Proposal, Scan};
 use crate::campaign::Phase;
 use crate::git::Touched;
 use crate::model::Campaign;
-use crate::output::{Tone, runs};
+use crate::output::{Tone, marks, runs};
 
 impl State {
     pub fn update(&mut self, event: Event) -> Vec<Effect> {
@@ -82,7 +82,7 @@ impl State {
                 match report {
                     Ok(report) => {
                         self.say(
-                            runs::gate_mark(report.run.gate).1,
+                            marks::gate(report.run.gate).tone,
                             format!("Run {}: {}", report.run.short_id(), runs::headline(&report.run)),
                         );
                         let list = &mut self.lists[Tab::Runs as usize];

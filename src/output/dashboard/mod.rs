@@ -3,7 +3,7 @@
 mod charts;
 
 use super::junit::escape;
-use super::{Lang, Tone, diagnosis, history, quarantine, runs};
+use super::{Lang, Tone, diagnosis, marks, quarantine, runs};
 use crate::app::Overview;
 use crate::model::time::Moment;
 use crate::model::{Class, Millis, Run};
@@ -51,7 +51,7 @@ fn table<const N: usize>(
 
 fn cards(it: &Overview) -> String {
     let latest = it.reports.first().map_or(r#"<p class="Quiet">No run is stored yet.</p>"#.into(), |report| {
-        let (run, tone) = (&report.run, runs::gate_mark(report.run.gate).1);
+        let (run, tone) = (&report.run, marks::gate(report.run.gate).tone);
         let lines =
             [runs::identity(report), runs::classes(run)].into_iter().chain(run.extent.gaps.iter().take(5).cloned());
         let lines: String = lines.map(|line| format!(r#"<p class="Quiet">{}</p>"#, escape(&line))).collect();
@@ -96,7 +96,7 @@ fn changes(it: &Overview) -> String {
 fn flakes(it: &Overview) -> String {
     let rows = it.flakes.iter().map(|(test, rounds)| {
         let signal =
-            test.signal.map(|it| (history::signal_mark(it).1, Lang::English.text(&format!("signal.{it}")).to_owned()));
+            test.signal.map(|it| (marks::signal(it).tone, Lang::English.text(&format!("signal.{it}")).to_owned()));
         let cause = test.inquiries.diagnosis.as_ref().map(|it| format!("{}: {}", it.cause, diagnosis::sentence(it)));
         let rate = f64::from(test.total.fails) / f64::from(test.total.observed().max(1));
         [
@@ -119,9 +119,10 @@ fn flakes(it: &Overview) -> String {
 fn ward(it: &Overview) -> String {
     let rows = it.ward.tests.iter().map(|standing| {
         let entry = &standing.entry;
+        let badge = quarantine::badge(standing);
         [
             long(entry.id.as_str()),
-            toned(quarantine::badge(standing)),
+            toned((badge.tone, badge.text)),
             long(&entry.owner),
             long(&entry.reason),
             cell(&entry.added.date()),
@@ -138,8 +139,8 @@ fn ward(it: &Overview) -> String {
 
 fn run_list(it: &Overview) -> String {
     let row = |run: &Run| {
-        let ((mark, tone), of) =
-            (runs::gate_mark(run.gate), |class| count(run.totals.classes.get(&class).copied().unwrap_or(0)));
+        let (marks::Mark { symbol: mark, tone }, of) =
+            (marks::gate(run.gate), |class| count(run.totals.classes.get(&class).copied().unwrap_or(0)));
         let coverage = run.coverage.map_or(keyed(-1.0, "-"), |it| {
             keyed(it.percent, &format!("{:.1}%{}", it.percent, if it.dropped { " ↓" } else { "" }))
         });

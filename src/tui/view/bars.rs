@@ -3,7 +3,7 @@
 use super::View;
 use crate::campaign::Phase;
 use crate::model::{Stop, Tally, text};
-use crate::output::{Tone, phrases};
+use crate::output::{Tone, marks, verdict};
 use crate::tui::action::{Action, Tab};
 use crate::tui::state::{Job, Stage};
 use ratatui::text::{Line, Span};
@@ -111,7 +111,7 @@ impl View<'_> {
     }
 
     fn verdict_line(self, job: &Job, columns: usize) -> Line<'static> {
-        let (mark, tone) = phrases::verdict_mark(job.campaign.verdict());
+        let marks::Mark { symbol: mark, tone } = marks::verdict(job.campaign.verdict());
         let cut_short = match job.campaign.stop {
             Some(Stop::Cancelled) => " (cancelled)",
             Some(Stop::InputsChanged) => " (stopped by an edit)",
@@ -137,7 +137,7 @@ impl View<'_> {
         ];
         let count = Span::raw(format!(" {}/{}  ", campaign.tally.runs(), campaign.planned));
         let line = Line::from([vec![name], bar.into(), vec![count], self.counters(campaign.tally)].concat());
-        self.extended(line, [phrases::speed(campaign), self.state.lang.rate(campaign)], columns)
+        self.extended(line, [verdict::speed(campaign), self.state.lang.rate(campaign)], columns)
     }
 
     /// Adds those of the `extras` that fit whole.

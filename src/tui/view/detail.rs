@@ -3,7 +3,7 @@
 use super::{View, prose};
 use crate::app::{Detail, TestHistory};
 use crate::model::{Campaign, Company, Outcome, text};
-use crate::output::{Tone, history, phrases, runs};
+use crate::output::{Tone, history, marks, phrases, runs, verdict};
 use crate::tui::pager;
 use crate::tui::state::{Job, Row, Stage};
 use ratatui::Frame;
@@ -152,7 +152,7 @@ impl View<'_> {
         columns: usize,
     ) -> Option<Line<'static>> {
         let older = outcomes.len().checked_sub(1)?.saturating_sub(columns.saturating_sub(LABEL + 1));
-        let marks = outcomes.skip(older).map(phrases::outcome_mark).map(|(mark, tone)| self.theme.span(tone, mark));
+        let marks = outcomes.skip(older).map(marks::outcome).map(|mark| self.theme.span(mark.tone, mark.symbol));
         Some([self.label(label)].into_iter().chain(marks).collect())
     }
 
@@ -162,11 +162,13 @@ impl View<'_> {
         if test.reported.is_none() {
             return lines;
         }
-        if let Some((signal, words)) = test.signal.zip(history::signal(state.lang, test)) {
-            lines.extend(self.labelled("Signal", &words, self.theme.tone(history::signal_mark(signal).1), columns));
+        if let Some(signal) = history::signal(state.lang, test) {
+            lines.extend(self.labelled("Signal", &signal.text, self.theme.tone(signal.tone), columns));
         }
-        let proof =
-            test.proof().iter().map(|it| text::fit(&history::sighting(it, state.now), columns.saturating_sub(LABEL)));
+        let proof = test
+            .proof()
+            .iter()
+            .map(|it| text::fit(&history::attempt_line(it, state.now), columns.saturating_sub(LABEL)));
         lines.extend(proof.map(|line| Line::from(vec![self.label(""), line.into()])));
         lines.extend(self.strip("Reports", detail.sightings.iter().map(|it| it.attempt.outcome), columns));
         lines.extend(self.labelled("In all", &history::totals(state.lang, test), Style::new(), columns));
@@ -204,7 +206,7 @@ impl View<'_> {
         columns: usize,
     ) -> Vec<Line<'static>> {
         let (state, theme, plain) = (self.state, self.theme, Style::new());
-        let (mark, tone) = phrases::verdict_mark(campaign.verdict());
+        let marks::Mark { symbol: mark, tone } = marks::verdict(campaign.verdict());
         let verdict = format!("{mark} {}", state.lang.summary(campaign));
         let mut lines = self.labelled("Verdict", &verdict, theme.tone(if stale { Tone::Quiet } else { tone }), columns);
         if stale {
@@ -223,7 +225,7 @@ impl View<'_> {
         for note in state.lang.notes(campaign, passed_in) {
             lines.extend(self.labelled("Note", &note, plain, columns));
         }
-        let how = format!("{}; {}", phrases::age(campaign.started_at, state.now), phrases::conditions(campaign));
+        let how = format!("{}; {}", phrases::age(campaign.started_at, state.now), verdict::conditions(campaign));
         lines.extend(self.labelled("Ran", &how, plain, columns));
         lines.extend(self.labelled("Command", &phrases::command(&campaign.command), plain, columns));
         lines

@@ -21,7 +21,7 @@ impl View<'_> {
             lines.extend(
                 diagnosis::facts(it)
                     .iter()
-                    .flat_map(|(label, words)| self.labelled(label, words, Style::new(), columns)),
+                    .flat_map(|fact| self.labelled(fact.label, &fact.text, Style::new(), columns)),
             );
             lines.push(Line::default());
         } else if it.experiments.is_empty() {
@@ -29,7 +29,7 @@ impl View<'_> {
         }
         let rows =
             [None].into_iter().chain(it.experiments.iter().map(Some)).map(|it| diagnosis::row(it, columns.min(110)));
-        lines.extend(rows.map(|(tone, row)| Line::from(self.theme.span(tone, row))));
+        lines.extend(rows.map(|row| Line::from(self.theme.span(row.tone, row.text))));
         lines
     }
 
@@ -40,8 +40,8 @@ impl View<'_> {
             let words = format!("{}: {}", it.cause, diagnosis::evidence(it));
             lines.extend(self.labelled("Cause", &words, self.theme.tone(diagnosis::tone(it)), columns));
         }
-        if let Some((tone, line)) = stored.and_then(|it| it.verification.as_ref()).map(diagnosis::replay_line) {
-            lines.extend(self.labelled("Verify", &line, self.theme.tone(tone), columns));
+        if let Some(line) = stored.and_then(|it| it.verification.as_ref()).map(diagnosis::replay_line) {
+            lines.extend(self.labelled("Verify", &line.text, self.theme.tone(line.tone), columns));
         }
         if self.state.armed.contains(test) {
             lines.extend(self.labelled("Armed", "verified on every save", self.theme.tone(Tone::Accent), columns));

@@ -4,7 +4,7 @@ use super::{View, prose};
 use crate::campaign::Phase;
 use crate::git::Scope;
 use crate::model::{Finding, TestId, text};
-use crate::output::{Tone, history, phrases};
+use crate::output::{Tone, Toned, history, marks, verdict};
 use crate::tui::action::Tab;
 use crate::tui::state::{Job, Row, Stage};
 use ratatui::Frame;
@@ -113,7 +113,7 @@ impl View<'_> {
             Row::Test(test) => (self.test_badge(&test.id), &test.id),
             Row::Job(job) => (self.job_badge(job), &job.campaign.test),
             Row::PastCampaign(past) => {
-                (phrases::badge(self.state.lang, &past.campaign, past.stale), &past.campaign.test)
+                (verdict::badge(self.state.lang, &past.campaign, past.stale), &past.campaign.test)
             }
         };
         // A test known only from a report may have no path.
@@ -126,11 +126,16 @@ impl View<'_> {
             &format!("  {}", if text::width(&path) > 6 { &path } else { "" }),
             room.saturating_sub(text::width(&name)),
         );
-        vec![self.theme.span(badge.0, text::pad(&badge.1, BADGE)), Span::raw(name), self.theme.span(Tone::Quiet, path)]
+        vec![
+            self.theme.span(badge.tone, text::pad(&badge.text, BADGE)),
+            Span::raw(name),
+            self.theme.span(Tone::Quiet, path),
+        ]
     }
 
     fn finding(self, finding: &Finding, columns: usize) -> Vec<Span<'static>> {
-        let (tone, badge) = finding.test.as_ref().map_or((Tone::Quiet, String::new()), |test| self.test_badge(test));
+        let Toned { tone, text: badge } =
+            finding.test.as_ref().map_or(Toned::new(Tone::Quiet, ""), |test| self.test_badge(test));
         let rule_room = if columns > 60 { 19 } else { 16 };
         let place = format!(
             "{} {}",
@@ -152,7 +157,7 @@ impl View<'_> {
         vec![
             match finding.hidden {
                 Some(_) => self.theme.span(Tone::Quiet, "hidden "),
-                None => self.theme.span(phrases::severity_tone(finding.severity), format!("{:<7.6}", finding.severity)),
+                None => self.theme.span(marks::severity_tone(finding.severity), format!("{:<7.6}", finding.severity)),
             },
             Span::raw(place),
             self.theme.span(Tone::Quiet, name),
@@ -160,23 +165,24 @@ impl View<'_> {
         ]
     }
 
-    fn test_badge(self, test: &TestId) -> (Tone, String) {
+    fn test_badge(self, test: &TestId) -> Toned {
         match (self.state.job_of(test), self.state.history_of(test)) {
             (Some(job), _) => self.job_badge(job),
             (None, Some(history)) => history::badge(self.state.lang, history),
-            (None, None) => (Tone::Quiet, String::new()),
+            (None, None) => Toned::new(Tone::Quiet, String::new()),
         }
     }
 
-    fn job_badge(self, job: &Job) -> (Tone, String) {
+    fn job_badge(self, job: &Job) -> Toned {
         match &job.stage {
-            Stage::Queued => (Tone::Quiet, "… queued".into()),
-            Stage::Active(Phase::Building) => (Tone::Accent, format!("{} building", self.spinner())),
-            Stage::Active(Phase::Running) => {
-                (Tone::Accent, format!("{} {}/{}", self.spinner(), job.campaign.tally.runs(), job.campaign.planned))
-            }
-            Stage::Done(Ok(_)) => phrases::badge(self.state.lang, &job.campaign, self.state.is_stale(job)),
-            Stage::Done(Err(_)) => (Tone::Quiet, "- not run".into()),
+            Stage::Queued => Toned::new(Tone::Quiet, "… queued"),
+            Stage::Active(Phase::Building) => Toned::new(Tone::Accent, format!("{} building", self.spinner())),
+            Stage::Active(Phase::Running) => Toned::new(
+                Tone::Accent,
+                format!("{} {}/{}", self.spinner(), job.campaign.tally.runs(), job.campaign.planned),
+            ),
+            Stage::Done(Ok(_)) => verdict::badge(self.state.lang, &job.campaign, self.state.is_stale(job)),
+            Stage::Done(Err(_)) => Toned::new(Tone::Quiet, "- not run"),
         }
     }
 

@@ -115,7 +115,7 @@ impl View<'_> {
                             it.inquiries
                                 .verification
                                 .iter()
-                                .map(|it| format!("\n{}", diagnosis::replay_line(it).1))
+                                .map(|it| format!("\n{}", diagnosis::replay_line(it).text))
                                 .collect::<String>()
                         )
                     },

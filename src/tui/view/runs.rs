@@ -3,7 +3,7 @@
 use super::{View, prose};
 use crate::app::{QuarantineRow, RunReport};
 use crate::model::{Run, text};
-use crate::output::{Tone, phrases, quarantine, runs};
+use crate::output::{Tone, Toned, marks, phrases, quarantine, runs};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
@@ -11,7 +11,7 @@ const BARS: [&str; 8] = ["▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"]
 
 impl View<'_> {
     pub(super) fn entry_row(self, it: &QuarantineRow, columns: usize) -> Vec<Span<'static>> {
-        let ((tone, badge), age) = (quarantine::badge(it), quarantine::age(it, self.state.now));
+        let (Toned { tone, text: badge }, age) = (quarantine::badge(it), quarantine::age(it, self.state.now));
         let room = columns.saturating_sub(28);
         let owner = text::fit(&text::one_line(it.entry.owner.split(" <").next().unwrap_or_default()), room / 3);
         let name = if it.entry.id.name().is_empty() { it.entry.id.as_str() } else { it.entry.id.name() };
@@ -25,10 +25,10 @@ impl View<'_> {
     }
 
     pub(super) fn entry_facts(self, it: &QuarantineRow, columns: usize) -> Vec<Line<'static>> {
-        let (tone, badge) = quarantine::badge(it);
+        let Toned { tone, text: badge } = quarantine::badge(it);
         let mut lines = self.labelled("State", &badge, self.theme.tone(tone), columns);
         lines.extend(
-            quarantine::facts(it).iter().flat_map(|(label, words)| self.labelled(label, words, Style::new(), columns)),
+            quarantine::facts(it).iter().flat_map(|fact| self.labelled(fact.label, &fact.text, Style::new(), columns)),
         );
         let log =
             self.state.ward.iter().flatten().flat_map(|ward| &ward.log).filter(|logged| logged.test == it.entry.id);
@@ -41,7 +41,7 @@ impl View<'_> {
 
     pub(super) fn run_row(self, run: &Run, columns: usize) -> Vec<Span<'static>> {
         let is_pinned = self.state.runs.iter().flatten().any(|runs| runs.pinned.contains(&run.id));
-        let (mark, tone) = runs::gate_mark(run.gate);
+        let marks::Mark { symbol: mark, tone } = marks::gate(run.gate);
         let counts = format!("{}/{}", run.totals.passed, run.totals.passed + run.totals.failed);
         let rest = format!(
             "{}{}  {}",
@@ -93,7 +93,7 @@ impl View<'_> {
         columns: usize,
         height: usize,
     ) -> Vec<Line<'static>> {
-        let mut lines = prose(&runs::headline(run), self.theme.tone(runs::gate_mark(run.gate).1), columns);
+        let mut lines = prose(&runs::headline(run), self.theme.tone(marks::gate(run.gate).tone), columns);
         lines.extend(self.chart("Failures", |it| Some(it.totals.failed.into()), "", run, columns));
         lines.extend(self.chart("Coverage", |it| Some(it.coverage?.percent), "%", run, columns));
         let Some(report) = report else { return lines };
@@ -107,7 +107,7 @@ impl View<'_> {
         lines.extend(self.labelled("Against", &against, Style::new(), columns));
         lines.extend(self.labelled("Classes", &runs::classes(&report.run), Style::new(), columns));
         lines.extend(
-            runs::footnotes(report).iter().flat_map(|(tone, note)| prose(note, self.theme.tone(*tone), columns)),
+            runs::footnotes(report).iter().flat_map(|note| prose(&note.text, self.theme.tone(note.tone), columns)),
         );
         lines.push(Line::default());
         for test in report.tests.iter().filter(|test| test.is_notable()).take(height) {
