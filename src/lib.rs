@@ -27,7 +27,7 @@ use std::process::ExitCode;
 pub fn main() -> ExitCode {
     let args: Vec<_> = std::env::args_os().collect();
     let helper = match args.get(1).and_then(|arg| arg.to_str()) {
-        Some(sandbox::cell::ARGUMENT) => sandbox::cell::main(),
+        Some(sandbox::supervisor::ARGUMENT) => sandbox::supervisor::main(),
         Some(runner::cargo_probe::ARGUMENT) => runner::cargo_probe::main(&args[2..]),
         Some(sandbox::stage::ARGUMENT) => sandbox::stage::main(&args[2..]),
         _ => return cli::main(args, cli::Others { screen: tui::run, mcp: mcp::serve }),

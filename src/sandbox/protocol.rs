@@ -1,151 +1,106 @@
-//! What flakelab and a cell say to each other.
+//! What flakelab and a supervisor say to each other. A message is four bytes of length, then that much JSON.
 
-use anyhow::Context;
+use super::difference::Difference;
+use super::folders::Folders;
+use super::job::Job;
+use super::result::{Exit, SideEffects};
+use super::stand_ins::StandIn;
+use crate::model::Network;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use std::fmt;
 use std::io::{self, Read, Write};
-use std::os::unix::net::UnixStream;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 use std::time::Duration;
 
-/// The first message to a cell.
+/// The command-line argument that makes this program a supervisor.
+pub const SUPERVISOR_ARGUMENT: &str = "__supervisor";
+
+const LENGTH_BYTES: usize = size_of::<u32>();
+
+/// The first message to a supervisor. It answers with [`Reply::Ready`] or [`Reply::Failed`].
 #[derive(Serialize, Deserialize)]
 pub struct Setup {
-    pub scratch: PathBuf,
-    pub namespaces: Option<Layout>,
+    pub folders: Folders,
+    /// A temp folder that was made for this sandbox. The supervisor removes it if flakelab is killed.
+    pub own_temp: Option<PathBuf>,
+    /// Without this, jobs see the files as flakelab does.
+    pub namespaces: Option<NamespaceSetup>,
 }
 
-/// The mounts of the namespace level.
 #[derive(Serialize, Deserialize)]
-pub struct Layout {
-    /// Folders to show copy-on-write.
-    pub overlays: Vec<PathBuf>,
-    /// Paths under those that stay the real thing.
-    pub through: Vec<PathBuf>,
-    /// Sockets to hide.
-    pub masked: Vec<PathBuf>,
-    /// Where an attempt's writes go.
-    pub layers: PathBuf,
-    pub private_network: bool,
+pub struct NamespaceSetup {
+    /// The sandbox's own folder, inside the scratch folder.
+    pub sandbox_folder: PathBuf,
+    pub view: ViewKind,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Job {
-    pub argv: Vec<String>,
-    pub folder: PathBuf,
-    pub env: Vec<(String, String)>,
-    pub collect: Option<Collect>,
-    /// Leave what it started running until the cell ends: a hook may start a server.
-    pub spare: bool,
-    /// Stop it with SIGQUIT rather than SIGTERM.
-    pub quits_first: bool,
-}
-
-/// Files to move out of the sandbox before it vanishes, for runners that choose their own report folder.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Collect {
-    pub from: PathBuf,
-    pub depth: usize,
-    pub name_holds: String,
-    pub to: PathBuf,
-}
-
-impl Job {
-    pub fn new<S: Into<String>>(argv: impl IntoIterator<Item = S>, folder: &Path) -> Self {
-        Self { argv: argv.into_iter().map(Into::into).collect(), folder: folder.into(), ..Self::default() }
-    }
-
-    pub fn args<S: Into<String>>(mut self, args: impl IntoIterator<Item = S>) -> Self {
-        self.argv.extend(args.into_iter().map(Into::into));
-        self
-    }
-
-    pub(super) fn command(&self) -> anyhow::Result<Command> {
-        let (program, args) = self.argv.split_first().context("the command is empty")?;
-        let mut command = Command::new(if program.contains('/') { self.folder.join(program) } else { program.into() });
-        command.args(args).envs(self.env.iter().cloned()).env("PWD", &self.folder).current_dir(&self.folder);
-        Ok(command)
-    }
-
-    pub fn env(mut self, name: &str, value: impl AsRef<std::ffi::OsStr>) -> Self {
-        self.env.push((name.into(), value.as_ref().to_string_lossy().into()));
-        self
-    }
+/// How jobs see the files.
+#[derive(Serialize, Deserialize)]
+pub enum ViewKind {
+    /// Through overlays, which is the namespace level.
+    Overlays(Network),
+    /// With a copy in the place of the working tree, which is the control. The copy is at `mirror` followed by the
+    /// tree's own path.
+    Copy { mirror: PathBuf },
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {
-    Run(Job),
-    /// Report the traces of the running job.
+    /// Change the view for the jobs to come. The answer is [`Reply::Ready`] or [`Reply::Failed`].
+    Update(ViewUpdate),
+    /// Start a job. In a PID namespace, its processes are numbered from just after `last_process_id`.
+    Run { job: Job, last_process_id: u32 },
+    /// Say what the running job has done so far, and remove what it has put in the temp folder.
     Inspect,
-    /// End the running job, allowing it this long to do so itself.
-    Stop(Duration),
+    /// End the running job, allowing it this long to do so by itself.
+    Stop { grace: Duration },
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum ViewUpdate {
+    /// The files and folders that overlays can write to only by way of a stand-in.
+    StandIns(Vec<StandIn>),
+    /// The paths in the working tree that the copy leaves out, and that are to be mounted in it.
+    Uncopied(Vec<PathBuf>),
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
-    Ready,
+    Ready(Vec<Difference>),
     Failed(String),
-    Inspected(SideEffects),
-    Ended { exit: Exit, duration: Duration, peak_memory: u64, side_effects: SideEffects },
+    Inspected(Inspection),
+    Ended(JobEnd),
+    /// The supervisor's last message. If it cannot be sent, flakelab has been killed.
+    Goodbye,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Exit {
-    Code(i32),
-    Signal(i32),
+#[derive(Default, Serialize, Deserialize)]
+pub struct Inspection {
+    pub side_effects: SideEffects,
+    pub temp_files: Vec<String>,
 }
 
-impl fmt::Display for Exit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::Code(code) => write!(f, "exit code {code}"),
-            Self::Signal(signal) => match signal_hook::low_level::signal_name(signal) {
-                Some(name) => f.write_str(name),
-                None => write!(f, "signal {signal}"),
-            },
-        }
-    }
+#[derive(Serialize, Deserialize)]
+pub struct JobEnd {
+    pub exit: Exit,
+    pub duration: Duration,
+    pub peak_memory_bytes: u64,
+    pub inspection: Inspection,
 }
 
-/// What a job has done to its sandbox.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct SideEffects {
-    /// The first of the files that it made, changed or deleted, and a digest of them all.
-    pub files: Vec<PathBuf>,
-    pub files_digest: u64,
-    pub processes: usize,
-    /// It tried to reach something that its private network does not have.
-    pub reached_out: bool,
-    /// Closed connections still hold ports.
-    pub ports_held: bool,
-    pub free_bytes: u64,
-}
-
-impl SideEffects {
-    pub const MOST_FILES: usize = 100;
-
-    /// Whether a second job would find the sandbox as the first did.
-    pub fn same_state(&self, other: &Self) -> bool {
-        (self.files_digest, self.processes, self.ports_held) == (other.files_digest, other.processes, other.ports_held)
-    }
-}
-
-pub fn send(mut socket: &UnixStream, message: &impl Serialize) -> io::Result<()> {
-    let mut frame = vec![0; 4];
+pub fn send(mut channel: impl Write, message: &impl Serialize) -> io::Result<()> {
+    let mut frame = vec![0; LENGTH_BYTES];
     serde_json::to_writer(&mut frame, message)?;
-    let length = (frame.len() - 4) as u32;
-    frame[..4].copy_from_slice(&length.to_le_bytes());
-    socket.write_all(&frame)
+    let length = (frame.len() - LENGTH_BYTES) as u32;
+    frame[..LENGTH_BYTES].copy_from_slice(&length.to_le_bytes());
+    channel.write_all(&frame)
 }
 
-/// Reads no further than the message, because a cell and its children take turns on one socket.
-pub fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Result<T> {
-    let mut length = [0; 4];
-    socket.read_exact(&mut length)?;
+/// Reads no further than the message, because a supervisor and its children take turns on one socket.
+pub fn receive<Message: DeserializeOwned>(mut channel: impl Read) -> io::Result<Message> {
+    let mut length = [0; LENGTH_BYTES];
+    channel.read_exact(&mut length)?;
     let mut body = vec![0; u32::from_le_bytes(length) as usize];
-    socket.read_exact(&mut body)?;
+    channel.read_exact(&mut body)?;
     Ok(serde_json::from_slice(&body)?)
 }

@@ -1,76 +1,105 @@
-//! Sets the scene inside a sandbox, and then becomes the attempt. All that it starts dies with the attempt.
+//! A helper process that starts an attempt's neighbours inside its sandbox, and then becomes the attempt. The
+//! neighbours are other jobs and busy loops, and they die with the attempt.
 
-use super::Job;
+use super::job::Job;
+use crate::platform::processes;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::path::{Path, PathBuf};
+use std::process::{self, Command, Stdio};
 use std::time::Duration;
+use std::{env, fs, hint, thread};
 
-/// The command-line argument that makes this program the stage. A file with its `Stage` follows.
+/// The command-line argument that makes this program the stage. The path of its instructions follows.
 pub const ARGUMENT: &str = "__stage";
 
-#[derive(Default, Serialize, Deserialize)]
+/// The text in a runner's journal that says that a test has ended.
+const TEST_ENDED: &str = r#""event":"end""#;
+
+const JOURNAL_POLL_INTERVAL: Duration = Duration::from_millis(2);
+
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Stage {
+    /// Folders to make before anything runs.
     pub folders: Vec<PathBuf>,
-    /// Run to their end first.
+    /// Jobs that run to their end before the attempt starts.
     pub before: Vec<Job>,
+    /// Jobs that run at the same time as the attempt.
     pub beside: Vec<Job>,
-    /// Busy loops, on one core with the attempt.
+    /// The number of busy loops that share one core with the attempt.
     pub load: u32,
-    /// A journal. They run from its first record to a test's end, so as to starve the test rather than its runner.
+    /// The runner's journal, if it keeps one. The loops then spin only from its first record until a test has ended,
+    /// so that they starve the test rather than the runner's start-up.
     pub cue: Option<PathBuf>,
 }
 
+#[derive(Serialize, Deserialize)]
+struct Instructions {
+    stage: Stage,
+    attempt: Job,
+}
+
 impl Stage {
+    /// A job that sets this stage and then runs `job`. The instructions for that are written to `file`.
     pub fn around(&self, job: Job, file: PathBuf) -> Result<Job> {
-        std::fs::write(&file, serde_json::to_vec(&(self, &job))?)?;
-        let argv = [std::env::current_exe()?, ARGUMENT.into(), file].map(|word| word.to_string_lossy().into_owned());
-        Ok(Job { collect: job.collect, ..Job::new(argv, &job.folder) })
+        let argv = [env::current_exe()?, ARGUMENT.into(), file.clone()];
+        let mut staged = Job::new(argv.iter().map(|word| word.to_string_lossy()), &job.folder);
+        staged.collect = job.collect.clone();
+        fs::write(&file, serde_json::to_vec(&Instructions { stage: self.clone(), attempt: job })?)?;
+        Ok(staged)
     }
-}
 
-pub fn main(args: &[OsString]) -> Result<()> {
-    let (stage, job): (Stage, Job) =
-        serde_json::from_slice(&std::fs::read(args.first().context("no stage was named")?)?)?;
-    stage.folders.iter().try_for_each(std::fs::create_dir_all)?;
-    let quiet = |job: &Job| -> Result<Command> {
-        let mut command = job.command()?;
-        command.stdout(Stdio::null()).stderr(Stdio::null());
-        Ok(command)
-    };
-    stage.before.iter().try_for_each(|job| quiet(job)?.status().map(drop).map_err(anyhow::Error::from))?;
-    stage.beside.iter().try_for_each(|job| quiet(job)?.spawn().map(drop).map_err(anyhow::Error::from))?;
-    if stage.load > 0 {
-        keep_to_one_core();
-    }
-    for _ in 0..stage.load {
-        // SAFETY: this process has one thread.
-        if unsafe { libc::fork() } == 0 {
-            while stage.cue.as_ref().is_some_and(|cue| !cue.exists()) {
-                std::thread::sleep(Duration::from_millis(2));
-            }
-            while !stage
-                .cue
-                .as_ref()
-                .is_some_and(|cue| std::fs::read_to_string(cue).is_ok_and(|it| it.contains(r#""event":"end""#)))
-            {
-                std::hint::spin_loop();
-            }
-            std::process::exit(0);
+    fn set(&self) -> Result<()> {
+        for folder in &self.folders {
+            fs::create_dir_all(folder)?;
         }
+        for job in &self.before {
+            silent_command(job)?.status()?;
+        }
+        for job in &self.beside {
+            silent_command(job)?.spawn()?;
+        }
+        if self.load > 0 {
+            processes::keep_to_one_core();
+        }
+        for _ in 0..self.load {
+            // SAFETY: this process has one thread.
+            if unsafe { libc::fork() } == 0 {
+                spin(self.cue.as_deref());
+                process::exit(0);
+            }
+        }
+        Ok(())
     }
-    Err(job.command()?.exec().into())
 }
 
-/// Elsewhere the loops alone must do.
-fn keep_to_one_core() {
-    #[cfg(target_os = "linux")]
-    {
-        let mut cores = rustix::thread::CpuSet::new();
-        cores.set(rustix::thread::sched_getcpu());
-        let _ = rustix::thread::sched_setaffinity(None, &cores);
+/// Returns only if the attempt could not be started.
+pub fn main(args: &[OsString]) -> Result<()> {
+    let file = args.first().context("no stage was named")?;
+    let instructions: Instructions = serde_json::from_slice(&fs::read(file)?)?;
+    instructions.stage.set()?;
+    Err(instructions.attempt.command()?.exec().into())
+}
+
+fn silent_command(job: &Job) -> Result<Command> {
+    let mut command = job.command()?;
+    command.stdout(Stdio::null()).stderr(Stdio::null());
+    Ok(command)
+}
+
+/// Keeps a core busy while the journal shows that a test is running, or for ever if there is no journal.
+fn spin(journal: Option<&Path>) {
+    let Some(journal) = journal else {
+        loop {
+            hint::spin_loop();
+        }
+    };
+    while !journal.exists() {
+        thread::sleep(JOURNAL_POLL_INTERVAL);
+    }
+    while !fs::read_to_string(journal).is_ok_and(|records| records.contains(TEST_ENDED)) {
+        hint::spin_loop();
     }
 }

@@ -25,11 +25,11 @@ fn a_collision_between_asked_for_jobs_is_no_flake() {
 
 #[test]
 #[ignore = "needs Linux user namespaces and Python"]
-fn a_rename_that_overlays_refuse_moves_to_copies() {
+fn a_rename_from_the_temp_folder_is_no_failure() {
     let repo =
         Repo::with_script(r#"exec python3 -c 'import os, tempfile; os.rename(tempfile.mkstemp()[1], "result")'"#);
     let answer = repo.json(&["rerun", "t.sh::it", "--runs=4"]);
-    assert!(answer["passes"] == 4 && answer["isolation"] == "copy", "{answer}");
+    assert!(answer["passes"] == 4, "{answer}");
 }
 
 #[test]
