@@ -82,8 +82,8 @@ impl App {
         let at =
             at.with_context(|| format!("{file} has changed since it was scanned, so nothing was written. Try again"))?;
         // Only a parse can tell whether the comment would land in a string or break the code.
-        for (offset, comment) in detect::insertions(file, &bytes, finding.line, &finding.rule, reason.trim()) {
-            let changed = [&bytes[..offset], &comment, &bytes[offset..]].concat();
+        for insertion in detect::insertions(file, &bytes, finding.line, &finding.rule, reason.trim()) {
+            let changed = insertion.applied_to(&bytes);
             let after = scan(&changed);
             let is_hidden = after.findings.get(at).is_some_and(|it| matches!(it.hidden, Some(Hidden::Suppressed(_))));
             if is_hidden

@@ -1,283 +1,184 @@
-//! Applies the rules, as config has set them, to one file.
+//! Applies the rules, as the config has set them, to one file at a time.
 
-use super::lang::{self, ScopeKind, TestCode};
-use super::rules::{Options, RULES, Rule};
-use super::suppress::Suppressions;
-use super::tree::{Node, Role};
-use super::unit::Unit;
-use super::{is_built_in, with_tree};
+use super::candidate::Candidate;
+use super::findings::{Findings, ScannedFile};
+use super::lang::{self, TestCode};
+use super::rules::{Options, RULES, Rule, is_built_in};
+use super::source_file::SourceFile;
+use super::syntax::Node;
 use crate::config::{self, CustomRule, RuleSetting, ScanSettings};
-use crate::model::{Finding, Hidden, Severity, TestId};
+use crate::model::Severity;
 use aho_corasick::AhoCorasick;
 use anyhow::{Result, bail};
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::OnceLock;
 
+/// JavaScript whose lines are longer than this, on average, is taken to be minified.
+const MINIFIED_LINE_BYTES: usize = 500;
+
 pub struct Detector {
     settings: ScanSettings,
-    /// The rules in force, their severities, and their tokens once a file has needed them.
-    rules: Vec<(&'static Rule, Severity, OnceLock<Option<AhoCorasick>>)>,
-    custom: Vec<CustomRule>,
+    /// The built-in rules that are on.
+    rules: Vec<EnabledRule>,
+    /// The team's own rules that are on, each with the severity that the config gives it.
+    custom_rules: Vec<CustomRule>,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Findings {
-    /// By line. Suppressed ones are here too, marked as hidden.
-    pub findings: Vec<Finding>,
-    pub notices: Vec<String>,
-    pub has_syntax_errors: bool,
-}
-
-/// A finding before the diff and the suppressions have had their say.
-struct Candidate<'a> {
-    rule: &'a str,
+struct EnabledRule {
+    rule: &'static Rule,
     severity: Severity,
-    message: Option<&'a str>,
-    line: u32,
-    bytes: Range<usize>,
-    /// The lines that, when added, make it new.
-    causes: Vec<u32>,
-    /// Its code, apart from layout.
-    code: String,
-    /// A node on its line, to say which test it is in.
-    node: Option<Node<'a>>,
+    /// The searcher for the rule's keywords, which is built when the first file needs it.
+    keywords: OnceLock<Option<AhoCorasick>>,
 }
 
-struct File<'a> {
-    path: &'a str,
-    text: &'a str,
-    is_added: &'a dyn Fn(Range<u32>) -> bool,
+impl EnabledRule {
+    fn could_match(&self, text: &str) -> bool {
+        let build = || AhoCorasick::builder().ascii_case_insensitive(true).build(self.rule.keywords).ok();
+        self.keywords.get_or_init(build).as_ref().is_none_or(|keywords| keywords.is_match(text))
+    }
 }
 
 impl Detector {
     pub fn new(settings: &ScanSettings) -> Result<Self> {
-        let custom = &settings.custom_rules;
-        if let Some((_, rule)) = custom
-            .iter()
-            .enumerate()
-            .find(|(at, rule)| is_built_in(&rule.id) || custom[..*at].iter().any(|it| it.id == rule.id))
-        {
-            bail!("{}: there are two rules named `{}`. Give yours another id", config::PATH, rule.id);
+        check_rule_ids(settings)?;
+        let mut detector = Self { settings: settings.clone(), rules: Vec::new(), custom_rules: Vec::new() };
+        if !settings.enabled {
+            return Ok(detector);
         }
-        if let Some(id) = settings.rules.keys().find(|id| !is_built_in(id) && custom.iter().all(|rule| rule.id != **id))
-        {
-            bail!("{}: scan.rules names `{id}`, which is no rule. `flakelab rules` lists them", config::PATH);
+        for rule in RULES {
+            let setting = settings.rules.get(rule.id).copied().unwrap_or(RuleSetting::Switch(rule.is_on_by_default));
+            if let Some(severity) = severity_if_on(setting, rule.severity) {
+                detector.rules.push(EnabledRule { rule, severity, keywords: OnceLock::new() });
+            }
         }
-        let in_force = |id: &str, by_default, severity| match settings.rules.get(id) {
-            _ if !settings.enabled => None,
-            None => Some(severity).filter(|_| by_default),
-            Some(RuleSetting::Switch(on)) => on.then_some(severity),
-            Some(RuleSetting::Severity(chosen)) => Some(*chosen),
-        };
-        Ok(Self {
-            rules: RULES
-                .iter()
-                .filter_map(|rule| Some((rule, in_force(rule.id, rule.by_default, rule.severity)?, OnceLock::new())))
-                .collect(),
-            custom: custom
-                .iter()
-                .filter_map(|rule| {
-                    Some(CustomRule { severity: in_force(&rule.id, true, rule.severity)?, ..rule.clone() })
-                })
-                .collect(),
-            settings: settings.clone(),
-        })
+        for rule in &settings.custom_rules {
+            let setting = settings.rules.get(&rule.id).copied().unwrap_or(RuleSetting::Switch(true));
+            if let Some(severity) = severity_if_on(setting, rule.severity) {
+                detector.custom_rules.push(CustomRule { severity, ..rule.clone() });
+            }
+        }
+        Ok(detector)
     }
 
-    /// A rule's severity, if it is on.
-    pub fn severity(&self, id: &str) -> Option<Severity> {
-        let built_in = self.rules.iter().map(|(rule, severity, _)| (rule.id, *severity));
-        built_in
-            .chain(self.custom.iter().map(|rule| (&*rule.id, rule.severity)))
-            .find(|(it, _)| *it == id)
-            .map(|(_, severity)| severity)
-    }
-
-    fn test_code(&self, path: &str) -> TestCode {
-        match lang::of(path) {
-            _ if self.settings.test_paths.matches(path) => TestCode::Whole,
-            Some(language) => (language.test_code)(path),
-            None => TestCode::None,
+    /// A rule's severity, if the rule is on.
+    pub fn severity(&self, rule_id: &str) -> Option<Severity> {
+        if let Some(enabled) = self.rules.iter().find(|enabled| enabled.rule.id == rule_id) {
+            return Some(enabled.severity);
         }
-    }
-
-    fn custom_rules<'a>(&'a self, path: &'a str) -> impl Iterator<Item = &'a CustomRule> {
-        self.custom.iter().filter(move |rule| {
-            if rule.paths.is_empty() { self.test_code(path) != TestCode::None } else { rule.paths.matches(path) }
-        })
+        self.custom_rules.iter().find(|rule| rule.id == rule_id).map(|rule| rule.severity)
     }
 
     /// Whether a file may hold tests that can be listed, going by its path.
     pub fn may_hold_tests(&self, path: &str) -> bool {
-        lang::of(path).is_some() && self.test_code(path) != TestCode::None
+        lang::is_source(path) && self.test_code(path) != TestCode::None
     }
 
     /// Whether any rule could find anything in a file, going by its path.
     pub fn wants(&self, path: &str) -> bool {
         self.settings.enabled
-            && (self.may_hold_tests(path) || self.custom_rules(path).next().is_some())
+            && (self.may_hold_tests(path) || self.custom_rules_for(path).next().is_some())
             && !self.settings.exclude.matches(path)
     }
 
-    /// The findings that the `is_added` lines bring.
+    /// The findings that the added lines of a file bring. `is_added` says whether any line of a range is added.
     pub fn scan(&self, path: &str, text: &str, is_added: &dyn Fn(Range<u32>) -> bool) -> Findings {
-        let (file, test_code) = (File { path, text, is_added }, self.test_code(path));
-        // A bundle among the fixtures is nobody's test code.
-        let is_minified = text.len() > 500 * (memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1);
-        let has_tests = (test_code == TestCode::Whole || (test_code == TestCode::Marked && text.contains("test")))
-            && !(is_minified && path.ends_with("js"));
-        let rules = self.rules.iter().filter(|(rule, _, tokens)| {
-            let tokens =
-                || tokens.get_or_init(|| AhoCorasick::builder().ascii_case_insensitive(true).build(rule.tokens).ok());
-            has_tests && tokens().as_ref().is_none_or(|tokens| tokens.is_match(text))
-        });
-        let rules: Vec<_> = rules.map(|(rule, severity, _)| (*rule, *severity)).collect();
-        let forbidden = self.forbidden_lines(path, text);
-        match lang::of(path) {
-            _ if rules.is_empty() && forbidden.is_empty() => Findings::default(),
-            None => self.conclude(&file, None, None, forbidden),
-            Some(language) => with_tree(language, text, |tree| {
-                let unit = Unit::new(language, tree.root()).with_calls();
-                let is_test_code = |node| test_code == TestCode::Whole || (language.is_marked)(node);
-                let mut candidates = self.hits(&unit, &rules);
-                candidates.retain(|it| it.node.is_some_and(is_test_code));
-                for line in forbidden {
-                    let node = unit.root.subtree().rfind(|it| it.bytes().contains(&line.bytes.start));
-                    let is_anywhere = self.custom.iter().any(|rule| rule.id == line.rule && !rule.paths.is_empty());
-                    candidates.extend(
-                        (is_anywhere || is_test_code(node.unwrap_or(unit.root))).then_some(Candidate { node, ..line }),
-                    );
-                }
-                self.conclude(&file, Some(&unit), Some(&tree.comments), candidates)
-            }),
+        let rules = self.rules_that_could_match(path, text);
+        let forbidden_lines: Vec<Candidate> =
+            self.custom_rules_for(path).flat_map(|rule| Candidate::forbidden_by(rule, text)).collect();
+        // Parsing is most of the cost of a scan, and most files are spared it here.
+        if rules.is_empty() && forbidden_lines.is_empty() {
+            return Findings::default();
         }
+
+        let is_rule = |id: &str| is_known_rule(&self.settings, id);
+        let Some(language) = lang::of(path) else {
+            return ScannedFile { path, text, is_added, parsed: None }.findings(forbidden_lines, is_rule);
+        };
+        let Some(tree) = language.parse(text) else { return Findings::default() };
+        let file = SourceFile::new(language, &tree);
+
+        let mut candidates = self.run_rules(&rules, &file);
+        for line in forbidden_lines {
+            candidates.push(Candidate { node: innermost_node_at(file.root, line.bytes.start), ..line });
+        }
+        if self.test_code(path) != TestCode::Whole {
+            candidates.retain(|candidate| counts_among_production_code(&file, candidate));
+        }
+        ScannedFile { path, text, is_added, parsed: Some(&file) }.findings(candidates, is_rule)
     }
 
-    fn hits<'a>(&self, unit: &Unit<'a>, rules: &[(&'static Rule, Severity)]) -> Vec<Candidate<'a>> {
+    fn test_code(&self, path: &str) -> TestCode {
+        if self.settings.test_paths.matches(path) {
+            return TestCode::Whole;
+        }
+        lang::of(path).map_or(TestCode::None, |language| language.test_code(path))
+    }
+
+    fn custom_rules_for(&self, path: &str) -> impl Iterator<Item = &CustomRule> {
+        self.custom_rules.iter().filter(move |rule| {
+            if rule.paths.is_empty() { self.test_code(path) != TestCode::None } else { rule.paths.matches(path) }
+        })
+    }
+
+    fn rules_that_could_match(&self, path: &str, text: &str) -> Vec<&EnabledRule> {
+        let test_code = self.test_code(path);
+        if test_code == TestCode::None || test_code.is_ruled_out_by(text) || is_minified_bundle(path, text) {
+            return Vec::new();
+        }
+        self.rules.iter().filter(|rule| rule.could_match(text)).collect()
+    }
+
+    fn run_rules<'a>(&self, rules: &[&EnabledRule], file: &SourceFile<'a>) -> Vec<Candidate<'a>> {
         let options = Options { mock_threshold: self.settings.mock_threshold.get() };
-        let hits = rules.iter().flat_map(|&(rule, severity)| {
-            (rule.check)(unit, &options).into_iter().map(move |hit| (rule, severity, hit))
-        });
-        let candidates = hits.filter(|(.., hit)| is_sure(unit, hit.node)).map(|(rule, severity, hit)| {
-            let leaves = hit.node.subtree().filter(|it| {
-                it.is(Role::Text) || (it.first().is_none() && matches!(it.role(), Role::Name | Role::Number))
-            });
-            Candidate {
-                rule: rule.id,
-                severity: if hit.minor { severity.min(Severity::Low) } else { severity },
-                message: None,
-                line: hit.node.line(),
-                bytes: hit.node.bytes(),
-                causes: hit.causes.iter().map(|it| it.line()).collect(),
-                code: leaves
-                    .map(|it| if it.is(Role::Text) { it.unquoted() } else { it.text() })
-                    .collect::<Vec<_>>()
-                    .join(" "),
-                node: Some(hit.node),
-            }
-        });
-        candidates.collect()
-    }
-
-    fn forbidden_lines<'a>(&'a self, path: &'a str, text: &'a str) -> Vec<Candidate<'a>> {
-        let mut found = Vec::new();
-        for rule in self.custom_rules(path) {
-            let mut start = 0;
-            for (content, line) in text.split_inclusive('\n').zip(1..) {
-                // A marker's reason may well name what is forbidden.
-                let is_marker = content
-                    .trim_start()
-                    .trim_start_matches(['/', '#', '-', '*', ' ', '<', '!'])
-                    .starts_with("flakelab-ignore");
-                found.extend(rule.find(content.trim_end_matches(['\r', '\n'])).filter(|_| !is_marker).map(|span| {
-                    Candidate {
-                        rule: &rule.id,
-                        severity: rule.severity,
-                        message: Some(&rule.message),
-                        line,
-                        bytes: start + span.start..start + span.end,
-                        causes: Vec::new(),
-                        code: content.split_whitespace().collect(),
-                        node: None,
-                    }
-                }));
-                start += content.len();
+        let mut candidates = Vec::new();
+        for enabled in rules {
+            for hit in (enabled.rule.check)(file, &options) {
+                candidates.extend(Candidate::from_hit(file, enabled.rule.id, enabled.severity, hit));
             }
         }
-        found
-    }
-
-    fn conclude<'a>(
-        &self,
-        file: &File,
-        unit: Option<&Unit<'a>>,
-        comments: Option<&[Range<usize>]>,
-        mut candidates: Vec<Candidate<'a>>,
-    ) -> Findings {
-        let is_rule = |id: &str| is_built_in(id) || self.settings.custom_rules.iter().any(|rule| rule.id == id);
-        let suppressions = Suppressions::find(file.text, comments, is_rule);
-        let is_added = |line: u32| (file.is_added)(line..line + 1);
-        let is_new = |it: &Candidate| is_added(it.line) || it.causes.iter().any(|&line| is_added(line));
-        candidates.sort_by_key(|it| (it.line, it.rule, it.bytes.start));
-        candidates.dedup_by_key(|it| (it.line, it.rule));
-        // Look-alikes are numbered with the old ones first, so that a new one never inherits a fingerprint.
-        candidates.sort_by_cached_key(is_new);
-        let mut seen: HashMap<String, u32> = HashMap::new();
-        let mut findings = Vec::new();
-        for candidate in candidates {
-            let place = unit.zip(candidate.node);
-            let identity = format!(
-                "{}\n{}\n{}",
-                candidate.rule,
-                place.map(|(unit, node)| owner(unit, node, file.path)).unwrap_or_default(),
-                candidate.code
-            );
-            let occurrence = *seen.entry(identity.clone()).and_modify(|count| *count += 1).or_default();
-            if !is_new(&candidate) {
-                continue;
-            }
-            let Candidate { rule, severity, message, line, bytes, .. } = candidate;
-            let start = file.text[..bytes.start].rfind('\n').map_or(0, |at| at + 1);
-            let code = file.text[start..].lines().next().unwrap_or_default();
-            let test = place.and_then(|(unit, node)| Some((unit, unit.test_around(node)?)));
-            findings.push(Finding {
-                rule: rule.into(),
-                severity,
-                message: message.map(Into::into),
-                file: file.path.into(),
-                line,
-                code: code.into(),
-                span: code.len().min(bytes.start - start)..code.len().min(bytes.end - start),
-                test: test.map(|(unit, test)| TestId::new(file.path, &unit.full_name(test))),
-                test_name: test.map(|(unit, test)| unit.short_name(test)),
-                fingerprint: blake3::hash(format!("{identity}\n{occurrence}").as_bytes()).to_hex()[..32].to_owned(),
-                hidden: suppressions.reason(rule, severity, line).map(|reason| Hidden::Suppressed(reason.into())),
-            });
-        }
-        findings.sort_by(|a, b| (a.line, &a.rule).cmp(&(b.line, &b.rule)));
-        let faults = suppressions.faults.iter().filter(|(line, _)| is_added(*line) || is_added(line + 1));
-        let notices = faults.map(|(line, fault)| format!("{}:{line}: {fault}", file.path)).collect();
-        Findings { findings, notices, has_syntax_errors: unit.is_some_and(|unit| unit.root.is_broken()) }
+        candidates
     }
 }
 
-/// In mid-edit the parser guesses, and a half-closed string or loop can make anything look like a finding.
-fn is_sure<'a>(unit: &Unit<'a>, node: Node<'a>) -> bool {
-    let around = unit.test_around(node).map(|test| test.node).or(node.function()).unwrap_or(unit.root);
-    let is_run = unit.scopes_around(node).all(|scope| scope.kind != ScopeKind::NotRun);
-    is_run && !around.is_broken() && node.ancestors().all(|it| !it.is(Role::Error))
+fn check_rule_ids(settings: &ScanSettings) -> Result<()> {
+    let mut seen = HashSet::new();
+    for rule in &settings.custom_rules {
+        if is_built_in(&rule.id) || !seen.insert(&rule.id) {
+            bail!("{}: there are two rules named `{}`. Give yours another id", config::PATH, rule.id);
+        }
+    }
+    if let Some(id) = settings.rules.keys().find(|id| !is_known_rule(settings, id)) {
+        bail!("{}: scan.rules names `{id}`, which is no rule. `flakelab rules` lists them", config::PATH);
+    }
+    Ok(())
 }
 
-/// The test or helper that holds a node, without a class that is named after the file and renamed with it.
-fn owner<'a>(unit: &Unit<'a>, node: Node<'a>, path: &str) -> String {
-    let stem = path.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or_default();
-    match unit.test_around(node).map(|test| unit.full_name(test)) {
-        Some(name) => name.strip_prefix(&format!("{stem}::")).unwrap_or(&name).into(),
-        None => node
-            .ancestors()
-            .find_map(|it| it.field("name").filter(|_| it.is(Role::Function)))
-            .map_or("", Node::text)
-            .into(),
+/// Whether a rule of this ID exists, on or off.
+fn is_known_rule(settings: &ScanSettings, id: &str) -> bool {
+    is_built_in(id) || settings.custom_rules.iter().any(|rule| rule.id == id)
+}
+
+fn severity_if_on(setting: RuleSetting, usual: Severity) -> Option<Severity> {
+    match setting {
+        RuleSetting::Switch(is_on) => is_on.then_some(usual),
+        RuleSetting::Severity(chosen) => Some(chosen),
     }
+}
+
+/// A bundle among the fixtures is nobody's test code.
+fn is_minified_bundle(path: &str, text: &str) -> bool {
+    let lines = || memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1;
+    path.ends_with("js") && text.len() > MINIFIED_LINE_BYTES * lines()
+}
+
+fn innermost_node_at(root: Node, offset: usize) -> Option<Node> {
+    root.subtree().rfind(|node| node.bytes().contains(&offset))
+}
+
+/// In a file that is not all test code, a candidate counts only if it is in a part that is marked as a test, or if a
+/// team's own rule names the file.
+fn counts_among_production_code<'a>(file: &SourceFile<'a>, candidate: &Candidate<'a>) -> bool {
+    let rule_names_file = candidate.custom_rule.is_some_and(|rule| !rule.paths.is_empty());
+    rule_names_file || file.language.is_marked_as_test(candidate.node.unwrap_or(file.root))
 }

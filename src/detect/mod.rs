@@ -1,71 +1,34 @@
-//! Risky test code, found in syntax trees. Nothing here runs anything or reads a file.
+//! Finds risky test code, and the tests themselves, in source text. Nothing here runs anything or reads a file.
+//!
+//! Each of these modules uses only those before it:
+//!
+//! 1. `syntax` parses a file, and gives each node a role that is the same in every language.
+//! 2. `semantics` resolves names, spells each call as a dotted path, and knows which test a node is in.
+//! 3. `lang` has one file for each language, which tells the first two what they need to know about it.
+//! 4. `source_file` puts those three together for one file.
+//! 5. `rules` has one file for each rule. A rule is written once, for all languages.
+//! 6. `detector` runs the rules, and `findings` turns what they flag into findings with fingerprints.
 
-mod control;
+mod candidate;
 mod detector;
+mod findings;
 mod highlight;
+mod insertion;
 mod lang;
 mod rules;
-mod suppress;
-mod tree;
-mod unit;
+mod semantics;
+mod source_file;
+mod suppressions;
+mod syntax;
+mod test_sites;
 
 #[cfg(test)]
 mod tests;
 
-pub use detector::{Detector, Findings};
+pub use detector::Detector;
+pub use findings::Findings;
 pub use highlight::highlight;
-pub use rules::{Example, RULES};
-pub use suppress::insertions;
-
-use crate::model::TestId;
-use lang::{Grammar, Language, TestCode};
-use std::cell::RefCell;
-use std::ops::RangeInclusive;
-use tree::Tree;
-use unit::Unit;
-
-/// A test as the source defines it.
-#[derive(Clone, Debug, PartialEq)]
-pub struct TestSite {
-    pub id: TestId,
-    /// The line that names it, and all of its lines.
-    pub line: u32,
-    pub lines: RangeInclusive<u32>,
-}
-
-fn parse(grammar: &Grammar, text: &str) -> Option<tree_sitter::Tree> {
-    thread_local! {
-        static PARSER: RefCell<tree_sitter::Parser> = RefCell::default();
-    }
-    PARSER.with_borrow_mut(|parser| parser.set_language(&grammar.language).ok().and_then(|()| parser.parse(text, None)))
-}
-
-fn with_tree<T: Default>(language: &'static Language, text: &str, work: impl FnOnce(&Tree) -> T) -> T {
-    let parsed = parse(language.grammar(), &(language.prepare)(text));
-    parsed.map(|parsed| work(&Tree::new(text, language.grammar(), &parsed))).unwrap_or_default()
-}
-
-pub fn tests_in(path: &str, text: &str) -> Vec<TestSite> {
-    let Some(language) = lang::of(path).filter(|it| (it.test_code)(path) != TestCode::Marked || text.contains("test"))
-    else {
-        return Vec::new();
-    };
-    with_tree(language, text, |tree| {
-        let unit = Unit::new(language, tree.root());
-        let sites = unit.tests().map(|test| TestSite {
-            id: TestId::new(path, &unit.full_name(test)),
-            line: test.name_node.line(),
-            lines: test.node.line()..=test.node.last_line(),
-        });
-        sites.collect()
-    })
-}
-
-/// Whether a path names a file in one of the languages.
-pub fn is_source(path: &str) -> bool {
-    lang::of(path).is_some()
-}
-
-pub fn is_built_in(rule: &str) -> bool {
-    RULES.iter().any(|it| it.id == rule)
-}
+pub use insertion::insertions;
+pub use lang::is_source;
+pub use rules::{Example, RULES, is_built_in};
+pub use test_sites::{TestSite, tests_in};

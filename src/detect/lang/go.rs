@@ -1,150 +1,226 @@
-use super::{Language, Scope, ScopeKind, Words, is_under, listed_delay, whole_if};
-use crate::detect::tree::{Node, Role};
-use crate::detect::unit::{Call, Imports, Unit};
+//! Go, with the `testing` package, testify and Gomega.
 
-pub static GO: Language = Language {
-    roles: &[
-        (Role::Name, "identifier field_identifier package_identifier type_identifier"),
-        (Role::Member, "selector_expression qualified_type"),
-        (Role::Wrapper, "parenthesized_expression expression_list literal_element"),
-        (Role::Call, "call_expression"),
-        (Role::Arguments, "argument_list"),
-        (Role::Function, "function_declaration method_declaration func_literal"),
-        (Role::Parameters, "parameter_list"),
-        (Role::Block, "block"),
-        (Role::Assign, "short_var_declaration assignment_statement var_spec const_spec"),
-        (Role::For, "for_statement"),
-        (Role::Exit, "break_statement return_statement goto_statement"),
-        (Role::If, "if_statement"),
-        (Role::Binary, "binary_expression"),
-        (Role::Unary, "unary_expression"),
-        (Role::Text, "interpreted_string_literal raw_string_literal rune_literal"),
-        (Role::Number, "int_literal float_literal"),
-    ],
-    words: &Words {
-        sleeps: &["time.Sleep"],
-        races: &["*.Eventually*", "Eventually", "wait.Poll*", "retry.*", "backoff.Retry*", "*.Never"],
-        fake_timers: &["synctest.Test", "synctest.Run"],
-        timer_advances: &["synctest.Wait"],
-        draws: &["rand.*"],
-        not_draws: &["rand.New*", "rand.Seed"],
-        generators: &["rand.NewSource", "rand.NewPCG"],
-        seeds: &["rand.Seed"],
-        wall_clocks: &["time.Now"],
-        elapsed: &["time.Since"],
-        assertions: &[
-            "assert.*",
-            "require.*",
-            "*.Require().*",
-            "*.Assert().*",
-            "s.Equal*",
-            "s.Less*",
-            "s.Greater*",
-            "s.Within*",
-            "s.InDelta",
-            "s.True",
-            "s.False",
-            "suite.*",
-            "is.*",
-            "*Expect()*",
-            "gomega.Expect",
-        ],
-        mocks: &["*.EXPECT", "*.On", "*NewMock*", "mocks.New*"],
-        global_writes: &["os.Setenv"],
-        ..Words::NONE
-    },
-    shadowable: &["rand", "time"],
-    test_code: |path| whole_if(path.ends_with("_test.go") && !is_under(path, &["testdata", "vendor"])),
-    import,
-    scope,
-    delay,
-    fails_test,
-    separator: "/",
-    ..Language::new(&["go"], || tree_sitter_go::LANGUAGE.into())
-};
+use super::language::{Language, TestCode, known_sleep_length};
+use super::paths::is_under;
+use crate::detect::semantics::{Call, Calls, Imports, KnownNames, Names, Patterns, Scope, ScopeKind};
+use crate::detect::syntax::{Grammar, Node, Role};
+use std::sync::LazyLock;
 
-fn import(node: Node, imports: &mut Imports) {
-    if node.kind() != "import_spec" {
-        return;
+/// The methods of `testing.T` that fail a test.
+const FAILURES: Patterns = &["*.Fatal", "*.Fatalf", "*.Error", "*.Errorf", "*.Fail", "*.FailNow", "*.Failf"];
+
+pub struct Go;
+
+impl Language for Go {
+    fn extensions(&self) -> &'static [&'static str] {
+        &["go"]
     }
-    let path = node.field("path").map_or("", Node::unquoted);
-    let is_version = |part: &&str| part.strip_prefix('v').is_some_and(|number| number.parse::<u32>().is_ok());
-    let package = path.rsplit('/').find(|part| !is_version(part)).unwrap_or(path);
-    // Other packages share these names, `crypto/rand` above all.
-    let is_standard = matches!(path, "time" | "math/rand" | "math/rand/v2" | "golang.org/x/exp/rand");
-    let full = if matches!(package, "rand" | "time") && !is_standard { path } else { package };
-    match node.field_text("name") {
-        "." => imports.wildcards.push(full.into()),
-        "" => imports.add(package, full),
-        alias => imports.add(alias, full),
+
+    fn grammar(&self) -> &'static Grammar {
+        &GRAMMAR
+    }
+
+    fn known_names(&self) -> &'static KnownNames {
+        &KNOWN_NAMES
+    }
+
+    fn line_comment(&self) -> &'static str {
+        "//"
+    }
+
+    fn test_code(&self, path: &str) -> TestCode {
+        TestCode::whole_if(path.ends_with("_test.go") && !is_under(path, &["testdata", "vendor"]))
+    }
+
+    fn read_import(&self, node: Node, imports: &mut Imports) {
+        if node.kind() != "import_spec" {
+            return;
+        }
+        let path = node.field("path").map_or("", Node::unquoted);
+        let package = path.rsplit('/').find(|part| !is_major_version(part)).unwrap_or(path);
+        // Other packages share the names `rand` and `time`, `crypto/rand` above all. Those go by their whole paths.
+        let is_namesake = matches!(package, "rand" | "time")
+            && !matches!(path, "time" | "math/rand" | "math/rand/v2" | "golang.org/x/exp/rand");
+        let known_as = if is_namesake { path } else { package };
+        match node.field_text("name") {
+            "." => imports.add_wildcard(known_as),
+            "" => imports.add(package, known_as),
+            alias => imports.add(alias, known_as),
+        }
+    }
+
+    fn scope<'a>(&self, _names: &Names<'a>, node: Node<'a>) -> Option<Scope<'a>> {
+        match node.role() {
+            Role::Call => subtest_scope(node),
+            Role::Function => function_scope(node),
+            _ => None,
+        }
+    }
+
+    fn name_separator(&self) -> &'static str {
+        "/"
+    }
+
+    fn sleep_length<'a>(&self, _names: &Names<'a>, _calls: &Calls<'a>, call: &Call<'a>) -> Option<Node<'a>> {
+        // `<-time.After(d)` is a sleep when it is a statement by itself. In a `select` it is a timeout.
+        if call.path == "time.After"
+            && let Some(receive) = call.node.parent().filter(|parent| parent.is(Role::Unary))
+            && receive.has_parent_of_kind("expression_statement")
+        {
+            return call.node.first_argument();
+        }
+        known_sleep_length(&KNOWN_NAMES, call)
+    }
+
+    fn fails_test<'a>(&self, calls: &Calls<'a>, if_statement: Node<'a>) -> bool {
+        let Some(body) = if_statement.field("consequence") else { return false };
+        calls.within(body).any(|call| {
+            // `err.Error()` matches too, but is never a statement by itself.
+            call.matches(FAILURES)
+                && call.node.has_parent_of_kind("expression_statement")
+                && call.node.ancestors().find(|ancestor| ancestor.is(Role::If)) == Some(if_statement)
+        })
     }
 }
 
-/// `TestX`, but not `Testify`.
-fn is_named(name: &str, prefix: &str) -> bool {
-    name.strip_prefix(prefix).is_some_and(|rest| !rest.starts_with(char::is_lowercase))
+/// Whether a part of an import path is like the `v2` in `math/rand/v2`.
+fn is_major_version(part: &str) -> bool {
+    part.strip_prefix('v').is_some_and(|number| number.parse::<u32>().is_ok())
 }
 
-fn scope<'a>(unit: &Unit<'a>, node: Node<'a>) -> Option<Scope<'a>> {
-    if node.is(Role::Call) {
-        return subtest(node);
-    }
-    let name = node.field("name").filter(|_| node.is(Role::Function))?;
-    let kind = match name.text() {
-        "TestMain" | "init" | "SetupTest" | "SetupSuite" => ScopeKind::Setup,
-        "TearDownTest" | "TearDownSuite" => ScopeKind::Teardown,
-        name if is_named(name, "Benchmark") || node.field_text("parameters").contains("testing.B") => ScopeKind::NotRun,
-        name if is_named(name, "Test") || is_named(name, "Example") || is_named(name, "Fuzz") => ScopeKind::Test,
-        _ => return None,
-    };
-    let mut scope = Scope::named(kind, node, name)?;
-    // A suite's method runs as a subtest of the function that starts the suite.
-    if let (ScopeKind::Test, Some(receiver)) = (kind, node.field("receiver")) {
-        let suite = receiver.subtree().find(|it| it.kind() == "type_identifier")?.text();
-        let starts = |it: &Node| {
-            it.kind() == "function_declaration"
-                && is_named(it.field_text("name"), "Test")
-                && it.subtree().any(|it| it.text() == suite)
-        };
-        let starter =
-            unit.root.children().find(starts).map_or_else(|| format!("Test{suite}"), |it| it.field_text("name").into());
-        scope.name = format!("{starter}/{}", scope.name);
+/// Whether a name starts with a word, as `TestAdds` starts with `Test` and `Testify` does not.
+fn starts_with_word(name: &str, word: &str) -> bool {
+    name.strip_prefix(word).is_some_and(|rest| !rest.starts_with(char::is_lowercase))
+}
+
+fn function_scope(function: Node) -> Option<Scope> {
+    let mut scope = Scope::of_definition(function_kind(function)?, function)?;
+    // A method of a testify suite runs as a subtest of the function that starts the suite.
+    if scope.kind == ScopeKind::Test
+        && let Some(receiver) = function.field("receiver")
+    {
+        let suite_type = receiver.subtree().find(|node| node.kind() == "type_identifier")?;
+        scope.name = format!("{}/{}", suite_starter(suite_type), scope.name);
     }
     Some(scope)
 }
 
-/// A `t.Run` whose name is certain: a literal, with only such calls and no loop between it and its test.
-fn subtest(call: Node) -> Option<Scope> {
-    fn title(call: Node) -> Option<Node> {
-        let is_run = call.first()?.text().ends_with(".Run")
-            && call.arguments().nth(1)?.field_text("parameters").contains("testing.T");
-        call.arguments().next().filter(|title| is_run && title.is(Role::Text) && !title.text().contains('\\'))
+fn function_kind(function: Node) -> Option<ScopeKind> {
+    let name = function.field("name")?.text();
+    if matches!(name, "TestMain" | "init" | "SetupTest" | "SetupSuite") {
+        Some(ScopeKind::Setup)
+    } else if matches!(name, "TearDownTest" | "TearDownSuite") {
+        Some(ScopeKind::Teardown)
+    } else if starts_with_word(name, "Benchmark") || function.field_text("parameters").contains("testing.B") {
+        Some(ScopeKind::Benchmark)
+    } else if ["Test", "Example", "Fuzz"].iter().any(|word| starts_with_word(name, word)) {
+        Some(ScopeKind::Test)
+    } else {
+        None
     }
-    let name_node = title(call)?;
-    let is_certain = call.ancestors().all(|it| match it.kind() {
-        "func_literal" => it.passed_to().and_then(title).is_some(),
-        "function_declaration" => is_named(it.field_text("name"), "Test"),
-        kind => kind != "for_statement" && kind != "method_declaration",
-    });
-    is_certain.then(|| Scope {
-        kind: ScopeKind::Test,
-        node: call,
-        name: name_node.unquoted().replace(char::is_whitespace, "_"),
-        name_node,
-    })
 }
 
-fn delay<'a>(unit: &Unit<'a>, call: &Call<'a>) -> Option<Node<'a>> {
-    let mut around = call.node.ancestors();
-    let is_bare_receive =
-        call.path == "time.After" && around.next()?.is(Role::Unary) && around.next()?.kind() == "expression_statement";
-    if is_bare_receive { call.node.arguments().next() } else { listed_delay(unit, call) }
+fn is_test_function(node: Node) -> bool {
+    node.kind() == "function_declaration" && starts_with_word(node.field_text("name"), "Test")
 }
 
-fn fails_test<'a>(unit: &Unit<'a>, node: Node<'a>) -> bool {
-    let failures = ["*.Fatal", "*.Fatalf", "*.Error", "*.Errorf", "*.Fail", "*.FailNow", "*.Failf"];
-    let is_statement = |call: &Call| call.node.parent().is_some_and(|it| it.kind() == "expression_statement");
-    let is_direct = |call: &Call| call.node.ancestors().find(|it| it.is(Role::If)) == Some(node);
-    node.field("consequence")
-        .is_some_and(|body| unit.calls_in(body).any(|call| call.is(&failures) && is_statement(call) && is_direct(call)))
+/// The name of the test function that starts a suite. If that is in another file, the usual name is assumed.
+fn suite_starter(suite_type: Node) -> String {
+    let suite = suite_type.text();
+    let root = suite_type.ancestors().last().unwrap_or(suite_type);
+    let mut tests = root.children().filter(|node| is_test_function(*node));
+    match tests.find(|test| test.subtree().any(|node| node.text() == suite)) {
+        Some(starter) => starter.field_text("name").to_owned(),
+        None => format!("Test{suite}"),
+    }
 }
+
+/// The scope of a `t.Run` whose full name is certain. Any other subtest counts as part of the test around it.
+fn subtest_scope(call: Node) -> Option<Scope> {
+    let title = subtest_title(call)?;
+    if call.ancestors().any(makes_name_uncertain) {
+        return None;
+    }
+    let name = title.unquoted().replace(char::is_whitespace, "_");
+    Some(Scope { kind: ScopeKind::Test, node: call, name, name_node: title })
+}
+
+/// The title of a `t.Run`, if it is a literal without escapes.
+fn subtest_title(call: Node) -> Option<Node> {
+    if !call.first_child()?.text().ends_with(".Run") {
+        return None;
+    }
+    let mut arguments = call.arguments();
+    let title = arguments.next()?;
+    let body = arguments.next()?;
+    let is_plain_literal = title.is(Role::String) && !title.text().contains('\\');
+    (is_plain_literal && body.field_text("parameters").contains("testing.T")).then_some(title)
+}
+
+/// A subtest's name is certain only if there is no loop around it, and nothing but such subtests and a test function.
+fn makes_name_uncertain(ancestor: Node) -> bool {
+    match ancestor.kind() {
+        "func_literal" => ancestor.passed_to().and_then(subtest_title).is_none(),
+        "function_declaration" => !is_test_function(ancestor),
+        "for_statement" | "method_declaration" => true,
+        _ => false,
+    }
+}
+
+static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_go::LANGUAGE, role_of));
+
+fn role_of(kind: &str) -> Role {
+    match kind {
+        "identifier" | "field_identifier" | "package_identifier" | "type_identifier" => Role::Name,
+        "selector_expression" | "qualified_type" => Role::Member,
+        "parenthesized_expression" | "expression_list" | "literal_element" => Role::Wrapper,
+        "call_expression" => Role::Call,
+        "argument_list" => Role::Arguments,
+        "function_declaration" | "method_declaration" | "func_literal" => Role::Function,
+        "parameter_list" => Role::Parameters,
+        "block" => Role::Block,
+        "short_var_declaration" | "assignment_statement" | "var_spec" | "const_spec" => Role::Assignment,
+        "for_statement" => Role::For,
+        "break_statement" | "return_statement" | "goto_statement" => Role::Jump,
+        "if_statement" => Role::If,
+        "binary_expression" => Role::Binary,
+        "unary_expression" => Role::Unary,
+        "interpreted_string_literal" | "raw_string_literal" | "rune_literal" => Role::String,
+        "int_literal" | "float_literal" => Role::Number,
+        _ => Role::Other,
+    }
+}
+
+static KNOWN_NAMES: KnownNames = KnownNames {
+    sleeps: &["time.Sleep"],
+    races_and_retries: &["*.Eventually*", "Eventually", "wait.Poll*", "retry.*", "backoff.Retry*", "*.Never"],
+    fake_timers: &["synctest.Test", "synctest.Run"],
+    timer_advances: &["synctest.Wait"],
+    random_draws: &["rand.*"],
+    not_random_draws: &["rand.New*", "rand.Seed"],
+    random_generators: &["rand.NewSource", "rand.NewPCG"],
+    seeds: &["rand.Seed"],
+    wall_clocks: &["time.Now"],
+    elapsed_times: &["time.Since"],
+    assertions: &[
+        "assert.*",
+        "require.*",
+        "*.Require().*",
+        "*.Assert().*",
+        "s.Equal*",
+        "s.Less*",
+        "s.Greater*",
+        "s.Within*",
+        "s.InDelta",
+        "s.True",
+        "s.False",
+        "suite.*",
+        "is.*",
+        "*Expect()*",
+        "gomega.Expect",
+    ],
+    mocks: &["*.EXPECT", "*.On", "*NewMock*", "mocks.New*"],
+    global_writes: &["os.Setenv"],
+    shadowable: &["rand", "time"],
+    ..KnownNames::NONE
+};

@@ -1,96 +1,123 @@
-use super::{Language, Scope, ScopeKind, Words, java};
-use crate::detect::tree::{Node, Role};
-use crate::detect::unit::{Imports, Unit};
+//! Kotlin, with JUnit, kotlin.test and coroutines.
 
-pub static KOTLIN: Language = Language {
-    roles: &[
-        (Role::Name, "identifier"),
-        (Role::Member, "navigation_expression"),
-        (Role::Wrapper, "parenthesized_expression value_argument variable_declaration"),
-        (Role::Call, "call_expression"),
-        (Role::Arguments, "value_arguments"),
-        (Role::Function, "function_declaration annotated_lambda anonymous_function"),
-        (Role::Parameters, "function_value_parameters lambda_parameters"),
-        (Role::Block, "block lambda_literal"),
-        (Role::Assign, "property_declaration assignment"),
-        (Role::For, "for_statement"),
-        (Role::While, "while_statement do_while_statement"),
-        (Role::Exit, "return_expression"),
-        (Role::If, "if_expression"),
-        (Role::Binary, "binary_expression"),
-        (Role::Unary, "unary_expression"),
-        (Role::Annotation, "annotation"),
-        (Role::Text, "string_literal multiline_string_literal character_literal"),
-        (Role::Number, "number_literal float_literal"),
-        (Role::Noise, "type_arguments string_content escape_sequence"),
-    ],
-    words: &Words {
-        sleeps: &[
-            "Thread.sleep",
-            "*TimeUnit.*.sleep",
-            "*SECONDS.sleep",
-            "SystemClock.sleep",
-            "delay",
-            "kotlinx.coroutines.delay",
-        ],
-        fake_timers: &["*runTest", "*runBlockingTest"],
-        timer_advances: &["*advanceTimeBy", "*advanceUntilIdle"],
-        draws: &[
-            "Math.random",
-            "ThreadLocalRandom.current",
-            "Random.next*",
-            "kotlin.random.Random.next*",
-            "Random.Default.*",
-            "*.random",
-            "*.randomOrNull",
-            "*.shuffled",
-        ],
-        generators: &["Random", "java.util.Random"],
-        elapsed: &["*measureTimeMillis", "*measureTime", "*measureNanoTime", "*.elapsedNow"],
-        mocks: &[
-            "mock",
-            "spy",
-            "`when`",
-            "whenever",
-            "given",
-            "doReturn",
-            "doThrow",
-            "doAnswer",
-            "Mockito.*",
-            "mockk",
-            "spyk",
-            "every",
-            "coEvery",
-            "justRun",
-        ],
-        ..java::WORDS
-    },
-    shadowable: &["delay"],
-    test_code: java::test_code,
-    import,
-    scope,
-    ..Language::new(&["kt"], || tree_sitter_kotlin_ng::LANGUAGE.into())
-};
+use super::jvm;
+use super::language::{Language, TestCode};
+use crate::detect::semantics::{Imports, KnownNames, Names, Scope, ScopeKind};
+use crate::detect::syntax::{Grammar, Node, Role};
+use std::sync::LazyLock;
 
-/// Classes and top-level functions go by their simple names, so only an alias or a class's member needs an entry.
-fn import(node: Node, imports: &mut Imports) {
-    let Some(path) = node.first().filter(|_| node.kind() == "import").map(Node::text) else { return };
-    let alias = node.children().nth(1).map(Node::text);
-    let mut parts = path.rsplit('.');
-    let (name, owner) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
-    match alias {
-        _ if owner.starts_with(char::is_uppercase) => java::add_import(path, alias, imports),
-        Some(alias) => imports.add(alias, name),
-        None => {}
+pub struct Kotlin;
+
+impl Language for Kotlin {
+    fn extensions(&self) -> &'static [&'static str] {
+        &["kt"]
+    }
+
+    fn grammar(&self) -> &'static Grammar {
+        &GRAMMAR
+    }
+
+    fn known_names(&self) -> &'static KnownNames {
+        &KNOWN_NAMES
+    }
+
+    fn line_comment(&self) -> &'static str {
+        "//"
+    }
+
+    fn test_code(&self, path: &str) -> TestCode {
+        jvm::test_code(path)
+    }
+
+    /// Classes and top-level functions go by their simple names, so only a member or an alias needs an entry.
+    fn read_import(&self, node: Node, imports: &mut Imports) {
+        if node.kind() != "import" {
+            return;
+        }
+        let mut children = node.children().map(Node::text);
+        let Some(qualified_name) = children.next() else { return };
+        let alias = children.next();
+        let mut parts = qualified_name.rsplit('.');
+        let simple_name = parts.next().unwrap_or_default();
+        let is_member_of_class = parts.next().is_some_and(|owner| owner.starts_with(char::is_uppercase));
+        if is_member_of_class {
+            jvm::import_member(qualified_name, alias, imports);
+        } else if let Some(alias) = alias {
+            imports.add(alias, simple_name);
+        }
+    }
+
+    fn scope<'a>(&self, _names: &Names<'a>, node: Node<'a>) -> Option<Scope<'a>> {
+        let kind = match node.kind() {
+            "class_declaration" if node.enclosing_function().is_none() => ScopeKind::Group,
+            "function_declaration" => jvm::kind_by_annotation(node)?,
+            _ => return None,
+        };
+        // A name with spaces in it stands between backticks.
+        let name_node = node.field("name")?;
+        Some(Scope { kind, node, name: name_node.text().trim_matches('`').to_owned(), name_node })
     }
 }
 
-fn scope<'a>(_: &Unit<'a>, node: Node<'a>) -> Option<Scope<'a>> {
-    let kind = match node.kind() {
-        "class_declaration" if node.function().is_none() => ScopeKind::Group,
-        "function_declaration" => java::annotated_kind(node)?,
-        _ => return None,
-    };
-    let name_node = node.field("name")?;
-    Some(Scope { kind, node, name: name_node.text().trim_matches('`').into(), name_node })
+static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_kotlin_ng::LANGUAGE, role_of));
+
+fn role_of(kind: &str) -> Role {
+    match kind {
+        "identifier" => Role::Name,
+        "navigation_expression" => Role::Member,
+        "parenthesized_expression" | "value_argument" | "variable_declaration" => Role::Wrapper,
+        "call_expression" => Role::Call,
+        "value_arguments" => Role::Arguments,
+        "function_declaration" | "annotated_lambda" | "anonymous_function" => Role::Function,
+        "function_value_parameters" | "lambda_parameters" => Role::Parameters,
+        "block" | "lambda_literal" => Role::Block,
+        "property_declaration" | "assignment" => Role::Assignment,
+        "for_statement" => Role::For,
+        "while_statement" | "do_while_statement" => Role::While,
+        "return_expression" => Role::Jump,
+        "if_expression" => Role::If,
+        "binary_expression" => Role::Binary,
+        "unary_expression" => Role::Unary,
+        "annotation" => Role::Annotation,
+        "string_literal" | "multiline_string_literal" | "character_literal" => Role::String,
+        "number_literal" | "float_literal" => Role::Number,
+        "type_arguments" | "string_content" | "escape_sequence" => Role::Ignored,
+        _ => Role::Other,
+    }
 }
+
+static KNOWN_NAMES: KnownNames = KnownNames {
+    sleeps: &["Thread.sleep", "*SECONDS.sleep", "SystemClock.sleep", "delay", "kotlinx.coroutines.delay"],
+    fake_timers: &["*runTest", "*runBlockingTest"],
+    timer_advances: &["*advanceTimeBy", "*advanceUntilIdle"],
+    random_draws: &[
+        "Math.random",
+        "ThreadLocalRandom.current",
+        "Random.next*",
+        "kotlin.random.Random.next*",
+        "Random.Default.*",
+        "*.random",
+        "*.randomOrNull",
+        "*.shuffled",
+    ],
+    random_generators: &["Random", "java.util.Random"],
+    elapsed_times: &["*measureTimeMillis", "*measureTime", "*measureNanoTime", "*.elapsedNow"],
+    mocks: &[
+        "mock",
+        "spy",
+        "`when`",
+        "whenever",
+        "given",
+        "doReturn",
+        "doThrow",
+        "doAnswer",
+        "Mockito.*",
+        "mockk",
+        "spyk",
+        "every",
+        "coEvery",
+        "justRun",
+    ],
+    shadowable: &["delay"],
+    ..jvm::KNOWN_NAMES
+};

@@ -1,105 +1,145 @@
-use super::{Language, Scope, ScopeKind, Words, is_named_for_tests, is_under, whole_if};
-use crate::detect::tree::{Node, Role};
-use crate::detect::unit::{Imports, Unit};
+//! PHP, with PHPUnit and Pest.
 
-pub static PHP: Language = Language {
-    roles: &[
-        (Role::Name, "name variable_name"),
-        (Role::Member, "member_access_expression nullsafe_member_access_expression qualified_name"),
-        (Role::Wrapper, "parenthesized_expression argument"),
-        (
-            Role::Call,
-            "function_call_expression member_call_expression nullsafe_member_call_expression scoped_call_expression",
-        ),
-        (Role::New, "object_creation_expression"),
-        (Role::Arguments, "arguments"),
-        (Role::Function, "function_definition method_declaration anonymous_function arrow_function"),
-        (Role::Parameters, "formal_parameters"),
-        (Role::Block, "compound_statement"),
-        (Role::Assign, "assignment_expression"),
-        (Role::For, "for_statement foreach_statement"),
-        (Role::While, "while_statement do_statement"),
-        (Role::Exit, "break_statement return_statement"),
-        (Role::If, "if_statement"),
-        (Role::Binary, "binary_expression"),
-        (Role::Unary, "unary_op_expression"),
-        (Role::Annotation, "attribute_list"),
-        (Role::Text, "string encapsed_string heredoc nowdoc"),
-        (Role::Number, "integer float"),
-        // Classes go by their simple names.
-        (Role::Noise, "namespace_name string_content escape_sequence"),
-    ],
-    words: &Words {
-        sleeps: &["sleep", "usleep"],
-        races: &["retry", "*.waitUsing", "*.waitUntil"],
-        fake_timers: &["ClockMock.withClockMock"],
-        frozen_clocks: &["*.setTestNow", "*.travelTo", "*.freezeTime", "*.freezeSecond"],
-        draws: &["rand", "mt_rand", "array_rand", "shuffle", "str_shuffle", "lcg_value"],
-        seeds: &["srand", "mt_srand"],
-        wall_clocks: &[
-            "time",
-            "microtime",
-            "date",
-            "gmdate",
-            "new DateTime",
-            "new DateTimeImmutable",
-            "Carbon.now",
-            "Carbon.today",
-            "CarbonImmutable.now",
-            "now",
-            "today",
-        ],
-        monotonic_clocks: &["hrtime"],
-        assertions: &["*.assert*", "assert*", "expect*"],
-        mocks: &[
-            "*.createMock",
-            "*.createStub",
-            "*.getMockBuilder",
-            "*.prophesize",
-            "Mockery.mock",
-            "Mockery.spy",
-            "m.mock",
-            "m.spy",
-            "*.shouldReceive",
-            "*.expects",
-            "*.allows",
-            "*.willReturn*",
-        ],
-        global_writes: &["putenv"],
-        ..Words::NONE
-    },
-    shadowable: &["sleep", "time"],
-    test_code: |path| {
-        whole_if((is_named_for_tests(path) || is_under(path, &["test", "tests"])) && !is_under(path, &["vendor"]))
-    },
-    import,
-    scope,
-    ..Language::new(&["php"], || tree_sitter_php::LANGUAGE_PHP.into())
-};
+use super::language::{Language, TestCode};
+use super::paths::{is_test_class_file, is_under};
+use super::rspec_style;
+use crate::detect::semantics::{Imports, KnownNames, Names, Scope, ScopeKind};
+use crate::detect::syntax::{Grammar, Node, Role};
+use std::sync::LazyLock;
 
-fn import(node: Node, imports: &mut Imports) {
-    if node.kind() == "namespace_use_clause"
-        && let Some((name, alias)) = node.first().zip(node.field("alias"))
-    {
-        imports.add(alias.text(), name.text().rsplit('\\').next().unwrap_or_default());
+pub struct Php;
+
+impl Language for Php {
+    fn extensions(&self) -> &'static [&'static str] {
+        &["php"]
+    }
+
+    fn grammar(&self) -> &'static Grammar {
+        &GRAMMAR
+    }
+
+    fn known_names(&self) -> &'static KnownNames {
+        &KNOWN_NAMES
+    }
+
+    fn line_comment(&self) -> &'static str {
+        "//"
+    }
+
+    fn test_code(&self, path: &str) -> TestCode {
+        let is_test_file = is_test_class_file(path) || is_under(path, &["test", "tests"]);
+        TestCode::whole_if(is_test_file && !is_under(path, &["vendor"]))
+    }
+
+    /// Classes go by their simple names, without their namespaces, so only an alias needs an entry.
+    fn read_import(&self, node: Node, imports: &mut Imports) {
+        if node.kind() == "namespace_use_clause"
+            && let Some(qualified_name) = node.first_child()
+            && let Some(alias) = node.field("alias")
+        {
+            imports.add(alias.text(), qualified_name.text().rsplit('\\').next().unwrap_or_default());
+        }
+    }
+
+    fn scope<'a>(&self, names: &Names<'a>, node: Node<'a>) -> Option<Scope<'a>> {
+        match node.kind() {
+            "class_declaration" => Scope::of_definition(ScopeKind::Group, node),
+            "method_declaration" => Scope::of_definition(method_kind(node)?, node),
+            "function_call_expression" => rspec_style::scope(node, &names.callee(node)),
+            _ => None,
+        }
     }
 }
 
-fn scope<'a>(unit: &Unit<'a>, node: Node<'a>) -> Option<Scope<'a>> {
-    let kind = match (node.kind(), node.field_text("name")) {
-        ("class_declaration", _) => ScopeKind::Group,
-        ("method_declaration", name) if name.starts_with("setUp") => ScopeKind::Setup,
-        ("method_declaration", name) if name.starts_with("tearDown") => ScopeKind::Teardown,
-        ("method_declaration", name) => {
-            let docblock =
-                node.previous().or(node.parent().and_then(Node::previous)).map_or("", |before| before.gap_to(node));
-            let is_marked = docblock.split_whitespace().any(|word| word == "@test")
-                || node.field_text("attributes").contains("Test]");
-            Some(ScopeKind::Test).filter(|_| (name.starts_with("test") || is_marked) && node.function().is_none())?
-        }
-        // Pest.
-        ("function_call_expression", _) => return Scope::of_block(node, &unit.callee(node)),
-        _ => return None,
-    };
-    Scope::named(kind, node, node.field("name")?)
+fn method_kind(method: Node) -> Option<ScopeKind> {
+    let name = method.field_text("name");
+    if name.starts_with("setUp") {
+        Some(ScopeKind::Setup)
+    } else if name.starts_with("tearDown") {
+        Some(ScopeKind::Teardown)
+    } else if (name.starts_with("test") || has_test_tag(method)) && method.enclosing_function().is_none() {
+        Some(ScopeKind::Test)
+    } else {
+        None
+    }
 }
+
+/// Whether a method has the attribute `#[Test]`, or `@test` in its docblock.
+fn has_test_tag(method: Node) -> bool {
+    // Comments are not nodes, so the docblock is the text between the method and whatever comes before it.
+    let before = method.previous_sibling().or_else(|| method.parent()?.previous_sibling());
+    let docblock = before.map_or("", |before| before.text_up_to(method));
+    docblock.split_whitespace().any(|word| word == "@test") || method.field_text("attributes").contains("Test]")
+}
+
+static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_php::LANGUAGE_PHP, role_of));
+
+fn role_of(kind: &str) -> Role {
+    match kind {
+        "name" | "variable_name" => Role::Name,
+        "member_access_expression" | "nullsafe_member_access_expression" | "qualified_name" => Role::Member,
+        "parenthesized_expression" | "argument" => Role::Wrapper,
+        "function_call_expression"
+        | "member_call_expression"
+        | "nullsafe_member_call_expression"
+        | "scoped_call_expression" => Role::Call,
+        "object_creation_expression" => Role::New,
+        "arguments" => Role::Arguments,
+        "function_definition" | "method_declaration" | "anonymous_function" | "arrow_function" => Role::Function,
+        "formal_parameters" => Role::Parameters,
+        "compound_statement" => Role::Block,
+        "assignment_expression" => Role::Assignment,
+        "for_statement" | "foreach_statement" => Role::For,
+        "while_statement" | "do_statement" => Role::While,
+        "break_statement" | "return_statement" => Role::Jump,
+        "if_statement" => Role::If,
+        "binary_expression" => Role::Binary,
+        "unary_op_expression" => Role::Unary,
+        "attribute_list" => Role::Annotation,
+        "string" | "encapsed_string" | "heredoc" | "nowdoc" => Role::String,
+        "integer" | "float" => Role::Number,
+        "namespace_name" | "string_content" | "escape_sequence" => Role::Ignored,
+        _ => Role::Other,
+    }
+}
+
+static KNOWN_NAMES: KnownNames = KnownNames {
+    sleeps: &["sleep", "usleep"],
+    races_and_retries: &["retry", "*.waitUsing", "*.waitUntil"],
+    fake_timers: &["ClockMock.withClockMock"],
+    frozen_clocks: &["*.setTestNow", "*.travelTo", "*.freezeTime", "*.freezeSecond"],
+    random_draws: &["rand", "mt_rand", "array_rand", "shuffle", "str_shuffle", "lcg_value"],
+    seeds: &["srand", "mt_srand"],
+    wall_clocks: &[
+        "time",
+        "microtime",
+        "date",
+        "gmdate",
+        "new DateTime",
+        "new DateTimeImmutable",
+        "Carbon.now",
+        "Carbon.today",
+        "CarbonImmutable.now",
+        "now",
+        "today",
+    ],
+    monotonic_clocks: &["hrtime"],
+    assertions: &["*.assert*", "assert*", "expect*"],
+    mocks: &[
+        "*.createMock",
+        "*.createStub",
+        "*.getMockBuilder",
+        "*.prophesize",
+        "Mockery.mock",
+        "Mockery.spy",
+        "m.mock",
+        "m.spy",
+        "*.shouldReceive",
+        "*.expects",
+        "*.allows",
+        "*.willReturn*",
+    ],
+    global_writes: &["putenv"],
+    shadowable: &["sleep", "time"],
+    ..KnownNames::NONE
+};

@@ -1,83 +1,121 @@
-use super::{Language, Scope, ScopeKind, Words, is_under, whole_if};
-use crate::detect::tree::{Node, Role};
-use crate::detect::unit::Unit;
+//! Ruby, with RSpec and Minitest.
 
-pub static RUBY: Language = Language {
-    roles: &[
-        (Role::Name, "identifier constant instance_variable"),
-        (Role::Member, "scope_resolution"),
-        (Role::Wrapper, "parenthesized_statements"),
-        (Role::Call, "call"),
-        (Role::Arguments, "argument_list"),
-        (Role::Function, "method singleton_method block do_block"),
-        (Role::Parameters, "method_parameters block_parameters"),
-        (Role::Block, "body_statement block_body do then"),
-        (Role::Assign, "assignment"),
-        (Role::For, "for"),
-        (Role::While, "while until while_modifier until_modifier"),
-        (Role::Exit, "break return retry"),
-        (Role::If, "if unless if_modifier unless_modifier"),
-        (Role::Binary, "binary"),
-        (Role::Unary, "unary"),
-        (Role::Text, "string heredoc_body regex"),
-        (Role::Number, "integer float"),
-        (Role::Noise, "string_content heredoc_content escape_sequence"),
-    ],
-    words: &Words {
-        sleeps: &["sleep", "Kernel.sleep"],
-        races: &["eventually", "wait_for", "wait_until"],
-        frozen_clocks: &["Timecop.freeze", "Timecop.travel", "travel_to", "travel", "freeze_time"],
-        real_timers: &["Timecop.return", "travel_back", "unfreeze_time"],
-        patchers: &["receive", "*.stub", "*.stubs", "*.expects"],
-        draws: &["rand", "Kernel.rand", "Random.rand", "Random.bytes", "*.sample", "*.shuffle", "*.shuffle!"],
-        generators: &["Random.new"],
-        seeds: &["srand", "Kernel.srand", "Random.srand"],
-        wall_clocks: &[
-            "Time.now",
-            "Time.current",
-            "Time.zone.now",
-            "Time.zone.today",
-            "Date.today",
-            "Date.current",
-            "DateTime.now",
-        ],
-        monotonic_clocks: &["Process.clock_gettime"],
-        elapsed: &["Benchmark.realtime"],
-        assertions: &["expect*", "assert*", "refute*", "*.must_*", "*.should", "is_expected.*"],
-        mocks: &[
-            "double",
-            "instance_double",
-            "class_double",
-            "spy",
-            "instance_spy",
-            "receive",
-            "receive_messages",
-            "receive_message_chain",
-            "*.stubs",
-            "*.expects",
-            "Minitest.Mock.new",
-        ],
-        exits: &["exit", "exit!", "Kernel.exit", "Process.exit"],
-        global_tables: &["ENV"],
-        ..Words::NONE
-    },
-    test_code: |path| {
-        whole_if(path.ends_with("_spec.rb") || path.ends_with("_test.rb") || is_under(path, &["spec", "test"]))
-    },
-    scope,
-    ..Language::new(&["rb"], || tree_sitter_ruby::LANGUAGE.into())
-};
+use super::language::{Language, TestCode};
+use super::paths::is_under;
+use super::rspec_style;
+use crate::detect::semantics::{Imports, KnownNames, Names, Scope, ScopeKind};
+use crate::detect::syntax::{Grammar, Node, Role};
+use std::sync::LazyLock;
 
-fn scope<'a>(unit: &Unit<'a>, node: Node<'a>) -> Option<Scope<'a>> {
-    let kind = match (node.kind(), node.field_text("name")) {
-        ("call", _) if node.child(Role::Function).is_some() => {
-            return Scope::of_block(node, unit.callee(node).trim_start_matches("RSpec."));
+pub struct Ruby;
+
+impl Language for Ruby {
+    fn extensions(&self) -> &'static [&'static str] {
+        &["rb"]
+    }
+
+    fn grammar(&self) -> &'static Grammar {
+        &GRAMMAR
+    }
+
+    fn known_names(&self) -> &'static KnownNames {
+        &KNOWN_NAMES
+    }
+
+    fn line_comment(&self) -> &'static str {
+        "#"
+    }
+
+    fn test_code(&self, path: &str) -> TestCode {
+        let is_named_as_test = path.ends_with("_spec.rb") || path.ends_with("_test.rb");
+        TestCode::whole_if(is_named_as_test || is_under(path, &["spec", "test"]))
+    }
+
+    /// Ruby's `require` loads a file, and gives nothing a new name.
+    fn read_import(&self, _node: Node, _imports: &mut Imports) {}
+
+    fn scope<'a>(&self, names: &Names<'a>, node: Node<'a>) -> Option<Scope<'a>> {
+        match node.kind() {
+            "call" if node.child(Role::Function).is_some() => {
+                rspec_style::scope(node, names.callee(node).trim_start_matches("RSpec."))
+            }
+            "class" => Scope::of_definition(ScopeKind::Group, node),
+            "method" => Scope::of_definition(minitest_kind(node.field_text("name"))?, node),
+            _ => None,
         }
-        ("class", _) => ScopeKind::Group,
-        ("method", "setup") => ScopeKind::Setup,
-        ("method", "teardown") => ScopeKind::Teardown,
-        ("method", name) if name.starts_with("test_") => ScopeKind::Test,
-        _ => return None,
-    };
-    Scope::named(kind, node, node.field("name")?)
+    }
 }
+
+fn minitest_kind(method_name: &str) -> Option<ScopeKind> {
+    match method_name {
+        "setup" => Some(ScopeKind::Setup),
+        "teardown" => Some(ScopeKind::Teardown),
+        name if name.starts_with("test_") => Some(ScopeKind::Test),
+        _ => None,
+    }
+}
+
+static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_ruby::LANGUAGE, role_of));
+
+fn role_of(kind: &str) -> Role {
+    match kind {
+        "identifier" | "constant" | "instance_variable" => Role::Name,
+        "scope_resolution" => Role::Member,
+        "parenthesized_statements" => Role::Wrapper,
+        "call" => Role::Call,
+        "argument_list" => Role::Arguments,
+        "method" | "singleton_method" | "block" | "do_block" => Role::Function,
+        "method_parameters" | "block_parameters" => Role::Parameters,
+        "body_statement" | "block_body" | "do" | "then" => Role::Block,
+        "assignment" => Role::Assignment,
+        "for" => Role::For,
+        "while" | "until" | "while_modifier" | "until_modifier" => Role::While,
+        "break" | "return" | "retry" => Role::Jump,
+        "if" | "unless" | "if_modifier" | "unless_modifier" => Role::If,
+        "binary" => Role::Binary,
+        "unary" => Role::Unary,
+        "string" | "heredoc_body" | "regex" => Role::String,
+        "integer" | "float" => Role::Number,
+        "string_content" | "heredoc_content" | "escape_sequence" => Role::Ignored,
+        _ => Role::Other,
+    }
+}
+
+static KNOWN_NAMES: KnownNames = KnownNames {
+    sleeps: &["sleep", "Kernel.sleep"],
+    races_and_retries: &["eventually", "wait_for", "wait_until"],
+    frozen_clocks: &["Timecop.freeze", "Timecop.travel", "travel_to", "travel", "freeze_time"],
+    real_timers: &["Timecop.return", "travel_back", "unfreeze_time"],
+    patchers: &["receive", "*.stub", "*.stubs", "*.expects"],
+    random_draws: &["rand", "Kernel.rand", "Random.rand", "Random.bytes", "*.sample", "*.shuffle", "*.shuffle!"],
+    random_generators: &["Random.new"],
+    seeds: &["srand", "Kernel.srand", "Random.srand"],
+    wall_clocks: &[
+        "Time.now",
+        "Time.current",
+        "Time.zone.now",
+        "Time.zone.today",
+        "Date.today",
+        "Date.current",
+        "DateTime.now",
+    ],
+    monotonic_clocks: &["Process.clock_gettime"],
+    elapsed_times: &["Benchmark.realtime"],
+    assertions: &["expect*", "assert*", "refute*", "*.must_*", "*.should", "is_expected.*"],
+    mocks: &[
+        "double",
+        "instance_double",
+        "class_double",
+        "spy",
+        "instance_spy",
+        "receive",
+        "receive_messages",
+        "receive_message_chain",
+        "*.stubs",
+        "*.expects",
+        "Minitest.Mock.new",
+    ],
+    exits: &["exit", "exit!", "Kernel.exit", "Process.exit"],
+    global_tables: &["ENV"],
+    ..KnownNames::NONE
+};

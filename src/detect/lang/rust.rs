@@ -1,161 +1,202 @@
-use super::{Language, Scope, ScopeKind, TestCode, Words, is_under, listed_delay};
-use crate::detect::tree::{Node, Role};
-use crate::detect::unit::{Call, Imports, Unit};
+//! Rust, whose tests may share a file with the code that they test.
+
+use super::language::{Language, TestCode, known_sleep_length};
+use super::paths::is_under;
+use crate::detect::semantics::{Call, Calls, Imports, KnownNames, Names, Scope, ScopeKind};
+use crate::detect::syntax::{Grammar, Node, Role};
 use regex::{Captures, Regex};
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-pub static RUST: Language = Language {
-    roles: &[
-        (Role::Name, "identifier field_identifier type_identifier"),
-        (Role::Member, "field_expression scoped_identifier"),
-        (
-            Role::Wrapper,
-            "parenthesized_expression await_expression try_expression generic_function reference_expression type_cast_expression generic_type",
-        ),
-        (Role::Call, "call_expression"),
-        (Role::Arguments, "arguments"),
-        (Role::Function, "function_item closure_expression"),
-        (Role::Parameters, "parameters closure_parameters"),
-        (Role::Block, "block"),
-        (Role::Assign, "let_declaration assignment_expression const_item static_item"),
-        (Role::For, "for_expression"),
-        (Role::While, "while_expression loop_expression"),
-        (Role::Exit, "break_expression return_expression"),
-        (Role::If, "if_expression"),
-        (Role::Binary, "binary_expression"),
-        (Role::Unary, "unary_expression"),
-        (Role::Annotation, "attribute_item inner_attribute_item"),
-        (Role::Text, "string_literal raw_string_literal char_literal"),
-        (Role::Number, "integer_literal float_literal"),
-        (Role::Noise, "mutable_specifier visibility_modifier type_arguments token_tree string_content"),
-    ],
-    words: &Words {
-        sleeps: &[
-            "std.thread.sleep",
-            "thread.sleep",
-            "tokio.time.sleep",
-            "time.sleep",
-            "async_std.task.sleep",
-            "task.sleep",
-            "*Timer.after",
-            "actix_rt.time.sleep",
-        ],
-        races: &["*timeout", "*select", "*.race", "*.or"],
-        fake_timers: &["*time.pause", "*.start_paused"],
-        real_timers: &["*time.resume"],
-        timer_advances: &["*time.advance"],
-        fake_timer_marks: &["start_paused"],
-        draws: &[
-            "rand.thread_rng",
-            "rand.rng",
-            "rand.random",
-            "rand.random_*",
-            "thread_rng",
-            "*Rng.from_entropy",
-            "*Rng.from_os_rng",
-            "*ThreadRng.default",
-            "fastrand.*",
-        ],
-        not_draws: &["fastrand.seed", "fastrand.get_seed", "fastrand.Rng.with_seed"],
-        generators: &["*Rng.seed_from_u64"],
-        seeds: &["fastrand.seed"],
-        wall_clocks: &[
-            "*SystemTime.now",
-            "*Utc.now",
-            "*Local.now",
-            "*OffsetDateTime.now_utc",
-            "*Timestamp.now",
-            "*Zoned.now",
-        ],
-        monotonic_clocks: &["*Instant.now"],
-        elapsed: &["*.elapsed"],
-        assertions: &["assert*", "debug_assert*"],
-        mocks: &["*.expect_*", "Mock*.new", "Mock*.default", "*.Mock*.new"],
-        global_writes: &["*env.set_var"],
-        ..Words::NONE
-    },
-    shadowable: &["thread_rng"],
-    test_code: |path| {
-        if is_under(path, &["tests"]) || path.ends_with("/tests.rs") { TestCode::Whole } else { TestCode::Marked }
-    },
-    is_marked,
-    prepare,
-    import,
-    scope,
-    delay,
-    ..Language::new(&["rs"], || tree_sitter_rust::LANGUAGE.into())
-};
+/// The openings of the macros whose arguments are ordinary expressions.
+static EXPRESSION_MACRO: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?-u:\b)(?:(?:debug_)?assert(?:_eq|_ne)?!\(|format!\(|vec!\[)").expect("the pattern is valid")
+});
 
-/// A macro's arguments are plain tokens to the parser, so the common ones are dressed as calls.
-fn prepare(text: &str) -> Cow<'_, str> {
-    static MACRO: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?-u:\b)(?:(?:debug_)?assert(?:_eq|_ne)?!\(|format!\(|vec!\[)").expect("a valid pattern")
-    });
-    MACRO.replace_all(
-        text,
-        |found: &Captures| if &found[0] == "vec![" { "    [".into() } else { found[0].replace('!', " ") },
-    )
-}
+pub struct Rust;
 
-/// What stands between the brackets of each of an item's attributes, without spaces.
-fn attributes(item: Node) -> impl Iterator<Item = String> {
-    let before =
-        std::iter::successors(item.previous(), |it| it.previous()).take_while(|it| it.kind() == "attribute_item");
-    let inside = item.children().take_while(|it| it.kind() == "inner_attribute_item");
-    before.chain(inside).map(|it| it.text().trim_matches(['#', '!', '[', ']']).split_whitespace().collect())
-}
-
-fn is_test(attribute: &str) -> bool {
-    let name = attribute.split('(').next().unwrap_or_default().rsplit("::").next().unwrap_or_default();
-    matches!(name, "test" | "rstest" | "test_case" | "quickcheck" | "wasm_bindgen_test" | "async_test")
-}
-
-fn is_marked(node: Node) -> bool {
-    let only_in_tests = |it: &str| {
-        it == "cfg(test)"
-            || (it.starts_with("cfg(all(")
-                && (it.contains("all(test,") || it.contains(",test)") || it.contains(",test,")))
-    };
-    node.ancestors().flat_map(attributes).any(|it| only_in_tests(&it) || is_test(&it))
-}
-
-fn import(node: Node, imports: &mut Imports) {
-    if node.kind() != "use_declaration" {
-        return;
+impl Language for Rust {
+    fn extensions(&self) -> &'static [&'static str] {
+        &["rs"]
     }
-    let mut pending = Vec::from_iter(node.first().map(|tree| (String::new(), tree)));
-    while let Some((prefix, tree)) = pending.pop() {
-        let full = |path: &str| {
-            format!("{prefix}{}", path.trim_start_matches("::").replace("::", ".")).trim_end_matches(".self").to_owned()
+
+    fn grammar(&self) -> &'static Grammar {
+        &GRAMMAR
+    }
+
+    fn known_names(&self) -> &'static KnownNames {
+        &KNOWN_NAMES
+    }
+
+    fn line_comment(&self) -> &'static str {
+        "//"
+    }
+
+    fn test_code(&self, path: &str) -> TestCode {
+        if is_under(path, &["tests"]) || path.ends_with("/tests.rs") { TestCode::Whole } else { TestCode::MarkedParts }
+    }
+
+    fn read_import(&self, node: Node, imports: &mut Imports) {
+        if node.kind() == "use_declaration"
+            && let Some(tree) = node.first_child()
+        {
+            read_use_tree("", tree, imports);
+        }
+    }
+
+    fn scope<'a>(&self, _names: &Names<'a>, node: Node<'a>) -> Option<Scope<'a>> {
+        let kind = match node.kind() {
+            "mod_item" => ScopeKind::Group,
+            "function_item" if attributes(node).any(|attribute| declares_test(&attribute)) => ScopeKind::Test,
+            "function_item" if attributes(node).any(|attribute| attribute == "bench") => ScopeKind::Benchmark,
+            _ => return None,
         };
-        match tree.kind() {
-            "use_list" => pending.extend(tree.children().map(|it| (prefix.clone(), it))),
-            "scoped_use_list" => {
-                pending.extend(tree.field("list").map(|list| (full(tree.field_text("path")) + ".", list)))
+        Scope::of_definition(kind, node)
+    }
+
+    /// A macro's arguments are plain tokens to the parser, so the common macros are rewritten as calls and arrays.
+    fn text_to_parse<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        EXPRESSION_MACRO.replace_all(text, |found: &Captures| match &found[0] {
+            "vec![" => "    [".to_owned(),
+            opening => opening.replace('!', " "),
+        })
+    }
+
+    fn is_marked_as_test(&self, node: Node) -> bool {
+        let mut around = node.ancestors().flat_map(attributes);
+        around.any(|attribute| compiles_only_in_tests(&attribute) || declares_test(&attribute))
+    }
+
+    fn sleep_length<'a>(&self, _names: &Names<'a>, _calls: &Calls<'a>, call: &Call<'a>) -> Option<Node<'a>> {
+        // An asynchronous sleep that is not awaited on the spot is a timer to race against, or the thing under test.
+        let waits = call.path.ends_with("thread.sleep") || call.node.has_parent_of_kind("await_expression");
+        if waits { known_sleep_length(&KNOWN_NAMES, call) } else { None }
+    }
+}
+
+/// Adds what a part of a `use` declaration imports. `prefix` is the dotted path of the lists around that part.
+fn read_use_tree(prefix: &str, tree: Node, imports: &mut Imports) {
+    let dotted = |path: &str| {
+        let path = path.trim_start_matches("::").replace("::", ".");
+        format!("{prefix}{path}").trim_end_matches(".self").to_owned()
+    };
+    match tree.kind() {
+        "use_list" => {
+            for item in tree.children() {
+                read_use_tree(prefix, item, imports);
             }
-            "use_wildcard" => imports.wildcards.push(full(tree.text().trim_end_matches("::*"))),
-            "use_as_clause" => imports.add(tree.field_text("alias"), full(tree.field_text("path"))),
-            _ => {
-                let full = full(tree.text());
-                imports.add(full.rsplit('.').next().unwrap_or_default(), &full);
+        }
+        "scoped_use_list" => {
+            if let Some(list) = tree.field("list") {
+                read_use_tree(&format!("{}.", dotted(tree.field_text("path"))), list, imports);
             }
+        }
+        "use_wildcard" => imports.add_wildcard(dotted(tree.text().trim_end_matches("::*"))),
+        "use_as_clause" => imports.add(tree.field_text("alias"), dotted(tree.field_text("path"))),
+        _ => {
+            let path = dotted(tree.text());
+            imports.add(path.rsplit('.').next().unwrap_or_default(), &path);
         }
     }
 }
 
-fn scope<'a>(_: &Unit<'a>, node: Node<'a>) -> Option<Scope<'a>> {
-    let kind = match node.kind() {
-        "mod_item" => ScopeKind::Group,
-        "function_item" if attributes(node).any(|it| is_test(&it)) => ScopeKind::Test,
-        "function_item" if attributes(node).any(|it| it == "bench") => ScopeKind::NotRun,
-        _ => return None,
-    };
-    Scope::named(kind, node, node.field("name")?)
+/// The attributes of an item, without their brackets and spaces: `cfg(test)`, `tokio::test`.
+fn attributes(item: Node) -> impl Iterator<Item = String> {
+    let before = std::iter::successors(item.previous_sibling(), |sibling| sibling.previous_sibling());
+    let outer = before.take_while(|sibling| sibling.kind() == "attribute_item");
+    let inner = item.children().take_while(|child| child.kind() == "inner_attribute_item");
+    outer.chain(inner).map(|attribute| attribute.text().trim_matches(['#', '!', '[', ']']).split_whitespace().collect())
 }
 
-/// An asynchronous sleep that is not awaited on the spot is a timer to race or to test.
-fn delay<'a>(unit: &Unit<'a>, call: &Call<'a>) -> Option<Node<'a>> {
-    let blocks = call.path.ends_with("thread.sleep") || call.node.parent()?.kind() == "await_expression";
-    listed_delay(unit, call).filter(|_| blocks)
+fn declares_test(attribute: &str) -> bool {
+    let path = attribute.split('(').next().unwrap_or_default();
+    let name = path.rsplit("::").next().unwrap_or_default();
+    matches!(name, "test" | "rstest" | "test_case" | "quickcheck" | "wasm_bindgen_test" | "async_test")
 }
+
+fn compiles_only_in_tests(attribute: &str) -> bool {
+    let lists_test = || ["all(test,", ",test)", ",test,"].iter().any(|place| attribute.contains(place));
+    attribute == "cfg(test)" || (attribute.starts_with("cfg(all(") && lists_test())
+}
+
+static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_rust::LANGUAGE, role_of));
+
+fn role_of(kind: &str) -> Role {
+    match kind {
+        "identifier" | "field_identifier" | "type_identifier" => Role::Name,
+        "field_expression" | "scoped_identifier" => Role::Member,
+        "parenthesized_expression"
+        | "await_expression"
+        | "try_expression"
+        | "generic_function"
+        | "reference_expression"
+        | "type_cast_expression"
+        | "generic_type" => Role::Wrapper,
+        "call_expression" => Role::Call,
+        "arguments" => Role::Arguments,
+        "function_item" | "closure_expression" => Role::Function,
+        "parameters" | "closure_parameters" => Role::Parameters,
+        "block" => Role::Block,
+        "let_declaration" | "assignment_expression" | "const_item" | "static_item" => Role::Assignment,
+        "for_expression" => Role::For,
+        "while_expression" | "loop_expression" => Role::While,
+        "break_expression" | "return_expression" => Role::Jump,
+        "if_expression" => Role::If,
+        "binary_expression" => Role::Binary,
+        "unary_expression" => Role::Unary,
+        "attribute_item" | "inner_attribute_item" => Role::Annotation,
+        "string_literal" | "raw_string_literal" | "char_literal" => Role::String,
+        "integer_literal" | "float_literal" => Role::Number,
+        "mutable_specifier" | "visibility_modifier" | "type_arguments" | "token_tree" | "string_content" => {
+            Role::Ignored
+        }
+        _ => Role::Other,
+    }
+}
+
+static KNOWN_NAMES: KnownNames = KnownNames {
+    sleeps: &[
+        "std.thread.sleep",
+        "thread.sleep",
+        "tokio.time.sleep",
+        "time.sleep",
+        "async_std.task.sleep",
+        "task.sleep",
+        "*Timer.after",
+        "actix_rt.time.sleep",
+    ],
+    races_and_retries: &["*timeout", "*select", "*.race", "*.or"],
+    fake_timers: &["*time.pause", "*.start_paused"],
+    real_timers: &["*time.resume"],
+    timer_advances: &["*time.advance"],
+    fake_timer_markers: &["start_paused"],
+    random_draws: &[
+        "rand.thread_rng",
+        "rand.rng",
+        "rand.random",
+        "rand.random_*",
+        "thread_rng",
+        "*Rng.from_entropy",
+        "*Rng.from_os_rng",
+        "*ThreadRng.default",
+        "fastrand.*",
+    ],
+    not_random_draws: &["fastrand.seed", "fastrand.get_seed", "fastrand.Rng.with_seed"],
+    random_generators: &["*Rng.seed_from_u64"],
+    seeds: &["fastrand.seed"],
+    wall_clocks: &[
+        "*SystemTime.now",
+        "*Utc.now",
+        "*Local.now",
+        "*OffsetDateTime.now_utc",
+        "*Timestamp.now",
+        "*Zoned.now",
+    ],
+    monotonic_clocks: &["*Instant.now"],
+    elapsed_times: &["*.elapsed"],
+    assertions: &["assert*", "debug_assert*"],
+    mocks: &["*.expect_*", "Mock*.new", "Mock*.default"],
+    global_writes: &["*env.set_var"],
+    shadowable: &["thread_rng"],
+    ..KnownNames::NONE
+};

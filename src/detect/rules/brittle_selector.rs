@@ -1,8 +1,9 @@
-//! An element found by its position.
+//! Flags a browser test that finds an element by its position.
 
-use super::{Example, Hit, Options, Rule};
-use crate::detect::tree::{Node, Role};
-use crate::detect::unit::{Call, Unit};
+use super::rule::{Example, Hit, Options, Rule};
+use crate::detect::semantics::Call;
+use crate::detect::source_file::SourceFile;
+use crate::detect::syntax::{Node, Role};
 use crate::model::Severity;
 use regex::Regex;
 use std::sync::LazyLock;
@@ -10,17 +11,18 @@ use std::sync::LazyLock;
 pub const RULE: Rule = Rule {
     id: "brittle-selector",
     severity: Severity::Low,
-    by_default: true,
+    is_on_by_default: true,
     example: Example {
         file: "cart.spec.ts",
-        bad: "await page.locator(\"button\").nth(2).click();",
-        better: "await page.getByRole(\"button\", { name: \"Pay\" }).click();",
+        bad: r#"await page.locator("button").nth(2).click();"#,
+        better: r#"await page.getByRole("button", { name: "Pay" }).click();"#,
     },
-    tokens: &["nth", ".eq(", "/html", "xpath", "'//", "\"//", "`//", "(//"],
+    keywords: &["nth", ".eq(", "/html", "xpath", "'//", "\"//", "`//", "(//"],
     check,
 };
 
-const TAKES_SELECTOR: [&str; 34] = [
+/// The functions whose first argument is a selector.
+const TAKES_SELECTOR: &[&str] = &[
     "get",
     "find",
     "findAll",
@@ -57,36 +59,66 @@ const TAKES_SELECTOR: [&str; 34] = [
     "tap",
 ];
 
-static POSITIONAL: LazyLock<Regex> = LazyLock::new(|| {
-    let css = r":nth-(?:last-)?(?:child|of-type)\( *[0-9$]|>> *nth *=";
-    let xpath = r"^(?:xpath=)?(?:/html(?:/|\[)|\(?\.?//(?:[^'\x22]|'[^']*'|\x22[^\x22]*\x22)*\[[0-9]+\])";
-    Regex::new(&format!("{css}|{xpath}")).expect("a valid pattern")
+static POSITIONAL_SELECTOR: LazyLock<Regex> = LazyLock::new(|| {
+    let css_position = r":nth-(?:last-)?(?:child|of-type)\( *[0-9$]";
+    let playwright_position = r">> *nth *=";
+    let xpath_from_root = r"^(?:xpath=)?/html(?:/|\[)";
+    // The index must stand outside any quoted text.
+    let xpath_with_index = r#"^(?:xpath=)?\(?\.?//(?:[^'"]|'[^']*'|"[^"]*")*\[[0-9]+\]"#;
+    let pattern = [css_position, playwright_position, xpath_from_root, xpath_with_index].join("|");
+    Regex::new(&pattern).expect("the pattern is valid")
 });
 
-fn check<'a>(unit: &Unit<'a>, _: &Options) -> Vec<Hit<'a>> {
-    let calls = unit.calls.iter().filter(|_| unit.language.has_selectors);
-    calls.filter_map(|call| by_index(call).or_else(|| by_selector(unit, call))).map(Hit::from).collect()
+fn check<'a>(file: &SourceFile<'a>, _options: &Options) -> Vec<Hit<'a>> {
+    if !file.language.is_javascript() {
+        return Vec::new();
+    }
+    let mut hits = Vec::new();
+    for call in file.calls.iter() {
+        if picks_element_by_index(call) && has_literal_index(call) {
+            hits.push(Hit::at(call.name_node()));
+        } else if let Some(selector) = positional_selector(file, call) {
+            hits.push(Hit::at(selector));
+        }
+    }
+    hits
 }
 
-fn by_index<'a>(call: &Call<'a>) -> Option<Node<'a>> {
-    let is_element = match call.name() {
-        "nth" => call.path.contains('.') && !call.is(&["_.*", "lodash.*", "R.*"]),
+fn picks_element_by_index(call: &Call) -> bool {
+    match call.name() {
+        // Lodash and Ramda have an `nth` for arrays.
+        "nth" => call.path.contains('.') && !call.matches(&["_.*", "lodash.*", "R.*"]),
+        // Chai has an `eq` that compares.
         "eq" => {
-            call.is(&["cy.*", "$*", "*.find().eq", "*.children().eq", "*.get().eq"])
-                && !call.is(&["*.to.*", "*.should.*", "*.be.*"])
+            call.matches(&["cy.*", "$*", "*.find().eq", "*.children().eq", "*.get().eq"])
+                && !call.matches(&["*.to.*", "*.should.*", "*.be.*"])
         }
         _ => false,
-    };
-    let mut arguments = call.node.arguments().filter(|_| is_element);
-    let is_literal = arguments.next()?.text().parse::<i32>().is_ok() && arguments.next().is_none();
-    is_literal.then(|| call.name_node())
+    }
 }
 
-fn by_selector<'a>(unit: &Unit<'a>, call: &Call<'a>) -> Option<Node<'a>> {
-    let selector = call.node.arguments().next().filter(|_| TAKES_SELECTOR.contains(&call.name()))?;
-    let is_positional = |it: Node| it.is(Role::Text) && POSITIONAL.is_match(it.unquoted());
-    let value = unit.value(selector);
-    let is_url = value.unquoted().starts_with("/html") && call.name() == "get" && !call.path.starts_with("cy.");
-    (!is_url && (is_positional(value) || (value.is(Role::Binary) && value.subtree().any(is_positional))))
-        .then_some(selector)
+/// Whether the only argument of a call is a whole number.
+fn has_literal_index(call: &Call) -> bool {
+    let mut arguments = call.node.arguments();
+    arguments.next().is_some_and(|index| index.text().parse::<i32>().is_ok()) && arguments.next().is_none()
+}
+
+/// The selector that a call takes, if it goes by position.
+fn positional_selector<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> Option<Node<'a>> {
+    if !TAKES_SELECTOR.contains(&call.name()) {
+        return None;
+    }
+    let selector = call.node.first_argument()?;
+    let value = file.names.value_of(selector);
+    // Outside Cypress, `get("/html/…")` asks a server for a page.
+    if call.name() == "get" && !call.path.starts_with("cy.") && value.unquoted().starts_with("/html") {
+        return None;
+    }
+    let is_positional = |string: Node| POSITIONAL_SELECTOR.is_match(string.unquoted());
+    let goes_by_position = match value.role() {
+        Role::String => is_positional(value),
+        Role::Binary => value.find_all(Role::String).any(is_positional),
+        _ => false,
+    };
+    goes_by_position.then_some(selector)
 }

@@ -1,22 +1,23 @@
-//! A real wait of fixed length.
+//! Flags a real wait of fixed length.
 
-use super::{Example, Hit, Options, Rule};
-use crate::detect::control::{Controls, Wanted};
-use crate::detect::lang::ScopeKind;
-use crate::detect::tree::{Node, Role};
-use crate::detect::unit::{Unit, matches};
+use super::overrides::{Overrides, Signs};
+use super::polling::is_polling;
+use super::rule::{Example, Hit, Options, Rule};
+use crate::detect::semantics::{Call, Patterns, Scope, ScopeKind};
+use crate::detect::source_file::SourceFile;
+use crate::detect::syntax::{Node, Role};
 use crate::model::Severity;
 
 pub const RULE: Rule = Rule {
     id: "hard-sleep",
     severity: Severity::Medium,
-    by_default: true,
+    is_on_by_default: true,
     example: Example {
         file: "test_pay.py",
         bad: "def test_settles(order):\n    time.sleep(0.5)\n    assert order.settled",
         better: "def test_settles(order):\n    assert order.settled_event.wait(timeout=30)",
     },
-    tokens: &[
+    keywords: &[
         "sleep",
         "delay",
         "settimeout",
@@ -31,8 +32,8 @@ pub const RULE: Rule = Rule {
     check,
 };
 
-/// Callbacks that the test itself runs through, as opposed to those that it hands to the code under test.
-const INLINE: &[&str] = &[
+/// Calls that run their callback as part of the test, as opposed to handing it to the code under test.
+const RUNS_CALLBACK_INLINE: Patterns = &[
     "*.Run",
     "*.Test",
     "*act",
@@ -51,153 +52,165 @@ const INLINE: &[&str] = &[
     "*.apply",
 ];
 
-const DRIVERS: &[&str] = &["cy.wait", "cy.*.wait", "*.waitForTimeout"];
+/// Waits that happen in a browser driver.
+const DRIVER_WAITS: Patterns = &["cy.wait", "cy.*.wait", "*.waitForTimeout"];
 
-fn check<'a>(unit: &Unit<'a>, _: &Options) -> Vec<Hit<'a>> {
-    let mut sleeps =
-        unit.calls.iter().filter_map(|call| Some((call.node, (unit.language.delay)(unit, call)?))).peekable();
-    if sleeps.peek().is_none() {
+/// How many nodes above a method its class or `impl` block can be.
+const METHOD_DEPTH: usize = 3;
+
+fn check<'a>(file: &SourceFile<'a>, _options: &Options) -> Vec<Hit<'a>> {
+    let mut sleeps: Vec<&Call> = file.calls.iter().filter(|call| is_fixed_wait(file, call)).collect();
+    if sleeps.is_empty() {
         return Vec::new();
     }
-    let words = unit.language.words;
-    let virtual_time = Controls::find(
-        unit,
-        &Wanted {
-            calls: &|call| call.is(words.fake_timers) && !leaves_timers_real(call.node.text()),
-            undone_by: words.real_timers,
-            implied_by: words.timer_advances,
-            marks: words.fake_timer_marks,
-            patched: &["sleep", "setTimeout", "delay"],
-        },
-    );
-    // A fake clock reaches neither a browser driver's own process nor, under `runTest`, a blocked thread.
-    let leaves_the_test_dispatcher =
-        |sleep: Node| sleep.ancestors().any(|it| it.text().starts_with("withContext(Dispatchers."));
-    let is_faked = |sleep| {
-        virtual_time.cover(sleep)
-            && !leaves_the_test_dispatcher(sleep)
-            && !unit.call(sleep).is_some_and(|call| call.is(DRIVERS) || call.is(&["*hread.sleep"]))
-    };
-    sleeps
-        .filter(|&(sleep, delay)| {
-            is_fixed(unit, delay) && !is_polling(unit, sleep) && !is_raced(unit, sleep) && !is_faked(sleep)
-        })
-        .map(|(sleep, _)| Hit { minor: is_simulated(unit, sleep), ..sleep.into() })
-        .collect()
+    let fake_timers = find_fake_timers(file);
+    sleeps.retain(|sleep| ignores_fake_timers(sleep) || !fake_timers.cover(sleep.node));
+    sleeps.into_iter().map(|sleep| Hit { is_minor: simulates_work(file, sleep), ..Hit::at(sleep.node) }).collect()
 }
 
-fn leaves_timers_real(options: &str) -> bool {
-    options.contains("useFakeTimers")
-        && (options.contains("shouldAdvanceTime: true")
-            || (options.contains("toFake") && !options.contains("setTimeout")))
+fn is_fixed_wait<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
+    let Some(length) = file.language.sleep_length(&file.names, &file.calls, call) else { return false };
+    is_fixed_length(file, length) && !is_polling(file, call.node) && !is_raced_or_retried(file, call.node)
 }
 
-fn is_fixed<'a>(unit: &Unit<'a>, delay: Node<'a>) -> bool {
-    let value = unit.value(delay);
-    let mut numbers = value.subtree().filter(|it| it.is(Role::Number)).peekable();
-    let is_zero = |number: Node| {
-        !number.text().split(char::is_alphabetic).next().unwrap_or_default().contains(|c| ('1'..='9').contains(&c))
-    };
-    let zero = (numbers.peek().is_some() && numbers.all(is_zero) && !value.text().contains('['))
-        || value.text().to_lowercase().ends_with("zero");
+fn is_fixed_length<'a>(file: &SourceFile<'a>, length: Node<'a>) -> bool {
+    let value = file.names.value_of(length);
     // A helper that waits as long as it is told to is not the place to mend.
-    let is_handed_in = |name: Node<'a>| {
-        let parameter =
-            unit.binding(name).filter(|binding| binding.is_parameter && !matches!(name.text(), "self" | "s" | "cls"));
-        parameter.is_some() && unit.test_around(name).is_none()
-    };
-    let mut sources = value.subtree().flat_map(|part| unit.calls_in(unit.value(part)));
-    let varies = sources.any(|call| call.path.to_lowercase().contains("rand") || call.is(&["*rng.*"]));
-    !zero && !varies && !delay.subtree().filter(|it| it.is(Role::Name)).any(is_handed_in)
+    let is_chosen_by_caller = length.find_all(Role::Name).any(|name| is_parameter_of_helper(file, name));
+    !is_chosen_by_caller && !is_zero(value) && !is_random(file, value)
 }
 
-/// Whether the node is inside a loop that ends on a condition.
-pub fn is_polling<'a>(unit: &Unit<'a>, node: Node<'a>) -> bool {
-    let is_loop = |it: &Node<'a>| {
-        matches!(it.role(), Role::For | Role::While) || (it.is(Role::Function) && is_loop_body(unit, *it))
-    };
-    let around = node.ancestors().take_while(|it| !it.is(Role::Function) || is_loop(it));
-    let ends_on_condition = |it: Node<'a>| {
-        let own = if it.is(Role::Function) { Some(it) } else { it.function() };
-        let exits = it
-            .subtree()
-            .filter(|exit| (exit.is(Role::Exit) || exit.text() == "break") && exit.function() == own)
-            .any(|exit| {
-                // A plain `break` leaves only the innermost loop.
-                exit.text().trim_end_matches(';') != "break" || exit.ancestors().find(is_loop) == Some(it)
-            });
-        let header = it.text().split(['{', '\n']).next().unwrap_or_default();
-        // Go spells `while` as `for`, and a counted loop may check something too.
-        let is_bare = it.kind() == "for_statement"
-            && it.first().is_some_and(|first| !matches!(first.kind(), "range_clause" | "for_clause"))
-            && !header.contains(" in ")
-            && !header.contains(';');
-        exits || it.is(Role::While) || is_bare || (header.contains(';') && header.contains("&&"))
-    };
-    let name = node.function().map_or("", |function| function.field_text("name"));
-    let calls_itself = || node.function().is_some_and(|function| unit.calls_in(function).any(|call| call.path == name));
-    let retries = node.ancestors().any(|it| it.kind() == "rescue" && it.subtree().any(|it| it.kind() == "retry"));
-    around.filter(is_loop).any(ends_on_condition) || calls_itself() || retries
+fn is_parameter_of_helper<'a>(file: &SourceFile<'a>, name: Node<'a>) -> bool {
+    let is_receiver = matches!(name.text(), "self" | "s" | "cls");
+    !is_receiver
+        && file.names.binding(name).is_some_and(|binding| binding.is_parameter)
+        && file.scopes.test_of(name).is_none()
 }
 
-/// Ruby and Kotlin loop by passing a block.
-fn is_loop_body<'a>(unit: &Unit<'a>, function: Node<'a>) -> bool {
-    function
-        .passed_to()
-        .and_then(|it| unit.call(it))
-        .is_some_and(|call| call.is(&["loop", "*.times", "*.upto", "repeat"]))
-}
-
-/// Whether it is an arm of a race, or inside something that is retried.
-fn is_raced<'a>(unit: &Unit<'a>, sleep: Node<'a>) -> bool {
-    let around = sleep.ancestors().take_while(|it| unit.test_around(sleep).is_none_or(|test| test.node != *it));
-    let mut calls = around
-        .filter(|it| matches!(it.role(), Role::Arguments | Role::Function))
-        .filter_map(|it| unit.call(it.parent()?));
-    calls.any(|call| matches(unit.language.words.races, &call.path))
-}
-
-/// Whether it plays slow work inside a stub or a worker, rather than making the test wait.
-fn is_simulated<'a>(unit: &Unit<'a>, sleep: Node<'a>) -> bool {
-    if unit.call(sleep).is_some_and(|call| call.is(DRIVERS)) {
-        return false;
-    }
-    let scope = unit.scopes_around(sleep).next();
-    let is_inline = |function: Node<'a>| {
-        // Go hands a test's body its `t`.
-        (function.kind() == "func_literal" && function.field_text("parameters").contains("testing.T"))
-            || function.passed_to().and_then(|it| unit.call(it)).is_some_and(|call| {
-                call.is(INLINE) && call.path != "Task.Run"
-                    || call.path == "new Promise"
-                    || scope.is_some_and(|scope| scope.node == call.node)
-            })
-    };
-    let is_spawned =
-        |it: Node<'a>| it.kind() == "async_block" && it.passed_to().is_some_and(|it| unit.callee(it).contains("spawn"));
-    let mut within_scope = sleep.ancestors().take_while(|it| scope.is_none_or(|scope| scope.node.contains(*it)));
-    let Some(function) = within_scope.find(|it| (it.is(Role::Function) && !is_inline(*it)) || is_spawned(*it)) else {
-        return false;
-    };
-    if scope.is_some_and(|scope| {
-        scope.node == function || Some(scope.node) == function.parent().filter(|it| it.kind() == "decorated_definition")
-    }) {
-        return false;
-    }
-    if function.function().is_some() && scope.is_none_or(|scope| scope.kind != ScopeKind::Group) {
+/// Whether a length is like `0`, `Duration::from_millis(0)` or `Duration::ZERO`.
+fn is_zero(length: Node) -> bool {
+    if length.text().to_lowercase().ends_with("zero") {
         return true;
     }
-    // Out here it is a helper if the tests call it, and a stub if its type has no tests or it is only passed on.
-    let name = function
-        .field("name")
-        .or_else(|| function.parent().filter(|it| it.is(Role::Assign))?.first())
-        .map_or("", Node::text);
-    let is_method = function.field("receiver").is_some()
-        || function.ancestors().take(3).any(|it| it.kind() == "impl_item" || it.kind().contains("class"));
-    let among_tests = scope.is_some_and(|scope| unit.tests().any(|test| scope.node.contains(test.node)));
-    let is_fixture = function
-        .parent()
-        .is_some_and(|it| it.children().any(|it| it.is(Role::Annotation) && it.text().contains("fixture")));
-    let is_called = unit.calls.iter().any(|call| call.name() == name);
-    let is_passed = || unit.root.subtree().filter(|it| it.is(Role::Name) && it.text() == name).count() > 1;
-    !is_fixture && (name.is_empty() || (is_method && !(among_tests && is_called)) || (!is_called && is_passed()))
+    // The zero in `delays[0]` is an index.
+    if length.text().contains('[') {
+        return false;
+    }
+    let mut numbers = length.find_all(Role::Number).peekable();
+    numbers.peek().is_some() && numbers.all(is_zero_literal)
+}
+
+fn is_zero_literal(number: Node) -> bool {
+    let without_suffix = number.text().split(char::is_alphabetic).next().unwrap_or_default();
+    !without_suffix.contains(|digit| matches!(digit, '1'..='9'))
+}
+
+fn is_random<'a>(file: &SourceFile<'a>, length: Node<'a>) -> bool {
+    let mut calls = length.subtree().flat_map(|part| file.calls.within(file.names.value_of(part)));
+    calls.any(|call| call.path.to_lowercase().contains("rand") || call.path.contains("rng."))
+}
+
+/// Whether a sleep is the timeout arm of a race, or is in a callback that is retried.
+fn is_raced_or_retried<'a>(file: &SourceFile<'a>, sleep: Node<'a>) -> bool {
+    let test = file.scopes.test_of(sleep).map(|test| test.node);
+    let within_test = sleep.ancestors().take_while(|ancestor| Some(*ancestor) != test);
+    let handed_over = within_test.filter(|ancestor| matches!(ancestor.role(), Role::Arguments | Role::Function));
+    let mut receivers = handed_over.filter_map(|argument| file.calls.at(argument.parent()?));
+    receivers.any(|call| call.matches(file.language.known_names().races_and_retries))
+}
+
+fn find_fake_timers<'f, 'a>(file: &'f SourceFile<'a>) -> Overrides<'f, 'a> {
+    let known = file.language.known_names();
+    let signs = Signs {
+        installs: &|call| call.matches(known.fake_timers) && !leaves_timeouts_real(call),
+        removed_by: known.real_timers,
+        implied_by: known.timer_advances,
+        markers: known.fake_timer_markers,
+        patched_names: &["sleep", "setTimeout", "delay"],
+    };
+    Overrides::find(file, &signs)
+}
+
+/// Whether the options of a `useFakeTimers` let `setTimeout` take real time.
+fn leaves_timeouts_real(call: &Call) -> bool {
+    let code = call.node.text();
+    let fakes_only_others = code.contains("toFake") && !code.contains("setTimeout");
+    code.contains("useFakeTimers") && (code.contains("shouldAdvanceTime: true") || fakes_only_others)
+}
+
+/// Fake timers reach neither a browser driver, nor a blocked thread, nor a coroutine on a real dispatcher.
+fn ignores_fake_timers(sleep: &Call) -> bool {
+    sleep.matches(DRIVER_WAITS)
+        || sleep.matches(&["*hread.sleep"])
+        || sleep.node.ancestors().any(|ancestor| ancestor.text().starts_with("withContext(Dispatchers."))
+}
+
+/// Whether a sleep plays slow work inside a stub or a worker, rather than making the test wait.
+fn simulates_work<'a>(file: &SourceFile<'a>, sleep: &Call<'a>) -> bool {
+    if sleep.matches(DRIVER_WAITS) {
+        return false;
+    }
+    let scope = file.scopes.innermost(sleep.node);
+    let is_in_scope = |node: &Node<'a>| scope.is_none_or(|scope| scope.node.contains(*node));
+    let mut around = sleep.node.ancestors().take_while(is_in_scope);
+    let Some(function) = around.find(|ancestor| runs_apart(file, *ancestor, scope)) else { return false };
+
+    if scope.is_some_and(|scope| is_function_of(scope, function)) {
+        return false;
+    }
+    let is_nested = function.enclosing_function().is_some() && scope.is_none_or(|scope| scope.kind != ScopeKind::Group);
+    is_nested || is_stub(file, function, scope)
+}
+
+/// Whether a node is a function or a task that does not simply run where it is written.
+fn runs_apart<'a>(file: &SourceFile<'a>, node: Node<'a>, scope: Option<&Scope<'a>>) -> bool {
+    if node.kind() == "async_block" {
+        return file.calls.receiving(node).is_some_and(|call| call.path.contains("spawn"));
+    }
+    node.is(Role::Function) && !is_inline_callback(file, node, scope)
+}
+
+fn is_inline_callback<'a>(file: &SourceFile<'a>, function: Node<'a>, scope: Option<&Scope<'a>>) -> bool {
+    // A Go closure that is handed a `testing.T` is the body of a test.
+    if function.kind() == "func_literal" && function.field_text("parameters").contains("testing.T") {
+        return true;
+    }
+    let Some(call) = file.calls.receiving(function) else { return false };
+    let is_body_of_scope = scope.is_some_and(|scope| scope.node == call.node);
+    is_body_of_scope || call.path == "new Promise" || (call.matches(RUNS_CALLBACK_INLINE) && call.path != "Task.Run")
+}
+
+/// Whether a function is the test or the hook itself.
+fn is_function_of<'a>(scope: &Scope<'a>, function: Node<'a>) -> bool {
+    let is_decorated_by_scope = function.parent() == Some(scope.node) && scope.node.kind() == "decorated_definition";
+    scope.node == function || is_decorated_by_scope
+}
+
+/// Tells a stub from a helper, among the functions outside the tests.
+///
+/// A function is a helper if the tests call it. It is a stub if its type has no tests, or if it is only passed on.
+fn is_stub<'a>(file: &SourceFile<'a>, function: Node<'a>, scope: Option<&Scope<'a>>) -> bool {
+    if is_fixture(function) {
+        return false;
+    }
+    let name = function.function_name().map_or("", Node::text);
+    if name.is_empty() {
+        return true;
+    }
+    let is_called = file.calls.iter().any(|call| call.name() == name);
+    if is_method(function) {
+        let has_tests = |scope: &Scope<'a>| file.scopes.tests().any(|test| scope.node.contains(test.node));
+        return !(is_called && scope.is_some_and(has_tests));
+    }
+    !is_called && file.root.find_all(Role::Name).filter(|node| node.text() == name).count() > 1
+}
+
+fn is_fixture(function: Node) -> bool {
+    let mut decorators = function.parent().into_iter().flat_map(Node::annotations);
+    decorators.any(|decorator| decorator.text().contains("fixture"))
+}
+
+fn is_method(function: Node) -> bool {
+    let is_type = |node: Node| node.kind() == "impl_item" || node.kind().contains("class");
+    function.field("receiver").is_some() || function.ancestors().take(METHOD_DEPTH).any(is_type)
 }

@@ -1,26 +1,30 @@
-//! A variable or property of the whole process that a test sets and never puts back.
+//! Flags a variable or property of the whole process that a test sets and never puts back.
 
-use super::{Example, Hit, Options, Rule};
-use crate::detect::lang::ScopeKind;
-use crate::detect::tree::{Node, Role};
-use crate::detect::unit::Unit;
+use super::rule::{Example, Hit, Options, Rule};
+use crate::detect::semantics::{Scope, ScopeKind};
+use crate::detect::source_file::SourceFile;
+use crate::detect::syntax::{Node, Role};
 use crate::model::Severity;
 
 pub const RULE: Rule = Rule {
     id: "leaked-global-state",
     severity: Severity::Low,
-    by_default: false,
-    tokens: &["setenv", "environ", "setproperty", "set_var", "process.env", "putenv", "env["],
+    is_on_by_default: false,
     example: Example {
         file: "test_region.py",
         bad: "def test_north():\n    os.environ[\"REGION\"] = \"north\"\n    assert region() == \"north\"",
-        better: "def test_north(monkeypatch):\n    monkeypatch.setenv(\"REGION\", \"north\")\n    assert region() == \"north\"",
+        better: concat!(
+            "def test_north(monkeypatch):\n",
+            "    monkeypatch.setenv(\"REGION\", \"north\")\n",
+            "    assert region() == \"north\"",
+        ),
     },
+    keywords: &["setenv", "environ", "setproperty", "set_var", "process.env", "putenv", "env["],
     check,
 };
 
-/// Signs that the whole environment is saved and put back.
-const RESTORERS: [&str; 12] = [
+/// Signs that a file saves the whole environment and puts it back.
+const RESTORES_EVERYTHING: &[&str] = &[
     "patch.dict",
     "Clearenv",
     "os.Environ()",
@@ -35,56 +39,86 @@ const RESTORERS: [&str; 12] = [
     "backupGlobals",
 ];
 
-fn check<'a>(unit: &Unit<'a>, _: &Options) -> Vec<Hit<'a>> {
-    if RESTORERS.iter().any(|sign| unit.root.text().contains(sign)) {
+/// How many nodes above a key the call or assertion that reads it can be.
+const READ_DEPTH: usize = 3;
+
+/// A call or an assignment that sets a value for the whole process.
+struct Write<'a> {
+    node: Node<'a>,
+    /// The name of what is set.
+    key: Node<'a>,
+}
+
+fn check<'a>(file: &SourceFile<'a>, _options: &Options) -> Vec<Hit<'a>> {
+    if RESTORES_EVERYTHING.iter().any(|sign| file.root.text().contains(sign)) {
         return Vec::new();
     }
-    let words = unit.language.words;
-    let calls = unit
-        .calls
-        .iter()
-        .filter(|call| call.is(words.global_writes))
-        .filter_map(|call| Some((call.node, call.node.arguments().next()?)));
-    let assignments = unit.root.subtree().filter(|it| it.is(Role::Assign)).filter_map(|assignment| {
-        let target = assignment.first()?;
-        Some((assignment, target.children().last()?))
-            .filter(|_| target.first().is_some_and(|table| words.global_tables.contains(&table.text())))
-    });
-    calls.chain(assignments).filter(|&(write, key)| leaks(unit, write, key)).map(|(write, _)| write.into()).collect()
+    global_writes(file).iter().filter(|write| leaks(file, write)).map(|write| Hit::at(write.node)).collect()
 }
 
-fn leaks<'a>(unit: &Unit<'a>, write: Node<'a>, key: Node<'a>) -> bool {
-    let Some(test) = unit.test_around(write).filter(|_| key.is(Role::Text) || key.is(Role::Name)) else { return false };
-    let name = |node: Node<'a>| {
-        if node.is(Role::Text) { node.unquoted().split('=').next().unwrap_or_default() } else { node.text() }
-    };
-    let is_cleanup = |node: Node<'a>| {
-        let mut around = node.ancestors().take_while(|it| *it != test.node);
-        around.any(|it| {
-            ["defer", "finally", "ensure"].iter().any(|word| it.kind().contains(word))
-                || unit.call(it).is_some_and(|call| call.name().contains("Cleanup"))
-        })
-    };
-    // Any other use of the key may be what restores it: later in the test, in its cleanup, or outside the tests.
-    let restores = |other: Node<'a>| match unit.scopes_around(other).next() {
-        Some(scope) if scope.node == test.node => {
-            is_cleanup(other)
-                || (other.index > key.index && !is_read(other))
-                || (other.index < key.index && is_read(other))
+fn global_writes<'a>(file: &SourceFile<'a>) -> Vec<Write<'a>> {
+    let known = file.language.known_names();
+    let mut writes = Vec::new();
+    for call in file.calls.iter() {
+        if call.matches(known.global_writes)
+            && let Some(key) = call.node.first_argument()
+        {
+            writes.push(Write { node: call.node, key });
         }
-        Some(scope) => scope.kind != ScopeKind::Test,
-        None => other.function().is_some(),
-    };
-    let mut uses = unit.root.subtree().filter(|it| it.role() == key.role() && *it != key && name(*it) == name(key));
-    let is_first =
-        !test.node.subtree().any(|it| it.index < key.index && it.role() == key.role() && name(it) == name(key));
-    is_first && !is_cleanup(write) && !uses.any(restores)
+    }
+    for assignment in file.root.find_all(Role::Assignment) {
+        if let Some(target) = assignment.first_child()
+            && target.first_child().is_some_and(|table| known.global_tables.contains(&table.text()))
+            && let Some(key) = target.last_child()
+        {
+            writes.push(Write { node: assignment, key });
+        }
+    }
+    writes
 }
 
-fn is_read(key: Node) -> bool {
-    key.ancestors().take(3).any(|it| {
-        ["get", "assert", "expect"]
-            .iter()
-            .any(|word| it.text().lines().next().is_some_and(|line| line.to_lowercase().contains(word)))
+fn leaks<'a>(file: &SourceFile<'a>, write: &Write<'a>) -> bool {
+    let Some(test) = file.scopes.test_of(write.node) else { return false };
+    if !matches!(write.key.role(), Role::String | Role::Name) || is_in_cleanup(file, test, write.node) {
+        return false;
+    }
+    let mut other_mentions = mentions_of(write.key, file.root).filter(|mention| *mention != write.key);
+    !other_mentions.any(|mention| may_restore(file, test, write.key, mention))
+}
+
+fn mentions_of<'a>(key: Node<'a>, root: Node<'a>) -> impl Iterator<Item = Node<'a>> {
+    root.find_all(key.role()).filter(move |node| key_name(*node) == key_name(key))
+}
+
+/// The name in a key. `putenv` takes the name and the value in one string, as `NAME=value`.
+fn key_name(key: Node<'_>) -> &str {
+    if key.is(Role::String) { key.unquoted().split('=').next().unwrap_or_default() } else { key.text() }
+}
+
+/// Whether another mention of the key that a test sets may be part of putting the old value back.
+fn may_restore<'a>(file: &SourceFile<'a>, test: &Scope<'a>, key: Node<'a>, mention: Node<'a>) -> bool {
+    // An earlier mention saves the old value, or else is the first write, which is the one to judge.
+    if test.node.contains(mention) && mention.precedes(key) {
+        return true;
+    }
+    match file.scopes.innermost(mention) {
+        Some(scope) if scope.node == test.node => is_in_cleanup(file, test, mention) || !is_read(mention),
+        // A hook or a helper may clean up after the test. Another test does not.
+        Some(scope) => scope.kind != ScopeKind::Test,
+        None => mention.enclosing_function().is_some(),
+    }
+}
+
+fn is_in_cleanup<'a>(file: &SourceFile<'a>, test: &Scope<'a>, node: Node<'a>) -> bool {
+    node.ancestors_inside(test.node).any(|ancestor| {
+        ["defer", "finally", "ensure"].iter().any(|keyword| ancestor.kind().contains(keyword))
+            || file.calls.at(ancestor).is_some_and(|call| call.name().contains("Cleanup"))
+    })
+}
+
+fn is_read(mention: Node) -> bool {
+    mention.ancestors().take(READ_DEPTH).any(|ancestor| {
+        let first_line = ancestor.text().lines().next().unwrap_or_default().to_lowercase();
+        ["get", "assert", "expect"].iter().any(|word| first_line.contains(word))
     })
 }

@@ -1,22 +1,33 @@
-//! So many doubles in one test that it mostly tests them.
+//! Flags a test with so many test doubles that it mostly tests them.
 
-use super::{Example, Hit, Options, Rule};
-use crate::detect::lang::Scope;
-use crate::detect::tree::{Node, Role};
-use crate::detect::unit::Unit;
+use super::rule::{Example, Hit, Options, Rule};
+use crate::detect::semantics::{Call, Patterns, Scope};
+use crate::detect::source_file::SourceFile;
+use crate::detect::syntax::{Node, Role};
 use crate::model::Severity;
 use std::collections::BTreeMap;
 
 pub const RULE: Rule = Rule {
     id: "over-mock",
     severity: Severity::Low,
-    by_default: true,
+    is_on_by_default: true,
     example: Example {
         file: "test_order.py",
-        bad: "def test_places(mocker):\n    mocker.patch(\"shop.cart\")\n    mocker.patch(\"shop.stock\")\n    mocker.patch(\"shop.price\")\n    mocker.patch(\"shop.tax\")\n    mocker.patch(\"shop.pay\")\n    mocker.patch(\"shop.save\")\n    mocker.patch(\"shop.mail\")\n    mocker.patch(\"shop.log\")\n    assert place()",
+        bad: concat!(
+            "def test_places(mocker):\n",
+            "    mocker.patch(\"shop.cart\")\n",
+            "    mocker.patch(\"shop.stock\")\n",
+            "    mocker.patch(\"shop.price\")\n",
+            "    mocker.patch(\"shop.tax\")\n",
+            "    mocker.patch(\"shop.pay\")\n",
+            "    mocker.patch(\"shop.save\")\n",
+            "    mocker.patch(\"shop.mail\")\n",
+            "    mocker.patch(\"shop.log\")\n",
+            "    assert place()",
+        ),
         better: "def test_places():\n    assert place(FakeShop())",
     },
-    tokens: &[
+    keywords: &[
         "mock",
         "spy",
         "stub",
@@ -47,38 +58,66 @@ pub const RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(unit: &Unit<'a>, options: &Options) -> Vec<Hit<'a>> {
-    let hit = |test: &Scope<'a>| {
-        let causes = set_ups(unit, test);
-        (causes.len() >= options.mock_threshold).then(|| Hit { causes, ..test.name_node.into() })
-    };
-    unit.tests().filter_map(hit).collect()
+/// Calls that look like those of a mocking library, but set nothing up.
+const NOT_SET_UPS: Patterns = &["*.expect_err", "*verify*", "*.stopall"];
+
+fn check<'a>(file: &SourceFile<'a>, options: &Options) -> Vec<Hit<'a>> {
+    let mut hits = Vec::new();
+    for test in file.scopes.tests() {
+        let set_ups = set_ups_of_one_run(file, test);
+        if set_ups.len() >= options.mock_threshold {
+            hits.push(Hit { related: set_ups, ..Hit::at(test.name_node) });
+        }
+    }
+    hits
 }
 
-/// The set-ups of one execution: the test's own, and those of its heaviest subtest or table row.
-fn set_ups<'a>(unit: &Unit<'a>, test: &Scope<'a>) -> Vec<Node<'a>> {
-    let calls = unit
-        .calls_in(test.node)
-        .filter(|call| call.is(unit.language.words.mocks) && !call.is(&["*.expect_err", "*verify*", "*.stopall"]));
-    // A generated Go mock takes a controller or the test. Anything else of that name is hand-made data.
-    let is_controlled =
-        |it: Node| it.text() == "t" || it.text().to_lowercase().contains("ctrl") || it.text().contains("Controller");
-    let calls = calls.filter(|call| !call.name().starts_with("New") || call.node.arguments().any(is_controlled));
-    let stubs = test.node.subtree().filter(|it| {
-        it.is(Role::Assign)
-            && it.first().is_some_and(|it| it.text().ends_with(".return_value") || it.text().ends_with(".side_effect"))
-    });
-    // `spyOn(…).mockReturnValue(…)` is one set-up, and its calls all start at the same byte.
-    let chains: BTreeMap<usize, Node> =
-        calls.map(|call| call.node).chain(stubs).map(|it| (it.bytes().start, it)).collect();
-    let mut parts: BTreeMap<Option<u32>, Vec<Node>> = BTreeMap::new();
-    for node in chains.into_values().filter(|it| unit.test_around(*it).is_some_and(|own| own.node == test.node)) {
-        let closure = node
-            .ancestors()
-            .find(|it| it.kind() == "func_literal" && it.passed_to() != Some(test.node))
-            .filter(|it| test.node.contains(*it));
-        parts.entry(closure.map(|it| it.index)).or_default().push(node);
+/// The test's own set-ups, and those of its heaviest Go closure. Each closure is a subtest or a row of a table, and
+/// those run one at a time.
+fn set_ups_of_one_run<'a>(file: &SourceFile<'a>, test: &Scope<'a>) -> Vec<Node<'a>> {
+    let mut set_ups = Vec::new();
+    let mut by_closure: BTreeMap<u32, Vec<Node>> = BTreeMap::new();
+    for set_up in all_set_ups(file, test) {
+        match closure_around(set_up, test) {
+            Some(closure) => by_closure.entry(closure.index()).or_default().push(set_up),
+            None => set_ups.push(set_up),
+        }
     }
-    let own = parts.remove(&None).unwrap_or_default();
-    [own, parts.into_values().max_by_key(Vec::len).unwrap_or_default()].concat()
+    set_ups.extend(by_closure.into_values().max_by_key(Vec::len).unwrap_or_default());
+    set_ups
+}
+
+/// The set-ups that are written in a test, without those of its named subtests.
+fn all_set_ups<'a>(file: &SourceFile<'a>, test: &Scope<'a>) -> Vec<Node<'a>> {
+    let calls = file.calls.within(test.node).filter(|call| sets_up_mock(file, call)).map(|call| call.node);
+    let assignments = test.node.find_all(Role::Assignment).filter(|assignment| stubs_result(*assignment));
+    // `spyOn(…).mockReturnValue(…)` is one set-up, and its calls all start at the same byte.
+    let by_start: BTreeMap<usize, Node> = calls.chain(assignments).map(|node| (node.bytes().start, node)).collect();
+    let is_own = |set_up: &Node<'a>| file.scopes.test_of(*set_up).is_some_and(|owner| owner.node == test.node);
+    by_start.into_values().filter(is_own).collect()
+}
+
+fn sets_up_mock(file: &SourceFile, call: &Call) -> bool {
+    if !call.matches(file.language.known_names().mocks) || call.matches(NOT_SET_UPS) {
+        return false;
+    }
+    // A generated Go mock takes a controller or the test. Any other `NewMock…` makes hand-written data.
+    !call.name().starts_with("New") || call.node.arguments().any(is_controller_or_test)
+}
+
+fn is_controller_or_test(argument: Node) -> bool {
+    argument.text() == "t" || argument.mentions_any(&["ctrl"]) || argument.text().contains("Controller")
+}
+
+/// Whether an assignment says what a Python mock does.
+fn stubs_result(assignment: Node) -> bool {
+    let target = assignment.first_child().map_or("", Node::text);
+    target.ends_with(".return_value") || target.ends_with(".side_effect")
+}
+
+/// The innermost Go closure around a set-up, inside the test and other than the test's own body.
+fn closure_around<'a>(set_up: Node<'a>, test: &Scope<'a>) -> Option<Node<'a>> {
+    let mut closures = set_up.ancestors().filter(|ancestor| ancestor.kind() == "func_literal");
+    let closure = closures.find(|closure| closure.passed_to() != Some(test.node))?;
+    test.node.contains(closure).then_some(closure)
 }

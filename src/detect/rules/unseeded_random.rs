@@ -1,120 +1,129 @@
-//! A draw from a global, default or clock-seeded generator.
+//! Flags a draw from a random generator that is global, has no seed, or is seeded with the time.
 
-use super::{Example, Hit, Options, Rule};
-use crate::detect::control::{Controls, Wanted};
-use crate::detect::tree::{Node, Role};
-use crate::detect::unit::{Call, Unit};
+use super::overrides::{Overrides, Signs};
+use super::rule::{Example, Hit, Options, Rule};
+use crate::detect::semantics::{Call, Patterns};
+use crate::detect::source_file::SourceFile;
+use crate::detect::syntax::{Node, Role};
 use crate::model::Severity;
+use std::collections::HashMap;
 
 pub const RULE: Rule = Rule {
     id: "unseeded-random",
     severity: Severity::Low,
-    by_default: true,
+    is_on_by_default: true,
     example: Example {
         file: "test_price.py",
         bad: "def test_discount():\n    assert price(random.randint(0, 9)) > 0",
         better: "def test_discount():\n    assert price(random.Random(7).randint(0, 9)) > 0",
     },
-    tokens: &["rand", "rng", "shuffle", "sample", "lcg_value"],
+    keywords: &["rand", "rng", "shuffle", "sample", "lcg_value"],
     check,
 };
 
-fn check<'a>(unit: &Unit<'a>, _: &Options) -> Vec<Hit<'a>> {
-    let words = unit.language.words;
-    let is_chance = |call: &&Call<'a>| match () {
-        () if call.is(words.generators) => !has_fixed_seed(unit, call.node) && !is_seeded_later(unit, call.node),
-        // In `generator().draw()`, it is the generator that is seeded or not.
-        () => {
-            call.is(words.draws)
-                && !call.is(words.not_draws)
-                && (call.path.starts_with('?')
-                    || !call.path.contains("()")
-                    || !unit.calls_in(call.node).skip(1).any(|inner| {
-                        call.path.starts_with(&inner.path) && (inner.is(words.draws) || inner.is(words.generators))
-                    }))
-        }
-    };
-    let mut seeded: Vec<(&str, Controls)> = Vec::new();
+/// Libraries whose seed holds for their own draws alone: `random.seed` does nothing for NumPy.
+const SEEDED_APART: &[&str] = &["random", "numpy", "fastrand"];
+
+const TYPE_ASSERTIONS: Patterns = &["expectTypeOf*", "assertType", "expectType", "*assertEqual<*"];
+
+fn check<'a>(file: &SourceFile<'a>, _options: &Options) -> Vec<Hit<'a>> {
+    let mut seeds_by_library: HashMap<&str, Overrides> = HashMap::new();
     let mut hits = Vec::new();
-    for call in unit
-        .calls
-        .iter()
-        .filter(is_chance)
-        .filter(|call| !is_given_generator(call))
-        .filter(|call| !is_type_only(unit, call.node))
-    {
-        // `random.seed` does nothing for NumPy, nor `fastrand::seed` for `rand`.
-        let family = library(&call.path);
-        if seeded.iter().all(|(known, _)| *known != family) {
-            let seeds = |seed: &Call| {
-                let is_general = !["random", "numpy", "fastrand"].contains(&library(&seed.path));
-                seed.is(words.seeds)
-                    && (is_general || library(&seed.path) == family)
-                    && unit.call(seed.node).is_some_and(|seed| has_fixed_seed(unit, seed.node))
-            };
-            let wanted = Wanted {
-                calls: &seeds,
-                undone_by: &[],
-                implied_by: &[],
-                marks: &[],
-                patched: &["random", "rand", call.name()],
-            };
-            seeded.push((family, Controls::find(unit, &wanted)));
+    for call in file.calls.iter() {
+        let makes_generator = call.matches(file.language.known_names().random_generators);
+        let is_random = if makes_generator { !is_seeded_generator(file, call.node) } else { is_draw(file, call) };
+        if !is_random || is_given_generator(call) || is_only_for_types(file, call.node) {
+            continue;
         }
-        let is_seeded = seeded.iter().any(|(known, controls)| *known == family && controls.cover(call.node));
-        if call.is(words.generators) || !is_seeded {
-            hits.push(call.node.into());
+        let seeds = seeds_by_library.entry(library_of(call)).or_insert_with(|| find_seeds(file, call));
+        // A global seed does nothing for a generator of the test's own.
+        if makes_generator || !seeds.cover(call.node) {
+            hits.push(Hit::at(call.node));
         }
     }
     hits
 }
 
-/// As in `list.shuffled(rng)`, where the generator is what is seeded or not.
-fn is_given_generator(call: &Call) -> bool {
-    let takes_one = call.is(&["*.random", "*.randomOrNull", "*.shuffle*", "*.sample"])
-        && !["random", "numpy"].contains(&library(&call.path));
-    takes_one
-        && call.node.arguments().any(|it| ["rand", "rng"].iter().any(|word| it.text().to_lowercase().contains(word)))
+/// The first name in the path of a call.
+fn library_of<'c>(call: &'c Call) -> &'c str {
+    call.path.split('.').next().unwrap_or_default()
 }
 
-fn is_seeded_later<'a>(unit: &Unit<'a>, generator: Node<'a>) -> bool {
-    let Some(name) = generator.parent().filter(|it| it.is(Role::Assign)).and_then(Node::first).map(Node::text) else {
+fn is_draw<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
+    let known = file.language.known_names();
+    call.matches(known.random_draws) && !call.matches(known.not_random_draws) && !is_chained_to_generator(file, call)
+}
+
+/// Whether a call is the second in `generator().draw()`. There it is the first call that is seeded or not.
+fn is_chained_to_generator<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
+    if call.path.starts_with('?') || !call.path.contains("()") {
         return false;
-    };
-    let seeds = |call: &Call<'a>| {
-        call.path.strip_prefix(name).is_some_and(|it| matches!(it, ".setSeed" | ".seed"))
-            && has_fixed_seed(unit, call.node)
-    };
-    unit.calls_in(generator.function().unwrap_or(unit.root)).any(seeds)
+    }
+    let known = file.language.known_names();
+    let mut earlier_in_chain = file.calls.within(call.node).skip(1).filter(|inner| call.path.starts_with(&inner.path));
+    earlier_in_chain.any(|inner| inner.matches(known.random_draws) || inner.matches(known.random_generators))
 }
 
-fn library(path: &str) -> &str {
-    path.split('.').next().unwrap_or(path)
+/// Whether a call is like `list.shuffled(rng)`. There it is the generator that is seeded or not.
+fn is_given_generator(call: &Call) -> bool {
+    call.matches(&["*.random", "*.randomOrNull", "*.shuffle*", "*.sample"])
+        && !matches!(library_of(call), "random" | "numpy")
+        && call.node.arguments().any(|argument| argument.mentions_any(&["rand", "rng"]))
 }
 
-fn has_fixed_seed<'a>(unit: &Unit<'a>, call: Node<'a>) -> bool {
-    let words = unit.language.words;
-    let values: Vec<Node> = call.arguments().flat_map(Node::subtree).map(|it| unit.value(it)).collect();
-    let reads_clock = |value: &Node<'a>| {
-        unit.calls_in(*value).any(|call| call.is(words.wall_clocks) || call.is(words.monotonic_clocks))
-    };
-    !values.is_empty()
-        && !values.iter().any(|value| reads_clock(value) || matches!(value.text(), "None" | "null" | "nil"))
-}
-
-/// A test of types takes a random branch only to get a union.
-fn is_type_only<'a>(unit: &Unit<'a>, node: Node<'a>) -> bool {
-    // Always true, and there only so that the compiler cannot tell.
-    if node.parent().is_some_and(|it| it.is(Role::Binary) && it.text().ends_with(">= 0")) {
+/// Whether a new generator gets a fixed seed, as its argument or from a call on the variable that holds it.
+fn is_seeded_generator<'a>(file: &SourceFile<'a>, generator: Node<'a>) -> bool {
+    if has_fixed_seed(file, generator) {
         return true;
     }
-    let Some(test) = unit.test_around(node).filter(|_| unit.language.has_selectors) else {
-        // A file with no tests that is checked by the compiler is never run.
-        let is_compiled_only =
-            ["@ts-expect-error", "$types", "expectType"].iter().any(|sign| unit.root.text().contains(sign));
-        return is_compiled_only && unit.tests().next().is_none();
+    let Some(variable) = generator.assigned_to() else { return false };
+    let surroundings = generator.enclosing_function().unwrap_or(file.root);
+    file.calls.within(surroundings).any(|call| {
+        matches!(call.path.strip_prefix(variable.text()), Some(".setSeed" | ".seed")) && has_fixed_seed(file, call.node)
+    })
+}
+
+/// Whether a call has arguments, none of which is null or comes from a clock.
+fn has_fixed_seed<'a>(file: &SourceFile<'a>, call: Node<'a>) -> bool {
+    let known = file.language.known_names();
+    let reads_clock = |call: &Call| call.matches(known.wall_clocks) || call.matches(known.monotonic_clocks);
+    let varies =
+        |value: Node<'a>| matches!(value.text(), "None" | "null" | "nil") || file.calls.within(value).any(reads_clock);
+    let mut values = call.arguments().flat_map(Node::subtree).map(|part| file.names.value_of(part));
+    call.first_argument().is_some() && !values.any(varies)
+}
+
+/// The seeds and patches that hold for the library of a draw.
+fn find_seeds<'f, 'a>(file: &'f SourceFile<'a>, draw: &Call<'a>) -> Overrides<'f, 'a> {
+    let seeds_the_library = |call: &Call<'a>| {
+        call.matches(file.language.known_names().seeds)
+            && (library_of(call) == library_of(draw) || !SEEDED_APART.contains(&library_of(call)))
+            && has_fixed_seed(file, call.node)
     };
+    let signs = Signs {
+        installs: &seeds_the_library,
+        removed_by: &[],
+        implied_by: &[],
+        markers: &[],
+        patched_names: &["random", "rand", draw.name()],
+    };
+    Overrides::find(file, &signs)
+}
+
+/// Whether a draw is there only for the type checker. A test of types takes a random branch to get a union.
+fn is_only_for_types<'a>(file: &SourceFile<'a>, draw: Node<'a>) -> bool {
+    // `Math.random() >= 0` is always true, and is written so that the compiler cannot tell.
+    if draw.parent().is_some_and(|parent| parent.is(Role::Binary) && parent.text().ends_with(">= 0")) {
+        return true;
+    }
+    if file.language.is_javascript()
+        && let Some(test) = file.scopes.test_of(draw)
+    {
+        let checks_types = file.calls.within(test.node).any(|call| call.matches(TYPE_ASSERTIONS));
+        return checks_types && !file.calls.within(test.node).any(|call| call.path == "expect");
+    }
+    // A file that checks types and has no tests is compiled, but never run.
     let checks_types =
-        unit.calls_in(test.node).any(|call| call.is(&["expectTypeOf*", "assertType", "expectType", "*assertEqual<*"]));
-    checks_types && !unit.calls_in(test.node).any(|call| call.path == "expect")
+        || ["@ts-expect-error", "$types", "expectType"].iter().any(|sign| file.root.text().contains(sign));
+    file.scopes.tests().next().is_none() && checks_types()
 }

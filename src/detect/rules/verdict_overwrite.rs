@@ -1,99 +1,154 @@
-//! Cleanup that replaces the runner's verdict.
+//! Flags cleanup code that replaces the exit code of the test run, so that a failure can look like a pass.
 
-use super::{Example, Hit, Options, Rule};
-use crate::detect::lang::ScopeKind;
-use crate::detect::tree::{Node, Role};
-use crate::detect::unit::{Call, Unit};
+use super::rule::{Example, Hit, Options, Rule};
+use crate::detect::semantics::{Call, Patterns, ScopeKind};
+use crate::detect::source_file::SourceFile;
+use crate::detect::syntax::{Node, Role};
 use crate::model::Severity;
 
 pub const RULE: Rule = Rule {
     id: "verdict-overwrite",
     severity: Severity::High,
-    by_default: true,
-    tokens: &["testmain", "exit"],
+    is_on_by_default: true,
     example: Example {
         file: "main_test.go",
         bad: "func TestMain(m *testing.M) {\n\tm.Run()\n\tstopDatabase()\n\tos.Exit(0)\n}",
         better: "func TestMain(m *testing.M) {\n\tcode := m.Run()\n\tstopDatabase()\n\tos.Exit(code)\n}",
     },
+    keywords: &["testmain", "exit"],
     check,
 };
 
-fn check<'a>(unit: &Unit<'a>, _: &Options) -> Vec<Hit<'a>> {
-    let mut found = Vec::new();
-    for scope in &unit.scopes {
-        match scope.kind {
-            ScopeKind::Setup if scope.name == "TestMain" => found.extend(in_test_main(unit, scope.node)),
-            ScopeKind::Teardown => found.extend(in_teardown(unit, scope.node)),
-            _ => {}
-        }
-    }
-    found.into_iter().map(Hit::from).collect()
-}
+const GO_EXITS: Patterns = &["os.Exit", "syscall.Exit", "log.Fatal*"];
 
-/// Whether a branch around the node, inside `scope`, depends on something that `asks`.
-fn is_guarded<'a>(node: Node<'a>, scope: Node<'a>, asks: impl Fn(Node<'a>) -> bool) -> bool {
-    let mut branches =
-        node.ancestors().take_while(|it| *it != scope).filter(|it| it.is(Role::If) || it.kind().contains("switch"));
-    branches.any(|branch| branch.field("condition").or(branch.field("value")).or(branch.first()).is_some_and(&asks))
-}
-
-/// Dropping the result and returning is sound: Go then exits with it by itself.
-fn in_test_main<'a>(unit: &Unit<'a>, main: Node<'a>) -> Vec<Node<'a>> {
-    let suite =
-        main.child(Role::Parameters).and_then(|it| it.subtree().find(|it| it.is(Role::Name))).map_or("m", Node::text);
-    let Some(run) = unit.calls_in(main).filter(|call| call.path == format!("{suite}.Run")).last().map(|call| call.node)
-    else {
-        return Vec::new();
-    };
-    let is_exit = |call: &&Call| call.is(&["os.Exit", "syscall.Exit", "log.Fatal*"]);
-    if unit.calls_in(main).filter(is_exit).any(|exit| exit.node.contains(run)) {
-        return Vec::new();
-    }
-    // The names that hold the result, or something worked out from it.
-    let mut holders: Vec<&str> = Vec::new();
+fn check<'a>(file: &SourceFile<'a>, _options: &Options) -> Vec<Hit<'a>> {
     let mut overwrites = Vec::new();
-    let mentions = |holders: &[&str], node: Node<'a>| {
-        node.contains(run) || node.subtree().any(|it| it.is(Role::Name) && holders.contains(&it.text()))
-    };
-    for assignment in main.subtree().filter(|it| it.is(Role::Assign) && (it.contains(run) || it.index > run.index)) {
-        let (Some(target), Some(value)) = (assignment.first().map(Node::unwrapped), assignment.children().last())
-        else {
-            continue;
-        };
-        let is_derived = mentions(&holders, value) || is_guarded(assignment, main, |it| mentions(&holders, it));
-        match holders.contains(&target.text()) {
-            true if !is_derived && target.gap_to(value) == "=" => overwrites.push(assignment),
-            false if is_derived && target.text() != "_" => holders.push(target.text()),
+    for scope in file.scopes.iter() {
+        match scope.kind {
+            ScopeKind::Setup if scope.name == "TestMain" => overwrites.extend(in_test_main(file, scope.node)),
+            ScopeKind::Teardown => overwrites.extend(in_teardown(file, scope.node)),
             _ => {}
         }
     }
-    let mut was_passed_on = false;
-    for exit in unit.calls_in(main).filter(is_exit) {
-        let deferred = exit.node.ancestors().take_while(|it| *it != main).any(|it| it.kind() == "defer_statement");
-        // The arguments of a directly deferred call are read before the tests run.
-        let is_early =
-            exit.node.index < run.index && exit.node.parent().is_some_and(|it| it.kind() == "defer_statement");
-        let passes_on = (exit.name() == "Exit" && mentions(&holders, exit.node) && !is_early)
-            || is_guarded(exit.node, main, |it| mentions(&holders, it));
-        let is_plain_success = exit.node.arguments().next().is_some_and(|it| it.text() == "0");
-        if (deferred || exit.node.index > run.index) && !passes_on && !(was_passed_on && is_plain_success) {
-            overwrites.push(exit.node);
+    overwrites.into_iter().map(Hit::at).collect()
+}
+
+/// The conditions of the `if` and `switch` statements around a node, within a function.
+fn conditions_around<'a>(node: Node<'a>, function: Node<'a>) -> impl Iterator<Item = Node<'a>> {
+    let is_branch = |ancestor: &Node| ancestor.is(Role::If) || ancestor.kind().contains("switch");
+    let branches = node.ancestors_inside(function).filter(is_branch);
+    branches.filter_map(|branch| branch.field("condition").or(branch.field("value")).or(branch.first_child()))
+}
+
+/// The places in a teardown hook that always set the exit code to a constant.
+fn in_teardown<'a>(file: &SourceFile<'a>, hook: Node<'a>) -> Vec<Node<'a>> {
+    let mut overwrites = Vec::new();
+    for call in file.calls.within(hook) {
+        if call.matches(file.language.known_names().exits) && call.node.arguments().all(is_constant) {
+            overwrites.push(call.node);
         }
-        was_passed_on |= passes_on;
     }
+    for assignment in hook.find_all(Role::Assignment) {
+        let target = assignment.first_child().map_or("", Node::text);
+        let sets_exit_code = matches!(target, "session.exitstatus" | "process.exitCode");
+        if sets_exit_code && assignment.last_child().is_some_and(is_constant) {
+            overwrites.push(assignment);
+        }
+    }
+    // Under a condition it is a decision, such as that a run without tests is no failure.
+    overwrites.retain(|overwrite| conditions_around(*overwrite, hook).next().is_none());
     overwrites
 }
 
-fn in_teardown<'a>(unit: &Unit<'a>, hook: Node<'a>) -> Vec<Node<'a>> {
-    let is_constant =
-        |value: Node| value.is(Role::Number) || value.text() == "true" || value.text().ends_with("ExitCode.OK");
-    let exits =
-        unit.calls_in(hook).filter(|call| call.is(unit.language.words.exits) && call.node.arguments().all(is_constant));
-    let statuses = hook.subtree().filter(|it| {
-        let is_status = |target: Node| matches!(target.text(), "session.exitstatus" | "process.exitCode");
-        it.is(Role::Assign) && it.first().is_some_and(is_status) && it.children().last().is_some_and(is_constant)
-    });
-    // A branch is a decision, such as that no tests is no failure.
-    exits.map(|call| call.node).chain(statuses).filter(|it| !is_guarded(*it, hook, |_| true)).collect()
+fn is_constant(value: Node) -> bool {
+    value.is(Role::Number) || value.text() == "true" || value.text().ends_with("ExitCode.OK")
+}
+
+/// The places in a Go `TestMain` that lose the result of `m.Run()`.
+///
+/// Dropping the result and returning is sound, since Go then exits with that result by itself.
+fn in_test_main<'a>(file: &SourceFile<'a>, function: Node<'a>) -> Vec<Node<'a>> {
+    let parameter = function.child(Role::Parameters).and_then(|parameters| parameters.find_all(Role::Name).next());
+    let run_path = format!("{}.Run", parameter.map_or("m", Node::text));
+    let Some(run) = file.calls.within(function).filter(|call| call.path == run_path).last() else { return Vec::new() };
+
+    let exits: Vec<&Call> = file.calls.within(function).filter(|call| call.matches(GO_EXITS)).collect();
+    if exits.iter().any(|exit| exit.node.contains(run.node)) {
+        return Vec::new();
+    }
+    let mut test_main = TestMain { function, run: run.node, result_variables: Vec::new() };
+    let mut overwrites = test_main.follow_assignments();
+    overwrites.extend(test_main.exits_without_result(&exits));
+    overwrites
+}
+
+struct TestMain<'a> {
+    function: Node<'a>,
+    /// The call of `m.Run()`.
+    run: Node<'a>,
+    /// The variables that hold the result of the run, or something worked out from it.
+    result_variables: Vec<&'a str>,
+}
+
+impl<'a> TestMain<'a> {
+    /// Learns which variables hold the result, and returns the assignments that overwrite one with something else.
+    fn follow_assignments(&mut self) -> Vec<Node<'a>> {
+        let mut overwrites = Vec::new();
+        for assignment in self.function.find_all(Role::Assignment) {
+            if !assignment.contains(self.run) && !self.run.precedes(assignment) {
+                continue;
+            }
+            let Some(target) = assignment.first_child().map(Node::unwrapped) else { continue };
+            let Some(value) = assignment.last_child() else { continue };
+            let comes_from_result = self.mentions_result(value) || self.is_conditional_on_result(assignment);
+            if self.result_variables.contains(&target.text()) {
+                // An operator such as `|=` keeps a failure.
+                if !comes_from_result && target.text_up_to(value) == "=" {
+                    overwrites.push(assignment);
+                }
+            } else if comes_from_result && target.text() != "_" {
+                self.result_variables.push(target.text());
+            }
+        }
+        overwrites
+    }
+
+    /// The exits that happen after the run, and take no notice of its result.
+    fn exits_without_result(&self, exits: &[&Call<'a>]) -> Vec<Node<'a>> {
+        let mut found = Vec::new();
+        let mut is_failure_handled = false;
+        for exit in exits {
+            if self.passes_result_on(exit) {
+                is_failure_handled = true;
+                continue;
+            }
+            // After `if code != 0 { os.Exit(code) }`, all that is left is a pass.
+            let is_remaining_pass =
+                is_failure_handled && exit.node.first_argument().is_some_and(|code| code.text() == "0");
+            if self.happens_after_run(exit.node) && !is_remaining_pass {
+                found.push(exit.node);
+            }
+        }
+        found
+    }
+
+    fn passes_result_on(&self, exit: &Call<'a>) -> bool {
+        // The arguments of a directly deferred call are read on the spot, before the tests run.
+        let reads_too_early = exit.node.precedes(self.run) && exit.node.has_parent_of_kind("defer_statement");
+        let exits_with_result = exit.name() == "Exit" && self.mentions_result(exit.node) && !reads_too_early;
+        exits_with_result || self.is_conditional_on_result(exit.node)
+    }
+
+    fn happens_after_run(&self, node: Node<'a>) -> bool {
+        let is_deferred = node.ancestors_inside(self.function).any(|ancestor| ancestor.kind() == "defer_statement");
+        is_deferred || self.run.precedes(node)
+    }
+
+    fn mentions_result(&self, node: Node<'a>) -> bool {
+        node.contains(self.run) || node.find_all(Role::Name).any(|name| self.result_variables.contains(&name.text()))
+    }
+
+    fn is_conditional_on_result(&self, node: Node<'a>) -> bool {
+        conditions_around(node, self.function).any(|condition| self.mentions_result(condition))
+    }
 }

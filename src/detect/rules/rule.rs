@@ -1,0 +1,47 @@
+//! What a rule is made of, and what it gives back.
+
+use crate::detect::source_file::SourceFile;
+use crate::detect::syntax::Node;
+use crate::model::Severity;
+
+pub struct Rule {
+    pub id: &'static str,
+    /// The severity of its findings, unless the config gives another.
+    pub severity: Severity,
+    /// A rule is on by default only if it has been shown to be right 95 times in 100.
+    pub is_on_by_default: bool,
+    pub example: Example,
+    /// The rule is not run on a file that holds none of these, in any letter case.
+    pub keywords: &'static [&'static str],
+    pub(in crate::detect) check: for<'a> fn(&SourceFile<'a>, &Options) -> Vec<Hit<'a>>,
+}
+
+/// The code that the manual shows for a rule. A test checks that the bad code is flagged and the better code is not.
+pub struct Example {
+    /// The name of a file that the code could be in.
+    pub file: &'static str,
+    pub bad: &'static str,
+    pub better: &'static str,
+}
+
+/// What the config says to the rules.
+pub struct Options {
+    /// How many mock set-ups in one test are too many.
+    pub mock_threshold: usize,
+}
+
+/// A place that a rule flags.
+pub struct Hit<'a> {
+    /// The code to underline. Its first line is the finding's line.
+    pub node: Node<'a>,
+    /// Other code that brings the finding into a diff when it is added.
+    pub related: Vec<Node<'a>>,
+    /// Whether it is a borderline case, which is ranked no higher than low.
+    pub is_minor: bool,
+}
+
+impl<'a> Hit<'a> {
+    pub fn at(node: Node<'a>) -> Self {
+        Self { node, related: Vec::new(), is_minor: false }
+    }
+}
