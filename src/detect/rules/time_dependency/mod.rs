@@ -41,6 +41,7 @@ pub const RULE: Rule = Rule {
         "millis(",
         "hrtime",
         "time.current",
+        "date.current",
         "clock_gettime",
         "date(",
         "datetime",
