@@ -52,20 +52,16 @@ impl App {
             true => self.repo.root.join(&project.folder).join(program).is_file(),
             false => std::env::split_paths(&path).any(|folder| folder.join(program).is_file()),
         };
-        match &**program {
-            _ if !is_there => {
-                let mend = "Install it or the project's dependencies, or leave its tests out with run.exclude.";
-                Check {
-                    status: Health::Broken,
-                    ..limited("runner", format!("{found}: `{program}` was not found"), mend)
-                }
-            }
-            "python3" if project.runner == "pytest" => limited(
-                "runner",
-                format!("{found}: no pytest is on PATH"),
-                "Activate the project's environment, or install pytest.",
-            ),
-            _ => fine("runner", format!("{found}, through `{program}`")),
+        if !is_there {
+            let mend = "Install it or the project's dependencies, or leave its tests out with run.exclude.";
+            return Check {
+                status: Health::Broken,
+                ..limited("runner", format!("{found}: `{program}` was not found"), mend)
+            };
+        }
+        match (project.descriptor.check_program)(program) {
+            Some(problem) => limited("runner", format!("{found}: {}", problem.found), problem.remedy),
+            None => fine("runner", format!("{found}, through `{program}`")),
         }
     }
 

@@ -84,6 +84,7 @@ impl App {
     /// One that is to be kept must also name only rules that exist.
     pub fn config_as_written(&self) -> Result<Config> {
         Config::load(&self.repo.root).and_then(|config| {
+            crate::runner::check_names(&config)?;
             if self.last_good.is_some() { Detector::new(&config.scan).map(|_| config) } else { Ok(config) }
         })
     }

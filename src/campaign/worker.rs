@@ -2,30 +2,16 @@
 
 use super::Bench;
 use super::turn::Turn;
-use crate::model::diagnosis::Trigger;
+use crate::model::Conditions;
+use crate::model::conditions::ShuffleSeed;
 use crate::model::time::now;
 use crate::model::{Attempt, Company, Isolation, Network, Outcome, Process, Setting};
 use crate::report::Report;
-use crate::runner::{self, Judged, Reading};
+use crate::runner::{self, Judged, Launch, Reading, Sharing};
 use crate::sandbox::{Ending, HostShell, JobResult, Limits, Sandbox, WarmProcess};
 use anyhow::Result;
 use std::path::Path;
 use std::time::Duration;
-
-/// What runners themselves keep in the temp folder and at home. Not worth telling anyone about.
-const RUNNERS_OWN: [&str; 11] = [
-    "pytest-of-",
-    "node-compile-cache",
-    "playwright-",
-    "hsperfdata_",
-    "surefire",
-    "jansi-",
-    "node_modules/",
-    "target/",
-    "test-results/",
-    ".cache/",
-    ".config/go/",
-];
 
 const AGE_PROBES: u32 = 4;
 
@@ -71,7 +57,8 @@ pub struct Worker<'a> {
 
 impl Finished {
     fn new(conditions: Setting, ran: &JobResult, judged: Judged) -> Self {
-        let Judged { outcome, message, signature, output, notes } = judged;
+        let Judged { outcome, message, failure, output, notes } = judged;
+        let signature = failure.map(|failure| failure.signature);
         let duration_ms = ran.duration.as_secs_f64() * 1000.0;
         Self {
             attempt: Attempt {
@@ -100,7 +87,7 @@ impl Finished {
     /// An attempt that could not be made.
     pub fn broken(conditions: Setting, reason: String) -> Self {
         let ran = JobResult::ended(Ending::Broken(reason));
-        Self::new(conditions, &ran, runner::judge(&Report::default(), &[], &ran, true))
+        Self::new(conditions, &ran, runner::judge(&Report::default(), &[], &ran, Sharing::Alone))
     }
 
     #[cfg(test)]
@@ -152,10 +139,11 @@ impl<'a> Worker<'a> {
         }
 
         let paths = sandbox.paths().clone();
-        let prepare = || bench.runner.attempt(&paths, &Trigger::shuffled(ticket.conditions.shuffle_seed));
+        let shuffled = Conditions::none().with_optional(ticket.conditions.shuffle_seed.map(ShuffleSeed));
+        let prepare = || bench.runner.launch(&paths, &shuffled);
         let mut cannot_fork = None;
         if conditions.process == Process::Forked && self.parent.is_none() {
-            let (job, reading) = prepare();
+            let Launch { job, reading, .. } = prepare()?;
             match WarmProcess::start(sandbox, job, limits)? {
                 Ok(warm) => self.parent = Some(Parent { warm, forks: 0, spent: Duration::ZERO, has_passed: false }),
                 Err(ran) => {
@@ -170,7 +158,7 @@ impl<'a> Worker<'a> {
             }
         }
 
-        let (job, mut reading) = prepare();
+        let Launch { job, mut reading, .. } = prepare()?;
         let ran = match &mut self.parent {
             Some(parent) => {
                 let ran = parent.warm.attempt(sandbox, limits, &mut *reading)?;
@@ -184,7 +172,12 @@ impl<'a> Worker<'a> {
         };
         let judge = |reading: Box<dyn Reading>, ran: &JobResult| {
             let report = reading.report(ran);
-            runner::judge(&report, &bench.runner.pick(&paths, &report.cases), ran, conditions.company == Company::Alone)
+            runner::judge(
+                &report,
+                &bench.runner.pick(&paths, &report.cases),
+                ran,
+                if conditions.company == Company::Alone { Sharing::Alone } else { Sharing::WithOtherTests },
+            )
         };
         let judged = judge(reading, &ran);
         let new_process = self.parent.as_ref().is_none_or(|parent| parent.forks == 1);
@@ -196,9 +189,10 @@ impl<'a> Worker<'a> {
                 if !parent.warm.reusable {
                     break;
                 }
-                let mut reading = prepare().1;
+                let mut reading = prepare()?.reading;
                 let probe = parent.warm.attempt(sandbox, limits, &mut *reading)?;
-                parent_aged = judge(reading, &probe).signature == judged.signature;
+                parent_aged = judge(reading, &probe).failure.map(|failure| failure.signature)
+                    == judged.failure.as_ref().map(|failure| failure.signature.clone());
                 if !parent_aged {
                     break;
                 }
@@ -225,8 +219,5 @@ pub fn left_behind(ran: &JobResult, root: &Path) -> Vec<String> {
         .iter()
         .map(|file| file.strip_prefix(root).unwrap_or(file).to_string_lossy().into_owned());
     let in_temp = ran.temp_files.iter().map(|name| format!("$TMPDIR/{name}"));
-    files
-        .chain(in_temp)
-        .filter(|file| !RUNNERS_OWN.iter().any(|own| format!("/{file}/").contains(&format!("/{own}"))))
-        .collect()
+    files.chain(in_temp).filter(|file| !runner::is_own_litter(file)).collect()
 }

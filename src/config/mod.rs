@@ -1,6 +1,7 @@
 //! Settings: the project's `.flakelab/config.yml`, and what this user has approved on this machine.
 
 pub mod approvals;
+mod argv;
 pub mod baseline;
 pub mod file;
 mod gate;
@@ -10,7 +11,8 @@ pub mod quarantine;
 mod runner;
 mod scan;
 
-pub use runner::{Argv, RunnerKind, RunnerSettings};
+pub use argv::{Argv, Placeholder};
+pub use runner::{RunnerSection, RunnerSettings};
 
 pub use gate::{CoverageSettings, GateSettings, QuarantineSettings, RunSettings};
 pub use scan::{CustomRule, Globs, RuleSetting, ScanSettings};
@@ -63,7 +65,12 @@ impl Config {
 
     /// Every command, hook, argument list and variable under `runner`, with its key.
     pub fn runner_commands(&self) -> Vec<(String, Vec<String>)> {
-        self.runner.commands("runner")
+        self.runner.commands()
+    }
+
+    /// The `runner` section itself, and each of its folders.
+    pub fn runner_sections(&self) -> Vec<RunnerSection<'_>> {
+        self.runner.sections()
     }
 
     /// The runner settings in force for a file.
@@ -114,7 +121,7 @@ mod tests {
         )
         .unwrap();
         let deep = config.runner_for("api/v2/a_test.go");
-        assert_eq!((deep.command, deep.kind), (None, Some(RunnerKind::Go)));
+        assert_eq!((deep.command, deep.name.as_deref()), (None, Some("go")));
         assert_eq!(deep.args, ["-a", "-b"]);
         assert_eq!((&*deep.env["A"], &*deep.env["B"]), ("1", "api"));
         assert!(config.runner_for("apiary/a_test.go").command.is_some());

@@ -1,43 +1,33 @@
 //! The `runner` section: how tests are run, for the whole repository and per folder.
 
-use crate::model::string_enum;
+use super::argv::Argv;
 use anyhow::{Result, bail};
-use regex::{Captures, Regex};
-use serde::de::{self, SeqAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::fmt;
 use std::path::Path;
-use std::sync::LazyLock;
 
-string_enum! {
-    RunnerKind {
-        Pytest = "pytest",
-        Go = "go",
-        Cargo = "cargo",
-        Jest = "jest",
-        Vitest = "vitest",
-        Mocha = "mocha",
-        Node = "node",
-        Playwright = "playwright",
-        Maven = "maven",
-    }
-}
+/// How many hexadecimal digits of the hash a digest keeps.
+const DIGEST_LENGTH: usize = 32;
 
-/// Serialised into the digest of a test's inputs, so a key that is not set must not appear.
+/// The JSON form of these settings is part of the digest of a test's inputs, and of approval keys. So a key that is
+/// not set must not appear in it, and the fields must keep their order.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RunnerSettings {
+    /// A command that runs one test, in place of a built-in runner.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<Argv>,
+    /// The built-in runner to use. `runner::check_names` makes sure that there is one of this name.
     #[serde(rename = "use", skip_serializing_if = "Option::is_none")]
-    pub kind: Option<RunnerKind>,
+    pub name: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub args: Vec<String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub env: BTreeMap<String, String>,
+    /// Go's build tags.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tags: Vec<String>,
+    /// Cargo's features.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub features: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -48,58 +38,82 @@ pub struct RunnerSettings {
     folders: BTreeMap<String, RunnerSettings>,
 }
 
+/// The settings at one place in the config: under `runner`, or under one of its folders.
+pub struct RunnerSection<'a> {
+    /// Such as `runner.folders.web`.
+    pub key: String,
+    pub settings: &'a RunnerSettings,
+}
+
 impl RunnerSettings {
+    pub(super) fn sections(&self) -> Vec<RunnerSection<'_>> {
+        let mut sections = vec![RunnerSection { key: "runner".into(), settings: self }];
+        for (folder, settings) in &self.folders {
+            sections.push(RunnerSection { key: format!("runner.folders.{folder}"), settings });
+        }
+        sections
+    }
+
     pub(super) fn check(&self) -> Result<()> {
         for (folder, settings) in &self.folders {
             if !settings.folders.is_empty() {
                 bail!("runner.folders.{folder} has folders of its own. List them all under runner.folders");
             }
         }
-        if self.folders.values().chain([self]).any(|it| it.command.is_some() && it.kind.is_some()) {
-            bail!("`command` and `use` stand side by side under runner. Keep one of them");
+        for RunnerSection { key, settings } in self.sections() {
+            if settings.command.is_some() && settings.name.is_some() {
+                bail!("`command` and `use` stand side by side under {key}. Keep one of them");
+            }
         }
         Ok(())
     }
 
-    pub(super) fn for_file(&self, path: &str) -> Self {
-        let mut layers: Vec<_> = (self.folders.iter())
-            .map(|(folder, settings)| (folder.trim_start_matches("./").trim_matches('/'), settings))
-            .filter(|(folder, _)| *folder == "." || Path::new(path).starts_with(folder))
-            .collect();
-        layers.sort_by_key(|(folder, _)| folder.len());
+    /// The settings in force for a file. Deeper folders add to shallower ones, and override them.
+    pub(super) fn for_file(&self, file: &str) -> Self {
+        let mut folders: Vec<&String> = self.folders.keys().filter(|folder| holds(folder, file)).collect();
+        folders.sort_by_key(|folder| without_decoration(folder).len());
         let mut merged = Self { folders: BTreeMap::new(), ..self.clone() };
-        for layer in layers.into_iter().map(|(_, layer)| layer.clone()) {
-            if layer.command.is_some() || layer.kind.is_some() {
-                (merged.command, merged.kind) = (layer.command, layer.kind);
-            }
-            merged.args.extend(layer.args);
-            merged.env.extend(layer.env);
-            merged.tags.extend(layer.tags);
-            merged.features.extend(layer.features);
-            merged.before_each = layer.before_each.or(merged.before_each);
-            merged.after_each = layer.after_each.or(merged.after_each);
+        for folder in folders {
+            merged.apply(self.folders[folder].clone());
         }
         merged
     }
 
-    pub(super) fn commands(&self, key: &str) -> Vec<(String, Vec<String>)> {
-        let words = |argv: &Option<Argv>| argv.clone().map(|argv| argv.0).unwrap_or_default();
-        let env = self.env.iter().map(|(name, value)| format!("{name}={value}")).collect();
-        let own = [
-            ("command", words(&self.command)),
-            ("before_each", words(&self.before_each)),
-            ("after_each", words(&self.after_each)),
-            ("args", self.args.clone()),
-            ("env", env),
-        ];
-        let own = own
-            .into_iter()
-            .filter(|(_, words)| !words.is_empty())
-            .map(|(name, words)| (format!("{key}.{name}"), words));
-        own.chain(
-            self.folders.iter().flat_map(|(folder, settings)| settings.commands(&format!("{key}.folders.{folder}"))),
-        )
-        .collect()
+    fn apply(&mut self, deeper: Self) {
+        if deeper.command.is_some() || deeper.name.is_some() {
+            self.command = deeper.command;
+            self.name = deeper.name;
+        }
+        self.args.extend(deeper.args);
+        self.env.extend(deeper.env);
+        self.tags.extend(deeper.tags);
+        self.features.extend(deeper.features);
+        self.before_each = deeper.before_each.or(self.before_each.take());
+        self.after_each = deeper.after_each.or(self.after_each.take());
+    }
+
+    /// Every command, hook, argument list and variable in these settings, each after its key.
+    pub(super) fn commands(&self) -> Vec<(String, Vec<String>)> {
+        let words = |argv: &Option<Argv>| argv.as_ref().map_or_else(Vec::new, |argv| argv.words().to_vec());
+        let mut commands = Vec::new();
+        for RunnerSection { key, settings } in self.sections() {
+            let mut add = |name: &str, words: Vec<String>| {
+                if !words.is_empty() {
+                    commands.push((format!("{key}.{name}"), words));
+                }
+            };
+            add("command", words(&settings.command));
+            add("before_each", words(&settings.before_each));
+            add("after_each", words(&settings.after_each));
+            add("args", settings.args.clone());
+            add("env", settings.assignments());
+        }
+        commands
+    }
+
+    /// The configured variables, each as `NAME=value`.
+    pub fn assignments(&self) -> Vec<String> {
+        self.env.iter().map(|(name, value)| format!("{name}={value}")).collect()
     }
 
     pub fn has_hooks(&self) -> bool {
@@ -108,61 +122,38 @@ impl RunnerSettings {
 
     /// Changes whenever the settings do.
     pub fn digest(&self) -> String {
-        blake3::hash(&serde_json::to_vec(self).unwrap_or_default()).to_hex()[..32].to_owned()
+        let json = serde_json::to_vec(self).unwrap_or_default();
+        blake3::hash(&json).to_hex()[..DIGEST_LENGTH].to_owned()
     }
 }
 
-const PLACEHOLDERS: [&str; 7] = ["File", "Dir", "Test", "Name", "ID", "Line", "Report"];
-
-static PLACEHOLDER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\{\{ *\.([A-Za-z0-9_]*) *\}\}").expect("a valid pattern"));
-
-/// A program and its arguments, which may hold placeholders. Never empty.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Argv(Vec<String>);
-
-impl Argv {
-    pub fn mentions(&self, placeholder: &str) -> bool {
-        placeholders(&self.0).any(|name| name == placeholder)
-    }
-
-    /// Fills each placeholder once, so a value that looks like one stays text.
-    pub fn fill(&self, value: impl Fn(&str) -> String) -> Vec<String> {
-        self.0.iter().map(|word| PLACEHOLDER.replace_all(word, |found: &Captures| value(&found[1])).into()).collect()
-    }
+/// A key of `folders` without a leading `./` or slashes at its ends.
+fn without_decoration(folder: &str) -> &str {
+    folder.trim_start_matches("./").trim_matches('/')
 }
 
-fn placeholders(words: &[String]) -> impl Iterator<Item = &str> {
-    words.iter().flat_map(|word| PLACEHOLDER.captures_iter(word)).filter_map(|found| Some(found.get(1)?.as_str()))
+fn holds(folder: &str, file: &str) -> bool {
+    let folder = without_decoration(folder);
+    folder == "." || Path::new(file).starts_with(folder)
 }
 
-impl<'de> Deserialize<'de> for Argv {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_seq(ArgvVisitor)
-    }
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-struct ArgvVisitor;
-
-impl<'de> Visitor<'de> for ArgvVisitor {
-    type Value = Argv;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(r#"a list such as ["./run-one", "{{.Test}}"], never a shell string"#)
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Argv, A::Error> {
-        let mut words: Vec<String> = Vec::new();
-        while let Some(word) = list.next_element()? {
-            words.push(word);
+    /// Stored results and approvals are found by a digest of exactly this text.
+    #[test]
+    fn the_digested_form_never_changes() {
+        for digested in [
+            "{}",
+            r#"{"command":["run","{{.Test}}"],"args":["-v"]}"#,
+            concat!(
+                r#"{"use":"go","args":["-v"],"env":{"A":"1"},"tags":["t"],"features":["f"],"#,
+                r#""before_each":["up"],"after_each":["down"],"folders":{"web":{"use":"jest"}}}"#
+            ),
+        ] {
+            let settings: RunnerSettings = serde_json::from_str(digested).unwrap();
+            assert_eq!(settings.digest(), blake3::hash(digested.as_bytes()).to_hex()[..32]);
         }
-        if words.first().is_none_or(String::is_empty) {
-            return Err(de::Error::custom("the list must name a program"));
-        }
-        if let Some(name) = placeholders(&words).find(|name| !PLACEHOLDERS.contains(name)) {
-            let known = PLACEHOLDERS.join(", ");
-            return Err(de::Error::custom(format!("unknown placeholder {{{{.{name}}}}}; the known ones are {known}")));
-        }
-        Ok(Argv(words))
     }
 }

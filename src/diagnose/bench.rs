@@ -190,8 +190,13 @@ impl Bench<'_> {
         if trigger.twice == Some(Twice::Process) && mine.len() > 1 {
             mine = second.iter().collect();
         }
-        let runner::Judged { outcome, message, signature, output, .. } =
-            runner::judge(&report, &mine, &ran, trigger.after.is_empty());
+        let runner::Judged { outcome, message, failure, output, .. } = runner::judge(
+            &report,
+            &mine,
+            &ran,
+            if trigger.after.is_empty() { runner::Sharing::Alone } else { runner::Sharing::WithOtherTests },
+        );
+        let signature = failure.map(|failure| failure.signature);
         let seen = match outcome {
             Outcome::Pass if absent.is_some() => {
                 Seen::nothing(format!("{} did not run", absent.map_or("", TestId::as_str)))

@@ -49,7 +49,7 @@ impl<'a> RealLab<'a> {
         let (site, mut runner, mut snapshot) =
             (SandboxFactory::new(&repo.root, &repo.common_dir)?, runner::choose(target)?, Snapshot::take(repo)?);
         let level = campaign::choose_level(&site, plan, &mut Campaign::default())?;
-        runner.expect_triggers();
+        runner.prepare_for_conditions();
         campaign::build(repo, &site, &mut *runner, plan, cancel, &mut snapshot)?;
         let (isolation, network) = level.as_ref().map_or((Isolation::Copy, Network::Host), |(level, _)| *level);
         let is_free = !target.settings.has_hooks();

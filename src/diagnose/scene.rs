@@ -2,7 +2,7 @@
 
 use crate::model::diagnosis::{Trigger, Twice};
 use crate::model::time::now;
-use crate::runner::{Reading, Runner};
+use crate::runner::{Launch, Meeting, Reading, Runner};
 use crate::sandbox::stage::Stage;
 use crate::sandbox::{Job, JobPaths};
 use anyhow::{Context, Result};
@@ -72,34 +72,27 @@ fn with_variables(mut job: Job, runner: &dyn Runner, paths: &JobPaths, trigger: 
             .env("FAKETIME_NO_CACHE", "1")
             .env("NO_FAKE_STAT", "1");
     }
-    let numbers = [("PYTHONHASHSEED", trigger.hash_seed), ("GOMAXPROCS", trigger.procs)];
-    Ok(numbers
-        .into_iter()
-        .fold(job, |job, (name, value)| value.into_iter().fold(job, |job, value| job.env(name, value.to_string()))))
+    Ok(job)
 }
 
 pub fn prepare(runner: &dyn Runner, paths: &JobPaths, trigger: &Trigger) -> Result<(Job, Box<dyn Reading>)> {
     std::fs::create_dir_all(&paths.cache)?;
-    let (job, reading) = runner.attempt(paths, trigger);
+    let conditions = trigger.into();
+    let Launch { job, reading, start_signal: cue } = runner.launch(paths, &conditions)?;
     // Where the runner's start-up would scatter the copies, its helper has them wait for each other.
     let meeting = trigger.copies.map(|_| tempfile::tempdir_in(&paths.cache)).transpose()?.map(tempfile::TempDir::keep);
     let meet = |job: Job, number: u32| {
         meeting.iter().fold(job, |job, folder| {
-            job.env("FLAKELAB_MEETING", format!("{number} {} {}", trigger.copies.unwrap_or(1), folder.display()))
+            runner.meet_copies(job, Meeting { folder, copies: trigger.copies.unwrap_or(1), number })
         })
     };
     let job = meet(with_variables(job, runner, paths, trigger)?, 0);
-    let cue = job
-        .env
-        .iter()
-        .find(|(name, _)| name == "FLAKELAB_JOURNAL" && runner.abilities().has_journal)
-        .map(|(_, path)| path.into());
     let mut stage = Stage { load: trigger.load.unwrap_or(0), cue, ..Stage::default() };
     let is_second = trigger.twice == Some(Twice::Sandbox);
     for number in 0..trigger.copies.unwrap_or(1).saturating_sub(1) + u32::from(is_second) {
         let own = JobPaths { reports: paths.cache.join(format!("copy-{number}")), ..paths.clone() };
         let _ = std::fs::remove_dir_all(&own.reports);
-        let job = with_variables(runner.attempt(&own, trigger).0, runner, paths, trigger)?;
+        let job = with_variables(runner.launch(&own, &conditions)?.job, runner, paths, trigger)?;
         stage.folders.push(own.reports);
         if is_second && number == 0 { &mut stage.before } else { &mut stage.beside }.push(meet(job, number + 1));
     }
@@ -115,17 +108,10 @@ pub fn runner_command(runner: &dyn Runner, trigger: &Trigger) -> Option<Vec<Stri
     if random_seed.or(local_time).or(load).or(copies).is_some() || twice == Some(Twice::Sandbox) || has_own_zone {
         return None;
     }
-    let number = |value: Option<u32>| value.map(|it| it.to_string());
-    let variables = [
-        ("TZ", trigger.zone.clone()),
-        ("PYTHONHASHSEED", number(trigger.hash_seed)),
-        ("GOMAXPROCS", number(trigger.procs)),
-    ];
-    let mut argv: Vec<String> =
-        variables.into_iter().filter_map(|(name, value)| Some(format!("{name}={}", value?))).collect();
+    let mut argv = Vec::from_iter(trigger.zone.iter().map(|zone| format!("TZ={zone}")));
     argv.splice(..0, (!argv.is_empty()).then(|| "env".into()));
     argv.extend(
         trigger.clock.into_iter().flat_map(|at| ["faketime".into(), format!("{} {} UTC", at.date(), at.clock())]),
     );
-    Some([argv, runner.command_for(trigger)?].concat())
+    Some([argv, runner.command_under(&trigger.into())?].concat())
 }

@@ -57,6 +57,8 @@ pub struct Case {
     pub message: String,
     /// The file in which it failed.
     pub place: String,
+    /// Set where the runner knows more than the outcome implies, as for a data race.
+    pub failure_kind: Option<crate::model::FailureKind>,
     pub detail: String,
     /// Its format lists a test once, so a second first attempt under this name is another test.
     pub listed_once: bool,
@@ -87,6 +89,7 @@ impl Case {
             duration_ms,
             message,
             place,
+            failure_kind: None,
             detail,
             listed_once,
             at,

@@ -1,34 +1,60 @@
-//! What a runner lets an experiment vary.
+//! What only some runners can do. A runner offers each ability through a method of `Runner`.
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Ordering {
-    /// One test per process.
-    #[default]
-    None,
-    /// The chosen tests, in the order of their definitions.
+use super::builder::Builder;
+use crate::model::{Conditions, TestId};
+use crate::sandbox::{Job, JobPaths};
+use anyhow::Result;
+
+/// How far the order of the tests in one process can be chosen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OrderFreedom {
+    /// The chosen tests run in the order of their definitions.
     Fixed,
-    /// The same, or as a seed shuffles them.
+    /// The chosen tests run in the order of their definitions, or as a seed shuffles them.
     Seeded,
-    /// Any tests, in any order.
+    /// Any tests can run in any order.
     Exact,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Abilities {
-    pub ordering: Ordering,
-    /// A seed keeps the order of the tests that are left when others are taken away.
-    pub keeps_shuffle: bool,
-    /// In one process.
-    pub twice: bool,
-    pub hash_seed: bool,
-    pub random_seed: bool,
-    pub race: bool,
-    /// Its programs do without the C library, so neither a preloaded one nor a POSIX zone reaches them.
-    pub is_static: bool,
-    /// Its journal appears when the test starts.
-    pub has_journal: bool,
-    /// Attempts have turned out to take milliseconds.
-    pub is_light: bool,
-    /// The test has been seen to draw from the generator that a seed pins.
-    pub draws: bool,
+/// A runner that can run chosen tests in the same process as the one being judged.
+pub trait Orders {
+    fn freedom(&self) -> OrderFreedom;
+
+    /// Whether a seed keeps the order of the remaining tests when others are taken away.
+    fn keeps_shuffle(&self) -> bool;
+
+    /// The tests that can share a process with this one, given those that the source shows. It may include the
+    /// test itself. Ask after the build.
+    fn neighbours(&self, known: &[TestId]) -> Vec<TestId>;
+}
+
+/// Which tests a warm process loads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum LoadScope {
+    /// Those of the test's own file.
+    File,
+    Suite,
+}
+
+/// A runner whose launched job can serve as a [`crate::sandbox::WarmProcess`].
+///
+/// Call `launch` again before each fork. The new job is not needed, but launching tells the warm process what to
+/// run, and gives a fresh reading.
+pub trait Forks {
+    /// Whether a fork can apply all of these conditions. Others, such as a hash seed, take a fresh process.
+    fn can_apply(&self, conditions: &Conditions) -> bool;
+
+    /// Makes a launched job load more tests than the one, so that its forks can run them, and list what it found.
+    /// The runner must have been prepared for conditions.
+    fn loading(&self, job: Job, paths: &JobPaths, scope: LoadScope) -> Job;
+
+    /// The tests that the job from [`Forks::loading`] found, in their usual order.
+    fn listed(&self, paths: &JobPaths) -> Result<Vec<TestId>>;
+}
+
+/// A runner whose language has a race detector.
+pub trait DetectsRaces {
+    /// Builds the test a second time, with the detector. Call it after `build`, and before the first launch under
+    /// the race detector.
+    fn build(&self, builder: &mut Builder) -> Result<()>;
 }

@@ -1,72 +1,66 @@
 //! What a runner is asked for in a whole run, and what it answers with.
 
-use super::Reading;
+use super::reading::Reading;
 use crate::model::{Shard, TestId};
 use crate::report::Case;
 use crate::sandbox::Job;
 use std::collections::{BTreeSet, HashSet};
-use std::path::Path;
 
 /// Which of one project's tests to run.
 #[derive(Clone, Debug, Default)]
-pub struct Wanted {
+pub struct SuiteRequest {
     /// The project's tests as its source shows them. A bare path stands for a file that may hold more.
     pub known: Vec<TestId>,
-    /// Tests and files. Without them, whatever the runner finds.
+    /// The tests and files to run. `None` means whatever the runner finds.
     pub only: Option<BTreeSet<TestId>>,
-    /// The same in other words, for a runner that finds tests which the source does not show.
-    pub all_but: Option<Vec<String>>,
+    /// Paths to exclude, for runners that discover tests themselves. They follow this in place of `only`.
+    pub excluded_files: Option<Vec<String>>,
     pub shard: Option<Shard>,
-    /// After a crash, those that have had their turn. The rest then run one at a time.
-    pub done: Option<HashSet<TestId>>,
+    /// After a crash, the tests that have already had their turn. The rest then run one at a time.
+    pub finished: Option<HashSet<TestId>>,
 }
 
+/// Gives the ID of a reported case, or `None` if the case was not asked for.
 pub type Identify = Box<dyn Fn(&Case) -> Option<TestId>>;
 
-/// One process of a run. A case without an ID is not one that was asked for.
-pub struct Step {
+/// One process of a run.
+pub struct SuiteStep {
     pub job: Job,
     pub reading: Box<dyn Reading>,
     pub identify: Identify,
 }
 
-impl Wanted {
-    pub fn is_all(&self) -> bool {
-        self.only.is_none() && self.shard.is_none() && self.done.is_none()
+impl SuiteRequest {
+    /// Whether the runner is to run everything that it finds.
+    pub fn is_everything(&self) -> bool {
+        self.only.is_none() && self.shard.is_none() && !self.is_resuming()
     }
 
-    /// `test` is one that the runner can select by itself.
+    /// Whether this run goes on after a crash.
+    pub fn is_resuming(&self) -> bool {
+        self.finished.is_some()
+    }
+
+    /// Whether to run `test`, which is something that the runner can select by itself: a test or a whole file.
     pub fn admits(&self, test: &TestId) -> bool {
-        let in_file = |only: &BTreeSet<TestId>| {
-            let mut near = only.range(test.file()..).take_while(|it| it.as_str().starts_with(test.path()));
-            near.any(|it| it.covers(test) || test.covers(it))
-        };
-        self.only.as_ref().is_none_or(in_file)
-            && self.shard.is_none_or(|shard| shard.owns(test.as_str()))
-            && self.done.as_ref().is_none_or(|done| !done.contains(test))
+        let is_in_shard = self.shard.is_none_or(|shard| shard.owns(test.as_str()));
+        let has_finished = self.finished.as_ref().is_some_and(|finished| finished.contains(test));
+        is_in_shard && !has_finished && self.is_selected(test)
     }
 
-    /// For a runner that takes whole files: those that it is to run.
+    fn is_selected(&self, test: &TestId) -> bool {
+        let Some(only) = &self.only else { return true };
+        // The set is sorted by path, so a file's entries need no search through all the others.
+        let mut in_file = only.range(test.file()..).take_while(|entry| entry.path().starts_with(test.path()));
+        in_file.any(|entry| entry.covers(test) || test.covers(entry))
+    }
+
+    /// The files to run, for a runner that takes whole files. Such a runner cannot resume.
     pub fn files(&self) -> BTreeSet<String> {
-        let files = self.known.iter().map(TestId::file).filter(|file| self.done.is_none() && self.admits(file));
-        files.map(|file| file.to_string()).collect()
+        if self.is_resuming() {
+            return BTreeSet::new();
+        }
+        let files = self.known.iter().map(TestId::file);
+        files.filter(|file| self.admits(file)).map(|file| file.to_string()).collect()
     }
-}
-
-/// Whether a file may hold tests that its syntax tree does not show: generated ones, examples and doctests.
-pub fn may_hide_tests(root: &Path, path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    match name.rsplit_once('.').unwrap_or_default() {
-        (stem, "go") => stem.ends_with("_test"),
-        (stem, "py") => stem.starts_with("test_") || stem.ends_with("_test"),
-        (stem, ending) if super::js::ENDINGS.contains(&ending) => stem.ends_with(".test") || stem.ends_with(".spec"),
-        (_, "rs") => super::cargo_suite::has_doctests(&root.join(path)),
-        _ => false,
-    }
-}
-
-/// A runner's absolute path as the repository knows it.
-pub fn relative(root: &Path, reported: Option<&str>) -> String {
-    let path = Path::new(reported.unwrap_or_default());
-    path.strip_prefix(root).unwrap_or(path).to_string_lossy().into()
 }

@@ -6,7 +6,7 @@ use crate::campaign;
 use crate::git::{Repo, Snapshot};
 use crate::model::{Company, Outcome, Shard, Tally, TestId};
 use crate::report::Report;
-use crate::runner::{self, Builder, Reading, Step, Target, Wanted};
+use crate::runner::{self, Builder, Launch, Reading, Sharing, SuiteRequest, SuiteStep, Target};
 use crate::sandbox::{Cancel, HostShell, Job, JobPaths, JobResult, Limits, Observer, SandboxFactory};
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -68,12 +68,12 @@ pub fn execute(
             continue;
         }
         run.show(label.clone());
-        let wanted = Wanted {
+        let wanted = SuiteRequest {
             known: project.tests.clone(),
             only,
-            all_but: selection.chosen.is_none().then(|| project.others.clone()),
+            excluded_files: selection.chosen.is_none().then(|| project.others.clone()),
             shard: options.shard.filter(|it| it.count > 1),
-            done: None,
+            finished: None,
         };
         let gaps = run.project(project, wanted, alone).unwrap_or_else(|error| vec![format!("{error:#}")]);
         run.results.gaps.extend(gaps.iter().filter(|_| !cancel.is_cancelled()).map(|gap| format!("{label}: {gap}")));
@@ -142,7 +142,7 @@ impl Execution<'_> {
     fn project(
         &mut self,
         project: &Project,
-        mut wanted: Wanted,
+        mut wanted: SuiteRequest,
         alone: &dyn Fn(&TestId) -> Result<Target>,
     ) -> Result<Vec<String>> {
         if project.target.settings.command.is_some() {
@@ -164,13 +164,13 @@ impl Execution<'_> {
             let (paths, had_done, mut crashes) = (self.paths()?, done.len(), Vec::new());
             let steps = runner.suite(&mut self.builder(), &paths, &wanted)?;
             let mut listed = results::Listed::new();
-            for Step { job, reading, identify } in steps {
+            for SuiteStep { job, reading, identify } in steps {
                 let (mut report, ran) = self.process(&project.target, &job, reading)?;
                 let seen = results::read(&mut report, &ran, &mut listed, &identify);
                 let is_blamed = report.cases.iter().any(|case| case.was_last() && case.outcome.failed());
                 match results::gap(&report, &ran) {
                     Some(gap) if report.cases.iter().any(|case| case.was_last()) && runner.can_resume() => {
-                        if is_blamed && wanted.done.is_some() {
+                        if is_blamed && wanted.finished.is_some() {
                             unexplained.pop();
                         }
                         unexplained.extend((!is_blamed).then(|| gap.clone()));
@@ -188,12 +188,12 @@ impl Execution<'_> {
                     }
                 }
             }
-            let is_stuck = wanted.done.is_some() && done.len() == had_done;
+            let is_stuck = wanted.finished.is_some() && done.len() == had_done;
             if crashes.is_empty() || is_stuck || self.limits.cancelled() {
                 gaps.extend(crashes.into_iter().chain(unexplained));
                 break;
             }
-            wanted.done = Some(done.clone());
+            wanted.finished = Some(done.clone());
         }
         interrupted.into_values().filter(|seen| !done.contains(&seen.test)).for_each(|seen| self.keep(seen));
         Ok(Vec::from_iter(BTreeSet::from_iter(gaps)))
@@ -204,9 +204,9 @@ impl Execution<'_> {
         let target = Target { company: Company::Alone, timeout: self.limits.deadline, ..target };
         let (mut runner, paths) = (runner::choose(&target)?, self.paths()?);
         runner.build(&mut self.builder())?;
-        let (job, reading) = runner.attempt(&paths, &Default::default());
+        let Launch { job, reading, .. } = runner.launch(&paths, &Default::default())?;
         let (report, ran) = self.process(&target, &job, reading)?;
-        let judged = runner::judge(&report, &runner.pick(&paths, &report.cases), &ran, true);
+        let judged = runner::judge(&report, &runner.pick(&paths, &report.cases), &ran, Sharing::Alone);
         Ok(Seen::new(target.test, judged, ran.duration.as_secs_f64() * 1000.0))
     }
 

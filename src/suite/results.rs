@@ -18,7 +18,8 @@ pub struct Seen {
 
 impl Seen {
     pub fn new(test: TestId, judged: Judged, duration_ms: f64) -> Self {
-        let Judged { outcome, message, signature, output, .. } = judged;
+        let Judged { outcome, message, failure, output, .. } = judged;
+        let signature = failure.map(|failure| failure.signature);
         let (inputs, variant, status, peak_memory_bytes) = Default::default();
         let (at, execution) = (now(), Execution::Local);
         let attempt = Reported {
@@ -70,8 +71,12 @@ pub fn read(
         let judged = match case.outcome {
             outcome if outcome.failed() => {
                 let first = Case { attempt: 1, ..case.clone() };
-                let judged =
-                    runner::judge(&Report::default(), &[&first], if case.open { ran } else { &finished }, false);
+                let judged = runner::judge(
+                    &Report::default(),
+                    &[&first],
+                    if case.open { ran } else { &finished },
+                    runner::Sharing::WithOtherTests,
+                );
                 Judged {
                     output: if case.open || case.detail.is_empty() { judged.output } else { case.detail.clone() },
                     ..judged
@@ -80,7 +85,7 @@ pub fn read(
             outcome => {
                 let message =
                     if outcome == Outcome::Pass { String::new() } else { crate::model::text::headline(&case.message) };
-                Judged { outcome, message, signature: None, output: String::new(), notes: Vec::new() }
+                Judged { outcome, message, failure: None, output: String::new(), notes: Vec::new() }
             }
         };
         let mut seen =

@@ -2,6 +2,7 @@
 
 use super::{App, RunRequest};
 use crate::config;
+use crate::runner::CiSetup;
 use crate::suite::Project;
 use anyhow::{Context, Result, ensure};
 use std::io::{ErrorKind, Write};
@@ -21,56 +22,24 @@ pub struct Initialised {
     pub files: Vec<(&'static str, bool)>,
 }
 
-/// As a YAML string, in which GitHub finds no expression.
-fn quoted(text: &str) -> String {
-    serde_json::Value::from(text.replace("${{", "")).to_string()
-}
-
 impl App {
     fn toolchain_steps(&self, projects: &[Project]) -> String {
-        let mut steps: Vec<String> = Vec::new();
+        let mut steps = vec![String::from("# Add whatever else the tests need.")];
         for project in projects {
-            let has = |file: &str| self.repo.root.join(&project.folder).join(file).exists();
-            let folder = format!("./{}", project.folder.display());
-            let install = |command: &str| {
-                format!("- name: Install dependencies\n  working-directory: {}\n  run: {command}", quoted(&folder))
-            };
-            let setup = |action: &str, with: &str| format!("- uses: actions/setup-{action}\n  with:\n    {with}");
-            let own = match project.runner {
-                "pytest" => {
-                    let lists = ["requirements.txt", "requirements-dev.txt", "requirements-test.txt"]
-                        .into_iter()
-                        .filter(|it| has(it));
-                    let is_package = has("setup.py")
-                        || self
-                            .text_of(&project.folder.join("pyproject.toml").to_string_lossy())
-                            .is_some_and(|it| it.contains("[project]"));
-                    let wanted: String =
-                        lists.map(|it| format!(" -r {it}")).chain(is_package.then(|| " -e .".into())).collect();
-                    vec![setup("python@v6", "python-version: \"3.x\""), install(&format!("pip install pytest{wanted}"))]
+            let setup = (project.descriptor.ci_setup)(&self.repo.root, &project.folder);
+            let folder = CiSetup::quote(&format!("./{}", project.folder.display()));
+            let toolchain =
+                setup.action.map(|action| format!("- uses: {action}\n  with:\n    {}", setup.inputs.join("\n    ")));
+            let install = setup.install.map(|command| {
+                format!("- name: Install dependencies\n  working-directory: {folder}\n  run: {command}")
+            });
+            for step in toolchain.into_iter().chain(install) {
+                if !steps.contains(&step) {
+                    steps.push(step);
                 }
-                "go test" => vec![setup(
-                    "go@v6",
-                    &format!("go-version-file: {}", quoted(&project.folder.join("go.mod").to_string_lossy())),
-                )],
-                "maven" => vec![setup("java@v5", "distribution: temurin\n    java-version: 21")],
-                "cargo test" | "runner.command" => Vec::new(),
-                _ => {
-                    let locks = [
-                        ("package-lock.json", "npm ci"),
-                        ("pnpm-lock.yaml", "npx pnpm install"),
-                        ("yarn.lock", "yarn install"),
-                    ];
-                    vec![
-                        setup("node@v5", "node-version: 22\n    package-manager-cache: false"),
-                        install(locks.iter().find(|it| has(it.0)).map_or("npm install", |it| it.1)),
-                    ]
-                }
-            };
-            let new: Vec<String> = own.into_iter().filter(|step| !steps.contains(step)).collect();
-            steps.extend(new);
+            }
         }
-        ["# Add whatever else the tests need.".into()].into_iter().chain(steps).collect::<Vec<_>>().join("\n")
+        steps.join("\n")
     }
 
     /// `source` is the git URL from which CI installs flakelab.
@@ -92,7 +61,10 @@ impl App {
             let indented = |steps: &str| steps.replace('\n', "\n      ");
             let fill = |template: &str| {
                 (template.replace("BRANCH", &branch))
-                    .replace(": SOURCE", &format!(": {}", source.map_or("${{ vars.FLAKELAB_SOURCE }}".into(), quoted)))
+                    .replace(
+                        ": SOURCE",
+                        &format!(": {}", source.map_or("${{ vars.FLAKELAB_SOURCE }}".into(), CiSetup::quote)),
+                    )
                     .replace("# INSTALL", &indented(&INSTALL.replace("VERSION", env!("CARGO_PKG_VERSION"))))
                     .replace("# TOOLCHAINS", &indented(&self.toolchain_steps(&projects)))
             };

@@ -6,104 +6,152 @@ import os
 from collections.abc import Generator
 from functools import lru_cache
 from json import JSONEncoder
+
+# These are bound now, because a test may replace them in `os` with mocks.
 from os import close, write
 from os import open as os_open
-from typing import Any
+from typing import Any, NamedTuple
 
 import pytest
 
-# Taken out of the environment, so that a test which runs pytest does not write here.
-JOURNAL = os.environ.pop("FLAKELAB_JOURNAL", os.devnull)
+# The variables are taken out of the environment, so that a test which runs pytest is left alone.
+JOURNAL_FILE = os.environ.pop("FLAKELAB_JOURNAL", os.devnull)
 TEST_FILE = os.environ.pop("FLAKELAB_FILE", "")
 TEST_NAME = os.environ.pop("FLAKELAB_TEST", "")
-ALONE = os.environ.pop("FLAKELAB_COMPANY", "alone") == "alone"
-SEED = os.environ.pop("FLAKELAB_SEED", "")
-GO = os.environ.pop("FLAKELAB_GO", "")
-BELL = os.environ.pop("FLAKELAB_BELL", "")
-LINEUP = os.environ.pop("FLAKELAB_LINEUP", "")
-LISTING = os.environ.pop("FLAKELAB_LISTING", "")
+RUNS_ALONE = os.environ.pop("FLAKELAB_COMPANY", "alone") == "alone"
+SHUFFLE_SEED = os.environ.pop("FLAKELAB_SEED", "")
+CONDITIONS_FILE = os.environ.pop("FLAKELAB_CONDITIONS", "")
+LISTING_FILE = os.environ.pop("FLAKELAB_LISTING", "")
 MEETING = os.environ.pop("FLAKELAB_MEETING", "")
-# Set for a whole run, and left for xdist's workers, which must all choose alike.
-WANTED = os.environ.get("FLAKELAB_WANTED", "") if not TEST_NAME else ""
+# A warm process reads a byte from the first pipe for each attempt, and writes one to the second
+# whenever it is ready.
+GO_PIPE = os.environ.pop("FLAKELAB_GO", "")
+READY_PIPE = os.environ.pop("FLAKELAB_BELL", "")
+# This one is set for a whole run. It is left for xdist's workers, which must all choose alike.
+SELECTION_FILE = "" if TEST_NAME else os.environ.get("FLAKELAB_SELECTION", "")
 
-MOST_DETAIL = 30_000
+LONGEST_MESSAGE = 1000
+LONGEST_DETAIL = 30_000
 
-encode = JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+to_json = JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 real_path = lru_cache(None)(os.path.realpath)
 
 
+class Identity(NamedTuple):
+    """A test's absolute file, and its name within that file."""
+
+    file: str
+    name: str
+
+    def is_target(self) -> bool:
+        return self.file == TEST_FILE and covers(TEST_NAME, self.name)
+
+    def test_id(self, root: str) -> str:
+        return f"{repository_path(self.file, root)}::{self.name}"
+
+
 def record(event: str, **fields: object) -> None:
-    journal = os_open(JOURNAL, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
-    line = encode({"event": event, **fields}) + "\n"
+    """Appends one line to the journal. Nothing is buffered, so the line survives a crash."""
+    line = to_json({"event": event, **fields}) + "\n"
+    journal = os_open(JOURNAL_FILE, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
     write(journal, line.encode("utf-8", "replace"))
     close(journal)
 
 
-def identify(item: pytest.Item) -> tuple[str, str]:
-    """The file and name, in the user's spelling where pytest has escaped it."""
+def record_random_draw() -> None:
+    close(os_open(JOURNAL_FILE + ".drawn", os.O_CREAT | os.O_WRONLY, 0o600))
+
+
+def identify(item: pytest.Item) -> Identity:
+    """Where pytest has escaped the test's parameters, this keeps the user's spelling."""
     name = item.nodeid.partition("::")[2]
     function, bracket, parameters = TEST_NAME.partition("[")
     if name == function + bracket + parameters.encode("unicode_escape").decode():
         name = TEST_NAME
     path = getattr(item, "path", None) or item.fspath
-    return real_path(path), name
+    return Identity(real_path(path), name)
 
 
-def relative(file: str, root: str) -> str:
+def repository_path(file: str, root: str) -> str:
     return file[len(root) + 1 :] if file.startswith(root + "/") else file
 
 
 def covers(outer: str, name: str) -> bool:
+    """Whether `name` is `outer`, or one of its parameters or members."""
     return name == outer or name.startswith((outer + "[", outer + "::"))
 
 
-def is_target(file: str, name: str) -> bool:
-    return file == TEST_FILE and covers(TEST_NAME, name)
-
-
-def printed(report: pytest.TestReport) -> list[str]:
-    return [f"--- {title} ---\n{text[-MOST_DETAIL:]}" for title, text in report.sections]
+def captured_output(report: pytest.TestReport) -> list[str]:
+    return [f"--- {title} ---\n{text[-LONGEST_DETAIL:]}" for title, text in report.sections]
 
 
 def describe(report: pytest.TestReport) -> dict[str, str]:
+    """The journal's fields for a phase that failed or was skipped."""
     if isinstance(report.longrepr, tuple):
-        return {"message": report.longrepr[2]}
+        _file, _line, reason = report.longrepr
+        return {"message": reason, "place": "", "detail": ""}
     crash = getattr(report.longrepr, "reprcrash", None)
     message = getattr(report, "wasxfail", None) or getattr(crash, "message", "")
     return {
-        "message": str(message)[:1000],
+        "message": str(message)[:LONGEST_MESSAGE],
         "place": os.path.basename(getattr(crash, "path", "")),
-        "detail": "\n".join([report.longreprtext[-MOST_DETAIL:], *printed(report)]),
+        "detail": "\n".join([report.longreprtext[-LONGEST_DETAIL:], *captured_output(report)]),
     }
 
 
+def describe_failures(reports: list[pytest.TestReport]) -> dict[str, str]:
+    """A second failure makes another kind of failure, so that the first cannot hide it."""
+    first, *others = map(describe, reports)
+    for other in others:
+        if other["message"] != first["message"]:
+            first["place"] += "\n" + other["message"].split("\n")[0]
+            first["detail"] = f"{first['detail']}\n{other['detail']}"[-LONGEST_DETAIL:]
+    return first
+
+
+def result_of(reports: list[pytest.TestReport]) -> dict[str, str]:
+    """The journal's fields for a test, from the reports of its set-up, call and teardown."""
+    failed = [report for report in reports if report.outcome not in ("passed", "skipped")]
+    if failed:
+        return {"outcome": "fail", **describe_failures(failed)}
+    calls = [report for report in reports if report.when == "call"]
+    if calls and calls[-1].passed:
+        output = "" if SELECTION_FILE else "\n".join(captured_output(calls[-1]))
+        return {"outcome": "pass", "detail": output}
+    skipped = [report for report in reports if report.skipped]
+    if skipped:
+        return {"outcome": "skip", **describe(skipped[-1])}
+    return {"outcome": "unknown"}
+
+
 class Journal:
-    """Records each test's start and its result."""
+    """Records each test's start and its result. The keys of its tables are pytest's node IDs."""
 
     def __init__(self) -> None:
-        self.identities: dict[str, tuple[str, str]] = {}
+        self.identities: dict[str, Identity] = {}
         self.reports: dict[str, list[pytest.TestReport]] = {}
         self.ended: set[str] = set()
 
-    def write(self, event: str, nodeid: str, **fields: object) -> None:
-        file, name = self.identity(nodeid)
-        record(event, file=file, names=[name], retry=nodeid in self.ended, **fields)
+    def identity(self, nodeid: str) -> Identity:
+        return self.identities.get(nodeid) or Identity("", nodeid)
 
-    def identity(self, nodeid: str) -> tuple[str, str]:
-        return self.identities.get(nodeid, ("", nodeid))
+    def record_test(self, event: str, nodeid: str, **fields: object) -> None:
+        test = self.identity(nodeid)
+        record(event, file=test.file, names=[test.name], retry=nodeid in self.ended, **fields)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if isinstance(report.longrepr, tuple):
-            record("error", message=f"{report.nodeid}: {report.longrepr[2]}")
+            _file, _line, reason = report.longrepr
+            record("error", message=f"{report.nodeid}: {reason}")
         elif report.failed:
             lines = report.longreprtext.strip().splitlines() or [""]
             record("error", message=f"{report.nodeid}: {lines[-1].lstrip('E').strip()}")
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self.reports[nodeid] = []
-        self.write("start", nodeid)
+        self.record_test("start", nodeid)
 
-    # Some retry plugins never log the failures that they retry, but all make reports.
+    # Some retry plugins never log the failures that they retry, but all of them make reports.
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self) -> Generator[None, Any, None]:
         made = yield
@@ -117,24 +165,6 @@ class Journal:
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
         reports = self.reports.pop(nodeid, [])
-        failed = [it for it in reports if it.outcome not in ("passed", "skipped")]
-        calls = [it for it in reports if it.when == "call"]
-        skipped = [it for it in reports if it.skipped]
-        result: dict[str, str] = {"outcome": "unknown"}
-        if failed:
-            result = {"outcome": "fail", **describe(failed[0])}
-            # A second failure makes another kind of failure, so that the first cannot hide it.
-            for other in map(describe, failed[1:]):
-                if other["message"] != result["message"]:
-                    result["place"] = (
-                        result.get("place", "") + "\n" + other["message"].split("\n")[0]
-                    )
-                    result["detail"] = (result.get("detail", "") + "\n" + other.get("detail", ""))[
-                        -MOST_DETAIL:
-                    ]
-        elif calls and calls[-1].passed:
-            result = {"outcome": "pass", "detail": "" if WANTED else "\n".join(printed(calls[-1]))}
-        elif skipped:
-            result = {"outcome": "skip", **describe(skipped[-1])}
-        self.write("end", nodeid, duration_ms=1000 * sum(it.duration for it in calls), **result)
+        seconds = sum(report.duration for report in reports if report.when == "call")
+        self.record_test("end", nodeid, duration_ms=1000 * seconds, **result_of(reports))
         self.ended.add(nodeid)

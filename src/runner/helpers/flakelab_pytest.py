@@ -8,31 +8,38 @@ from collections.abc import Generator
 from typing import Any
 
 import pytest
+from flakelab_attempt import AttemptUnderConditions, PlainAttempt
 from flakelab_fork import Forker
-from flakelab_journal import (
-    GO,
-    LINEUP,
-    WANTED,
-)
-from flakelab_lineups import OneTest, Provoked, WholeRun
+from flakelab_journal import CONDITIONS_FILE, GO_PIPE, SELECTION_FILE, Journal
+from flakelab_suite import WholeRun
 
-# As under `python -m pytest`, but last, so that it shadows nothing.
+# `python -m pytest` puts the working folder on the path. Here it comes last, so it shadows nothing.
 sys.path.append(os.getcwd())
+
+
+def choose_journal(config: pytest.Config) -> Journal:
+    if SELECTION_FILE:
+        return WholeRun(config)
+    if CONDITIONS_FILE:
+        return AttemptUnderConditions()
+    return PlainAttempt()
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
-    journal = WholeRun(early_config) if WANTED else Provoked() if LINEUP else OneTest()
+    journal = choose_journal(early_config)
     early_config.pluginmanager.register(journal)
-    if GO:
+    if GO_PIPE:
         early_config.pluginmanager.register(Forker(journal))
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, None]:
-    """Turns off what would stop before a test, or move a lone one to another process."""
-    in_process = () if WANTED else (("numprocesses", 0), ("dist", "no"))
-    for option, off in (*in_process, ("maxfail", 0), ("stepwise", False)):
+    """Turns off what would stop before a test, or move a lone test to another process."""
+    overrides: dict[str, object] = {"maxfail": 0, "stepwise": False}
+    if not SELECTION_FILE:
+        overrides.update(numprocesses=0, dist="no")
+    for option, value in overrides.items():
         if hasattr(config.option, option):
-            setattr(config.option, option, off)
+            setattr(config.option, option, value)
     yield

@@ -1,13 +1,37 @@
-// A node:test reporter that writes results in the journal's form. The built-in JUnit one loses hook errors.
+// A node:test reporter that writes results in the journal's form. The built-in JUnit reporter loses errors in hooks.
+import journal from "./journal.cjs";
+import start from "./node_start.cjs";
+
 const file = process.env.FLAKELAB_TEST_FILE;
 
-function result(type, { skip, todo, details }) {
-  const error = details?.error;
-  if (skip !== undefined || todo !== undefined) return { outcome: "skip", message: typeof skip === "string" ? skip : "" };
+// Any other type of failure is a plain `fail`.
+const OUTCOMES = { cancelledByParent: "unknown", testAborted: "unknown", testTimeoutFailure: "timeout" };
+
+function resultOf(type, { skip, todo, details }) {
+  if (skip !== undefined || todo !== undefined) {
+    return { outcome: "skip", message: typeof skip === "string" ? skip : "" };
+  }
   if (type === "test:pass") return { outcome: "pass" };
+  const error = details?.error;
   const cause = error?.cause ?? error;
-  const outcome = { cancelledByParent: "unknown", testAborted: "unknown", testTimeoutFailure: "timeout" }[error?.failureType];
-  return { outcome: outcome ?? "fail", message: String(cause?.message ?? cause), detail: String(cause?.stack ?? cause) };
+  return {
+    outcome: OUTCOMES[error?.failureType] ?? "fail",
+    message: String(cause?.message ?? cause),
+    detail: String(cause?.stack ?? cause),
+  };
+}
+
+// The record for a test or a suite that has ended. A suite has one only if something of its own failed.
+function recordOf(type, data, outerTitles) {
+  const result = resultOf(type, data);
+  if (data.details?.type !== "suite") {
+    const names = [...outerTitles, data.name];
+    return { event: "end", file, names, duration_ms: data.details?.duration_ms, ...result };
+  }
+  if (type === "test:fail" && data.details.error?.failureType !== "subtestsFailed") {
+    return { event: "error", message: `${data.name}: ${result.message}` };
+  }
+  return undefined;
 }
 
 export default async function* (events) {
@@ -15,12 +39,10 @@ export default async function* (events) {
   for await (const { type, data } of events) {
     if (type === "test:start") titles.splice(data.nesting, Infinity, data.name);
     if (type !== "test:pass" && type !== "test:fail") continue;
-    const names = [...titles.slice(0, data.nesting), data.name];
-    const ended = result(type, data);
-    if (data.details?.type !== "suite") {
-      yield JSON.stringify({ event: "end", file, names, duration_ms: data.details?.duration_ms, ...ended }) + "\n";
-    } else if (type === "test:fail" && data.details.error?.failureType !== "subtestsFailed") {
-      yield JSON.stringify({ event: "error", message: `${data.name}: ${ended.message}` }) + "\n";
-    }
+    // An error that Node has blamed on a test is accounted for.
+    if (type === "test:fail") start.unhandledErrors.delete(data.details?.error?.cause);
+    const record = recordOf(type, data, titles.slice(0, data.nesting));
+    if (record) yield JSON.stringify(record) + "\n";
   }
+  for (const error of start.unhandledErrors) journal.recordUnhandled(error);
 }

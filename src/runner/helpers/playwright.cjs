@@ -1,16 +1,19 @@
 // A Playwright reporter that notes which test is running. Results come from Playwright's own report.
-const record = require("./journal.cjs");
+const { record } = require("./journal.cjs");
 
-// A title path starts with the root, the project and the file.
-const note = (event, test, seen) =>
-  record({ event, file: test.location.file, names: test.titlePath().slice(3).filter(Boolean), seen });
+const OUTCOMES = { passed: "pass", failed: "fail" };
+
+function recordTest(event, test, seen) {
+  const [_root, _project, _file, ...titles] = test.titlePath();
+  record({ event, file: test.location.file, names: titles.filter(Boolean), seen });
+}
 
 module.exports = class {
   onTestBegin(test) {
-    note("start", test);
+    recordTest("start", test);
   }
 
   onTestEnd(test, result) {
-    note("end", test, result.status.slice(0, 4));
+    recordTest("end", test, OUTCOMES[result.status]);
   }
 };

@@ -1,0 +1,172 @@
+//! cargo test. The one target that holds the test is built once, and its binary is run directly.
+
+mod build;
+mod doctests;
+mod harness;
+mod modules;
+pub mod probe;
+mod suite;
+mod targets;
+
+use super::abilities::{OrderFreedom, Orders};
+use super::builder::Builder;
+use super::descriptor::{CiSetup, Descriptor};
+use super::interface::{Launch, Runner, usual_support};
+use super::suite::{SuiteRequest, SuiteStep};
+use super::target::Target;
+use super::unsupported::Unsupported;
+use super::words::words;
+use crate::model::conditions::{Condition, ShuffleSeed};
+use crate::model::{Company, Conditions, TestId};
+use crate::report::Case;
+use crate::sandbox::JobPaths;
+use anyhow::Result;
+use build::{Built, Home};
+use harness::{Arguments, HarnessReading};
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use suite::PackageRun;
+
+pub const DESCRIPTOR: Descriptor = Descriptor {
+    config_name: "cargo",
+    endings: &["rs"],
+    claims: |_| true,
+    new: Cargo::boxed,
+    may_hide_tests: doctests::may_be_in,
+    skips_nested_projects: true,
+    litter: &["target/"],
+    // GitHub's machines come with Rust, and Cargo fetches what it needs.
+    ci_setup: |_, _| CiSetup::default(),
+    check_program: |_| None,
+};
+
+struct Cargo {
+    target: Target,
+    /// The folder of `Cargo.toml`, relative to the repository's root.
+    package: PathBuf,
+    /// The option that selects the test's Cargo target. Only the build can tell, so it makes the command exact.
+    selector: Option<String>,
+    built: Built,
+}
+
+impl Cargo {
+    fn boxed(target: &Target) -> Result<Box<dyn Runner>> {
+        let package = target.required_folder_with("Cargo.toml")?;
+        Ok(Box::new(Self { target: target.clone(), package, selector: None, built: Built::default() }))
+    }
+
+    /// The harness's arguments that select the test and the other tests that were asked for.
+    fn selection(&self, tests_before: &[TestId]) -> Vec<String> {
+        let mut selection = words(&["--exact"]);
+        match self.target.company {
+            Company::Alone => selection.extend_from_slice(&self.built.own_names),
+            Company::File => selection.extend(self.built.file_names.iter().cloned()),
+            Company::Suite | Company::Shuffled => return Vec::new(),
+        }
+        if !tests_before.is_empty() {
+            let tests_before: HashSet<&TestId> = tests_before.iter().collect();
+            let others = self.built.tests.iter().filter(|test| tests_before.contains(&test.id));
+            selection.extend(others.map(|test| test.name.clone()));
+            // On one thread, each test ends before the next begins.
+            selection.push("--test-threads=1".into());
+        }
+        selection
+    }
+
+    fn typed_command(&self, tests_before: &[TestId]) -> Vec<String> {
+        let arguments = Arguments::configured(&self.target.settings);
+        let mut command = words(&["cargo", "test"]);
+        command.extend(self.selector.clone());
+        command.extend(arguments.for_cargo);
+        command.push("--".into());
+        if self.selector.is_some() {
+            command.extend(self.selection(tests_before));
+        } else if self.target.company == Company::Alone {
+            command.push(self.target.test.name().into());
+        }
+        command.extend(arguments.for_harness);
+        command
+    }
+}
+
+impl Runner for Cargo {
+    fn name(&self) -> &'static str {
+        "cargo test"
+    }
+
+    fn folder(&self) -> &Path {
+        &self.package
+    }
+
+    fn command(&self) -> Vec<String> {
+        self.typed_command(&[])
+    }
+
+    fn build(&mut self, builder: &mut Builder) -> Result<()> {
+        let folder = self.target.root.join(&self.package);
+        let home = Home::find(&self.target, &folder, builder)?;
+        self.selector = Some(home.selector.clone());
+        self.built = home.build(&self.target, &folder, builder)?;
+        Ok(())
+    }
+
+    fn supports(&self, condition: &Condition) -> Result<(), Unsupported> {
+        match condition {
+            Condition::After(_) => self.target.require_no_other_tests(condition),
+            _ => usual_support(self, condition),
+        }
+    }
+
+    fn launch(&self, paths: &JobPaths, conditions: &Conditions) -> Result<Launch> {
+        self.supports_all(conditions)?;
+        let job = harness::job(&self.built.binary, &self.target, paths)
+            .args(conditions.get().map(|ShuffleSeed(seed)| format!("--shuffle-seed={seed}")))
+            .args(self.selection(conditions.tests_before()));
+        Ok(Launch::new(job, HarnessReading::for_attempt()))
+    }
+
+    fn pick<'a>(&self, _: &JobPaths, cases: &'a [Case]) -> Vec<&'a Case> {
+        // A test that runs its own binary again prints events too. The harness has the last word.
+        self.built.own_names.iter().filter_map(|name| cases.iter().rfind(|case| case.name() == name)).collect()
+    }
+
+    fn suite(&mut self, builder: &mut Builder, paths: &JobPaths, request: &SuiteRequest) -> Result<Vec<SuiteStep>> {
+        PackageRun { target: &self.target, package: &self.package, paths, request }.steps(builder)
+    }
+
+    fn ordering(&self) -> Option<&dyn Orders> {
+        Some(self)
+    }
+
+    fn command_under(&self, conditions: &Conditions) -> Option<Vec<String>> {
+        // A person would need a nightly harness to shuffle.
+        if conditions.has::<ShuffleSeed>() || self.supports_all(conditions).is_err() {
+            return None;
+        }
+        Some(self.typed_command(conditions.tests_before()))
+    }
+
+    fn suite_command(&self) -> Vec<String> {
+        let mut command = self.command();
+        command.pop_if(|last| last == "--");
+        command
+    }
+
+    fn can_resume(&self) -> bool {
+        true
+    }
+}
+
+impl Orders for Cargo {
+    fn freedom(&self) -> OrderFreedom {
+        OrderFreedom::Seeded
+    }
+
+    fn keeps_shuffle(&self) -> bool {
+        false
+    }
+
+    fn neighbours(&self, _known: &[TestId]) -> Vec<TestId> {
+        self.built.tests.iter().map(|test| test.id.clone()).collect()
+    }
+}

@@ -1,0 +1,261 @@
+//! go test. The package is compiled once and its binary is run directly, which also keeps the result cache out.
+
+mod events;
+mod flags;
+mod package;
+mod races;
+mod reading;
+mod source;
+mod suite;
+
+pub use source::module_name;
+
+use super::abilities::{DetectsRaces, OrderFreedom, Orders};
+use super::builder::Builder;
+use super::descriptor::{CiSetup, Descriptor};
+use super::files::stem;
+use super::incident::Suspects;
+use super::interface::{Launch, Runner, usual_support};
+use super::suite::{SuiteRequest, SuiteStep};
+use super::target::Target;
+use super::unsupported::Unsupported;
+use super::words::{with_variable, words};
+use crate::model::conditions::{Condition, Procs, RaceDetector, RandomSeed, ShuffleSeed, Twice};
+use crate::model::{Company, Conditions, TestId};
+use crate::report::Case;
+use crate::sandbox::{Job, JobPaths};
+use anyhow::{Result, ensure};
+use flags::Flags;
+use package::{TestPackage, reported_name};
+use reading::BinaryReading;
+use std::path::{Path, PathBuf};
+
+pub const DESCRIPTOR: Descriptor = Descriptor {
+    config_name: "go",
+    endings: &["go"],
+    claims: |_| true,
+    new: Go::boxed,
+    may_hide_tests: |file| stem(file).ends_with("_test"),
+    skips_nested_projects: true,
+    litter: &[".config/go/"],
+    ci_setup,
+    check_program: |_| None,
+};
+
+/// The timeout that `go test` gives a binary by default.
+const DEFAULT_TIMEOUT_SECONDS: u64 = 600;
+/// Far more than anyone waits, and still a duration that Go can parse.
+const LONGEST_TIMEOUT_SECONDS: u64 = 1 << 30;
+
+struct Go {
+    package: TestPackage,
+    /// The test binary, once it is built.
+    binary: PathBuf,
+    is_prepared_for_conditions: bool,
+}
+
+impl Go {
+    fn boxed(target: &Target) -> Result<Box<dyn Runner>> {
+        let package = TestPackage { module: target.required_folder_with("go.mod")?, target: target.clone() };
+        Ok(Box::new(Self { package, binary: PathBuf::new(), is_prepared_for_conditions: false }))
+    }
+
+    fn target(&self) -> &Target {
+        &self.package.target
+    }
+
+    fn race_binary(&self) -> PathBuf {
+        self.binary.with_extension("race")
+    }
+
+    /// The flags that every build of the package needs.
+    fn build_flags(&self, builder: &Builder) -> Result<Vec<String>> {
+        if self.is_prepared_for_conditions {
+            Ok(vec![self.package.overlay_with_seeding(builder)?])
+        } else {
+            Ok(Vec::new())
+        }
+    }
+
+    fn binary_flags(&self, conditions: &Conditions) -> Vec<String> {
+        let target = self.target();
+        let mut flags = words(&["-test.v=test2json", "-test.paniconexit0"]);
+        // `go test` always sets a timeout, and tests read it. It must not come before our own deadline.
+        let timeout = target.timeout.as_secs().saturating_mul(2);
+        flags.push(format!("-test.timeout={}s", timeout.clamp(DEFAULT_TIMEOUT_SECONDS, LONGEST_TIMEOUT_SECONDS)));
+        if conditions.get() == Some(&Twice::Process) {
+            flags.push("-test.count=2".into());
+        }
+        if let Some(pattern) = self.package.run_pattern(conditions.tests_before()) {
+            flags.push(format!("-test.run={pattern}"));
+        }
+        if let Some(ShuffleSeed(seed)) = conditions.get() {
+            flags.push(format!("-test.shuffle={seed}"));
+        }
+        flags.extend(Flags::split(target.variable("GOFLAGS").unwrap_or_default().split_whitespace()).for_binary);
+        flags.extend(Flags::configured(&target.settings).for_binary);
+        flags
+    }
+
+    fn with_random_seed(&self, job: Job, seed: u32) -> Result<Job> {
+        ensure!(self.is_prepared_for_conditions, "go test was not prepared for conditions");
+        // From Go 1.24, seeding does nothing without this setting.
+        let godebug = format!("{},randseednop=0", self.target().variable("GODEBUG").unwrap_or_default());
+        Ok(job.env("FLAKELAB_RANDOM_SEED", seed.to_string()).env("GODEBUG", godebug))
+    }
+
+    fn typed_command(&self, conditions: &Conditions) -> Vec<String> {
+        let target = self.target();
+        let count = if conditions.get() == Some(&Twice::Process) { "-count=2" } else { "-count=1" };
+        let mut command = words(&["go", "test", count]);
+        command.extend(flags::configured_tags(&target.settings));
+        if conditions.has::<RaceDetector>() {
+            command.push("-race".into());
+        }
+        if let Some(pattern) = self.package.run_pattern(conditions.tests_before()) {
+            command.extend(["-run".into(), pattern]);
+        }
+        if let Some(ShuffleSeed(seed)) = conditions.get() {
+            command.push(format!("-shuffle={seed}"));
+        } else if target.company == Company::Shuffled {
+            command.push("-shuffle=on".into());
+        }
+        command.push(self.package.argument());
+        command.extend_from_slice(&target.settings.args);
+        command
+    }
+}
+
+impl Runner for Go {
+    fn name(&self) -> &'static str {
+        "go test"
+    }
+
+    fn folder(&self) -> &Path {
+        &self.package.module
+    }
+
+    fn command(&self) -> Vec<String> {
+        self.typed_command(&Conditions::none())
+    }
+
+    fn build(&mut self, builder: &mut Builder) -> Result<()> {
+        self.binary = builder.scratch.join("package.test");
+        let flags = self.build_flags(builder)?;
+        self.package.compile(builder, &self.binary, flags)?;
+        self.package.check_binary(&self.binary)
+    }
+
+    fn supports(&self, condition: &Condition) -> Result<(), Unsupported> {
+        match condition {
+            Condition::After(_) => self.target().require_no_other_tests(condition),
+            Condition::Procs(Procs(0)) => Err(Unsupported::new(condition, "Go ignores a GOMAXPROCS below 1")),
+            Condition::Twice(Twice::Process) | Condition::RandomSeed(_) | Condition::Procs(_) => Ok(()),
+            Condition::Clock(_) => Err(Unsupported::new(condition, "libfaketime cannot reach a Go program")),
+            _ => usual_support(self, condition),
+        }
+    }
+
+    fn launch(&self, paths: &JobPaths, conditions: &Conditions) -> Result<Launch> {
+        self.supports_all(conditions)?;
+        let binary = if conditions.has::<RaceDetector>() { self.race_binary() } else { self.binary.clone() };
+        let folder = paths.root.join(self.package.folder());
+        let mut job = self.target().job([binary.to_string_lossy()], &folder).args(self.binary_flags(conditions));
+        if let Some(&RandomSeed(seed)) = conditions.get() {
+            job = self.with_random_seed(job, seed)?;
+        }
+        if let Some(Procs(count)) = conditions.get() {
+            job = job.env("GOMAXPROCS", count.to_string());
+        }
+        // Go answers SIGQUIT with the stacks of a test that hangs, which a diagnosis shows.
+        job.quits_first = self.is_prepared_for_conditions;
+        Ok(Launch::new(job, BinaryReading::new(Suspects::of_attempt(self.target(), conditions))))
+    }
+
+    fn pick<'a>(&self, _: &JobPaths, cases: &'a [Case]) -> Vec<&'a Case> {
+        let name = reported_name(&self.target().test);
+        cases.iter().filter(|case| case.name() == name).collect()
+    }
+
+    fn suite(&mut self, builder: &mut Builder, paths: &JobPaths, request: &SuiteRequest) -> Result<Vec<SuiteStep>> {
+        suite::steps(self.target(), &self.package.module, builder, paths, request)
+    }
+
+    fn ordering(&self) -> Option<&dyn Orders> {
+        Some(self)
+    }
+
+    fn race_detector(&self) -> Option<&dyn DetectsRaces> {
+        Some(self)
+    }
+
+    fn prepare_for_conditions(&mut self) {
+        self.is_prepared_for_conditions = true;
+    }
+
+    fn command_under(&self, conditions: &Conditions) -> Option<Vec<String>> {
+        if conditions.has::<RandomSeed>() || self.supports_all(conditions).is_err() {
+            return None;
+        }
+        let command = self.typed_command(conditions);
+        Some(match conditions.get() {
+            Some(&Procs(count)) => with_variable("GOMAXPROCS", count, command),
+            None => command,
+        })
+    }
+
+    fn suite_command(&self) -> Vec<String> {
+        let settings = &self.target().settings;
+        let mut command = words(&["go", "test", "-count=1"]);
+        command.extend(flags::configured_tags(settings));
+        command.push("./...".into());
+        command.extend_from_slice(&settings.args);
+        command
+    }
+
+    fn can_resume(&self) -> bool {
+        true
+    }
+
+    fn needs_zone_file(&self) -> bool {
+        true
+    }
+}
+
+impl Orders for Go {
+    fn freedom(&self) -> OrderFreedom {
+        OrderFreedom::Seeded
+    }
+
+    fn keeps_shuffle(&self) -> bool {
+        true
+    }
+
+    /// The package's top-level tests, and the subtests that have the same parent as this one.
+    fn neighbours(&self, known: &[TestId]) -> Vec<TestId> {
+        let own_parent = parent_of(&self.target().test);
+        let is_neighbour = |test: &&TestId| {
+            test.path().ends_with("_test.go")
+                && Path::new(test.path()).parent() == Some(self.package.folder())
+                && (parent_of(test).is_none() || parent_of(test) == own_parent)
+        };
+        known.iter().filter(is_neighbour).cloned().collect()
+    }
+}
+
+impl DetectsRaces for Go {
+    fn build(&self, builder: &mut Builder) -> Result<()> {
+        let mut flags = self.build_flags(builder)?;
+        flags.push("-race".into());
+        self.package.compile(builder, &self.race_binary(), flags)
+    }
+}
+
+fn parent_of(test: &TestId) -> Option<&str> {
+    test.name().rsplit_once('/').map(|(parent, _)| parent)
+}
+
+fn ci_setup(_root: &Path, module: &Path) -> CiSetup {
+    let manifest = CiSetup::quote(&module.join("go.mod").to_string_lossy());
+    CiSetup { action: Some("actions/setup-go@v6"), inputs: vec![format!("go-version-file: {manifest}")], install: None }
+}

@@ -1,0 +1,166 @@
+//! A whole Go module, through `go test -json`.
+
+use super::events::EventsReading;
+use super::{flags, source};
+use crate::model::TestId;
+use crate::report::Case;
+use crate::runner::builder::Builder;
+use crate::runner::files::{read_text, repository_path};
+use crate::runner::suite::{SuiteRequest, SuiteStep};
+use crate::runner::target::Target;
+use crate::runner::words::{escape_pattern, words};
+use crate::sandbox::JobPaths;
+use anyhow::Result;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+/// How many tests one process is given by name. Linux takes 128 KiB in one argument.
+const MOST_NAMES: usize = 1000;
+
+/// Makes `go list` print the path of every test file that is built.
+const LIST_TEST_FILES: &str =
+    "{{range .TestGoFiles}}{{$.Dir}}/{{println .}}{{end}}{{range .XTestGoFiles}}{{$.Dir}}/{{println .}}{{end}}";
+
+/// A test as Go knows it, which is without its file.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct PackageTest {
+    /// The package's folder, relative to the repository's root.
+    folder: String,
+    name: String,
+}
+
+impl PackageTest {
+    fn new(folder: &str, name: &str) -> Self {
+        Self { folder: folder.into(), name: name.into() }
+    }
+
+    fn of(test: &TestId) -> Self {
+        let folder = test.path().rsplit_once('/').map_or("", |(folder, _file)| folder);
+        Self::new(folder, test.name())
+    }
+}
+
+/// Gives the tests that Go reports their files back.
+struct TestFiles {
+    module_folder: PathBuf,
+    module_name: String,
+    ids: HashMap<PackageTest, TestId>,
+}
+
+impl TestFiles {
+    fn folder_of(&self, case: &Case) -> String {
+        let in_module = case.suite.strip_prefix(&self.module_name).unwrap_or(&case.suite).trim_start_matches('/');
+        self.module_folder.join(in_module).to_string_lossy().trim_end_matches('/').to_owned()
+    }
+
+    /// A subtest that the source does not show is in the file of its nearest parent that it does.
+    fn id_of(&self, case: &Case, folder: &str) -> TestId {
+        let mut name = case.name();
+        loop {
+            if let Some(known) = self.ids.get(&PackageTest::new(folder, name)) {
+                return TestId::new(known.path(), case.name());
+            }
+            match name.rsplit_once('/') {
+                Some((parent, _)) => name = parent,
+                None => return TestId::new(&case.suite, case.name()),
+            }
+        }
+    }
+}
+
+pub fn steps(
+    target: &Target,
+    module: &Path,
+    builder: &mut Builder,
+    paths: &JobPaths,
+    request: &SuiteRequest,
+) -> Result<Vec<SuiteStep>> {
+    let mut files: BTreeSet<&str> = request.known.iter().map(TestId::path).collect();
+    if !request.is_everything() {
+        // Naming a package whose files are all left out by their tags is an error, so Go is asked which it builds.
+        let built = built_test_files(target, module, builder)?;
+        files.retain(|file| built.contains(*file));
+    }
+    let functions = test_functions(&target.root, files);
+    let batches = batches(&functions, request);
+
+    let mut ids: HashMap<PackageTest, TestId> = functions.into_iter().collect();
+    // A testify suite's method may stand in another file than the function that runs it.
+    let subtests = request.known.iter().filter(|test| test.name().contains('/'));
+    ids.extend(subtests.map(|test| (PackageTest::of(test), test.clone())));
+    let manifest = read_text(&target.root.join(module).join("go.mod"));
+    let module_name = source::module_name(&manifest).unwrap_or_default().to_owned();
+    let test_files = Rc::new(TestFiles { module_folder: module.into(), module_name, ids });
+
+    let mut steps = Vec::new();
+    for (number, batch) in batches.into_iter().enumerate() {
+        let job = target
+            .job(["go", "test", "-json", "-count=1"], &paths.root.join(module))
+            .args(flags::configured_tags(&target.settings))
+            .args(request.is_resuming().then_some("-parallel=1"))
+            .args(batch.selection(module))
+            .args(&target.settings.args);
+        let reading = EventsReading::create(paths.reports.join(format!("go-{number}.json")))?;
+        let test_files = Rc::clone(&test_files);
+        let identify = move |case: &Case| {
+            let folder = test_files.folder_of(case);
+            batch.includes(&folder, case.name()).then(|| test_files.id_of(case, &folder))
+        };
+        steps.push(SuiteStep { job, reading: Box::new(reading), identify: Box::new(identify) });
+    }
+    Ok(steps)
+}
+
+/// The tests of one `go test` process.
+enum Batch {
+    Everything,
+    Only(BTreeSet<PackageTest>),
+}
+
+impl Batch {
+    fn selection(&self, module: &Path) -> Vec<String> {
+        let Self::Only(tests) = self else { return words(&["./..."]) };
+        let names: BTreeSet<String> = tests.iter().map(|test| escape_pattern(&test.name)).collect();
+        let folders = tests.iter().filter_map(|test| Path::new(&test.folder).strip_prefix(module).ok());
+        let packages: BTreeSet<String> = folders.map(|folder| format!("./{}", folder.display())).collect();
+        let mut selection = vec![format!("-run=^({})$", Vec::from_iter(names).join("|"))];
+        selection.extend(packages);
+        selection
+    }
+
+    /// One pattern serves all the packages, so it may also run a namesake that was not asked for.
+    fn includes(&self, folder: &str, name: &str) -> bool {
+        match self {
+            Self::Everything => true,
+            Self::Only(tests) => tests.contains(&PackageTest::new(folder, source::top_level(name))),
+        }
+    }
+}
+
+fn batches(functions: &BTreeMap<PackageTest, TestId>, request: &SuiteRequest) -> Vec<Batch> {
+    if request.is_everything() {
+        return vec![Batch::Everything];
+    }
+    let chosen: Vec<PackageTest> = functions.values().filter(|id| request.admits(id)).map(PackageTest::of).collect();
+    chosen.chunks(MOST_NAMES).map(|tests| Batch::Only(tests.iter().cloned().collect())).collect()
+}
+
+fn built_test_files(target: &Target, module: &Path, builder: &mut Builder) -> Result<BTreeSet<String>> {
+    let job = target
+        .job(["go", "list", "-e", "-f", LIST_TEST_FILES], &target.root.join(module))
+        .args(flags::all_tags(&target.settings))
+        .args(["./..."]);
+    Ok(builder.output_of(&job)?.lines().map(|file| repository_path(&target.root, file)).collect())
+}
+
+fn test_functions(root: &Path, files: BTreeSet<&str>) -> BTreeMap<PackageTest, TestId> {
+    let mut functions = BTreeMap::new();
+    for file in files {
+        for name in source::test_functions(&read_text(&root.join(file))) {
+            let id = TestId::new(file, name);
+            functions.insert(PackageTest::of(&id), id);
+        }
+    }
+    functions
+}

@@ -1,0 +1,46 @@
+//! Tells which JavaScript framework a test file belongs to.
+
+use super::package::Package;
+use super::tools::{PLAYWRIGHT, TOOLS, Tool};
+use crate::runner::files::stem;
+use crate::runner::target::Target;
+use std::path::Path;
+
+/// Behind a project's own fixtures, only this way of writing gives a Playwright test away.
+const PLAYWRIGHT_IDIOMS: [&str; 3] = ["({ page", "({page", "test.describe("];
+
+/// The file's own imports say the most. Then comes the nearest folder's set-up, and then its dependencies.
+pub fn tool_of(target: &Target) -> Option<&'static Tool> {
+    if is_cypress(target) {
+        return None;
+    }
+    let source = target.source();
+    let mut tools = TOOLS;
+    if PLAYWRIGHT_IDIOMS.iter().any(|idiom| source.contains(idiom)) {
+        tools.sort_by_key(|tool| **tool != PLAYWRIGHT);
+    }
+    if let Some(imported) = tools.into_iter().find(|tool| imports(&source, tool.module)) {
+        return Some(imported);
+    }
+    target.folders().find_map(|folder| {
+        let package = Package::read(&target.root.join(folder));
+        let set_up = tools.into_iter().find(|tool| package.sets_up(tool));
+        set_up.or_else(|| tools.into_iter().find(|tool| package.depends_on(tool)))
+    })
+}
+
+/// Titles can be computed, so any file that is named like a test may hold more than its source shows.
+pub fn is_named_like_a_test(file: &Path) -> bool {
+    stem(file).ends_with(".test") || stem(file).ends_with(".spec")
+}
+
+/// Cypress's tests look like Mocha's, but only Cypress can run them.
+fn is_cypress(target: &Target) -> bool {
+    target.test.path().contains(".cy.") || target.file().iter().any(|folder| folder == "cypress")
+}
+
+fn imports(source: &str, module: &str) -> bool {
+    ["from ", "require(", "import "].iter().any(|keyword| {
+        source.contains(&format!("{keyword}\"{module}\"")) || source.contains(&format!("{keyword}'{module}'"))
+    })
+}

@@ -1,0 +1,122 @@
+//! node:test. Each file has a process of its own, so running with the suite is the same as running with the file.
+
+use super::project::Project;
+use super::runner::{AttemptRequest, Framework, JavaScriptRunner, LITTER};
+use super::tools::{ENDINGS, NODE, Tool};
+use super::{detection, package};
+use crate::model::{Company, TestId};
+use crate::report::{Case, journal};
+use crate::runner::abilities::OrderFreedom;
+use crate::runner::builder::Helper;
+use crate::runner::descriptor::Descriptor;
+use crate::runner::files::file_argument;
+use crate::runner::incident::Suspects;
+use crate::runner::interface::{Launch, Runner};
+use crate::runner::report_files::ReportFiles;
+use crate::runner::suite::{SuiteRequest, SuiteStep};
+use crate::runner::target::Target;
+use crate::sandbox::JobPaths;
+use anyhow::{Result, ensure};
+
+pub const DESCRIPTOR: Descriptor = Descriptor {
+    config_name: NODE.program,
+    endings: ENDINGS,
+    claims: |target| detection::tool_of(target) == Some(&NODE),
+    new: new,
+    may_hide_tests: detection::is_named_like_a_test,
+    skips_nested_projects: false,
+    litter: LITTER,
+    ci_setup: package::ci_setup,
+    check_program: |_| None,
+};
+
+const PRELOAD: Helper = Helper { file_name: "node_start.cjs", source: include_str!("../helpers/node_start.cjs") };
+const REPORTER: Helper = Helper { file_name: "node_report.mjs", source: include_str!("../helpers/node_report.mjs") };
+
+struct Node;
+
+fn new(target: &Target) -> Result<Box<dyn Runner>> {
+    ensure!(target.company != Company::Shuffled, "node:test cannot shuffle. Use --with file");
+    JavaScriptRunner::<Node>::boxed(target)
+}
+
+impl Framework for Node {
+    const NAME: &str = "node:test";
+    const TOOL: &Tool = &NODE;
+    const HELPERS: &[Helper<'static>] = &[PRELOAD, REPORTER];
+    const ORDER_FREEDOM: OrderFreedom = OrderFreedom::Fixed;
+    const LARGEST_SHUFFLE_SEED: Option<u32> = None;
+
+    fn command(project: &Project, tests_before: &[TestId]) -> Vec<String> {
+        let mut command = project.command(&[]);
+        command.push("--test".into());
+        command.extend(name_filters(project, tests_before));
+        command.push(project.target.file_argument(&project.folder));
+        command
+    }
+
+    fn launch(project: &Project, paths: &JobPaths, attempt: &AttemptRequest) -> Launch {
+        let filters = name_filters(project, attempt.tests_before);
+        launch_file(project, paths, project.target.test.path(), filters, attempt.suspects)
+    }
+
+    fn suite(project: &Project, paths: &JobPaths, request: &SuiteRequest) -> Result<Vec<SuiteStep>> {
+        let mut steps = Vec::new();
+        for (number, file) in request.files().iter().enumerate() {
+            let paths = JobPaths { reports: paths.reports.join(number.to_string()), ..paths.clone() };
+            std::fs::create_dir(&paths.reports)?;
+            let known = request.known.iter().filter(|test| test.path() == file).cloned().collect();
+            let this_file = SuiteRequest { known, ..SuiteRequest::default() };
+            steps.push(project.suite_step(launch_file(project, &paths, file, Vec::new(), Suspects::Suite), &this_file));
+        }
+        Ok(steps)
+    }
+
+    fn suite_command(project: &Project) -> Vec<String> {
+        project.command(&["--test"])
+    }
+
+    /// The journal has only a test's full name, which it splits wherever a title holds ` > `.
+    fn name_of(project: &Project, case: &Case) -> String {
+        let own_name = project.target.test.name();
+        let reported = case.names.join("::");
+        if case.open && reported == own_name.replace(" > ", "::") { own_name.into() } else { reported }
+    }
+}
+
+/// Runs a file without `--test`, which would only start the same process from another.
+fn launch_file(project: &Project, paths: &JobPaths, file: &str, filters: Vec<String>, suspects: Suspects) -> Launch {
+    let report = paths.reports.join("report");
+    let job = project
+        .job(paths, project.command(&[]))
+        .args([format!("--require={}", project.helper(PRELOAD.file_name))])
+        .args([format!("--test-reporter={}", project.helper(REPORTER.file_name))])
+        .args([format!("--test-reporter-destination={}", report.display())])
+        .args(filters)
+        .args([file_argument(file, &project.folder)])
+        .env("FLAKELAB_FILE", paths.root.join(file))
+        .env("FLAKELAB_TEST_FILE", paths.root.join(file));
+    ReportFiles::from_report(paths, &report, journal::read).with_unhandled_errors(suspects).launch(job)
+}
+
+/// A subtest runs only if its parent matches too, so each parent that is a test gets a filter of its own.
+fn name_filters(project: &Project, tests_before: &[TestId]) -> Vec<String> {
+    if project.target.company != Company::Alone {
+        return Vec::new();
+    }
+    let own_name = project.target.test.name();
+    let parents = own_name.match_indices("::").map(|(end, _)| &own_name[..end]);
+    let mut names: Vec<&str> = parents.filter(|parent| project.titles.is_in_source(parent)).collect();
+    names.push(own_name);
+    names.extend(tests_before.iter().map(TestId::name));
+    names.into_iter().map(|name| name_filter(project, name)).collect()
+}
+
+/// Node 20 matches a test's own title, and later versions its full name. So every ending of the name is offered.
+fn name_filter(project: &Project, name: &str) -> String {
+    let mut endings = vec![project.titles.filter_for(name)];
+    for (start, separator) in name.match_indices("::") {
+        endings.push(project.titles.filter_for(&name[start + separator.len()..]));
+    }
+    format!("--test-name-pattern=^(?:{})$", endings.join("|"))
+}

@@ -1,0 +1,80 @@
+//! Our pytest plugin, and the files through which it is told what to run.
+
+use crate::model::conditions::{Clock, RandomSeed, ShuffleSeed, Twice};
+use crate::model::{Conditions, Millis, TestId};
+use crate::runner::builder::Helper;
+use crate::runner::suite::SuiteRequest;
+use anyhow::{Context, Result};
+use serde::Serialize;
+use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
+
+/// The module that `-p` loads.
+pub const NAME: &str = "flakelab_pytest";
+
+pub const HELPERS: [Helper; 6] = [
+    Helper { file_name: "flakelab_pytest.py", source: include_str!("../helpers/flakelab_pytest.py") },
+    Helper { file_name: "flakelab_journal.py", source: include_str!("../helpers/flakelab_journal.py") },
+    Helper { file_name: "flakelab_attempt.py", source: include_str!("../helpers/flakelab_attempt.py") },
+    Helper { file_name: "flakelab_suite.py", source: include_str!("../helpers/flakelab_suite.py") },
+    Helper { file_name: "flakelab_seeds.py", source: include_str!("../helpers/flakelab_seeds.py") },
+    Helper { file_name: "flakelab_fork.py", source: include_str!("../helpers/flakelab_fork.py") },
+];
+
+/// The conditions of one attempt, as `flakelab_attempt.py` reads them.
+#[derive(Serialize)]
+struct ConditionsFile<'a> {
+    root: &'a Path,
+    after: &'a [TestId],
+    shuffle_seed: Option<u32>,
+    twice: bool,
+    random_seed: Option<u32>,
+    clock: Option<Millis>,
+}
+
+/// The tests of a whole run, as `flakelab_suite.py` reads them.
+#[derive(Serialize)]
+struct SelectionFile<'a> {
+    root: &'a Path,
+    only: Option<&'a BTreeSet<TestId>>,
+    excluded_files: &'a [String],
+    shard: Option<ShardOfRun>,
+    finished: Option<&'a HashSet<TestId>>,
+}
+
+#[derive(Serialize)]
+struct ShardOfRun {
+    index: u32,
+    count: u32,
+}
+
+pub fn write_conditions(file: &Path, root: &Path, conditions: &Conditions) -> Result<()> {
+    let content = ConditionsFile {
+        root,
+        after: conditions.tests_before(),
+        shuffle_seed: conditions.get().map(|&ShuffleSeed(seed)| seed),
+        twice: conditions.get() == Some(&Twice::Process),
+        random_seed: conditions.get().map(|&RandomSeed(seed)| seed),
+        clock: conditions.get().map(|&Clock(moment)| moment.0),
+    };
+    write_json(file, &content)
+}
+
+pub fn write_selection(file: &Path, root: &Path, request: &SuiteRequest) -> Result<()> {
+    let content = SelectionFile {
+        root,
+        // pytest finds tests that the source does not show, so it is told what to leave out wherever that will do.
+        only: request.only.as_ref().filter(|_| request.excluded_files.is_none()),
+        excluded_files: request.excluded_files.as_deref().unwrap_or_default(),
+        shard: request.shard.map(|shard| ShardOfRun { index: shard.index, count: shard.count }),
+        finished: request.finished.as_ref(),
+    };
+    write_json(file, &content)
+}
+
+fn write_json(file: &Path, content: &impl Serialize) -> Result<()> {
+    let json = serde_json::to_vec(content)?;
+    std::fs::create_dir_all(file.with_file_name(""))
+        .and_then(|()| std::fs::write(file, json))
+        .with_context(|| format!("cannot write {}", file.display()))
+}
