@@ -65,7 +65,7 @@ impl Go {
     }
 
     fn race_binary(&self) -> PathBuf {
-        self.binary.with_extension("race")
+        self.binary.with_file_name("package.race")
     }
 
     /// The flags that every build of the package needs.

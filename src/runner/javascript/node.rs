@@ -22,7 +22,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     config_name: NODE.program,
     endings: ENDINGS,
     claims: |target| detection::tool_of(target) == Some(&NODE),
-    new: new,
+    new,
     may_hide_tests: detection::is_named_like_a_test,
     skips_nested_projects: false,
     litter: LITTER,
