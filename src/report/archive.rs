@@ -1,133 +1,237 @@
-//! Finds the reports in files, folders, gzip and zip. Nothing is ever extracted, so no name in an archive
-//! leads anywhere, and no link in a folder is followed.
+//! Finds the files that may be reports in a folder, a gzip, a zip or standard input.
+//!
+//! Nothing is extracted, so no name in an archive leads anywhere. No link in a folder is followed.
 
-use super::input::{LARGEST_FILE, peek};
+use super::input::{FILE_TOO_LARGE, LARGEST_FILE};
+use super::transcode::peek;
 use anyhow::{Result, anyhow, ensure};
 use std::cell::Cell;
 use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io::{self, BufReader, Read, Seek};
 use std::path::Path;
+use zip::ZipArchive;
 
-const DEEPEST: u8 = 3;
+const DEEPEST_NESTING: u8 = 3;
 
+/// An archive may unpack to this many times its size. Real reports pack to between a tenth and a hundredth.
+const MOST_EXPANSION: u64 = 200;
+
+/// An archive may unpack to this many MiB, however small it is.
+const ALWAYS_ALLOWED_MIB: u64 = 64;
+
+const MAGIC_BYTES: u64 = 4;
+const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
+const ZIP_MAGIC: &[u8] = b"PK";
+/// How a zip begins if it has any entry.
+const ZIP_ENTRY_MAGIC: &[u8] = b"PK\x03\x04";
+
+/// A file that may be a report.
 pub struct Found<'a> {
+    /// Its path. A `!` separates the path of a zip from the name of an entry in it.
     pub name: &'a str,
-    /// The user named this very file, rather than a folder or an archive around it.
+    /// The user named this very file, rather than a folder or a zip around it.
     pub is_named: bool,
+    /// Its bytes, unpacked, or the reason why they cannot be read.
     pub content: Result<&'a mut dyn Read>,
-    /// Set once the content has been read to a point at which its gzip data stops short.
+    /// Becomes true once the content has been read to a point at which its gzip data stops short.
     pub is_cut_off: &'a Cell<bool>,
 }
 
-fn refuse(name: &str, is_named: bool, error: anyhow::Error, visit: &mut dyn FnMut(Found)) {
-    visit(Found { name, is_named, content: Err(error), is_cut_off: &Cell::new(false) });
-}
+type Visit<'a> = &'a mut dyn FnMut(Found);
 
-/// `-` is standard input.
-pub fn each(path: &Path, visit: &mut dyn FnMut(Found)) {
-    let mut open = |name: &str, is_named, file: Result<File>| {
-        if let Err(error) = file.and_then(|file| in_file(name, is_named, file, 0, visit)) {
-            refuse(name, is_named, error, visit);
-        }
-    };
+/// Calls `visit` for each file at `path`, or in standard input if the path is `-`.
+pub fn each(path: &Path, visit: Visit) {
     if path.is_dir() {
-        let walk = ignore::WalkBuilder::new(path)
-            .standard_filters(false)
-            .filter_entry(|it| it.file_name() != ".git")
-            .sort_by_file_name(Ord::cmp)
-            .build();
-        for entry in walk {
-            match entry {
-                Ok(entry) if !entry.file_type().is_some_and(|it| it.is_file()) => {}
-                Ok(entry) => {
-                    // The kernel's files claim to be empty, and reading one may never end.
-                    let is_empty = entry.metadata().is_ok_and(|it| it.len() == 0);
-                    let file = File::open(if is_empty { Path::new("/dev/null") } else { entry.path() });
-                    open(&entry.path().to_string_lossy(), false, file.map_err(Into::into))
-                }
-                Err(error) => open(&path.to_string_lossy(), true, Err(error.into())),
-            }
-        }
-    } else if path == Path::new("-") {
-        open("-", true, spool(io::stdin()));
-    } else {
-        let file = File::open(path).map_err(|error| anyhow!("cannot open it: {error}"));
-        open(&path.to_string_lossy(), true, file.and_then(|file| if path.is_file() { Ok(file) } else { spool(file) }));
+        return visit_folder(path, visit);
     }
+    let name = path.to_string_lossy();
+    visit_file(Entry { name: &name, is_named: true, depth: 0 }, open(path), visit);
 }
 
-/// A zip is read from its end, and a slow pipe must not hold the store's lock.
+fn open(path: &Path) -> Result<File> {
+    if path == Path::new("-") {
+        return spool(io::stdin());
+    }
+    let file = File::open(path).map_err(|error| anyhow!("cannot open it: {error}"))?;
+    if path.is_file() { Ok(file) } else { spool(file) }
+}
+
+/// Copies a stream to a temporary file. A zip is read from its end, and a slow pipe must not hold the store's lock.
 fn spool(stream: impl Read) -> Result<File> {
     let mut file = tempfile::tempfile()?;
-    ensure!(
-        io::copy(&mut stream.take(LARGEST_FILE + 1), &mut file)? <= LARGEST_FILE,
-        "it is larger than the limit of 4 GiB"
-    );
+    let length = io::copy(&mut stream.take(LARGEST_FILE + 1), &mut file)?;
+    ensure!(length <= LARGEST_FILE, FILE_TOO_LARGE);
     file.rewind()?;
     Ok(file)
 }
 
-fn in_file(name: &str, is_named: bool, mut file: File, depth: u8, visit: &mut dyn FnMut(Found)) -> Result<()> {
-    let is_zip = peek(&mut file, 4)?.0.starts_with(b"PK");
-    file.rewind()?;
-    if !is_zip {
-        return in_stream(name, is_named, &mut file, &Cell::new(false), depth, visit);
-    }
-    let mut zip = zip::ZipArchive::new(io::BufReader::new(file))?;
-    for index in 0..zip.len() {
-        let name = format!("{name}!{}", zip.name_for_index(index).unwrap_or_default());
-        let read = zip.by_index(index).map_err(Into::into).and_then(|mut entry| {
-            ensure!(entry.size() <= LARGEST_FILE, "it is larger than the limit of 4 GiB");
-            if entry.is_file() {
-                in_stream(&name, false, &mut entry, &Cell::new(false), depth + 1, visit)
-            } else {
-                Ok(())
+fn visit_folder(folder: &Path, visit: Visit) {
+    let walk = ignore::WalkBuilder::new(folder)
+        .standard_filters(false)
+        .filter_entry(|child| child.file_name() != ".git")
+        .sort_by_file_name(Ord::cmp)
+        .build();
+    for child in walk {
+        let child = match child {
+            Ok(child) => child,
+            Err(error) => {
+                Entry { name: &folder.to_string_lossy(), is_named: true, depth: 0 }.refuse(error.into(), visit);
+                continue;
             }
-        });
-        if let Err(error) = read {
-            refuse(&name, false, error, visit);
+        };
+        if child.file_type().is_some_and(|kind| kind.is_file()) {
+            // The kernel's files claim to be empty, and reading one of them may never end.
+            let is_empty = child.metadata().is_ok_and(|metadata| metadata.len() == 0);
+            let file = File::open(if is_empty { Path::new("/dev/null") } else { child.path() });
+            let name = child.path().to_string_lossy();
+            visit_file(Entry { name: &name, is_named: false, depth: 0 }, file.map_err(Into::into), visit);
         }
     }
-    Ok(())
 }
 
-fn in_stream(
-    name: &str,
+/// Visits a file on the disk, or what is packed in it. All of that shares one limit on its unpacked size.
+fn visit_file(entry: Entry, file: Result<File>, visit: Visit) {
+    let result = file.and_then(|file| {
+        let limit = ExpansionLimit::for_size(file.metadata()?.len());
+        Unpacker { limit: &limit, visit: &mut *visit }.file(entry, file)
+    });
+    if let Err(error) = result {
+        entry.refuse(error, visit);
+    }
+}
+
+/// A file on the disk or in an archive.
+#[derive(Clone, Copy)]
+struct Entry<'a> {
+    name: &'a str,
     is_named: bool,
-    stream: &mut dyn Read,
-    is_cut_off: &Cell<bool>,
+    /// How many archives are around it.
     depth: u8,
-    visit: &mut dyn FnMut(Found),
-) -> Result<()> {
-    ensure!(depth <= DEEPEST, "archives are nested more than {DEEPEST} deep");
-    let (magic, mut stream) = peek(stream, 4)?;
-    match magic[..] {
-        [0x1f, 0x8b, ..] => {
-            let decoder = flate2::read::MultiGzDecoder::new(stream);
-            in_stream(name, is_named, &mut Gzip { decoder, is_cut_off }, is_cut_off, depth + 1, visit)
+}
+
+impl Entry<'_> {
+    fn refuse(self, error: anyhow::Error, visit: Visit) {
+        visit(Found { name: self.name, is_named: self.is_named, content: Err(error), is_cut_off: &Cell::new(false) });
+    }
+}
+
+struct Unpacker<'a> {
+    limit: &'a ExpansionLimit,
+    visit: Visit<'a>,
+}
+
+impl Unpacker<'_> {
+    fn file(&mut self, entry: Entry, mut file: File) -> Result<()> {
+        let (magic, _) = peek(&file, MAGIC_BYTES)?;
+        file.rewind()?;
+        if magic.starts_with(ZIP_MAGIC) {
+            self.zip(entry, file)
+        } else {
+            self.stream(entry, &mut file, &Cell::new(false))
         }
-        [b'P', b'K', 3, 4] => in_file(name, is_named, spool(stream)?, depth, visit),
-        _ => {
-            visit(Found { name, is_named, content: Ok(&mut stream), is_cut_off });
+    }
+
+    fn zip(&mut self, entry: Entry, file: File) -> Result<()> {
+        let mut zip = ZipArchive::new(BufReader::new(file))?;
+        for index in 0..zip.len() {
+            // The entries after the one that met the limit cannot be read either, and that has to be said.
+            self.limit.check()?;
+            let name = format!("{}!{}", entry.name, zip.name_for_index(index).unwrap_or_default());
+            let inner = Entry { name: &name, is_named: false, depth: entry.depth + 1 };
+            if let Err(error) = self.zip_entry(inner, &mut zip, index) {
+                inner.refuse(error, self.visit);
+            }
+        }
+        Ok(())
+    }
+
+    fn zip_entry(&mut self, entry: Entry, zip: &mut ZipArchive<BufReader<File>>, index: usize) -> Result<()> {
+        let packed = zip.by_index(index)?;
+        ensure!(packed.size() <= LARGEST_FILE, FILE_TOO_LARGE);
+        if !packed.is_file() {
+            return Ok(());
+        }
+        self.stream(entry, &mut Limited { unpacked: packed, limit: self.limit }, &Cell::new(false))
+    }
+
+    fn stream(&mut self, entry: Entry, stream: &mut dyn Read, is_cut_off: &Cell<bool>) -> Result<()> {
+        ensure!(entry.depth <= DEEPEST_NESTING, "archives are nested more than {DEEPEST_NESTING} deep");
+        let (magic, mut stream) = peek(stream, MAGIC_BYTES)?;
+        if magic.starts_with(GZIP_MAGIC) {
+            let gzip = Gzip { decoder: flate2::read::MultiGzDecoder::new(stream), is_cut_off, limit: self.limit };
+            let inner = Entry { depth: entry.depth + 1, ..entry };
+            self.stream(inner, &mut Limited { unpacked: gzip, limit: self.limit }, is_cut_off)
+        } else if magic == ZIP_ENTRY_MAGIC {
+            self.zip(entry, spool(stream)?)
+        } else {
+            (self.visit)(Found { name: entry.name, is_named: entry.is_named, content: Ok(&mut stream), is_cut_off });
             Ok(())
         }
     }
 }
 
-/// Ends where its data stops short, so that the records before that are kept.
+/// How much may be unpacked from one file on the disk, over all of its entries and layers.
+struct ExpansionLimit {
+    most_bytes: u64,
+    unpacked_bytes: Cell<u64>,
+}
+
+impl ExpansionLimit {
+    fn for_size(packed_bytes: u64) -> Self {
+        let most_bytes = packed_bytes.saturating_mul(MOST_EXPANSION).max(ALWAYS_ALLOWED_MIB << 20);
+        Self { most_bytes, unpacked_bytes: Cell::new(0) }
+    }
+
+    fn add(&self, bytes: usize) {
+        self.unpacked_bytes.set(self.unpacked_bytes.get() + bytes as u64);
+    }
+
+    fn check(&self) -> io::Result<()> {
+        if self.unpacked_bytes.get() <= self.most_bytes {
+            return Ok(());
+        }
+        Err(io::Error::other(format!(
+            "the archive unpacks to more than {ALWAYS_ALLOWED_MIB} MiB and more than {MOST_EXPANSION} times its size, \
+             which is the limit. If you trust it, unpack it and import the files"
+        )))
+    }
+}
+
+/// Unpacked bytes, which count towards a limit as they are read.
+struct Limited<'a, R> {
+    unpacked: R,
+    limit: &'a ExpansionLimit,
+}
+
+impl<R: Read> Read for Limited<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.unpacked.read(buffer)?;
+        self.limit.add(length);
+        self.limit.check()?;
+        Ok(length)
+    }
+}
+
+/// A gzip stream that simply ends where its data stops short, so that the records before that point are kept.
 struct Gzip<'a, R> {
     decoder: R,
     is_cut_off: &'a Cell<bool>,
+    limit: &'a ExpansionLimit,
 }
 
 impl<R: Read> Read for Gzip<'_, R> {
-    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        self.decoder.read(into).or_else(|error| {
-            if error.kind() != io::ErrorKind::UnexpectedEof {
-                return Err(io::Error::other(format!("the gzip data is damaged ({error}). Download it again")));
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self.decoder.read(buffer) {
+            Ok(length) => Ok(length),
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+                self.is_cut_off.set(true);
+                Ok(0)
             }
-            self.is_cut_off.set(true);
-            Ok(0)
-        })
+            Err(error) => {
+                // An archive around this one may have met the limit, which is no damage.
+                self.limit.check()?;
+                Err(io::Error::other(format!("the gzip data is damaged ({error}). Download it again")))
+            }
+        }
     }
 }

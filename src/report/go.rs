@@ -1,105 +1,146 @@
-//! Go's test events: as a test binary frames them with `-test.v=test2json`, or through `go_json`.
+//! Follows the tests of one Go package, from the lines that its test binary prints or from `go test -json`.
 
-use super::{Case, Sink, append};
+use super::case::Case;
+use super::detail;
+use super::sink::Sink;
 use crate::model::Outcome;
+use crate::model::encoding::decode;
 use std::collections::HashMap;
 
-/// Only the testing package prints this before a marker, so a test's own output cannot pass for one.
+/// With `-test.v=test2json`, the testing package prints this byte before each of its own lines, so that a test's
+/// output cannot pass for one of them.
 const FRAME: u8 = 0x16;
 
+const TIMEOUT_PANIC: &str = "panic: test timed out";
+
+/// A test that has started and not yet ended.
 #[derive(Default)]
 struct Running {
     output: String,
-    paused: bool,
-    order: u64,
+    /// A parallel test is paused while it waits for its turn.
+    is_paused: bool,
+    start_order: u64,
 }
 
-/// The tests of one package that have started and not yet ended.
 #[derive(Default)]
 pub struct Package {
     name: String,
     running: HashMap<String, Running>,
-    /// The test to which unframed output belongs.
-    current: String,
-    /// What was printed outside any test.
-    output: String,
+    /// The test that the latest framed line named, to which the output after that line belongs.
+    current_test: String,
     started: u64,
     top_level_started: u64,
 }
 
 impl Package {
     pub(super) fn named(name: &str) -> Self {
-        Self { name: name.into(), ..Self::default() }
+        Self { name: name.to_owned(), ..Self::default() }
     }
 
+    /// How often a test that is no subtest has started or resumed. It shows that the binary is making progress.
     pub fn top_level_started(&self) -> u64 {
         self.top_level_started
     }
 
-    /// Takes one line of a test binary's output.
+    /// Takes one line from a test binary that runs with `-test.v=test2json`.
     pub fn framed_line(&mut self, line: &[u8], sink: &mut dyn Sink) {
-        let (before, marker) = line.split_at(memchr::memrchr(FRAME, line).unwrap_or(line.len()));
-        let current = std::mem::take(&mut self.current);
-        self.print(&current, &String::from_utf8_lossy(before));
-        self.current = current;
-        let marker = String::from_utf8_lossy(marker.get(1..).unwrap_or_default());
+        let frame = memchr::memrchr(FRAME, line);
+        let printed = &line[..frame.unwrap_or(line.len())];
+        let current_test = std::mem::take(&mut self.current_test);
+        self.print(&current_test, &decode(printed));
+        self.current_test = current_test;
+        if let Some(frame) = frame {
+            self.follow_marker(&decode(&line[frame + 1..]), sink);
+        }
+    }
+
+    /// Follows a line of the testing package, such as `=== RUN TestA` or `--- PASS: TestA (0.01s)`.
+    fn follow_marker(&mut self, marker: &str, sink: &mut dyn Sink) {
         let mut words = marker.split_whitespace();
         let (Some("===" | "---"), Some(action)) = (words.next(), words.next()) else { return };
         let test = words.next().unwrap_or_default();
         let seconds = words.next().and_then(|time| time.trim_matches(['(', 's', ')']).parse().ok()).unwrap_or(0.0);
         match action {
-            "RUN" => self.run(test),
-            "PAUSE" | "CONT" => self.pause(test, action == "PAUSE"),
+            "RUN" => self.start(test),
+            "PAUSE" => self.pause(test),
+            "CONT" => self.resume(test),
             "PASS:" => self.end(test, Outcome::Pass, seconds, sink),
             "FAIL:" => self.end(test, Outcome::Fail, seconds, sink),
             "SKIP:" => self.end(test, Outcome::Skip, seconds, sink),
             _ => {}
         }
-        self.current = test.into();
+        test.clone_into(&mut self.current_test);
     }
 
-    pub(super) fn run(&mut self, test: &str) {
+    pub(super) fn start(&mut self, test: &str) {
         self.started += 1;
-        self.top_level_started += u64::from(!test.contains('/'));
-        self.running.insert(test.into(), Running { order: self.started, ..Running::default() });
+        self.running.insert(test.to_owned(), Running { start_order: self.started, ..Running::default() });
+        self.count_progress(test);
     }
 
-    pub(super) fn pause(&mut self, test: &str, paused: bool) {
+    pub(super) fn pause(&mut self, test: &str) {
         if let Some(running) = self.running.get_mut(test) {
-            running.paused = paused;
-            self.top_level_started += u64::from(!paused && !test.contains('/'));
+            running.is_paused = true;
         }
     }
 
+    pub(super) fn resume(&mut self, test: &str) {
+        if let Some(running) = self.running.get_mut(test) {
+            running.is_paused = false;
+            self.count_progress(test);
+        }
+    }
+
+    fn count_progress(&mut self, test: &str) {
+        if !test.contains('/') {
+            self.top_level_started += 1;
+        }
+    }
+
+    pub(super) fn is_running(&self, test: &str) -> bool {
+        self.running.contains_key(test)
+    }
+
+    /// Adds to the output of a test, if that test is running.
     pub(super) fn print(&mut self, test: &str, text: &str) {
-        append(self.running.get_mut(test).map_or(&mut self.output, |running| &mut running.output), text);
+        if let Some(running) = self.running.get_mut(test) {
+            detail::append(&mut running.output, text);
+        }
     }
 
     pub(super) fn end(&mut self, test: &str, outcome: Outcome, seconds: f64, sink: &mut dyn Sink) {
         let output = self.running.remove(test).unwrap_or_default().output;
-        let case = Case { duration_ms: seconds * 1000.0, ..Case::new(&self.name, vec![test.into()], outcome) };
-        // A parent fails with its subtest, and has nothing of its own to say about it.
-        let mut parents = test.rmatch_indices('/').map(|(at, _)| &test[..at]);
-        if outcome.failed()
-            && let Some(parent) = parents.find(|parent| self.running.contains_key(*parent))
-        {
-            self.print(parent, &output);
+        if outcome.failed() {
+            self.copy_to_parent(test, &output);
         }
+        let case = Case { duration_ms: seconds * 1000.0, ..Case::new(&self.name, vec![test.to_owned()], outcome) };
         sink.case(if outcome == Outcome::Pass { case } else { case.explained(&output) });
     }
 
-    /// The process has ended. What is still running died with it.
+    /// A parent fails with its subtest and has nothing of its own to say, so it is given the subtest's output.
+    fn copy_to_parent(&mut self, subtest: &str, output: &str) {
+        for (slash, _) in subtest.rmatch_indices('/') {
+            if let Some(parent) = self.running.get_mut(&subtest[..slash]) {
+                return detail::append(&mut parent.output, output);
+            }
+        }
+    }
+
+    /// Notes that the process has ended. The tests that were still running died with it.
     pub fn close(&mut self, sink: &mut dyn Sink) {
-        let mut open: Vec<_> = self.running.drain().collect();
-        open.sort_by_key(|(_, running)| running.order);
-        let timed_out = open.iter().any(|(_, running)| running.output.contains("panic: test timed out"));
-        for (test, Running { output, paused, .. }) in open {
-            let outcome = match () {
-                () if paused => Outcome::Unknown,
-                () if timed_out => Outcome::Timeout,
-                () => Outcome::Fatal,
+        let mut tests: Vec<(String, Running)> = self.running.drain().collect();
+        tests.sort_by_key(|(_, running)| running.start_order);
+        let has_timed_out = tests.iter().any(|(_, running)| running.output.contains(TIMEOUT_PANIC));
+        for (name, running) in tests {
+            let outcome = if running.is_paused {
+                Outcome::Unknown
+            } else if has_timed_out {
+                Outcome::Timeout
+            } else {
+                Outcome::Fatal
             };
-            sink.case(Case { open: !paused, ..Case::new(&self.name, vec![test], outcome) }.explained(&output));
+            let case = Case { open: !running.is_paused, ..Case::new(&self.name, vec![name], outcome) };
+            sink.case(case.explained(&running.output));
         }
     }
 }
@@ -107,34 +148,54 @@ impl Package {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::FailureKind;
     use crate::report::Report;
+    use Outcome::{Fail, Fatal, Pass, Unknown};
 
-    fn read(stream: &str) -> Vec<(String, Outcome, String)> {
-        let (mut package, mut report) = (Package::default(), Report::default());
-        stream
-            .replace('^', "\x16")
-            .split_inclusive('\n')
-            .for_each(|line| package.framed_line(line.as_bytes(), &mut report));
+    const RACE: &str = "==================\nWARNING: DATA RACE\nRead at 0x01 by goroutine 8:\n  shop.TestA.func1()\n\
+                        ==================\n";
+
+    /// Reads a binary's output, in which `^` stands for the framing byte.
+    fn read(output: &str) -> Report {
+        let mut package = Package::default();
+        let mut report = Report::default();
+        for line in output.replace('^', "\x16").split_inclusive('\n') {
+            package.framed_line(line.as_bytes(), &mut report);
+        }
         package.close(&mut report);
-        report.cases.into_iter().map(|case| (case.name().to_owned(), case.outcome, case.message)).collect()
+        report
+    }
+
+    fn outcomes(report: &Report) -> Vec<(&str, Outcome)> {
+        report.cases.iter().map(|case| (case.name(), case.outcome)).collect()
     }
 
     #[test]
     fn printed_markers_are_only_output() {
-        let cases = read("^=== RUN   TestA\n--- FAIL: TestA (0.00s)\nno newline^--- PASS: TestA (0.01s)\n^PASS\n");
-        assert_eq!(cases, [("TestA".into(), Outcome::Pass, String::new())]);
+        let report = read("^=== RUN   TestA\n--- FAIL: TestA (0.00s)\nno newline^--- PASS: TestA (0.01s)\n^PASS\n");
+        assert_eq!(outcomes(&report), [("TestA", Pass)]);
     }
 
     #[test]
     fn a_parent_takes_its_subtests_message() {
-        let cases = read("^=== RUN T\n^=== RUN T/s\n    a_test.go:4: no\n^--- FAIL: T/s (0s)\n^--- FAIL: T (0s)\n");
-        assert_eq!(cases[1], ("T".into(), Outcome::Fail, "no".into()));
+        let report = read("^=== RUN T\n^=== RUN T/s\n    a_test.go:4: no\n^--- FAIL: T/s (0s)\n^--- FAIL: T (0s)\n");
+        assert_eq!(outcomes(&report), [("T/s", Fail), ("T", Fail)]);
+        assert_eq!(report.cases[1].message, "no");
     }
 
     #[test]
     fn a_crash_is_not_the_fault_of_a_paused_test() {
-        let cases = read("^=== RUN A\n^=== PAUSE A\n^=== RUN B\npanic: boom\n");
-        assert_eq!(cases[0].1, Outcome::Unknown);
-        assert_eq!(cases[1], ("B".into(), Outcome::Fatal, "panic: boom".into()));
+        let report = read("^=== RUN A\n^=== PAUSE A\n^=== RUN B\npanic: boom\n");
+        assert_eq!(outcomes(&report), [("A", Unknown), ("B", Fatal)]);
+        assert_eq!(report.cases[1].message, "panic: boom");
+    }
+
+    #[test]
+    fn a_race_deep_in_a_long_log_is_kept() {
+        let progress = "counting the shelves\n".repeat(5000);
+        let verdict = "    testing.go:1712: race detected during execution of test\n^--- FAIL: TestA (0s)\n";
+        let report = read(&format!("^=== RUN TestA\n{progress}{RACE}{progress}{verdict}"));
+        assert_eq!(report.cases[0].failure_kind, Some(FailureKind::DataRace));
+        assert!(report.cases[0].detail.contains("WARNING: DATA RACE\nRead at 0x01"));
     }
 }

@@ -1,103 +1,94 @@
-//! A report's bytes as UTF-8 text, within fixed limits, with a count of lines for errors.
+//! The text of one report as a stream. It enforces the limits on size, and counts lines for error messages.
 
+use super::transcode::{peek, to_utf8};
+use crate::model::encoding::decode;
 use anyhow::Result;
-use encoding_rs::Encoding;
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::cell::Cell;
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::rc::Rc;
 
-pub const LARGEST_RECORD: u64 = 16 << 20;
-pub const LARGEST_FILE: u64 = 4 << 30;
-const HEAD: u64 = 64 << 10;
+/// A record is what a reader holds in memory at once: a line, a tag or text in XML, or an element of a JSON list.
+const LARGEST_RECORD: u64 = 16 << 20;
+const RECORD_TOO_LARGE: &str = "a record is larger than the limit of 16 MiB";
 
-/// The bytes read since a record began. Shared, because a parser may own the input while it reads.
+pub const LARGEST_FILE: u64 = 4 << 30;
+pub const FILE_TOO_LARGE: &str = "it is larger than the limit of 4 GiB";
+
+const HEAD_BYTES: u64 = 64 << 10;
+const BUFFER_BYTES: usize = 64 << 10;
+
+/// Counts the bytes that have been read. Clones share the count, because a parser may own the input while it reads.
 #[derive(Clone, Default)]
-pub struct Meter(Rc<Cell<u64>>);
+pub struct Meter {
+    counts: Rc<Counts>,
+}
+
+#[derive(Default)]
+struct Counts {
+    read: Cell<u64>,
+    before_record: Cell<u64>,
+}
 
 impl Meter {
+    /// Starts the count towards the limit on a record again.
     pub fn begin_record(&self) {
-        self.0.set(0);
+        self.counts.before_record.set(self.bytes_read());
+    }
+
+    pub fn bytes_read(&self) -> u64 {
+        self.counts.read.get()
+    }
+
+    fn bytes_in_record(&self) -> u64 {
+        self.bytes_read() - self.counts.before_record.get()
+    }
+
+    fn add(&self, bytes: usize) {
+        self.counts.read.set(self.bytes_read() + bytes as u64);
     }
 }
 
 pub struct Input<'a> {
-    /// The start of the text, to tell the format by.
+    /// The start of the text, from which its format can be told.
     pub head: String,
-    pub meter: Meter,
+    pub(super) meter: Meter,
     text: BufReader<Box<dyn Read + 'a>>,
-    total: u64,
-    newlines: u64,
-    at_line_start: bool,
-    /// Of the text, so that a report is the same one whatever it was packed in.
-    digest: blake3::Hasher,
-    /// The bytes in the buffer that have been consumed but not yet counted and hashed.
+    /// How many bytes at the front of the buffer a reader has consumed. The JSON parser takes one byte at a time, so
+    /// lines are counted and bytes are hashed later, a whole buffer at once.
     consumed: usize,
-}
-
-/// A byte order mark outranks this, and UTF-8 is the default.
-fn declared_encoding(head: &[u8]) -> Option<&'static Encoding> {
-    match head {
-        [1..=127, 0, ..] => Some(encoding_rs::UTF_16LE),
-        [0, 1..=127, ..] => Some(encoding_rs::UTF_16BE),
-        _ => {
-            let prolog = String::from_utf8_lossy(head.strip_prefix(b"<?xml")?.split(|&byte| byte == b'>').next()?);
-            let label = prolog.split_once("encoding=")?.1.split(['"', '\'']).nth(1)?;
-            Encoding::for_label(label.as_bytes()).filter(|encoding| encoding.is_ascii_compatible())
-        }
-    }
-}
-
-/// Reads the start of a stream, and gives the whole stream back.
-pub fn peek<'a>(mut stream: impl Read + 'a, length: u64) -> io::Result<(Vec<u8>, impl Read + 'a)> {
-    let mut head = Vec::new();
-    stream.by_ref().take(length).read_to_end(&mut head)?;
-    Ok((head.clone(), Cursor::new(head).chain(stream)))
+    newlines: u64,
+    is_at_line_start: bool,
+    hasher: blake3::Hasher,
 }
 
 impl<'a> Input<'a> {
     pub fn new(bytes: impl Read + 'a) -> Result<Self> {
-        let (head, bytes) = peek(bytes, 200)?;
-        let encoding = declared_encoding(&head).or(Some(encoding_rs::UTF_8));
-        let decoded =
-            DecodeReaderBytesBuilder::new().encoding(encoding).bom_override(true).strip_bom(true).build(bytes);
-        let (head, text) = peek(decoded, HEAD)?;
-        let (meter, total, newlines, digest, consumed) = Default::default();
-        let text = BufReader::with_capacity(HEAD as usize, Box::new(text) as _);
+        let (head, text) = peek(to_utf8(bytes)?, HEAD_BYTES)?;
         Ok(Self {
-            head: String::from_utf8_lossy(&head).into(),
-            meter,
-            text,
-            total,
-            newlines,
-            at_line_start: true,
-            digest,
-            consumed,
+            head: decode(&head).into_owned(),
+            meter: Meter::default(),
+            text: BufReader::with_capacity(BUFFER_BYTES, Box::new(text)),
+            consumed: 0,
+            newlines: 0,
+            is_at_line_start: true,
+            hasher: blake3::Hasher::new(),
         })
     }
 
-    fn settle(&mut self) {
-        let bytes = &self.text.buffer()[..self.consumed];
-        self.newlines += memchr::memchr_iter(b'\n', bytes).count() as u64;
-        self.at_line_start = bytes.last().map_or(self.at_line_start, |&byte| byte == b'\n');
-        self.total += bytes.len() as u64;
-        self.digest.update(bytes);
-        self.text.consume(std::mem::take(&mut self.consumed));
-    }
-
-    /// The line of the last byte that was read.
+    /// The number of the line that holds the last byte that was read.
     pub fn line(&mut self) -> u64 {
-        self.settle();
-        (self.newlines + u64::from(!self.at_line_start)).max(1)
+        self.account_for_consumed();
+        if self.is_at_line_start { self.newlines.max(1) } else { self.newlines + 1 }
     }
 
+    /// A digest of the text that has been read. It is the same whatever the report was packed or encoded in.
     pub fn digest(&mut self) -> String {
-        self.settle();
-        self.digest.finalize().to_hex().to_string()
+        self.account_for_consumed();
+        self.hasher.finalize().to_hex().to_string()
     }
 
-    /// Calls `each` for every line that is not blank, and says whether a newline ended it.
-    pub fn lines(&mut self, mut each: impl FnMut(&str, bool) -> Result<()>) -> Result<()> {
+    /// Calls `visit` with each line that is not blank, and with whether a newline ended that line.
+    pub fn lines(&mut self, mut visit: impl FnMut(&str, bool) -> Result<()>) -> Result<()> {
         let mut line = String::new();
         loop {
             self.meter.begin_record();
@@ -105,37 +96,53 @@ impl<'a> Input<'a> {
             if self.read_line(&mut line)? == 0 {
                 return Ok(());
             }
-            if !line.trim().is_empty() {
-                each(line.trim_end(), line.ends_with('\n'))?;
+            let content = line.trim_end();
+            if !content.is_empty() {
+                visit(content, line.ends_with('\n'))?;
             }
         }
+    }
+
+    fn account_for_consumed(&mut self) {
+        let bytes = &self.text.buffer()[..self.consumed];
+        self.newlines += memchr::memchr_iter(b'\n', bytes).count() as u64;
+        if let Some(&last) = bytes.last() {
+            self.is_at_line_start = last == b'\n';
+        }
+        self.hasher.update(bytes);
+        self.text.consume(self.consumed);
+        self.consumed = 0;
+    }
+
+    fn refill(&mut self) -> io::Result<()> {
+        self.account_for_consumed();
+        if self.meter.bytes_read() > LARGEST_FILE {
+            return Err(io::Error::other(FILE_TOO_LARGE));
+        }
+        self.text.fill_buf().map(drop)
     }
 }
 
 impl BufRead for Input<'_> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        if self.meter.0.get() > LARGEST_RECORD {
-            return Err(io::Error::other("a record is larger than the limit of 16 MiB"));
+        if self.meter.bytes_in_record() > LARGEST_RECORD {
+            return Err(io::Error::other(RECORD_TOO_LARGE));
         }
         if self.consumed == self.text.buffer().len() {
-            self.settle();
-            if self.total > LARGEST_FILE {
-                return Err(io::Error::other("the file is larger than the limit of 4 GiB"));
-            }
-            self.text.fill_buf()?;
+            self.refill()?;
         }
         Ok(&self.text.buffer()[self.consumed..])
     }
 
     fn consume(&mut self, length: usize) {
         self.consumed += length;
-        self.meter.0.set(self.meter.0.get() + length as u64);
+        self.meter.add(length);
     }
 }
 
 impl Read for Input<'_> {
-    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        let length = self.fill_buf()?.read(into)?;
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.fill_buf()?.read(buffer)?;
         self.consume(length);
         Ok(length)
     }

@@ -1,20 +1,40 @@
-//! The journal that our helpers write from inside a runner: one JSON record a line, written as things
-//! happen, so that it survives a crash.
+//! Reads the journal that flakelab's helpers write from inside a runner.
+//!
+//! The journal has one JSON record on each line. Each is written as it happens, so the journal survives a crash.
 
-use super::{Case, Input, Sink};
+use super::case::Case;
+use super::input::Input;
+use super::sink::Sink;
 use crate::model::Outcome;
 use anyhow::Result;
 use serde::Deserialize;
-use std::io::BufRead;
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Event {
+    /// The whole run has begun.
+    Begin,
+    /// The whole run has ended.
+    Done,
+    /// A test has started.
+    Start,
+    /// A test has ended.
+    End,
+    /// Something went wrong outside any test.
+    Error,
+    /// Any other record only shows that the run is alive.
+    #[default]
+    #[serde(other)]
+    Other,
+}
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Record {
-    /// `start`, `end` or `error`, and around a whole run `begin` and `done`. Any other only shows that the run is alive.
-    event: String,
+    event: Event,
     file: String,
     names: Vec<String>,
-    /// Absent from an `end` where the runner's own report has the result.
+    /// How the test ended. A helper leaves this out if the runner's own report has the result.
     outcome: Option<Outcome>,
     /// An earlier execution of the same test has already ended.
     retry: bool,
@@ -25,34 +45,48 @@ struct Record {
 }
 
 impl Record {
-    fn into_case(self, open: bool) -> Case {
-        let outcome = if open { Outcome::Fatal } else { self.outcome.unwrap_or(Outcome::Unknown) };
-        let Self { file, duration_ms, message, place, .. } = self;
-        let attempt = 1 + u32::from(self.retry);
-        Case { file: Some(file), attempt, open, duration_ms, message, place, ..Case::new("", self.names, outcome) }
-            .explained(&self.detail)
+    fn is_about_same_test(&self, other: &Self) -> bool {
+        self.file == other.file && self.names == other.names
+    }
+
+    fn into_case(self, outcome: Outcome) -> Case {
+        let case = Case {
+            file: Some(self.file),
+            attempt: if self.retry { 2 } else { 1 },
+            duration_ms: self.duration_ms,
+            message: self.message,
+            place: self.place,
+            ..Case::new("", self.names, outcome)
+        };
+        case.explained(&self.detail)
     }
 }
 
 pub fn read(input: &mut Input, sink: &mut dyn Sink) -> Result<()> {
-    let mut open: Vec<Record> = Vec::new();
-    let (meter, mut is_unfinished) = (input.meter.clone(), false);
-    for record in
-        input.split(b'\n').map_while(Result::ok).filter_map(|line| serde_json::from_slice::<Record>(&line).ok())
-    {
-        meter.begin_record();
-        open.retain(|started| (&started.file, &started.names) != (&record.file, &record.names));
-        match &*record.event {
-            "start" => open.push(record),
-            "end" => sink.case(record.into_case(false)),
-            "error" => sink.error(record.message),
-            event @ ("begin" | "done") => is_unfinished = event == "begin",
-            _ => {}
+    let mut running: Vec<Record> = Vec::new();
+    let mut is_unfinished = false;
+    input.lines(|line, _| {
+        // A process that is killed may leave half of a record behind.
+        let Ok(record) = serde_json::from_str::<Record>(line) else { return Ok(()) };
+        running.retain(|started| !started.is_about_same_test(&record));
+        match record.event {
+            Event::Begin => is_unfinished = true,
+            Event::Done => is_unfinished = false,
+            Event::Start => running.push(record),
+            Event::End => {
+                let outcome = record.outcome.unwrap_or(Outcome::Unknown);
+                sink.case(record.into_case(outcome));
+            }
+            Event::Error => sink.error(record.message),
+            Event::Other => {}
         }
-    }
+        Ok(())
+    })?;
     if is_unfinished {
         sink.incomplete("the runner stopped before its end".into());
     }
-    open.into_iter().for_each(|record| sink.case(record.into_case(true)));
+    for record in running {
+        sink.case(Case { open: true, ..record.into_case(Outcome::Fatal) });
+    }
     Ok(())
 }

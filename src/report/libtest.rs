@@ -1,15 +1,25 @@
-//! The JSON events of Rust's built-in test harness.
+//! Follows the JSON events of Rust's built-in test harness, line by line.
 
-use super::{Case, Input, Report, Sink, append};
+use super::case::Case;
+use super::detail;
+use super::sink::Sink;
 use crate::model::Outcome;
+use crate::model::encoding::decode;
 use serde::Deserialize;
+
+/// A test may print text that looks like the start of an event, so this many such places in a line are tried.
+const MOST_STARTS_TRIED: usize = 8;
+
+/// Of the tests that die together, this many are given the output that they shared.
+const MOST_COPIES_OF_OUTPUT: usize = 64;
 
 #[derive(Deserialize)]
 struct Event {
+    /// `suite` or `test`.
     #[serde(rename = "type")]
-    kind: String,
-    #[serde(default)]
-    event: String,
+    subject: String,
+    #[serde(default, rename = "event")]
+    action: String,
     #[serde(default)]
     name: String,
     #[serde(default)]
@@ -18,117 +28,143 @@ struct Event {
     message: String,
     #[serde(default)]
     reason: String,
-    #[serde(default)]
-    exec_time: f64,
+    #[serde(default, rename = "exec_time")]
+    seconds: f64,
 }
 
+impl Event {
+    /// How the test ended, or `None` if the event is not the end of one.
+    fn outcome(&self) -> Option<Outcome> {
+        match self.action.as_str() {
+            "ok" => Some(Outcome::Pass),
+            "failed" if self.reason == "time limit exceeded" => Some(Outcome::Timeout),
+            "failed" => Some(Outcome::Fail),
+            "ignored" => Some(Outcome::Skip),
+            _ => None,
+        }
+    }
+}
+
+/// The state of one test binary after another.
 #[derive(Default)]
 pub struct Harness {
     running: Vec<String>,
-    /// What was printed between events since no test was running.
+    /// What has been printed between events since a moment at which no test was running.
     output: String,
     started: u64,
-    in_suite: bool,
-}
-
-pub(super) fn read(input: &mut Input, sink: &mut dyn Sink) -> anyhow::Result<()> {
-    let (mut harness, mut found, mut is_cut_off) = (Harness::default(), Report::default(), false);
-    let mut pass_on = |found: &mut Report, is_cut_off| {
-        super::acquit_bystanders(&mut found.cases, is_cut_off);
-        found.incomplete.take().into_iter().for_each(|why| sink.incomplete(why));
-        found.cases.drain(..).for_each(|case| sink.case(case));
-    };
-    input.lines(|line, is_whole| {
-        is_cut_off = !is_whole && !line.ends_with('}');
-        harness.line(format!("{line}\n").as_bytes(), &mut found);
-        pass_on(&mut found, false);
-        Ok(())
-    })?;
-    harness.close(&mut found);
-    pass_on(&mut found, is_cut_off);
-    Ok(())
+    is_in_suite: bool,
 }
 
 impl Harness {
+    /// How many tests have started.
     pub fn started(&self) -> u64 {
         self.started
     }
 
-    /// Takes one line, in which a test's own output may be glued to the front of an event.
+    /// Takes one line of the binary's output.
     pub fn line(&mut self, line: &[u8], sink: &mut dyn Sink) {
-        let starts =
-            memchr::memchr_iter(b'{', line).filter(|&at| line[at + 1..].trim_ascii_start().starts_with(b"\"type\""));
-        let found = starts.take(8).find_map(|at| Some((at, serde_json::from_slice::<Event>(&line[at..]).ok()?)));
-        append(&mut self.output, &String::from_utf8_lossy(&line[..found.as_ref().map_or(line.len(), |(at, _)| *at)]));
-        let Some((_, event)) = found else { return };
-        let outcome = match (&*event.kind, &*event.event) {
-            ("suite", phase) => {
-                self.in_suite &= phase == "started";
+        let (printed, event) = split_off_event(line);
+        detail::append(&mut self.output, &decode(printed));
+        let Some(event) = event else { return };
+        match (event.subject.as_str(), event.action.as_str()) {
+            ("suite", "started") => {
+                // If the binary before this one is still in its suite, it has died.
                 self.close(sink);
-                self.in_suite = phase == "started";
-                return;
+                self.is_in_suite = true;
             }
-            ("test", "started") => {
-                if self.running.is_empty() {
-                    self.output.clear();
-                }
-                self.started += 1;
-                return self.running.push(event.name);
+            ("suite", _) => {
+                self.is_in_suite = false;
+                self.running.clear();
             }
-            ("test", "ok") => Outcome::Pass,
-            ("test", "failed") if event.reason == "time limit exceeded" => Outcome::Timeout,
-            ("test", "failed") => Outcome::Fail,
-            ("test", "ignored") => Outcome::Skip,
-            _ => return,
-        };
+            ("test", "started") => self.start_test(event.name),
+            ("test", _) => self.end_test(event, sink),
+            _ => {}
+        }
+    }
+
+    /// Notes that the process has ended. The tests that were still running died with it.
+    pub fn close(&mut self, sink: &mut dyn Sink) {
+        let running = std::mem::take(&mut self.running);
+        if !self.is_in_suite {
+            return;
+        }
+        sink.incomplete("a test binary did not reach its end".into());
+        for (index, name) in running.into_iter().enumerate() {
+            let output = if index < MOST_COPIES_OF_OUTPUT { self.output.as_str() } else { "" };
+            sink.case(Case { open: true, ..Case::new("", vec![name], Outcome::Fatal) }.explained(output));
+        }
+    }
+
+    fn start_test(&mut self, name: String) {
+        if self.running.is_empty() {
+            self.output.clear();
+        }
+        self.started += 1;
+        self.running.push(name);
+    }
+
+    fn end_test(&mut self, event: Event, sink: &mut dyn Sink) {
+        let Some(outcome) = event.outcome() else { return };
         self.running.retain(|name| *name != event.name);
-        // Tests run on threads that bear their names, which picks a test's panic out of shared output.
-        let own =
-            self.output.rfind(&format!("thread '{}' ", event.name)).map_or(&*self.output, |at| &self.output[at..]);
-        let detail = if event.stdout.is_empty() { own } else { &event.stdout };
         let case = Case {
-            duration_ms: event.exec_time * 1000.0,
+            duration_ms: event.seconds * 1000.0,
             message: event.message,
             listed_once: true,
             ..Case::new("", vec![event.name], outcome)
         };
-        sink.case(if outcome.failed() { case.explained(detail) } else { case });
+        if !outcome.failed() {
+            return sink.case(case);
+        }
+        let text = if event.stdout.is_empty() { self.output_of(case.name()) } else { &event.stdout };
+        sink.case(case.explained(text));
     }
 
-    /// The process has ended. What is still running died with it.
-    pub fn close(&mut self, sink: &mut dyn Sink) {
-        if self.in_suite {
-            sink.incomplete("a test binary did not reach its end".into());
-        }
-        for name in self.running.drain(..).filter(|_| self.in_suite) {
-            sink.case(Case { open: true, ..Case::new("", vec![name], Outcome::Fatal) }.explained(&self.output));
+    /// A test runs on a thread that bears its name, which picks its panic out of the output that all tests share.
+    fn output_of(&self, test: &str) -> &str {
+        let start = self.output.rfind(&format!("thread '{test}' ")).unwrap_or(0);
+        &self.output[start..]
+    }
+}
+
+/// Splits a line into what a test printed without a newline, and the event that follows that.
+fn split_off_event(line: &[u8]) -> (&[u8], Option<Event>) {
+    let begins_event = |&brace: &usize| line[brace + 1..].trim_ascii_start().starts_with(b"\"type\"");
+    for start in memchr::memchr_iter(b'{', line).filter(begins_event).take(MOST_STARTS_TRIED) {
+        if let Ok(event) = serde_json::from_slice(&line[start..]) {
+            return (&line[..start], Some(event));
         }
     }
+    (line, None)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::report::Report;
 
     const START: &str = r#"{ "type": "suite", "event": "started", "test_count": 1 }
 { "type": "test", "event": "started", "name": "t" }
 "#;
 
-    fn read(rest: &str) -> Vec<Case> {
-        let (mut harness, mut report) = (Harness::default(), Report::default());
-        [START, rest].concat().split_inclusive('\n').for_each(|line| harness.line(line.as_bytes(), &mut report));
+    fn cases_after_start(rest: &str) -> Vec<Case> {
+        let mut harness = Harness::default();
+        let mut report = Report::default();
+        for line in format!("{START}{rest}").split_inclusive('\n') {
+            harness.line(line.as_bytes(), &mut report);
+        }
         harness.close(&mut report);
         report.cases
     }
 
     #[test]
     fn finds_an_event_behind_raw_output() {
-        let cases = read(r#"{"type" no newline{ "type": "test", "name": "t", "event": "ok" }"#);
-        assert_eq!(cases.iter().map(|case| case.outcome).collect::<Vec<_>>(), [Outcome::Pass]);
+        let cases = cases_after_start(r#"{"type" no newline{ "type": "test", "name": "t", "event": "ok" }"#);
+        assert!(matches!(cases[..], [Case { outcome: Outcome::Pass, .. }]));
     }
 
     #[test]
     fn a_start_without_an_end_is_open() {
-        assert!(matches!(&read("")[..], [Case { open: true, outcome: Outcome::Fatal, .. }]));
+        let cases = cases_after_start("");
+        assert!(matches!(cases[..], [Case { open: true, outcome: Outcome::Fatal, .. }]));
     }
 }

@@ -1,0 +1,186 @@
+//! JUnit XML, which is a family of dialects.
+//!
+//! This file walks the document. `test_case` turns one `<testcase>` into attempts, and `pytest` and `testng` join
+//! the several elements that those runners write for one test. Records are counted, and the totals in headers are
+//! used only to notice that records are missing.
+
+mod pytest;
+mod remark;
+mod suite;
+mod test_case;
+mod testng;
+#[cfg(test)]
+mod tests;
+
+use crate::model::{Outcome, text};
+use crate::report::case::Case;
+use crate::report::format::{Format, Syntax};
+use crate::report::input::Input;
+use crate::report::sink::Sink;
+use crate::report::xml::{self, Element, Ending, Item};
+use anyhow::Result;
+use remark::{Remark, RemarkKind};
+use suite::Suites;
+use test_case::TestCase;
+
+pub const FORMAT: Format = Format { name: "junit", syntax: Syntax::Xml { recognises, read } };
+
+/// The name of the test that stands for a suite which failed as a whole.
+const WHOLE_SUITE: &str = "(suite)";
+
+/// A document that is cut off before the name of its root is complete is taken as JUnit, and so as incomplete.
+fn recognises(head: &str) -> bool {
+    match xml::root_name(head) {
+        Some("testsuites" | "testsuite") => true,
+        Some(root) => "testsuite".starts_with(root) && head.trim_end().ends_with(root),
+        None => head.starts_with("<?xml"),
+    }
+}
+
+fn read(input: &mut Input, sink: &mut dyn Sink) -> Result<()> {
+    let mut reader = Reader::default();
+    let ending = xml::read(input, &mut |item| match item {
+        Item::Open(element) => reader.open(element),
+        Item::Text(text) => {
+            reader.text(text);
+            Ok(())
+        }
+        Item::Close(name) => reader.close(name, sink),
+    })?;
+    reader.hand_on_waiting_cases(sink)?;
+    match ending {
+        Ending::CutOff => sink.incomplete(xml::CUT_OFF.into()),
+        Ending::Whole => reader.totals.check(sink),
+    }
+    Ok(())
+}
+
+#[derive(Default)]
+struct Reader {
+    /// How many elements are open.
+    depth: usize,
+    suites: Suites,
+    test_case: Option<TestCase>,
+    remark: Option<OpenRemark>,
+    pytest: pytest::Joiner,
+    testng: testng::Joiner,
+    totals: Totals,
+}
+
+/// A remark whose element has not closed yet. The text of every element inside it belongs to it.
+struct OpenRemark {
+    remark: Remark,
+    depth: usize,
+}
+
+impl Reader {
+    fn open(&mut self, element: &Element) -> Result<()> {
+        self.depth += 1;
+        match element.name() {
+            "testsuites" => {
+                self.totals.note_header(element);
+                self.suites.open_root(element);
+            }
+            "testsuite" => {
+                self.totals.note_header(element);
+                self.suites.open(element)?;
+            }
+            "testcase" => {
+                let test_case = TestCase::new(element, &self.suites);
+                self.totals.has_failure |= test_case.is_marked_as_failed();
+                self.test_case = Some(test_case);
+            }
+            _ if self.remark.is_none() => {
+                self.remark = Remark::new(element).map(|remark| OpenRemark { remark, depth: self.depth });
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn text(&mut self, text: &str) {
+        if let Some(open) = &mut self.remark {
+            open.remark.add_text(text);
+        }
+    }
+
+    fn close(&mut self, name: &str, sink: &mut dyn Sink) -> Result<()> {
+        let closed_remark = self.remark.take_if(|open| open.depth == self.depth);
+        self.depth -= 1;
+        if let Some(open) = closed_remark {
+            return self.end_remark(open.remark, sink);
+        }
+        match name {
+            "testsuite" => {
+                self.hand_on_waiting_cases(sink)?;
+                self.suites.close();
+            }
+            "testcase" => {
+                if let Some(test_case) = self.test_case.take() {
+                    self.end_test_case(test_case, sink)?;
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn end_remark(&mut self, remark: Remark, sink: &mut dyn Sink) -> Result<()> {
+        self.totals.has_failure |= matches!(remark.kind, RemarkKind::Failure | RemarkKind::Retry);
+        if let Some(test_case) = &mut self.test_case {
+            return test_case.add(remark);
+        }
+        // A failure straight under a suite is that suite's, and counts as one failed test.
+        if remark.kind == RemarkKind::Failure {
+            self.totals.listed_tests += 1;
+            let case = Case::new(self.suites.innermost_name(), vec![WHOLE_SUITE.to_owned()], Outcome::Fail);
+            sink.try_case(remark.apply_to(case))?;
+        }
+        Ok(())
+    }
+
+    fn end_test_case(&mut self, test_case: TestCase, sink: &mut dyn Sink) -> Result<()> {
+        self.totals.listed_tests += 1;
+        if test_case.is_stand_in() {
+            if let Some(error) = test_case.into_run_error() {
+                sink.error(error);
+            }
+            Ok(())
+        } else if self.suites.innermost_name() == pytest::SUITE_NAME {
+            self.pytest.add(test_case, sink)
+        } else {
+            self.testng.add(test_case, sink)
+        }
+    }
+
+    fn hand_on_waiting_cases(&mut self, sink: &mut dyn Sink) -> Result<()> {
+        self.pytest.finish(sink)?;
+        self.testng.finish(sink)
+    }
+}
+
+/// What the headers claim, beside what the records show.
+#[derive(Default)]
+struct Totals {
+    claimed_tests: u64,
+    claims_failure: bool,
+    listed_tests: u64,
+    has_failure: bool,
+}
+
+impl Totals {
+    fn note_header(&mut self, element: &Element) {
+        let count = |name| element.attribute_or_empty(name).parse::<u64>().unwrap_or(0);
+        self.claimed_tests = self.claimed_tests.max(count("tests"));
+        self.claims_failure |= count("failures") > 0 || count("errors") > 0;
+    }
+
+    fn check(&self, sink: &mut dyn Sink) {
+        if self.listed_tests == 0 && self.claimed_tests > 0 {
+            let claimed = text::count(self.claimed_tests, "test");
+            sink.incomplete(format!("its header claims {claimed}, but it lists none"));
+        } else if self.claims_failure && !self.has_failure {
+            sink.error("its header counts failures, but no test in it has one".into());
+        }
+    }
+}

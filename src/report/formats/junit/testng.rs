@@ -1,0 +1,113 @@
+//! Finds the failures that TestNG's own retries hide.
+//!
+//! When a retry analyser runs a failed test again, TestNG reports the failed execution as skipped, and then reports
+//! the test once more under the same name. So skips that are followed by a pass of the same test were failures.
+
+use super::remark::Remark;
+use super::test_case::TestCase;
+use crate::model::Outcome;
+use crate::report::case::Case;
+use crate::report::retries::RETRIED;
+use crate::report::sink::Sink;
+use anyhow::Result;
+
+/// A retry follows its failure closely even among parallel tests, so only this many skips wait for one.
+const MOST_WAITING_SKIPS: usize = 200;
+
+/// Words in a skip that show it to be one that the test or its author asked for.
+const DELIBERATE_SKIPS: [&str; 5] = [
+    "SkipException",
+    "TestAbortedException",
+    "AssumptionViolatedException",
+    "@Disabled",
+    "depends on not successfully",
+];
+
+#[derive(Default)]
+pub struct Joiner {
+    /// The skips that may yet turn out to be retried failures, oldest first.
+    waiting: Vec<Case>,
+}
+
+impl Joiner {
+    /// Takes the next case of any runner. A case that has nothing to do with a retry is handed on as it is.
+    pub fn add(&mut self, test_case: TestCase, sink: &mut dyn Sink) -> Result<()> {
+        if may_be_retried_failure(&test_case) {
+            if self.waiting.len() == MOST_WAITING_SKIPS {
+                sink.try_case(self.waiting.remove(0))?;
+            }
+            self.waiting.push(test_case.into_result());
+            return Ok(());
+        }
+
+        let mut attempt = 1;
+        let has_passed = test_case.outcome() == Outcome::Pass;
+        for skip in self.waiting.extract_if(.., |skip| is_same_test(skip, &test_case.bare)) {
+            // If the test failed in the end, the report hides nothing, and its skips stay as it counts them.
+            if has_passed {
+                sink.try_case(as_failure(skip, attempt, &test_case.bare))?;
+                attempt += 1;
+            } else {
+                sink.try_case(skip)?;
+            }
+        }
+        test_case.hand_on(attempt, sink)
+    }
+
+    /// Hands on the skips that no retry has followed.
+    pub fn finish(&mut self, sink: &mut dyn Sink) -> Result<()> {
+        for skip in self.waiting.drain(..) {
+            sink.try_case(skip)?;
+        }
+        Ok(())
+    }
+}
+
+/// In other languages two tests may share a title, of which one is skipped. So only what looks like a method of a
+/// JVM class counts. Runners for the JVM name no file.
+fn may_be_retried_failure(test_case: &TestCase) -> bool {
+    let Some(skip) = test_case.deciding_remark().filter(|remark| remark.outcome() == Outcome::Skip) else {
+        return false;
+    };
+    let case = &test_case.bare;
+    let is_jvm_method = case.file.is_none() && is_method(case.name()) && is_class(&case.suite);
+    is_jvm_method && case.suite != case.name() && !is_deliberate(skip)
+}
+
+/// Whether a name is a method's, with or without a data provider's arguments in square brackets.
+fn is_method(name: &str) -> bool {
+    is_identifier(name.split('[').next().unwrap_or_default())
+}
+
+/// Whether a name is a class's, with or without its package and the suffix that Surefire may add in brackets.
+fn is_class(name: &str) -> bool {
+    let class = name.split('(').next().unwrap_or_default();
+    let simple_name = class.rsplit('.').next().unwrap_or_default();
+    class.split('.').all(is_identifier) && simple_name.starts_with(char::is_uppercase)
+}
+
+fn is_identifier(word: &str) -> bool {
+    !word.is_empty() && word.chars().all(|character| character.is_alphanumeric() || "_$".contains(character))
+}
+
+fn is_deliberate(skip: &Remark) -> bool {
+    let parts = [&skip.type_name, &skip.message, &skip.text];
+    DELIBERATE_SKIPS.iter().any(|words| parts.iter().any(|part| part.contains(words)))
+}
+
+fn is_same_test(skip: &Case, case: &Case) -> bool {
+    without_invocation_count(skip.name()) == without_invocation_count(case.name()) && skip.suite == case.suite
+}
+
+/// Surefire ends the name of a test that has arguments with a count, as in `sends[gold](2)`. A retry raises it.
+fn without_invocation_count(name: &str) -> &str {
+    match name.strip_suffix(')').and_then(|rest| rest.rsplit_once("](")) {
+        Some((start, count)) if count.parse::<u32>().is_ok() => start,
+        _ => name,
+    }
+}
+
+fn as_failure(skip: Case, attempt: u32, retry: &Case) -> Case {
+    let message = if skip.message.is_empty() { RETRIED.to_owned() } else { skip.message };
+    Case { outcome: Outcome::Fail, attempt, message, names: retry.names.clone(), ..skip }
+}

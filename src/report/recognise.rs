@@ -1,0 +1,96 @@
+//! Tells a report's format from its content, and runs that format's reader.
+
+use super::format::{Reader, Syntax, Unrecognised};
+use super::formats::FORMATS;
+use super::input::Input;
+use super::proportion::Proportionate;
+use super::sink::Sink;
+use super::{json_document, xml};
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+/// The name that stands for the format of a file that holds nothing.
+const EMPTY: &str = "empty";
+
+/// A file with more white space than this may have content beyond the part that has been looked at.
+const MOST_BYTES_IN_EMPTY_FILE: usize = 1024;
+
+/// How many records at the start of a file are tried. The first ones may be another tool's.
+const MOST_RECORDS_TRIED: usize = 20;
+
+/// A format that was recognised by the start of a file.
+struct Recognised {
+    name: &'static str,
+    read: Reader,
+}
+
+/// Reads a report of any format into `sink`, and returns the format's name. An error names the line, unless it is
+/// [`Unrecognised`].
+pub fn read(input: &mut Input, sink: &mut dyn Sink) -> Result<&'static str> {
+    let mut sink = Proportionate::new(sink, &input.meter);
+    let result = recognise_and_read(input, &mut sink).and_then(|name| sink.check().map(|()| name));
+    match result {
+        Err(error) if error.is::<Unrecognised>() => Err(error),
+        result => result.with_context(|| format!("line {}", input.line())),
+    }
+}
+
+fn recognise_and_read(input: &mut Input, sink: &mut dyn Sink) -> Result<&'static str> {
+    let head = input.head.trim_start();
+    if head.is_empty() && input.head.len() < MOST_BYTES_IN_EMPTY_FILE {
+        sink.incomplete("it is empty, so nothing is known".into());
+        return Ok(EMPTY);
+    }
+    let format = if let Some(format) = xml_format(head) {
+        format
+    } else if let Some(root) = xml::root_name(head) {
+        return Err(Unrecognised::Xml { root: root.to_owned() }.into());
+    } else if let Some(format) = json_lines_format(head).or_else(|| damaged_json_lines_format(head)) {
+        format
+    } else if head.starts_with('{') {
+        return json_document::read(FORMATS, input, sink);
+    } else {
+        text_format(head).ok_or(Unrecognised::Other)?
+    };
+    (format.read)(input, sink)?;
+    Ok(format.name)
+}
+
+fn xml_format(head: &str) -> Option<Recognised> {
+    FORMATS.iter().find_map(|format| match format.syntax {
+        Syntax::Xml { recognises, read } if recognises(head) => Some(Recognised { name: format.name, read }),
+        _ => None,
+    })
+}
+
+fn json_lines_format(head: &str) -> Option<Recognised> {
+    for line in head.lines().filter(|line| line.starts_with('{')).take(MOST_RECORDS_TRIED) {
+        let Ok(record) = serde_json::from_str::<Value>(line) else { continue };
+        for format in FORMATS {
+            if let Syntax::JsonLines { recognises, read, .. } = format.syntax
+                && recognises(&record)
+            {
+                return Some(Recognised { name: format.name, read });
+            }
+        }
+    }
+    None
+}
+
+/// Recognises a stream whose first record is cut off, damaged, or longer than the head.
+fn damaged_json_lines_format(head: &str) -> Option<Recognised> {
+    let first_line = head.lines().next().filter(|line| line.starts_with('{'))?;
+    FORMATS.iter().find_map(|format| match format.syntax {
+        Syntax::JsonLines { unusual_key: Some(key), read, .. } if first_line.contains(&format!("\"{key}\"")) => {
+            Some(Recognised { name: format.name, read })
+        }
+        _ => None,
+    })
+}
+
+fn text_format(head: &str) -> Option<Recognised> {
+    FORMATS.iter().find_map(|format| match format.syntax {
+        Syntax::Text { recognises, read } if recognises(head) => Some(Recognised { name: format.name, read }),
+        _ => None,
+    })
+}
