@@ -1,57 +1,59 @@
-//! The commands that this user has agreed to run, per repository. Kept outside the repository, so that
-//! a clone cannot bring its own.
+//! The commands that this user has agreed to run, for each repository.
+//!
+//! They are kept outside the repository, so that a clone cannot bring approvals of its own.
 
-use super::file;
+use super::{file, user_folder};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+const FILE_NAME: &str = "approved.json";
 const VERSION: u32 = 1;
 
 #[derive(Default, Serialize, Deserialize)]
 struct Approvals {
     version: u32,
+    /// The keys of what has been approved, by the path of the repository.
     repositories: BTreeMap<String, BTreeSet<String>>,
 }
 
-fn path() -> Result<PathBuf> {
-    Ok(super::preferences::folder()?.join("approved.json"))
+impl Approvals {
+    fn load() -> Result<Self> {
+        let path = user_folder::path()?.join(FILE_NAME);
+        let name = path.display().to_string();
+        let advice = format!("cannot read {name}. Mend it, or delete it to be asked again");
+        file::load_json(&path, &name, VERSION, &advice)
+    }
+
+    fn of(&self, repository: &Path) -> Option<&BTreeSet<String>> {
+        self.repositories.get(repository.to_string_lossy().as_ref())
+    }
 }
 
-fn load(path: &Path) -> Result<Approvals> {
-    let damaged = || format!("cannot read {}. Mend it, or delete it to be asked again", path.display());
-    let Some(text) = file::read_text(path).with_context(damaged)? else { return Ok(Approvals::default()) };
-    let version = serde_json::from_str::<file::Versioned>(&text).with_context(damaged)?.version;
-    file::check_version(&path.display().to_string(), version.unwrap_or(VERSION), VERSION)?;
-    serde_json::from_str(&text).with_context(damaged)
-}
-
+/// Whether the user has approved what `key` stands for in this repository.
 pub fn contains(repository: &Path, key: &str) -> Result<bool> {
-    let approvals = load(&path()?)?;
-    Ok(approvals.repositories.get(&*repository.to_string_lossy()).is_some_and(|keys| keys.contains(key)))
+    Ok(Approvals::load()?.of(repository).is_some_and(|keys| keys.contains(key)))
 }
 
 /// Changes one repository's approvals, under a lock so that two writers lose nothing.
 pub fn update(repository: &Path, change: impl FnOnce(&mut BTreeSet<String>)) -> Result<()> {
-    let path = path()?;
-    let folder = path.parent().unwrap_or(&path);
-    let lock = fs::create_dir_all(folder).and_then(|()| fs::File::open(folder));
-    let lock = lock.with_context(|| format!("cannot write to {}", folder.display()))?;
-    lock.lock()?;
-    let mut approvals = Approvals { version: VERSION, ..load(&path)? };
-    change(approvals.repositories.entry(repository.to_string_lossy().into()).or_default());
+    let folder = user_folder::path()?;
+    fs::create_dir_all(&folder).with_context(|| format!("cannot write to {}", folder.display()))?;
+    let _lock = file::lock_folder(&folder)?;
+
+    let mut approvals = Approvals::load()?;
+    approvals.version = VERSION;
+    change(approvals.repositories.entry(repository.to_string_lossy().into_owned()).or_default());
     approvals.repositories.retain(|_, keys| !keys.is_empty());
-    file::write_atomically(&path, &serde_json::to_vec_pretty(&approvals)?)
+    file::write_atomically(&folder.join(FILE_NAME), &serde_json::to_vec_pretty(&approvals)?)
 }
 
-/// For a repository that is being deleted. Writes nothing if there is nothing to forget.
+/// Removes the approvals of a repository that is being deleted. Nothing is written if it has none.
 pub fn forget(repository: &Path) {
-    if path()
-        .and_then(|path| load(&path))
-        .is_ok_and(|all| all.repositories.contains_key(&*repository.to_string_lossy()))
-    {
-        let _ = update(repository, BTreeSet::clear);
+    let has_approvals = Approvals::load().is_ok_and(|approvals| approvals.of(repository).is_some());
+    if has_approvals && let Err(error) = update(repository, BTreeSet::clear) {
+        tracing::debug!("cannot forget the approvals of {}: {error:#}", repository.display());
     }
 }

@@ -1,8 +1,8 @@
-//! `.flakelab/baseline.json`: the findings that the team has accepted.
+//! `.flakelab/baseline.json` lists the findings that the team has accepted, so that only new ones are shown.
 
 use super::file;
 use crate::model::Finding;
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
@@ -11,7 +11,8 @@ pub const PATH: &str = ".flakelab/baseline.json";
 
 const VERSION: u32 = 1;
 
-/// The rule and test are for the people who review the file.
+/// An accepted finding. It is matched by its file and its fingerprint. The test and the rule are there for the
+/// people who review the baseline.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Entry {
     pub file: String,
@@ -22,8 +23,12 @@ pub struct Entry {
 
 impl From<&Finding> for Entry {
     fn from(finding: &Finding) -> Self {
-        let Finding { file, test_name, rule, fingerprint, .. } = finding.clone();
-        Self { file, test: test_name, rule, fingerprint }
+        Self {
+            file: finding.file.clone(),
+            test: finding.test_name.clone(),
+            rule: finding.rule.clone(),
+            fingerprint: finding.fingerprint.clone(),
+        }
     }
 }
 
@@ -34,34 +39,42 @@ pub struct Baseline {
 }
 
 impl Baseline {
+    /// Reads the baseline of the repository at `root`. It is empty if there is no file.
     pub fn load(root: &Path) -> Result<Self> {
-        let damaged = || format!("{PATH} is damaged or has a merge conflict. Mend it, or restore it with git");
-        let Some(text) = file::read_text(&root.join(PATH)).with_context(damaged)? else { return Ok(Self::default()) };
-        let version = serde_json::from_str::<file::Versioned>(&text).with_context(damaged)?.version;
-        file::check_version(PATH, version.unwrap_or(VERSION), VERSION)?;
-        serde_json::from_str(&text).with_context(damaged)
+        let advice = format!("{PATH} is damaged or has a merge conflict. Mend it, or restore it with git");
+        file::load_json(&root.join(PATH), PATH, VERSION, &advice)
     }
 
     /// Changes the file under a lock, so that two writers lose nothing.
     pub fn update<T>(root: &Path, change: impl FnOnce(&mut Self) -> T) -> Result<T> {
-        let lock = std::fs::File::open(root)?;
-        let _ = lock.lock();
-        let mut baseline = Self { version: VERSION, ..Self::load(root)? };
+        let _lock = file::lock_folder(root)?;
+        let mut baseline = Self::load(root)?;
+        baseline.version = VERSION;
         let result = change(&mut baseline);
-        file::write_atomically(&root.join(PATH), (serde_json::to_string_pretty(&baseline)? + "\n").as_bytes())?;
+        let text = serde_json::to_string_pretty(&baseline)? + "\n";
+        file::write_atomically(&root.join(PATH), text.as_bytes())?;
         Ok(result)
     }
 
-    /// For each finding, the entry that accepts it. An entry whose file has gone follows one finding to its
-    /// new file, so a rename is covered and a copy is not.
+    /// The entry that accepts each finding, in the order of the findings. No entry accepts more than one.
     pub fn matches<'a>(&self, root: &Path, findings: impl Iterator<Item = &'a Finding>) -> Vec<Option<&Entry>> {
         let mut unused: HashMap<&str, Vec<&Entry>> = HashMap::new();
-        self.findings.iter().for_each(|entry| unused.entry(&entry.fingerprint).or_default().push(entry));
-        let take = |finding: &Finding| {
-            let entries = unused.get_mut(&*finding.fingerprint)?;
-            let own = entries.iter().position(|entry| entry.file == finding.file);
-            Some(entries.remove(own.or_else(|| entries.iter().position(|entry| !root.join(&entry.file).exists()))?))
-        };
-        findings.map(take).collect()
+        for entry in &self.findings {
+            unused.entry(&entry.fingerprint).or_default().push(entry);
+        }
+        let mut matches = Vec::new();
+        for finding in findings {
+            let candidates = unused.get_mut(finding.fingerprint.as_str());
+            matches.push(candidates.and_then(|entries| take_entry(entries, &finding.file, root)));
+        }
+        matches
     }
+}
+
+/// Takes the entry for `file` out of those that have a finding's fingerprint. Failing that, it takes an entry whose
+/// file has gone, so that a renamed file stays accepted and a copied one does not.
+fn take_entry<'a>(entries: &mut Vec<&'a Entry>, file: &str, root: &Path) -> Option<&'a Entry> {
+    let in_same_file = entries.iter().position(|entry| entry.file == file);
+    let index = in_same_file.or_else(|| entries.iter().position(|entry| !root.join(&entry.file).exists()))?;
+    Some(entries.remove(index))
 }

@@ -1,39 +1,86 @@
-//! Who owns a file, by CODEOWNERS.
+//! Finds out who owns a file, from the repository's CODEOWNERS.
 
-use super::file;
-use super::scan::Globs;
+use super::globs::Globs;
+use crate::model::encoding::decode;
+use std::fs;
 use std::path::Path;
 
-const PLACES: [&str; 4] = [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS"];
+/// Where GitHub and GitLab look for the file. The first one that exists is used.
+const LOCATIONS: [&str; 4] = [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS"];
 
+/// Stands in for an escaped space while a line is split into words.
+const ESCAPED_SPACE: &str = "\0";
+
+/// The owners of the file at `path`, separated by spaces.
 pub fn of(root: &Path, path: &str) -> Option<String> {
-    find(&PLACES.iter().find_map(|place| file::read_text(&root.join(place)).ok()?)?, path)
+    let bytes = LOCATIONS.iter().find_map(|location| fs::read(root.join(location)).ok())?;
+    find(&decode(&bytes), path)
 }
 
-/// The last matching line decides, even one that names nobody.
-fn find(text: &str, path: &str) -> Option<String> {
-    let owners = text.lines().rev().find_map(|line| {
-        let line = line.replace("\\ ", "\0");
+/// The last line that matches decides, even if it names nobody.
+fn find(codeowners: &str, path: &str) -> Option<String> {
+    let rule = codeowners.lines().rev().filter_map(Rule::parse).find(|rule| rule.matches(path))?;
+    if rule.owners.is_empty() { None } else { Some(rule.owners.join(" ")) }
+}
+
+struct Rule {
+    pattern: String,
+    owners: Vec<String>,
+}
+
+impl Rule {
+    /// Gives `None` for a blank line, a comment, or the heading of one of GitLab's sections.
+    fn parse(line: &str) -> Option<Self> {
+        let line = line.replace("\\ ", ESCAPED_SPACE);
         let mut words = line.split_whitespace().take_while(|word| !word.starts_with('#'));
-        let pattern = words.next()?.replace('\0', " ");
-        // Unlike in .gitignore, `docs/*` stops at that folder's own files.
-        let is_too_deep = pattern.ends_with("/*")
-            && !pattern.contains("**")
-            && pattern.trim_start_matches('/').matches('/').count() != path.matches('/').count();
-        let matches =
-            !pattern.starts_with(['[', '^']) && !is_too_deep && Globs::try_from(vec![pattern]).ok()?.matches(path);
-        matches.then(|| words.collect::<Vec<_>>().join(" "))
-    });
-    owners.filter(|owners| !owners.is_empty())
+        let pattern = words.next().filter(|word| !word.starts_with(['[', '^']))?;
+        Some(Self { pattern: pattern.replace(ESCAPED_SPACE, " "), owners: words.map(str::to_owned).collect() })
+    }
+
+    fn matches(&self, path: &str) -> bool {
+        // Unlike in `.gitignore`, `docs/*` covers only the files that are directly in that folder.
+        let is_for_one_folder = self.pattern.ends_with("/*") && !self.pattern.contains("**");
+        if is_for_one_folder && depth(&self.pattern) != depth(path) {
+            return false;
+        }
+        Globs::try_from(vec![self.pattern.clone()]).is_ok_and(|globs| globs.matches(path))
+    }
+}
+
+fn depth(path: &str) -> usize {
+    path.trim_start_matches('/').matches('/').count()
 }
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
+    const CODEOWNERS: &str = "* @all\r\n# /api/ @old\n/api/ @api @ops # both\n*.go @go\napi/free\n\
+                              web/* @web\nmy\\ app/ @app\n";
+
+    fn owners(path: &str) -> Option<String> {
+        find(CODEOWNERS, path)
+    }
+
     #[test]
     fn the_last_matching_line_decides() {
-        let text = "* @all\r\n# /api/ @old\n/api/ @api @ops # both\n*.go @go\napi/free\nweb/* @web\nmy\\ app/ @app\n";
-        let owners = ["a.py", "api/t/a.py", "api/a.go", "api/free/a.py", "web/a.js", "web/t/a.js", "my app/a.py"];
-        let want = [Some("@all"), Some("@api @ops"), Some("@go"), None, Some("@web"), Some("@all"), Some("@app")];
-        assert_eq!(owners.map(|path| super::find(text, path)).each_ref().map(Option::as_deref), want);
+        assert_eq!(owners("a.py").as_deref(), Some("@all"));
+        assert_eq!(owners("api/t/a.py").as_deref(), Some("@api @ops"));
+        assert_eq!(owners("api/a.go").as_deref(), Some("@go"));
+        assert_eq!(owners("api/free/a.py"), None);
+        assert_eq!(owners("my app/a.py").as_deref(), Some("@app"));
+    }
+
+    #[test]
+    fn a_star_after_a_folder_stops_at_its_own_files() {
+        assert_eq!(owners("web/a.js").as_deref(), Some("@web"));
+        assert_eq!(owners("web/t/a.js").as_deref(), Some("@all"));
+    }
+
+    #[test]
+    fn a_comment_in_latin1_hides_no_owner() {
+        let root = tempfile::tempdir().unwrap();
+        fs::write(root.path().join("CODEOWNERS"), b"# Ren\xe9's team\n* @rene\n").unwrap();
+        assert_eq!(of(root.path(), "a.py").as_deref(), Some("@rene"));
     }
 }
