@@ -85,9 +85,7 @@ impl App {
     }
 
     fn check_watches(&self) -> Check {
-        let limit = std::fs::read_to_string("/proc/sys/fs/inotify/max_user_watches")
-            .ok()
-            .and_then(|it| it.trim().parse::<usize>().ok());
+        let limit = crate::platform::watch_limit();
         match (self.repo.watched_folders(), limit) {
             (needed, Some(limit)) if needed > limit / 2 => {
                 let mend = format!(
@@ -144,6 +142,9 @@ impl App {
         let faketime =
             crate::diagnose::libfaketime().map_or_else(missing, |path| fine("libfaketime", path.to_string_lossy()));
         checks.extend([self.check_isolation(), self.check_watches(), faketime]);
+        for lack in crate::platform::lacks() {
+            checks.push(Check { status: Health::Limited, ..fine("system", lack.to_string()) });
+        }
         checks
     }
 }

@@ -77,10 +77,18 @@ impl SandboxFactory {
     /// Where namespaces work, jobs see the copy at the tree's own path.
     pub fn control(&self, files: &[String]) -> Result<Sandbox> {
         let plan = self.plan_copy(files, Budget::FOR_CONTROL)?;
-        self.with_copy_in_place(plan.clone()).or_else(|error| {
+        self.with_copy_in_place(plan.clone(), &self.folders).or_else(|error| {
             tracing::debug!("the control's copy cannot be shown at the tree's own path: {error:#}");
             self.with_copy_elsewhere(plan, None)
         })
+    }
+
+    /// A second control, for a test that also fails in the first. Its jobs use the real temp folder, so that a program
+    /// outside, such as a container's daemon, sees what they write there. In exchange they cannot rename from that
+    /// folder to the tree. It needs namespaces; without them, the first control has the real temp folder already.
+    pub fn control_with_real_temp(&self, files: &[String]) -> Result<Sandbox> {
+        let without_temp = Folders { temp: None, ..self.folders.clone() };
+        self.with_copy_in_place(self.plan_copy(files, Budget::FOR_CONTROL)?, &without_temp)
     }
 
     /// The real working tree with no isolation, but with the same supervision, deadlines, capture and cancelling.
@@ -142,16 +150,18 @@ impl SandboxFactory {
         Ok(sandbox)
     }
 
-    /// A sandbox whose jobs see a copy of the tree at the tree's own path.
-    fn with_copy_in_place(&self, plan: CopyPlan) -> Result<Sandbox> {
+    /// A sandbox whose jobs see a copy of the tree at the tree's own path, and a private view of any temp folder
+    /// that `folders` names.
+    fn with_copy_in_place(&self, plan: CopyPlan, folders: &Folders) -> Result<Sandbox> {
         let folder = self.make_sandbox_folder()?;
         let mirror = folder.join("mirror");
-        let root = relocate(&self.folders.tree, Path::new("/"), &mirror);
+        let root = relocate(&folders.tree, Path::new("/"), &mirror);
+        let setup = Setup { folders: folders.clone(), ..self.namespace_setup(&folder, ViewKind::Copy { mirror }) };
         // The supervisor starts first, so that nothing is copied on a machine without namespaces.
-        let mut client = SandboxClient::start(&self.namespace_setup(&folder, ViewKind::Copy { mirror }))?;
+        let mut client = SandboxClient::start(&setup)?;
         let copy = TreeCopy::make(plan, &root, Links::MountPoints)?;
         client.update_view(ViewUpdate::Uncopied(copy.uncopied()))?;
-        let exposures = exposures::of_copy_in_place(&self.folders, &copy.uncopied(), &MountTable::read()?);
+        let exposures = exposures::of_copy_in_place(folders, &copy.uncopied(), &MountTable::read()?);
 
         let mut sandbox = self.assemble(client, folder, Tree::Copied(copy))?;
         sandbox.exposures = exposures;

@@ -9,6 +9,7 @@ use super::inspector::{Inspector, TempFolder};
 use super::layers::{Layers, UpperLayer};
 use crate::model::Network;
 use crate::platform::{MountTable, listening_sockets, mounts};
+use crate::sandbox::difference::Difference;
 use crate::sandbox::exposures::can_overlay;
 use crate::sandbox::files;
 use crate::sandbox::folders::{Folders, common_ancestor, relocate};
@@ -49,6 +50,13 @@ impl<'a> CopyView<'a> {
         let mut mirrored: BTreeSet<&Path> = tree.ancestors().chain(temp.ancestors()).collect();
         mirrored.retain(|folder| folder.starts_with(top) && !folder.starts_with(tree));
         Self { folders, mirror, top, mirrored, uncopied: Vec::new() }
+    }
+
+    pub fn differences(&self) -> Vec<Difference> {
+        match self.folders.temp {
+            Some(_) => vec![Difference::TempIsPrivate],
+            None => vec![Difference::TempOnAnotherMount],
+        }
     }
 
     /// Puts the mirror in place, in the mount namespace of one job. The working folder must be the layers folder.

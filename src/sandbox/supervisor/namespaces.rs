@@ -94,12 +94,12 @@ impl<'a> Namespaces<'a> {
     }
 
     pub fn differences(&self) -> Vec<Difference> {
-        let mut differences = Vec::new();
-        if let View::Overlays(view) = &self.view {
-            differences = view.differences();
-            if self.layers.attributes == OverlayAttributes::User {
-                differences.push(Difference::FoldersCannotBeRenamed);
-            }
+        let mut differences = match &self.view {
+            View::Overlays(view) => view.differences(),
+            View::Copy(view) => view.differences(),
+        };
+        if matches!(self.view, View::Overlays(_)) && self.layers.attributes == OverlayAttributes::User {
+            differences.push(Difference::FoldersCannotBeRenamed);
         }
         if self.privilege == Privilege::UserNamespace {
             differences.push(Difference::OnlyOneUser);

@@ -64,11 +64,11 @@ impl<'a> OverlayView<'a> {
     }
 
     pub fn differences(&self) -> Vec<Difference> {
-        let mut differences = Vec::new();
         let temp = self.covered_temp();
-        if temp.is_none() {
-            differences.push(Difference::TempAtAnotherPath);
-        }
+        let mut differences = match temp {
+            Some(_) => vec![Difference::TempIsPrivate],
+            None => vec![Difference::TempAtAnotherPath],
+        };
         let holds_both =
             |overlay: &Overlay| overlay.protects(&self.folders.tree) && temp.is_some_and(|temp| overlay.protects(temp));
         if self.temp_is_on_trees_mount && !self.overlays.iter().any(holds_both) {
