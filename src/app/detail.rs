@@ -1,25 +1,29 @@
-//! The code and the attempts behind one row.
+//! The code and the attempts behind one row of the workbench.
 
-use super::App;
+use super::{App, RunReport, scan};
 use crate::detect;
 use crate::git::Lines;
-use crate::model::{Attempt, Reported, Sighting, SourceExcerpt, TestId};
-use crate::store::{CampaignId, Store};
+use crate::model::{Attempt, CampaignId, InvestigationKind, SourceExcerpt, TestId};
+use crate::store::Store;
 use anyhow::Result;
 
-/// Lines kept on each side of the one in question: more than a pane shows.
-const CONTEXT: u32 = 60;
-const STRIP: u32 = 120;
+/// The lines that are kept on each side of the one in question. This is more than a pane shows.
+const CONTEXT_LINES: u32 = 60;
 
+/// As many attempts as the widest strip of results shows.
+const MOST_RECENT_ATTEMPTS: usize = 120;
+
+/// What a row is about.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Subject {
     pub path: String,
-    /// The test's own first line, if absent.
+    /// The line to show. Without one, it is the test's first.
     pub line: Option<u32>,
+    /// Whether to show the file as it is staged, rather than as it is in the working tree.
     pub staged: bool,
     pub test: Option<TestId>,
     pub campaign: Option<CampaignId>,
-    /// A run, and another to hold it against instead of its baseline.
+    /// A run's ID, and that of another run to hold it against in place of its baseline.
     pub run: Option<(String, Option<String>)>,
 }
 
@@ -29,67 +33,78 @@ pub struct Detail {
     pub line: Option<u32>,
     /// The lines that are not in the last commit.
     pub added: Lines,
+    /// The latest attempts of the test's campaigns, oldest first.
     pub recent: Vec<Attempt>,
-    pub sightings: Vec<Sighting>,
-    /// The campaign's first failure, else the latest one from a report.
-    pub telling: Option<Attempt>,
+    /// The test's attempts in runs and reports, oldest first.
+    pub reported: Vec<Attempt>,
+    /// The campaign's first failure or error, else the test's latest failure of any other source.
+    pub problem: Option<Attempt>,
     /// What a passing attempt printed.
     pub passing: Option<String>,
-    pub report: Option<super::RunReport>,
+    pub report: Option<RunReport>,
 }
 
 impl App {
     pub fn detail(&self, subject: &Subject) -> Result<Detail> {
-        let report = subject.run.as_ref().map(|(run, against)| self.run_report(run, against.as_deref())).transpose()?;
-        let mut detail = Detail { report, ..Detail::default() };
-        let text = match subject.staged {
-            true => self
-                .repo
-                .staged_content(&subject.path)?
-                .and_then(|bytes| super::scan::decode(&bytes).ok().map(Into::into)),
-            false => self.text_of(&subject.path),
-        };
-        if let Some(text) = text {
-            let site = |test| detect::tests_in(&subject.path, &text).into_iter().rfind(|site| site.id.covers(test));
-            detail.line = subject.line.or_else(|| Some(site(subject.test.as_ref()?)?.line));
-            if let Some(line) = detail.line {
-                detail.source =
-                    detect::highlight(&subject.path, &text, line.saturating_sub(CONTEXT).max(1)..=line + CONTEXT);
-                let changes = self
-                    .repo
-                    .changes(&Default::default(), std::slice::from_ref(&subject.path), &|_| true)
-                    .unwrap_or_default();
-                if let Some(change) = changes.iter().find(|change| change.path == subject.path) {
-                    detail.added = Lines::added(
-                        change.old.as_ref().and_then(|old| super::scan::decode(old).ok()).as_deref(),
-                        &text,
-                    )?;
-                }
-            }
+        let mut detail = Detail::default();
+        if let Some((run, against)) = &subject.run {
+            detail.report = Some(self.run_report(run, against.as_deref())?);
         }
-        // The history's own pane reports a store that cannot be opened; the code is still worth showing.
-        if let (Some(test), Ok(Some(store))) = (&subject.test, Store::existing(&self.store)) {
-            detail.recent = store.recent_attempts(test, STRIP)?;
-            detail.telling = subject.campaign.map(|id| store.telling_attempt(id)).transpose()?.flatten();
-            detail.passing = store.passing_output(test, subject.campaign)?;
-            let (sightings, output) = store.sightings(test)?;
-            let reported = sightings.iter().rfind(|it| it.attempt.outcome.failed()).map(|it| {
-                let Reported { at, attempt, outcome, duration_ms, message, signature, peak_memory_bytes, .. } =
-                    it.attempt.clone();
-                Attempt {
-                    number: attempt,
-                    outcome,
-                    conditions: Default::default(),
-                    ended_at: at,
-                    duration_ms,
-                    message,
-                    signature,
-                    peak_memory_bytes,
-                    output,
-                }
-            });
-            (detail.telling, detail.sightings) = (detail.telling.or(reported), sightings);
+        self.add_source(&mut detail, subject)?;
+        // The history's own pane reports a store that cannot be opened, and the code is still worth showing.
+        if let Some(test) = &subject.test
+            && let Ok(Some(store)) = Store::existing(&self.store)
+        {
+            add_attempts(&mut detail, &store, test, subject.campaign)?;
         }
         Ok(detail)
     }
+
+    fn add_source(&self, detail: &mut Detail, subject: &Subject) -> Result<()> {
+        let Some(text) = self.text_to_show(subject)? else { return Ok(()) };
+        detail.line = subject.line.or_else(|| first_line_of(subject.test.as_ref()?, &subject.path, &text));
+        let Some(line) = detail.line else { return Ok(()) };
+        let shown = line.saturating_sub(CONTEXT_LINES).max(1)..=line + CONTEXT_LINES;
+        detail.source = detect::highlight(&subject.path, &text, shown);
+        detail.added = self.added_lines(&subject.path, &text)?;
+        Ok(())
+    }
+
+    fn text_to_show(&self, subject: &Subject) -> Result<Option<String>> {
+        if !subject.staged {
+            return Ok(self.text_of(&subject.path));
+        }
+        let Some(bytes) = self.repo.staged_content(&subject.path)? else { return Ok(None) };
+        Ok(scan::decode(&bytes).ok().map(Into::into))
+    }
+
+    fn added_lines(&self, path: &str, text: &str) -> Result<Lines> {
+        // Where git cannot tell, the code is shown with no line marked.
+        let changes = self.repo.changes(&Default::default(), &[path.into()], &|_| true).unwrap_or_default();
+        let Some(change) = changes.iter().find(|change| change.path == path) else { return Ok(Lines::default()) };
+        let committed = change.old.as_ref().and_then(|bytes| scan::decode(bytes).ok());
+        Lines::added(committed.as_deref(), text)
+    }
+}
+
+fn first_line_of(test: &TestId, path: &str, text: &str) -> Option<u32> {
+    let innermost = detect::tests_in(path, text).into_iter().rfind(|site| site.id.covers(test));
+    innermost.map(|site| site.line)
+}
+
+fn add_attempts(detail: &mut Detail, store: &Store, test: &TestId, campaign: Option<CampaignId>) -> Result<()> {
+    detail.recent = store.recent_attempts(test, MOST_RECENT_ATTEMPTS)?;
+    detail.reported = store.reported_attempts(test)?;
+    detail.passing = store.passing_output(test, campaign)?;
+    if let Some(campaign) = campaign {
+        detail.problem = store.first_problem(campaign)?;
+    }
+    if detail.problem.is_none() {
+        let provoked = store.experiments(test, &[InvestigationKind::Provocation])?;
+        let failures = detail.reported.iter().chain(&provoked).filter(|attempt| attempt.outcome.failed());
+        if let Some(latest) = failures.max_by_key(|attempt| attempt.at) {
+            detail.problem = Some(Attempt { output: store.output_of(latest)?, ..latest.clone() });
+        }
+    }
+    Ok(())
 }

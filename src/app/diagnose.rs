@@ -1,15 +1,16 @@
 //! Diagnosing a test, showing its failure again, and proving a fix.
 
-use super::{App, Proposal};
-use crate::diagnose::{self, Hints, RealLab};
+use super::{App, Proposal, evidence};
+use crate::diagnose::{self, Hints, Lab, Pace, Reach, RealLab, Seen};
 use crate::git::Touched;
 use crate::model::diagnosis::{Cause, Diagnosis, Investigation, Proof, Replay, Trigger};
 use crate::model::time::now;
-use crate::model::{Company, Tally, TestId};
+use crate::model::{Attempt, InvestigationKind, TestId};
+use crate::runner::Abilities;
 use crate::sandbox::Cancel;
-use crate::store::Store;
+use crate::store::{InvestigationId, Store};
 use anyhow::{Context, Result};
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -29,12 +30,65 @@ const BY_MESSAGE: [(&str, Cause); 4] = [
     ("already exists", Cause::NotRepeatable),
 ];
 
-/// The latest of each kind.
-#[derive(Clone, Debug, Default)]
-pub struct Investigations {
-    pub diagnosis: Option<Diagnosis>,
-    /// Only one that came after the diagnosis.
-    pub verification: Option<Replay>,
+/// Stores each attempt that a lab makes.
+struct Recording<'a, 'lab> {
+    lab: &'a mut RealLab<'lab>,
+    store: &'a Store,
+    id: InvestigationId,
+    test: &'a TestId,
+    /// The kinds of failure whose output has been kept.
+    kept: HashSet<String>,
+    stored: Result<()>,
+}
+
+impl<'a, 'lab> Recording<'a, 'lab> {
+    fn begin(lab: &'a mut RealLab<'lab>, store: &'a Store, kind: InvestigationKind, test: &'a TestId) -> Result<Self> {
+        let id = store.begin_investigation(kind, test, now())?;
+        Ok(Self { lab, store, id, test, kept: HashSet::new(), stored: Ok(()) })
+    }
+}
+
+impl Lab for Recording<'_, '_> {
+    fn run(&mut self, triggers: &[Trigger], pace: Pace) -> Vec<Seen> {
+        let all = self.lab.run(triggers, pace);
+        for (seen, trigger) in all.iter().zip(triggers).filter(|(seen, _)| seen.outcome.observed()) {
+            let attempt = Attempt {
+                inputs: Some(self.lab.inputs.clone()),
+                conditions: trigger.into(),
+                output: if self.kept.insert(seen.signature.clone()) { seen.output.clone() } else { String::new() },
+                ..Attempt::new(self.test.clone(), seen.outcome, now())
+            };
+            if self.stored.is_ok() {
+                let attempt = attempt.explained(seen.message.clone(), Some(seen.signature.clone()));
+                self.stored = self.store.add_experiment(self.id, &attempt);
+            }
+        }
+        all
+    }
+
+    fn abilities(&self) -> Abilities {
+        self.lab.abilities()
+    }
+
+    fn neighbours(&mut self, reach: Reach) -> Vec<TestId> {
+        self.lab.neighbours(reach)
+    }
+
+    fn forks(&self) -> bool {
+        self.lab.forks()
+    }
+
+    fn stop_forking(&mut self) {
+        self.lab.stop_forking();
+    }
+
+    fn spent(&self) -> f64 {
+        self.lab.spent()
+    }
+
+    fn clock_obstacle(&self) -> Option<String> {
+        self.lab.clock_obstacle()
+    }
 }
 
 /// `date` knows the zones, and `zone` is the runner's own if config gives one.
@@ -45,34 +99,11 @@ fn zone_offset(zone: Option<&String>) -> Option<i64> {
 }
 
 impl App {
-    pub(super) fn inquiries(&self) -> Result<HashMap<TestId, Investigations>> {
-        let mut by_test: HashMap<TestId, Investigations> = HashMap::new();
-        let Some(store) = Store::existing(&self.store)? else { return Ok(by_test) };
-        store.each_inquiry(|_, inquiry| {
-            match inquiry {
-                Investigation::Diagnosis(new) => {
-                    let known = by_test.entry(new.test.clone()).or_default();
-                    // Once it is mended nothing shows it any more, and its trigger is what proves that.
-                    let worth = |it: &Diagnosis| it.proof.as_ref().map(|proof| proof.control.is_some());
-                    if known.diagnosis.as_ref().is_none_or(|old| worth(&new) >= worth(old)) {
-                        *known = Investigations { diagnosis: Some(*new), verification: None };
-                    }
-                }
-                Investigation::Verification(it) => {
-                    by_test.entry(it.test.clone()).or_default().verification = Some(*it.clone())
-                }
-                Investigation::Provocation(_) => {}
-            }
-            Ok(())
-        })?;
-        Ok(by_test)
-    }
-
     fn hints(&self, store: &Store, test: &TestId) -> Result<Hints> {
         let (text, detector) = (self.text_of(test.path()).unwrap_or_default(), self.detector()?);
         let mut findings = detector.scan(test.path(), &text, &|_| true).findings;
         findings.retain(|it| it.test.as_ref().is_some_and(|owner| owner.covers(test)));
-        let failures: Vec<_> = self.rounds(store, test)?.into_iter().flat_map(|round| round.failures).collect();
+        let failures: Vec<_> = evidence::rounds(store, test)?.into_iter().flat_map(|round| round.failures).collect();
         let by_rule = BY_RULE.iter().filter(|(rule, _)| findings.iter().any(|it| it.rule == *rule));
         let by_message = BY_MESSAGE.iter().filter(|(words, _)| failures.iter().any(|it| it.message.contains(words)));
         let suspects = by_rule.chain(by_message).map(|(_, cause)| *cause).collect();
@@ -112,7 +143,9 @@ impl App {
             Ok(lab) => lab,
             Err(error) => return Ok(Diagnosis { notes: vec![format!("{error:#}")], ..blank }),
         };
-        let mut found = diagnose::investigate(&mut lab, &hints, blank, show);
+        let mut recording = Recording::begin(&mut lab, &store, InvestigationKind::Diagnosis, test)?;
+        let mut found = diagnose::investigate(&mut recording, &hints, blank, show);
+        let id = recording.stored.map(|()| recording.id)?;
         found.notes.extend(lab.edited.iter().map(|file| format!("It stopped because {file} changed.")));
         (found.inputs, found.elapsed_ms) = (lab.inputs.clone(), now().saturating_sub(found.at) as u64);
         if let Some(proof) = &found.proof {
@@ -124,7 +157,7 @@ impl App {
             found.runner_command = lab.runner_command(&proof.trigger);
         }
         if found.natural.observed() > 0 {
-            store.add_inquiry(&Investigation::Diagnosis(Box::new(found.clone())))?;
+            store.end_investigation(id, &Investigation::Diagnosis(Box::new(found.clone())))?;
         }
         Ok(found)
     }
@@ -139,14 +172,20 @@ impl App {
     ) -> Result<Replay> {
         let (store, plan) = (Store::open(&self.store)?, Replay { test: proposal.test().clone(), at: now(), ..plan });
         show(&plan);
-        let done = match self.lab(proposal, budget, cancel) {
-            Ok(mut lab) => Replay { inputs: lab.inputs.clone(), ..diagnose::replay(&mut lab, plan, show) },
+        let mut lab = match self.lab(proposal, budget, cancel) {
+            Ok(lab) => lab,
             Err(error) => return Ok(Replay { message: format!("{error:#}"), ..plan }),
         };
+        let (kind, conclusion): (_, fn(_) -> _) = match plan.earlier_rate {
+            Some(_) => (InvestigationKind::Verification, Investigation::Verification),
+            None => (InvestigationKind::Provocation, Investigation::Provocation),
+        };
+        let inputs = lab.inputs.clone();
+        let mut recording = Recording::begin(&mut lab, &store, kind, proposal.test())?;
+        let done = Replay { inputs, ..diagnose::replay(&mut recording, plan, show) };
+        recording.stored?;
         if done.tally.observed() > 0 {
-            let kind =
-                if done.earlier_rate.is_some() { Investigation::Verification } else { Investigation::Provocation };
-            store.add_inquiry(&kind(Box::new(done.clone())))?;
+            store.end_investigation(recording.id, &conclusion(Box::new(done.clone())))?;
         }
         Ok(done)
     }
@@ -173,21 +212,10 @@ impl App {
         show: &mut dyn FnMut(&Replay),
     ) -> Result<Replay> {
         let test = proposal.test();
-        let diagnosis = self.inquiries()?.remove(test).and_then(|it| it.diagnosis);
-        let plan = match diagnosis.and_then(|it| Some((it.proof?, it.natural))) {
-            Some((proof, natural)) => diagnose::verification(proof, natural),
-            None => {
-                let mut alone: Vec<_> =
-                    Store::open(&self.store)?.campaigns(Some(test))?.into_iter().map(|(_, it)| it).collect();
-                alone.retain(|it| it.company == Company::Alone);
-                let inputs = alone.iter().rfind(|it| it.tally.fails > 0).map(|it| &it.inputs);
-                let earlier = alone
-                    .iter()
-                    .filter(|it| Some(&it.inputs) == inputs)
-                    .fold(Tally::default(), |sum, it| sum + it.tally);
-                diagnose::verification(Proof { with_trigger: earlier, ..Proof::default() }, earlier)
-            }
-        };
+        let known = self.known_trigger(test)?.unwrap_or_default();
+        let trigger = serde_json::to_value(&known.conditions).and_then(serde_json::from_value)?;
+        let proof = Proof { trigger, with_trigger: known.tally, failed_first: known.failed_first, ..Proof::default() };
+        let plan = diagnose::verification(proof, known.natural);
         if plan.earlier_rate.is_none() {
             let message = "no way to make it fail is known. Run `flakelab diagnose` on the code before the fix".into();
             return Ok(Replay { test: test.clone(), message, ..plan });

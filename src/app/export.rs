@@ -1,105 +1,97 @@
-//! History out as events, and pages to files.
+//! Writes the history out as events, and saves pages of text to files.
 
 use super::App;
 use crate::config::file;
-use crate::model::{Attempt, Execution, Identity, Reported, TestId};
-use crate::report::events::{Event, Extra};
-use crate::store::Store;
-use anyhow::Result;
+use crate::report::events::Event;
+use crate::store::{OwnRun, Store};
+use anyhow::{Result, ensure};
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::PathBuf;
 
-fn identity_of(test: &TestId) -> Identity {
-    let suite = test.name().strip_suffix(test.leaf()).unwrap_or_default().trim_end_matches("::");
-    Identity { target: test.path().into(), suite: suite.into(), case: test.leaf().into(), ..Identity::default() }
-}
+/// Of a longer name, only so many bytes at the end are kept.
+const LONGEST_FILE_NAME: usize = 120;
 
 impl App {
-    /// Beside the history, where it changes no test's inputs.
+    /// Saves text beside the history, where it changes no test's inputs. Returns the path to show the user.
     pub fn save(&self, name: &str, text: &str) -> Result<PathBuf> {
-        let name: String =
-            name.chars().map(|c| if c.is_alphanumeric() || c == '.' || c == '_' { c } else { '-' }).collect();
-        let path = self.store.join("saved").join(&name[name.floor_char_boundary(name.len().saturating_sub(120))..]);
-        file::write_atomically(&path, text.as_bytes())
-            .map(|()| path.strip_prefix(&self.folder).map_or(path.clone(), Into::into))
+        let is_safe = |character: char| character.is_alphanumeric() || matches!(character, '.' | '_');
+        let name: String = name.chars().map(|character| if is_safe(character) { character } else { '-' }).collect();
+        let start = name.floor_char_boundary(name.len().saturating_sub(LONGEST_FILE_NAME));
+        let path = self.store.join("saved").join(&name[start..]);
+        file::write_atomically(&path, text.as_bytes())?;
+        Ok(path.strip_prefix(&self.folder).unwrap_or(&path).into())
     }
 
-    /// Writes one of our own runs, or everything. Returns how many events that was.
+    /// Writes one of our own runs, or the whole history. Returns how many events that was.
     pub fn export(&self, out: &mut dyn Write, run: Option<&str>) -> Result<u64> {
         let Some(store) = Store::existing(&self.store)? else { return Ok(0) };
-        let mut count = 0;
-        let mut write = |event: Event| -> Result<()> {
-            count += 1;
-            Ok(out.write_all((serde_json::to_string(&event)? + "\n").as_bytes())?)
-        };
-        let mut seals = store.seals()?;
-        seals.retain(|id, _| run.is_none_or(|run| id == run));
-        anyhow::ensure!(
-            run.is_none() || !seals.is_empty(),
-            "that run was made by `gate`, from reports. Export without --run"
-        );
-        for (id, (seal, origin)) in seals.iter().filter(|(_, (seal, _))| seal.events == 0) {
-            write(Event::empty_run(id, seal.clone(), origin.clone()))?;
+        let mut own_runs = store.own_runs()?;
+        if let Some(run) = run {
+            own_runs.retain(|id, _| id == run);
+            ensure!(!own_runs.is_empty(), "that run was made by `gate`, from reports. Export without --run");
         }
-        for (id, campaign) in store.campaigns(None)?.into_iter().filter(|_| run.is_none()) {
-            let mut record = Some(campaign.clone());
-            store.each_attempt(id, |uuid, attempt| {
-                let Attempt {
-                    number,
-                    outcome,
-                    conditions,
-                    ended_at,
-                    duration_ms,
-                    message,
-                    signature,
-                    peak_memory_bytes,
-                    output,
-                } = attempt;
-                let (execution, inputs) = (Execution::Local, Some(campaign.inputs.clone()));
-                let attempt = Reported {
-                    at: ended_at,
-                    attempt: number,
-                    outcome,
-                    execution,
-                    duration_ms,
-                    inputs,
-                    variant: None,
-                    status: None,
-                    message,
-                    signature,
-                    peak_memory_bytes,
-                };
-                let extra = Extra {
-                    test: campaign.test.clone(),
-                    is_source: true,
-                    output,
-                    conditions: Some(conditions),
-                    campaign: record.take(),
-                    ..Extra::default()
-                };
-                write(Event::new((uuid, number), identity_of(&campaign.test), &attempt, extra))
+
+        let mut export = Export { store: &store, out, events: 0 };
+        export.empty_runs(&own_runs)?;
+        if run.is_none() {
+            export.campaigns()?;
+            export.investigations()?;
+        }
+        export.reports(run, &own_runs)?;
+        Ok(export.events)
+    }
+}
+
+struct Export<'a> {
+    store: &'a Store,
+    out: &'a mut dyn Write,
+    events: u64,
+}
+
+impl Export<'_> {
+    fn write(&mut self, event: &Event) -> Result<()> {
+        let mut line = serde_json::to_vec(event)?;
+        line.push(b'\n');
+        self.events += 1;
+        Ok(self.out.write_all(&line)?)
+    }
+
+    /// A run that made no attempt still has to say that it ended.
+    fn empty_runs(&mut self, own_runs: &BTreeMap<String, OwnRun>) -> Result<()> {
+        for (id, run) in own_runs.iter().filter(|(_, run)| run.end.events == 0) {
+            self.write(&Event::of_empty_run(id, &run.end, &run.origin))?;
+        }
+        Ok(())
+    }
+
+    fn campaigns(&mut self) -> Result<()> {
+        let store = self.store;
+        for (id, campaign) in store.campaigns(None)? {
+            let mut record = Some(campaign);
+            store.each_campaign_attempt(id, |uuid, attempt| {
+                self.write(&Event::of_campaign(uuid, attempt, record.take()))
             })?;
         }
-        if run.is_none() {
-            store.each_inquiry(|uuid, inquiry| write(Event::inquiry(uuid, inquiry)))?;
-        }
-        store.each_result(run, |result| {
-            let seal = seals.get(&result.invocation).map(|(seal, _)| seal);
-            let (is_source, attempt) = (result.identity.is_none(), &result.sighting.attempt);
-            let identity = result
-                .identity
-                .unwrap_or_else(|| Identity { variant: attempt.variant.clone(), ..identity_of(&result.test) });
-            let extra = Extra {
-                test: result.test,
-                is_source,
-                output: result.output,
-                in_run: seal.is_some(),
-                seal: seal.filter(|seal| seal.events == result.sequence).cloned(),
-                origin: Some((*result.sighting.origin).clone()),
-                ..Extra::default()
-            };
-            write(Event::new((&result.invocation, result.sequence), identity, attempt, extra))
-        })?;
-        Ok(count)
+        Ok(())
+    }
+
+    fn investigations(&mut self) -> Result<()> {
+        let store = self.store;
+        store.each_investigation(None, |id, investigation| {
+            let (uuid, attempts) = store.investigation_attempts(id)?;
+            self.write(&Event::of_investigation(&uuid, investigation))?;
+            attempts.into_iter().try_for_each(|attempt| self.write(&Event::of_experiment(&uuid, attempt)))
+        })
+    }
+
+    fn reports(&mut self, only: Option<&str>, own_runs: &BTreeMap<String, OwnRun>) -> Result<()> {
+        let store = self.store;
+        let identities = store.identities()?;
+        store.each_reported_attempt(only, |uuid, attempt| {
+            let identity = identities.get(&attempt.test);
+            let end = own_runs.get(uuid).map(|run| &run.end);
+            self.write(&Event::of_report(uuid, attempt, identity, end))
+        })
     }
 }

@@ -1,4 +1,5 @@
-//! The actions that every front end calls.
+//! The actions that every front end calls. Each gathers facts from the repository and the store, asks `policy`
+//! what they mean, and returns plain values.
 
 mod accept;
 mod ci;
@@ -8,13 +9,14 @@ pub mod demo;
 mod detail;
 mod diagnose;
 mod doctor;
+mod evidence;
 mod export;
 mod gate;
 mod history;
 mod import;
 mod init;
+mod judge;
 mod lookup;
-mod matching;
 pub mod origin;
 mod overview;
 mod quarantine;
@@ -24,80 +26,101 @@ mod run;
 mod runs;
 mod scan;
 
+pub use crate::policy::history::{PastCampaign, TestHistory};
+pub use crate::policy::investigations::Investigations;
+pub use crate::policy::ranking::Order;
 pub use ci::propose_quarantine;
 pub use confirm::Reruns;
 pub use detail::{Detail, Subject};
-pub use diagnose::{BUDGET, Investigations};
+pub use diagnose::BUDGET;
 pub use doctor::{Check, Health};
 pub use gate::GateRequest;
-pub use history::{Filter, History, HistoryLookup, Order, PastCampaign, TestHistory};
+pub use history::{Filter, History, HistoryLookup};
 pub use import::{Imported, Imports};
+pub use judge::GateOptions;
 pub use overview::Overview;
 pub use quarantine::{QuarantineRow, QuarantineStatus};
 pub use rerun::{CampaignResult, Proposal};
 pub use rules::{RuleCard, rules};
 pub use run::{RunProposal, RunRequest};
-pub use runs::{GateOptions, RunReport, Runs};
+pub use runs::{RunReport, Runs};
 pub use scan::Scan;
 
 use crate::config::Config;
 use crate::detect::Detector;
 use crate::git::{self, Repo, Touched};
-use crate::store;
+use crate::{runner, store};
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 
 #[derive(Clone, Debug)]
 pub struct App {
     pub repo: Repo,
     /// Where the user is, for the paths that they type.
     folder: PathBuf,
+    /// The folder of the history.
     store: PathBuf,
-    /// Where it is kept, a config that cannot be read gives way to the last that could.
+    /// The last config that could be read. Only a front end that stays open keeps one.
     last_good: Option<Arc<Mutex<Option<Config>>>>,
 }
 
 impl App {
+    /// Opens the repository around `folder`. The history is in git's own folder unless `store` names another.
     pub fn open(folder: &Path, store: Option<&Path>) -> Result<Self> {
         let folder = folder.canonicalize().context("the current folder cannot be read. Change to one that exists")?;
         let repo = Repo::discover(&folder)?;
-        let store = store.map_or_else(|| repo.common_dir.join("flakelab"), |store| folder.join(store));
+        let store = match store {
+            Some(store) => folder.join(store),
+            None => repo.common_dir.join("flakelab"),
+        };
         let repo = repo.leaving_out(&store);
         Ok(Self { repo, folder, store, last_good: None })
     }
 
+    /// From here on, a config that cannot be read gives way to the last one that could.
     pub fn keeping_good_config(self) -> Self {
         Self { last_good: Some(Arc::default()), ..self }
     }
 
-    /// Read afresh for each action, so that an edit takes effect at once.
-    pub fn config(&self) -> Result<Config> {
-        let Some(Ok(mut last_good)) = self.last_good.as_ref().map(|it| it.lock()) else {
-            return self.config_as_written();
-        };
-        self.config_as_written()
-            .map(|config| last_good.insert(config).clone())
-            .or_else(|error| last_good.clone().ok_or(error))
+    /// Keeps the files that a command writes out of the digest of its inputs.
+    pub fn writing<'a>(mut self, files: impl IntoIterator<Item = &'a PathBuf>) -> Self {
+        let files: Vec<PathBuf> = files.into_iter().map(|file| self.folder.join(file)).collect();
+        self.repo = self.repo.writing(&files);
+        self
     }
 
-    /// One that is to be kept must also name only rules that exist.
+    /// The config is read afresh for each action, so that an edit takes effect at once.
+    pub fn config(&self) -> Result<Config> {
+        let Some(last_good) = &self.last_good else { return self.config_as_written() };
+        let mut last_good = last_good.lock().unwrap_or_else(PoisonError::into_inner);
+        match self.config_as_written() {
+            Ok(config) => Ok(last_good.insert(config).clone()),
+            Err(error) => last_good.clone().ok_or(error),
+        }
+    }
+
+    /// The config in the file, or what is wrong with it.
     pub fn config_as_written(&self) -> Result<Config> {
-        Config::load(&self.repo.root).and_then(|config| {
-            crate::runner::check_names(&config)?;
-            if self.last_good.is_some() { Detector::new(&config.scan).map(|_| config) } else { Ok(config) }
-        })
+        let config = Config::load(&self.repo.root)?;
+        runner::check_names(&config)?;
+        if self.last_good.is_some() {
+            // A config that is to be kept as good must also name only rules that exist.
+            Detector::new(&config.scan)?;
+        }
+        Ok(config)
     }
 
     fn detector(&self) -> Result<Detector> {
         Detector::new(&self.config()?.scan)
     }
 
-    /// Blocks, reporting changes to the tree and to the history.
+    /// Reports changes to the tree and to the history, until `report` returns false.
     pub fn watch(&self, report: impl FnMut(Touched) -> bool) -> Result<()> {
         git::watch(&self.repo, &self.store.join(store::BELL), report)
     }
 
+    /// The name of the repository's folder.
     pub fn name(&self) -> String {
         self.repo.root.file_name().unwrap_or_default().to_string_lossy().into()
     }

@@ -2,49 +2,85 @@
 
 use crate::model::Origin;
 
+/// `variable` looks up an environment variable. Outside a CI that we know, nothing is known.
 pub fn from_ci(variable: impl Fn(&str) -> Option<String>) -> Origin {
-    let get = |name: &str| variable(name).filter(|value| !value.is_empty());
-    let both = |first: &str, mark: &str, second: &str| {
-        Some(get(first)? + &get(second).map(|it| format!("{mark}{it}")).unwrap_or_default())
-    };
-    if get("GITHUB_ACTIONS").or(get("GITHUB_SHA")).is_some() {
-        Origin {
-            commit: get("GITHUB_SHA"),
-            branch: get("GITHUB_HEAD_REF").or(get("GITHUB_REF_NAME")),
-            workflow: get("GITHUB_WORKFLOW"),
-            job: get("GITHUB_JOB"),
-            shard: None,
-            platform: both("RUNNER_OS", "-", "RUNNER_ARCH"),
-            run: both("GITHUB_RUN_ID", ".", "GITHUB_RUN_ATTEMPT"),
-            target: None,
-        }
-    } else if get("GITLAB_CI").or(get("CI_COMMIT_SHA")).is_some() {
-        Origin {
-            commit: get("CI_COMMIT_SHA"),
-            branch: get("CI_COMMIT_REF_NAME").or(get("CI_COMMIT_BRANCH")),
-            workflow: get("CI_PIPELINE_NAME").or(get("CI_PIPELINE_SOURCE")),
-            job: get("CI_JOB_NAME"),
-            shard: both("CI_NODE_INDEX", "/", "CI_NODE_TOTAL"),
-            platform: get("CI_RUNNER_EXECUTABLE_ARCH"),
-            run: get("CI_JOB_ID"),
-            target: None,
-        }
+    let variables = Variables(&variable);
+    if variables.either("GITHUB_ACTIONS", "GITHUB_SHA").is_some() {
+        github(&variables)
+    } else if variables.either("GITLAB_CI", "CI_COMMIT_SHA").is_some() {
+        gitlab(&variables)
     } else {
-        // Buildkite counts parallel jobs from 0, and may not have resolved the commit.
-        let index = get("BUILDKITE_PARALLEL_JOB").and_then(|index| index.parse::<u32>().ok());
-        Origin {
-            commit: get("BUILDKITE_COMMIT").filter(|commit| commit != "HEAD"),
-            branch: get("BUILDKITE_BRANCH"),
-            workflow: get("BUILDKITE_PIPELINE_SLUG"),
-            job: get("BUILDKITE_STEP_KEY").or(get("BUILDKITE_LABEL")),
-            shard: index
-                .zip(get("BUILDKITE_PARALLEL_JOB_COUNT"))
-                .map(|(index, count)| format!("{}/{count}", u64::from(index) + 1)),
-            platform: get("BUILDKITE_AGENT_META_DATA_OS"),
-            run: get("BUILDKITE_JOB_ID"),
-            target: None,
-        }
+        buildkite(&variables)
     }
+}
+
+struct Variables<'a>(&'a dyn Fn(&str) -> Option<String>);
+
+impl Variables<'_> {
+    /// A variable that is empty counts as not set.
+    fn get(&self, name: &str) -> Option<String> {
+        (self.0)(name).filter(|value| !value.is_empty())
+    }
+
+    fn either(&self, preferred: &str, fallback: &str) -> Option<String> {
+        self.get(preferred).or_else(|| self.get(fallback))
+    }
+
+    /// The first variable, followed by the separator and the second if that is set too.
+    fn joined(&self, first: &str, separator: char, second: &str) -> Option<String> {
+        let first = self.get(first)?;
+        Some(match self.get(second) {
+            Some(second) => format!("{first}{separator}{second}"),
+            None => first,
+        })
+    }
+}
+
+fn github(variables: &Variables) -> Origin {
+    Origin {
+        commit: variables.get("GITHUB_SHA"),
+        branch: variables.either("GITHUB_HEAD_REF", "GITHUB_REF_NAME"),
+        workflow: variables.get("GITHUB_WORKFLOW"),
+        job: variables.get("GITHUB_JOB"),
+        shard: None,
+        platform: variables.joined("RUNNER_OS", '-', "RUNNER_ARCH"),
+        run: variables.joined("GITHUB_RUN_ID", '.', "GITHUB_RUN_ATTEMPT"),
+        target: None,
+    }
+}
+
+fn gitlab(variables: &Variables) -> Origin {
+    Origin {
+        commit: variables.get("CI_COMMIT_SHA"),
+        branch: variables.either("CI_COMMIT_REF_NAME", "CI_COMMIT_BRANCH"),
+        workflow: variables.either("CI_PIPELINE_NAME", "CI_PIPELINE_SOURCE"),
+        job: variables.get("CI_JOB_NAME"),
+        shard: variables.joined("CI_NODE_INDEX", '/', "CI_NODE_TOTAL"),
+        platform: variables.get("CI_RUNNER_EXECUTABLE_ARCH"),
+        run: variables.get("CI_JOB_ID"),
+        target: None,
+    }
+}
+
+fn buildkite(variables: &Variables) -> Origin {
+    Origin {
+        // Buildkite may not have resolved the commit yet.
+        commit: variables.get("BUILDKITE_COMMIT").filter(|commit| commit != "HEAD"),
+        branch: variables.get("BUILDKITE_BRANCH"),
+        workflow: variables.get("BUILDKITE_PIPELINE_SLUG"),
+        job: variables.either("BUILDKITE_STEP_KEY", "BUILDKITE_LABEL"),
+        shard: buildkite_shard(variables),
+        platform: variables.get("BUILDKITE_AGENT_META_DATA_OS"),
+        run: variables.get("BUILDKITE_JOB_ID"),
+        target: None,
+    }
+}
+
+/// Buildkite counts its parallel jobs from 0.
+fn buildkite_shard(variables: &Variables) -> Option<String> {
+    let index: u32 = variables.get("BUILDKITE_PARALLEL_JOB")?.parse().ok()?;
+    let count = variables.get("BUILDKITE_PARALLEL_JOB_COUNT")?;
+    Some(format!("{}/{count}", u64::from(index) + 1))
 }
 
 #[cfg(test)]
@@ -58,13 +94,16 @@ mod tests {
     #[test]
     fn each_ci_has_its_own_words() {
         assert_eq!(origin("CI=true"), Origin::default());
+
         let github = origin("GITHUB_SHA=a1 GITHUB_HEAD_REF= GITHUB_REF_NAME=main RUNNER_OS=Linux RUNNER_ARCH=X64");
-        assert_eq!(
-            [github.commit.unwrap(), github.branch.unwrap(), github.platform.unwrap()],
-            ["a1", "main", "Linux-X64"]
-        );
+        assert_eq!(github.commit.unwrap(), "a1");
+        assert_eq!(github.branch.unwrap(), "main");
+        assert_eq!(github.platform.unwrap(), "Linux-X64");
+
         assert_eq!(origin("GITLAB_CI=true CI_NODE_INDEX=2 CI_NODE_TOTAL=3").shard.unwrap(), "2/3");
+
         let buildkite = origin("BUILDKITE_COMMIT=HEAD BUILDKITE_PARALLEL_JOB=0 BUILDKITE_PARALLEL_JOB_COUNT=3");
-        assert_eq!((buildkite.commit, buildkite.shard.unwrap()), (None, "1/3".into()));
+        assert_eq!(buildkite.commit, None);
+        assert_eq!(buildkite.shard.unwrap(), "1/3");
     }
 }

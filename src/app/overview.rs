@@ -1,13 +1,14 @@
 //! All that the dashboard shows.
 
-use super::{App, QuarantineStatus, RunReport, Runs, TestHistory};
+use super::{App, QuarantineStatus, RunReport, Runs, TestHistory, evidence};
 use crate::model::time::now;
-use crate::model::{Millis, Run, Tally};
+use crate::model::{Millis, RunTest, Tally};
+use crate::policy::rounds::natural;
 use crate::store::Store;
 use anyhow::Result;
 
 const MOST_RUNS: usize = 200;
-const RUNS_WITH_CHANGES: usize = 30;
+const MOST_REPORTS: usize = 30;
 const MOST_FLAKES: usize = 200;
 
 pub struct Overview {
@@ -16,36 +17,31 @@ pub struct Overview {
     pub runs: Runs,
     /// The latest runs, with only the tests that are worth a mention.
     pub reports: Vec<RunReport>,
-    /// Worst first, each with its results run by run.
+    /// The worst first, each with its results run by run.
     pub flakes: Vec<(TestHistory, Vec<(Millis, Tally)>)>,
-    pub ward: QuarantineStatus,
+    pub quarantine: QuarantineStatus,
 }
 
 impl App {
     pub fn overview(&self) -> Result<Overview> {
-        let (mut runs, mut tests, store) = (self.runs()?, self.history()?.tests, Store::existing(&self.store)?);
+        let mut runs = self.runs()?;
         runs.all.truncate(MOST_RUNS);
-        tests.retain(|test| {
-            test.signal.is_some() || test.inquiries.diagnosis.as_ref().is_some_and(|it| it.proof.is_some())
-        });
-        tests.truncate(MOST_FLAKES);
-        let report = |run: &Run| {
+        let mut reports = Vec::new();
+        for run in runs.all.iter().take(MOST_REPORTS) {
             let mut report = self.run_report(&run.id, None)?;
-            report.tests.retain(crate::model::RunTest::is_notable);
-            Ok(report)
-        };
-        let flake = |test: TestHistory| {
-            let rounds = store.as_ref().map(|store| self.rounds(store, &test.id)).transpose()?.unwrap_or_default();
-            Ok((test, rounds.iter().map(|round| (round.at, round.tally)).collect()))
-        };
-        let reports = runs.all.iter().take(RUNS_WITH_CHANGES).map(report).collect::<Result<_>>()?;
-        Ok(Overview {
-            name: self.name(),
-            at: now(),
-            reports,
-            runs,
-            flakes: tests.into_iter().map(flake).collect::<Result<_>>()?,
-            ward: self.ward()?,
-        })
+            report.tests.retain(RunTest::is_notable);
+            reports.push(report);
+        }
+
+        let is_suspect = |test: &TestHistory| test.signal.is_some() || test.investigations.trigger.is_some();
+        let suspects = self.history()?.tests.into_iter().filter(is_suspect).take(MOST_FLAKES);
+        let mut flakes = Vec::new();
+        if let Some(store) = Store::existing(&self.store)? {
+            for test in suspects {
+                let rounds = evidence::rounds(&store, &test.id)?;
+                flakes.push((test, natural(&rounds).map(|round| (round.at, round.tally)).collect()));
+            }
+        }
+        Ok(Overview { name: self.name(), at: now(), runs, reports, flakes, quarantine: self.quarantine_status()? })
     }
 }

@@ -3,7 +3,8 @@
 use super::App;
 use crate::campaign::{self, Plan, Progress};
 use crate::config::approvals;
-use crate::model::{Attempt, Campaign, Company, TestId, Verdict};
+use crate::model::{Attempt, Campaign, Company, TestId};
+use crate::policy::history::passed_with_other_tests;
 use crate::runner::{self, Target};
 use crate::sandbox::Cancel;
 use crate::store::{CampaignId, Store};
@@ -94,17 +95,7 @@ impl App {
         let (id, campaign) =
             campaign::run(&self.repo, &store, (target, runner::choose(target)?), plan, cancel, progress)?;
         let earlier = store.campaigns(Some(&target.test))?;
-        let passed_in = passed_in_company(&campaign, earlier.iter().map(|(_, earlier)| earlier));
-        Ok(CampaignResult { id, telling: store.telling_attempt(id)?, passed_in, campaign })
+        let passed_in = passed_with_other_tests(&campaign, earlier.iter().map(|(_, earlier)| earlier));
+        Ok(CampaignResult { id, telling: store.first_problem(id)?, passed_in, campaign })
     }
-}
-
-pub(super) fn passed_in_company<'a>(
-    campaign: &Campaign,
-    mut others: impl Iterator<Item = &'a Campaign>,
-) -> Option<Company> {
-    let fails_alone = campaign.company == Company::Alone && campaign.verdict() == Verdict::RealFailure;
-    others
-        .find(|it| fails_alone && it.inputs == campaign.inputs && it.company != Company::Alone && it.tally.passes > 0)
-        .map(|it| it.company)
 }

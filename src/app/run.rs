@@ -1,11 +1,11 @@
 //! Running the suite here.
 
-use super::runs::{GateOptions, RunReport};
-use super::{App, origin};
+use super::judge::CoverageInput;
+use super::{App, GateOptions, RunReport, origin};
 use crate::config::approvals;
 use crate::config::quarantine::Quarantine;
 use crate::model::time::now;
-use crate::model::{Company, Extent, Gate, Origin, Run, RunEnd, RunTest, Shard, TestId, Try, text};
+use crate::model::{Company, Extent, Gate, Origin, Run, RunEnd, RunTest, Shard, TestId, text};
 use crate::runner;
 use crate::sandbox::Cancel;
 use crate::store::{Store, new_uuid};
@@ -129,19 +129,13 @@ impl App {
             ..Run::default()
         };
 
-        let mut import = store.import()?;
-        let report = import.report(Some(&run.id), &origin)?;
-        for (seen, sequence) in results.seen.iter().zip(1..) {
-            import.add((report, sequence), import.test(&seen.test, None)?, &seen.attempt, &seen.output)?;
-        }
+        let mut attempts: Vec<_> = results.seen.into_iter().map(|seen| seen.attempt).collect();
         let target_url = request.judging.target_url.clone();
-        import.seal(report, &RunEnd { events: results.seen.len() as u32, extent, started_at, target_url })?;
-        import.commit()?;
+        let end = RunEnd { events: attempts.len() as u32, extent, started_at, target_url };
+        store.add_run_attempts(&run.id, &origin, &mut attempts, &end)?;
 
-        let attempts =
-            results.seen.into_iter().map(|it| (it.test, it.attempt.variant.clone(), Try::of(&it.attempt, &it.output)));
         let mut tests = RunTest::gather(attempts);
         tests.iter_mut().for_each(|test| test.selected_because = selection.why(&test.id).cloned());
-        self.judge(&store, run, tests, &request.judging, Default::default(), Some(started_at))
+        self.judge(&store, run, tests, &request.judging, CoverageInput::written_since(started_at))
     }
 }

@@ -35,11 +35,11 @@ impl<'a> Ledger<'a> {
         attempt.number = campaign.tally.runs();
         campaign.planned = campaign.planned.max(attempt.number);
         campaign.fresh_processes += u32::from(new_process && attempt.outcome.observed());
-        campaign.forked += u32::from(attempt.conditions.process == Process::Forked);
+        campaign.forked += u32::from(attempt.setting.process == Process::Forked);
         campaign.peak_memory_bytes = campaign.peak_memory_bytes.max(attempt.peak_memory_bytes);
         notes.into_iter().for_each(|note| campaign.note(note));
         if !attempt.outcome.observed() {
-            campaign.reason.get_or_insert_with(|| attempt.message.clone());
+            campaign.reason.get_or_insert_with(|| attempt.message().into());
         }
         // One attempt's list, since temporary names would pile up for ever.
         if left_behind.len().min(MOST_LEFT_BEHIND) > campaign.left_behind.len() {
@@ -47,7 +47,7 @@ impl<'a> Ledger<'a> {
             campaign.left_behind.sort();
             campaign.left_behind.truncate(MOST_LEFT_BEHIND);
         }
-        let kind = (attempt.outcome, attempt.signature.clone().filter(|_| self.logs.len() < MOST_KINDS));
+        let kind = (attempt.outcome, attempt.signature().map(String::from).filter(|_| self.logs.len() < MOST_KINDS));
         let logs = self.logs.entry(kind).or_default();
         *logs += 1;
         if *logs > if attempt.outcome == Outcome::Pass { 1 } else { LOGS_PER_KIND } {

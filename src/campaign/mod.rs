@@ -15,7 +15,7 @@ pub use worker::left_behind;
 use crate::config::RunnerSettings;
 use crate::git::{Repo, Snapshot};
 use crate::model::time::now;
-use crate::model::{Campaign, Isolation, Network, Setting, Stop};
+use crate::model::{Campaign, Inputs, Isolation, Network, Setting, Stop};
 use crate::runner::{BuildFailure, Builder, Runner, Target};
 use crate::sandbox::{Cancel, Limits, Sandbox, SandboxFactory};
 use crate::store::{CampaignId, Store};
@@ -45,8 +45,8 @@ struct Bench<'a> {
 }
 
 /// The digest of what a test runs against: the tree, and how it is run.
-pub fn inputs(tree: &str, settings: &RunnerSettings) -> String {
-    blake3::hash(format!("{tree}\n{}", settings.digest()).as_bytes()).to_hex()[..32].to_owned()
+pub fn inputs(tree: &str, settings: &RunnerSettings) -> Inputs {
+    Inputs::of_tree(tree, &settings.digest())
 }
 
 /// Runs a campaign to its end. An error means that it could not be stored or was refused.

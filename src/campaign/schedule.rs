@@ -83,7 +83,7 @@ impl Schedule {
 
     /// Takes a result, and returns those that count from now on.
     pub fn admit(&mut self, mut finished: Finished) -> Vec<Finished> {
-        let Setting { isolation, network, process, .. } = finished.attempt.conditions;
+        let Setting { isolation, network, process, .. } = finished.attempt.setting;
         let went_wrong = finished.attempt.outcome != Outcome::Pass;
         if let Some(why) = finished.cannot_fork.take() {
             self.fork.refuse();
@@ -110,18 +110,18 @@ impl Schedule {
             return Vec::new();
         }
         if finished.attempt.outcome.failed()
-            && (finished.overlapped || (finished.in_parallel && collided(&finished.attempt.message)))
+            && (finished.overlapped || (finished.in_parallel && collided(finished.attempt.message())))
         {
             (self.overlap, self.serial) = (false, true);
             self.notes.push(format!(
                 "An attempt failed while others may have held its port or file, so it was set aside and the rest ran one at a time: {}",
-                finished.attempt.message
+                finished.attempt.message()
             ));
             return Vec::new();
         }
         let mut counted = Vec::new();
         for finished in self.network.admit(finished, network == Network::Private) {
-            let forked = process == Process::Forked && finished.attempt.conditions.process == Process::Forked;
+            let forked = process == Process::Forked && finished.attempt.setting.process == Process::Forked;
             counted.extend(self.fork.admit(finished, forked));
         }
         self.set_aside(Shortcut::is_discredited);

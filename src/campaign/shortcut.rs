@@ -21,7 +21,7 @@ pub struct Shortcut {
 }
 
 fn kind(finished: &Finished) -> (Outcome, Option<String>) {
-    (finished.attempt.outcome, finished.attempt.signature.clone())
+    (finished.attempt.outcome, finished.attempt.signature().map(String::from))
 }
 
 impl Shortcut {

@@ -58,19 +58,17 @@ pub struct Worker<'a> {
 impl Finished {
     fn new(conditions: Setting, ran: &JobResult, judged: Judged) -> Self {
         let Judged { outcome, message, failure, output, notes } = judged;
-        let signature = failure.map(|failure| failure.signature);
+        let reason = (failure.is_none() && !message.is_empty()).then_some(message);
         let duration_ms = ran.duration.as_secs_f64() * 1000.0;
         Self {
             attempt: Attempt {
-                number: 0,
-                outcome,
-                conditions,
-                ended_at: now(),
+                setting: conditions,
+                failure,
+                reason,
                 duration_ms,
-                message,
-                signature,
                 peak_memory_bytes: ran.peak_memory,
                 output,
+                ..Attempt::new(Default::default(), outcome, now())
             },
             cancelled: ran.ending == Ending::Cancelled,
             new_process: true,

@@ -132,7 +132,7 @@ pub fn quarantine(app: &App, console: &Console, command: Option<&QuarantineComma
         Some(QuarantineCommand::Renew(args)) => (QuarantineChange::Renew, args),
         Some(QuarantineCommand::Release(args)) => (QuarantineChange::Release, args),
         Some(QuarantineCommand::List | QuarantineCommand::Log) | None => {
-            let ward = app.ward()?;
+            let ward = app.quarantine_status()?;
             let text = || match command {
                 Some(QuarantineCommand::Log) => cards::log(&ward),
                 _ => cards::list(console.look, &ward),
@@ -143,7 +143,7 @@ pub fn quarantine(app: &App, console: &Console, command: Option<&QuarantineComma
     let standing = app.decide(deed, &app.find_for(deed, &args.test)?, args.reason.as_deref().unwrap_or_default())?;
     let text =
         || format!("{}\n{}. Commit {}.\n", cards::card(console.look, &standing), deed.done(), config::quarantine::PATH);
-    let ward = app.ward()?;
+    let ward = app.quarantine_status()?;
     console.answer(text, || json::quarantine::Changed::new(deed, &standing, &ward))?;
     Ok(Status::Fine)
 }

@@ -5,7 +5,7 @@ use super::{Lab, Pace, Reach, Seen, scene};
 use crate::campaign::{self, Plan};
 use crate::git::{Repo, Snapshot};
 use crate::model::diagnosis::Trigger;
-use crate::model::{Campaign, Isolation, Network, Outcome, TestId};
+use crate::model::{Campaign, Inputs, Isolation, Network, Outcome, TestId};
 use crate::runner::{self, Abilities, Builder, Target};
 use crate::sandbox::{Cancel, Limits, SandboxFactory};
 use anyhow::Result;
@@ -24,7 +24,7 @@ pub struct RealLab<'a> {
     snapshot: Snapshot,
     /// The source's tests, for a runner that lists none.
     known: Known<'a>,
-    pub inputs: String,
+    pub inputs: Inputs,
     /// The file whose change ended it.
     pub edited: Option<String>,
     began: Instant,

@@ -118,11 +118,11 @@ impl From<&model::Attempt> for Attempt {
         Self {
             number: attempt.number,
             outcome: attempt.outcome.as_str(),
-            conditions: Setting::from(&attempt.conditions),
-            ended_at: attempt.ended_at,
+            conditions: Setting::from(&attempt.setting),
+            ended_at: attempt.at,
             duration_ms: attempt.duration_ms,
-            message: attempt.message.clone(),
-            signature: attempt.signature.clone(),
+            message: attempt.message().into(),
+            signature: attempt.signature().map(Into::into),
             peak_memory_bytes: attempt.peak_memory_bytes,
             output: attempt.output.clone(),
         }

@@ -2,6 +2,7 @@
 
 use super::conditions::Trigger;
 use super::counts::Tally;
+use crate::app::Investigations;
 use crate::model::{Millis, TestId, diagnosis as model};
 use crate::output::diagnosis as wording;
 use serde::Serialize;
@@ -158,6 +159,17 @@ pub struct Replay {
     message: String,
     output: String,
     summary: String,
+    /// Whether it ran on other inputs than today's. Only a verification from the history has this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stale: Option<bool>,
+}
+
+impl Replay {
+    pub fn of_verification(investigations: &Investigations) -> Option<Self> {
+        let replay = Self::from(investigations.verification.as_ref()?);
+        let summary = wording::verification_line(investigations)?.text;
+        Some(Self { summary, stale: Some(investigations.verification_is_stale), ..replay })
+    }
 }
 
 impl From<&model::Replay> for Replay {
@@ -176,6 +188,7 @@ impl From<&model::Replay> for Replay {
             message: replay.message.clone(),
             output: replay.output.clone(),
             summary: wording::replay_line(replay).text,
+            stale: None,
         }
     }
 }

@@ -5,7 +5,7 @@ use super::counts::{Rate, Tally};
 use super::diagnosis::{Diagnosis, Replay};
 use super::reports::Origin;
 use crate::app::{HistoryLookup, TestHistory};
-use crate::model::{self, Lang, Millis, Sighting};
+use crate::model::{self, Lang, Millis};
 use crate::output;
 use serde::Serialize;
 
@@ -57,6 +57,7 @@ struct Test {
     passed_in_company: Option<&'static str>,
     diagnosis: Option<Diagnosis>,
     verification: Option<Replay>,
+    trigger: Option<KnownTrigger>,
     campaigns: Vec<PastCampaign>,
     /// Present only when a test was named.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -64,7 +65,7 @@ struct Test {
 }
 
 impl Test {
-    fn new(lang: Lang, test: &TestHistory, timeline: Option<&[Sighting]>) -> Self {
+    fn new(lang: Lang, test: &TestHistory, timeline: Option<&[model::Attempt]>) -> Self {
         let standing = test.standing.as_ref();
         let reported = test.reported.as_ref();
         let campaigns = test
@@ -84,16 +85,41 @@ impl Test {
             proof: test.proof().iter().map(Attempt::from).collect(),
             signatures: test.failures.iter().map(FailureGroup::from).collect(),
             final_status: reported.and_then(|summary| summary.status.clone()),
-            branches: reported.map(|summary| summary.branches.clone()).unwrap_or_default(),
+            branches: reported.map(|summary| summary.branches.iter().cloned().collect()).unwrap_or_default(),
             last_run_at: test.last_at,
             verdict: standing.map(|past| past.campaign.verdict().as_str()),
             summary: standing.map(|past| lang.headline(&past.campaign)),
             stale: standing.map(|past| past.stale),
             passed_in_company: test.passed_in.map(|company| company.as_str()),
-            diagnosis: test.inquiries.diagnosis.as_ref().map(Diagnosis::from),
-            verification: test.inquiries.verification.as_ref().map(Replay::from),
+            diagnosis: test.investigations.diagnosis.as_ref().map(Diagnosis::from),
+            verification: Replay::of_verification(&test.investigations),
+            trigger: test.investigations.trigger.as_ref().map(KnownTrigger::from),
             campaigns: campaigns.collect(),
             attempts: timeline.map(|attempts| attempts.iter().map(Attempt::from).collect()),
+        }
+    }
+}
+
+/// The best way to make a test fail that a diagnosis or `provoke` has found.
+#[derive(Serialize)]
+struct KnownTrigger {
+    /// The options that make `flakelab provoke` apply its conditions.
+    options: Vec<String>,
+    #[serde(flatten)]
+    tally: Tally,
+    at: Millis,
+    signature: String,
+    message: String,
+}
+
+impl From<&model::KnownTrigger> for KnownTrigger {
+    fn from(trigger: &model::KnownTrigger) -> Self {
+        Self {
+            options: trigger.conditions.options(),
+            tally: trigger.tally.into(),
+            at: trigger.at,
+            signature: trigger.signature.clone(),
+            message: trigger.message.clone(),
         }
     }
 }
@@ -124,22 +150,21 @@ struct Attempt {
     origin: Origin,
 }
 
-impl From<&Sighting> for Attempt {
-    fn from(sighting: &Sighting) -> Self {
-        let attempt = &sighting.attempt;
+impl From<&model::Attempt> for Attempt {
+    fn from(attempt: &model::Attempt) -> Self {
         Self {
             at: attempt.at,
-            attempt: attempt.attempt,
+            attempt: attempt.number,
             outcome: attempt.outcome.as_str(),
             execution: attempt.execution.as_str(),
             duration_ms: attempt.duration_ms,
-            inputs: attempt.inputs.clone(),
+            inputs: attempt.inputs.as_ref().map(ToString::to_string),
             variant: attempt.variant.clone(),
             status: attempt.status.clone(),
-            message: attempt.message.clone(),
-            signature: attempt.signature.clone(),
+            message: attempt.message().into(),
+            signature: attempt.signature().map(Into::into),
             peak_memory_bytes: attempt.peak_memory_bytes,
-            origin: Origin::from(sighting.origin.as_ref()),
+            origin: Origin::from(attempt.origin.as_ref()),
         }
     }
 }

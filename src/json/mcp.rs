@@ -21,10 +21,10 @@ impl From<&History> for Diagnoses {
     fn from(history: &History) -> Self {
         let mut diagnoses = Vec::new();
         for test in &history.tests {
-            if let Some(diagnosis) = &test.inquiries.diagnosis {
+            if let Some(diagnosis) = &test.investigations.diagnosis {
                 diagnoses.push(StoredDiagnosis {
                     diagnosis: Diagnosis::from(diagnosis),
-                    verification: test.inquiries.verification.as_ref().map(Replay::from),
+                    verification: Replay::of_verification(&test.investigations),
                 });
             }
         }

@@ -77,8 +77,8 @@ impl From<&QuarantineRow> for Test {
             summary: readiness.to_string(),
             expired: row.is_expired,
             gone: row.is_gone,
-            cause: row.inquiries.diagnosis.as_ref().map(|diagnosis| diagnosis.cause.as_str()),
-            verification: row.inquiries.verification.as_ref().map(Replay::from),
+            cause: row.investigations.diagnosis.as_ref().map(|diagnosis| diagnosis.cause.as_str()),
+            verification: Replay::of_verification(&row.investigations),
             always_fails: readiness.always_fails,
         }
     }

@@ -204,15 +204,16 @@ struct Attempt {
     output: String,
 }
 
-impl From<&model::Try> for Attempt {
-    fn from(attempt: &model::Try) -> Self {
+impl From<&model::RunAttempt> for Attempt {
+    fn from(run_attempt: &model::RunAttempt) -> Self {
+        let attempt = &run_attempt.attempt;
         Self {
             outcome: attempt.outcome.as_str(),
-            part: attempt.part,
+            part: run_attempt.part,
             duration_ms: attempt.duration_ms,
-            message: attempt.message.clone(),
-            signature: attempt.signature.clone(),
-            output: attempt.output.clone(),
+            message: attempt.message().into(),
+            signature: attempt.signature().map(Into::into),
+            output: if attempt.outcome.failed() { attempt.output.clone() } else { String::new() },
         }
     }
 }

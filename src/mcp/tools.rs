@@ -150,7 +150,7 @@ fn diagnoses(app: &App, arguments: &Arguments) -> Result<Page> {
 }
 
 fn quarantine(app: &App, arguments: &Arguments) -> Result<Page> {
-    let status = app.ward()?;
+    let status = app.quarantine_status()?;
     arguments.window().page(json::quarantine::Quarantine::from(&status), "tests")
 }
 

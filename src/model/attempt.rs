@@ -1,98 +1,93 @@
-use super::{Millis, string_enum};
-use serde::{Deserialize, Serialize};
+//! One execution of one test, whatever started it.
 
-string_enum! {
-    /// How one execution of one test ended.
-    Outcome {
-        Pass = "pass",
-        Fail = "fail",
-        /// Seen to start, then hung.
-        Timeout = "timeout",
-        /// Seen to start, then died.
-        Fatal = "fatal",
-        Skip = "skip",
-        InfraFailure = "infra_failure",
-        Unknown = "unknown",
-    }
-}
+use super::{Conditions, Execution, Failure, FailureKind, Inputs, Millis, Origin, Outcome, Setting, Source, TestId};
+use super::{failure, signature};
+use std::sync::Arc;
 
-impl Outcome {
-    pub fn failed(self) -> bool {
-        matches!(self, Self::Fail | Self::Timeout | Self::Fatal)
-    }
-
-    /// Whether the attempt says anything about the test.
-    pub fn observed(self) -> bool {
-        self == Self::Pass || self.failed()
-    }
-}
-
-string_enum! {
-    /// The tests that run in the same process as the one being judged.
-    #[derive(Default)]
-    Company {
-        #[default]
-        Alone = "alone",
-        File = "file",
-        Suite = "suite",
-        Shuffled = "shuffled",
-    }
-}
-
-string_enum! {
-    /// How attempts are kept apart from each other and from the user's files.
-    #[derive(Default)]
-    Isolation {
-        Namespace = "namespace",
-        #[default]
-        Copy = "copy",
-    }
-}
-
-string_enum! {
-    #[derive(Default)]
-    Network {
-        #[default]
-        Host = "host",
-        /// A loopback interface and nothing else.
-        Private = "private",
-    }
-}
-
-string_enum! {
-    #[derive(Default)]
-    Process {
-        #[default]
-        Fresh = "fresh",
-        /// Forked from a parent that had already loaded the test.
-        Forked = "forked",
-    }
-}
-
-/// What was chosen on purpose for an attempt.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Setting {
-    pub company: Company,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub shuffle_seed: Option<u32>,
-    pub isolation: Isolation,
-    pub network: Network,
-    pub process: Process,
-}
-
-/// One execution of one test. Never changed once stored.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+/// One execution of one test. It never changes once it is stored.
+///
+/// Build one with [`Attempt::new`] and fill in the fields that are known.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Attempt {
+    pub test: TestId,
+    pub source: Source,
+    /// Which attempt at this test it was within its source, counted from 1. In a run or a report, higher
+    /// numbers are retries.
     pub number: u32,
+    /// When it ended, or the time that its report gives.
+    pub at: Millis,
+    /// Most reports do not name their inputs. The commit in `origin` then stands for them.
+    pub inputs: Option<Inputs>,
+    /// What was varied on purpose, to provoke a failure.
+    pub conditions: Conditions,
+    pub setting: Setting,
+    /// The browser or project, for a runner that runs each test in several.
+    pub variant: Option<String>,
+    pub execution: Execution,
+    /// The runner's last word on the test, such as Bazel's `FLAKY`.
+    pub status: Option<String>,
     pub outcome: Outcome,
-    pub conditions: Setting,
-    pub ended_at: Millis,
     pub duration_ms: f64,
-    /// The failure in one line, or why nothing was observed.
-    pub message: String,
-    pub signature: Option<String>,
+    /// How it failed, if the outcome is a failure.
+    pub failure: Option<Failure>,
+    /// Why it neither passed nor failed, such as the reason for a skip.
+    pub reason: Option<String>,
     pub peak_memory_bytes: Option<u64>,
-    #[serde(skip)]
+    /// What it printed. This is empty if it was not kept, or was not asked of the store.
     pub output: String,
+    pub origin: Arc<Origin>,
+}
+
+impl Attempt {
+    /// A first attempt, made here under no conditions, of which nothing more is known.
+    pub fn new(test: TestId, outcome: Outcome, at: Millis) -> Self {
+        Self {
+            test,
+            source: Source::default(),
+            number: 1,
+            at,
+            inputs: None,
+            conditions: Conditions::none(),
+            setting: Setting::default(),
+            variant: None,
+            execution: Execution::Local,
+            status: None,
+            outcome,
+            duration_ms: 0.0,
+            failure: None,
+            reason: None,
+            peak_memory_bytes: None,
+            output: String::new(),
+            origin: Origin::unknown(),
+        }
+    }
+
+    /// Takes `message` as its failure or as its reason, whichever the outcome calls for. The failure's frames
+    /// are read from the output, so set that first. A failure without a signature gets one from the message.
+    pub fn explained(mut self, message: String, known_signature: Option<String>) -> Self {
+        let Some(kind) = FailureKind::of(self.outcome) else {
+            self.reason = (!message.is_empty()).then_some(message);
+            return self;
+        };
+        let signature = known_signature.or_else(|| signature::of(self.outcome, "", &message)).unwrap_or_default();
+        self.failure = Some(Failure { kind, message, signature, frames: failure::frames_in(&self.output) });
+        self
+    }
+
+    /// The failure in one line, or why nothing was observed. It is empty for a pass.
+    pub fn message(&self) -> &str {
+        match &self.failure {
+            Some(failure) => &failure.message,
+            None => self.reason.as_deref().unwrap_or_default(),
+        }
+    }
+
+    pub fn signature(&self) -> Option<&str> {
+        self.failure.as_ref().map(|failure| failure.signature.as_str())
+    }
+
+    /// Whether the test really ran, and passed or failed. A result replayed from a cache is no trial.
+    pub fn is_trial(&self) -> bool {
+        self.outcome.observed() && !self.execution.is_replay()
+    }
 }

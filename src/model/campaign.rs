@@ -1,6 +1,10 @@
+//! Repeated attempts at one test.
+
 use super::stats::Rate;
-use super::{Company, Isolation, Millis, Shard, Tally, TestId, Verdict, string_enum};
+use super::{Company, Inputs, Isolation, Millis, Shard, Tally, TestId, Verdict, string_enum};
 use serde::{Deserialize, Serialize};
+
+const MOST_NOTES: usize = 12;
 
 string_enum! {
     /// Why a campaign ended.
@@ -17,16 +21,22 @@ string_enum! {
     }
 }
 
+/// Names a campaign within one store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct CampaignId(pub i64);
+
 /// Repeated attempts at one test on one set of inputs, as far as they have got.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Campaign {
     pub test: TestId,
     pub runner: String,
-    /// The argv as a person would type it, and the folder in which they would.
+    /// The command as a person would type it.
     pub command: Vec<String>,
+    /// The folder in which the command is run.
     pub folder: String,
-    pub inputs: String,
+    /// The inputs of all its attempts. The store gives them the ones that the record has at its end.
+    pub inputs: Inputs,
     pub commit: Option<String>,
     pub branch: Option<String>,
     pub company: Company,
@@ -47,7 +57,7 @@ pub struct Campaign {
     pub forked: u32,
     pub peak_memory_bytes: Option<u64>,
     pub left_behind: Vec<String>,
-    /// Absent while it runs, and if flakelab was killed.
+    /// This is absent while it runs, and if flakelab was killed.
     pub stop: Option<Stop>,
     /// Why nothing was observed, or why it stopped.
     pub reason: Option<String>,
@@ -86,9 +96,10 @@ impl Campaign {
         Some(Rate { estimate: rate.estimate, low: low.min(rate.low), high: high.max(rate.high) })
     }
 
+    /// Adds a note, unless the campaign has it already or has too many.
     pub fn note(&mut self, note: impl Into<String>) {
         let note = note.into();
-        if self.notes.len() < 12 && !self.notes.contains(&note) {
+        if self.notes.len() < MOST_NOTES && !self.notes.contains(&note) {
             self.notes.push(note);
         }
     }

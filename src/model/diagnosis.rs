@@ -1,7 +1,7 @@
 //! Why a test fails: what was varied, what that showed, and whether a fix holds.
 
 use super::time::Moment;
-use super::{Millis, Tally, TestId, string_enum, text};
+use super::{Inputs, InvestigationKind, Millis, Tally, TestId, string_enum, text};
 use serde::{Deserialize, Serialize};
 
 string_enum! {
@@ -156,7 +156,7 @@ pub struct Diagnosis {
     pub test: TestId,
     pub at: Millis,
     pub elapsed_ms: u64,
-    pub inputs: String,
+    pub inputs: Inputs,
     pub commit: Option<String>,
     pub cause: Cause,
     /// The smallest set of tests that pollutes it, or that it needs.
@@ -186,7 +186,7 @@ string_enum! { #[derive(Default)] ReplayResult { Fixed = "fixed", StillFailing =
 pub struct Replay {
     pub test: TestId,
     pub at: Millis,
-    pub inputs: String,
+    pub inputs: Inputs,
     pub trigger: Trigger,
     #[serde(flatten)]
     pub tally: Tally,
@@ -213,6 +213,21 @@ pub enum Investigation {
 }
 
 impl Investigation {
+    pub fn kind(&self) -> InvestigationKind {
+        match self {
+            Self::Diagnosis(_) => InvestigationKind::Diagnosis,
+            Self::Verification(_) => InvestigationKind::Verification,
+            Self::Provocation(_) => InvestigationKind::Provocation,
+        }
+    }
+
+    pub fn inputs(&self) -> &Inputs {
+        match self {
+            Self::Diagnosis(diagnosis) => &diagnosis.inputs,
+            Self::Verification(replay) | Self::Provocation(replay) => &replay.inputs,
+        }
+    }
+
     pub fn subject(&self) -> (&TestId, Millis) {
         match self {
             Self::Diagnosis(it) => (&it.test, it.at),

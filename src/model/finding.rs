@@ -1,3 +1,5 @@
+//! What a scan finds in test code.
+
 use super::{TestId, string_enum};
 use std::ops::Range;
 
@@ -28,7 +30,15 @@ string_enum! {
 
 impl Threshold {
     pub fn is_met_by(self, severity: Severity) -> bool {
-        self == Self::Any || self.as_str().parse().is_ok_and(|least: Severity| severity >= least)
+        let least = match self {
+            Self::Critical => Severity::Critical,
+            Self::High => Severity::High,
+            Self::Medium => Severity::Medium,
+            Self::Low => Severity::Low,
+            Self::Info | Self::Any => Severity::Info,
+            Self::None => return false,
+        };
+        severity >= least
     }
 }
 
@@ -42,10 +52,12 @@ string_enum! {
     }
 }
 
+/// Why a finding is not shown.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Hidden {
+    /// The team has accepted it.
     Baseline,
-    /// By a comment, for this reason.
+    /// A comment suppresses it, and gives this reason.
     Suppressed(String),
 }
 
@@ -58,11 +70,13 @@ pub struct Finding {
     pub message: Option<String>,
     pub file: String,
     pub line: u32,
-    /// The whole source line, and the bytes of it to underline.
+    /// The whole source line.
     pub code: String,
+    /// The bytes of that line to underline.
     pub span: Range<usize>,
-    /// The enclosing test and its innermost name. Helpers and fixtures have neither.
+    /// The enclosing test. Helpers and fixtures have none.
     pub test: Option<TestId>,
+    /// That test's innermost name.
     pub test_name: Option<String>,
     pub fingerprint: String,
     pub hidden: Option<Hidden>,
@@ -71,7 +85,7 @@ pub struct Finding {
 impl Finding {
     /// The first and one-past-last underlined characters, counted from 1.
     pub fn columns(&self) -> Range<usize> {
-        let column = |at: usize| self.code.get(..at).map_or(0, |before| before.chars().count()) + 1;
+        let column = |offset: usize| self.code.get(..offset).map_or(0, |before| before.chars().count()) + 1;
         column(self.span.start)..column(self.span.end)
     }
 }

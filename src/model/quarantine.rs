@@ -1,9 +1,10 @@
-//! The quarantine, and the history by which a test enters and leaves it.
+//! The quarantine's entries and its log, as `.flakelab/quarantine.yml` holds them.
 
 use super::time::Moment;
-use super::{FailureGroup, Millis, Tally, TestId, string_enum};
+use super::{Millis, TestId, string_enum};
 use serde::{Deserialize, Serialize};
 
+/// A test whose known failures the gate tolerates.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Entry {
@@ -13,10 +14,17 @@ pub struct Entry {
     pub added: Moment,
     pub expires: Moment,
     pub evidence: Evidence,
-    /// The only failures that it covers.
+    /// The only failures that the entry covers.
     pub signatures: Vec<KnownFailure>,
 }
 
+impl Entry {
+    pub fn is_expired(&self, now: Millis) -> bool {
+        now >= self.expires.0
+    }
+}
+
+/// The test's record when it entered the quarantine.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Evidence {
@@ -25,19 +33,34 @@ pub struct Evidence {
     pub flip_rate: f64,
 }
 
-/// The message is for the people who review the file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct KnownFailure {
     pub signature: String,
+    /// This is only for the people who review the file.
     pub message: String,
-    /// The parameter or subtest that has it, if not the entry's own test.
+    /// The parameter or subtest that has this failure, if that is not the entry's own test.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub case: Option<TestId>,
 }
 
 string_enum! {
-    QuarantineChange { Add = "add", Renew = "renew", Release = "release" }
+    QuarantineChange {
+        Add = "add",
+        Renew = "renew",
+        Release = "release",
+    }
+}
+
+impl QuarantineChange {
+    /// The word that reports the change once it is made.
+    pub fn done(self) -> &'static str {
+        match self {
+            Self::Add => "Quarantined",
+            Self::Renew => "Renewed",
+            Self::Release => "Released",
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,24 +71,4 @@ pub struct LogEntry {
     pub test: TestId,
     pub by: String,
     pub reason: String,
-}
-
-/// What one run, report or campaign saw of one test on one set of inputs.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Round {
-    pub test: TestId,
-    pub at: Millis,
-    pub inputs: String,
-    pub tally: Tally,
-    pub failures: Vec<FailureGroup>,
-}
-
-impl QuarantineChange {
-    pub fn done(self) -> &'static str {
-        match self {
-            Self::Add => "Quarantined",
-            Self::Renew => "Renewed",
-            Self::Release => "Released",
-        }
-    }
 }

@@ -4,20 +4,25 @@ use super::Outcome;
 use regex::Regex;
 use std::sync::LazyLock;
 
+const SIGNATURE_LENGTH: usize = 32;
+
+/// Matches what differs between two occurrences of one failure.
 static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
-    let temporary = r#"(?:/private)?(?:/tmp|/var/tmp|/var/folders|[A-Z]:\\[^ ]*\\Temp)[/\\][^ \t'":,)]*"#;
+    let temporary_path = r#"(?:/private)?(?:/tmp|/var/tmp|/var/folders|[A-Z]:\\[^ ]*\\Temp)[/\\][^ \t'":,)]*"#;
     let number =
         r"0x[0-9a-fA-F]+|(?-u:\b)[0-9a-fA-F]{8}[0-9a-fA-F-]*(?-u:\b)|-?[0-9][0-9.:]*(?:e[+-]?[0-9]+|[nµum]?s(?-u:\b))?";
-    Regex::new(&format!("{temporary}|{number}")).expect("a valid pattern")
+    Regex::new(&format!("{temporary_path}|{number}")).expect("a valid pattern")
 });
 
-/// `place` is a file, without a line: lines move.
+/// The signature of a failure, or `None` if the outcome is no failure. `place` is a file without a line, since
+/// lines move. Quarantine files hold signatures, so the way in which they are made must not change.
 pub fn of(outcome: Outcome, place: &str, message: &str) -> Option<String> {
-    outcome.failed().then(|| {
-        let masked = |text| VOLATILE.replace_all(text, "#");
-        let text = format!("{outcome}\n{}\n{}", masked(place), masked(message));
-        blake3::hash(text.as_bytes()).to_hex()[..32].to_owned()
-    })
+    if !outcome.failed() {
+        return None;
+    }
+    let masked = |text| VOLATILE.replace_all(text, "#");
+    let text = format!("{outcome}\n{}\n{}", masked(place), masked(message));
+    Some(blake3::hash(text.as_bytes()).to_hex()[..SIGNATURE_LENGTH].to_owned())
 }
 
 #[cfg(test)]

@@ -1,21 +1,37 @@
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TokenKind {
-    Plain,
-    Keyword,
-    Text,
-    Number,
-    Comment,
+//! What an attempt was made for, and where the history keeps it.
+
+use super::string_enum;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum SourceKind {
+    /// Repeated attempts at one test, by `rerun`.
+    #[default]
+    Campaign,
+    /// An attempt by `diagnose`, `verify` or `provoke`. It is no part of the test's failure rate.
+    Experiment(InvestigationKind),
+    /// A whole suite, by `run`.
+    Run,
+    /// A report that another tool wrote.
+    Report,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Token {
-    pub kind: TokenKind,
-    pub text: String,
+string_enum! {
+    InvestigationKind {
+        Diagnosis = "diagnosis",
+        Verification = "verification",
+        Provocation = "provocation",
+    }
 }
 
-/// A stretch of a file, split for highlighting.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct SourceExcerpt {
-    pub first_line: u32,
-    pub lines: Vec<Vec<Token>>,
+/// Names one campaign, investigation, run or report within one store. The default names none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SourceId(pub i64);
+
+/// Where a stored attempt is kept. The store fills it in, so a new attempt can leave it at its default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Source {
+    pub kind: SourceKind,
+    pub id: SourceId,
+    /// The attempt's place among all those of its source, counted from 1.
+    pub position: u32,
 }

@@ -1,11 +1,18 @@
 //! How much a count of failures proves: exact binomial (Clopper-Pearson) bounds at 95%.
 
-use serde::Serialize;
 use statrs::function::beta::beta_reg;
 
+/// The chance that a true rate lies outside its bounds.
 const ALPHA: f64 = 0.05;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+/// The same confidence in standard deviations of a normal distribution.
+const Z_SCORE: f64 = 1.96;
+
+/// Each halves the range, so these give about twelve decimal places.
+const BISECTION_STEPS: usize = 40;
+
+/// A failure rate, and the bounds within which the true one lies.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Rate {
     pub estimate: f64,
     pub low: f64,
@@ -13,47 +20,63 @@ pub struct Rate {
 }
 
 impl Rate {
-    /// With no failures, or nothing but failures, only one side is open, so that side gets all of the 5%.
     pub fn of(fails: u32, trials: u32) -> Option<Self> {
         if trials == 0 || fails > trials {
             return None;
         }
-        let (k, n) = (f64::from(fails), f64::from(trials));
-        let edge = ALPHA.powf(1.0 / n);
-        let (low, high) = match fails {
-            0 => (0.0, 1.0 - edge),
-            _ if fails == trials => (edge, 1.0),
-            _ => (beta_quantile(ALPHA / 2.0, k, n - k + 1.0), beta_quantile(1.0 - ALPHA / 2.0, k + 1.0, n - k)),
-        };
-        Some(Self { estimate: k / n, low, high })
+        let estimate = f64::from(fails) / f64::from(trials);
+        // With no failures, or nothing but failures, only one side is open, so that side gets all of the 5%.
+        let edge = ALPHA.powf(1.0 / f64::from(trials));
+        if fails == 0 {
+            return Some(Self { estimate, low: 0.0, high: 1.0 - edge });
+        }
+        if fails == trials {
+            return Some(Self { estimate, low: edge, high: 1.0 });
+        }
+        let passes = f64::from(trials - fails);
+        let fails = f64::from(fails);
+        let low = beta_quantile(ALPHA / 2.0, fails, passes + 1.0);
+        let high = beta_quantile(1.0 - ALPHA / 2.0, fails + 1.0, passes);
+        Some(Self { estimate, low, high })
     }
 }
 
-/// Bisection always ends, where Newton's method can wander for very lopsided shapes.
-fn beta_quantile(p: f64, a: f64, b: f64) -> f64 {
-    let (mut low, mut high) = (0.0, 1.0);
-    for _ in 0..40 {
+/// Uses bisection, which always ends. Newton's method can wander for very lopsided shapes.
+fn beta_quantile(probability: f64, alpha: f64, beta: f64) -> f64 {
+    let mut low = 0.0;
+    let mut high = 1.0;
+    for _ in 0..BISECTION_STEPS {
         let middle = f64::midpoint(low, high);
-        if beta_reg(a, b, middle) < p { low = middle } else { high = middle }
+        if beta_reg(alpha, beta, middle) < probability {
+            low = middle;
+        } else {
+            high = middle;
+        }
     }
     f64::midpoint(low, high)
 }
 
-/// Wilson's lower bound: near the exact one, and quick enough to rank thousands of tests by.
+/// Wilson's lower bound, which is near the exact one and quick enough to rank thousands of tests by.
 pub fn rough_low(fails: u32, trials: u32) -> f64 {
-    let (k, n, z) = (f64::from(fails), f64::from(trials.max(1)), 1.96);
-    (k + z * z / 2.0 - z * (k * (n - k) / n + z * z / 4.0).sqrt()) / (n + z * z)
+    let fails = f64::from(fails);
+    let trials = f64::from(trials.max(1));
+    let z_squared = Z_SCORE * Z_SCORE;
+    let centre = fails + z_squared / 2.0;
+    let spread = Z_SCORE * (fails * (trials - fails) / trials + z_squared / 4.0).sqrt();
+    (centre - spread) / (trials + z_squared)
 }
 
 /// The passes in a row that rule out, at 95%, a failure rate of `rate` or more.
 pub fn passes_to_rule_out(rate: f64) -> u32 {
-    ((ALPHA.ln() / (1.0 - rate).ln()).ceil() as u32).max(1)
+    let passes = (ALPHA.ln() / (1.0 - rate).ln()).ceil() as u32;
+    passes.max(1)
 }
 
-/// Changes between neighbouring results, divided by the number of neighbours.
+/// The share of neighbouring results that differ.
 pub fn flip_rate(failed: &[bool]) -> f64 {
-    let changes = failed.windows(2).filter(|pair| pair[0] != pair[1]).count();
-    changes as f64 / failed.len().saturating_sub(1).max(1) as f64
+    let flips = failed.windows(2).filter(|pair| pair[0] != pair[1]).count();
+    let neighbours = failed.len().saturating_sub(1).max(1);
+    flips as f64 / neighbours as f64
 }
 
 #[cfg(test)]
@@ -71,11 +94,12 @@ mod tests {
 
     #[test]
     fn intervals_hold_the_estimate_and_mirror() {
-        let mut rng = fastrand::Rng::with_seed(1);
+        let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..300 {
-            let trials = 1 + rng.u32(..10u32.pow(rng.clone().u32(1..6)));
-            let fails = rng.u32(..=trials);
-            let (rate, mirror) = (Rate::of(fails, trials).unwrap(), Rate::of(trials - fails, trials).unwrap());
+            let trials = 1 + random.u32(..10u32.pow(random.clone().u32(1..6)));
+            let fails = random.u32(..=trials);
+            let rate = Rate::of(fails, trials).unwrap();
+            let mirror = Rate::of(trials - fails, trials).unwrap();
             assert!(0.0 <= rate.low && rate.low <= rate.estimate && rate.estimate <= rate.high && rate.high <= 1.0);
             assert!((rate.low + mirror.high - 1.0).abs() < 1e-5, "{fails}/{trials}");
         }
@@ -83,10 +107,10 @@ mod tests {
 
     #[test]
     fn intervals_cover_the_true_rate() {
-        let mut rng = fastrand::Rng::with_seed(2);
+        let mut random = fastrand::Rng::with_seed(2);
         let covered = (0..1000).filter(|_| {
-            let truth = rng.f64();
-            let rate = Rate::of((0..40).filter(|_| rng.f64() < truth).count() as u32, 40).unwrap();
+            let truth = random.f64();
+            let rate = Rate::of((0..40).filter(|_| random.f64() < truth).count() as u32, 40).unwrap();
             (rate.low..=rate.high).contains(&truth)
         });
         assert!(covered.count() >= 950);

@@ -29,7 +29,7 @@ macro_rules! string_enum {
             type Err = String;
 
             fn from_str(word: &str) -> Result<Self, String> {
-                let known = Self::ALL.iter().copied().find(|it| it.as_str().eq_ignore_ascii_case(word));
+                let known = Self::ALL.iter().copied().find(|variant| variant.as_str().eq_ignore_ascii_case(word));
                 known.ok_or_else(|| format!("`{word}` is not one of {}", [$($word),+].join(", ")))
             }
         }

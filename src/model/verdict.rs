@@ -1,11 +1,18 @@
-use super::{Outcome, stats, string_enum};
+//! From counts of attempts to what they show.
+
+use super::{Attempt, Outcome, stats, string_enum};
 use serde::{Deserialize, Serialize};
 
 string_enum! {
+    /// What attempts on the same inputs and under the same conditions show.
     Verdict {
+        /// It has passed and failed.
         Flaky = "flaky",
+        /// It has only failed.
         RealFailure = "real_failure",
+        /// It has only passed, so no failure was reproduced.
         Transient = "transient",
+        /// It has no result.
         Inconclusive = "inconclusive",
     }
 }
@@ -42,7 +49,21 @@ impl std::ops::Add for Tally {
     }
 }
 
+impl std::iter::Sum for Tally {
+    fn sum<Tallies: Iterator<Item = Self>>(tallies: Tallies) -> Self {
+        tallies.fold(Self::default(), |sum, tally| sum + tally)
+    }
+}
+
 impl Tally {
+    pub fn of<'a>(attempts: impl IntoIterator<Item = &'a Attempt>) -> Self {
+        let mut tally = Self::default();
+        for attempt in attempts {
+            tally.count(attempt.outcome, 1);
+        }
+        tally
+    }
+
     pub fn count(&mut self, outcome: Outcome, count: u32) {
         match outcome {
             Outcome::Pass => self.passes += count,
@@ -55,6 +76,7 @@ impl Tally {
         self.passes + self.fails
     }
 
+    /// All attempts, with those that showed nothing.
     pub fn runs(self) -> u32 {
         self.observed() + self.errors
     }
@@ -79,7 +101,9 @@ mod tests {
 
     fn verdict(outcomes: &[Outcome]) -> Verdict {
         let mut tally = Tally::default();
-        outcomes.iter().for_each(|&outcome| tally.count(outcome, 1));
+        for &outcome in outcomes {
+            tally.count(outcome, 1);
+        }
         tally.verdict()
     }
 

@@ -2,6 +2,7 @@
 
 use super::markdown::{block, escape};
 use super::{Fact, Lang, Look, Tone, Toned, phrases};
+use crate::app::Investigations;
 use crate::model::diagnosis::{Cause, Diagnosis, Experiment, ExperimentResult, Replay, ReplayResult};
 use crate::model::{Tally, text};
 
@@ -257,4 +258,22 @@ pub fn replay(look: Look, it: &Replay) -> String {
 
 pub fn replay_json(replay: &Replay) -> crate::json::diagnosis::Replay {
     replay.into()
+}
+
+/// A test's stored verification, which says so if the inputs have changed since.
+pub fn verification_line(investigations: &Investigations) -> Option<Toned> {
+    let line = replay_line(investigations.verification.as_ref()?);
+    if investigations.verification_is_stale {
+        return Some(Toned::new(Tone::Quiet, format!("◌ stale, since the inputs have changed: {}", line.text)));
+    }
+    Some(line)
+}
+
+/// How `provoke` made a test fail, if that is its best known trigger.
+pub fn provoked_line(investigations: &Investigations) -> Option<String> {
+    let trigger = investigations.trigger.as_ref()?;
+    if investigations.diagnosis.as_ref().is_some_and(|diagnosis| diagnosis.at == trigger.at) {
+        return None;
+    }
+    Some(text::one_line(&format!("provoked: {} {}: {}", ratio(trigger.tally), trigger.conditions, trigger.message)))
 }

@@ -3,34 +3,30 @@
 use super::phrases::duration;
 use super::{Look, Tone, Toned, marks, phrases, verdict};
 use crate::app::{History, Investigations, TestHistory};
-use crate::model::diagnosis::ReplayResult;
+use crate::model::diagnosis::Diagnosis;
 use crate::model::stats::Rate;
-use crate::model::{Campaign, Lang, Millis, Sighting, text};
+use crate::model::{Attempt, Campaign, Lang, Millis, text};
 
 const TIMELINE: usize = 60;
 
 /// A cause or a proven fix comes first. Then a verdict on today's inputs that is red; then the signal.
 pub fn badge(lang: Lang, test: &TestHistory) -> Toned {
-    let Investigations { diagnosis, verification } = &test.inquiries;
-    let fixed_at = verification.as_ref().filter(|it| it.result == ReplayResult::Fixed).map(|it| it.at);
-    let fails_since = |at| {
-        test.campaigns.iter().any(|it| it.campaign.started_at > at && it.campaign.tally.fails > 0)
-            || test.reported.iter().flat_map(|it| &it.runs).any(|&(then, failed)| failed && then > at)
-    };
-    match (
-        fixed_at,
-        diagnosis
-            .as_ref()
-            .filter(|it| it.proof.as_ref().is_some_and(|proof| proof.control.is_some()) || test.total.runs() == 0),
-    ) {
-        (Some(at), _) if !fails_since(at) => return Toned::new(Tone::Good, "✓ fixed"),
-        (None, Some(it)) => {
-            return Toned::new(
-                super::diagnosis::tone(it),
-                format!("{} {}", if it.proof.is_some() { "≈" } else { "✓" }, it.cause),
-            );
+    let Investigations { diagnosis, trigger, .. } = &test.investigations;
+    if test.lasting_fix().is_some() {
+        return Toned::new(Tone::Good, "✓ fixed");
+    }
+    // A cause that was fixed does not explain the failures that have come since.
+    if test.investigations.proven_fix().is_none() {
+        let has_run = test.total.runs() > 0;
+        let is_proven = |found: &Diagnosis| found.proof.as_ref().is_some_and(|proof| proof.control.is_some());
+        match diagnosis {
+            Some(found) if is_proven(found) || (!has_run && (found.proof.is_some() || trigger.is_none())) => {
+                let mark = if found.proof.is_some() { "≈" } else { "✓" };
+                return Toned::new(super::diagnosis::tone(found), format!("{mark} {}", found.cause));
+            }
+            _ if trigger.is_some() && test.total.fails == 0 => return Toned::new(Tone::Bad, "≈ provoked"),
+            _ => {}
         }
-        _ => {}
     }
     match (&test.standing, test.reported.as_ref().and_then(|it| it.signal), test.total) {
         (Some(past), signal, _) if signal.is_none() || (!past.stale && past.campaign.tally.fails > 0) => {
@@ -54,18 +50,22 @@ pub fn signal(lang: Lang, test: &TestHistory) -> Option<Toned> {
     Some(marks::signal(signal).with(text::one_line(&format!("{}: {why}", lang.text(&format!("signal.{signal}"))))))
 }
 
-pub fn attempt_line(it: &Sighting, now: Millis) -> String {
-    let (attempt, origin) = (&it.attempt, &it.origin);
+pub fn attempt_line(attempt: &Attempt, now: Millis) -> String {
+    let origin = &attempt.origin;
     let facts = [
-        origin.commit.as_ref().or(attempt.inputs.as_ref()).map(|inputs| format!("{inputs:.8}")),
+        origin
+            .commit
+            .as_deref()
+            .or(attempt.inputs.as_ref().map(|inputs| inputs.as_str()))
+            .map(|inputs| format!("{inputs:.8}")),
         origin.branch.clone(),
         origin.job.clone(),
         origin.platform.clone(),
         attempt.variant.clone(),
-        (attempt.attempt > 1).then(|| format!("try {}", attempt.attempt)),
+        (attempt.number > 1).then(|| format!("try {}", attempt.number)),
         attempt.execution.is_remote().then(|| "remote".into()),
         attempt.execution.is_replay().then(|| "cached".into()),
-        Some(attempt.message.clone()).filter(|message| !message.is_empty()),
+        Some(attempt.message().to_owned()).filter(|message| !message.is_empty()),
     ];
     let (mark, facts) =
         (marks::outcome(attempt.outcome).symbol, facts.into_iter().flatten().collect::<Vec<_>>().join("  "));
@@ -129,7 +129,7 @@ pub fn table(look: Look, history: &History, now: Millis) -> String {
 }
 
 /// All that is known of one test, newest first.
-pub fn timeline(look: Look, test: &TestHistory, sightings: &[Sighting], now: Millis) -> String {
+pub fn timeline(look: Look, test: &TestHistory, sightings: &[Attempt], now: Millis) -> String {
     let mut lines = vec![look.paint(Tone::Strong, &text::one_line(test.id.as_str())), totals(look.lang, test)];
     let mut section = |title: String, body: Vec<String>| {
         if !body.is_empty() {
@@ -145,13 +145,16 @@ pub fn timeline(look: Look, test: &TestHistory, sightings: &[Sighting], now: Mil
             + if past.stale { " (stale: the inputs have changed since)" } else { "" };
         section("Verdict".into(), [vec![verdict], look.lang.notes(&past.campaign, test.passed_in)].concat());
     }
-    let cause = test.inquiries.diagnosis.iter().flat_map(|it| {
+    let cause = test.investigations.diagnosis.iter().flat_map(|it| {
         let facts = super::diagnosis::facts(it).into_iter().map(|fact| format!("{}: {}", fact.label, fact.text));
         [format!("{}: {}", it.cause, super::diagnosis::sentence(it))].into_iter().chain(facts)
     });
     section(
         "Cause".into(),
-        cause.chain(test.inquiries.verification.iter().map(|it| super::diagnosis::replay_line(it).text)).collect(),
+        cause
+            .chain(super::diagnosis::provoked_line(&test.investigations))
+            .chain(super::diagnosis::verification_line(&test.investigations).map(|line| line.text))
+            .collect(),
     );
     section(
         "Signal".into(),
@@ -170,7 +173,6 @@ pub fn timeline(look: Look, test: &TestHistory, sightings: &[Sighting], now: Mil
     );
     let mut durations: Vec<f64> = sightings
         .iter()
-        .map(|it| &it.attempt)
         .filter(|it| it.outcome.observed() && !it.execution.is_replay())
         .map(|it| it.duration_ms)
         .collect();

@@ -2,15 +2,15 @@
 
 use crate::app::RunReport;
 use crate::model::time::Moment;
-use crate::model::{RunTest, Try, text};
+use crate::model::{Attempt, RunTest, text};
 
 /// Text that is safe in XML and HTML, in an element or a quoted attribute.
 pub fn escape(words: &str) -> String {
     quick_xml::escape::escape(text::clean(words).replace(['\u{fffe}', '\u{ffff}'], "")).into()
 }
 
-fn element(tag: &str, attempt: &Try) -> String {
-    let (message, output) = (escape(&attempt.message), escape(&attempt.output));
+fn element(tag: &str, attempt: &Attempt) -> String {
+    let (message, output) = (escape(attempt.message()), escape(&attempt.output));
     let body = if tag == "failure" { output } else { format!("<stackTrace>{output}</stackTrace>") };
     format!("      <{tag} type=\"{}\" message=\"{message}\">{body}</{tag}>\n", attempt.outcome)
 }
@@ -28,7 +28,7 @@ fn case(test: &RunTest) -> String {
             &Some(super::runs::remarks(test).join("; ")).filter(|it| !it.is_empty()).unwrap_or(test.class.to_string()),
         ),
     };
-    let (name, seconds) = (test.name(), test.attempts.iter().map(|it| it.duration_ms).sum::<f64>() / 1000.0);
+    let (name, seconds) = (test.name(), test.each_attempt().map(|it| it.duration_ms).sum::<f64>() / 1000.0);
     let (class, name) = name.split_once("::").unwrap_or(("", &name));
     format!(
         "    <testcase classname=\"{}\" name=\"{}\" time=\"{seconds:.3}\">\n      \

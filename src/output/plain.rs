@@ -33,9 +33,9 @@ pub fn answer(look: Look, answer: &CampaignResult) -> String {
     ];
     lines.extend(look.lang.notes(campaign, answer.passed_in).iter().map(|note| format!("  {note}")));
     if let Some(attempt) = answer.telling.as_ref().filter(|it| it.outcome.failed() || !it.output.trim().is_empty()) {
-        let seed = attempt.conditions.shuffle_seed.map(|seed| format!(", shuffle seed {seed}")).unwrap_or_default();
+        let seed = attempt.setting.shuffle_seed.map(|seed| format!(", shuffle seed {seed}")).unwrap_or_default();
         let heading =
-            format!("Attempt {} ({}{seed}): {}", attempt.number, attempt.outcome, text::one_line(&attempt.message));
+            format!("Attempt {} ({}{seed}): {}", attempt.number, attempt.outcome, text::one_line(attempt.message()));
         lines.extend([String::new(), look.paint(Tone::Strong, &heading)]);
         let output = text::clean(&attempt.output);
         let output: Vec<&str> = output.trim_matches('\n').lines().collect();

@@ -44,11 +44,11 @@ pub fn facts(row: &QuarantineRow) -> Vec<Fact> {
         Fact::new("Since", &format!("{}; {expiry} {}", entry.added.date(), entry.expires.date())),
         Fact::new("Evidence", &row.readiness.to_string()),
     ];
-    if let Some(found) = &row.inquiries.diagnosis {
+    if let Some(found) = &row.investigations.diagnosis {
         facts.push(Fact::new("Cause", &format!("{}: {}", found.cause, diagnosis::evidence(found))));
     }
-    if let Some(verification) = &row.inquiries.verification {
-        facts.push(Fact::new("Verify", &diagnosis::replay_line(verification).text));
+    if let Some(verification) = diagnosis::verification_line(&row.investigations) {
+        facts.push(Fact::new("Verify", &verification.text));
     }
     for failure in &entry.signatures {
         facts.push(Fact::new("Covers", &format!("{:.8}  {}", failure.signature, failure.message)));

@@ -72,8 +72,12 @@ pub fn coverage(run: &Run) -> Option<String> {
 
 /// What there is to say of a test besides its class.
 pub fn remarks(test: &RunTest) -> Vec<String> {
-    let message =
-        test.failures().next().or(test.attempts.last()).map(|it| it.message.clone()).filter(|it| !it.is_empty());
+    let message = test
+        .failures()
+        .next()
+        .or(test.each_attempt().next_back())
+        .map(|it| it.message().to_owned())
+        .filter(|it| !it.is_empty());
     let before =
         test.flaked_before.map(|it| format!("it has flaked before, failing {} of {}", it.fails, it.observed()));
     let message = message.or((test.class == Class::Quarantined).then(|| "passed".into()));
@@ -109,7 +113,7 @@ pub fn report(look: Look, report: &RunReport) -> String {
             let output: Vec<&str> = output.lines().filter(|line| !line.trim().is_empty()).collect();
             let at = output
                 .iter()
-                .position(|line| line.contains(text::fit(&failure.message, 30).trim_end_matches('…')))
+                .position(|line| line.contains(text::fit(failure.message(), 30).trim_end_matches('…')))
                 .unwrap_or(0);
             let shown =
                 output.iter().skip(at.saturating_sub(OUTPUT_LINES / 2)).take(OUTPUT_LINES).filter(|_| output.len() > 1);

@@ -1,26 +1,25 @@
 //! Whether coverage has dropped.
 
-use super::class::forerunners;
 use crate::config::CoverageSettings;
 use crate::model::{Coverage, Run};
 use crate::report::coverage::Lines;
 
-/// Holds a complete run against the mean of the latest complete runs that have coverage.
-pub fn assess(
-    lines: &Lines,
-    run: &Run,
-    newest_first: &[Run],
-    default_branch: &str,
-    settings: CoverageSettings,
-) -> Coverage {
-    let ((lines_covered, lines_total), statements) = (lines.counts(), lines.statements());
-    let (covered, all) = statements.unwrap_or((lines_covered, lines_total));
-    let percent = 100.0 * covered as f64 / all as f64;
-    let earlier = forerunners(run, newest_first, default_branch, |it| it.coverage.is_some());
-    let earlier: Vec<f64> = earlier.iter().filter_map(|it| Some(it.coverage?.percent)).take(settings.window).collect();
-    let trailing =
-        (run.is_complete() && !earlier.is_empty()).then(|| earlier.iter().sum::<f64>() / earlier.len() as f64);
-    // The margin keeps rounding from making a drop of exactly the limit go beyond it.
-    let dropped = trailing.is_some_and(|trailing| trailing - percent > settings.max_drop + 1e-9);
+/// Keeps rounding from making a drop of exactly the limit go beyond it.
+const ROUNDING_MARGIN: f64 = 1e-9;
+
+/// Holds a complete run's coverage against the mean of the `earlier` runs'.
+pub fn assess(lines: &Lines, run: &Run, earlier: &[Run], settings: CoverageSettings) -> Coverage {
+    let (lines_covered, lines_total) = lines.counts();
+    let statements = lines.statements();
+    let (covered, total) = statements.unwrap_or((lines_covered, lines_total));
+    let percent = 100.0 * covered as f64 / total as f64;
+
+    let trailing = if run.is_complete() { mean_percent(earlier) } else { None };
+    let dropped = trailing.is_some_and(|trailing| trailing - percent > settings.max_drop + ROUNDING_MARGIN);
     Coverage { lines_covered, lines_total, statements, percent, trailing, dropped }
+}
+
+fn mean_percent(runs: &[Run]) -> Option<f64> {
+    let percents: Vec<f64> = runs.iter().filter_map(|run| Some(run.coverage?.percent)).collect();
+    (!percents.is_empty()).then(|| percents.iter().sum::<f64>() / percents.len() as f64)
 }

@@ -1,20 +1,28 @@
 //! The gate. This is the only place that decides what a run may get away with.
 
-use super::quarantine::{Cover, cover};
+use super::quarantine::{Cover, Covers};
 use crate::config::GateSettings;
-use crate::model::quarantine::Entry;
-use crate::model::{Class, Extent, Gate, Millis, Outcome, RunTest, Totals, text};
+use crate::model::{Class, Extent, Gate, Outcome, RunAttempt, RunTest, Totals, text};
+use std::collections::HashSet;
 
-/// What the gate makes of one test that failed.
-#[derive(Debug, PartialEq)]
-pub struct Ruling {
-    pub blocks: bool,
-    pub reason: String,
+/// All that can excuse a failure. A flaky past is not among it.
+pub struct Tolerance<'a> {
+    pub quarantine: Covers<'a>,
+    /// The names of the tests that have failed too often on these inputs to be flaking.
+    pub broken: HashSet<String>,
+    pub settings: &'a GateSettings,
 }
 
-/// All that a run does not account for: its sources' gaps, and its own.
+/// What the gate makes of one test that failed.
+enum Ruling {
+    Blocks(&'static str),
+    Tolerated(String),
+}
+
+/// All that a run does not account for: the gaps of its sources, and its own.
 pub fn gaps(extent: &Extent, tests: &[RunTest]) -> Vec<String> {
-    let (totals, mut gaps) = (Totals::of(tests), extent.gaps.clone());
+    let totals = Totals::of(tests);
+    let mut gaps = extent.gaps.clone();
     if let Some(first) = tests.iter().find(|test| test.is_lost()) {
         gaps.push(format!("{} got no result, such as {}", text::count(totals.no_result, "test"), first.name()));
     }
@@ -24,50 +32,72 @@ pub fn gaps(extent: &Extent, tests: &[RunTest]) -> Vec<String> {
     gaps
 }
 
-/// The gate, and a ruling for each test that failed. `tests` have their classes. No past excuses a failure.
-/// `broken` names the tests that have failed too often on these inputs to be flaking.
-pub fn decide(
-    tests: &[RunTest],
-    gaps: &[String],
-    (quarantine, broken): (&[Entry], &[String]),
-    settings: &GateSettings,
-    now: Millis,
-) -> (Gate, Vec<Option<Ruling>>) {
-    let rule = |test: &RunTest| {
-        test.failures().next()?;
-        let is_retried_pass = test.attempts.chunk_by(|one, other| one.part == other.part).all(|attempts| {
-            let first_pass = attempts.iter().position(|it| it.outcome == Outcome::Pass).unwrap_or(0);
-            attempts[first_pass..].iter().all(|it| !it.outcome.failed())
+/// Decides the gate, and sets `blocks` and `reason` on each test that failed. The tests must have their classes.
+pub fn decide(tests: &mut [RunTest], gaps: &[String], tolerance: &Tolerance) -> Gate {
+    for test in tests.iter_mut().filter(|test| test.has_failed()) {
+        let ruling = tolerance.rule_on(test);
+        test.blocks = matches!(ruling, Ruling::Blocks(_));
+        test.reason = Some(match ruling {
+            Ruling::Blocks(reason) => reason.into(),
+            Ruling::Tolerated(reason) => reason,
         });
-        let exemption = settings.exemptions.iter().find(|it| it.test == test.id && is_retried_pass);
-        let (blocks, reason) = match (cover(test, quarantine, now), exemption) {
-            (Cover::Whole, _) if broken.contains(&test.name()) => {
-                (true, "it has stopped passing, which no quarantine covers".into())
+    }
+    if tests.iter().any(|test| test.blocks) {
+        Gate::Red
+    } else if gaps.is_empty() {
+        Gate::Green
+    } else {
+        Gate::Unknown
+    }
+}
+
+impl Tolerance<'_> {
+    /// Whether the test is in the quarantine, and has failed in no way that its entry does not cover.
+    pub fn is_quarantined(&self, test: &RunTest) -> bool {
+        self.quarantine.of(test) == Cover::Whole && !self.broken.contains(&test.name())
+    }
+
+    fn rule_on(&self, test: &RunTest) -> Ruling {
+        let cover = self.quarantine.of(test);
+        if cover == Cover::Whole {
+            return if self.broken.contains(&test.name()) {
+                Ruling::Blocks("it has stopped passing, which no quarantine covers")
+            } else {
+                Ruling::Tolerated("a known failure, in quarantine".into())
+            };
+        }
+
+        let passed_on_retry = passed_on_retry(test);
+        if passed_on_retry {
+            if let Some(exemption) = self.settings.exemptions.iter().find(|exemption| exemption.test == test.id) {
+                return Ruling::Tolerated(format!("passed on a retry, and is exempt until: {}", exemption.remove_when));
             }
-            (Cover::Whole, _) => (false, "a known failure, in quarantine".into()),
-            (_, Some(exemption)) => {
-                (false, format!("passed on a retry, and is exempt until: {}", exemption.remove_when))
+            if self.settings.accept_retried_pass {
+                return Ruling::Tolerated("passed on a retry, which is accepted".into());
             }
-            _ if is_retried_pass && settings.accept_retried_pass => {
-                (false, "passed on a retry, which is accepted".into())
-            }
-            (Cover::NewFailure, _) => (true, "a new kind of failure, which its quarantine does not cover".into()),
-            (Cover::Expired, _) => (true, "its quarantine has expired".into()),
-            _ if test.class == Class::StillFailing && settings.allow_still_failing => {
-                (false, "failed in the baseline too, which is allowed".into())
-            }
-            _ if is_retried_pass => (true, "passed only on a retry".into()),
-            _ => (true, "failed".into()),
-        };
-        Some(Ruling { blocks, reason })
+        }
+
+        if cover == Cover::NewFailure {
+            Ruling::Blocks("a new kind of failure, which its quarantine does not cover")
+        } else if cover == Cover::Expired {
+            Ruling::Blocks("its quarantine has expired")
+        } else if test.class == Class::StillFailing && self.settings.allow_still_failing {
+            Ruling::Tolerated("failed in the baseline too, which is allowed".into())
+        } else if passed_on_retry {
+            Ruling::Blocks("passed only on a retry")
+        } else {
+            Ruling::Blocks("failed")
+        }
+    }
+}
+
+/// Whether, in each report, every failure came before a pass. A pass in another report is no retry.
+fn passed_on_retry(test: &RunTest) -> bool {
+    let ends_well = |part: &[RunAttempt]| {
+        let first_pass = part.iter().position(|entry| entry.attempt.outcome == Outcome::Pass).unwrap_or(0);
+        part[first_pass..].iter().all(|entry| !entry.attempt.outcome.failed())
     };
-    let rulings: Vec<_> = tests.iter().map(rule).collect();
-    let gate = match () {
-        () if rulings.iter().flatten().any(|ruling| ruling.blocks) => Gate::Red,
-        () if gaps.is_empty() => Gate::Green,
-        () => Gate::Unknown,
-    };
-    (gate, rulings)
+    test.attempts.chunk_by(|one, other| one.part == other.part).all(ends_well)
 }
 
 #[cfg(test)]
@@ -75,20 +105,25 @@ mod tests {
     use super::*;
     use crate::config::Config;
     use crate::model::Gate::{Green, Red, Unknown};
-    use crate::model::quarantine::KnownFailure;
+    use crate::model::quarantine::{Entry, KnownFailure};
     use crate::model::time::Moment;
-    use crate::policy::class::tests::test;
+    use crate::model::{Millis, TestId};
+    use crate::policy::samples::run_test;
 
-    /// `a::q` is quarantined for the failure `F`, until the time 10.
-    fn gate(tests: &[RunTest], config: &str, now: Millis) -> Gate {
+    /// The gate when `a::q` is quarantined for the failure `F` until the time 10.
+    fn gate(mut tests: Vec<RunTest>, config: &str, now: Millis) -> Gate {
         let signatures = vec![KnownFailure { signature: "F".into(), message: String::new(), case: None }];
-        let entry = Entry { id: "a::q".to_owned().into(), expires: Moment(10), signatures, ..Entry::default() };
-        decide(tests, &gaps(&Extent::default(), tests), (&[entry], &[]), &Config::parse(config).unwrap().gate, now).0
+        let entries = [Entry { id: TestId::parse("a::q"), expires: Moment(10), signatures, ..Entry::default() }];
+        let config = Config::parse(config).unwrap();
+        let tolerance =
+            Tolerance { quarantine: Covers::new(&entries, now), broken: HashSet::new(), settings: &config.gate };
+        let gaps = gaps(&Extent::default(), &tests);
+        decide(&mut tests, &gaps, &tolerance)
     }
 
     #[test]
     fn a_quarantine_covers_known_failures_until_it_expires() {
-        for (id, letters, now, want) in [
+        for (id, letters, now, expected) in [
             ("a::q", "FF", 9, Green),
             ("a::q", "FP", 9, Green),
             ("a::q[1]", "FP", 9, Red),
@@ -97,7 +132,7 @@ mod tests {
             ("a::q", "P", 10, Green),
             ("a::q2", "F", 9, Red),
         ] {
-            assert_eq!(gate(&[test(id, letters)], "", now), want, "{id} {letters} {now}");
+            assert_eq!(gate(vec![run_test(id, letters)], "", now), expected, "{id} {letters} {now}");
         }
     }
 
@@ -105,32 +140,31 @@ mod tests {
     fn a_retried_pass_needs_the_switch_or_its_own_exemption() {
         let exempt = "gate: {exemptions: [{test: 'a::t', evidence: e, remove_when: w}]}";
         for config in ["gate: {accept_retried_pass: true}", exempt] {
-            assert_eq!(
-                ["FFP", "F", "PF", "FPFP"].map(|it| gate(&[test("a::t", it)], config, 0)),
-                [Green, Red, Red, Red]
-            );
+            for (letters, expected) in [("FFP", Green), ("F", Red), ("PF", Red), ("FPFP", Red)] {
+                assert_eq!(gate(vec![run_test("a::t", letters)], config, 0), expected, "{letters} with {config}");
+            }
         }
-        assert_eq!(gate(&[test("a::t", "FP")], "", 0), Red);
-        assert_eq!(["a::t[1]", "a::t2"].map(|id| gate(&[test(id, "FP")], exempt, 0)), [Red, Red]);
+        assert_eq!(gate(vec![run_test("a::t", "FP")], "", 0), Red);
+        for other_test in ["a::t[1]", "a::t2"] {
+            assert_eq!(gate(vec![run_test(other_test, "FP")], exempt, 0), Red, "{other_test}");
+        }
     }
 
     #[test]
     fn still_failing_passes_only_by_choice() {
-        let of = |class| [RunTest { class, ..test("a::t", "F") }];
+        let failing_as = |class| vec![RunTest { class, ..run_test("a::t", "F") }];
         let allowed = "gate: {allow_still_failing: true}";
-        assert_eq!(gate(&of(Class::StillFailing), "", 0), Red);
-        assert_eq!(
-            [Class::StillFailing, Class::Regression, Class::New].map(|it| gate(&of(it), allowed, 0)),
-            [Green, Red, Red]
-        );
+        assert_eq!(gate(failing_as(Class::StillFailing), "", 0), Red);
+        assert_eq!(gate(failing_as(Class::StillFailing), allowed, 0), Green);
+        assert_eq!(gate(failing_as(Class::Regression), allowed, 0), Red);
+        assert_eq!(gate(failing_as(Class::New), allowed, 0), Red);
     }
 
     #[test]
     fn what_is_absent_is_unknown_unless_something_is_red() {
-        let of = |all: &[&str]| gate(&all.iter().map(|letters| test("a::t", letters)).collect::<Vec<_>>(), "", 0);
-        assert_eq!(
-            [of(&[]), of(&["S"]), of(&["P", "U"]), of(&["P", "S"]), of(&["F", "U"])],
-            [Unknown, Unknown, Unknown, Green, Red]
-        );
+        for (outcomes, expected) in [("", Unknown), ("S", Unknown), ("P U", Unknown), ("P S", Green), ("F U", Red)] {
+            let tests = outcomes.split_whitespace().map(|letters| run_test("a::t", letters)).collect();
+            assert_eq!(gate(tests, "", 0), expected, "{outcomes}");
+        }
     }
 }

@@ -1,7 +1,16 @@
-//! What the facts are taken to mean, as pure functions.
+//! What the facts are taken to mean. Everything here is a pure function, and nothing else has an opinion on what
+//! to tolerate.
 
 pub mod class;
 pub mod coverage;
 pub mod gate;
+pub mod history;
+pub mod investigations;
+pub mod join;
 pub mod quarantine;
-pub mod signal;
+pub mod ranking;
+pub mod rounds;
+#[cfg(test)]
+mod samples;
+mod signal;
+pub mod summary;

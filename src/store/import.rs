@@ -1,215 +1,185 @@
 //! Writes one file's results, wholly or not at all.
 
-use super::Store;
+use super::names::TestKey;
+use super::sources::{self, Kind, NewSource};
+use super::writer::Writer;
+use super::{Store, campaigns, investigations, summaries};
 use crate::model::diagnosis::Investigation;
-use crate::model::{Campaign, Identity, Origin, Reported, RunEnd, Setting, TestId};
-use anyhow::{Context, Result};
-use rusqlite::{OptionalExtension, Transaction, TransactionBehavior, params};
-use std::collections::HashMap;
+use crate::model::{Attempt, Campaign, Identity, InvestigationKind, Origin, RunEnd, SourceId, TestId};
+use anyhow::Result;
+use rusqlite::{OptionalExtension, Params, Transaction, params};
 
-/// Dropping it without `commit` undoes everything.
+/// In kibibytes, which SQLite takes as a negative number. A large file fills many buckets at once.
+const PAGE_CACHE: i64 = -64_000;
+
+/// An import under way. Dropping it without a commit undoes everything.
 pub struct Import<'a> {
-    change: Transaction<'a>,
-    /// Messages with their signatures, once they are stored.
-    notes: HashMap<(String, Option<String>), i64>,
+    store: &'a Store,
+    writer: Writer<'a>,
+    transaction: Transaction<'a>,
+    /// Adding to a report up to this one changes what its tests' summaries were made from.
+    summarised_through: SourceId,
+    added: u64,
+}
+
+/// What became of a file that is one report.
+pub struct FileReport {
+    /// The source that holds its attempts, which is an earlier one if the file was known.
+    pub source: SourceId,
+    /// How many attempts the store did not have yet.
     pub added: u64,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct TestKey(i64);
-
-#[derive(Clone, Copy)]
-pub struct ReportKey(i64);
-
-const MOST_CACHED_NOTES: usize = 20_000;
-
 impl Store {
     pub fn import(&self) -> Result<Import<'_>> {
-        // Rows go in by report and lie by test, so a large import touches pages all over the file.
-        self.with(|db| Ok(db.pragma_update(None, "cache_size", -96_000)?))?;
-        let change = self.with(|_| Ok(Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?))?;
-        Ok(Import { change, notes: HashMap::new(), added: 0 })
+        let begin = || {
+            self.db.pragma_update(None, "cache_size", PAGE_CACHE)?;
+            let transaction = self.begin_change()?;
+            let summarised_through = summaries::summarised_through(&self.db)?;
+            Ok(Import { store: self, writer: Writer::new(&self.db), transaction, summarised_through, added: 0 })
+        };
+        begin().map_err(|error| self.explain(error))
     }
-}
-
-/// The shape of a UUID, from 32 hexadecimal digits.
-fn uuid(hex: &str) -> String {
-    format!("{}-{}-4{}-a{}-{}", &hex[..8], &hex[8..12], &hex[13..16], &hex[17..20], &hex[20..32])
-}
-
-pub fn new_uuid() -> String {
-    uuid(&format!("{:032x}", fastrand::u128(..)))
 }
 
 impl Import<'_> {
-    pub fn name(&self, test: TestKey) -> Result<TestId> {
-        Ok(self
-            .change
-            .prepare_cached("SELECT name FROM tests WHERE id = ?")?
-            .query_row([test.0], |row| row.get::<_, String>(0))?
-            .into())
+    /// Finds or adds a test. One that is known from its source has no identity.
+    pub fn test(&mut self, name: &TestId, identity: Option<&Identity>) -> Result<TestKey> {
+        self.write(|writer| match identity {
+            Some(identity) => writer.reported_test(name, identity),
+            None => writer.test(name),
+        })
     }
 
-    pub fn inquiry(&mut self, uuid: &str, inquiry: &Investigation) -> Result<()> {
-        super::inquiries::insert(&self.change, uuid, inquiry).map(drop)
+    /// The ID under which a test is stored. It is not the name that was given if another test had that already.
+    pub fn name_of(&mut self, test: TestKey) -> Result<TestId> {
+        self.write(|writer| writer.name_of(test))
     }
 
-    pub fn seal(&self, report: ReportKey, seal: &RunEnd) -> Result<()> {
-        self.change
-            .execute("UPDATE reports SET seal = ? WHERE id = ?", params![serde_json::to_string(seal)?, report.0])?;
-        Ok(())
+    /// Finds or adds a report. A file's own report has no UUID until [`Import::commit_file`].
+    pub fn report(&mut self, uuid: Option<&str>, origin: &Origin) -> Result<SourceId> {
+        self.write(|writer| {
+            let origin = Some(serde_json::to_string(origin)?);
+            sources::find_or_insert(writer.db(), &NewSource { uuid, origin, ..NewSource::of(Kind::Report) })
+        })
     }
 
-    fn id(&self, sql: &str, params: impl rusqlite::Params) -> Result<Option<i64>> {
-        Ok(self.change.prepare_cached(sql)?.query_row(params, |row| row.get(0)).optional()?)
+    /// Marks a report as one of our own runs.
+    pub fn end_run(&mut self, report: SourceId, end: &RunEnd) -> Result<()> {
+        self.write(|writer| sources::set_record(writer.db(), report, end))
     }
 
-    /// A test known from its source has no identity. Two identities that read the same get different names.
-    pub fn test(&self, name: &TestId, identity: Option<&Identity>) -> Result<TestKey> {
-        let identity = identity.map(serde_json::to_string).transpose()?;
-        let mut found = match &identity {
-            Some(identity) => self.id("SELECT id FROM tests WHERE identity = ?", [identity])?,
-            None => self.id("SELECT id FROM tests WHERE name = ?", [name.as_str()])?,
-        };
-        let mut names = [name.to_string()].into_iter().chain((2..).map(|count| format!("{name} #{count}")));
-        while let (None, Some(name)) = (found, names.next()) {
-            found = self.id(
-                "INSERT OR IGNORE INTO tests (name, identity) VALUES (?, ?) RETURNING id",
-                params![name, identity],
-            )?;
-        }
-        self.change.prepare_cached("DELETE FROM summaries WHERE test = ?")?.execute([found])?;
-        Ok(TestKey(found.unwrap_or_default()))
-    }
-
-    /// A file's own report has no UUID until `settle`.
-    pub fn report(&self, uuid: Option<&str>, origin: &Origin) -> Result<ReportKey> {
-        let known = self.id("SELECT id FROM reports WHERE uuid = ?", [uuid])?;
-        let new = || {
-            self.id(
-                "INSERT INTO reports (uuid, origin) VALUES (?, ?) RETURNING id",
-                params![uuid, serde_json::to_string(origin)?],
-            )
-        };
-        Ok(ReportKey(known.map_or_else(new, |id| Ok(Some(id)))?.unwrap_or_default()))
-    }
-
-    pub fn add(
-        &mut self,
-        (report, sequence): (ReportKey, u32),
-        test: TestKey,
-        attempt: &Reported,
-        output: &str,
-    ) -> Result<()> {
-        let key = (attempt.message.clone(), attempt.signature.clone());
-        let note = match self.notes.get(&key) {
-            _ if key.0.is_empty() && key.1.is_none() => None,
-            Some(id) => Some(*id),
-            None => {
-                let sql = "INSERT INTO notes (message, signature, output) VALUES (?, ?, ?)
-                           ON CONFLICT DO UPDATE SET message = message RETURNING id";
-                let id = self.id(sql, params![key.0, key.1.as_deref().unwrap_or_default(), output])?;
-                if self.notes.len() == MOST_CACHED_NOTES {
-                    self.notes.clear();
-                }
-                self.notes.extend(id.map(|id| (key, id)));
-                id
+    /// Adds an attempt to the report, and at the position, that its `source` names.
+    pub fn add_to_report(&mut self, test: TestKey, attempt: &Attempt) -> Result<()> {
+        let source = attempt.source;
+        let is_summarised = source.id <= self.summarised_through;
+        let is_new = self.write(|writer| {
+            let is_new = writer.add(Kind::Report, source.id, source.position, test, attempt)?;
+            if is_new && is_summarised {
+                summaries::discard(writer.db(), test)?;
             }
-        };
-        let mut insert = self
-            .change
-            .prepare_cached("INSERT OR IGNORE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
-        let Reported {
-            at,
-            attempt: number,
-            outcome,
-            execution,
-            duration_ms,
-            inputs,
-            variant,
-            status,
-            peak_memory_bytes,
-            ..
-        } = attempt;
-        let (outcome, execution, memory) =
-            (outcome.as_str(), execution.as_str(), peak_memory_bytes.map(u64::cast_signed));
-        self.added += insert.execute(params![
-            test.0,
-            report.0,
-            sequence,
-            at,
-            number,
-            outcome,
-            execution,
-            duration_ms,
-            inputs,
-            variant,
-            status,
-            note,
-            memory
-        ])? as u64;
+            Ok(is_new)
+        })?;
+        self.added += u64::from(is_new);
         Ok(())
     }
 
-    /// An exported campaign's attempt. The campaign's record comes with its first.
-    pub fn add_to_campaign(
-        &mut self,
-        (uuid, number): (&str, u32),
-        record: Option<&Campaign>,
-        conditions: Setting,
-        attempt: &Reported,
-        output: &str,
-    ) -> Result<()> {
-        if let Some(record) = record {
-            super::write::insert_campaign(&self.change, uuid, record)?;
-        }
-        let campaign = self
-            .id("SELECT id FROM campaigns WHERE uuid = ?", [uuid])?
-            .context("an exported campaign lacks its first event")?;
-        let Reported { at, outcome, duration_ms, message, signature, peak_memory_bytes, .. } = attempt.clone();
-        let attempt = crate::model::Attempt {
-            number,
-            outcome,
-            conditions,
-            ended_at: at,
-            duration_ms,
-            message,
-            signature,
-            peak_memory_bytes,
-            output: output.into(),
-        };
-        self.added += super::write::insert_attempt(&self.change, campaign, &attempt)? as u64;
+    /// Finds or adds an exported campaign. Without its record it can only be found.
+    pub fn campaign(&mut self, uuid: &str, record: Option<&Campaign>) -> Result<Option<SourceId>> {
+        self.write(|writer| match record {
+            Some(record) => campaigns::insert(writer, uuid, record).map(Some),
+            None => sources::find(writer.db(), Kind::Campaign, uuid),
+        })
+    }
+
+    /// Adds an attempt to the campaign, and at the position, that its `source` names.
+    pub fn add_to_campaign(&mut self, attempt: &Attempt) -> Result<()> {
+        let is_new = self.write(|writer| add_counted(writer, attempt.source.id, attempt))?;
+        self.added += u64::from(is_new);
         Ok(())
     }
 
-    /// Names a file's report by its content and origin, and commits it unless it is known. The same bytes from
-    /// another commit or job are another run, since some formats hold nothing that differs between runs.
-    pub fn commit_report(self, report: ReportKey, digest: &str, origin: &Origin) -> Result<u64> {
-        let (origin, bare) = (serde_json::to_string(origin)?, serde_json::to_string(&Origin::default())?);
-        let uuid = uuid(&blake3::hash(format!("{digest}{origin}").as_bytes()).to_hex());
-        if self
-            .id(
-                "SELECT id FROM reports WHERE uuid = ?1 OR (digest = ?2 AND ?3)",
-                params![uuid, digest, origin == bare],
-            )?
-            .is_some()
-        {
-            return Ok(0);
-        }
-        // It came in before with no origin, which is now known.
-        if let Some(earlier) = self.id("SELECT id FROM reports WHERE digest = ? AND origin = ?", [digest, &bare])? {
-            self.change.execute("DELETE FROM results WHERE report = ?", [report.0])?;
-            self.change.execute("DELETE FROM reports WHERE id = ?", [report.0])?;
-            self.change
-                .execute("UPDATE reports SET uuid = ?, origin = ? WHERE id = ?", params![uuid, origin, earlier])?;
-            return self.commit().map(|_| 0);
-        }
-        self.change.execute("UPDATE reports SET uuid = ?, digest = ? WHERE id = ?", params![uuid, digest, report.0])?;
-        self.commit()
+    pub fn add_investigation(&mut self, uuid: &str, investigation: &Investigation) -> Result<()> {
+        self.write(|writer| investigations::insert(writer, uuid, investigation).map(drop))
     }
 
+    /// Adds an attempt to the investigation with this UUID. Returns false if there is no such investigation.
+    pub fn add_experiment(&mut self, uuid: &str, attempt: &Attempt) -> Result<bool> {
+        self.write(|writer| {
+            for &kind in InvestigationKind::ALL {
+                if let Some(source) = sources::find(writer.db(), kind.into(), uuid)? {
+                    add_counted(writer, source, attempt)?;
+                    return Ok(true);
+                }
+            }
+            Ok(false)
+        })
+    }
+
+    /// Returns how many attempts the store did not have yet.
     pub fn commit(self) -> Result<u64> {
-        self.change.commit()?;
+        drop(self.writer);
+        self.transaction.commit().map_err(|error| self.store.explain(error.into()))?;
         Ok(self.added)
     }
+
+    /// Names a file's report by its content and its origin, and commits it unless it is known. The same bytes
+    /// from another commit or job are another run, since some formats hold nothing that differs between runs.
+    pub fn commit_file(self, report: SourceId, digest: &str, origin: &Origin) -> Result<FileReport> {
+        let store = self.store;
+        self.name_and_commit(report, digest, origin).map_err(|error| store.explain(error))
+    }
+
+    fn name_and_commit(self, report: SourceId, digest: &str, origin: &Origin) -> Result<FileReport> {
+        let db = self.writer.db();
+        let origin = serde_json::to_string(origin)?;
+        let no_origin = serde_json::to_string(&Origin::default())?;
+        let uuid = content_uuid(&format!("{digest}{origin}"));
+
+        let mut known = sources::find(db, Kind::Report, &uuid)?;
+        if known.is_none() && origin == no_origin {
+            known = self.find_source("SELECT id FROM sources WHERE digest = ?", [digest])?;
+        }
+        if let Some(source) = known {
+            return Ok(FileReport { source, added: 0 });
+        }
+
+        let without_origin =
+            self.find_source("SELECT id FROM sources WHERE digest = ? AND origin = ?", [digest, &no_origin])?;
+        if let Some(earlier) = without_origin {
+            // The file came in before with no origin, which is now known.
+            let bucket = Kind::Report.bucket_of(report);
+            db.execute("DELETE FROM attempts WHERE bucket = ? AND source = ?", params![bucket, report])?;
+            db.execute("DELETE FROM sources WHERE id = ?", [report])?;
+            db.execute("UPDATE sources SET uuid = ?, origin = ? WHERE id = ?", params![uuid, origin, earlier])?;
+            summaries::discard_for_report(db, earlier)?;
+            self.commit()?;
+            return Ok(FileReport { source: earlier, added: 0 });
+        }
+
+        db.execute("UPDATE sources SET uuid = ?, digest = ? WHERE id = ?", params![uuid, digest, report])?;
+        Ok(FileReport { source: report, added: self.commit()? })
+    }
+
+    fn find_source(&self, sql: &str, values: impl Params) -> Result<Option<SourceId>> {
+        Ok(self.writer.db().query_row(sql, values, |row| row.get(0)).optional()?)
+    }
+
+    fn write<T>(&mut self, work: impl FnOnce(&mut Writer) -> Result<T>) -> Result<T> {
+        work(&mut self.writer).map_err(|error| self.store.explain(error))
+    }
+}
+
+fn add_counted(writer: &mut Writer, source: SourceId, attempt: &Attempt) -> Result<bool> {
+    let test = sources::test_of(writer.db(), source)?;
+    writer.add_counted(source, attempt.source.position, test, attempt)
+}
+
+/// The UUID of a report with this content. Exports carry it, so the way in which it is made never changes.
+fn content_uuid(content: &str) -> String {
+    let mut bytes = super::columns::digest(content.as_bytes());
+    // These are the marks of a version 4 UUID.
+    bytes[6] = 0x40 | (bytes[6] & 0x0f);
+    bytes[8] = 0xa0 | (bytes[8] & 0x0f);
+    uuid::Uuid::from_bytes(bytes).to_string()
 }

@@ -1,123 +1,153 @@
--- `identity` is JSON, for a test known only from reports.
+-- Version 2 of the history. docs/store.md explains it, and `migrate` brings older files up to it.
+
+-- Names as a tree: `a::b` is the part `b` under the part `a`. A long suite name is therefore stored once, however
+-- many tests it has. A first part has the parent 0.
+CREATE TABLE names (
+    id     INTEGER PRIMARY KEY,
+    parent INTEGER NOT NULL,
+    part   TEXT NOT NULL,
+    UNIQUE (parent, part)
+) STRICT;
+
+-- The names that are tests. `identity` is JSON, for a test that is known only from reports.
 CREATE TABLE tests (
-    id       INTEGER PRIMARY KEY,
-    name     TEXT NOT NULL UNIQUE,
+    id       INTEGER PRIMARY KEY REFERENCES names,
     identity TEXT UNIQUE
 ) STRICT;
 
--- `record` is the campaign as JSON. Its counts are read from `attempts`, which survive a kill.
-CREATE TABLE campaigns (
-    id         INTEGER PRIMARY KEY,
-    test       INTEGER NOT NULL REFERENCES tests,
-    uuid       TEXT NOT NULL UNIQUE,
-    started_at INTEGER NOT NULL,
-    record     TEXT NOT NULL
+-- What attempts were made for: a campaign, an investigation, a report, or the archive of a run.
+CREATE TABLE sources (
+    id     INTEGER PRIMARY KEY AUTOINCREMENT,
+    kind   TEXT NOT NULL,
+    uuid   TEXT,
+    -- When a campaign or an investigation began, and at which test.
+    at     INTEGER,
+    test   INTEGER REFERENCES tests,
+    -- If set, the inputs of all its attempts.
+    inputs TEXT,
+    -- Of an imported file's content.
+    digest TEXT,
+    -- JSON.
+    origin TEXT,
+    -- JSON: the campaign, the investigation's conclusion, or the end of one of our own runs.
+    record TEXT,
+    UNIQUE (kind, uuid)
 ) STRICT;
-CREATE INDEX campaigns_by_test ON campaigns (test);
+CREATE INDEX sources_by_test ON sources (test, kind) WHERE test IS NOT NULL;
+CREATE INDEX sources_by_digest ON sources (digest) WHERE digest IS NOT NULL;
 
--- Logs are stored once per content.
-CREATE TABLE outputs (
+-- Every execution of a test. `sources.rs` explains the bucket.
+CREATE TABLE attempts (
+    bucket      INTEGER NOT NULL,
+    test        INTEGER NOT NULL REFERENCES tests,
+    source      INTEGER NOT NULL REFERENCES sources,
+    position    INTEGER NOT NULL,
+    number      INTEGER NOT NULL,
+    at          INTEGER NOT NULL,
+    outcome     TEXT NOT NULL,
+    duration_ms REAL NOT NULL,
+    inputs      TEXT,
+    context     INTEGER REFERENCES texts,
+    message     INTEGER REFERENCES messages,
+    output      INTEGER REFERENCES texts,
+    peak_memory INTEGER,
+    PRIMARY KEY (bucket, test, source, position)
+) STRICT, WITHOUT ROWID;
+
+-- Text that many rows share, stored once: outputs, and the JSON of an attempt's conditions and setting.
+CREATE TABLE texts (
     id     INTEGER PRIMARY KEY,
     digest BLOB NOT NULL UNIQUE,
     text   TEXT NOT NULL
 ) STRICT;
 
-CREATE TABLE attempts (
-    campaign    INTEGER NOT NULL REFERENCES campaigns,
-    number      INTEGER NOT NULL,
-    outcome     TEXT NOT NULL,
-    conditions  TEXT NOT NULL,
-    ended_at    INTEGER NOT NULL,
-    duration_ms REAL NOT NULL,
-    message     TEXT NOT NULL,
-    signature   TEXT,
-    peak_memory INTEGER,
-    output      INTEGER REFERENCES outputs,
-    PRIMARY KEY (campaign, number)
-) STRICT, WITHOUT ROWID;
-
-CREATE INDEX failed_attempts ON attempts (campaign, signature) WHERE signature IS NOT NULL;
-
--- Kept by the trigger below, so that listing campaigns never reads their attempts.
-CREATE TABLE counts (
-    campaign INTEGER NOT NULL REFERENCES campaigns,
-    outcome  TEXT NOT NULL,
-    count    INTEGER NOT NULL,
-    PRIMARY KEY (campaign, outcome)
-) STRICT, WITHOUT ROWID;
-
-CREATE TRIGGER count_attempt AFTER INSERT ON attempts BEGIN
-    INSERT INTO counts VALUES (new.campaign, new.outcome, 1)
-    ON CONFLICT DO UPDATE SET count = count + 1;
-END;
-
--- One imported file, or one invocation in a stream of events. `origin` is JSON.
-CREATE TABLE reports (
-    id     INTEGER PRIMARY KEY,
-    uuid   TEXT UNIQUE,
-    digest TEXT,
-    origin TEXT NOT NULL,
-    -- JSON, on the results of one `flakelab run`.
-    seal   TEXT
-) STRICT;
-CREATE INDEX reports_by_digest ON reports (digest) WHERE digest IS NOT NULL;
-
--- Each message once, with the output of its first occurrence.
-CREATE TABLE notes (
+-- A failure, or with only its text the reason why nothing was observed. `frames` is JSON.
+CREATE TABLE messages (
     id        INTEGER PRIMARY KEY,
-    message   TEXT NOT NULL,
-    signature TEXT NOT NULL,
-    output    TEXT NOT NULL,
-    UNIQUE (message, signature)
+    digest    BLOB NOT NULL UNIQUE,
+    text      TEXT NOT NULL,
+    kind      TEXT,
+    signature TEXT,
+    frames    TEXT
 ) STRICT;
 
--- Imported attempts, kept together by test.
-CREATE TABLE results (
-    test        INTEGER NOT NULL,
-    report      INTEGER NOT NULL,
-    sequence    INTEGER NOT NULL,
-    at          INTEGER NOT NULL,
-    attempt     INTEGER NOT NULL,
-    outcome     TEXT NOT NULL,
-    execution   TEXT NOT NULL,
-    duration_ms REAL NOT NULL,
-    inputs      TEXT,
-    variant     TEXT,
-    status      TEXT,
-    note        INTEGER,
-    peak_memory INTEGER,
-    PRIMARY KEY (test, report, sequence)
+-- The attempts of campaigns and investigations, counted, so that listing those never reads their attempts.
+-- `message` is 0 where there is none.
+CREATE TABLE counts (
+    source         INTEGER NOT NULL REFERENCES sources,
+    outcome        TEXT NOT NULL,
+    process        TEXT NOT NULL,
+    message        INTEGER NOT NULL,
+    count          INTEGER NOT NULL,
+    first_position INTEGER NOT NULL,
+    PRIMARY KEY (source, outcome, process, message)
 ) STRICT, WITHOUT ROWID;
 
--- A cache of `results`, as JSON. A missing row is made again.
+-- A cache of what each test's reports add up to. A summary that is null must be made afresh. Of one that is only
+-- outdated, the counts are right and the signal may not be.
 CREATE TABLE summaries (
-    test    INTEGER PRIMARY KEY,
-    summary TEXT NOT NULL
+    test        INTEGER PRIMARY KEY REFERENCES tests,
+    is_outdated INTEGER NOT NULL,
+    has_failed  INTEGER,
+    branches    INTEGER REFERENCES branch_sets,
+    summary     TEXT
+) STRICT;
+CREATE INDEX outdated_summaries ON summaries (test) WHERE is_outdated;
+
+-- The summaries cover the reports up to this source.
+CREATE TABLE summarised (
+    through INTEGER NOT NULL
+) STRICT;
+INSERT INTO summarised VALUES (0);
+
+-- The branches on which a test has run, as JSON. Most tests share one set.
+CREATE TABLE branch_sets (
+    id     INTEGER PRIMARY KEY,
+    digest BLOB NOT NULL UNIQUE,
+    text   TEXT NOT NULL
 ) STRICT;
 
-CREATE INDEX failed_results ON results (test) WHERE outcome IN ('fail', 'timeout', 'fatal');
-
--- `record` is the run as JSON, and `tests` its tests and attempts as deflated JSON.
+-- `record` is the run as JSON. The columns before it repeat what is needed to find a baseline.
 CREATE TABLE runs (
-    id         INTEGER PRIMARY KEY,
-    uuid       TEXT NOT NULL UNIQUE,
-    started_at INTEGER NOT NULL,
-    record     TEXT NOT NULL,
-    tests      BLOB NOT NULL
+    id          INTEGER PRIMARY KEY,
+    uuid        TEXT NOT NULL UNIQUE,
+    started_at  INTEGER NOT NULL,
+    series      TEXT,
+    branch      TEXT,
+    is_complete INTEGER NOT NULL,
+    record      TEXT NOT NULL
 ) STRICT;
+CREATE INDEX complete_runs ON runs (series, branch, started_at) WHERE is_complete;
 
 CREATE TRIGGER runs_never_change BEFORE UPDATE ON runs BEGIN
     SELECT raise(ABORT, 'a run never changes');
 END;
 
+-- The sources from which a run takes its attempts.
+CREATE TABLE run_parts (
+    run    INTEGER NOT NULL REFERENCES runs,
+    part   INTEGER NOT NULL,
+    source INTEGER NOT NULL REFERENCES sources,
+    PRIMARY KEY (run, part)
+) STRICT, WITHOUT ROWID;
+
+-- What a run made of each test. `attempts` is JSON: the part of each attempt, and its position in that source.
+CREATE TABLE run_tests (
+    run              INTEGER NOT NULL REFERENCES runs,
+    position         INTEGER NOT NULL,
+    test             INTEGER NOT NULL REFERENCES tests,
+    variant          INTEGER REFERENCES texts,
+    class            TEXT NOT NULL,
+    blocks           INTEGER NOT NULL,
+    reason           INTEGER REFERENCES texts,
+    selected_because INTEGER REFERENCES texts,
+    flaked_before    TEXT,
+    attempts         TEXT NOT NULL,
+    PRIMARY KEY (run, position)
+) STRICT, WITHOUT ROWID;
+
+-- The run that is the baseline of its series. Runs without a project name have the series ''.
 CREATE TABLE pins (
     series TEXT PRIMARY KEY,
     run    TEXT NOT NULL REFERENCES runs (uuid)
-) STRICT;
-
--- Diagnoses and replays, as JSON.
-CREATE TABLE inquiries (
-    uuid   TEXT PRIMARY KEY,
-    at     INTEGER NOT NULL,
-    record TEXT NOT NULL
 ) STRICT;

@@ -223,12 +223,12 @@ impl Execution<'_> {
             self.show(format!("retrying {}", test.leaf()));
             match alone(&test).and_then(|target| self.alone(target)) {
                 Ok(mut seen) if seen.attempt.outcome.observed() => {
-                    (seen.attempt.attempt, seen.attempt.variant) = (tally.runs() + 1, variant);
+                    (seen.attempt.number, seen.attempt.variant) = (tally.runs() + 1, variant);
                     self.keep(seen);
                 }
                 _ if self.limits.cancelled() => return,
                 other => {
-                    let why = other.map_or_else(|error| format!("{error:#}"), |seen| seen.attempt.message);
+                    let why = other.map_or_else(|error| format!("{error:#}"), |seen| seen.attempt.message().into());
                     self.results.notes.push(format!("{test} could not be retried: {why}"));
                 }
             }

@@ -1,7 +1,7 @@
 //! From one process's report to attempts at tests.
 
 use crate::model::time::now;
-use crate::model::{Execution, Outcome, Reported, TestId};
+use crate::model::{Attempt, Outcome, TestId};
 use crate::report::{self, Case, Report};
 use crate::runner::{self, Judged};
 use crate::sandbox::{Ending, Exit, JobResult};
@@ -10,32 +10,20 @@ use std::collections::HashMap;
 #[derive(Clone, Debug)]
 pub struct Seen {
     pub test: TestId,
-    pub attempt: Reported,
-    pub output: String,
+    pub attempt: Attempt,
     /// Its process ended before it did, through no known fault of its own.
     pub was_interrupted: bool,
 }
 
 impl Seen {
     pub fn new(test: TestId, judged: Judged, duration_ms: f64) -> Self {
-        let Judged { outcome, message, failure, output, .. } = judged;
-        let signature = failure.map(|failure| failure.signature);
-        let (inputs, variant, status, peak_memory_bytes) = Default::default();
-        let (at, execution) = (now(), Execution::Local);
-        let attempt = Reported {
-            at,
-            attempt: 1,
-            outcome,
-            execution,
-            duration_ms,
-            inputs,
-            variant,
-            status,
-            message,
-            signature,
-            peak_memory_bytes,
-        };
-        Self { test, attempt, output, was_interrupted: false }
+        let Judged { outcome, message, failure, mut output, .. } = judged;
+        if outcome == Outcome::Pass {
+            output.clear();
+        }
+        let reason = (failure.is_none() && !message.is_empty()).then_some(message);
+        let attempt = Attempt { duration_ms, failure, reason, output, ..Attempt::new(test.clone(), outcome, now()) };
+        Self { test, attempt, was_interrupted: false }
     }
 }
 
@@ -90,7 +78,7 @@ pub fn read(
         };
         let mut seen =
             Seen { was_interrupted: case.outcome == Outcome::Unknown, ..Seen::new(test, judged, case.duration_ms) };
-        (seen.attempt.attempt, seen.attempt.variant) = (case.attempt, case.variant.clone());
+        (seen.attempt.number, seen.attempt.variant) = (case.attempt, case.variant.clone());
         Some(seen)
     };
     // Namesakes are numbered in an order that does not depend on which ended first.

@@ -133,7 +133,7 @@ impl State {
                 let (Some(Row::Test(test)), Some(Ok(detail))) = (self.selected(), self.detail()) else {
                     return Vec::new();
                 };
-                let text = history::timeline(Look { lang: self.lang, colour: true }, test, &detail.sightings, self.now);
+                let text = history::timeline(Look { lang: self.lang, colour: true }, test, &detail.reported, self.now);
                 self.overlay = Some(Overlay::page("Timeline", &text));
             }
             Action::Import => self.overlay = Some(Overlay::Import(Field::new("a report, a folder, a .gz or a .zip"))),
@@ -169,8 +169,8 @@ impl State {
     fn failure_page(&self, compared: bool) -> Option<Pager> {
         let attempt = self.telling()?;
         let own = (
-            format!("Attempt {} ({}): {}", attempt.number, attempt.outcome, attempt.message),
-            if attempt.output.trim().is_empty() { &attempt.message } else { attempt.output.trim_matches('\n') }
+            format!("Attempt {} ({}): {}", attempt.number, attempt.outcome, attempt.message()),
+            if attempt.output.trim().is_empty() { attempt.message() } else { attempt.output.trim_matches('\n') }
                 .to_owned(),
         );
         let other = self.comparison().map(|(passing, failing)| {
@@ -181,7 +181,7 @@ impl State {
         });
         let ((title, output), other) = if compared { (other?, Some(own)) } else { (own, other) };
         let mut pager = Pager::new(title, &output).beside(other);
-        let ((columns, rows), start) = (self.room(), text::fit(&attempt.message, 30));
+        let ((columns, rows), start) = (self.room(), text::fit(attempt.message(), 30));
         pager.top =
             pager.hits(start.trim_end_matches('…'), columns).first().map_or(0, |at| at.saturating_sub(rows * 2 / 3));
         Some(pager)
@@ -205,7 +205,7 @@ impl State {
             Action::Verify | Action::Arm
                 if test
                     .and_then(|test| self.history_of(test))
-                    .is_none_or(|it| it.total.fails == 0 && it.inquiries.diagnosis.is_none()) =>
+                    .is_none_or(|it| it.total.fails == 0 && it.investigations.last_at().is_none()) =>
             {
                 Some("No way to make this test fail is known. Press d to find one.")
             }

@@ -100,7 +100,7 @@ impl Background {
                     ));
                     let _ = reviewed
                         .send(Event::Recalled(recalling.repo.head().unwrap_or_default(), told(recalling.history())));
-                    Event::Reviewed(told(recalling.ward()), told(recalling.runs()))
+                    Event::Reviewed(told(recalling.quarantine_status()), told(recalling.runs()))
                 },
             ),
             details: lane(

@@ -22,7 +22,7 @@ impl State {
             Investigation::Diagnosis(it) if it.test == *test => Some(&**it),
             _ => None,
         });
-        own.or_else(|| self.history_of(test)?.inquiries.diagnosis.as_ref())
+        own.or_else(|| self.history_of(test)?.investigations.diagnosis.as_ref())
     }
 
     pub fn is_inquiring_into(&self, test: &TestId) -> bool {

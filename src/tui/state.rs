@@ -319,7 +319,7 @@ impl State {
             self.detail()?
                 .as_ref()
                 .ok()?
-                .telling
+                .problem
                 .as_ref()
                 .filter(|_| self.detail.as_ref().map(|it| &it.0) == self.subject.as_ref())
         })

@@ -97,7 +97,8 @@ fn flakes(it: &Overview) -> String {
     let rows = it.flakes.iter().map(|(test, rounds)| {
         let signal =
             test.signal.map(|it| (marks::signal(it).tone, Lang::English.text(&format!("signal.{it}")).to_owned()));
-        let cause = test.inquiries.diagnosis.as_ref().map(|it| format!("{}: {}", it.cause, diagnosis::sentence(it)));
+        let cause =
+            test.investigations.diagnosis.as_ref().map(|it| format!("{}: {}", it.cause, diagnosis::sentence(it)));
         let rate = f64::from(test.total.fails) / f64::from(test.total.observed().max(1));
         [
             long(test.id.as_str()),
@@ -117,7 +118,7 @@ fn flakes(it: &Overview) -> String {
 }
 
 fn ward(it: &Overview) -> String {
-    let rows = it.ward.tests.iter().map(|standing| {
+    let rows = it.quarantine.tests.iter().map(|standing| {
         let entry = &standing.entry;
         let badge = quarantine::badge(standing);
         [

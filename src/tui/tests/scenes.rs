@@ -8,8 +8,9 @@ use crate::git::{Head, Lines, Scope};
 use crate::model::diagnosis::{Cause, Diagnosis, Experiment, ExperimentResult, Investigation, Proof, Trigger};
 use crate::model::quarantine::{Entry, KnownFailure};
 use crate::model::time::{DAY, Moment};
-use crate::model::{Attempt, Campaign, Isolation, Origin, Outcome, Reported, Setting, Sighting, Stop, Tally, TestId};
-use crate::model::{Class, Coverage, Gate, Run, RunTest, Totals, Try};
+use crate::model::{Attempt, Campaign, Isolation, Origin, Outcome, Stop, Tally, TestId};
+use crate::model::{Class, Coverage, Gate, Run, RunTest, Totals};
+use crate::policy::history::Facts;
 use crate::policy::quarantine::Readiness;
 use crate::store::CampaignId;
 use crate::tui::event::{Effect, Event, JobId};
@@ -50,19 +51,9 @@ fn campaign(name: &str, passes: u32, fails: u32, stop: Option<Stop>) -> Campaign
 }
 
 fn attempt(number: u32, outcome: Outcome) -> Attempt {
-    let (message, output) =
-        ("assert order.settled".into(), ">   assert order.settled\n\x1b[31mE   assert False\x1b[0m\x07\n".into());
-    Attempt {
-        number,
-        outcome,
-        conditions: Setting::default(),
-        ended_at: NOW,
-        duration_ms: 50.0,
-        message,
-        signature: None,
-        peak_memory_bytes: None,
-        output,
-    }
+    let output = ">   assert order.settled\n\x1b[31mE   assert False\x1b[0m\x07\n".into();
+    Attempt { number, duration_ms: 50.0, output, ..Attempt::new(TestId::default(), outcome, NOW) }
+        .explained("assert order.settled".into(), None)
 }
 
 /// Answers requests for details as the background would.
@@ -79,8 +70,8 @@ pub fn feed(state: &mut State, event: Event) -> Vec<Effect> {
                 .filter(|_| has_failed)
                 .map(|number| attempt(number, if number == 4 { Outcome::Fail } else { Outcome::Pass }))
                 .collect(),
-            sightings: if subject.test == Some(id("test_refunds")) { sightings() } else { Vec::new() },
-            telling: has_failed.then(|| attempt(4, Outcome::Fail)),
+            reported: if subject.test == Some(id("test_refunds")) { sightings() } else { Vec::new() },
+            problem: has_failed.then(|| attempt(4, Outcome::Fail)),
             passing: has_failed.then(|| "settling\n".into()),
             report: subject.run.as_ref().map(|_| report()),
         };
@@ -113,7 +104,9 @@ fn loaded(code: &str, campaigns: Vec<(Campaign, bool)>) -> State {
         .zip(1..)
         .map(|((campaign, stale), id)| vec![PastCampaign { id: CampaignId(id), campaign, stale }]);
     let history = History {
-        tests: past.map(|past| TestHistory::of(past[0].campaign.test.clone(), past, None, Vec::new())).collect(),
+        tests: past
+            .map(|past| TestHistory::of(past[0].campaign.test.clone(), Facts { campaigns: past, ..Facts::default() }))
+            .collect(),
         unstaged: 1,
     };
     feed(&mut state, Event::Recalled(Head { commit: None, branch: Some("main".into()) }, Ok(history)));
@@ -133,30 +126,16 @@ pub fn full() -> State {
     loaded(CODE, vec![(flaky, false), (campaign("test_discount", 299, 0, Some(Stop::Completed)), true)])
 }
 
-fn sightings() -> Vec<Sighting> {
+fn sightings() -> Vec<Attempt> {
     let sighting = |(commit, report): (&str, i64)| {
         let (outcome, message) = if report > 2 { (Outcome::Fail, "refund is 0") } else { (Outcome::Pass, "") };
-        let (execution, inputs, variant, status, peak_memory_bytes) = Default::default();
-        let (at, message, signature) =
-            (NOW - 3_600_000 * (9 - report), message.into(), outcome.failed().then(|| "5be1c07a9".into()));
-        let attempt = Reported {
-            at,
-            attempt: 1,
-            outcome,
-            execution,
+        let mut attempt = Attempt {
             duration_ms: 840.0,
-            inputs,
-            variant,
-            status,
-            message,
-            signature,
-            peak_memory_bytes,
-        };
-        Sighting {
-            attempt,
             origin: Origin { commit: Some(commit.into()), branch: Some("main".into()), ..Origin::default() }.into(),
-            report,
-        }
+            ..Attempt::new(id("test_refunds"), outcome, NOW - 3_600_000 * (9 - report))
+        };
+        attempt.source.id.0 = report;
+        attempt.explained(message.into(), Some("5be1c07a9".into()))
     };
     ["1a2b3c4", "2b3c4d5", "3c4d5e6", "4d5e6f7"].into_iter().zip(1..).map(sighting).collect()
 }
@@ -164,26 +143,16 @@ fn sightings() -> Vec<Sighting> {
 fn with_reports() -> State {
     let mut state = full();
     let mut history = state.history.take().unwrap().unwrap();
-    history.tests.push(TestHistory::of(
-        id("test_refunds"),
-        Vec::new(),
-        Some(crate::policy::signal::summarise(&sightings())),
-        Vec::new(),
-    ));
+    let reported = Some(crate::policy::summary::summarise(&sightings()));
+    history.tests.push(TestHistory::of(id("test_refunds"), Facts { reported, ..Facts::default() }));
     let head = state.head.clone();
     feed(&mut state, Event::Recalled(head, Ok(history)));
     state
 }
 
 fn report() -> RunReport {
-    let failure = Try {
-        outcome: Outcome::Fail,
-        part: 0,
-        duration_ms: 5.0,
-        message: "refund is 0".into(),
-        signature: None,
-        output: String::new(),
-    };
+    let failure = Attempt { duration_ms: 5.0, ..Attempt::new(id("test_refunds"), Outcome::Fail, NOW) };
+    let failure = failure.explained("refund is 0".into(), None).into();
     let tests = vec![RunTest {
         id: id("test_refunds"),
         class: Class::Regression,

@@ -170,7 +170,7 @@ impl View<'_> {
             .iter()
             .map(|it| text::fit(&history::attempt_line(it, state.now), columns.saturating_sub(LABEL)));
         lines.extend(proof.map(|line| Line::from(vec![self.label(""), line.into()])));
-        lines.extend(self.strip("Reports", detail.sightings.iter().map(|it| it.attempt.outcome), columns));
+        lines.extend(self.strip("Reports", detail.reported.iter().map(|it| it.outcome), columns));
         lines.extend(self.labelled("In all", &history::totals(state.lang, test), Style::new(), columns));
         lines
     }
@@ -180,7 +180,7 @@ impl View<'_> {
             .state
             .telling()
             .filter(|it| it.outcome.failed())
-            .map(|it| text::fit(&text::one_line(&it.message), columns.saturating_sub(LABEL)));
+            .map(|it| text::fit(&text::one_line(it.message()), columns.saturating_sub(LABEL)));
         message.map(|message| self.labelled("Failure", &message, Style::new(), columns)).unwrap_or_default()
     }
 

@@ -35,12 +35,15 @@ impl View<'_> {
 
     /// For a test's detail pane.
     pub(super) fn cause_facts(self, test: &TestId, columns: usize) -> Vec<Line<'static>> {
-        let (stored, mut lines) = (self.state.history_of(test).map(|it| &it.inquiries), Vec::new());
+        let (stored, mut lines) = (self.state.history_of(test).map(|it| &it.investigations), Vec::new());
         if let Some(it) = stored.and_then(|it| it.diagnosis.as_ref()) {
             let words = format!("{}: {}", it.cause, diagnosis::evidence(it));
             lines.extend(self.labelled("Cause", &words, self.theme.tone(diagnosis::tone(it)), columns));
         }
-        if let Some(line) = stored.and_then(|it| it.verification.as_ref()).map(diagnosis::replay_line) {
+        if let Some(line) = stored.and_then(diagnosis::provoked_line) {
+            lines.extend(self.labelled("Trigger", &line, self.theme.tone(Tone::Bad), columns));
+        }
+        if let Some(line) = stored.and_then(diagnosis::verification_line) {
             lines.extend(self.labelled("Verify", &line.text, self.theme.tone(line.tone), columns));
         }
         if self.state.armed.contains(test) {

@@ -112,10 +112,9 @@ impl View<'_> {
                         format!(
                             "{}.{}",
                             it.readiness,
-                            it.inquiries
-                                .verification
+                            diagnosis::verification_line(&it.investigations)
                                 .iter()
-                                .map(|it| format!("\n{}", diagnosis::replay_line(it).text))
+                                .map(|line| format!("\n{}", line.text))
                                 .collect::<String>()
                         )
                     },

@@ -1,0 +1,96 @@
+//! Gathers from the store what the policies need to know about one test.
+
+use super::App;
+use crate::config::Config;
+use crate::git::Snapshot;
+use crate::model::{Campaign, Inputs, InvestigationKind, KnownTrigger, TestId};
+use crate::policy::investigations::{self, Investigations, Review};
+use crate::policy::rounds::{CurrentCode, Round};
+use crate::policy::summary;
+use crate::store::{Store, SummaryRules};
+use anyhow::Result;
+use std::collections::HashMap;
+
+pub(super) const SUMMARY_RULES: SummaryRules = SummaryRules { summarise: summary::summarise, extend: summary::extend };
+
+/// The working tree and the config as they are now, against which stored evidence is current or stale.
+pub(super) struct Today {
+    config: Config,
+    tree_digest: String,
+    /// The commit that is checked out, if the tree has no edits.
+    commit: Option<String>,
+    /// How many files differ from the index.
+    pub unstaged: usize,
+}
+
+impl Today {
+    pub fn inputs(&self, test: &TestId) -> Inputs {
+        Inputs::of_tree(&self.tree_digest, &self.config.runner_for(test.path()).digest())
+    }
+
+    pub fn code(&self, test: &TestId) -> CurrentCode {
+        CurrentCode { inputs: self.inputs(test), commit: self.commit.clone() }
+    }
+}
+
+impl App {
+    pub(super) fn today(&self) -> Result<Today> {
+        let config = self.config()?;
+        let snapshot = Snapshot::take(&self.repo)?;
+        let commit = if snapshot.unstaged == 0 { self.repo.head()?.commit } else { None };
+        Ok(Today { config, tree_digest: snapshot.digest, commit, unstaged: snapshot.unstaged })
+    }
+
+    /// The best known way to make a test fail: what a diagnosis or `provoke` found, else the test alone if a
+    /// campaign has seen it fail so. A trigger that `verify` has yet to prove fixed comes before one that it has.
+    pub fn known_trigger(&self, test: &TestId) -> Result<Option<KnownTrigger>> {
+        let Some(store) = Store::existing(&self.store)? else { return Ok(None) };
+        // Today's inputs decide only which verification is shown, so the tree need not be read here.
+        if let Some(trigger) = investigations_of(&store, test, Inputs::default())?.trigger {
+            return Ok(Some(trigger));
+        }
+        let campaigns: Vec<Campaign> = store.campaigns(Some(test))?.into_iter().map(|(_, campaign)| campaign).collect();
+        Ok(investigations::trigger_in_campaigns(&campaigns))
+    }
+}
+
+/// A test's rounds from runs, reports, campaigns, verifications and provocations, oldest first. A diagnosis is
+/// left out, since its search can provoke failures that the test never has by itself.
+pub(super) fn rounds(store: &Store, test: &TestId) -> Result<Vec<Round>> {
+    let mut rounds = Round::gather(store.reported_attempts(test)?);
+    for (id, campaign) in store.campaigns(Some(test))? {
+        rounds.extend(Round::of_campaign(&campaign, store.failures_in(id)?));
+    }
+    let mut replayed = store.experiments(test, &[InvestigationKind::Verification, InvestigationKind::Provocation])?;
+    replayed.retain(|attempt| attempt.inputs.as_ref().is_some_and(Inputs::held_still));
+    rounds.extend(Round::gather(replayed));
+    rounds.sort_by_key(|round| round.at);
+    Ok(rounds)
+}
+
+/// The rounds of a test, and those of each of its parameters and subtests.
+pub(super) fn rounds_by_case(store: &Store, test: &TestId) -> Result<Vec<Vec<Round>>> {
+    store.cases_of(test)?.iter().map(|case| rounds(store, case)).collect()
+}
+
+/// `current` are the test's inputs today.
+pub(super) fn investigations_of(store: &Store, test: &TestId, current: Inputs) -> Result<Investigations> {
+    let mut review = Review::new(current);
+    store.each_investigation(Some(test), |_, investigation| {
+        review.add(investigation);
+        Ok(())
+    })?;
+    Ok(review.conclude(&store.experiments(test, &[InvestigationKind::Provocation])?))
+}
+
+/// The investigations of every test that has been diagnosed, verified, or provoked into failing.
+pub(super) fn all_investigations(store: &Store, today: &Today) -> Result<HashMap<TestId, Investigations>> {
+    let mut all = HashMap::new();
+    for test in store.investigated_tests()? {
+        let investigations = investigations_of(store, &test, today.inputs(&test))?;
+        if investigations.last_at().is_some() || investigations.verification.is_some() {
+            all.insert(test, investigations);
+        }
+    }
+    Ok(all)
+}

@@ -1,0 +1,106 @@
+//! Each entry of the quarantine, held against the history and the source as they are today.
+
+use crate::app::App;
+use crate::app::evidence::{self, Today};
+use crate::config::quarantine::Quarantine;
+use crate::detect;
+use crate::model::quarantine::{Entry, LogEntry};
+use crate::model::time::now;
+use crate::model::{TestId, TestIndex};
+use crate::policy::investigations::Investigations;
+use crate::policy::quarantine::{self as policy, Readiness};
+use crate::store::Store;
+use anyhow::Result;
+use std::collections::HashMap;
+
+/// An entry as it stands today.
+#[derive(Clone, Debug, Default)]
+pub struct QuarantineRow {
+    pub entry: Entry,
+    pub readiness: Readiness,
+    pub is_expired: bool,
+    /// Its test is no longer in the source.
+    pub is_gone: bool,
+    pub investigations: Investigations,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct QuarantineStatus {
+    pub tests: Vec<QuarantineRow>,
+    pub log: Vec<LogEntry>,
+}
+
+impl App {
+    pub fn quarantine_status(&self) -> Result<QuarantineStatus> {
+        let Quarantine { tests: entries, log, .. } = Quarantine::load(&self.repo.root)?;
+        let mut tests = Vec::new();
+        if !entries.is_empty() {
+            let mut assessor = Assessor::new(self)?;
+            for entry in entries {
+                tests.push(assessor.row(entry)?);
+            }
+        }
+        Ok(QuarantineStatus { tests, log })
+    }
+}
+
+/// Holds what all entries need, so that the tree, the store and each source file are opened only once.
+pub(super) struct Assessor<'a> {
+    app: &'a App,
+    today: Today,
+    store: Option<Store>,
+    /// By their paths. A file that cannot be read is `None`.
+    files: HashMap<String, Option<SourceFile>>,
+}
+
+impl<'a> Assessor<'a> {
+    pub fn new(app: &'a App) -> Result<Self> {
+        Ok(Self { app, today: app.today()?, store: Store::existing(&app.store)?, files: HashMap::new() })
+    }
+
+    pub fn row(&mut self, entry: Entry) -> Result<QuarantineRow> {
+        let current = self.today.code(&entry.id);
+        let mut cases = Vec::new();
+        let mut investigations = Investigations::default();
+        if let Some(store) = &self.store {
+            cases = evidence::rounds_by_case(store, &entry.id)?;
+            investigations = evidence::investigations_of(store, &entry.id, current.inputs.clone())?;
+        }
+        Ok(QuarantineRow {
+            readiness: policy::readiness(&entry, &cases, &investigations, &current),
+            is_expired: entry.is_expired(now()),
+            is_gone: self.is_gone(&entry.id),
+            investigations,
+            entry,
+        })
+    }
+
+    fn is_gone(&mut self, test: &TestId) -> bool {
+        let path = test.path();
+        match self.files.entry(path.into()).or_insert_with(|| SourceFile::read(self.app, path)) {
+            Some(file) => !file.may_define(test),
+            // A test that is known only from reports never had a file.
+            None => detect::is_source(path) && !test.name().is_empty(),
+        }
+    }
+}
+
+struct SourceFile {
+    text: String,
+    tests: TestIndex<()>,
+    /// It interpolates strings, so its tests may have titles that the source does not show.
+    computes_titles: bool,
+}
+
+impl SourceFile {
+    fn read(app: &App, path: &str) -> Option<Self> {
+        let text = app.text_of(path)?;
+        let tests = detect::tests_in(path, &text).into_iter().map(|site| (site.id, ())).collect();
+        Some(Self { computes_titles: text.contains("${"), tests, text })
+    }
+
+    /// A function of the test's name counts too, since a runner can find tests that the detector does not.
+    fn may_define(&self, test: &TestId) -> bool {
+        self.tests.overlaps(test) || self.computes_titles || self.text.contains(&format!("{}(", test.bare_name()))
+    }
+}

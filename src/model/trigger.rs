@@ -1,0 +1,23 @@
+//! The best known way to make a test fail.
+
+use super::{Conditions, Inputs, Millis, Tally, TestId};
+
+/// Conditions under which a test has failed, and the evidence for them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct KnownTrigger {
+    /// Empty if the test fails alone, as it is.
+    pub conditions: Conditions,
+    /// The inputs on which it failed so.
+    pub inputs: Inputs,
+    /// When it was last seen to fail so.
+    pub at: Millis,
+    /// How the test did under those conditions on those inputs.
+    pub tally: Tally,
+    /// How it did on those inputs with nothing provoked.
+    pub natural: Tally,
+    /// The tests that ran first and failed themselves, where a diagnosis saw that.
+    pub failed_first: Vec<TestId>,
+    pub signature: String,
+    /// The failure in one line.
+    pub message: String,
+}

@@ -1,0 +1,231 @@
+//! What a test's diagnoses, verifications and provocations come to.
+
+use crate::model::diagnosis::{Diagnosis, Investigation, Replay, ReplayResult};
+use crate::model::{Attempt, Campaign, Company, Conditions, Inputs, KnownTrigger, Millis, Tally};
+use std::collections::HashMap;
+
+#[derive(Clone, Debug, Default)]
+pub struct Investigations {
+    /// The latest of those that found the most.
+    pub diagnosis: Option<Diagnosis>,
+    /// The latest since the diagnosis that ran on today's inputs, else the latest on any.
+    pub verification: Option<Replay>,
+    /// The verification ran on other inputs than today's, so the fix that it saw may have gone.
+    pub verification_is_stale: bool,
+    /// The best way to make the test fail that a diagnosis or `provoke` has found.
+    pub trigger: Option<KnownTrigger>,
+}
+
+impl Investigations {
+    /// The verification, if it shows that the known trigger no longer makes today's code fail.
+    pub fn proven_fix(&self) -> Option<&Replay> {
+        let verification = self.verification.as_ref().filter(|_| !self.verification_is_stale)?;
+        let is_of_trigger = |trigger: &KnownTrigger| {
+            trigger.at <= verification.at && trigger.conditions == Conditions::from(&verification.trigger)
+        };
+        let is_proven = verification.result == ReplayResult::Fixed && self.trigger.as_ref().is_none_or(is_of_trigger);
+        is_proven.then_some(verification)
+    }
+
+    /// When the test was last diagnosed or made to fail.
+    pub fn last_at(&self) -> Option<Millis> {
+        let diagnosed_at = self.diagnosis.as_ref().map(|diagnosis| diagnosis.at);
+        diagnosed_at.max(self.trigger.as_ref().map(|trigger| trigger.at))
+    }
+}
+
+/// Takes one test's investigations one at a time, oldest first.
+pub struct Review {
+    current: Inputs,
+    so_far: Investigations,
+    /// When each trigger was last shown to be fixed, on whatever inputs.
+    fixed_at: HashMap<Conditions, Millis>,
+}
+
+impl Review {
+    /// `current` are the test's inputs today.
+    pub fn new(current: Inputs) -> Self {
+        Self { current, so_far: Investigations::default(), fixed_at: HashMap::new() }
+    }
+
+    pub fn add(&mut self, investigation: Investigation) {
+        match investigation {
+            Investigation::Diagnosis(diagnosis) => self.add_diagnosis(*diagnosis),
+            Investigation::Verification(verification) => self.add_verification(*verification),
+            // A provocation counts by its attempts, which even one that was killed has.
+            Investigation::Provocation(_) => {}
+        }
+    }
+
+    fn add_diagnosis(&mut self, diagnosis: Diagnosis) {
+        // A diagnosis of a mended test finds nothing, and must not displace the trigger that proves the fix.
+        if self.so_far.diagnosis.as_ref().is_none_or(|known| strength(&diagnosis) >= strength(known)) {
+            self.so_far = Investigations { diagnosis: Some(diagnosis), ..Investigations::default() };
+        }
+    }
+
+    fn add_verification(&mut self, verification: Replay) {
+        if verification.result == ReplayResult::Fixed {
+            self.fixed_at.insert(Conditions::from(&verification.trigger), verification.at);
+        }
+        let is_stale = verification.inputs != self.current;
+        let has_a_current_one = self.so_far.verification.is_some() && !self.so_far.verification_is_stale;
+        if !is_stale || !has_a_current_one {
+            self.so_far.verification = Some(verification);
+            self.so_far.verification_is_stale = is_stale;
+        }
+    }
+
+    /// `provoked` are the attempts of the test's provocations, oldest first.
+    pub fn conclude(self, provoked: &[Attempt]) -> Investigations {
+        let diagnosis = self.so_far.diagnosis.as_ref();
+        let mut candidates = [diagnosis.and_then(diagnosed_trigger), provoked_trigger(provoked)];
+        if diagnosis.is_some_and(|diagnosis| strength(diagnosis) < Strength::Controlled) {
+            candidates.reverse();
+        }
+        let mut candidates: Vec<KnownTrigger> = candidates.into_iter().flatten().collect();
+
+        // A trigger that has yet to be shown fixed comes first. Of those that have, the one verified last does.
+        candidates.sort_by_key(|trigger| {
+            let fixed_at = self.fixed_at.get(&trigger.conditions).filter(|&&at| at >= trigger.at);
+            fixed_at.map(|&at| std::cmp::Reverse(at))
+        });
+        Investigations { trigger: candidates.into_iter().next(), ..self.so_far }
+    }
+}
+
+#[derive(PartialEq, PartialOrd)]
+enum Strength {
+    NoFailure,
+    /// It saw a failure, and did not find what makes the difference.
+    Uncontrolled,
+    /// It held a trigger against a control.
+    Controlled,
+}
+
+fn strength(diagnosis: &Diagnosis) -> Strength {
+    match &diagnosis.proof {
+        None => Strength::NoFailure,
+        Some(proof) if proof.control.is_none() => Strength::Uncontrolled,
+        Some(_) => Strength::Controlled,
+    }
+}
+
+fn diagnosed_trigger(diagnosis: &Diagnosis) -> Option<KnownTrigger> {
+    let proof = diagnosis.proof.as_ref()?;
+    Some(KnownTrigger {
+        conditions: Conditions::from(&proof.trigger),
+        inputs: diagnosis.inputs.clone(),
+        at: diagnosis.at,
+        tally: proof.with_trigger,
+        natural: diagnosis.natural,
+        failed_first: proof.failed_first.clone(),
+        signature: proof.signature.clone(),
+        message: proof.message.clone(),
+    })
+}
+
+/// The conditions of the latest provoked failure, with all the attempts that can be compared with it.
+fn provoked_trigger(attempts: &[Attempt]) -> Option<KnownTrigger> {
+    let held_still = |attempt: &Attempt| attempt.inputs.as_ref().is_some_and(Inputs::held_still);
+    let latest = attempts.iter().rfind(|attempt| attempt.outcome.failed() && held_still(attempt))?;
+    let tally_under = |conditions: &Conditions| {
+        Tally::of(
+            attempts.iter().filter(|attempt| attempt.inputs == latest.inputs && attempt.conditions == *conditions),
+        )
+    };
+    Some(KnownTrigger {
+        conditions: latest.conditions.clone(),
+        inputs: latest.inputs.clone()?,
+        at: latest.at,
+        tally: tally_under(&latest.conditions),
+        natural: tally_under(&Conditions::none()),
+        failed_first: Vec::new(),
+        signature: latest.signature()?.into(),
+        message: latest.message().into(),
+    })
+}
+
+/// The test alone as its own trigger, if a campaign has seen it fail so. `campaigns` come oldest first.
+pub fn trigger_in_campaigns(campaigns: &[Campaign]) -> Option<KnownTrigger> {
+    let alone = campaigns.iter().filter(|campaign| campaign.company == Company::Alone && campaign.inputs.held_still());
+    let latest = alone.clone().rfind(|campaign| campaign.tally.fails > 0)?;
+    let tally = alone.filter(|campaign| campaign.inputs == latest.inputs).map(|campaign| campaign.tally).sum();
+    let inputs = latest.inputs.clone();
+    Some(KnownTrigger { inputs, at: latest.started_at, tally, natural: tally, ..KnownTrigger::default() })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::conditions::HashSeed;
+    use crate::model::{Outcome, TestId};
+
+    /// A stored verification with a hash seed. Its JSON is the form in which the history keeps it.
+    fn fixed(seed: u32, inputs: &str, at: Millis) -> Investigation {
+        let record = serde_json::json!({"verification": {
+            "at": at, "inputs": inputs, "trigger": {"hash_seed": seed}, "result": "fixed",
+            "passes": 5, "fails": 0, "errors": 0,
+        }});
+        serde_json::from_value(record).unwrap()
+    }
+
+    fn diagnosed(seed: u32, at: Millis) -> Investigation {
+        let proof = serde_json::json!({"trigger": {"hash_seed": seed}, "control": {}});
+        serde_json::from_value(serde_json::json!({"diagnosis": {"at": at, "inputs": "broken", "proof": proof}}))
+            .unwrap()
+    }
+
+    fn provoked(seed: u32, outcome: Outcome, inputs: &str, at: Millis) -> Attempt {
+        let attempt = Attempt {
+            conditions: Conditions::of(HashSeed(seed)),
+            inputs: Some(Inputs::named(inputs)),
+            ..Attempt::new(TestId::default(), outcome, at)
+        };
+        attempt.explained("wrong order".into(), None)
+    }
+
+    fn review(today: &str, investigations: Vec<Investigation>, provoked: &[Attempt]) -> Investigations {
+        let mut review = Review::new(Inputs::named(today));
+        for investigation in investigations {
+            review.add(investigation);
+        }
+        review.conclude(provoked)
+    }
+
+    #[test]
+    fn a_fix_is_proven_only_for_the_inputs_that_were_verified() {
+        let story = || vec![diagnosed(1, 10), fixed(1, "mended", 20), fixed(1, "mended again", 30)];
+        assert_eq!(review("mended", story(), &[]).proven_fix().map(|fix| fix.at), Some(20));
+
+        let reverted = review("broken", story(), &[]);
+        assert!(reverted.proven_fix().is_none() && reverted.verification_is_stale);
+    }
+
+    #[test]
+    fn a_provoked_failure_is_pooled_only_with_its_own_inputs_and_conditions() {
+        let attempts = [
+            provoked(2, Outcome::Pass, "older", 1),
+            provoked(3, Outcome::Pass, "broken", 2),
+            provoked(2, Outcome::Pass, "broken", 3),
+            provoked(2, Outcome::Fail, "broken", 4),
+        ];
+        let trigger = review("broken", Vec::new(), &attempts).trigger.unwrap();
+        assert_eq!(trigger.conditions, Conditions::of(HashSeed(2)));
+        assert_eq!(trigger.tally, Tally { passes: 1, fails: 1, errors: 0 });
+    }
+
+    #[test]
+    fn fixing_one_trigger_leaves_the_other_to_be_verified() {
+        let attempts = [provoked(2, Outcome::Fail, "broken", 15)];
+        let seed = |known: &Investigations| known.trigger.as_ref().unwrap().conditions.get::<HashSeed>().unwrap().0;
+        assert_eq!(seed(&review("broken", vec![diagnosed(1, 10)], &attempts)), 1);
+
+        let half_done = review("mended", vec![diagnosed(1, 10), fixed(1, "mended", 20)], &attempts);
+        assert_eq!(seed(&half_done), 2);
+        assert!(half_done.proven_fix().is_none());
+
+        let done = review("mended", vec![diagnosed(1, 10), fixed(1, "mended", 20), fixed(2, "mended", 30)], &attempts);
+        assert!(done.proven_fix().is_some());
+    }
+}

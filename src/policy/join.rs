@@ -1,0 +1,187 @@
+//! Joins results from several files into one run, and finds what they leave unaccounted for.
+
+use crate::model::{Attempt, Campaign, Extent, Millis, Origin, Run, RunAttempt, RunEnd, RunTest, Shard, Stop, TestId};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+/// The attempts of one report, or of one invocation in a stream of events.
+#[derive(Clone, Debug, Default)]
+pub struct Batch {
+    /// The file that it came in, as the user named it.
+    pub path: String,
+    /// The invocation's UUID. A file that is one report has none.
+    pub invocation: Option<String>,
+    pub origin: Origin,
+    pub attempts: Vec<Attempt>,
+    /// It is one of our own runs, and so must have an `end`.
+    pub is_own_run: bool,
+    pub end: Option<RunEnd>,
+    pub campaign: Option<Campaign>,
+    /// A test that took its process with it.
+    pub crashed_in: Option<TestId>,
+}
+
+impl Batch {
+    fn shard(&self) -> Option<Shard> {
+        self.end.as_ref().and_then(|end| end.extent.shard).or_else(|| self.campaign.as_ref()?.shard)
+    }
+
+    fn gaps(&self) -> Vec<String> {
+        let count = self.attempts.len() as u32;
+        if let Some(end) = self.end.as_ref().filter(|end| end.events == count) {
+            return end.extent.gaps.clone();
+        }
+        if self.is_own_run || self.campaign.as_ref().is_some_and(|campaign| campaign.tally.runs() != count) {
+            return vec!["its events are cut off".into()];
+        }
+        if let Some(campaign) = &self.campaign
+            && matches!(campaign.stop, None | Some(Stop::Cancelled | Stop::InputsChanged))
+        {
+            return vec![format!("the campaign on {} did not reach its end", campaign.test)];
+        }
+        let crash = |test| format!("a test process ended in {test}, so later tests may not have run");
+        self.crashed_in.iter().map(crash).collect()
+    }
+}
+
+/// The batches that make up one run.
+pub struct Joined {
+    batches: Vec<Batch>,
+}
+
+impl Joined {
+    /// `files` has the batches of each file.
+    pub fn of(files: Vec<Vec<Batch>>) -> Self {
+        let mut batches: Vec<Batch> = Vec::new();
+        let mut stand_ins = Vec::new();
+        for file in files {
+            for (index, batch) in latest_run(file).into_iter().enumerate() {
+                if index > 0 && batch.is_own_run {
+                    stand_ins.push(batch);
+                } else if !has_invocation(&batches, &batch) {
+                    batches.push(batch);
+                }
+            }
+        }
+        // Another shard that happens to be in a job's export counts only if that shard has no file of its own.
+        for batch in stand_ins {
+            let is_same_share =
+                |known: &Batch| known.shard() == batch.shard() && known.origin.platform == batch.origin.platform;
+            if !has_invocation(&batches, &batch) && !batches.iter().any(is_same_share) {
+                batches.push(batch);
+            }
+        }
+        Self { batches }
+    }
+
+    /// The run that the batches make, before it is judged. `given` is what the user said of their origin, and
+    /// `gaps` are those of the files that they came in.
+    pub fn run(&self, given: &Origin, is_partial: bool, mut gaps: Vec<String>, now: Millis) -> Run {
+        gaps.extend(self.gaps());
+        let selection = self.selection().or_else(|| is_partial.then(|| "partial".into()));
+        let all_had_nothing_to_do = !self.batches.is_empty()
+            && self.batches.iter().all(|batch| batch.end.as_ref().is_some_and(|end| end.extent.nothing_to_do));
+        // Our own runs name their shards, and together they make the whole suite.
+        let has_own_runs = self.ends().next().is_some();
+        let shard = if has_own_runs { None } else { given.shard.as_ref().and_then(|shard| shard.parse().ok()) };
+        let own_runs = self.batches.iter().filter(|batch| batch.is_own_run);
+        Run {
+            commit: self.distinct(|origin| &origin.commit).pop_first().or_else(|| given.commit.clone()),
+            branch: self.distinct(|origin| &origin.branch).pop_first().or_else(|| given.branch.clone()),
+            started_at: self.ends().map(|end| end.started_at).max().unwrap_or(now),
+            target_url: self.ends().find_map(|end| end.target_url.clone()),
+            parts: own_runs.filter_map(|batch| batch.invocation.clone()).collect(),
+            extent: Extent { nothing_to_do: selection.is_some() && all_had_nothing_to_do, selection, shard, gaps },
+            ..Run::default()
+        }
+    }
+
+    pub fn into_tests(self) -> Vec<RunTest> {
+        // A failure on one platform is not undone by a pass on another, so each is then a variant of its own.
+        let has_several_platforms = self.distinct(|origin| &origin.platform).len() > 1;
+        let mut attempts = Vec::new();
+        for (mut batch, part) in self.batches.into_iter().zip(0..) {
+            batch.attempts.sort_by_key(|attempt| attempt.number);
+            for mut attempt in batch.attempts {
+                if has_several_platforms {
+                    attempt.variant = variant_on_platform(attempt.variant.as_deref(), batch.origin.platform.as_deref());
+                }
+                attempts.push(RunAttempt { part, attempt });
+            }
+        }
+        RunTest::gather(attempts)
+    }
+
+    fn ends(&self) -> impl Iterator<Item = &RunEnd> {
+        self.batches.iter().filter_map(|batch| batch.end.as_ref())
+    }
+
+    fn distinct(&self, field: fn(&Origin) -> &Option<String>) -> BTreeSet<String> {
+        self.batches.iter().filter_map(|batch| field(&batch.origin).clone()).collect()
+    }
+
+    fn selection(&self) -> Option<String> {
+        let are_campaigns = !self.batches.is_empty() && self.batches.iter().all(|batch| batch.campaign.is_some());
+        self.ends().find_map(|end| end.extent.selection.clone()).or_else(|| are_campaigns.then(|| "campaigns".into()))
+    }
+
+    fn gaps(&self) -> Vec<String> {
+        let mut gaps = Vec::new();
+        for batch in &self.batches {
+            gaps.extend(batch.gaps().iter().map(|gap| format!("{}: {gap}", batch.path)));
+        }
+        gaps.extend(self.missing_shards());
+        let commits = self.distinct(|origin| &origin.commit).len();
+        if commits > 1 {
+            gaps.push(format!("the reports are from {commits} different commits"));
+        }
+        gaps
+    }
+
+    /// Each campaign, and each platform's run, must have all its shards.
+    fn missing_shards(&self) -> Vec<String> {
+        let mut present: BTreeMap<(Option<String>, u32), BTreeSet<u32>> = BTreeMap::new();
+        for batch in &self.batches {
+            let Some(shard) = batch.shard() else { continue };
+            let test = batch.campaign.as_ref().map(|campaign| campaign.test.to_string());
+            let whole = test.or_else(|| batch.origin.platform.clone());
+            present.entry((whole, shard.count)).or_default().insert(shard.index);
+        }
+        let mut gaps = Vec::new();
+        for ((whole, count), indexes) in present {
+            let of_whole = whole.map(|whole| format!(" of {whole}")).unwrap_or_default();
+            for index in (1..=count).filter(|index| !indexes.contains(index)) {
+                gaps.push(format!("shard {index}/{count}{of_whole} is missing"));
+            }
+        }
+        gaps
+    }
+}
+
+/// What a run of several platforms calls one variant on one of them.
+pub fn variant_on_platform(variant: Option<&str>, platform: Option<&str>) -> Option<String> {
+    match (variant, platform) {
+        (Some(variant), Some(platform)) => Some(format!("{variant}, {platform}")),
+        _ => variant.or(platform).map(Into::into),
+    }
+}
+
+fn has_invocation(batches: &[Batch], batch: &Batch) -> bool {
+    batch.invocation.is_some() && batches.iter().any(|known| known.invocation == batch.invocation)
+}
+
+/// An export may hold a whole history. Of that, this keeps the latest run, and after it that run's other shards.
+fn latest_run(mut batches: Vec<Batch>) -> Vec<Batch> {
+    if !batches.iter().any(|batch| batch.is_own_run) {
+        return batches;
+    }
+    batches.retain(|batch| batch.is_own_run);
+    // A run that has no end was cut off, which only the last one in a file can be.
+    batches.sort_by_key(|batch| Reverse(batch.end.as_ref().map_or(Millis::MAX, |end| end.started_at)));
+
+    let whole_run = |batch: &Batch| (batch.origin.commit.clone(), batch.shard().map(|shard| shard.count));
+    let latest = whole_run(&batches[0]);
+    let mut shares = HashSet::new();
+    batches.retain(|batch| whole_run(batch) == latest && shares.insert((batch.shard(), batch.origin.platform.clone())));
+    batches
+}

@@ -1,0 +1,9 @@
+//! What the quarantine covers, which tests enter it, and when one has earned its release.
+
+mod admission;
+mod cover;
+mod release;
+
+pub use admission::{Grounds, Refusal, Vouched, may_qualify, qualifies, refusal, renew};
+pub use cover::{Cover, Covers};
+pub use release::{Readiness, readiness};

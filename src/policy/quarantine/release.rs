@@ -1,0 +1,151 @@
+//! When a test has earned its release from the quarantine.
+
+use crate::model::quarantine::{Entry, Evidence};
+use crate::model::{stats, text};
+use crate::policy::investigations::Investigations;
+use crate::policy::rounds::{self, BEYOND_CHANCE, CurrentCode, LEAST_FAILS_OF_A_BREAK, Round, natural};
+use std::fmt;
+
+/// The failure rate that is assumed for an entry that has none.
+const ASSUMED_RATE: f64 = 0.01;
+
+/// However often it used to fail, a release takes at least as many passes as rule out this rate.
+const HIGHEST_RATE_FOR_A_RELEASE: f64 = 0.5;
+
+/// However often it used to fail, a long enough run of failures is a break.
+const HIGHEST_RATE_OF_A_FLAKE: f64 = 0.8;
+
+/// The evidence for a release.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Readiness {
+    /// Its passes since it was added, and since it last failed.
+    pub clean_runs: u32,
+    pub failure_rate: Option<f64>,
+    /// So many passes in a row would come less than one time in twenty at that rate.
+    pub enough: u32,
+    pub ready: bool,
+    /// A trigger is known to make it fail, and `verify` has not shown on today's code that this has stopped.
+    /// Plain passes say nothing about that.
+    pub unverified: bool,
+    pub always_fails: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Verification {
+    /// No conditions are known to make it fail.
+    NotNeeded,
+    Missing,
+    /// The trigger no longer makes it fail, but the entry is also for other failures.
+    OfAnotherFailure,
+    /// The very failure that the entry is for has been shown to be gone.
+    Conclusive,
+}
+
+/// `cases` has the rounds of the entry's test and of each of its parameters and subtests, oldest first.
+pub fn readiness(entry: &Entry, cases: &[Vec<Round>], known: &Investigations, current: &CurrentCode) -> Readiness {
+    let verification = verification(entry, cases, known);
+    let has_a_say = |rounds: &&Vec<Round>| {
+        natural(rounds).next_back().is_some_and(|last| {
+            last.at >= entry.added.0 || entry.signatures.iter().any(|known| known.case.as_ref() == Some(&last.test))
+        })
+    };
+    // Of a test with parameters, the one that is least ready speaks for all.
+    let least_ready = cases
+        .iter()
+        .filter(has_a_say)
+        .map(|rounds| of_one_case(entry, rounds, verification, current))
+        .min_by_key(|readiness| (!readiness.always_fails, readiness.clean_runs));
+    least_ready.unwrap_or_else(|| of_one_case(entry, &[], verification, current))
+}
+
+fn verification(entry: &Entry, cases: &[Vec<Round>], known: &Investigations) -> Verification {
+    let Some(trigger) = known.trigger.as_ref().filter(|trigger| !trigger.conditions.is_empty()) else {
+        return Verification::NotNeeded;
+    };
+    let failures = cases.iter().flatten().filter(|round| round.has_failed());
+    let must_be_after = failures.map(|round| round.at).fold(entry.added.0, i64::max);
+    if known.proven_fix().is_none_or(|fix| fix.at < must_be_after) {
+        Verification::Missing
+    } else if entry.signatures.iter().all(|failure| failure.signature == trigger.signature && failure.case.is_none()) {
+        Verification::Conclusive
+    } else {
+        Verification::OfAnotherFailure
+    }
+}
+
+fn of_one_case(entry: &Entry, rounds: &[Round], verification: Verification, current: &CurrentCode) -> Readiness {
+    let Evidence { fails, attempts, .. } = entry.evidence;
+    let failure_rate = (fails > 0).then(|| f64::from(fails) / f64::from(attempts.max(fails)));
+    let rate = failure_rate.unwrap_or(ASSUMED_RATE);
+    let enough = stats::passes_to_rule_out(rate.min(HIGHEST_RATE_FOR_A_RELEASE));
+
+    // A failure with nothing provoked ends a clean run of passes, even if it came from `verify`.
+    let latest_first = rounds.iter().rev().take_while(|round| round.at >= entry.added.0);
+    let unprovoked = latest_first.filter(|round| !round.is_experiment || round.circumstances.conditions.is_empty());
+    let clean = unprovoked.clone().take_while(|round| !round.has_failed());
+    let clean_runs = clean.filter(|round| !round.is_experiment).map(|round| round.independent_passes).sum();
+
+    let fails_in_a_row = rounds::total(unprovoked.take_while(|round| !round.has_passed())).fails;
+    let is_beyond_chance = rate.min(HIGHEST_RATE_OF_A_FLAKE).powf(fails_in_a_row.into()) < BEYOND_CHANCE;
+    let always_fails =
+        fails_in_a_row >= LEAST_FAILS_OF_A_BREAK && (is_beyond_chance || rounds::is_real_failure(rounds, current));
+
+    let ready = match verification {
+        Verification::Conclusive => true,
+        Verification::NotNeeded | Verification::OfAnotherFailure => clean_runs >= enough,
+        Verification::Missing => false,
+    };
+    let unverified = verification == Verification::Missing;
+    Readiness { clean_runs, failure_rate, enough, ready, unverified, always_fails }
+}
+
+impl fmt::Display for Readiness {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.ready && self.clean_runs < self.enough {
+            return f.write_str("`verify` has shown its failure to be fixed");
+        }
+        write!(f, "{} since; ", text::count(self.clean_runs, "clean run"))?;
+        match self.failure_rate.map(|rate| rate * 100.0) {
+            Some(percent) if percent < 1.0 => write!(f, "it failed {percent:.1}% of the time")?,
+            Some(percent) => write!(f, "it failed {percent:.0}% of the time")?,
+            None => f.write_str("its failure rate is not known")?,
+        }
+        write!(f, "; {} {} enough", self.enough, if self.ready { "were" } else { "would be" })?;
+        if self.unverified {
+            f.write_str(", once `verify` has shown its known cause to be fixed")?;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Inputs;
+    use crate::policy::samples::rounds;
+
+    fn readiness_after(history: &str, verification: Verification) -> Readiness {
+        let entry = Entry { evidence: Evidence { fails: 41, attempts: 1000, flip_rate: 0.1 }, ..Entry::default() };
+        let current = CurrentCode { inputs: Inputs::named("today"), commit: None };
+        of_one_case(&entry, &rounds(history), verification, &current)
+    }
+
+    #[test]
+    fn a_failure_restarts_the_count_of_clean_runs() {
+        let readiness = readiness_after("P P P F P P", Verification::NotNeeded);
+        assert_eq!(readiness.clean_runs, 2);
+        assert_eq!(readiness.enough, 72);
+        assert!(!readiness.ready && !readiness.always_fails);
+        assert!(readiness_after("P F F F", Verification::NotNeeded).always_fails);
+    }
+
+    #[test]
+    fn a_known_trigger_must_be_verified() {
+        let enough_passes = ["P"; 72].join(" ");
+        assert!(readiness_after(&enough_passes, Verification::NotNeeded).ready);
+        assert!(!readiness_after(&enough_passes, Verification::Missing).ready);
+        assert!(readiness_after(&enough_passes, Verification::OfAnotherFailure).ready);
+        assert!(!readiness_after("P", Verification::OfAnotherFailure).ready);
+        assert!(readiness_after("P", Verification::Conclusive).ready);
+    }
+}

@@ -1,0 +1,50 @@
+//! The orders in which tests' histories are listed.
+
+use super::history::TestHistory;
+use crate::model::{Signal, stats, string_enum};
+use std::cmp::Reverse;
+
+string_enum! {
+    #[derive(Default)]
+    Order {
+        /// By signal, then flip rate, then failure rate.
+        #[default]
+        Worst = "worst",
+        Flips = "flips",
+        Rate = "rate",
+        TimeLost = "time-lost",
+        Recent = "recent",
+        Name = "name",
+    }
+}
+
+/// Sorts tests with the worst, or the latest, first. Those that are level go by their names.
+pub fn sort(tests: &mut [TestHistory], order: Order) {
+    tests.sort_by_cached_key(|test| (Reverse(score(test, order)), test.id.clone()));
+}
+
+/// The higher score comes first. A later number only breaks a tie between the earlier ones.
+fn score(test: &TestHistory, order: Order) -> [i64; 3] {
+    match order {
+        Order::Worst => [gravity(test.signal), millionths(test.flip_rate), cautious_rate(test)],
+        Order::Flips => [millionths(test.flip_rate), 0, 0],
+        Order::Rate => [cautious_rate(test), 0, 0],
+        Order::TimeLost => [test.time_lost_ms() as i64, 0, 0],
+        Order::Recent => [test.last_at, 0, 0],
+        Order::Name => [0, 0, 0],
+    }
+}
+
+/// Signals are declared with the flakiest first.
+fn gravity(signal: Option<Signal>) -> i64 {
+    signal.map_or(0, |signal| Signal::ALL.len() as i64 - signal as i64)
+}
+
+/// The low end of the failure rate's interval, so that one failure in two runs does not lead the list.
+fn cautious_rate(test: &TestHistory) -> i64 {
+    millionths(stats::rough_low(test.total.fails, test.total.observed()))
+}
+
+fn millionths(share: f64) -> i64 {
+    (share * 1e6) as i64
+}

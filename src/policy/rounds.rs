@@ -1,0 +1,232 @@
+//! A test's history in *rounds*: what one run, report, campaign or replay saw of it in one set of circumstances.
+//! The quarantine reasons in rounds, since the attempts within one tend to pass or fail together.
+
+use crate::model::{Attempt, Campaign, Conditions, FailureGroup, Inputs, Millis, Outcome, RunTest, SourceId};
+use crate::model::{SourceKind, Tally, TestId, Verdict, stats};
+use std::collections::{HashMap, HashSet};
+
+/// A shorter name is not taken as the beginning of a commit's.
+const SHORTEST_COMMIT: usize = 7;
+
+/// It takes this many failures in a row, and a chance below `BEYOND_CHANCE`, to call a flaky test broken.
+pub(super) const LEAST_FAILS_OF_A_BREAK: u32 = 3;
+pub(super) const BEYOND_CHANCE: f64 = 0.01;
+
+/// The state of the code in a round.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Code {
+    /// The digest of the inputs, else the commit.
+    Named(String),
+    /// Nothing names it, so only this report is known to have run on it.
+    OfReport(SourceId),
+    /// The tree was changing while this source ran.
+    Changing(SourceId),
+}
+
+/// All that must be equal for two results to be compared.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Circumstances {
+    pub code: Code,
+    pub platform: Option<String>,
+    pub target: Option<String>,
+    pub variant: Option<String>,
+    pub conditions: Conditions,
+}
+
+impl Circumstances {
+    pub fn of_code(code: Code) -> Self {
+        Self { code, platform: None, target: None, variant: None, conditions: Conditions::none() }
+    }
+
+    fn of(attempt: &Attempt) -> Self {
+        let code = match (&attempt.inputs, &attempt.origin.commit) {
+            (Some(inputs), _) if !inputs.held_still() => Code::Changing(attempt.source.id),
+            (Some(inputs), _) => Code::Named(inputs.to_string()),
+            (None, Some(commit)) => Code::Named(commit.clone()),
+            (None, None) => Code::OfReport(attempt.source.id),
+        };
+        Self {
+            code,
+            platform: attempt.origin.platform.clone(),
+            target: attempt.origin.target.clone(),
+            variant: attempt.variant.clone(),
+            conditions: attempt.conditions.clone(),
+        }
+    }
+}
+
+/// The names that the working tree has today.
+pub struct CurrentCode {
+    /// Its name in our own results.
+    pub inputs: Inputs,
+    /// Its name in reports from CI, if nothing has been changed since that commit.
+    pub commit: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Round {
+    pub test: TestId,
+    pub at: Millis,
+    pub circumstances: Circumstances,
+    /// It comes from `verify` or `provoke`. It shows how the test can fail, but not how often it does.
+    pub is_experiment: bool,
+    pub tally: Tally,
+    /// The passes that count as evidence. Forks of one process count as one.
+    pub independent_passes: u32,
+    pub failures: Vec<FailureGroup>,
+}
+
+impl Round {
+    pub fn new(test: TestId, at: Millis, circumstances: Circumstances) -> Self {
+        let tally = Tally::default();
+        Self { test, at, circumstances, is_experiment: false, tally, independent_passes: 0, failures: Vec::new() }
+    }
+
+    /// Groups attempts, which come oldest first, by their source and their circumstances.
+    pub fn gather(attempts: Vec<Attempt>) -> Vec<Self> {
+        let mut rounds: Vec<Self> = Vec::with_capacity(attempts.len());
+        let mut indexes = HashMap::with_capacity(attempts.len());
+        for attempt in attempts.into_iter().filter(Attempt::is_trial) {
+            let key = (attempt.source.id, Circumstances::of(&attempt));
+            let index = *indexes.entry(key).or_insert_with_key(|(_, circumstances)| {
+                let is_experiment = matches!(attempt.source.kind, SourceKind::Experiment(_));
+                rounds
+                    .push(Self { is_experiment, ..Self::new(attempt.test.clone(), attempt.at, circumstances.clone()) });
+                rounds.len() - 1
+            });
+            rounds[index].count(attempt);
+        }
+        rounds
+    }
+
+    /// A campaign's round, unless it observed nothing or its tree changed under it.
+    pub fn of_campaign(campaign: &Campaign, failures: Vec<FailureGroup>) -> Option<Self> {
+        if campaign.tally.observed() == 0 || !campaign.inputs.held_still() {
+            return None;
+        }
+        let circumstances = Circumstances::of_code(Code::Named(campaign.inputs.to_string()));
+        Some(Self {
+            tally: campaign.tally,
+            independent_passes: campaign.tally.passes.min(campaign.independent_trials()),
+            failures,
+            ..Self::new(campaign.test.clone(), campaign.started_at, circumstances)
+        })
+    }
+
+    fn count(&mut self, attempt: Attempt) {
+        self.tally.count(attempt.outcome, 1);
+        self.independent_passes += u32::from(attempt.outcome == Outcome::Pass);
+        if let Some(failure) = attempt.failure {
+            self.failures.push(FailureGroup { signature: failure.signature, count: 1, message: failure.message });
+        }
+    }
+
+    pub fn has_passed(&self) -> bool {
+        self.tally.passes > 0
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.tally.fails > 0
+    }
+
+    /// Whether it ran on today's code, on whatever platform.
+    pub fn is_on(&self, current: &CurrentCode) -> bool {
+        let Code::Named(name) = &self.circumstances.code else { return false };
+        let is_commit = |commit: &String| commit == name || (name.len() >= SHORTEST_COMMIT && commit.starts_with(name));
+        name == current.inputs.as_str() || current.commit.as_ref().is_some_and(is_commit)
+    }
+
+    /// Whether it is of the same variant as a test in a run. A run of several platforms has those in its variants.
+    pub fn is_of_variant(&self, test: &RunTest) -> bool {
+        let Some(wanted) = &test.variant else { return true };
+        let Circumstances { variant, platform, .. } = &self.circumstances;
+        variant.as_ref() == Some(wanted)
+            || super::join::variant_on_platform(variant.as_deref(), platform.as_deref()).as_ref() == Some(wanted)
+    }
+}
+
+/// The rounds in which nothing was provoked or replayed.
+pub fn natural(rounds: &[Round]) -> impl DoubleEndedIterator<Item = &Round> + Clone {
+    rounds.iter().filter(|round| !round.is_experiment)
+}
+
+pub fn total<'a>(rounds: impl IntoIterator<Item = &'a Round>) -> Tally {
+    rounds.into_iter().map(|round| round.tally).sum()
+}
+
+/// The flip rate over the last `window` of these rounds.
+pub fn flip_rate(rounds: &[&Round], window: usize) -> f64 {
+    let latest = &rounds[rounds.len().saturating_sub(window)..];
+    stats::flip_rate(&latest.iter().map(|round| round.has_failed()).collect::<Vec<_>>())
+}
+
+/// The rounds that failed in circumstances in which the test has also passed. Only these are surely flakes.
+pub fn flakes(rounds: &[Round]) -> impl Iterator<Item = &Round> {
+    let comparable = natural(rounds).filter(|round| !matches!(round.circumstances.code, Code::Changing(_)));
+    let passed_in: HashSet<_> = comparable
+        .clone()
+        .filter(|round| round.has_passed())
+        .map(|round| (&round.test, &round.circumstances))
+        .collect();
+    comparable.filter(move |round| round.has_failed() && passed_in.contains(&(&round.test, &round.circumstances)))
+}
+
+/// The test's passes, with the failures that were surely flakes. It is `None` if there were no such failures.
+pub fn flaky_record(rounds: &[Round]) -> Option<Tally> {
+    let fails = total(flakes(rounds)).fails;
+    (fails > 0).then(|| Tally { fails, ..total(natural(rounds)) })
+}
+
+/// Whether it has never passed on its latest inputs, and has failed there too often for the flake that it was.
+pub fn has_broken(rounds: &[Round]) -> bool {
+    let Some(last) = natural(rounds).next_back() else { return false };
+    let lately = total(natural(rounds).filter(|round| round.circumstances == last.circumstances));
+    if lately.passes > 0 || lately.fails < LEAST_FAILS_OF_A_BREAK {
+        return false;
+    }
+    let before = flaky_record(rounds).unwrap_or_default();
+    // Laplace's rule of succession gives a rate above zero even to a test that has never flaked.
+    let rate = (f64::from(before.fails) + 1.0) / (f64::from(before.observed()) + 2.0);
+    rate.powf(lately.fails.into()) < BEYOND_CHANCE
+}
+
+/// Whether, with nothing provoked, it has failed on today's code and never passed there.
+pub fn is_real_failure(rounds: &[Round], current: &CurrentCode) -> bool {
+    let plain = rounds.iter().filter(|round| round.circumstances.conditions.is_empty());
+    total(plain.filter(|round| round.is_on(current))).verdict() == Verdict::RealFailure
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::conditions::HashSeed;
+    use crate::policy::samples::rounds;
+
+    #[test]
+    fn a_flake_that_has_stopped_passing_is_broken() {
+        assert!(!has_broken(&rounds("P1 P1 P1 F1 F2 F2")));
+        assert!(has_broken(&rounds("P1 P1 P1 F1 F2 F2 F2 F2 F2")));
+        assert!(!has_broken(&rounds("P1 F1 F1 F1 F1 F1 F1 F1 F1")));
+    }
+
+    #[test]
+    fn a_provoked_failure_is_neither_a_real_failure_nor_part_of_the_record() {
+        let mut rounds = rounds("P1 F1 F2");
+        let current = CurrentCode { inputs: Inputs::named("2"), commit: None };
+        assert!(is_real_failure(&rounds, &current));
+
+        for round in &mut rounds[1..] {
+            round.is_experiment = true;
+            round.circumstances.conditions = Conditions::of(HashSeed(1));
+        }
+        assert!(!is_real_failure(&rounds, &current));
+        assert_eq!(flaky_record(&rounds), None);
+    }
+
+    #[test]
+    fn the_forks_of_one_process_are_one_pass() {
+        let tally = Tally { passes: 100, ..Tally::default() };
+        let campaign = Campaign { tally, forked: 98, fresh_processes: 3, ..Campaign::default() };
+        assert_eq!(Round::of_campaign(&campaign, Vec::new()).unwrap().independent_passes, 3);
+    }
+}
