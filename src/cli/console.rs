@@ -1,16 +1,30 @@
-//! The command line's two streams: the answer on stdout, and everything else on stderr.
+//! The command line's surroundings: the answer goes to stdout, everything else goes to stderr, and signals cancel.
 
 use super::args::Format;
 use crate::json;
 use crate::model::{Lang, text};
 use crate::output::{Look, ascii};
-use crate::sandbox::Cancel;
-use anyhow::Result;
+use crate::sandbox::{self, Cancel};
+use anyhow::{Context, Result};
+use serde::Serialize;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGTSTP};
+use signal_hook::iterator::Signals;
 use std::borrow::Cow;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+/// Returns the cursor to the start of its line, and erases the line.
+const CLEAR_LINE: &str = "\r\x1b[2K";
+
+/// The width of a terminal that does not tell its own.
+const DEFAULT_COLUMNS: usize = 80;
+
+/// Shells report a process that a signal ended as this plus the signal's number.
+const SIGNAL_EXIT_BASE: i32 = 128;
+
+static ASCII_ONLY: AtomicBool = AtomicBool::new(false);
+
+/// How the user wants the answer printed.
 pub struct Console {
     pub format: Format,
     pub look: Look,
@@ -18,72 +32,80 @@ pub struct Console {
 
 impl Console {
     pub fn new(format: Format, lang: Lang) -> Self {
-        let wanted = std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty()) && !is_dumb();
-        Self { format, look: Look { lang, colour: wanted && io::stdout().is_terminal() } }
+        let colour_refused = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        let colour = !colour_refused && !is_dumb_terminal() && io::stdout().is_terminal();
+        Self { format, look: Look { lang, colour } }
     }
 
-    pub fn answer<Json: serde::Serialize>(
-        &self,
-        text: impl FnOnce() -> String,
-        json: impl FnOnce() -> Json,
-    ) -> Result<()> {
-        print(&if self.format == Format::Json { json::document(json()) } else { text() })
+    /// Prints the answer as JSON if that was asked for, and otherwise as text. Only the one that is needed is built.
+    pub fn answer<Json: Serialize>(&self, text: impl FnOnce() -> String, json: impl FnOnce() -> Json) -> Result<()> {
+        if self.format == Format::Json { print(&json::document(json())) } else { print(&text()) }
     }
 }
 
-static IS_ASCII: AtomicBool = AtomicBool::new(false);
-
-pub fn set_ascii(is_ascii: bool) {
-    IS_ASCII.store(is_ascii, Ordering::Relaxed);
+/// From here on, flakelab's own marks are printed as ASCII.
+pub fn use_ascii() {
+    ASCII_ONLY.store(true, Ordering::Relaxed);
 }
 
-/// Only our own marks change. A test's name stays what it is, so that it can be pasted.
-fn spelled(text: &str) -> Cow<'_, str> {
-    if IS_ASCII.load(Ordering::Relaxed) { text.chars().map(|c| ascii(c).unwrap_or(c)).collect() } else { text.into() }
+/// Only flakelab's own marks are replaced. A test's name stays as it is, so that it can be pasted.
+fn with_chosen_marks(text: &str) -> Cow<'_, str> {
+    if !ASCII_ONLY.load(Ordering::Relaxed) {
+        return text.into();
+    }
+    text.chars().map(|character| ascii(character).unwrap_or(character)).collect()
 }
 
-fn is_dumb() -> bool {
+fn is_dumb_terminal() -> bool {
     std::env::var_os("TERM").is_some_and(|term| term == "dumb")
 }
 
+/// Whether a person is at a terminal on which the workbench can draw.
 pub fn has_terminal() -> bool {
-    io::stdin().is_terminal() && io::stdout().is_terminal() && !is_dumb()
+    io::stdin().is_terminal() && io::stdout().is_terminal() && !is_dumb_terminal()
 }
 
-/// A reader that has seen enough, as `head` has, is no error.
+/// Writes to stdout. It is not an error if the reader has seen enough and gone, as `head` does.
 pub fn print(text: &str) -> Result<()> {
-    let text = &spelled(text);
-    match io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(anyhow::Error::new(error).context("cannot write the answer"))
-        }
-        _ => Ok(()),
+    let mut stdout = io::stdout();
+    let written = stdout.write_all(with_chosen_marks(text).as_bytes()).and_then(|()| stdout.flush());
+    match written {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write the answer"),
     }
 }
 
+/// Writes a line to stderr. If that fails, there is nowhere left to say so.
 pub fn notice(message: &str) {
-    let _ = writeln!(io::stderr(), "{}", spelled(&text::clean(message)));
+    let _ = writeln!(io::stderr(), "{}", with_chosen_marks(&text::clean(message)));
 }
 
-/// Rewrites the current line of a terminal. Empty text clears it.
+/// Replaces the current line of stderr, if that is a terminal. Empty text clears the line.
 pub fn progress(line: &str) {
-    if io::stderr().is_terminal() && !is_dumb() {
-        let columns = rustix::termios::tcgetwinsize(io::stderr()).map_or(0, |size| usize::from(size.ws_col));
-        let _ = write!(io::stderr(), "\r\x1b[2K{}", spelled(&text::fit(line, columns.checked_sub(1).unwrap_or(79))));
+    if !io::stderr().is_terminal() || is_dumb_terminal() {
+        return;
     }
+    let columns = match rustix::termios::tcgetwinsize(io::stderr()) {
+        Ok(size) if size.ws_col > 0 => usize::from(size.ws_col),
+        _ => DEFAULT_COLUMNS,
+    };
+    // Writing in the last column would move some terminals on to the next line.
+    let fitted = text::fit(line, columns - 1);
+    let _ = write!(io::stderr(), "{CLEAR_LINE}{}", with_chosen_marks(&fitted));
 }
 
-/// The first signal cancels, which gives the result so far. A second ends the process, and the cells clean up.
+/// The first signal cancels the work, which then gives its result so far. A second Ctrl-C ends the process at once,
+/// and leaves each sandbox's supervisor to clean up.
 pub fn cancel_on_signal() -> Result<Cancel> {
     let cancel = Cancel::new()?;
-    let (mut signals, handle) =
-        (signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP, SIGTSTP])?, cancel.clone());
+    let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP, SIGTSTP])?;
+    let canceller = cancel.clone();
     std::thread::spawn(move || {
         for signal in &mut signals {
             match signal {
-                SIGTSTP => crate::sandbox::stop_self(),
-                SIGINT if handle.is_cancelled() => std::process::exit(128 + signal),
-                _ => handle.cancel(),
+                SIGTSTP => sandbox::stop_self(),
+                SIGINT if canceller.is_cancelled() => std::process::exit(SIGNAL_EXIT_BASE + signal),
+                _ => canceller.cancel(),
             }
         }
     });

@@ -1,45 +1,48 @@
-//! Findings as cards, with the code underlined.
+//! Findings as cards for a terminal, with the risky code underlined.
 
-use super::{Look, Tone, marks};
+use super::findings::Listing;
+use super::marks;
+use super::style::{Look, Tone};
 use crate::app::Scan;
 use crate::model::{Finding, text};
+use std::ops::Range;
 
-/// Code before and after the finding is cut to this, for minified files.
-const ROOM: usize = 100;
+/// The risky code, and the code on each side of it, is cut to this many columns. A minified file has very long lines.
+const MOST_CODE_COLUMNS: usize = 100;
 
-pub fn scan(look: Look, scan: &Scan, show_hidden: bool) -> String {
-    scan.listed(show_hidden).map(|finding| card(look, scan, finding)).collect::<String>()
-        + &text::one_line(&look.lang.total(scan))
-        + "\n"
+pub fn scan(look: Look, scan: &Scan, listing: Listing) -> String {
+    let cards: String = listing.of(scan).map(|finding| card(look, scan, finding)).collect();
+    format!("{cards}{}\n", text::one_line(&look.lang.total(scan)))
 }
 
 fn card(look: Look, scan: &Scan, finding: &Finding) -> String {
     let tone = marks::severity_tone(finding.severity);
-    let part = |range: std::ops::Range<usize>| text::one_line(finding.code.get(range).unwrap_or_default());
-    let before = text::fit_end(part(0..finding.span.start).trim_start(), ROOM);
-    let marked = text::fit(&part(finding.span.clone()), ROOM);
-    let after = text::fit(&part(finding.span.end..finding.code.len()), ROOM);
-    let number = finding.line.to_string();
-    let (margin, bar) = (" ".repeat(number.len()), look.paint(Tone::Quiet, "│"));
-    let lines = [
-        format!(
-            "{} {}",
-            look.paint(tone, &format!("{} {}:", finding.severity, text::one_line(&finding.rule))),
-            look.paint(Tone::Strong, &look.lang.title(finding))
-        ),
-        text::one_line(&format!(
-            "  {}:{}  {}",
-            finding.file,
-            finding.line,
-            finding.test_name.as_deref().unwrap_or("-")
-        )),
-        format!("  {number} {bar} {before}{marked}{after}"),
-        format!(
-            "  {margin} {bar} {}{}",
-            " ".repeat(text::width(&before)),
-            look.paint(tone, &"^".repeat(text::width(&marked).max(1)))
-        ),
+    let rule = look.paint(tone, &format!("{} {}:", finding.severity, text::one_line(&finding.rule)));
+    let title = look.paint(Tone::Strong, &look.lang.title(finding));
+    let test = finding.test_name.as_deref().unwrap_or("-");
+
+    let mut lines = vec![
+        format!("{rule} {title}"),
+        text::one_line(&format!("  {}:{}  {test}", finding.file, finding.line)),
+        underlined_code(look, tone, finding),
     ];
-    let remarks = look.lang.remarks(scan, finding).into_iter().map(|remark| format!("  {remark}"));
-    lines.into_iter().chain(remarks).collect::<Vec<_>>().join("\n") + "\n\n"
+    for remark in look.lang.remarks(scan, finding) {
+        lines.push(format!("  {remark}"));
+    }
+    lines.join("\n") + "\n\n"
+}
+
+/// Two lines: the code after its line number, and carets under the risky part.
+fn underlined_code(look: Look, tone: Tone, finding: &Finding) -> String {
+    let code_in = |bytes: Range<usize>| text::one_line(finding.code.get(bytes).unwrap_or_default());
+    let before = text::fit_end(code_in(0..finding.span.start).trim_start(), MOST_CODE_COLUMNS);
+    let risky = text::fit(&code_in(finding.span.clone()), MOST_CODE_COLUMNS);
+    let after = text::fit(&code_in(finding.span.end..finding.code.len()), MOST_CODE_COLUMNS);
+
+    let number = finding.line.to_string();
+    let margin = " ".repeat(number.len());
+    let bar = look.paint(Tone::Quiet, "│");
+    let indent = " ".repeat(text::width(&before));
+    let carets = look.paint(tone, &"^".repeat(text::width(&risky).max(1)));
+    format!("  {number} {bar} {before}{risky}{after}\n  {margin} {bar} {indent}{carets}")
 }

@@ -1,10 +1,10 @@
 //! Diagnoses and replays as text, Markdown and JSON.
 
-use super::markdown::{block, escape};
-use super::{Fact, Lang, Look, Tone, Toned, phrases};
+use super::escape::{code_block as block, markdown as escape};
+use super::{Fact, Look, Tone, Toned, phrases};
 use crate::app::Investigations;
 use crate::model::diagnosis::{Cause, Diagnosis, Experiment, ExperimentResult, Replay, ReplayResult};
-use crate::model::{Tally, text};
+use crate::model::{Lang, Tally, text};
 
 const OUTPUT_LINES: usize = 25;
 

@@ -1,52 +1,65 @@
-//! Findings and runs as GitHub Actions workflow commands, which become annotations.
+//! Findings and runs as workflow commands, which GitHub Actions turns into annotations.
 
 use super::findings::Level;
-use super::{Lang, Tone, runs};
+use super::runs;
+use super::style::{Tone, Toned};
 use crate::app::{RunReport, Scan};
-use crate::model::{Finding, text};
-
-fn data(words: &str) -> String {
-    text::clean(words).replace('%', "%25").replace('\n', "%0A")
-}
-
-fn property(words: &str) -> String {
-    data(words).replace(':', "%3A").replace(',', "%2C")
-}
+use crate::model::{Finding, Lang, RunTest, text};
 
 pub fn scan(lang: Lang, scan: &Scan) -> String {
-    let command = |finding: &Finding| {
-        let level = match Level::of(finding.severity) {
-            Level::Note => "notice",
-            Level::Warning => "warning",
-            Level::Error => "error",
-        };
-        let (file, line, columns) = (property(&finding.file), finding.line, finding.columns());
-        let title = property(&format!("{}: {}", finding.rule, lang.title(finding)));
-        let message = data(&lang.message(scan, finding));
-        format!(
-            "::{level} file={file},line={line},col={},endColumn={},title={title}::{message}\n",
-            columns.start, columns.end
-        )
-    };
-    scan.findings().map(command).collect::<String>() + &text::one_line(&lang.total(scan)).replace("::", ":") + "\n"
+    let mut lines: Vec<String> = scan.findings().map(|finding| finding_annotation(lang, scan, finding)).collect();
+    // The total names the revision that the user gave, and `::` in a line could start a command.
+    lines.push(text::one_line(&lang.total(scan)).replace("::", ":"));
+    lines.join("\n") + "\n"
+}
+
+fn finding_annotation(lang: Lang, scan: &Scan, finding: &Finding) -> String {
+    let columns = finding.columns();
+    let properties = format!(
+        "file={},line={},col={},endColumn={},title={}",
+        escape_property(&finding.file),
+        finding.line,
+        columns.start,
+        columns.end,
+        escape_property(&format!("{}: {}", finding.rule, lang.title(finding))),
+    );
+    annotation(Level::of(finding.severity), &properties, &lang.message(scan, finding))
 }
 
 pub fn run(report: &RunReport) -> String {
-    let tests = report.tests.iter().filter(|test| test.reason.is_some()).map(|test| {
-        let (level, title) =
-            (if test.blocks { "error" } else { "notice" }, property(&format!("{}: {}", test.class, test.name())));
-        format!(
-            "::{level} file={},title={title}::{}\n",
-            property(test.id.path()),
-            data(&runs::remarks(test).join("\n"))
-        )
-    });
-    let notes = runs::footnotes(report).into_iter().map(|super::Toned { tone, text: note }| {
-        format!(
-            "::{} title=flakelab::{}\n",
-            if matches!(tone, Tone::Bad | Tone::Warning) { "warning" } else { "notice" },
-            data(&note)
-        )
-    });
-    tests.chain(notes).collect::<String>() + &runs::headline(&report.run) + "\n"
+    let judged_tests = report.tests.iter().filter(|test| test.reason.is_some());
+    let mut lines: Vec<String> = judged_tests.map(test_annotation).collect();
+    lines.extend(runs::footnotes(report).iter().map(footnote_annotation));
+    lines.push(runs::headline(&report.run));
+    lines.join("\n") + "\n"
+}
+
+fn test_annotation(test: &RunTest) -> String {
+    let level = if test.blocks { Level::Error } else { Level::Note };
+    let file = escape_property(test.id.path());
+    let title = escape_property(&format!("{}: {}", test.class, test.name()));
+    annotation(level, &format!("file={file},title={title}"), &runs::remarks(test).join("\n"))
+}
+
+fn footnote_annotation(footnote: &Toned) -> String {
+    let level = if matches!(footnote.tone, Tone::Bad | Tone::Warning) { Level::Warning } else { Level::Note };
+    annotation(level, "title=flakelab", &footnote.text)
+}
+
+/// The properties must have been escaped. The message may be untrusted.
+fn annotation(level: Level, properties: &str, message: &str) -> String {
+    let command = match level {
+        Level::Note => "notice",
+        Level::Warning => "warning",
+        Level::Error => "error",
+    };
+    format!("::{command} {properties}::{}", escape_message(message))
+}
+
+fn escape_message(untrusted: &str) -> String {
+    text::clean(untrusted).replace('%', "%25").replace('\n', "%0A")
+}
+
+fn escape_property(untrusted: &str) -> String {
+    escape_message(untrusted).replace(':', "%3A").replace(',', "%2C")
 }

@@ -1,92 +1,62 @@
-//! Findings and runs as Markdown, for a pull request or a job summary.
+//! Findings and runs as Markdown, for a pull request or a job's summary.
 
-use super::{Lang, runs};
+use super::findings::Listing;
+use super::{escape, runs};
 use crate::app::{RunReport, Scan};
-use crate::model::{Finding, text};
+use crate::model::{Finding, Lang, RunTest, text};
 
-/// Untrusted text, on one line, with nothing that Markdown, HTML or a mention would act on.
-pub fn escape(words: &str) -> String {
-    let escaped = |c| match c {
-        '<' | '>' | '&' | '@' => format!("&#{};", c as u32),
-        '\\' | '`' | '*' | '_' | '[' | ']' | '#' | '|' | '~' | '!' | '$' => format!("\\{c}"),
-        c => c.to_string(),
-    };
-    text::one_line(words).chars().map(escaped).collect::<String>().replace("://", ":\u{200b}//")
+/// A job's summary on GitHub holds at most 1 MiB.
+const MOST_ROWS: usize = 300;
+const LONGEST_CODE_LINE: usize = 300;
+
+pub fn scan(lang: Lang, scan: &Scan, listing: Listing) -> String {
+    let mut paragraphs = vec!["## flakelab".to_owned(), escape::markdown(&lang.total(scan))];
+    for finding in listing.of(scan) {
+        paragraphs.extend(finding_paragraphs(lang, scan, finding));
+    }
+    format!("{}\n", paragraphs.join("\n\n").trim_end())
 }
 
-/// A fence longer than any run of backticks inside.
-fn fence(code: &str, least: usize) -> String {
-    "`".repeat(least.max(code.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1))
-}
+fn finding_paragraphs(lang: Lang, scan: &Scan, finding: &Finding) -> Vec<String> {
+    let title = escape::markdown(&lang.title(finding));
+    let heading = format!("### {} {}: {title}", finding.severity, escape::code_span(&finding.rule));
+    let mut place = escape::code_span(&format!("{}:{}", finding.file, finding.line));
+    if let Some(test) = &finding.test_name {
+        place += &format!(" · {}", escape::code_span(test));
+    }
+    let code = text::fit(text::one_line(&finding.code).trim(), LONGEST_CODE_LINE);
 
-pub fn block(code: &str) -> String {
-    format!("{0}\n{code}\n{0}", fence(code, 3))
-}
-
-fn code_span(code: &str) -> String {
-    let (code, gap) = (text::one_line(code), if code.contains('`') { " " } else { "" });
-    format!("{0}{gap}{code}{gap}{0}", fence(&code, 1))
-}
-
-pub fn scan(lang: Lang, scan: &Scan, show_hidden: bool) -> String {
-    let section = |finding: &Finding| {
-        let code = text::fit(text::one_line(&finding.code).trim(), 300);
-        let test = finding.test_name.as_deref().map(|name| format!(" · {}", code_span(name))).unwrap_or_default();
-        let mut parts = vec![
-            format!("### {} {}: {}", finding.severity, code_span(&finding.rule), escape(&lang.title(finding))),
-            code_span(&format!("{}:{}", finding.file, finding.line)) + &test,
-            block(&code),
-        ];
-        parts.extend(lang.remarks(scan, finding).iter().map(|remark| escape(remark)));
-        parts.join("\n\n") + "\n\n"
-    };
-    format!(
-        "## flakelab\n\n{}\n\n{}",
-        escape(&lang.total(scan)),
-        scan.listed(show_hidden).map(section).collect::<String>()
-    )
-    .trim_end()
-    .to_owned()
-        + "\n"
+    let mut paragraphs = vec![heading, place, escape::code_block(&code)];
+    paragraphs.extend(lang.remarks(scan, finding).iter().map(|remark| escape::markdown(remark)));
+    paragraphs
 }
 
 pub fn run(report: &RunReport) -> String {
-    // A job's summary holds 1 MiB.
-    const MOST_ROWS: usize = 300;
-    let notable: Vec<_> = report.tests.iter().filter(|test| test.is_notable()).collect();
-    let rows = notable.iter().take(MOST_ROWS).map(|test| {
-        let gate = if test.blocks { "**blocks**" } else { "" };
-        format!(
-            "| {} | {} | {gate} | {} |\n",
-            escape(test.class.as_str()),
-            escape(&test.name()),
-            escape(&runs::remarks(test).join("; "))
-        )
-    });
-    let table = (!notable.is_empty())
-        .then(|| format!("| Class | Test | Gate | Details |\n| --- | --- | --- | --- |\n{}", rows.collect::<String>()));
-    let more = (notable.len() > MOST_ROWS).then(|| format!("And {} more.\n", notable.len() - MOST_ROWS));
-    let notes: String = runs::footnotes(report).iter().map(|note| format!("- {}\n", escape(&note.text))).collect();
-    let head = format!(
-        "## flakelab {}\n\n{}: {}\n",
-        runs::headline(&report.run),
-        escape(&runs::identity(report)),
-        escape(&runs::classes(&report.run))
-    );
-    [Some(head), table, more, Some(notes).filter(|it| !it.is_empty())]
-        .into_iter()
-        .flatten()
-        .collect::<Vec<_>>()
-        .join("\n")
+    let identity = escape::markdown(&runs::identity(report));
+    let classes = escape::markdown(&runs::classes(&report.run));
+    let mut paragraphs = vec![format!("## flakelab {}", runs::headline(&report.run)), format!("{identity}: {classes}")];
+
+    let notable: Vec<&RunTest> = report.tests.iter().filter(|test| test.is_notable()).collect();
+    if !notable.is_empty() {
+        let rows: Vec<String> = notable.iter().take(MOST_ROWS).map(|test| test_row(test)).collect();
+        paragraphs.push(format!("| Class | Test | Gate | Details |\n| --- | --- | --- | --- |\n{}", rows.join("\n")));
+    }
+    if notable.len() > MOST_ROWS {
+        paragraphs.push(format!("And {} more.", notable.len() - MOST_ROWS));
+    }
+
+    let footnotes: Vec<String> =
+        runs::footnotes(report).iter().map(|footnote| format!("- {}", escape::markdown(&footnote.text))).collect();
+    if !footnotes.is_empty() {
+        paragraphs.push(footnotes.join("\n"));
+    }
+    paragraphs.join("\n\n") + "\n"
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn untrusted_text_stays_text() {
-        assert_eq!(escape("<b>@all [x](y)\n# *"), r"&#60;b&#62;&#64;all \[x\](y) \# \*");
-        assert_eq!(code_span("a `` b"), "``` a `` b ```");
-    }
+fn test_row(test: &RunTest) -> String {
+    let class = escape::markdown(test.class.as_str());
+    let name = escape::markdown(&test.name());
+    let gate = if test.blocks { "**blocks**" } else { "" };
+    let details = escape::markdown(&runs::remarks(test).join("; "));
+    format!("| {class} | {name} | {gate} | {details} |")
 }

@@ -1,6 +1,7 @@
 //! What each rule finds and why. The Markdown page is docs/rules.md.
 
-use super::{Look, Tone, markdown, marks};
+use super::style::{Look, Tone};
+use super::{escape, marks};
 use crate::app::RuleCard;
 use crate::model::{Lang, text};
 
@@ -78,7 +79,7 @@ fn markdown_section(lang: Lang, rule: &RuleCard) -> String {
     let texts = RuleText::new(lang, rule);
     let mut paragraphs = vec![
         format!("## {}", rule.id),
-        format!("{} ({}).", markdown::escape(&texts.title), severity_or_off(lang, rule)),
+        format!("{} ({}).", escape::markdown(&texts.title), severity_or_off(lang, rule)),
     ];
     if let Some(example) = rule.example {
         let syntax = example.file.rsplit('.').next().unwrap_or_default();

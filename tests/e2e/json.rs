@@ -78,6 +78,24 @@ fn rerun_and_its_history() {
 }
 
 #[test]
+#[ignore = "needs pytest"]
+fn forked_attempts_prove_only_as_much_as_their_process_starts() {
+    let repo = Repo::new();
+    repo.write("test_a.py", "def test_passes():\n    pass\n").write("pytest.ini", "[pytest]\n");
+    let answer = repo.json(&["rerun", "test_passes", "--runs", "40", "--jobs", "1"]);
+    let starts = answer["independent_trials"].as_u64().unwrap();
+    assert!(starts < 40 && answer["fresh_processes"] == starts, "{answer}");
+
+    let bound_from_starts = 1.0 - 0.05f64.powf(1.0 / starts as f64);
+    assert!((answer["failure_rate"]["high"].as_f64().unwrap() - bound_from_starts).abs() < 1e-9, "{answer}");
+    assert!(answer["summary"].as_str().unwrap().contains(&format!("going by {starts} process start")), "{answer}");
+
+    let history = repo.json(&["history"]);
+    assert_eq!(history["tests"][0]["failure_rate"], answer["failure_rate"]);
+    assert_eq!(history["tests"][0]["summary"], answer["summary"]);
+}
+
+#[test]
 fn diagnose_provoke_and_verify() {
     let repo = repo_with_a_diagnosable_test();
     let diagnosis = repo.json(&["diagnose", "t.sh::it", "--budget", "1h"]);

@@ -1,20 +1,40 @@
-// The page is whole without this. It only sorts and hides rows, and never makes markup from their text.
-const key = (row, at) => row.cells[at].dataset.key ?? row.cells[at].textContent;
-const compare = (one, other) => (isNaN(one - other) ? one.localeCompare(other) : one - other);
+// The page is whole without this script. It only sorts and hides rows, and never makes markup from their text.
 
-for (const heading of document.querySelectorAll("th")) {
-  heading.addEventListener("click", () => {
-    const way = heading.ariaSort === "ascending" ? -1 : 1;
-    for (const other of heading.parentNode.cells) other.ariaSort = null;
-    heading.ariaSort = way > 0 ? "ascending" : "descending";
-    const body = heading.closest("table").tBodies[0];
-    body.append(...[...body.rows].sort((one, other) => way * compare(key(one, heading.cellIndex), key(other, heading.cellIndex))));
-  });
+function sortKey(row, column) {
+  const cell = row.cells[column];
+  return cell.dataset.key ?? cell.textContent;
 }
 
-document.querySelector("input").addEventListener("input", ({ target }) => {
-  const words = target.value.toLowerCase().split(/\s+/);
-  for (const row of document.querySelectorAll("tbody tr")) {
-    row.hidden = !words.every((word) => row.textContent.toLowerCase().includes(word));
+// Compares two keys as numbers if both are numbers, and otherwise as text.
+function compare(first, second) {
+  const difference = first - second;
+  return Number.isNaN(difference) ? first.localeCompare(second) : difference;
+}
+
+function sortBy(heading) {
+  const ascending = heading.ariaSort !== "ascending";
+  for (const sibling of heading.parentNode.cells) {
+    sibling.ariaSort = null;
   }
-});
+  heading.ariaSort = ascending ? "ascending" : "descending";
+
+  const direction = ascending ? 1 : -1;
+  const column = heading.cellIndex;
+  const body = heading.closest("table").tBodies[0];
+  const rows = [...body.rows];
+  rows.sort((first, second) => direction * compare(sortKey(first, column), sortKey(second, column)));
+  body.append(...rows);
+}
+
+function showOnlyRowsMatching(filter) {
+  const words = filter.toLowerCase().split(/\s+/);
+  for (const row of document.querySelectorAll("tbody tr")) {
+    const text = row.textContent.toLowerCase();
+    row.hidden = !words.every((word) => text.includes(word));
+  }
+}
+
+for (const heading of document.querySelectorAll("th")) {
+  heading.addEventListener("click", () => sortBy(heading));
+}
+document.querySelector("input").addEventListener("input", (event) => showOnlyRowsMatching(event.target.value));

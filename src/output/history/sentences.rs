@@ -1,0 +1,120 @@
+//! The lines about a test's history that the command line, the workbench and the dashboard share.
+
+use crate::app::TestHistory;
+use crate::model::stats::Rate;
+use crate::model::{Attempt, Campaign, Inputs, Lang, Millis, Signal, Tally, text};
+use crate::output::marks::{self, Mark};
+use crate::output::style::{Tone, Toned};
+use crate::output::{diagnosis, phrases, verdict};
+
+/// The most important thing that is known about a test, in a few columns.
+pub fn badge(lang: Lang, test: &TestHistory) -> Toned {
+    if let Some(badge) = investigation_badge(test) {
+        return badge;
+    }
+    let reported_signal = test.reported.as_ref().and_then(|summary| summary.signal);
+    if let Some(standing) = &test.standing {
+        let fails_today = !standing.stale && standing.campaign.tally.fails > 0;
+        if fails_today || reported_signal.is_none() {
+            return verdict::badge(lang, &standing.campaign, standing.stale);
+        }
+    }
+    match reported_signal {
+        Some(signal) => marks::signal(signal).with(signal_name(lang, signal)),
+        None => count_badge(test.total),
+    }
+}
+
+/// What `diagnose`, `provoke` and `verify` have shown, if that matters more than the test's results.
+fn investigation_badge(test: &TestHistory) -> Option<Toned> {
+    if test.lasting_fix().is_some() {
+        return Some(Mark::PASSED.with("fixed"));
+    }
+    let investigations = &test.investigations;
+    // A cause that was fixed does not explain the failures that have come since.
+    if investigations.proven_fix().is_some() {
+        return None;
+    }
+    let was_provoked = investigations.trigger.is_some();
+    if let Some(found) = &investigations.diagnosis {
+        let is_proved = found.proof.as_ref().is_some_and(|proof| proof.control.is_some());
+        let is_outdated = found.proof.is_none() && was_provoked;
+        let is_all_that_is_known = test.total.runs() == 0 && !is_outdated;
+        if is_proved || is_all_that_is_known {
+            let mark = if found.proof.is_some() { Mark::FLAKY } else { Mark::PASSED };
+            return Some(Mark { tone: diagnosis::tone(found), ..mark }.with(found.cause));
+        }
+    }
+    (was_provoked && test.total.fails == 0).then(|| Mark::FLAKY.with("provoked"))
+}
+
+fn count_badge(total: Tally) -> Toned {
+    if total.fails > 0 {
+        Mark::FAILED.with(format!("failed {}", phrases::ratio(total)))
+    } else if total.passes > 0 {
+        Mark::PASSED.with(format!("passed {0}/{0}", total.passes))
+    } else {
+        Toned::new(Tone::Quiet, "- no trial")
+    }
+}
+
+pub fn signal_name(lang: Lang, signal: Signal) -> &'static str {
+    lang.text(&format!("signal.{signal}"))
+}
+
+/// The test's signal, and what that means.
+pub fn signal(lang: Lang, test: &TestHistory) -> Option<Toned> {
+    let signal = test.signal?;
+    let commit = text::one_line(&format!("{:.12}", test.broken_since().unwrap_or_default()));
+    let meaning = lang.fill(&format!("signal.{signal}.why"), &[("commit", &commit)]);
+    Some(marks::signal(signal).with(format!("{}: {meaning}", signal_name(lang, signal))))
+}
+
+/// One attempt from a report or a run: its outcome, its age, its duration and where it came from.
+pub fn attempt_line(attempt: &Attempt, now: Millis) -> String {
+    let origin = &attempt.origin;
+    let commit_or_inputs = origin.commit.as_deref().or(attempt.inputs.as_ref().map(Inputs::as_str));
+
+    let mut details = Vec::new();
+    details.extend(commit_or_inputs.map(|digest| format!("{digest:.8}")));
+    details.extend(origin.branch.clone());
+    details.extend(origin.job.clone());
+    details.extend(origin.platform.clone());
+    details.extend(attempt.variant.clone());
+    if attempt.number > 1 {
+        details.push(format!("try {}", attempt.number));
+    }
+    if attempt.execution.is_remote() {
+        details.push("remote".into());
+    }
+    if attempt.execution.is_replay() {
+        details.push("cached".into());
+    }
+    if !attempt.message().is_empty() {
+        details.push(attempt.message().into());
+    }
+
+    let symbol = marks::outcome(attempt.outcome).symbol;
+    let age = phrases::age(attempt.at, now);
+    let duration = phrases::duration(attempt.duration_ms);
+    text::one_line(&format!("{symbol} {:<8}{age:<13}{duration:>7}  {}", attempt.outcome, details.join("  ")))
+}
+
+/// The failure rate over all inputs.
+pub fn failure_rate(test: &TestHistory) -> Option<Rate> {
+    Campaign::pooled_failure_rate(test.total, test.campaigns.iter().map(|past| &past.campaign))
+}
+
+/// The counts and the rates over all inputs, and the time that failures have cost.
+pub fn totals(lang: Lang, test: &TestHistory) -> String {
+    let mut parts = vec![phrases::counters(test.total)];
+    parts.extend(failure_rate(test).map(|rate| lang.bounds(test.total, rate)));
+    parts.push(format!("flips {:.0}%", test.flip_rate * 100.0));
+    if test.time_lost_ms() > 0.0 {
+        parts.push(format!("{} lost", phrases::duration(test.time_lost_ms())));
+    }
+    if let Some(status) = test.reported.as_ref().and_then(|summary| summary.status.as_ref()) {
+        parts.push(format!("last status {}", text::one_line(status)));
+    }
+    parts.join("; ")
+}
