@@ -93,8 +93,10 @@ impl App {
     /// The config is read afresh for each action, so that an edit takes effect at once.
     pub fn config(&self) -> Result<Config> {
         let Some(last_good) = &self.last_good else { return self.config_as_written() };
+        // The file is read before the lock is taken, so that no thread waits for another's reading.
+        let as_written = self.config_as_written();
         let mut last_good = last_good.lock().unwrap_or_else(PoisonError::into_inner);
-        match self.config_as_written() {
+        match as_written {
             Ok(config) => Ok(last_good.insert(config).clone()),
             Err(error) => last_good.clone().ok_or(error),
         }

@@ -51,6 +51,19 @@ pub struct Summary {
     pub precedent: Precedent,
 }
 
+impl Summary {
+    /// The branches on which these attempts ran.
+    pub fn branches_of(attempts: &[Attempt]) -> BTreeSet<String> {
+        let mut branches = BTreeSet::new();
+        for branch in attempts.iter().filter_map(|attempt| attempt.origin.branch.as_ref()) {
+            if !branches.contains(branch) {
+                branches.insert(branch.clone());
+            }
+        }
+        branches
+    }
+}
+
 /// What it takes to tell, without reading a test's history again, that one more pass leaves its signal as it is.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -4,22 +4,25 @@ use super::signal;
 use crate::model::{Attempt, FailureGroup, Outcome, RunResult, SourceId, Summary};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 /// How many of the latest runs a summary keeps, and the history's flip rate is taken over.
 pub const WINDOW: usize = 30;
 
 const MOST_FAILURE_KINDS: usize = 20;
 
-/// Makes a summary from all of a test's attempts, which come oldest first. The store adds the branches.
+/// Makes a summary from all of a test's attempts, which come oldest first.
 pub fn summarise(attempts: &[Attempt]) -> Summary {
     let mut summary = Summary::default();
     count(&mut summary, attempts);
     let reading = signal::read(attempts);
-    Summary { signal: reading.signal, proof: reading.proof, precedent: reading.precedent, ..summary }
+    let branches = Arc::new(Summary::branches_of(attempts));
+    Summary { branches, signal: reading.signal, proof: reading.proof, precedent: reading.precedent, ..summary }
 }
 
 /// Adds the attempts of further reports to a summary's counts. Returns whether its signal is sure to be what
-/// `summarise` would give. If it is not, only the whole history can tell.
+/// `summarise` would give. If it is not, only the whole history can tell. The branches are left to the store,
+/// which grows one set for all the tests that share it.
 pub fn extend(summary: &mut Summary, attempts: &[Attempt]) -> bool {
     count(summary, attempts);
     attempts.iter().all(|attempt| signal::is_unmoved_by(&summary.precedent, attempt))

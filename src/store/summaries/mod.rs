@@ -133,10 +133,10 @@ impl Refresh<'_> {
 
     fn fold_in(&mut self, test: TestKey, attempts: &[Attempt]) -> Result<()> {
         let Some(mut row) = self.table.read(test)? else {
-            return self.table.write_whole(test, &(self.rules.summarise)(attempts), attempts);
+            return self.table.write_whole(test, &(self.rules.summarise)(attempts));
         };
         if row.extend(attempts, self.rules.extend) {
-            self.table.write_extended(test, row, attempts)?;
+            self.table.write(test, row, Summary::branches_of(attempts))?;
         }
         Ok(())
     }
@@ -154,7 +154,7 @@ impl Refresh<'_> {
             if attempts.is_empty() {
                 self.table.delete(test)?;
             } else {
-                self.table.write_whole(test, &(self.rules.summarise)(&attempts), &attempts)?;
+                self.table.write_whole(test, &(self.rules.summarise)(&attempts))?;
             }
         }
         Ok(())

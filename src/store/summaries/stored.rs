@@ -87,10 +87,17 @@ impl SummaryRow {
     }
 }
 
+/// The step of adding some branches to a stored set, or to none.
+#[derive(PartialEq, Eq, Hash)]
+struct Growth {
+    set: Option<i64>,
+    added: Branches,
+}
+
 pub(super) struct SummaryTable<'a> {
     db: &'a Connection,
-    /// The set that results from adding some branches to an earlier set. Most tests take the same step.
-    grown_sets: HashMap<(Option<i64>, Branches), i64>,
+    /// The set that each step has led to. Most tests take the same step.
+    grown_sets: HashMap<Growth, i64>,
 }
 
 impl<'a> SummaryTable<'a> {
@@ -107,16 +114,16 @@ impl<'a> SummaryTable<'a> {
         query.query_row([test], |row| Ok(read(row))).optional()?.transpose()
     }
 
-    /// Stores a summary that was made from `attempts`, which are all that the test has.
-    pub fn write_whole(&mut self, test: TestKey, summary: &Summary, attempts: &[Attempt]) -> Result<()> {
+    /// Stores a summary that was made from all of a test's attempts.
+    pub fn write_whole(&mut self, test: TestKey, summary: &Summary) -> Result<()> {
         let proof = summary.proof.iter().map(|attempt| (attempt.source.id.0, attempt.source.position)).collect();
         let row = SummaryRow { is_outdated: false, branches: None, summary: Some(StoredSummary::new(summary, proof)) };
-        self.write_extended(test, row, attempts)
+        self.write(test, row, Branches::clone(&summary.branches))
     }
 
-    /// Stores a row that has been extended with `attempts`.
-    pub fn write_extended(&mut self, test: TestKey, row: SummaryRow, attempts: &[Attempt]) -> Result<()> {
-        let branches = self.grow_branches(row.branches, attempts)?;
+    /// Stores a row, with `more_branches` besides those that it has.
+    pub fn write(&mut self, test: TestKey, row: SummaryRow, more_branches: Branches) -> Result<()> {
+        let branches = self.grow_branches(row.branches, more_branches)?;
         let has_failed = row.summary.as_ref().is_some_and(|summary| summary.tally.fails > 0);
         let summary = row.summary.as_ref().map(serde_json::to_string).transpose()?;
         let mut replace = self.db.prepare_cached("REPLACE INTO summaries VALUES (?, ?, ?, ?, ?)")?;
@@ -134,18 +141,16 @@ impl<'a> SummaryTable<'a> {
         Ok(self.db.execute_batch(sql)?)
     }
 
-    fn grow_branches(&mut self, set: Option<i64>, attempts: &[Attempt]) -> Result<Option<i64>> {
-        let mut named: BTreeSet<&String> = BTreeSet::new();
-        named.extend(attempts.iter().filter_map(|attempt| attempt.origin.branch.as_ref()));
-        if named.is_empty() {
+    fn grow_branches(&mut self, set: Option<i64>, added: Branches) -> Result<Option<i64>> {
+        if added.is_empty() {
             return Ok(set);
         }
-        let step: (Option<i64>, Branches) = (set, named.into_iter().cloned().collect());
+        let step = Growth { set, added };
         if let Some(&grown) = self.grown_sets.get(&step) {
             return Ok(Some(grown));
         }
         let mut branches = read_branches(self.db, set)?;
-        branches.extend(step.1.iter().cloned());
+        branches.extend(step.added.iter().cloned());
         let grown = columns::intern(self.db, "branch_sets", &serde_json::to_string(&branches)?)?;
         self.grown_sets.insert(step, grown);
         Ok(Some(grown))
