@@ -3,6 +3,7 @@
 
 mod app;
 mod campaign;
+mod checkout;
 mod cli;
 mod config;
 mod detect;
@@ -17,6 +18,7 @@ mod policy;
 mod report;
 mod runner;
 mod sandbox;
+mod session;
 mod store;
 mod suite;
 mod tui;

@@ -1,128 +1,26 @@
-//! Diagnosing a test, showing its failure again, and proving a fix.
+//! Diagnoses a test, shows its failure again, and proves a fix.
 
-use super::{App, Proposal, evidence};
-use crate::diagnose::{self, Hints, Lab, Pace, Reach, RealLab, Seen};
+use super::{App, Proposal};
+use crate::diagnose::{self, SessionExecutor};
 use crate::git::Touched;
-use crate::model::diagnosis::{Cause, Diagnosis, Investigation, Proof, Replay, Trigger};
+use crate::model::conditions::After;
+use crate::model::diagnosis::{Diagnosis, Investigation, Proof, Replay};
 use crate::model::time::now;
-use crate::model::{Attempt, InvestigationKind, TestId};
-use crate::runner::Abilities;
+use crate::model::{Conditions, InvestigationKind, TestId};
 use crate::sandbox::Cancel;
-use crate::store::{InvestigationId, Store};
+use crate::session::{self, Session};
+use crate::store::Store;
 use anyhow::{Context, Result};
-use std::collections::HashSet;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
+/// How long a diagnosis or a verification may take after the build, unless the user says otherwise.
 pub const BUDGET: Duration = Duration::from_secs(120);
-
-/// The causes that a rule's findings point to, and words in a failure that do.
-const BY_RULE: [(&str, Cause); 4] = [
-    ("hard-sleep", Cause::CpuLoad),
-    ("unseeded-random", Cause::RandomSeed),
-    ("time-dependency", Cause::Clock),
-    ("leaked-global-state", Cause::Polluted),
-];
-const BY_MESSAGE: [(&str, Cause); 4] = [
-    ("race detected", Cause::DataRace),
-    ("concurrent map", Cause::DataRace),
-    ("timed out", Cause::CpuLoad),
-    ("already exists", Cause::NotRepeatable),
-];
-
-/// Stores each attempt that a lab makes.
-struct Recording<'a, 'lab> {
-    lab: &'a mut RealLab<'lab>,
-    store: &'a Store,
-    id: InvestigationId,
-    test: &'a TestId,
-    /// The kinds of failure whose output has been kept.
-    kept: HashSet<String>,
-    stored: Result<()>,
-}
-
-impl<'a, 'lab> Recording<'a, 'lab> {
-    fn begin(lab: &'a mut RealLab<'lab>, store: &'a Store, kind: InvestigationKind, test: &'a TestId) -> Result<Self> {
-        let id = store.begin_investigation(kind, test, now())?;
-        Ok(Self { lab, store, id, test, kept: HashSet::new(), stored: Ok(()) })
-    }
-}
-
-impl Lab for Recording<'_, '_> {
-    fn run(&mut self, triggers: &[Trigger], pace: Pace) -> Vec<Seen> {
-        let all = self.lab.run(triggers, pace);
-        for (seen, trigger) in all.iter().zip(triggers).filter(|(seen, _)| seen.outcome.observed()) {
-            let attempt = Attempt {
-                inputs: Some(self.lab.inputs.clone()),
-                conditions: trigger.into(),
-                output: if self.kept.insert(seen.signature.clone()) { seen.output.clone() } else { String::new() },
-                ..Attempt::new(self.test.clone(), seen.outcome, now())
-            };
-            if self.stored.is_ok() {
-                let attempt = attempt.explained(seen.message.clone(), Some(seen.signature.clone()));
-                self.stored = self.store.add_experiment(self.id, &attempt);
-            }
-        }
-        all
-    }
-
-    fn abilities(&self) -> Abilities {
-        self.lab.abilities()
-    }
-
-    fn neighbours(&mut self, reach: Reach) -> Vec<TestId> {
-        self.lab.neighbours(reach)
-    }
-
-    fn forks(&self) -> bool {
-        self.lab.forks()
-    }
-
-    fn stop_forking(&mut self) {
-        self.lab.stop_forking();
-    }
-
-    fn spent(&self) -> f64 {
-        self.lab.spent()
-    }
-
-    fn clock_obstacle(&self) -> Option<String> {
-        self.lab.clock_obstacle()
-    }
-}
-
-/// `date` knows the zones, and `zone` is the runner's own if config gives one.
-fn zone_offset(zone: Option<&String>) -> Option<i64> {
-    let output = std::process::Command::new("date").arg("+%z").envs(zone.map(|zone| ("TZ", zone))).output().ok()?;
-    let digits: i64 = str::from_utf8(&output.stdout).ok()?.trim().parse().ok()?;
-    Some(digits / 100 * 3600 + digits % 100 * 60)
-}
+/// How soon a wait for the next save notices that it has been cancelled.
+const CANCEL_CHECK: Duration = Duration::from_millis(200);
 
 impl App {
-    fn hints(&self, store: &Store, test: &TestId) -> Result<Hints> {
-        let (text, detector) = (self.text_of(test.path()).unwrap_or_default(), self.detector()?);
-        let mut findings = detector.scan(test.path(), &text, &|_| true).findings;
-        findings.retain(|it| it.test.as_ref().is_some_and(|owner| owner.covers(test)));
-        let failures: Vec<_> = evidence::rounds(store, test)?.into_iter().flat_map(|round| round.failures).collect();
-        let by_rule = BY_RULE.iter().filter(|(rule, _)| findings.iter().any(|it| it.rule == *rule));
-        let by_message = BY_MESSAGE.iter().filter(|(words, _)| failures.iter().any(|it| it.message.contains(words)));
-        let suspects = by_rule.chain(by_message).map(|(_, cause)| *cause).collect();
-        Ok(Hints {
-            suspects,
-            signatures: failures.into_iter().map(|it| it.signature).collect(),
-            failing_order: store.order_of_failure(test)?,
-            now: now(),
-            zone_offset: zone_offset(self.config()?.runner_for(test.path()).env.get("TZ")).unwrap_or(0),
-            seed: fastrand::u64(..),
-        })
-    }
-
-    fn lab(&self, proposal: &Proposal, budget: Duration, cancel: &Cancel) -> Result<RealLab<'_>> {
-        let known = || self.tests().unwrap_or_default().into_iter().map(|site| site.id).collect();
-        RealLab::open(&self.repo, &proposal.target, Box::new(known), &proposal.plan, budget, cancel)
-    }
-
-    /// One that saw no result, as after a failed build, says why in its notes and is not stored.
+    /// A diagnosis that saw no result, as after a failed build, says why in its notes and is not stored.
     pub fn diagnose(
         &self,
         proposal: &Proposal,
@@ -130,36 +28,72 @@ impl App {
         cancel: &Cancel,
         show: &mut dyn FnMut(&Diagnosis),
     ) -> Result<Diagnosis> {
-        let (store, test) = (Store::open(&self.store)?, proposal.test());
-        let blank = Diagnosis {
-            test: test.clone(),
+        let store = Store::open(&self.store)?;
+        let (mut checkout, target) = self.check_out(proposal)?;
+        let hints = self.hints(&store, &target)?;
+        let mut diagnosis = Diagnosis {
+            test: target.test.clone(),
             at: now(),
-            commit: self.repo.head()?.commit,
+            commit: checkout.repo().head()?.commit,
             folder: proposal.folder.clone(),
             ..Diagnosis::default()
         };
-        let hints = self.hints(&store, test)?;
-        let mut lab = match self.lab(proposal, budget, cancel) {
-            Ok(lab) => lab,
-            Err(error) => return Ok(Diagnosis { notes: vec![format!("{error:#}")], ..blank }),
-        };
-        let mut recording = Recording::begin(&mut lab, &store, InvestigationKind::Diagnosis, test)?;
-        let mut found = diagnose::investigate(&mut recording, &hints, blank, show);
-        let id = recording.stored.map(|()| recording.id)?;
-        found.notes.extend(lab.edited.iter().map(|file| format!("It stopped because {file} changed.")));
-        (found.inputs, found.elapsed_ms) = (lab.inputs.clone(), now().saturating_sub(found.at) as u64);
-        if let Some(proof) = &found.proof {
-            let runs = format!("--runs={}", diagnose::attempts_to_show(proof.with_trigger));
-            found.reproducer = Some(
-                [vec!["flakelab".into(), "provoke".into(), test.to_string()], proof.trigger.options(), vec![runs]]
-                    .concat(),
-            );
-            found.runner_command = lab.runner_command(&proof.trigger);
+        let mut session = Session::open(&mut checkout, &target, &proposal.plan.session_options(), cancel)?;
+        diagnosis.notes = session.take_notes();
+        show(&diagnosis);
+        if let Err(error) = session.build_for_experiments() {
+            return Ok(Diagnosis { notes: vec![format!("{error:#}")], ..diagnosis });
         }
-        if found.natural.observed() > 0 {
-            store.end_investigation(id, &Investigation::Diagnosis(Box::new(found.clone())))?;
+
+        let id = store.begin_investigation(InvestigationKind::Diagnosis, &target.test, diagnosis.at)?;
+        let tests_in_source = || self.tests_in_source();
+        let mut executor = SessionExecutor::new(&mut session, &store, id, &tests_in_source, budget);
+        let mut diagnosis = diagnose::diagnose(&mut executor, &hints, diagnosis, show);
+        executor.finish()?;
+
+        diagnosis.inputs = session.inputs();
+        diagnosis.elapsed_ms = now().saturating_sub(diagnosis.at) as u64;
+        diagnosis.notes.extend(closing_notes(&mut session));
+        if let Some(proof) = &diagnosis.proof {
+            diagnosis.reproducer = Some(reproducer(&target.test, proof));
+            diagnosis.runner_command = session::runner_command(session.runner(), &proof.trigger);
         }
-        Ok(found)
+        if diagnosis.natural.observed() > 0 {
+            store.end_investigation(id, &Investigation::Diagnosis(Box::new(diagnosis.clone())))?;
+        }
+        Ok(diagnosis)
+    }
+
+    /// Runs the test under `trigger` up to `runs` times, and stops at the first failure.
+    pub fn provoke(
+        &self,
+        proposal: &Proposal,
+        trigger: Conditions,
+        runs: u32,
+        cancel: &Cancel,
+        show: &mut dyn FnMut(&Replay),
+    ) -> Result<Replay> {
+        let as_typed = trigger.tests_before().iter();
+        let tests_before = as_typed.map(|typed| self.find_test(typed.as_str())).collect::<Result<_>>()?;
+        let plan =
+            Replay { trigger: trigger.with(After(tests_before)), needed: runs, exact: runs, ..Replay::default() };
+        self.replay(proposal, plan, Duration::MAX, cancel, show)
+    }
+
+    /// Replays the best known way to make the test fail, until that failure is ruled out.
+    pub fn verify(
+        &self,
+        proposal: &Proposal,
+        budget: Duration,
+        cancel: &Cancel,
+        show: &mut dyn FnMut(&Replay),
+    ) -> Result<Replay> {
+        let plan = diagnose::plan_verification(self.known_trigger(proposal.test())?.unwrap_or_default());
+        if plan.earlier_rate.is_none() {
+            let message = "no way to make it fail is known. Run `flakelab diagnose` on the code before the fix".into();
+            return Ok(Replay { test: proposal.test().clone(), message, ..plan });
+        }
+        self.replay(proposal, plan, budget, cancel, show)
     }
 
     fn replay(
@@ -170,68 +104,52 @@ impl App {
         cancel: &Cancel,
         show: &mut dyn FnMut(&Replay),
     ) -> Result<Replay> {
-        let (store, plan) = (Store::open(&self.store)?, Replay { test: proposal.test().clone(), at: now(), ..plan });
+        let store = Store::open(&self.store)?;
+        let (mut checkout, target) = self.check_out(proposal)?;
+        let mut session = Session::open(&mut checkout, &target, &proposal.plan.session_options(), cancel)?;
+        let plan = Replay { test: target.test.clone(), at: now(), notes: session.take_notes(), ..plan };
         show(&plan);
-        let mut lab = match self.lab(proposal, budget, cancel) {
-            Ok(lab) => lab,
-            Err(error) => return Ok(Replay { message: format!("{error:#}"), ..plan }),
-        };
-        let (kind, conclusion): (_, fn(_) -> _) = match plan.earlier_rate {
-            Some(_) => (InvestigationKind::Verification, Investigation::Verification),
-            None => (InvestigationKind::Provocation, Investigation::Provocation),
-        };
-        let inputs = lab.inputs.clone();
-        let mut recording = Recording::begin(&mut lab, &store, kind, proposal.test())?;
-        let done = Replay { inputs, ..diagnose::replay(&mut recording, plan, show) };
-        recording.stored?;
-        if done.tally.observed() > 0 {
-            store.end_investigation(recording.id, &conclusion(Box::new(done.clone())))?;
+        let prepared = session.supports_all(&plan.trigger).map_err(Into::into);
+        if let Err(error) = prepared.and_then(|()| session.build_for_experiments()) {
+            return Ok(Replay { message: format!("{error:#}"), ..plan });
         }
-        Ok(done)
+
+        let is_verification = plan.earlier_rate.is_some();
+        let kind = if is_verification { InvestigationKind::Verification } else { InvestigationKind::Provocation };
+        let id = store.begin_investigation(kind, &target.test, plan.at)?;
+        let tests_in_source = || self.tests_in_source();
+        let mut executor = SessionExecutor::new(&mut session, &store, id, &tests_in_source, budget);
+        let mut replay = diagnose::replay(&mut executor, plan, show);
+        executor.finish()?;
+
+        replay.inputs = session.inputs();
+        replay.notes.extend(closing_notes(&mut session));
+        if replay.tally.observed() > 0 {
+            let conclude = if is_verification { Investigation::Verification } else { Investigation::Provocation };
+            store.end_investigation(id, &conclude(Box::new(replay.clone())))?;
+        }
+        Ok(replay)
     }
 
-    pub fn provoke(
-        &self,
-        proposal: &Proposal,
-        mut trigger: Trigger,
-        runs: u32,
-        cancel: &Cancel,
-        show: &mut dyn FnMut(&Replay),
-    ) -> Result<Replay> {
-        trigger.after = trigger.after.iter().map(|typed| self.find_test(typed.as_str())).collect::<Result<_>>()?;
-        let plan = Replay { trigger, needed: runs, exact: runs, ..Replay::default() };
-        self.replay(proposal, plan, Duration::from_secs(u32::MAX.into()), cancel, show)
-    }
-
-    /// Without a diagnosis, the trigger is the test alone, if a campaign has seen it fail so.
-    pub fn verify(
-        &self,
-        proposal: &Proposal,
-        budget: Duration,
-        cancel: &Cancel,
-        show: &mut dyn FnMut(&Replay),
-    ) -> Result<Replay> {
-        let test = proposal.test();
-        let known = self.known_trigger(test)?.unwrap_or_default();
-        let trigger = serde_json::to_value(&known.conditions).and_then(serde_json::from_value)?;
-        let proof = Proof { trigger, with_trigger: known.tally, failed_first: known.failed_first, ..Proof::default() };
-        let plan = diagnose::verification(proof, known.natural);
-        if plan.earlier_rate.is_none() {
-            let message = "no way to make it fail is known. Run `flakelab diagnose` on the code before the fix".into();
-            return Ok(Replay { test: test.clone(), message, ..plan });
-        }
-        self.replay(proposal, plan, budget, cancel, show)
+    fn tests_in_source(&self) -> Vec<TestId> {
+        self.tests().unwrap_or_default().into_iter().map(|site| site.id).collect()
     }
 
     /// Calls `again` once it is watching, and then after every save until it is cancelled.
     pub fn on_every_save(&self, cancel: &Cancel, mut again: impl FnMut() -> Result<()>) -> Result<()> {
-        let ((sender, saves), app) = (mpsc::channel(), self.clone());
+        let (sender, saves) = mpsc::channel();
+        let app = self.clone();
         let watcher = std::thread::spawn(move || {
-            app.watch(|touched| matches!(touched, Touched::Bell | Touched::Polling(_)) || sender.send(()).is_ok())
+            app.watch(|touched| match touched {
+                // Neither of these is a save.
+                Touched::Bell | Touched::Polling(_) => true,
+                _ => sender.send(()).is_ok(),
+            })
         });
         while !cancel.is_cancelled() {
-            match saves.recv_timeout(Duration::from_millis(200)) {
+            match saves.recv_timeout(CANCEL_CHECK) {
                 Ok(()) => {
+                    // Saves that came in a burst need only one verification.
                     saves.try_iter().for_each(drop);
                     again()?;
                 }
@@ -243,4 +161,19 @@ impl App {
         }
         Ok(())
     }
+}
+
+/// What the session has to tell once its attempts have ended.
+fn closing_notes(session: &mut Session) -> Vec<String> {
+    let mut notes = session.take_notes();
+    notes.extend(session.change().map(|change| format!("It stopped because {change}.")));
+    notes
+}
+
+/// The `flakelab provoke` command that shows a proven failure without any history.
+fn reproducer(test: &TestId, proof: &Proof) -> Vec<String> {
+    let mut command = vec!["flakelab".into(), "provoke".into(), test.to_string()];
+    command.extend(proof.trigger.options());
+    command.push(format!("--runs={}", diagnose::attempts_to_show(proof.with_trigger)));
+    command
 }

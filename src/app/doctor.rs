@@ -1,150 +1,158 @@
-//! Looks at this machine and repository, and says how to mend what it finds. It runs no repository code.
+//! Looks at this machine and repository, and says how to mend what it finds. It runs none of the repository's code.
 
 use super::{App, RunRequest};
-use crate::campaign::{self, Plan};
 use crate::config::baseline::Baseline;
 use crate::config::quarantine::Quarantine;
-use crate::model::{Isolation, string_enum, text};
+use crate::model::{string_enum, text};
 use crate::sandbox::SandboxFactory;
 use crate::store::Store;
 use crate::suite::Project;
+use crate::{config, platform, session};
 use anyhow::Result;
-use serde::Serialize;
+use std::ffi::OsString;
 
-string_enum! { Health { Ok = "ok", Limited = "limited", Broken = "broken" } }
+string_enum! {
+    Health {
+        Ok = "ok",
+        /// flakelab works, but can do less than it might.
+        Limited = "limited",
+        Broken = "broken",
+    }
+}
 
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct Check {
     pub name: &'static str,
     pub status: Health,
     pub found: String,
+    /// What the user can do about it, unless `found` says so already.
     pub mend: Option<String>,
 }
 
-fn fine(name: &'static str, found: impl Into<String>) -> Check {
-    Check { name, status: Health::Ok, found: found.into(), mend: None }
-}
+impl Check {
+    fn new(name: &'static str, status: Health, found: impl Into<String>) -> Self {
+        Self { name, status, found: found.into(), mend: None }
+    }
 
-fn limited(name: &'static str, found: impl Into<String>, mend: &str) -> Check {
-    Check { status: Health::Limited, mend: Some(mend.into()), ..fine(name, found) }
-}
+    fn with_remedy(self, remedy: impl Into<String>) -> Self {
+        Self { mend: Some(remedy.into()), ..self }
+    }
 
-/// Our errors say what to do already.
-fn of(name: &'static str, result: Result<String>) -> Check {
-    result.map_or_else(
-        |error| Check { status: Health::Broken, ..fine(name, format!("{error:#}")) },
-        |found| fine(name, found),
-    )
+    /// Our errors say what to do, so they need no remedy.
+    fn of_result(name: &'static str, result: Result<String>) -> Self {
+        match result {
+            Ok(found) => Self::new(name, Health::Ok, found),
+            Err(error) => Self::new(name, Health::Broken, format!("{error:#}")),
+        }
+    }
 }
 
 impl App {
+    pub fn doctor(&self) -> Vec<Check> {
+        let root = &self.repo.root;
+        let files =
+            self.repo.files().map(|files| format!("{} in {}", text::count(files.len(), "file"), root.display()));
+        let baseline = Baseline::load(root).map(|baseline| text::count(baseline.findings.len(), "finding"));
+        let quarantine = Quarantine::load(root).map(|quarantine| text::count(quarantine.tests.len(), "test"));
+        let mut checks = vec![
+            Check::of_result("git", files),
+            Check::of_result("config", self.describe_config()),
+            Check::of_result("baseline", baseline),
+            Check::of_result("quarantine", quarantine),
+            Check::of_result("store", self.describe_store()),
+        ];
+        checks.extend(self.check_runners());
+        checks.extend([self.check_isolation(), self.check_watches(), check_libfaketime()]);
+        for lack in platform::lacks() {
+            checks.push(Check::new("system", Health::Limited, lack.to_string()));
+        }
+        checks
+    }
+
+    fn describe_config(&self) -> Result<String> {
+        // Making the detector also checks that the rules which the config names exist.
+        self.detector()?;
+        let exists = self.repo.root.join(config::PATH).exists();
+        Ok(if exists { "valid" } else { "none, so the defaults hold" }.into())
+    }
+
+    fn describe_store(&self) -> Result<String> {
+        let folder = self.store.display();
+        match Store::existing(&self.store)? {
+            Some(store) => store.check().map(|()| format!("sound, in {folder}")),
+            None => Ok(format!("nothing is stored yet in {folder}")),
+        }
+    }
+
+    fn check_runners(&self) -> Vec<Check> {
+        // Whatever prevents a proposal has been reported by an earlier check.
+        let Ok(proposal) = self.propose_run(RunRequest::default()) else { return Vec::new() };
+        let mut checks: Vec<Check> = proposal.projects.iter().map(|project| self.check_runner(project)).collect();
+        checks.extend(proposal.notes.iter().map(|note| Check::new("runner", Health::Limited, note)));
+        if checks.is_empty() {
+            let no_tests = Check::new("runner", Health::Limited, "no tests were found");
+            checks.push(no_tests.with_remedy("scan.test_paths in config names more test files."));
+        }
+        checks
+    }
+
     fn check_runner(&self, project: &Project) -> Check {
-        let (program, found) = (&project.command[0], project.to_string());
-        let path = project
-            .target
-            .settings
-            .env
-            .get("PATH")
-            .map(Into::into)
-            .or_else(|| std::env::var_os("PATH"))
-            .unwrap_or_default();
-        let is_there = match program.contains('/') {
-            true => self.repo.root.join(&project.folder).join(program).is_file(),
-            false => std::env::split_paths(&path).any(|folder| folder.join(program).is_file()),
-        };
-        if !is_there {
-            let mend = "Install it or the project's dependencies, or leave its tests out with run.exclude.";
-            return Check {
-                status: Health::Broken,
-                ..limited("runner", format!("{found}: `{program}` was not found"), mend)
-            };
+        let program = &project.command[0];
+        if !self.is_installed(program, project) {
+            return Check::new("runner", Health::Broken, format!("{project}: `{program}` was not found"))
+                .with_remedy("Install it or the project's dependencies, or leave its tests out with run.exclude.");
         }
         match (project.descriptor.check_program)(program) {
-            Some(problem) => limited("runner", format!("{found}: {}", problem.found), problem.remedy),
-            None => fine("runner", format!("{found}, through `{program}`")),
+            Some(problem) => Check::new("runner", Health::Limited, format!("{project}: {}", problem.found))
+                .with_remedy(problem.remedy),
+            None => Check::new("runner", Health::Ok, format!("{project}, through `{program}`")),
         }
+    }
+
+    fn is_installed(&self, program: &str, project: &Project) -> bool {
+        if program.contains('/') {
+            return self.repo.root.join(&project.folder).join(program).is_file();
+        }
+        let configured = project.target.settings.env.get("PATH").map(OsString::from);
+        let search_path = configured.or_else(|| std::env::var_os("PATH")).unwrap_or_default();
+        std::env::split_paths(&search_path).any(|folder| folder.join(program).is_file())
     }
 
     fn check_isolation(&self) -> Check {
-        let plan = Plan { isolation: Some(Isolation::Namespace), ..Plan::default() };
-        let site = match SandboxFactory::new(&self.repo.root, &self.repo.common_dir) {
-            Ok(site) => site,
-            Err(error) => return of("isolation", Err(error)),
+        let factory = match SandboxFactory::new(&self.repo.root, &self.repo.common_dir) {
+            Ok(factory) => factory,
+            Err(error) => return Check::of_result("isolation", Err(error)),
         };
-        match campaign::choose_level(&site, &plan, &mut Default::default()) {
-            Ok(_) => fine("isolation", "namespace: each attempt has its own files and processes"),
-            Err(why) => limited(
-                "isolation",
-                format!(
-                    "copy, one attempt at a time, because {}",
-                    why.to_string().split(". Use").next().unwrap_or_default()
-                ),
-                "On Ubuntu, `sysctl kernel.apparmor_restrict_unprivileged_userns=0`. In a container, allow user namespaces and mounts.",
-            ),
-        }
+        let Err(why) = session::probe_namespaces(&factory) else {
+            return Check::new("isolation", Health::Ok, "namespace: each attempt has its own files and processes");
+        };
+        let found = format!("copy, one attempt at a time, because namespace isolation does not work here: {why:#}");
+        Check::new("isolation", Health::Limited, found).with_remedy(
+            "On Ubuntu, `sysctl kernel.apparmor_restrict_unprivileged_userns=0`. \
+             In a container, allow user namespaces and mounts.",
+        )
     }
 
     fn check_watches(&self) -> Check {
-        let limit = crate::platform::watch_limit();
-        match (self.repo.watched_folders(), limit) {
-            (needed, Some(limit)) if needed > limit / 2 => {
-                let mend = format!(
-                    "`sysctl fs.inotify.max_user_watches={}`. Until then the workbench may have to poll.",
-                    (4 * needed).next_power_of_two()
-                );
-                limited("watches", format!("{needed} folders to watch, and a limit of {limit} for all programs"), &mend)
-            }
-            (needed, limit) => fine(
-                "watches",
-                text::count(needed, "folder")
-                    + &limit.map(|limit| format!(", of a limit of {limit}")).unwrap_or_default(),
-            ),
+        let needed = self.repo.watched_folders();
+        let folders = text::count(needed, "folder");
+        let Some(limit) = platform::watch_limit() else { return Check::new("watches", Health::Ok, folders) };
+        // Editors and other tools draw on the same limit.
+        if needed <= limit / 2 {
+            return Check::new("watches", Health::Ok, format!("{folders}, of a limit of {limit}"));
         }
+        let enough = (4 * needed).next_power_of_two();
+        Check::new("watches", Health::Limited, format!("{folders} to watch, and a limit of {limit} for all programs"))
+            .with_remedy(format!(
+                "`sysctl fs.inotify.max_user_watches={enough}`. Until then the workbench may have to poll."
+            ))
     }
+}
 
-    pub fn doctor(&self) -> Vec<Check> {
-        let root = &self.repo.root;
-        let store = Store::existing(&self.store).and_then(|store| {
-            let state = store.map_or(Ok("nothing is stored yet in"), |store| store.check().map(|()| "sound, in"))?;
-            Ok(format!("{state} {}", self.store.display()))
-        });
-        let mut checks = vec![
-            of(
-                "git",
-                self.repo.files().map(|files| format!("{} in {}", text::count(files.len(), "file"), root.display())),
-            ),
-            of(
-                "config",
-                self.detector().map(|_| {
-                    if root.join(crate::config::PATH).exists() { "valid" } else { "none, so the defaults hold" }.into()
-                }),
-            ),
-            of("baseline", Baseline::load(root).map(|it| text::count(it.findings.len(), "finding"))),
-            of("quarantine", Quarantine::load(root).map(|it| text::count(it.tests.len(), "test"))),
-            of("store", store),
-        ];
-        if let Ok(proposal) = self.propose_run(RunRequest::default()) {
-            checks.extend(proposal.projects.iter().map(|project| self.check_runner(project)));
-            checks.extend(proposal.notes.iter().map(|note| Check { status: Health::Limited, ..fine("runner", note) }));
-            checks.extend(
-                (proposal.projects.len() + proposal.notes.len() == 0).then(|| {
-                    limited("runner", "no tests were found", "scan.test_paths in config names more test files.")
-                }),
-            );
-        }
-        let missing = || {
-            limited(
-                "libfaketime",
-                "not installed, so `diagnose` cannot try other dates",
-                "Install your system's faketime or libfaketime package.",
-            )
-        };
-        let faketime =
-            crate::diagnose::libfaketime().map_or_else(missing, |path| fine("libfaketime", path.to_string_lossy()));
-        checks.extend([self.check_isolation(), self.check_watches(), faketime]);
-        for lack in crate::platform::lacks() {
-            checks.push(Check { status: Health::Limited, ..fine("system", lack.to_string()) });
-        }
-        checks
+fn check_libfaketime() -> Check {
+    match session::libfaketime() {
+        Some(path) => Check::new("libfaketime", Health::Ok, path.to_string_lossy()),
+        None => Check::new("libfaketime", Health::Limited, "not installed, so `diagnose` cannot try other dates")
+            .with_remedy("Install your system's faketime or libfaketime package."),
     }
 }

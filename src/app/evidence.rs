@@ -1,8 +1,8 @@
 //! Gathers from the store what the policies need to know about one test.
 
 use super::App;
+use crate::checkout::Snapshot;
 use crate::config::Config;
-use crate::git::Snapshot;
 use crate::model::{Campaign, Inputs, InvestigationKind, KnownTrigger, TestId};
 use crate::policy::investigations::{self, Investigations, Review};
 use crate::policy::rounds::{CurrentCode, Round};
@@ -16,7 +16,7 @@ pub(super) const SUMMARY_RULES: SummaryRules = SummaryRules { summarise: summary
 /// The working tree and the config as they are now, against which stored evidence is current or stale.
 pub(super) struct Today {
     config: Config,
-    tree_digest: String,
+    snapshot: Snapshot,
     /// The commit that is checked out, if the tree has no edits.
     commit: Option<String>,
     /// How many files differ from the index.
@@ -25,7 +25,7 @@ pub(super) struct Today {
 
 impl Today {
     pub fn inputs(&self, test: &TestId) -> Inputs {
-        Inputs::of_tree(&self.tree_digest, &self.config.runner_for(test.path()).digest())
+        self.snapshot.inputs(&self.config.runner_for(test.path()))
     }
 
     pub fn code(&self, test: &TestId) -> CurrentCode {
@@ -38,7 +38,7 @@ impl App {
         let config = self.config()?;
         let snapshot = Snapshot::take(&self.repo)?;
         let commit = if snapshot.unstaged == 0 { self.repo.head()?.commit } else { None };
-        Ok(Today { config, tree_digest: snapshot.digest, commit, unstaged: snapshot.unstaged })
+        Ok(Today { config, commit, unstaged: snapshot.unstaged, snapshot })
     }
 
     /// The best known way to make a test fail: what a diagnosis or `provoke` found, else the test alone if a

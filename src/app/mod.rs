@@ -12,6 +12,7 @@ mod doctor;
 mod evidence;
 mod export;
 mod gate;
+mod hints;
 mod history;
 mod import;
 mod init;

@@ -1,25 +1,26 @@
-//! Proposing and running a campaign.
+//! Proposes a campaign, and runs it.
 
 use super::App;
 use crate::campaign::{self, Plan, Progress};
+use crate::checkout::Checkout;
 use crate::config::approvals;
 use crate::model::{Attempt, Campaign, Company, TestId};
 use crate::policy::history::passed_with_other_tests;
 use crate::runner::{self, Target};
 use crate::sandbox::Cancel;
 use crate::store::{CampaignId, Store};
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use std::time::Duration;
 
-/// What a campaign would run. Making one runs nothing.
+/// What would be run for a test, so that the user can agree to it. Making a proposal runs nothing.
 #[derive(Clone, Debug)]
 pub struct Proposal {
     pub plan: Plan,
     pub command: Vec<String>,
     pub folder: String,
-    /// The hooks, and the variables from config, each with its label.
+    /// The hooks and the variables that the settings add to the command, each after its label.
     pub extras: Vec<(&'static str, Vec<String>)>,
-    /// The same for every test that is run in the same way.
+    /// The key under which the user's consent is kept. All tests that are run in the same way share it.
     approval: String,
     pub(super) target: Target,
 }
@@ -28,9 +29,9 @@ pub struct Proposal {
 pub struct CampaignResult {
     pub id: CampaignId,
     pub campaign: Campaign,
-    /// The first failure, else the first error.
-    pub telling: Option<Attempt>,
-    /// Set when it always fails alone, yet has passed on the same inputs in this company.
+    /// The first failure, or else the first attempt without a result.
+    pub first_problem: Option<Attempt>,
+    /// If the test always fails alone, the other tests with which it has passed on the same inputs.
     pub passed_in: Option<Company>,
 }
 
@@ -46,38 +47,45 @@ impl Proposal {
 
     #[cfg(test)]
     pub fn sample(test: &TestId, command: &[&str]) -> Self {
-        let (root, line, file_tests, company, timeout, settings) = Default::default();
-        let target = Target { root, test: test.clone(), line, file_tests, company, timeout, settings };
-        let (plan, folder, extras, approval) = Default::default();
-        Self { plan, command: command.iter().map(|&word| word.into()).collect(), folder, extras, approval, target }
+        Self {
+            plan: Plan::default(),
+            command: command.iter().map(|&word| word.into()).collect(),
+            folder: String::new(),
+            extras: Vec::new(),
+            approval: String::new(),
+            target: Target { test: test.clone(), ..Target::default() },
+        }
     }
 }
 
 impl App {
+    /// Gathers what a runner needs to know about a test.
     pub(super) fn target(&self, test: &TestId, company: Company, timeout: Duration) -> Result<Target> {
-        anyhow::ensure!(
-            self.repo.root.join(test.path()).is_file(),
-            "there is no file {} here, so this test cannot be rerun. It was removed, or is known only from reports",
-            test.path()
+        let path = test.path();
+        ensure!(
+            self.repo.root.join(path).is_file(),
+            "there is no file {path} here, so this test cannot be rerun. It was removed, or is known only from reports"
         );
-        let sites = self.tests_in(test.path());
+        let tests_in_file = self.tests_in(path);
         Ok(Target {
             root: self.repo.root.clone(),
             test: test.clone(),
-            line: sites.iter().rfind(|site| site.id.covers(test)).map(|site| site.line),
-            file_tests: sites.iter().map(|site| site.id.name().into()).collect(),
+            line: tests_in_file.iter().rfind(|site| site.id.covers(test)).map(|site| site.line),
+            file_tests: tests_in_file.iter().map(|site| site.id.name().into()).collect(),
             company,
             timeout,
-            settings: self.config()?.runner_for(test.path()),
+            settings: self.config()?.runner_for(path),
         })
     }
 
     pub fn propose(&self, test: &TestId, plan: &Plan) -> Result<Proposal> {
         let target = self.target(test, plan.company, plan.timeout)?;
-        let (runner, settings) = (runner::choose(&target)?, &target.settings);
-        let (command, folder) = (runner.command(), runner.folder().to_string_lossy().into_owned());
-        let program = if settings.command.is_some() { "" } else { &command[0] };
-        let approval = format!("run {} in ./{folder} as {program} with {}", runner.name(), settings.digest());
+        let runner = runner::choose(&target)?;
+        let command = runner.command();
+        let folder = runner.folder().to_string_lossy().into_owned();
+        // A configured command is covered by the digest of the settings, and its first word may be the test's file.
+        let program = if target.settings.command.is_some() { "" } else { &command[0] };
+        let approval = format!("run {} in ./{folder} as {program} with {}", runner.name(), target.settings.digest());
         Ok(Proposal { plan: plan.clone(), command, folder, extras: target.extras(), approval, target })
     }
 
@@ -86,16 +94,29 @@ impl App {
     }
 
     pub fn approve(&self, proposal: &Proposal) -> Result<()> {
-        approvals::update(&self.repo.common_dir, |keys| _ = keys.insert(proposal.approval.clone()))
+        approvals::update(&self.repo.common_dir, |keys| keys.extend([proposal.approval.clone()]))
     }
 
     pub fn rerun(&self, proposal: &Proposal, cancel: &Cancel, progress: Progress) -> Result<CampaignResult> {
-        let Proposal { target, plan, .. } = proposal;
         let store = Store::open(&self.store)?;
-        let (id, campaign) =
-            campaign::run(&self.repo, &store, (target, runner::choose(target)?), plan, cancel, progress)?;
-        let earlier = store.campaigns(Some(&target.test))?;
-        let passed_in = passed_with_other_tests(&campaign, earlier.iter().map(|(_, earlier)| earlier));
-        Ok(CampaignResult { id, telling: store.first_problem(id)?, passed_in, campaign })
+        let (mut checkout, target) = self.check_out(proposal)?;
+        let (id, campaign) = campaign::run(&mut checkout, &target, &proposal.plan, &store, cancel, progress)?;
+        let all_campaigns = store.campaigns(Some(&target.test))?;
+        let passed_in = passed_with_other_tests(&campaign, all_campaigns.iter().map(|(_, other)| other));
+        Ok(CampaignResult { id, first_problem: store.first_problem(id)?, passed_in, campaign })
+    }
+
+    /// The files that a proposal is to run against, and its test as it is there.
+    pub(super) fn check_out(&self, proposal: &Proposal) -> Result<(Checkout, Target)> {
+        let proposed = &proposal.target;
+        let Some(revision) = &proposal.plan.revision else {
+            return Ok((Checkout::working_tree(&self.repo)?, proposed.clone()));
+        };
+        let checkout = Checkout::commit(&self.repo, revision)?;
+        let at_commit = Self { repo: checkout.repo().clone(), ..self.clone() };
+        let target = at_commit.target(&proposed.test, proposed.company, proposed.timeout);
+        let target = target.with_context(|| format!("at {revision}"))?;
+        // The settings stay those that the user has seen, whatever the commit has.
+        Ok((checkout, Target { settings: proposed.settings.clone(), ..target }))
     }
 }

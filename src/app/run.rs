@@ -1,21 +1,26 @@
-//! Running the suite here.
+//! Proposes a run of the whole suite or of a part, runs it here, and has it judged.
 
 use super::judge::CoverageInput;
 use super::{App, GateOptions, RunReport, origin};
 use crate::config::approvals;
 use crate::config::quarantine::Quarantine;
 use crate::model::time::now;
-use crate::model::{Company, Extent, Gate, Origin, Run, RunEnd, RunTest, Shard, TestId, text};
+use crate::model::{Attempt, Company, Extent, Gate, Origin, Run, RunEnd, RunTest, Shard, TestId, text};
 use crate::runner;
 use crate::sandbox::Cancel;
 use crate::store::{Store, new_uuid};
-use crate::suite::{self, Options, Progress, Project, Select, Selection};
+use crate::suite::{self, Progress, Project, Results, Select, Selection, SuitePlan};
 use anyhow::Result;
 use std::time::Duration;
 
+/// How long one test may take, unless the user says otherwise.
+const USUAL_TIMEOUT: Duration = Duration::from_secs(600);
+
 #[derive(Clone, Debug, Default)]
 pub struct RunRequest {
+    /// `None` runs every test.
     pub select: Option<Select>,
+    /// The revision that `select` compares with.
     pub base: Option<String>,
     pub shard: Option<Shard>,
     pub retries: Option<u32>,
@@ -23,7 +28,7 @@ pub struct RunRequest {
     pub judging: GateOptions,
 }
 
-/// What a run would start. Making one runs nothing.
+/// What a run would start, so that the user can agree to it. Making a proposal runs nothing.
 #[derive(Clone, Debug, Default)]
 pub struct RunProposal {
     pub request: RunRequest,
@@ -35,46 +40,81 @@ pub struct RunProposal {
 }
 
 impl RunProposal {
+    /// The keys under which the user's consent is kept, one for each project.
     fn approvals(&self) -> impl Iterator<Item = String> {
-        self.projects.iter().map(|it| format!("suite {it} with {}", it.target.settings.digest()))
+        self.projects.iter().map(|project| format!("suite {project} with {}", project.target.settings.digest()))
+    }
+
+    /// What the run covered, given how it went.
+    fn extent(&self, attempts: &[Attempt], gaps: Vec<String>) -> Extent {
+        let is_selection = self.selection.chosen.is_some();
+        let is_only_a_part = is_selection || self.request.shard.is_some_and(|shard| shard.count > 1);
+        let has_no_result = attempts.iter().all(|attempt| !attempt.outcome.observed());
+        Extent {
+            selection: self.request.select.as_ref().filter(|_| is_selection).map(Select::to_string),
+            shard: self.request.shard,
+            nothing_to_do: is_only_a_part && has_no_result && !self.projects.is_empty(),
+            gaps,
+        }
     }
 }
 
 impl App {
     pub fn propose_run(&self, request: RunRequest) -> Result<RunProposal> {
-        let (config, root) = (self.config()?, &self.repo.root);
-        // Found now, a damaged file costs no run.
-        Quarantine::load(root)?;
-        let mut tests: Vec<TestId> = self.tests()?.into_iter().map(|site| site.id).collect();
-        let files = self.repo.files()?.into_iter().filter(|path| runner::may_hide_tests(root, path));
-        tests.extend(files.filter(|path| root.join(path).is_file() && !self.is_generated(path)).map(TestId::from));
-        let (projects, unclaimed) = suite::projects(root, &config, &tests);
-        let branch = self.repo.head()?.branch;
-        let is_green = |run: &Run| {
-            run.is_complete()
-                && run.gate == Gate::Green
-                && run.series == request.judging.project
-                && (branch.is_none() || run.branch == branch)
+        let config = self.config()?;
+        // If the quarantine is damaged, it is better to learn that before the run than after it.
+        Quarantine::load(&self.repo.root)?;
+        let tests = self.tests_and_test_files()?;
+        let (projects, unclaimed) = suite::projects(&self.repo.root, &config, &tests);
+        let selection = match &request.select {
+            Some(select) => {
+                let last_green = self.last_green_commit(&request.judging)?;
+                suite::select(&self.repo, &config, &tests, select, request.base.as_deref(), last_green)?
+            }
+            None => Selection::default(),
         };
-        let last_green = || self.runs().ok()?.all.into_iter().find(is_green)?.commit;
-        let select = |select| suite::select(&self.repo, &config, &tests, select, request.base.as_deref(), last_green());
-        let selection = request.select.as_ref().map(select).transpose()?.unwrap_or_default();
-        let left_out = unclaimed.first().map(|first| {
-            let count = text::count(unclaimed.len(), "test file");
-            format!("No runner was found for {count}, such as {first}. Set runner.use, runner.command or run.exclude.")
-        });
-        let is_chosen = |file: &String| selection.chosen.iter().flatten().any(|(test, _)| test.path() == file);
-        Ok(RunProposal {
-            unrunnable: unclaimed.iter().filter(|file| is_chosen(file)).cloned().collect(),
-            notes: selection.note.iter().cloned().chain(left_out).collect(),
-            request,
-            projects,
-            selection,
-        })
+
+        let mut notes = Vec::from_iter(selection.note.clone());
+        if let Some(first) = unclaimed.first() {
+            let files = text::count(unclaimed.len(), "test file");
+            notes.push(format!(
+                "No runner was found for {files}, such as {first}. Set runner.use, runner.command or run.exclude."
+            ));
+        }
+        let is_selected = |file: &String| selection.chosen.iter().flatten().any(|(test, _)| test.path() == file);
+        let unrunnable = unclaimed.into_iter().filter(is_selected).collect();
+        Ok(RunProposal { request, projects, selection, notes, unrunnable })
+    }
+
+    /// The tests that the source shows, and the path of each file that may hold more of them.
+    fn tests_and_test_files(&self) -> Result<Vec<TestId>> {
+        let root = &self.repo.root;
+        let mut tests: Vec<TestId> = self.tests()?.into_iter().map(|site| site.id).collect();
+        for path in self.repo.files()? {
+            if runner::may_hide_tests(root, &path) && root.join(&path).is_file() && !self.is_generated(&path) {
+                tests.push(TestId::from(path));
+            }
+        }
+        Ok(tests)
+    }
+
+    /// The commit of the latest whole run on this branch that was green.
+    fn last_green_commit(&self, judging: &GateOptions) -> Result<Option<String>> {
+        let branch = self.repo.head()?.branch;
+        let is_green_here = |run: &Run| {
+            let is_on_this_branch = branch.is_none() || run.branch == branch;
+            run.is_complete() && run.gate == Gate::Green && run.series == judging.project && is_on_this_branch
+        };
+        Ok(self.runs()?.all.into_iter().find(is_green_here).and_then(|run| run.commit))
     }
 
     pub fn is_run_approved(&self, proposal: &RunProposal) -> Result<bool> {
-        proposal.approvals().try_fold(true, |all, key| Ok(all && approvals::contains(&self.repo.common_dir, &key)?))
+        for key in proposal.approvals() {
+            if !approvals::contains(&self.repo.common_dir, &key)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     pub fn approve_run(&self, proposal: &RunProposal) -> Result<()> {
@@ -82,60 +122,69 @@ impl App {
     }
 
     pub fn run(&self, proposal: &RunProposal, cancel: &Cancel, progress: Progress) -> Result<RunReport> {
-        let RunProposal { request, projects, selection, notes, unrunnable } = proposal;
-        let (store, head, started_at) = (Store::open(&self.store)?, self.repo.head()?, now());
-        let retries = request.retries.unwrap_or(self.config()?.run.retries);
-        let options =
-            Options { shard: request.shard, retries, timeout: request.timeout.unwrap_or(Duration::from_secs(600)) };
-        let alone = |test: &TestId| self.target(test, Company::Alone, options.timeout);
-        let mut results = suite::execute(&self.repo, (projects, selection), &options, &alone, cancel, progress)?;
-        results
-            .gaps
-            .extend(unrunnable.iter().map(|file| format!("{file} was selected, and no runner was found for it")));
-        let is_left_out = results.seen.is_empty()
-            && request.shard.is_none()
-            && selection.chosen.as_ref().is_some_and(|it| !it.is_empty());
-        results.notes.extend(is_left_out.then(|| {
-            "Tests were selected, but their runner found none to run. Its own settings may leave them out.".into()
-        }));
-
-        let ci = origin::from_ci(|name| std::env::var(name).ok());
-        let branch = request.judging.branch.clone().or(head.branch).or(ci.branch.clone());
-        let origin = Origin {
-            commit: head.commit,
-            branch,
-            shard: request.shard.map(String::from),
-            target: request.judging.target(),
-            ..ci
-        };
-        let selected = request.select.as_ref().filter(|_| selection.chosen.is_some());
-        let is_left_nothing = selection.chosen.is_some() || request.shard.is_some_and(|it| it.count > 1);
-        let nothing_to_do =
-            is_left_nothing && !projects.is_empty() && results.seen.iter().all(|it| !it.attempt.outcome.observed());
-        let extent = Extent {
-            selection: selected.map(Select::to_string),
-            shard: request.shard,
-            nothing_to_do,
-            gaps: results.gaps,
-        };
+        let store = Store::open(&self.store)?;
+        let origin = self.origin_of_run(&proposal.request)?;
+        let started_at = now();
+        let Results { mut attempts, gaps, notes } = self.execute_suite(proposal, cancel, progress)?;
         let run = Run {
             id: new_uuid(),
             commit: origin.commit.clone(),
             branch: origin.branch.clone(),
             started_at,
             elapsed_ms: now().saturating_sub(started_at) as u64,
-            extent: extent.clone(),
-            notes: [notes.clone(), results.notes].concat(),
+            extent: proposal.extent(&attempts, gaps),
+            notes: [proposal.notes.clone(), notes].concat(),
             ..Run::default()
         };
 
-        let mut attempts: Vec<_> = results.seen.into_iter().map(|seen| seen.attempt).collect();
-        let target_url = request.judging.target_url.clone();
-        let end = RunEnd { events: attempts.len() as u32, extent, started_at, target_url };
+        let judging = &proposal.request.judging;
+        let end = RunEnd {
+            events: attempts.len() as u32,
+            extent: run.extent.clone(),
+            started_at,
+            target_url: judging.target_url.clone(),
+        };
         store.add_run_attempts(&run.id, &origin, &mut attempts, &end)?;
 
         let mut tests = RunTest::gather(attempts);
-        tests.iter_mut().for_each(|test| test.selected_because = selection.why(&test.id).cloned());
-        self.judge(&store, run, tests, &request.judging, CoverageInput::written_since(started_at))
+        for test in &mut tests {
+            test.selected_because = proposal.selection.why(&test.id).cloned();
+        }
+        self.judge(&store, run, tests, judging, CoverageInput::written_since(started_at))
+    }
+
+    fn origin_of_run(&self, request: &RunRequest) -> Result<Origin> {
+        let head = self.repo.head()?;
+        let ci = origin::from_ci(|name| std::env::var(name).ok());
+        Ok(Origin {
+            commit: head.commit,
+            branch: request.judging.branch.clone().or(head.branch).or(ci.branch.clone()),
+            shard: request.shard.map(String::from),
+            target: request.judging.target(),
+            ..ci
+        })
+    }
+
+    fn execute_suite(&self, proposal: &RunProposal, cancel: &Cancel, progress: Progress) -> Result<Results> {
+        let RunProposal { request, projects, selection, unrunnable, .. } = proposal;
+        let timeout = request.timeout.unwrap_or(USUAL_TIMEOUT);
+        let plan = SuitePlan {
+            projects,
+            selection,
+            shard: request.shard,
+            retries: request.retries.unwrap_or(self.config()?.run.retries),
+            timeout,
+            target_for: &|test| self.target(test, Company::Alone, timeout),
+        };
+        let mut results = suite::execute(&self.repo, &plan, cancel, progress)?;
+        for file in unrunnable {
+            results.gaps.push(format!("{file} was selected, and no runner was found for it"));
+        }
+        let has_selected_tests = selection.chosen.as_ref().is_some_and(|chosen| !chosen.is_empty());
+        if has_selected_tests && results.attempts.is_empty() && request.shard.is_none() {
+            let note = "Tests were selected, but their runner found none to run. Its own settings may leave them out.";
+            results.notes.push(note.into());
+        }
+        Ok(results)
     }
 }

@@ -1,31 +1,20 @@
-//! From attempts to a verdict.
+//! A campaign: repeated attempts at one test, until they amount to a verdict.
 
-mod drive;
-mod ledger;
+mod driver;
 mod plan;
-mod schedule;
-mod shortcut;
-mod turn;
-mod worker;
 
 pub use plan::Plan;
-pub use turn::Turn;
-pub use worker::left_behind;
 
-use crate::config::RunnerSettings;
-use crate::git::{Repo, Snapshot};
+use crate::checkout::Checkout;
+use crate::model::conditions::ShuffleSeed;
 use crate::model::time::now;
-use crate::model::{Campaign, Inputs, Isolation, Network, Setting, Stop};
-use crate::runner::{BuildFailure, Builder, Runner, Target};
-use crate::sandbox::{Cancel, Limits, Sandbox, SandboxFactory};
+use crate::model::{Attempt, Campaign, Company, Outcome, Stop};
+use crate::runner::{BuildFailure, Target};
+use crate::sandbox::Cancel;
+use crate::session::{Driver, Observation, Session};
 use crate::store::{CampaignId, Store};
-use anyhow::{Result, bail};
-use drive::Drive;
-use ledger::Ledger;
-use schedule::Schedule;
-
-/// A build may itself write a lock file, so one that ends on other inputs than it began with is done again.
-const MOST_BUILDS: usize = 3;
+use anyhow::{Result, ensure};
+use driver::CampaignDriver;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {
@@ -33,32 +22,24 @@ pub enum Phase {
     Running,
 }
 
+/// Is shown the campaign so far, several times a second.
 pub type Progress<'a> = &'a mut dyn FnMut(Phase, &Campaign);
 
-/// What the workers of a campaign share.
-struct Bench<'a> {
-    repo: &'a Repo,
-    target: &'a Target,
-    runner: &'a dyn Runner,
-    site: &'a SandboxFactory,
-    files: Vec<String>,
-}
-
-/// The digest of what a test runs against: the tree, and how it is run.
-pub fn inputs(tree: &str, settings: &RunnerSettings) -> Inputs {
-    Inputs::of_tree(tree, &settings.digest())
-}
-
-/// Runs a campaign to its end. An error means that it could not be stored or was refused.
+/// Runs a campaign to its end. An error means that it was refused or could not be stored.
 pub fn run(
-    repo: &Repo,
-    store: &Store,
-    (target, mut runner): (&Target, Box<dyn Runner>),
+    checkout: &mut Checkout,
+    target: &Target,
     plan: &Plan,
+    store: &Store,
     cancel: &Cancel,
     progress: Progress,
 ) -> Result<(CampaignId, Campaign)> {
-    let head = repo.head()?;
+    let head = checkout.repo().head()?;
+    let mut session = Session::open(checkout, target, &plan.session_options(), cancel)?;
+    if plan.company == Company::Shuffled {
+        session.supports(&ShuffleSeed(1).into())?;
+    }
+    let runner = session.runner();
     let mut campaign = Campaign {
         test: target.test.clone(),
         runner: runner.name().into(),
@@ -67,98 +48,57 @@ pub fn run(
         commit: head.commit,
         branch: head.branch,
         company: plan.company,
+        isolation: Some(session.isolation()),
         judged_by_exit_code: runner.judged_by_exit_code(),
         started_at: now(),
         planned: plan.planned(),
         shard: plan.shard,
+        notes: session.take_notes(),
         ..Campaign::default()
     };
-    let site = SandboxFactory::new(&repo.root, &repo.common_dir)?;
-    let first_sandbox = choose_level(&site, plan, &mut campaign)?;
     progress(Phase::Building, &campaign);
-    let mut snapshot = Snapshot::take(repo)?;
-    let built = build(repo, &site, &mut *runner, plan, cancel, &mut snapshot);
-    campaign.inputs = inputs(&snapshot.digest, &target.settings);
-    campaign.command = runner.command();
-    let mut ledger = Ledger::begin(store, campaign)?;
-    if let Err(error) = built {
-        not_started(&mut ledger, error, cancel)?;
-        return ledger.end();
-    }
 
-    let level = first_sandbox.as_ref().map_or((Isolation::Copy, Network::Host), |(level, _)| *level);
-    let schedule =
-        Schedule::new(plan, level.0, level.1 == Network::Private, runner.can_fork(), target.settings.has_hooks());
-    let files = snapshot.files().map(Into::into).collect();
-    let bench = Bench { repo, target, runner: &*runner, site: &site, files };
-    progress(Phase::Running, &ledger.campaign);
-    Drive { bench: &bench, plan, schedule, snapshot, first_sandbox, cancel, progress }.run(&mut ledger)?;
-    ledger.end()
+    let built = build(&mut session, plan);
+    campaign.inputs = session.inputs();
+    // A build can show that the command needs more, such as a feature or a tag.
+    campaign.command = session.runner().command();
+    let mut driver = CampaignDriver::begin(plan, store, campaign, progress)?;
+    let stop = match built {
+        Ok(()) => make_attempts(&mut session, &mut driver)?,
+        Err(_) if cancel.is_cancelled() => Stop::Cancelled,
+        Err(error) => record_failed_build(&mut driver, error)?,
+    };
+    driver.end(stop)
 }
 
-/// Tries the levels from the best down, and returns the sandbox that proved the namespace level.
-pub fn choose_level(
-    site: &SandboxFactory,
-    plan: &Plan,
-    campaign: &mut Campaign,
-) -> Result<Option<((Isolation, Network), Sandbox)>> {
-    campaign.isolation = Some(Isolation::Copy);
-    if plan.isolation == Some(Isolation::Copy) {
-        return Ok(None);
-    }
-    let try_level = |network| Ok(((Isolation::Namespace, network), site.sandbox(Isolation::Namespace, network, &[])?));
-    match try_level(Network::Private).or_else(|_: anyhow::Error| try_level(Network::Host)) {
-        Ok(sandbox) => {
-            campaign.isolation = Some(Isolation::Namespace);
-            for folder in site.uncovered() {
-                campaign
-                    .note(format!("Attempts shared the real {}: something is mounted inside it.", folder.display()));
-            }
-            Ok(Some(sandbox))
-        }
-        Err(why) if plan.isolation.is_some() => {
-            bail!("namespace isolation does not work here: {why:#}. Use --isolation copy")
-        }
-        Err(why) => {
-            campaign.note(format!("Namespaces do not work here ({why:#}), so attempts shared HOME and /tmp."));
-            Ok(None)
-        }
-    }
+fn build(session: &mut Session, plan: &Plan) -> Result<()> {
+    ensure!(plan.runs != Some(0), "no attempts were asked for");
+    session.build()
 }
 
-pub fn build(
-    repo: &Repo,
-    site: &SandboxFactory,
-    runner: &mut dyn Runner,
-    plan: &Plan,
-    cancel: &Cancel,
-    snapshot: &mut Snapshot,
-) -> Result<()> {
-    if plan.runs == Some(0) {
-        bail!("no attempts were asked for");
+fn make_attempts(session: &mut Session, driver: &mut CampaignDriver) -> Result<Stop> {
+    driver.show_progress();
+    session.drive(driver)?;
+
+    let campaign = &mut driver.campaign;
+    campaign.isolation = Some(session.isolation());
+    campaign.inputs = session.inputs();
+    for note in session.take_notes() {
+        campaign.note(note);
     }
-    let limits = Limits { deadline: plan.build_timeout, cancels: [cancel, cancel] };
-    let mut builder = Builder { shell: &mut site.shell()?, limits, scratch: &site.scratch };
-    let mut edited = String::new();
-    for _ in 0..MOST_BUILDS {
-        runner.build(&mut builder)?;
-        let Some(file) = snapshot.edited(repo)? else { return Ok(()) };
-        (edited, *snapshot) = (file, Snapshot::take(repo)?);
+    if let Some(change) = session.change() {
+        campaign.reason = Some(format!("{change}, and attempts on other inputs cannot be compared"));
+        return Ok(Stop::InputsChanged);
     }
-    bail!("{edited} changes with every build. Have git ignore it")
+    Ok(driver.reason_to_stop(0).unwrap_or(Stop::Cancelled))
 }
 
-fn not_started(ledger: &mut Ledger, error: anyhow::Error, cancel: &Cancel) -> Result<()> {
-    if cancel.is_cancelled() {
-        ledger.campaign.stop = Some(Stop::Cancelled);
-        return Ok(());
-    }
-    (ledger.campaign.stop, ledger.campaign.reason) = (Some(Stop::NotStarted), Some(format!("{error:#}")));
-    // Stored as an errored attempt, so that the compiler's output is kept like any other.
+fn record_failed_build(driver: &mut CampaignDriver, error: anyhow::Error) -> Result<Stop> {
+    driver.campaign.reason = Some(format!("{error:#}"));
+    // It is stored as an attempt without a result, so that the compiler's output is kept like any other.
     if let Ok(BuildFailure { reason, output }) = error.downcast() {
-        let mut finished = worker::Finished::broken(Setting::default(), reason);
-        finished.attempt.output = output;
-        ledger.count(finished)?;
+        let attempt = Attempt::new(driver.campaign.test.clone(), Outcome::InfraFailure, now());
+        driver.record(Observation::new(Attempt { reason: Some(reason), output, ..attempt }))?;
     }
-    Ok(())
+    Ok(Stop::NotStarted)
 }

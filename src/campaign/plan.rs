@@ -1,28 +1,40 @@
 //! How many attempts to make, and when there have been enough.
 
 use crate::model::{Company, Isolation, Shard, Stop, Tally, Verdict};
+use crate::session;
 use std::time::Duration;
 
-/// Enough passes to show, at 95%, that a test fails less than 1% of the time.
-const PASSES: u32 = 299;
-const WITHOUT_A_PASS: u32 = 30;
-const BUDGET: Duration = Duration::from_secs(60);
-const LEAST: u32 = 5;
+/// So many passes show, at 95%, that a test fails less than 1% of the time.
+const ENOUGH_PASSES: u32 = 299;
+const MOST_WITHOUT_A_PASS: u32 = 30;
+const TIME_LIMIT: Duration = Duration::from_secs(60);
+/// A slow test gets so many attempts, whatever the time limit says.
+const FEWEST_ATTEMPTS: u32 = 5;
+/// A private network may cost an attempt that has to be made again, which a shorter plan cannot win back.
+const FEWEST_FOR_A_PRIVATE_NETWORK: u32 = 3;
+const MOST_JOBS: u32 = 256;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Plan {
+    /// `None` lets the campaign decide when it has seen enough.
     pub runs: Option<u32>,
+    /// The most attempts at once. `None` means one for each core.
     pub jobs: Option<u32>,
+    /// How long the test may take in one attempt.
     pub timeout: Duration,
     pub build_timeout: Duration,
+    /// Stop once the test has both passed and failed.
     pub early_exit: bool,
+    /// The other tests that run in its process.
     pub company: Company,
-    /// The best level that works, if not given.
+    /// `None` means the best level that works.
     pub isolation: Option<Isolation>,
     /// Never fork attempts from a warm parent.
     pub fresh: bool,
-    /// `runs` is then this machine's share.
+    /// With a shard, `runs` is this machine's share of the attempts.
     pub shard: Option<Shard>,
+    /// The commit to run the test at. `None` means the working tree.
+    pub revision: Option<String>,
 }
 
 impl Default for Plan {
@@ -37,41 +49,63 @@ impl Default for Plan {
             isolation: None,
             fresh: false,
             shard: None,
+            revision: None,
         }
     }
 }
 
 impl Plan {
     pub fn parse_jobs(typed: &str) -> Result<u32, String> {
-        typed.parse().ok().filter(|jobs| (1..=256).contains(jobs)).ok_or_else(|| "give a number from 1 to 256".into())
+        match typed.parse() {
+            Ok(jobs @ 1..=MOST_JOBS) => Ok(jobs),
+            _ => Err(format!("give a number from 1 to {MOST_JOBS}")),
+        }
     }
 
     pub fn parse_seconds(typed: &str) -> Result<Duration, String> {
-        let seconds = typed.trim_end_matches('s').parse().ok().filter(|seconds| *seconds > 0.0);
-        seconds
-            .and_then(|it| Duration::try_from_secs_f64(it).ok())
-            .ok_or_else(|| "give a number of seconds above 0".into())
+        let seconds = typed.trim_end_matches('s').parse().ok().filter(|&seconds| seconds > 0.0);
+        let duration = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        duration.ok_or_else(|| "give a number of seconds above 0".into())
     }
 
-    /// A hang must not take a diagnosis's whole budget.
+    /// The plan for `diagnose`, `verify` and `provoke`. Its timeout is shorter, so that one hang does not take
+    /// the whole budget.
     pub fn for_experiments() -> Self {
         Self { timeout: Duration::from_secs(30), ..Self::default() }
     }
 
     pub fn planned(&self) -> u32 {
-        self.runs.unwrap_or(PASSES)
+        self.runs.unwrap_or(ENOUGH_PASSES)
     }
 
-    /// Why to start no further attempt, if the `pending` ones all go the way that things have gone so far.
-    pub fn enough(&self, tally: Tally, pending: u32, elapsed: Duration) -> Option<Stop> {
-        let started = tally.runs() + pending;
-        match self.runs {
-            Some(runs) if tally.runs() >= runs => Some(Stop::Completed),
-            _ if self.early_exit && tally.verdict() == Verdict::Flaky => Some(Stop::EarlyExit),
-            Some(runs) => (started >= runs).then_some(Stop::Completed),
-            None if tally.passes + pending >= PASSES => Some(Stop::Completed),
-            None if tally.passes == 0 && started >= WITHOUT_A_PASS => Some(Stop::NeverPassed),
-            None => (elapsed >= BUDGET && started >= LEAST).then_some(Stop::OutOfTime),
+    pub fn session_options(&self) -> session::Options {
+        session::Options {
+            isolation: self.isolation,
+            jobs: self.jobs,
+            may_fork: !self.fresh,
+            may_use_private_network: self.planned() >= FEWEST_FOR_A_PRIVATE_NETWORK,
+            build_timeout: self.build_timeout,
+        }
+    }
+
+    /// Why to start no further attempt, if the `unsettled` ones all go the way that things have gone so far.
+    pub fn reason_to_stop(&self, tally: Tally, unsettled: u32, elapsed: Duration) -> Option<Stop> {
+        let has_made_all = self.runs.is_some_and(|runs| tally.runs() >= runs);
+        if self.early_exit && tally.verdict() == Verdict::Flaky && !has_made_all {
+            return Some(Stop::EarlyExit);
+        }
+        let started = tally.runs() + unsettled;
+        if let Some(runs) = self.runs {
+            return (started >= runs).then_some(Stop::Completed);
+        }
+        if tally.passes + unsettled >= ENOUGH_PASSES {
+            Some(Stop::Completed)
+        } else if tally.passes == 0 && started >= MOST_WITHOUT_A_PASS {
+            Some(Stop::NeverPassed)
+        } else if elapsed >= TIME_LIMIT && started >= FEWEST_ATTEMPTS {
+            Some(Stop::OutOfTime)
+        } else {
+            None
         }
     }
 }
@@ -81,7 +115,7 @@ mod tests {
     use super::*;
 
     fn stop(plan: &Plan, [passes, fails, errors]: [u32; 3], seconds: u64) -> Option<Stop> {
-        plan.enough(Tally { passes, fails, errors }, 0, Duration::from_secs(seconds))
+        plan.reason_to_stop(Tally { passes, fails, errors }, 0, Duration::from_secs(seconds))
     }
 
     #[test]

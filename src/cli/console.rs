@@ -80,6 +80,21 @@ pub fn notice(message: &str) {
     let _ = writeln!(io::stderr(), "{}", with_chosen_marks(&text::clean(message)));
 }
 
+/// Prints the notes that come with the first report of progress, which is made before any attempt starts.
+/// They say what the attempts can reach, and after the attempts that would be too late.
+#[derive(Default)]
+pub struct OpeningNotes {
+    are_shown: bool,
+}
+
+impl OpeningNotes {
+    pub fn show_once(&mut self, notes: &[String]) {
+        if !std::mem::replace(&mut self.are_shown, true) {
+            notes.iter().for_each(|note| notice(note));
+        }
+    }
+}
+
 /// Replaces the current line of stderr, if that is a terminal. Empty text clears the line.
 pub fn progress(line: &str) {
     if !io::stderr().is_terminal() || is_dumb_terminal() {

@@ -1,5 +1,6 @@
 //! The global options and the list of commands. Each command's own options are in `args`.
 
+use super::args::diagnose::{DiagnoseArgs, ProvokeArgs, VerifyArgs};
 use super::args::findings::ScanArgs;
 use super::args::history::HistoryArgs;
 use super::args::quarantine::QuarantineCommand;
@@ -8,7 +9,6 @@ use super::args::rerun::RerunArgs;
 use super::args::runs::{GateArgs, RunArgs, RunsArgs};
 use super::args::setup::{CiCommand, InitArgs};
 use super::args::{BaselineCommand, Format, one_of};
-use super::diagnose::{DiagnoseArgs, ProvokeArgs, VerifyArgs};
 use crate::model::Lang;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand};

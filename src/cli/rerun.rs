@@ -1,7 +1,7 @@
 //! The `rerun` command.
 
 use super::args::rerun::RerunArgs;
-use super::console::{self, Console};
+use super::console::{self, Console, OpeningNotes};
 use super::status::Status;
 use crate::app::{App, CampaignResult, Proposal};
 use crate::json;
@@ -24,7 +24,9 @@ pub fn rerun(app: &App, console: &Console, args: &RerunArgs) -> Result<Status> {
 
 /// Runs a campaign, and shows its progress on one line of the terminal.
 pub fn run_with_progress(app: &App, console: &Console, proposal: &Proposal, cancel: &Cancel) -> Result<CampaignResult> {
+    let mut opening_notes = OpeningNotes::default();
     let result = app.rerun(proposal, cancel, &mut |phase, campaign| {
+        opening_notes.show_once(&campaign.notes);
         console::progress(&output::rerun::progress(console.look.lang, phase, campaign));
     });
     console::progress("");

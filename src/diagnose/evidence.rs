@@ -1,67 +1,89 @@
 //! Whether a trigger and its control differ beyond chance, however long one keeps looking.
 //!
-//! Each pair of attempts is a bet, at odds chosen from the earlier pairs, that the trigger fails more often. If
-//! the two are alike, the winnings reach 1/α with a probability of at most α (Ville's inequality).
+//! Each pair of attempts is a bet that the trigger fails more often, at odds chosen from the earlier pairs. If the
+//! two are alike, the winnings reach 1/α with a probability of at most α (Ville's inequality).
 
 use crate::model::{Outcome, Tally};
 
-/// The chance of any false cause in one diagnosis, shared out among its confirmations.
+/// The chance of any false cause in one diagnosis. Its confirmations share it.
 const ALPHA: f64 = 0.008;
+/// The control's failure rate, as assumed before any of its attempts.
+const CONTROL_GUESS: f64 = 0.04;
+const PROMISING_WINNINGS: f64 = 10.0;
+const HOPELESS_WINNINGS: f64 = 0.005;
+const MOST_PAIRS: u32 = 500;
 
-pub struct Contest {
+/// A sequential test of a trigger against its control.
+pub struct SequentialTest {
     pub trigger: Tally,
     pub control: Tally,
     /// The trigger's failure rate, as the search saw it.
-    guess: f64,
+    trigger_guess: f64,
     winnings: f64,
-    needed: f64,
+    winnings_needed: f64,
 }
 
-impl Contest {
-    /// `number` counts the diagnosis's confirmations from 1. The shares 1/(k(k+1)) add up to less than 1.
-    pub fn new(number: u32, guess: f64) -> Self {
-        let (trigger, control) = Default::default();
+impl SequentialTest {
+    /// `number` counts the diagnosis's confirmations from 1. The kth gets 1/(k(k+1)) of α, and those shares add
+    /// up to less than 1.
+    pub fn new(number: u32, trigger_guess: f64) -> Self {
         Self {
-            trigger,
-            control,
-            guess: guess.clamp(0.05, 0.95),
+            trigger: Tally::default(),
+            control: Tally::default(),
+            trigger_guess: trigger_guess.clamp(0.05, 0.95),
             winnings: 1.0,
-            needed: f64::from(number * (number + 1)) / ALPHA,
+            winnings_needed: f64::from(number * (number + 1)) / ALPHA,
         }
     }
 
-    pub fn add(&mut self, trigger: Outcome, control: Outcome) {
-        let rate = |tally: Tally, guess: f64| (f64::from(tally.fails) + guess) / (f64::from(tally.observed()) + 1.0);
-        let (high, low) = (rate(self.trigger, self.guess), rate(self.control, 0.04));
-        if trigger.observed() && control.observed() && high > low {
-            let likelihood = |rate: f64, outcome: Outcome| if outcome.failed() { rate } else { 1.0 - rate };
-            let alike = f64::midpoint(high, low);
-            self.winnings *= likelihood(high, trigger) * likelihood(low, control)
-                / (likelihood(alike, trigger) * likelihood(alike, control));
+    pub fn add_pair(&mut self, with_trigger: Outcome, with_control: Outcome) {
+        let trigger_rate = smoothed_rate(self.trigger, self.trigger_guess);
+        let control_rate = smoothed_rate(self.control, CONTROL_GUESS);
+        if with_trigger.observed() && with_control.observed() && trigger_rate > control_rate {
+            let shared_rate = f64::midpoint(trigger_rate, control_rate);
+            let if_different = likelihood(trigger_rate, with_trigger) * likelihood(control_rate, with_control);
+            let if_alike = likelihood(shared_rate, with_trigger) * likelihood(shared_rate, with_control);
+            self.winnings *= if_different / if_alike;
         }
-        self.trigger.count(trigger, 1);
-        self.control.count(control, 1);
+        self.trigger.count(with_trigger, 1);
+        self.control.count(with_control, 1);
     }
 
-    pub fn is_won(&self) -> bool {
-        self.winnings >= self.needed
+    pub fn is_significant(&self) -> bool {
+        self.winnings >= self.winnings_needed
     }
 
     pub fn is_promising(&self) -> bool {
-        self.winnings >= 10.0
+        self.winnings >= PROMISING_WINNINGS
     }
 
     pub fn is_hopeless(&self) -> bool {
-        let pairs = f64::from(self.trigger.runs());
-        let is_level = self.trigger.fails <= self.control.fails && pairs >= 4.0 / self.guess;
-        is_level
-            || self.winnings < 0.005
-            || self.trigger.errors + self.control.errors > 3 + self.trigger.observed()
-            || pairs >= 500.0
+        let pairs = self.trigger.runs();
+        let expected_failures = f64::from(pairs) * self.trigger_guess;
+        let shows_no_gap = expected_failures >= 4.0 && self.trigger.fails <= self.control.fails;
+        let gives_no_results = self.trigger.errors + self.control.errors > 3 + self.trigger.observed();
+        shows_no_gap || gives_no_results || self.winnings < HOPELESS_WINNINGS || pairs >= MOST_PAIRS
+    }
+
+    /// Whether the trigger has never passed and the control has never failed.
+    pub fn is_clear_cut(&self) -> bool {
+        self.trigger.passes == 0 && self.control.fails == 0
     }
 }
 
-/// The chance of `fails` or more in `trials`, at `rate`.
-pub fn tail(fails: u32, trials: u32, rate: f64) -> f64 {
-    if fails == 0 { 1.0 } else { statrs::function::beta::beta_reg(fails.into(), (trials - fails + 1).into(), rate) }
+/// The failure rate, with `guess` counted as one more attempt.
+fn smoothed_rate(tally: Tally, guess: f64) -> f64 {
+    (f64::from(tally.fails) + guess) / (f64::from(tally.observed()) + 1.0)
+}
+
+fn likelihood(failure_rate: f64, outcome: Outcome) -> f64 {
+    if outcome.failed() { failure_rate } else { 1.0 - failure_rate }
+}
+
+/// The chance that a test which fails at `rate` fails at least as often as in `tally`.
+pub fn chance_of_so_many_failures(tally: Tally, rate: f64) -> f64 {
+    if tally.fails == 0 {
+        return 1.0;
+    }
+    statrs::function::beta::beta_reg(tally.fails.into(), (tally.passes + 1).into(), rate)
 }

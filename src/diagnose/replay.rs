@@ -1,93 +1,128 @@
-//! Replays a known trigger: to show the failure, or until it is ruled out.
+//! Replays a known trigger: `provoke` to show the failure, and `verify` until the failure is ruled out.
 
-use super::{Lab, Pace, Seen};
-use crate::model::diagnosis::{Proof, Replay, ReplayResult, Trigger};
-use crate::model::{Outcome, Tally, stats};
+use super::executor::{Executor, Pace};
+use crate::model::conditions::{HashSeed, RandomSeed, ShuffleSeed};
+use crate::model::diagnosis::{Replay, ReplayResult};
+use crate::model::{Conditions, KnownTrigger, Outcome, Tally, stats};
+use crate::session::Observation;
 
-/// The last attempts of a verification have no trigger.
-const PLAIN: u32 = 2;
+/// A verification ends with so many attempts without the trigger: a test that passes only under it is not fixed.
+const ATTEMPTS_WITHOUT_TRIGGER: u32 = 2;
+const OTHER_SHUFFLES: u32 = 10;
+/// Other seeds are tried until a failure rate of at least this is ruled out.
+const LEAST_RATE_FOR_OTHER_SEEDS: f64 = 0.02;
+/// A replay gives up once its attempts without a result outnumber its passes by more than this.
+const SPARE_ERRORS: u32 = 2;
 
-/// The attempts in which a failure of this rate shows 99 times in 100, at the cautious end of the rate.
+/// The number of attempts in which a failure shows 99 times in 100, at the cautious end of the tally's rate.
 pub fn attempts_to_show(tally: Tally) -> u32 {
-    let low = tally.failure_rate().map_or(1.0, |rate| rate.low).max(0.001);
-    (0.01f64.ln() / (1.0 - low).ln()).ceil().max(1.0) as u32
+    let rate = tally.failure_rate().map_or(1.0, |rate| rate.low).max(0.001);
+    (0.01f64.ln() / (1.0 - rate).ln()).ceil().max(1.0) as u32
 }
 
-/// A verification that has yet to run. `natural` is how the test did without the trigger.
-pub fn verification(proof: Proof, natural: Tally) -> Replay {
-    let Proof { trigger, with_trigger: earlier, failed_first, .. } = proof;
-    let low = |tally: Tally| tally.failure_rate().filter(|_| tally.fails > 0).map(|rate| rate.low);
+/// Works out how many passes would prove that the failure under a known trigger has gone.
+pub fn plan_verification(known: KnownTrigger) -> Replay {
+    let trigger = known.conditions;
+    let earlier_rate = cautious_rate(known.tally);
+    let with_same_seeds = earlier_rate.map_or(0, stats::passes_to_rule_out);
     // An edit can move a failure to another seed, so the other seeds must be ruled out too.
-    let others = match () {
-        () if trigger.hash_seed.or(trigger.random_seed).is_some() => {
-            stats::passes_to_rule_out(low(natural).unwrap_or(0.0).max(0.02))
-        }
-        () if trigger.shuffle_seed.is_some() => 10,
-        () => 0,
+    let with_other_seeds = if trigger.has::<HashSeed>() || trigger.has::<RandomSeed>() {
+        stats::passes_to_rule_out(cautious_rate(known.natural).unwrap_or(0.0).max(LEAST_RATE_FOR_OTHER_SEEDS))
+    } else if trigger.has::<ShuffleSeed>() {
+        OTHER_SHUFFLES
+    } else {
+        0
     };
-    // A test that now passes only under the trigger is not fixed.
-    let plain = if trigger == Trigger::default() { 0 } else { PLAIN };
-    let needed = low(earlier).map_or(0, stats::passes_to_rule_out);
+    let without_trigger = if trigger.is_empty() { 0 } else { ATTEMPTS_WITHOUT_TRIGGER };
     Replay {
         trigger,
-        needed: needed + others + plain,
-        exact: needed,
-        earlier_rate: low(earlier),
-        failed_first,
+        needed: with_same_seeds + with_other_seeds + without_trigger,
+        exact: with_same_seeds,
+        earlier_rate,
+        failed_first: known.failed_first,
         ..Replay::default()
     }
 }
 
-/// A polluter that has begun to fail may stop before it pollutes, so a pass after it proves no fix.
-fn as_evidence(seen: Seen, replay: &Replay) -> Seen {
-    match seen.failed_first.iter().find(|test| !replay.failed_first.contains(test)) {
-        Some(test) if seen.outcome == Outcome::Pass && replay.earlier_rate.is_some() => {
-            Seen::nothing(format!("{test} now fails, perhaps before it pollutes. Mend it first"))
-        }
-        _ => seen,
-    }
+/// The low end of the failure rate's interval, if there was any failure.
+fn cautious_rate(tally: Tally) -> Option<f64> {
+    tally.failure_rate().filter(|_| tally.fails > 0).map(|rate| rate.low)
 }
 
-/// Stops at the first failure.
-pub fn replay(lab: &mut dyn Lab, mut replay: Replay, show: &mut dyn FnMut(&Replay)) -> Replay {
-    let is_open =
-        |it: &Replay| it.tally.fails == 0 && it.tally.passes < it.needed && it.tally.errors <= 2 + it.tally.passes;
-    while is_open(&replay) && lab.spent() < 1.0 {
-        let trigger = |number: u32| {
-            if number >= replay.exact && number + PLAIN >= replay.needed {
-                return Trigger::default();
-            }
-            let vary = |seed: Option<u32>| {
-                seed.map(|seed| if number < replay.exact { seed } else { fastrand::u32(1..100_000) })
-            };
-            let Trigger { hash_seed, random_seed, shuffle_seed, .. } = replay.trigger;
-            Trigger {
-                hash_seed: vary(hash_seed),
-                random_seed: vary(random_seed),
-                shuffle_seed: vary(shuffle_seed),
-                ..replay.trigger.clone()
-            }
-        };
-        let (done, batch) = (
-            replay.tally.passes,
-            if replay.trigger.needs_the_machine() { 1 } else { (replay.tally.passes / 4).clamp(2, 16) },
-        );
-        let triggers: Vec<Trigger> = (done..replay.needed.min(done + batch)).map(trigger).collect();
-        for (seen, trigger) in lab.run(&triggers, Pace::Fresh).into_iter().zip(triggers) {
-            let seen = as_evidence(seen, &replay);
-            if seen.outcome.failed() && replay.tally.fails == 0 {
-                (replay.message, replay.output, replay.trigger) = (seen.message, seen.output, trigger);
-            } else if !seen.outcome.observed() && replay.tally.fails == 0 {
-                replay.message = seen.message;
-            }
-            replay.tally.count(seen.outcome, u32::from(seen.outcome.observed() || lab.spent() < 1.0));
+/// Makes the attempts that `replay` plans, and stops at the first failure.
+pub fn replay(executor: &mut dyn Executor, mut replay: Replay, show: &mut dyn FnMut(&Replay)) -> Replay {
+    while needs_more_attempts(&replay) && !executor.is_out_of_time() {
+        let passes = replay.tally.passes;
+        // Batches grow as a failure becomes less likely.
+        let batch_size = if replay.trigger.need_the_machine() { 1 } else { (passes / 4).clamp(2, 16) };
+        let numbers = passes..replay.needed.min(passes + batch_size);
+        let batch: Vec<Conditions> = numbers.map(|number| conditions_of_attempt(&replay, number)).collect();
+
+        let mut observations = executor.execute(&batch, Pace::Fresh);
+        observations.extend(executor.take_unrequested());
+        for observation in observations {
+            count(&mut replay, observation, executor.is_out_of_time());
         }
         show(&replay);
     }
-    replay.result = match replay.tally {
-        Tally { fails: 1.., .. } => ReplayResult::StillFailing,
-        Tally { passes, .. } if passes >= replay.needed.max(1) => ReplayResult::Fixed,
-        _ => ReplayResult::NotEnoughEvidence,
+    replay.result = if replay.tally.fails > 0 {
+        ReplayResult::StillFailing
+    } else if replay.tally.passes >= replay.needed.max(1) {
+        ReplayResult::Fixed
+    } else {
+        ReplayResult::NotEnoughEvidence
     };
     replay
+}
+
+fn needs_more_attempts(replay: &Replay) -> bool {
+    let Tally { passes, fails, errors } = replay.tally;
+    fails == 0 && passes < replay.needed && errors <= passes + SPARE_ERRORS
+}
+
+/// The trigger itself comes first, then the trigger with other seeds, and last the test alone.
+fn conditions_of_attempt(replay: &Replay, number: u32) -> Conditions {
+    let trigger = &replay.trigger;
+    if number < replay.exact {
+        return trigger.clone();
+    }
+    if number + ATTEMPTS_WITHOUT_TRIGGER >= replay.needed {
+        return Conditions::none();
+    }
+    let new_seed = || fastrand::u32(1..100_000);
+    trigger
+        .clone()
+        .with_optional(trigger.has::<HashSeed>().then(|| HashSeed(new_seed())))
+        .with_optional(trigger.has::<RandomSeed>().then(|| RandomSeed(new_seed())))
+        .with_optional(trigger.has::<ShuffleSeed>().then(|| ShuffleSeed(new_seed())))
+}
+
+fn count(replay: &mut Replay, observation: Observation, is_out_of_time: bool) {
+    let observation = doubt_pass_after_failed_polluter(observation, replay);
+    let outcome = observation.outcome();
+    // The first failure is the one that is shown.
+    if replay.tally.fails == 0 && outcome != Outcome::Pass {
+        replay.message = observation.attempt.message().to_owned();
+        if outcome.failed() {
+            replay.output = observation.attempt.output;
+            replay.trigger = observation.attempt.conditions;
+        }
+    }
+    // An attempt that the end of the budget cut off is no error.
+    if outcome.observed() || !is_out_of_time {
+        replay.tally.count(outcome, 1);
+    }
+}
+
+/// A polluter that has begun to fail may stop before it pollutes, so a pass after it proves no fix.
+fn doubt_pass_after_failed_polluter(observation: Observation, replay: &Replay) -> Observation {
+    let is_verification = replay.earlier_rate.is_some();
+    let newly_failing = observation.failed_before.iter().find(|test| !replay.failed_first.contains(test));
+    match newly_failing {
+        Some(polluter) if is_verification && observation.outcome() == Outcome::Pass => {
+            let reason = format!("{polluter} now fails, perhaps before it pollutes. Mend it first");
+            observation.voided(Outcome::Unknown, reason)
+        }
+        _ => observation,
+    }
 }

@@ -6,6 +6,7 @@
 mod added_lines;
 mod backend;
 mod command;
+mod content;
 mod diff;
 mod folders;
 mod layout;
@@ -13,14 +14,11 @@ mod library;
 mod process;
 mod renames;
 mod repo;
-mod snapshot;
 mod watch;
 
 pub use added_lines::Lines;
 pub use backend::Head;
 pub use diff::{Changed, Scope};
 pub use folders::is_generated;
-use folders::walk;
 pub use repo::Repo;
-pub use snapshot::Snapshot;
 pub use watch::{Touched, watch};

@@ -21,7 +21,7 @@ impl Rerun {
             campaign: Campaign::new(lang, &result.campaign),
             notes: lang.notes(&result.campaign, result.passed_in),
             passed_in_company: result.passed_in.map(|company| company.as_str()),
-            failure: result.telling.as_ref().map(Attempt::from),
+            failure: result.first_problem.as_ref().map(Attempt::from),
         }
     }
 }

@@ -49,12 +49,6 @@ impl From<&Conditions> for Trigger {
     }
 }
 
-impl From<&crate::model::diagnosis::Trigger> for Trigger {
-    fn from(trigger: &crate::model::diagnosis::Trigger) -> Self {
-        Self::from(&Conditions::from(trigger))
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -116,7 +116,7 @@ impl From<&model::Experiment> for Experiment {
             what: experiment.what.clone(),
             trigger: experiment.trigger.into(),
             control: experiment.control.map(Tally::from),
-            showing: experiment.showing.as_str(),
+            showing: experiment.result.as_str(),
         }
     }
 }
@@ -159,6 +159,9 @@ pub struct Replay {
     message: String,
     output: String,
     summary: String,
+    /// What there is to know about how the attempts ran. It is left out when there is nothing.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<String>,
     /// Whether it ran on other inputs than today's. Only a verification from the history has this.
     #[serde(skip_serializing_if = "Option::is_none")]
     stale: Option<bool>,
@@ -188,6 +191,7 @@ impl From<&model::Replay> for Replay {
             message: replay.message.clone(),
             output: replay.output.clone(),
             summary: wording::replay_line(replay).text,
+            notes: replay.notes.clone(),
             stale: None,
         }
     }

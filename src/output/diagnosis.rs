@@ -114,7 +114,7 @@ pub fn facts(it: &Diagnosis) -> Vec<Fact> {
 
 /// The heading of the table, or a row, in so many columns.
 pub fn row(it: Option<&Experiment>, columns: usize) -> Toned {
-    let (tone, mark) = match it.map(|it| it.showing) {
+    let (tone, mark) = match it.map(|it| it.result) {
         None => (Tone::Strong, " "),
         Some(ExperimentResult::Running) => (Tone::Accent, "…"),
         Some(ExperimentResult::Nothing) => (Tone::Quiet, "·"),
@@ -158,7 +158,9 @@ pub fn text(look: Look, it: &Diagnosis) -> String {
     let mut lines = vec![look.paint(Tone::Strong, &text::one_line(it.test.as_str())), String::new()];
     let rows = it.experiments.first().map(|_| None).into_iter().chain(it.experiments.iter().map(Some));
     lines.extend(rows.map(|it| row(it, 100)).map(|row| look.show(&row)));
-    if let Some(proof) = it.proof.as_ref().filter(|proof| proof.trigger.race || proof.output.contains("SIGQUIT")) {
+    if let Some(proof) = it.proof.as_ref().filter(|proof| {
+        proof.trigger.has::<crate::model::conditions::RaceDetector>() || proof.output.contains("SIGQUIT")
+    }) {
         lines.extend(
             [String::new()]
                 .into_iter()
@@ -203,7 +205,7 @@ pub fn markdown(it: &Diagnosis) -> String {
             escape(&it.what),
             ratio(it.trigger),
             it.control.map(ratio).unwrap_or_default(),
-            it.showing
+            it.result
         )
     };
     let rows = it.experiments.iter().map(row).collect::<Vec<_>>().join("\n");
@@ -211,10 +213,6 @@ pub fn markdown(it: &Diagnosis) -> String {
         "## Experiments\n\n| Attempts | Failed | Control failed | Showed |\n| --- | --- | --- | --- |\n{rows}"
     ));
     parts.join("\n\n") + "\n"
-}
-
-pub fn json(diagnosis: &Diagnosis) -> crate::json::diagnosis::Diagnosis {
-    diagnosis.into()
 }
 
 pub fn replay_line(it: &Replay) -> Toned {
@@ -253,11 +251,12 @@ pub fn replay_line(it: &Replay) -> Toned {
 pub fn replay(look: Look, it: &Replay) -> String {
     let Toned { tone, text: line } = replay_line(it);
     let output: String = excerpt(&it.output, &it.message).iter().map(|line| format!("  {line}\n")).collect();
-    format!("{}\n{output}{}\n", look.paint(Tone::Strong, &text::one_line(it.test.as_str())), look.paint(tone, &line))
-}
-
-pub fn replay_json(replay: &Replay) -> crate::json::diagnosis::Replay {
-    replay.into()
+    let notes: String = it.notes.iter().map(|note| format!("  {}\n", text::one_line(note))).collect();
+    format!(
+        "{}\n{output}{}\n{notes}",
+        look.paint(Tone::Strong, &text::one_line(it.test.as_str())),
+        look.paint(tone, &line)
+    )
 }
 
 /// A test's stored verification, which says so if the inputs have changed since.

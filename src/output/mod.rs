@@ -17,7 +17,6 @@ pub mod findings;
 pub mod github;
 pub mod history;
 pub mod imports;
-pub mod json;
 pub mod junit;
 pub mod markdown;
 pub mod marks;

@@ -32,7 +32,7 @@ pub fn result(look: Look, result: &CampaignResult) -> String {
     for note in look.lang.notes(campaign, result.passed_in) {
         lines.push(format!("  {note}"));
     }
-    if let Some(attempt) = &result.telling
+    if let Some(attempt) = &result.first_problem
         && (attempt.outcome.failed() || !attempt.output.trim().is_empty())
     {
         lines.push(String::new());

@@ -20,9 +20,8 @@ impl Investigations {
     /// The verification, if it shows that the known trigger no longer makes today's code fail.
     pub fn proven_fix(&self) -> Option<&Replay> {
         let verification = self.verification.as_ref().filter(|_| !self.verification_is_stale)?;
-        let is_of_trigger = |trigger: &KnownTrigger| {
-            trigger.at <= verification.at && trigger.conditions == Conditions::from(&verification.trigger)
-        };
+        let is_of_trigger =
+            |trigger: &KnownTrigger| trigger.at <= verification.at && trigger.conditions == verification.trigger;
         let is_proven = verification.result == ReplayResult::Fixed && self.trigger.as_ref().is_none_or(is_of_trigger);
         is_proven.then_some(verification)
     }
@@ -66,7 +65,7 @@ impl Review {
 
     fn add_verification(&mut self, verification: Replay) {
         if verification.result == ReplayResult::Fixed {
-            self.fixed_at.insert(Conditions::from(&verification.trigger), verification.at);
+            self.fixed_at.insert(verification.trigger.clone(), verification.at);
         }
         let is_stale = verification.inputs != self.current;
         let has_a_current_one = self.so_far.verification.is_some() && !self.so_far.verification_is_stale;
@@ -114,7 +113,7 @@ fn strength(diagnosis: &Diagnosis) -> Strength {
 fn diagnosed_trigger(diagnosis: &Diagnosis) -> Option<KnownTrigger> {
     let proof = diagnosis.proof.as_ref()?;
     Some(KnownTrigger {
-        conditions: Conditions::from(&proof.trigger),
+        conditions: proof.trigger.clone(),
         inputs: diagnosis.inputs.clone(),
         at: diagnosis.at,
         tally: proof.with_trigger,

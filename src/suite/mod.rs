@@ -3,9 +3,10 @@
 mod execute;
 mod imports;
 mod project;
+mod project_run;
 mod results;
 mod select;
 
-pub use execute::{Options, Progress, execute};
+pub use execute::{Progress, Results, SuitePlan, execute};
 pub use project::{Project, projects};
 pub use select::{Select, Selection, select};

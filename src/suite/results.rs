@@ -1,109 +1,122 @@
-//! From one process's report to attempts at tests.
+//! From the report of a process that ran many tests to an attempt at each of them.
 
 use crate::model::time::now;
-use crate::model::{Attempt, Outcome, TestId};
+use crate::model::{Attempt, Outcome, TestId, text};
 use crate::report::{self, Case, Report};
-use crate::runner::{self, Judged};
+use crate::runner::{self, Sharing};
 use crate::sandbox::{Ending, Exit, JobResult};
+use crate::session::{self, ProcessResult};
 use std::collections::HashMap;
 
-#[derive(Clone, Debug)]
-pub struct Seen {
-    pub test: TestId,
+pub struct Tested {
     pub attempt: Attempt,
     /// Its process ended before it did, through no known fault of its own.
     pub was_interrupted: bool,
 }
 
-impl Seen {
-    pub fn new(test: TestId, judged: Judged, duration_ms: f64) -> Self {
-        let Judged { outcome, message, failure, mut output, .. } = judged;
-        if outcome == Outcome::Pass {
-            output.clear();
+/// Tells tests of one name apart. A module that is built into two binaries makes two tests of each of its own.
+#[derive(Default)]
+pub struct Namesakes {
+    times_listed: HashMap<(TestId, Option<String>), u32>,
+}
+
+impl Namesakes {
+    /// The ID for this listing of `test`. The second and later ones get a number.
+    fn distinguish(&mut self, test: TestId, case: &Case) -> TestId {
+        let times_listed = self.times_listed.entry((test.clone(), case.variant.clone())).or_default();
+        let is_retry = case.attempt > 1;
+        if !is_retry {
+            *times_listed += 1;
         }
-        let reason = (failure.is_none() && !message.is_empty()).then_some(message);
-        let attempt = Attempt { duration_ms, failure, reason, output, ..Attempt::new(test.clone(), outcome, now()) };
-        Self { test, attempt, was_interrupted: false }
+        if *times_listed > 1 { TestId::parse(&format!("{test} #{times_listed}")) } else { test }
     }
 }
 
-/// How often each test has been listed. A module that is built into two binaries makes two tests of each of its own.
-pub type Listed = HashMap<(TestId, Option<String>), u32>;
+/// Decides which of the tests that were running when the process ended are to blame for that.
+pub fn settle_open_cases(result: &mut ProcessResult) {
+    let cases = &mut result.report.cases;
+    if matches!(result.job.ending, Ending::TimedOut(_)) {
+        // Nothing began or ended for the whole timeout, so every test that was running has hung.
+        for case in cases.iter_mut().filter(|case| case.open) {
+            case.outcome = Outcome::Fatal;
+        }
+        return;
+    }
+    let was_cancelled = result.job.ending == Ending::Cancelled;
+    for of_one_suite in cases.chunk_by_mut(|one, other| one.suite == other.suite) {
+        report::acquit_bystanders(of_one_suite, was_cancelled);
+    }
+}
 
-pub fn read(
-    report: &mut Report,
-    ran: &JobResult,
-    listed: &mut Listed,
+/// The attempts in a report, in its order. `identify` leaves out the cases that were not asked for.
+pub fn attempts(
+    result: &ProcessResult,
     identify: &dyn Fn(&Case) -> Option<TestId>,
-) -> Vec<Seen> {
-    match ran.ending {
-        Ending::TimedOut(_) => {
-            report.cases.iter_mut().filter(|case| case.open).for_each(|case| case.outcome = Outcome::Fatal)
-        }
-        _ => {
-            let is_ours = ran.ending == Ending::Cancelled;
-            report
-                .cases
-                .chunk_by_mut(|one, other| one.suite == other.suite)
-                .for_each(|cases| report::acquit_bystanders(cases, is_ours));
-        }
-    }
-    // A test that had ended stands, whatever became of its process.
-    let finished = JobResult { ending: Ending::Exited(Exit::Code(1)), ..ran.clone() };
-
-    let mut seen = |case: &Case| {
-        let test = identify(case)?;
-        let count = listed.entry((test.clone(), case.variant.clone())).or_default();
-        *count += u32::from(case.attempt == 1);
-        let test = if *count > 1 { format!("{test} #{count}").into() } else { test };
-        let judged = match case.outcome {
-            outcome if outcome.failed() => {
-                let first = Case { attempt: 1, ..case.clone() };
-                let judged = runner::judge(
-                    &Report::default(),
-                    &[&first],
-                    if case.open { ran } else { &finished },
-                    runner::Sharing::WithOtherTests,
-                );
-                Judged {
-                    output: if case.open || case.detail.is_empty() { judged.output } else { case.detail.clone() },
-                    ..judged
-                }
-            }
-            outcome => {
-                let message =
-                    if outcome == Outcome::Pass { String::new() } else { crate::model::text::headline(&case.message) };
-                Judged { outcome, message, failure: None, output: String::new(), notes: Vec::new() }
-            }
-        };
-        let mut seen =
-            Seen { was_interrupted: case.outcome == Outcome::Unknown, ..Seen::new(test, judged, case.duration_ms) };
-        (seen.attempt.number, seen.attempt.variant) = (case.attempt, case.variant.clone());
-        Some(seen)
-    };
+    namesakes: &mut Namesakes,
+) -> Vec<Tested> {
+    let cases = &result.report.cases;
     // Namesakes are numbered in an order that does not depend on which ended first.
-    let mut cases: Vec<(usize, &Case)> = report.cases.iter().enumerate().collect();
-    cases.sort_by_key(|(_, case)| (case.name().len(), case.name()));
-    let mut all: Vec<(usize, Seen)> = cases.into_iter().filter_map(|(at, case)| Some((at, seen(case)?))).collect();
-    all.sort_by_key(|(at, _)| *at);
-    all.into_iter().map(|(_, seen)| seen).collect()
+    let mut by_name: Vec<usize> = (0..cases.len()).collect();
+    by_name.sort_by_key(|&position| (cases[position].name().len(), cases[position].name()));
+    let mut tests = vec![None; cases.len()];
+    for position in by_name {
+        let case = &cases[position];
+        tests[position] = identify(case).map(|test| namesakes.distinguish(test, case));
+    }
+
+    // A test that had ended stands, whatever became of its process afterwards.
+    let ordinary_end = JobResult { ending: Ending::Exited(Exit::Code(1)), ..result.job.clone() };
+    let mut attempts = Vec::new();
+    for (case, test) in cases.iter().zip(tests) {
+        let Some(test) = test else { continue };
+        let attempt = attempt_at(test, case, if case.open { &result.job } else { &ordinary_end });
+        attempts.push(Tested {
+            attempt: Attempt {
+                number: case.attempt,
+                variant: case.variant.clone(),
+                duration_ms: case.duration_ms,
+                ..attempt
+            },
+            was_interrupted: case.outcome == Outcome::Unknown,
+        });
+    }
+    attempts
 }
 
-/// Why a process's tests cannot all be accounted for, if so.
-pub fn gap(report: &Report, ran: &JobResult) -> Option<String> {
-    let said = || report::failure::complaint(&ran.output);
-    let last = report.cases.iter().rfind(|case| case.was_last());
-    Some(match (&ran.ending, last, &report.incomplete) {
-        (Ending::Broken(reason), ..) => reason.clone(),
-        (Ending::Cancelled, ..) => return None,
-        (Ending::TimedOut(limit), ..) => {
-            format!("no test began or ended for {} s, so it was stopped", limit.as_secs_f64())
+fn attempt_at(test: TestId, case: &Case, job: &JobResult) -> Attempt {
+    if case.outcome == Outcome::Pass {
+        return Attempt::new(test, Outcome::Pass, now());
+    }
+    if !case.outcome.failed() {
+        return Attempt::new(test, case.outcome, now()).explained(text::headline(&case.message), None);
+    }
+    // The judge overlooks retries, and here each execution is an attempt of its own.
+    let as_first = Case { attempt: 1, ..case.clone() };
+    let mut judged = runner::judge(&Report::default(), &[&as_first], job, Sharing::WithOtherTests);
+    if !case.open && !case.detail.is_empty() {
+        judged.output = case.detail.clone();
+    }
+    session::attempt_from(test, judged)
+}
+
+/// Why a process's tests cannot all be accounted for, if that is so.
+pub fn gap(result: &ProcessResult) -> Option<String> {
+    let ProcessResult { job, report } = result;
+    let exit = match &job.ending {
+        Ending::Broken(reason) => return Some(reason.clone()),
+        Ending::Cancelled | Ending::Waiting => return None,
+        Ending::TimedOut(limit) => {
+            return Some(format!("no test began or ended for {} s, so it was stopped", limit.as_secs_f64()));
         }
-        (_, Some(case), _) => format!("it ended in {}", case.name()),
-        (Ending::Exited(exit), ..) if !ran.succeeded() && report.tally().fails == 0 && report.errors.is_empty() => {
-            format!("it ended with {exit}, though no test failed: {}", said()).trim_end_matches([':', ' ']).into()
-        }
-        (.., Some(why)) => why.clone(),
-        _ => return None,
-    })
+        Ending::Exited(exit) => exit,
+    };
+    if let Some(case) = report.cases.iter().rfind(|case| case.was_last()) {
+        return Some(format!("it ended in {}", case.name()));
+    }
+    if !job.succeeded() && report.tally().fails == 0 && report.errors.is_empty() {
+        let complaint = report::failure::complaint(&job.output);
+        let separator = if complaint.is_empty() { "" } else { ": " };
+        return Some(format!("it ended with {exit}, though no test failed{separator}{complaint}"));
+    }
+    report.incomplete.clone()
 }

@@ -310,7 +310,7 @@ impl State {
         });
         let just_in = match if let Row::Job(job) = row { Some(job) } else { latest } {
             Some(Job { stage: Stage::Done(Ok(answer)), .. }) => answer
-                .telling
+                .first_problem
                 .as_ref()
                 .filter(|_| self.subject.as_ref().is_some_and(|it| it.campaign.is_none_or(|id| id.0 <= answer.id.0))),
             _ => None,

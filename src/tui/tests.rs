@@ -75,7 +75,8 @@ fn rerunning_a_test_keeps_only_its_latest_output() {
         let Event::Finished(_, answer) = finished() else { unreachable!() };
         feed(&mut state, Event::Finished(JobId(at), answer));
     }
-    let kept = state.jobs.iter().map(|job| matches!(&job.stage, Stage::Done(Ok(answer)) if answer.telling.is_some()));
+    let kept =
+        state.jobs.iter().map(|job| matches!(&job.stage, Stage::Done(Ok(answer)) if answer.first_problem.is_some()));
     assert_eq!(Vec::from_iter(kept), [false, false, true]);
 }
 

@@ -138,7 +138,7 @@ impl State {
         let test = self.jobs[at].campaign.test.clone();
         for job in self.jobs[..at].iter_mut().filter(|job| job.campaign.test == test) {
             if let Stage::Done(Ok(answer)) = &mut job.stage {
-                answer.telling = None;
+                answer.first_problem = None;
             }
         }
     }

@@ -22,13 +22,14 @@ fn signal(child: &Child, signal: Signal) {
 
 #[test]
 fn each_verdict_has_its_exit_code() {
+    // Orders beyond the second are for the attempts that check a result against the sandbox.
     for (orders, code, want) in [
-        (["exit 0", "exit 0"], 0, json!(["transient", 2, 0, 0, 2])),
-        (["exit 1", "kill -KILL $$"], 1, json!(["real_failure", 0, 2, 0, 2])),
-        (["exit 1", "exit 0"], 1, json!(["flaky", 1, 1, 0, 2])),
-        (["exit 127", "exit 127"], 3, json!(["inconclusive", 0, 0, 2, 2])),
+        (&["exit 0", "exit 0"][..], 0, json!(["transient", 2, 0, 0, 2])),
+        (&["exit 1", "kill -KILL $$", "exit 1", "kill -KILL $$"], 1, json!(["real_failure", 0, 2, 0, 2])),
+        (&["exit 1", "exit 0"], 1, json!(["flaky", 1, 1, 0, 2])),
+        (&["exit 127", "exit 127", "exit 127"], 3, json!(["inconclusive", 0, 0, 2, 2])),
     ] {
-        let (got, answer) = played(&["--runs=2"], &orders);
+        let (got, answer) = played(&["--runs=2", "--isolation=copy"], orders);
         assert_eq!((got, counts(&answer)), (code, want));
         assert_eq!(answer["judged_by"], "exit_code");
     }

@@ -1,5 +1,7 @@
 //! The options of each command, by subject. Their doc comments are the text of `--help`.
 
+mod conditions;
+pub mod diagnose;
 pub mod findings;
 pub mod history;
 pub mod quarantine;

@@ -38,6 +38,9 @@ pub struct RerunArgs {
     /// Make one of N shares of the attempts; `gate` joins their exports
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
+    /// Run the test as it is at this commit, and leave the working tree alone
+    #[arg(long, value_name = "REVISION")]
+    rev: Option<String>,
 }
 
 impl RerunArgs {
@@ -60,6 +63,7 @@ impl RerunArgs {
             company: self.with,
             isolation: self.isolation,
             fresh: self.fresh,
+            revision: self.rev.clone(),
         }
     }
 }

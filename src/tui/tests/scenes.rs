@@ -5,7 +5,7 @@ use crate::app::{QuarantineRow, QuarantineStatus, RunReport, Runs};
 use crate::campaign::Phase;
 use crate::detect::{self, Detector};
 use crate::git::{Head, Lines, Scope};
-use crate::model::diagnosis::{Cause, Diagnosis, Experiment, ExperimentResult, Investigation, Proof, Trigger};
+use crate::model::diagnosis::{Cause, Diagnosis, Experiment, ExperimentResult, Investigation, Proof};
 use crate::model::quarantine::{Entry, KnownFailure};
 use crate::model::time::{DAY, Moment};
 use crate::model::{Attempt, Campaign, Isolation, Origin, Outcome, Stop, Tally, TestId};
@@ -186,28 +186,28 @@ fn run(number: u32) -> Run {
 
 fn diagnosed(showing: ExperimentResult) -> Investigation {
     let tally = |passes, fails| Tally { passes, fails, errors: 0 };
-    let trigger = Trigger { load: Some(12), ..Trigger::default() };
+    let trigger = crate::model::Conditions::of(crate::model::conditions::Load(12));
     let experiments = vec![
         Experiment {
             cause: Cause::Polluted,
             what: "after each test of its file".into(),
             trigger: tally(9, 0),
             control: None,
-            showing: ExperimentResult::Nothing,
+            result: ExperimentResult::Nothing,
         },
         Experiment {
             cause: Cause::CpuLoad,
             what: format!("{trigger} against alone"),
             trigger: tally(3, 17),
             control: Some(tally(20, 0)),
-            showing,
+            result: showing,
         },
     ];
     let reproducer = Some(["flakelab", "provoke", "test_settles", "--load=12"].map(String::from).into());
     let proof = Proof {
         trigger,
         with_trigger: tally(3, 17),
-        control: Some(Trigger::default()),
+        control: Some(crate::model::Conditions::none()),
         with_control: tally(20, 0),
         message: "assert order.settled".into(),
         ..Proof::default()
@@ -283,7 +283,7 @@ pub fn finished() -> Event {
         Ok(Box::new(CampaignResult {
             id: CampaignId(3),
             campaign,
-            telling: Some(attempt(213, Outcome::Fail)),
+            first_problem: Some(attempt(213, Outcome::Fail)),
             passed_in: None,
         })),
     )

@@ -1,0 +1,75 @@
+//! The options of `diagnose`, `provoke` and `verify`.
+
+use super::conditions::ConditionArgs;
+use super::one_of;
+use crate::campaign::Plan;
+use crate::model::{Isolation, time};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, value_parser};
+use std::time::Duration;
+
+/// The test, and how its attempts run. All three commands take these.
+#[derive(Args)]
+pub struct ExperimentArgs {
+    /// A test ID (PATH::NAME), PATH:LINE, or a part of a name that only one test has
+    pub test: String,
+    /// Attempts at once, where they cannot collide [default: one per core]
+    #[arg(long, value_name = "J", value_parser = Plan::parse_jobs)]
+    jobs: Option<u32>,
+    /// How long a test may take in one attempt [default: 30]
+    #[arg(long, value_name = "SECONDS", value_parser = Plan::parse_seconds)]
+    timeout: Option<Duration>,
+    /// How attempts are kept apart [default: namespace where it works, else copy]
+    #[arg(long, value_name = "LEVEL", value_parser = one_of!(Isolation))]
+    isolation: Option<Isolation>,
+}
+
+impl ExperimentArgs {
+    pub fn plan(&self) -> Plan {
+        let default = Plan::for_experiments();
+        Plan { jobs: self.jobs, timeout: self.timeout.unwrap_or(default.timeout), isolation: self.isolation, ..default }
+    }
+}
+
+#[derive(Args)]
+pub struct DiagnoseArgs {
+    #[command(flatten)]
+    pub experiment: ExperimentArgs,
+    /// How long to experiment, after the build: seconds, or a span such as 10m [default: 2m]
+    #[arg(long, value_name = "TIME", value_parser = parse_budget)]
+    pub budget: Option<Duration>,
+    /// Also copy the answer to the clipboard, as a Markdown bug report
+    #[arg(long)]
+    pub copy: bool,
+}
+
+#[derive(Args)]
+pub struct VerifyArgs {
+    #[command(flatten)]
+    pub experiment: ExperimentArgs,
+    /// How long to go on, after the build [default: 2m]
+    #[arg(long, value_name = "TIME", value_parser = parse_budget)]
+    pub budget: Option<Duration>,
+    /// Verify again on every save, until Ctrl-C
+    #[arg(long)]
+    pub watch: bool,
+}
+
+#[derive(Args)]
+pub struct ProvokeArgs {
+    #[command(flatten)]
+    pub experiment: ExperimentArgs,
+    /// The most attempts; it stops at the first failure
+    #[arg(long, value_name = "N", default_value_t = 10, value_parser = value_parser!(u32).range(1..))]
+    pub runs: u32,
+    #[command(flatten)]
+    pub conditions: ConditionArgs,
+}
+
+fn parse_budget(typed: &str) -> Result<Duration, String> {
+    if let Ok(seconds) = Plan::parse_seconds(typed) {
+        return Ok(seconds);
+    }
+    let millis = time::parse_span(typed)?;
+    Ok(Duration::from_millis(millis.max(1) as u64))
+}

@@ -1,0 +1,61 @@
+//! What experiments need from whatever runs their attempts.
+
+use crate::model::conditions::Condition;
+use crate::model::{Conditions, TestId};
+use crate::runner::{LoadScope, OrderFreedom, Unsupported};
+use crate::session::Observation;
+
+/// How an experiment wants its attempts to be started.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pace {
+    /// Each attempt is a new process.
+    Fresh,
+    /// Attempts are forked from a warm process, where that is possible.
+    Quick,
+    /// Attempts run one at a time in the sandbox that is most like a plain run.
+    Plain,
+}
+
+/// What is known so far about the test and its runner.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Profile {
+    /// `None` if the runner cannot run other tests in the same process.
+    pub order_freedom: Option<OrderFreedom>,
+    /// A shuffle seed keeps the order of the remaining tests when others are taken away.
+    pub keeps_shuffle: bool,
+    /// Each process draws its own hash seed, so pinning one shows something.
+    pub has_random_hash_seed: bool,
+    /// Attempts at [`Pace::Quick`] are forked.
+    pub forks: bool,
+    /// A fresh attempt takes milliseconds, so hundreds are affordable.
+    pub is_cheap: bool,
+    /// The test has been seen to draw from the generator that a random seed pins.
+    pub draws_random_values: bool,
+}
+
+pub trait Executor {
+    fn profile(&self) -> Profile;
+
+    fn supports(&self, condition: &Condition) -> Result<(), Unsupported>;
+
+    /// Makes one attempt under each set of conditions, and answers in the same order.
+    /// Once the budget is spent, the outcomes are unknown.
+    fn execute(&mut self, conditions: &[Conditions], pace: Pace) -> Vec<Observation>;
+
+    /// Attempts that nobody asked for, which were made to check a failure and showed something new.
+    /// Each is handed over once.
+    fn take_unrequested(&mut self) -> Vec<Observation>;
+
+    /// The other tests that can run before this one in one process, in their usual order.
+    fn neighbours(&mut self, scope: LoadScope) -> Vec<TestId>;
+
+    /// Makes every later attempt a new process.
+    fn stop_forking(&mut self);
+
+    /// The share of the budget that is spent, from 0 to 1.
+    fn budget_spent(&self) -> f64;
+
+    fn is_out_of_time(&self) -> bool {
+        self.budget_spent() >= 1.0
+    }
+}

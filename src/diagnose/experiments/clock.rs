@@ -1,0 +1,105 @@
+//! Other dates and times, shown to the test through libfaketime.
+
+use crate::diagnose::confirm::confirm;
+use crate::diagnose::diagnoser::{Diagnoser, Lead, ProvenCause};
+use crate::diagnose::executor::Pace;
+use crate::model::conditions::{Clock, Zone};
+use crate::model::diagnosis::Cause;
+use crate::model::time::{DAY, Moment};
+use crate::model::{Conditions, Millis};
+use jiff::Timestamp;
+use jiff::civil::{Date, Weekday};
+use jiff::tz::Offset;
+
+pub const HOUR: Millis = 3_600_000;
+pub const ZONE_WITH_DST: &str = "America/New_York";
+const NOON: Millis = 12 * HOUR;
+/// So close to midnight that the date changes while the test runs.
+const LAST_MOMENT: Millis = DAY - 20;
+const YEAR: Millis = 365 * DAY;
+/// Leap days can be eight years apart.
+const MOST_DAYS_AHEAD: i64 = 3000;
+
+pub fn other_dates(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
+    let now = diagnoser.hints.now / 1000 * 1000;
+    if let Err(unsupported) = diagnoser.executor.supports(&Clock(Moment(now)).into()) {
+        diagnoser.note_not_tried(Cause::Clock, &format!("no other date was tried, because {}", unsupported.reason));
+        return None;
+    }
+
+    diagnoser.begin_row(Cause::Clock, "at midnights, month ends and years ahead");
+    let triggers = awkward_moments(now, diagnoser.hints.zone_offset).map(at);
+    if let Some(lead) = diagnoser.screen(&triggers, 1, Pace::Fresh) {
+        // The control has a faked clock too, so that the faking cannot be the cause.
+        let control = at(now);
+        if fails_twice(diagnoser, &control) {
+            diagnoser.note_not_tried(Cause::Clock, "it also fails under libfaketime at today's date");
+            return None;
+        }
+        if let Some(proven) = confirm(diagnoser, Cause::Clock, Lead { control, ..lead }, Pace::Fresh) {
+            return Some(proven);
+        }
+    }
+
+    diagnoser.begin_row(Cause::Clock, "as the clocks change");
+    let with_dst_at = |moment| at(moment).with(Zone(ZONE_WITH_DST.into()));
+    let lead = diagnoser.screen(&around_dst_changes(now).map(with_dst_at), 1, Pace::Fresh)?;
+    let control = with_dst_at(now);
+    if fails_twice(diagnoser, &control) {
+        return None;
+    }
+    confirm(diagnoser, Cause::Clock, Lead { control, ..lead }, Pace::Fresh)
+}
+
+pub fn at(moment: Millis) -> Conditions {
+    Conditions::of(Clock(Moment(moment)))
+}
+
+fn fails_twice(diagnoser: &mut Diagnoser, conditions: &Conditions) -> bool {
+    diagnoser.repeat(conditions, 2, Pace::Fresh).fails == 2
+}
+
+/// The midnight, in UTC, that starts the first day after `now` which fits.
+pub fn next_day(now: Millis, fits: fn(Date) -> bool) -> Millis {
+    let today = now / DAY;
+    let mut midnights = (today + 1..today + MOST_DAYS_AHEAD).map(|day| day * DAY);
+    let date_of = |midnight| Timestamp::from_millisecond(midnight).map(|at| Offset::UTC.to_datetime(at).date());
+    midnights.find(|&midnight| date_of(midnight).is_ok_and(fits)).unwrap_or(now)
+}
+
+/// The moments at which date arithmetic usually goes wrong, in a zone `zone_offset` seconds east of UTC.
+fn awkward_moments(now: Millis, zone_offset: i64) -> [Millis; 10] {
+    let local_midnight = |fits| next_day(now, fits) - zone_offset * 1000;
+    // July and December are followed by another month of 31 days.
+    let before_a_shorter_month = local_midnight(|date| date.day() == 31 && ![7, 12].contains(&date.month()));
+    let leap_day = local_midnight(|date| date.month() == 2 && date.day() == 29);
+    let new_years_eve = local_midnight(|date| date == date.last_of_year());
+    let new_years_day = local_midnight(|date| date == date.first_of_year());
+    let tomorrow = local_midnight(|_| true);
+    let sunday = local_midnight(|date| date.weekday() == Weekday::Sunday);
+    let saturday = local_midnight(|date| date.weekday() == Weekday::Saturday);
+    [
+        before_a_shorter_month + NOON,
+        leap_day + NOON,
+        new_years_eve + LAST_MOMENT,
+        new_years_day + 30_000,
+        tomorrow + LAST_MOMENT,
+        tomorrow + DAY - 60_000,
+        sunday + NOON,
+        saturday + NOON,
+        now + 2 * YEAR,
+        now + 15 * YEAR,
+    ]
+}
+
+/// New York's clocks change at 2:00 on the second Sunday of March and the first Sunday of November.
+fn around_dst_changes(now: Millis) -> [Millis; 4] {
+    let spring =
+        next_day(now, |date| date.month() == 3 && date.weekday() == Weekday::Sunday && (8..15).contains(&date.day()));
+    let autumn = next_day(now, |date| date.month() == 11 && date.weekday() == Weekday::Sunday && date.day() < 8);
+    let before_the_skipped_hour = spring + 6 * HOUR + HOUR / 2;
+    let after_the_skipped_hour = spring + 18 * HOUR;
+    let in_the_repeated_hour = autumn + 5 * HOUR + HOUR / 2;
+    let before_the_repeated_hour = autumn - 6 * HOUR;
+    [before_the_skipped_hour, after_the_skipped_hour, in_the_repeated_hour, before_the_repeated_hour]
+}

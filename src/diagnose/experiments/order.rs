@@ -1,0 +1,146 @@
+//! Other tests: one that makes the test fail, or one that it cannot pass without.
+//!
+//! This file chooses the orders to try. `order_search` runs them and shrinks the one that matters.
+
+use super::order_search::OrderSearch;
+use crate::diagnose::diagnoser::{Diagnoser, ProvenCause};
+use crate::model::conditions::{After, ShuffleSeed};
+use crate::model::diagnosis::Cause;
+use crate::model::{Conditions, TestId};
+use crate::runner::{LoadScope, OrderFreedom};
+use std::collections::HashSet;
+
+/// In a file with more tests than this, halves are tried before single tests.
+const LARGE_FILE: usize = 40;
+const MOST_RANDOM_GROUPS: usize = 2000;
+const SHUFFLES_OF_THE_SUITE: usize = 12;
+
+pub fn polluter(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
+    with_and_without_forks(diagnoser, |diagnoser| {
+        try_likely_orders(&mut OrderSearch::new(diagnoser, Cause::Polluted, 0.4)?)
+    })
+}
+
+/// Looks for a polluter whose work a later test undoes.
+pub fn hidden_polluter(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
+    with_and_without_forks(diagnoser, |diagnoser| {
+        try_unlikely_orders(&mut OrderSearch::new(diagnoser, Cause::Polluted, 0.3)?)
+    })
+}
+
+/// Looks for the test without which this one always fails.
+pub fn missing_setup(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
+    with_and_without_forks(diagnoser, |diagnoser| {
+        let mut search = OrderSearch::new(diagnoser, Cause::NeedsSetup, 0.6)?;
+        try_likely_orders(&mut search).or_else(|| try_unlikely_orders(&mut search))
+    })
+}
+
+/// A generator that is seeded once for a whole file gives a test other values after each other set of tests.
+pub fn shared_generator(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
+    if !diagnoser.profile().draws_random_values {
+        return None;
+    }
+    let file = diagnoser.executor.neighbours(LoadScope::File);
+    let mut orders = Vec::new();
+    for _ in 0..file.len().saturating_pow(3).min(MOST_RANDOM_GROUPS) {
+        let mut group = file.clone();
+        diagnoser.rng.shuffle(&mut group);
+        group.truncate(diagnoser.rng.usize(1..=4));
+        orders.push(Conditions::of(After(group)));
+    }
+    OrderSearch::new(diagnoser, Cause::Polluted, 0.25)?.try_orders("after a few tests of its file, at random", &orders)
+}
+
+/// Searches again with fresh processes if forks turned out to mislead. Merely loading the other tests may be what
+/// matters, and forks of one parent have all loaded the same ones.
+fn with_and_without_forks(
+    diagnoser: &mut Diagnoser,
+    search: fn(&mut Diagnoser) -> Option<ProvenCause>,
+) -> Option<ProvenCause> {
+    let began_with_forks = diagnoser.profile().forks;
+    let proven = search(diagnoser);
+    let has_stopped_forking = began_with_forks && !diagnoser.profile().forks;
+    if proven.is_none() && has_stopped_forking && !diagnoser.is_out_of_time() {
+        return search(diagnoser);
+    }
+    proven
+}
+
+fn try_likely_orders(search: &mut OrderSearch) -> Option<ProvenCause> {
+    const AFTER_EACH_TEST: &str = "after each test of its file";
+    let file = search.neighbours(LoadScope::File);
+    let shuffles = if search.diagnoser.profile().is_cheap { 6 } else { 0 };
+    let single_tests = search.orders_of(file.chunks(1), shuffles);
+    if file.len() <= LARGE_FILE {
+        return search.try_orders(AFTER_EACH_TEST, &single_tests).or_else(|| try_the_suite(search, &file));
+    }
+    let halves = halves_of(search, &file);
+    search
+        .try_orders("after each half of its file", &halves)
+        .or_else(|| try_the_suite(search, &file))
+        .or_else(|| search.try_orders(AFTER_EACH_TEST, &single_tests))
+}
+
+fn try_the_suite(search: &mut OrderSearch, file: &[TestId]) -> Option<ProvenCause> {
+    let suite = search.neighbours(LoadScope::Suite);
+
+    let in_suite: HashSet<&TestId> = suite.iter().collect();
+    let mut failing_order = search.diagnoser.hints.failing_order.clone();
+    failing_order.retain(|test| in_suite.contains(test));
+    let as_it_failed = search.orders_of([&failing_order[..]], 0);
+
+    let halves = if suite.len() > file.len().max(LARGE_FILE) { halves_of(search, &suite) } else { Vec::new() };
+
+    let can_reverse = search.freedom == OrderFreedom::Exact && suite.len() > 1;
+    let reversed: Vec<TestId> = if can_reverse { suite.iter().rev().cloned().collect() } else { Vec::new() };
+    let whole = search.orders_of([&suite[..], &reversed[..]], 5);
+
+    search
+        .try_orders("in the order of a run that failed", &as_it_failed)
+        .or_else(|| search.try_orders("after each half of the suite", &halves))
+        .or_else(|| search.try_orders("after the whole suite", &whole))
+}
+
+/// Two halves side by side take half the time of the whole, and are the first step of bisecting it.
+fn halves_of(search: &OrderSearch, tests: &[TestId]) -> Vec<Conditions> {
+    search.orders_of(tests.chunks(tests.len().div_ceil(2)), 0)
+}
+
+fn try_unlikely_orders(search: &mut OrderSearch) -> Option<ProvenCause> {
+    let suite = search.neighbours(LoadScope::Suite);
+
+    let files = suite.chunk_by(|one, other| one.path() == other.path());
+    let each_file = search.orders_of(files.filter(|file| file.len() < suite.len()), 0);
+
+    let shuffled = shuffles_of(search, &suite);
+
+    let profile = search.diagnoser.profile();
+    let own_file = search.diagnoser.diagnosis.test.path();
+    let in_other_files = suite.chunks(1).filter(|single| single[0].path() != own_file);
+    let each_test = if profile.is_cheap || profile.forks { search.orders_of(in_other_files, 3) } else { Vec::new() };
+
+    search
+        .try_orders("after each other file", &each_file)
+        .or_else(|| search.try_orders("after the suite, shuffled", &shuffled))
+        .or_else(|| search.try_orders("after each other test", &each_test))
+}
+
+fn shuffles_of(search: &mut OrderSearch, suite: &[TestId]) -> Vec<Conditions> {
+    if suite.len() < 2 || search.freedom == OrderFreedom::Fixed {
+        return Vec::new();
+    }
+    let rng = &mut search.diagnoser.rng;
+    let mut orders = Vec::new();
+    for _ in 0..SHUFFLES_OF_THE_SUITE {
+        let mut tests = suite.to_vec();
+        if search.freedom == OrderFreedom::Exact {
+            rng.shuffle(&mut tests);
+            orders.push(Conditions::of(After(tests)));
+        } else {
+            // The seeds below 6 were tried among the likely orders.
+            orders.push(Conditions::of(After(tests)).with(ShuffleSeed(rng.u32(6..100_000))));
+        }
+    }
+    orders
+}

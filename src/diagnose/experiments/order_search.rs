@@ -1,0 +1,176 @@
+//! Runs orders of tests until one changes the test's outcome, and shrinks it to the tests that matter.
+
+use crate::diagnose::confirm::confirm;
+use crate::diagnose::diagnoser::{Diagnoser, Lead, ProvenCause};
+use crate::diagnose::executor::Pace;
+use crate::model::conditions::{After, ShuffleSeed};
+use crate::model::diagnosis::Cause;
+use crate::model::{Conditions, Outcome, TestId};
+use crate::runner::{LoadScope, OrderFreedom};
+
+const MOST_CONFIRMATIONS: u32 = 3;
+const SHORT_ORDERS_PER_BATCH: usize = 8;
+const LONG_ORDERS_PER_BATCH: usize = 2;
+/// An order must fail often enough that the test's own failures would do so with at most this chance.
+const CHANCE_OF_A_FALSE_HIT: f64 = 0.01;
+const MOST_REPEATS: f64 = 8.0;
+
+/// A search for an order that is a *hit*: one that makes the test fail, or, for `needs-setup`, makes it pass.
+pub struct OrderSearch<'search, 'diagnosis> {
+    pub diagnoser: &'search mut Diagnoser<'diagnosis>,
+    pub freedom: OrderFreedom,
+    cause: Cause,
+    /// The share of the budget at which the search gives up.
+    deadline: f64,
+    confirmations_left: u32,
+}
+
+impl<'search, 'diagnosis> OrderSearch<'search, 'diagnosis> {
+    /// Returns `None`, and notes why, if the runner cannot run other tests first.
+    pub fn new(diagnoser: &'search mut Diagnoser<'diagnosis>, cause: Cause, share_of_budget: f64) -> Option<Self> {
+        let Some(freedom) = diagnoser.profile().order_freedom else {
+            diagnoser.note_not_tried(cause, "this runner runs one test at a time");
+            return None;
+        };
+        if freedom == OrderFreedom::Fixed {
+            diagnoser.note_not_tried(cause, "this runner cannot run a later test first");
+        }
+        let deadline = diagnoser.deadline_after(share_of_budget);
+        Some(Self { diagnoser, freedom, cause, deadline, confirmations_left: MOST_CONFIRMATIONS })
+    }
+
+    fn is_over(&self) -> bool {
+        self.confirmations_left == 0 || self.diagnoser.is_past(self.deadline)
+    }
+
+    /// The tests to choose from. Listing them may load the whole suite, so a search that is over gets none.
+    pub fn neighbours(&mut self, scope: LoadScope) -> Vec<TestId> {
+        if self.is_over() { Vec::new() } else { self.diagnoser.executor.neighbours(scope) }
+    }
+
+    /// Each group of tests in its usual order. Where only a shuffle can put a later test first, each group also
+    /// comes with the seeds from 1 to `shuffles`.
+    pub fn orders_of<'t>(&self, groups: impl IntoIterator<Item = &'t [TestId]>, shuffles: u32) -> Vec<Conditions> {
+        let groups = groups.into_iter().filter(|group| !group.is_empty());
+        let unshuffled: Vec<Conditions> = groups.map(|group| Conditions::of(After(group.to_vec()))).collect();
+        let mut orders = unshuffled.clone();
+        if self.freedom == OrderFreedom::Seeded {
+            for seed in 1..=shuffles {
+                orders.extend(unshuffled.iter().map(|order| order.clone().with(ShuffleSeed(seed))));
+            }
+        }
+        orders
+    }
+
+    /// Runs the orders in turn under the heading `what`, and shrinks and confirms each hit.
+    pub fn try_orders(&mut self, what: &str, orders: &[Conditions]) -> Option<ProvenCause> {
+        if orders.is_empty() || self.is_over() {
+            return None;
+        }
+        self.diagnoser.begin_row(self.cause, what);
+        let are_long = orders[0].tests_before().len() > 1;
+        for batch in orders.chunks(if are_long { LONG_ORDERS_PER_BATCH } else { SHORT_ORDERS_PER_BATCH }) {
+            if self.is_over() {
+                return None;
+            }
+            let Some(hit) = self.first_hit(batch) else { continue };
+            if self.is_a_hit_without_other_tests() {
+                self.confirmations_left = 0;
+                return None;
+            }
+            let order = &batch[hit];
+            let needed = self.shrink(order, &[], order.tests_before(), &[]);
+            if let Some(proven) = self.confirm(order.clone().with(After(needed))) {
+                return Some(proven);
+            }
+            self.diagnoser.begin_row(self.cause, what);
+        }
+        None
+    }
+
+    fn is_hit(&self, outcome: Outcome) -> bool {
+        if self.cause == Cause::Polluted { outcome.failed() } else { outcome == Outcome::Pass }
+    }
+
+    /// Runs the orders, and gives the position of the first that is a hit.
+    fn first_hit(&mut self, orders: &[Conditions]) -> Option<usize> {
+        let observations = self.diagnoser.run(orders, Pace::Quick);
+        let mut tried = orders.iter().zip(observations);
+        tried.position(|(order, observation)| self.is_hit(observation.outcome()) && self.is_beyond_chance(order))
+    }
+
+    /// A test that also fails by itself must fail several times over after an order before that means anything.
+    fn is_beyond_chance(&mut self, order: &Conditions) -> bool {
+        if self.cause != Cause::Polluted || !self.diagnoser.has_failed_by_itself() {
+            return true;
+        }
+        let repeats = (CHANCE_OF_A_FALSE_HIT.ln() / self.diagnoser.natural_rate().ln()).min(MOST_REPEATS) as u32;
+        (0..repeats).all(|_| self.diagnoser.repeat(order, 1, Pace::Quick).fails == 1)
+    }
+
+    /// Whether the test does the same time after time with no other test before it. If only forks do, what their
+    /// parent has loaded is to blame, and forking stops.
+    fn is_a_hit_without_other_tests(&mut self) -> bool {
+        if !(0..3).all(|_| self.is_hit_twice_alone(Pace::Quick)) {
+            return false;
+        }
+        if !self.is_hit_twice_alone(Pace::Fresh) {
+            self.diagnoser.executor.stop_forking();
+        }
+        true
+    }
+
+    fn is_hit_twice_alone(&mut self, pace: Pace) -> bool {
+        let observations = self.diagnoser.run(&[Conditions::none(), Conditions::none()], pace);
+        observations.iter().all(|observation| self.is_hit(observation.outcome()))
+    }
+
+    /// Gives the fewest of `tests` that are still a hit when they run between `before` and `behind`, which are
+    /// known to be needed. The other conditions are those of `order`.
+    fn shrink(&mut self, order: &Conditions, before: &[TestId], tests: &[TestId], behind: &[TestId]) -> Vec<TestId> {
+        if tests.len() <= 1 || self.diagnoser.is_out_of_time() {
+            return tests.to_vec();
+        }
+        let (first_half, second_half) = tests.split_at(tests.len() / 2);
+        // The second half runs nearer to the test, so it is the likelier one.
+        let halves = [second_half, first_half];
+        let orders = halves.map(|half| order.clone().with(After([before, half, behind].concat())));
+        if let Some(hit) = self.first_hit(&orders) {
+            return self.shrink(order, before, halves[hit], behind);
+        }
+        // A smaller set may shuffle differently, and then a miss does not show that both halves are needed.
+        if order.has::<ShuffleSeed>() && !self.diagnoser.profile().keeps_shuffle {
+            return tests.to_vec();
+        }
+        let from_first = self.shrink(order, before, first_half, &[second_half, behind].concat());
+        let from_second = self.shrink(order, &[before, &from_first].concat(), second_half, behind);
+        [from_first, from_second].concat()
+    }
+
+    /// Tries the tests of a shuffled order one at a time, as shrinking could not tell which of them are needed.
+    fn single_test_of(&mut self, order: &Conditions) -> Option<Conditions> {
+        if order.tests_before().len() < 2 || !order.has::<ShuffleSeed>() {
+            return None;
+        }
+        for batch in self.orders_of(order.tests_before().chunks(1), 4).chunks(SHORT_ORDERS_PER_BATCH) {
+            if self.is_over() {
+                break;
+            }
+            if let Some(hit) = self.first_hit(batch) {
+                return Some(batch[hit].clone());
+            }
+        }
+        None
+    }
+
+    fn confirm(&mut self, order: Conditions) -> Option<ProvenCause> {
+        let order = self.single_test_of(&order).unwrap_or(order);
+        self.confirmations_left -= 1;
+        let lead = if self.cause == Cause::Polluted {
+            Lead { trigger: order, control: Conditions::none(), failure_rate: 1.0 }
+        } else {
+            Lead { trigger: Conditions::none(), control: order, failure_rate: 1.0 }
+        };
+        confirm(self.diagnoser, self.cause, lead, Pace::Quick)
+    }
+}

@@ -1,0 +1,211 @@
+//! Runs the attempts of a diagnosis or a replay in a session, and stores each as an experiment.
+
+use super::executor::{Executor, Pace, Profile};
+use crate::model::conditions::{Condition, HashSeed, Load, RaceDetector};
+use crate::model::time::now;
+use crate::model::{Attempt, Conditions, Outcome, TestId};
+use crate::runner::{LoadScope, Unsupported};
+use crate::session::{Observation, OutputQuota, ParentPlan, Request, Session, Start};
+use crate::store::{InvestigationId, Store};
+use anyhow::Result;
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+/// A fresh attempt that takes less than this is cheap enough to make by the hundred.
+const CHEAP: Duration = Duration::from_millis(60);
+/// Once the test has passed, it is taken to hang after this long plus a multiple of its usual time. A hang is worth
+/// seeing, but not for the whole budget.
+const HANG_AFTER: Duration = Duration::from_secs(10);
+const USUAL_TIMES_BEFORE_A_HANG: u32 = 20;
+
+enum RaceBuild {
+    NotTried,
+    Built,
+    Failed(String),
+}
+
+pub struct SessionExecutor<'a, 'checkout> {
+    session: &'a mut Session<'checkout>,
+    store: &'a Store,
+    investigation: InvestigationId,
+    /// Gives the tests that the source shows, for a runner that lists none itself.
+    tests_in_source: &'a dyn Fn() -> Vec<TestId>,
+    began: Instant,
+    budget: Duration,
+    /// The deadline of an attempt that has no reason to be slow.
+    usual_timeout: Duration,
+    quickest_fresh_attempt: Option<Duration>,
+    draws_random_values: bool,
+    /// The warm processes. Their hash seed is one with which the test has passed.
+    parents: ParentPlan,
+    race_build: RaceBuild,
+    outputs: OutputQuota,
+    unrequested: Vec<Observation>,
+    /// What stopped the attempts, if it was an error such as a full disk.
+    error: Option<anyhow::Error>,
+}
+
+impl<'a, 'checkout> SessionExecutor<'a, 'checkout> {
+    /// The session must have been built. The budget starts now.
+    pub fn new(
+        session: &'a mut Session<'checkout>,
+        store: &'a Store,
+        investigation: InvestigationId,
+        tests_in_source: &'a dyn Fn() -> Vec<TestId>,
+        budget: Duration,
+    ) -> Self {
+        session.set_budget(budget);
+        Self {
+            usual_timeout: session.target().timeout,
+            session,
+            store,
+            investigation,
+            tests_in_source,
+            began: Instant::now(),
+            budget,
+            quickest_fresh_attempt: None,
+            draws_random_values: false,
+            parents: ParentPlan { scope: Some(LoadScope::File), ..ParentPlan::default() },
+            race_build: RaceBuild::NotTried,
+            outputs: OutputQuota::default(),
+            unrequested: Vec::new(),
+            error: None,
+        }
+    }
+
+    /// Fails if an error cut the attempts short.
+    pub fn finish(self) -> Result<()> {
+        self.error.map_or(Ok(()), Err)
+    }
+
+    fn request(&self, conditions: &Conditions, pace: Pace) -> Request {
+        let has_other_tests = !conditions.tests_before().is_empty();
+        // Other tests may be slow, and load makes everything so. Neither is a hang.
+        let may_be_slow = has_other_tests || conditions.has::<Load>();
+        Request {
+            conditions: conditions.clone(),
+            start: match pace {
+                Pace::Fresh => Start::Fresh,
+                Pace::Quick => Start::Forked(self.parents),
+                Pace::Plain => Start::Plain,
+            },
+            // Checking a failure after half a suite would be slow, and an order is checked before it is a cause.
+            is_search: has_other_tests && pace == Pace::Quick,
+            ..Request::new(if may_be_slow { self.session.target().timeout } else { self.usual_timeout })
+        }
+    }
+
+    /// Builds with the race detector when that is first needed, and says why if that has failed.
+    fn race_build_failure(&mut self) -> Option<String> {
+        if matches!(self.race_build, RaceBuild::NotTried) {
+            self.race_build = match self.session.build_with_race_detector() {
+                Ok(()) => RaceBuild::Built,
+                Err(error) => RaceBuild::Failed(format!("{error:#}")),
+            };
+        }
+        match &self.race_build {
+            RaceBuild::Failed(reason) => Some(reason.clone()),
+            RaceBuild::NotTried | RaceBuild::Built => None,
+        }
+    }
+
+    fn execute_and_store(&mut self, requests: &[Request]) -> Result<Vec<Observation>> {
+        let inputs = self.session.inputs();
+        self.session.execute(requests, &mut |observation| {
+            if observation.request.is_none() {
+                self.unrequested.push(observation.clone());
+            }
+            let mut attempt = Attempt { inputs: Some(inputs.clone()), ..observation.attempt.clone() };
+            self.outputs.trim(&mut attempt);
+            self.store.add_experiment(self.investigation, &attempt)
+        })
+    }
+
+    fn learn_from(&mut self, observation: &Observation, pace: Pace) {
+        self.draws_random_values |= observation.drew_random_values;
+        if pace != Pace::Fresh || !observation.outcome().observed() {
+            return;
+        }
+        let attempt = &observation.attempt;
+        let duration = Duration::from_secs_f64(attempt.duration_ms / 1000.0);
+        self.quickest_fresh_attempt =
+            Some(self.quickest_fresh_attempt.map_or(duration, |quickest| quickest.min(duration)));
+        if observation.passed() {
+            self.parents.hash_seed = self.parents.hash_seed.or(attempt.conditions.get::<HashSeed>().copied());
+            self.usual_timeout = self.usual_timeout.min(HANG_AFTER + USUAL_TIMES_BEFORE_A_HANG * duration);
+        }
+    }
+
+    /// The answers to `count` attempts that could not be made.
+    fn no_results(&self, count: usize, reason: String) -> Vec<Observation> {
+        let attempt = Attempt::new(self.session.target().test.clone(), Outcome::Unknown, now());
+        vec![Observation::new(Attempt { reason: Some(reason), ..attempt }); count]
+    }
+}
+
+impl Executor for SessionExecutor<'_, '_> {
+    fn profile(&self) -> Profile {
+        let runner = self.session.runner();
+        Profile {
+            order_freedom: runner.ordering().map(|orders| orders.freedom()),
+            keeps_shuffle: runner.ordering().is_some_and(|orders| orders.keeps_shuffle()),
+            has_random_hash_seed: runner.has_random_hash_seed(),
+            forks: self.session.may_fork(),
+            is_cheap: self.quickest_fresh_attempt.is_some_and(|duration| duration < CHEAP),
+            draws_random_values: self.draws_random_values,
+        }
+    }
+
+    fn supports(&self, condition: &Condition) -> Result<(), Unsupported> {
+        self.session.supports(condition)
+    }
+
+    fn execute(&mut self, conditions: &[Conditions], pace: Pace) -> Vec<Observation> {
+        if conditions.iter().any(Conditions::has::<RaceDetector>)
+            && let Some(reason) = self.race_build_failure()
+        {
+            return self.no_results(conditions.len(), reason);
+        }
+        let requests: Vec<Request> = conditions.iter().map(|conditions| self.request(conditions, pace)).collect();
+        let observations = self.execute_and_store(&requests).unwrap_or_else(|error| {
+            let answers = self.no_results(requests.len(), format!("{error:#}"));
+            self.error.get_or_insert(error);
+            answers
+        });
+        for observation in &observations {
+            self.learn_from(observation, pace);
+        }
+        observations
+    }
+
+    fn take_unrequested(&mut self) -> Vec<Observation> {
+        std::mem::take(&mut self.unrequested)
+    }
+
+    fn neighbours(&mut self, scope: LoadScope) -> Vec<TestId> {
+        self.parents.scope = self.parents.scope.max(Some(scope));
+        let mut tests =
+            self.session.list_tests(self.parents).unwrap_or_else(|| match self.session.runner().ordering() {
+                Some(orders) => orders.neighbours(&(self.tests_in_source)()),
+                None => Vec::new(),
+            });
+        let own_test = &self.session.target().test;
+        let mut seen = HashSet::new();
+        tests.retain(|test| {
+            let is_in_scope = scope == LoadScope::Suite || test.path() == own_test.path();
+            is_in_scope && !test.overlaps(own_test) && seen.insert(test.clone())
+        });
+        tests
+    }
+
+    fn stop_forking(&mut self) {
+        self.session.stop_forking();
+    }
+
+    fn budget_spent(&self) -> f64 {
+        if self.error.is_some() || self.session.is_stopped() {
+            return 1.0;
+        }
+        (self.began.elapsed().as_secs_f64() / self.budget.as_secs_f64()).min(1.0)
+    }
+}

@@ -1,0 +1,181 @@
+//! Turns conditions into a job. The runner applies those that act inside it, and this file applies the others.
+
+use crate::model::Conditions;
+use crate::model::conditions::{Clock, Condition, Copies, Load, Twice, Zone};
+use crate::model::time::now;
+use crate::runner::{Launch, Meeting, Runner, Unsupported};
+use crate::sandbox::stage::Stage;
+use crate::sandbox::{Job, JobPaths};
+use anyhow::{Context, Result};
+use std::fs;
+use std::path::PathBuf;
+
+/// Whether both the runner and this machine can apply a condition.
+pub fn supports(runner: &dyn Runner, condition: &Condition) -> Result<(), Unsupported> {
+    runner.supports(condition)?;
+    if matches!(condition, Condition::Clock(_)) && libfaketime().is_none() {
+        return Err(Unsupported::new(condition, "libfaketime is not installed"));
+    }
+    Ok(())
+}
+
+/// Prepares an attempt under all of the conditions, or fails.
+pub fn launch(runner: &dyn Runner, paths: &JobPaths, conditions: &Conditions) -> Result<Launch> {
+    fs::create_dir_all(&paths.cache)?;
+    let mut launch = launch_one(runner, paths, conditions)?;
+    let mut stage = Stage { cue: launch.start_signal.clone(), ..Stage::default() };
+    if let Some(&Load(busy_loops)) = conditions.get() {
+        stage.load = busy_loops;
+    }
+    if conditions.get() == Some(&Twice::Sandbox) {
+        let first_execution = unjudged_job(runner, paths, conditions, &mut stage)?;
+        stage.before.push(first_execution);
+    }
+    if let Some(&Copies(copies)) = conditions.get() {
+        let folder = tempfile::tempdir_in(&paths.cache)?.keep();
+        let meeting = |number| Meeting { folder: &folder, copies, number };
+        launch.job = runner.meet_copies(launch.job, meeting(0));
+        for number in 1..copies {
+            let copy = unjudged_job(runner, paths, conditions, &mut stage)?;
+            stage.beside.push(runner.meet_copies(copy, meeting(number)));
+        }
+    }
+    if stage.load > 0 || !stage.folders.is_empty() {
+        launch.job = stage.around(launch.job, paths.cache.join("stage.json"))?;
+    }
+    Ok(launch)
+}
+
+/// A further execution of the test, whose report goes to a folder of its own and is not read.
+fn unjudged_job(runner: &dyn Runner, paths: &JobPaths, conditions: &Conditions, stage: &mut Stage) -> Result<Job> {
+    let reports = paths.cache.join(format!("unjudged-{}", stage.folders.len()));
+    // An earlier attempt may or may not have left one.
+    let _ = fs::remove_dir_all(&reports);
+    stage.folders.push(reports.clone());
+    Ok(launch_one(runner, &JobPaths { reports, ..paths.clone() }, conditions)?.job)
+}
+
+/// Prepares one execution of the test, with the conditions that concern a single process.
+fn launch_one(runner: &dyn Runner, paths: &JobPaths, conditions: &Conditions) -> Result<Launch> {
+    let mut launch = runner.launch(paths, conditions)?;
+    for condition in conditions.iter() {
+        launch.job = match condition {
+            Condition::Zone(zone) => in_zone(launch.job, zone, runner, paths)?,
+            Condition::LocalTime(time) => {
+                in_zone(launch.job, &Zone::fixed(time.offset_at(now() / 1000)), runner, paths)?
+            }
+            Condition::Clock(clock) => with_clock(launch.job, *clock)?,
+            // `launch` adds other processes for these, and the session keeps other attempts away.
+            Condition::Load(_) | Condition::Copies(_) | Condition::Twice(Twice::Sandbox) | Condition::Idle(_) => {
+                continue;
+            }
+            // The runner has applied these, or refused them.
+            Condition::After(_)
+            | Condition::ShuffleSeed(_)
+            | Condition::Twice(Twice::Process)
+            | Condition::HashSeed(_)
+            | Condition::RandomSeed(_)
+            | Condition::Procs(_)
+            | Condition::RaceDetector(_) => continue,
+        };
+    }
+    Ok(launch)
+}
+
+fn in_zone(job: Job, zone: &Zone, runner: &dyn Runner, paths: &JobPaths) -> Result<Job> {
+    match zone.fixed_offset() {
+        Some(offset) if runner.needs_zone_file() => {
+            let path = paths.cache.join("zone");
+            fs::write(&path, zone_file(offset))?;
+            Ok(job.env("TZ", path))
+        }
+        _ => Ok(job.env("TZ", &zone.0)),
+    }
+}
+
+/// The smallest zone file that RFC 8536 allows, for a zone that is always `seconds_east` of UTC.
+fn zone_file(seconds_east: i32) -> Vec<u8> {
+    let name = b"FLK\0";
+    let mut file = b"TZif".to_vec();
+    // Version 1, and fifteen reserved bytes.
+    file.extend([0; 16]);
+    // There are no indicators, leap seconds or transitions, and there is one type of local time.
+    for count in [0, 0, 0, 0, 1, name.len() as u32] {
+        file.extend(count.to_be_bytes());
+    }
+    // That type has this offset, is no summer time, and has the first name.
+    file.extend(seconds_east.to_be_bytes());
+    file.extend([0, 0]);
+    file.extend(name);
+    file
+}
+
+fn with_clock(job: Job, Clock(moment): Clock) -> Result<Job> {
+    let mut preload = libfaketime().context("libfaketime is not installed")?.into_os_string();
+    if let Some(others) = std::env::var_os("LD_PRELOAD") {
+        preload.push(":");
+        preload.push(others);
+    }
+    let seconds_ahead = (moment.0 - now()) as f64 / 1000.0;
+    Ok(job
+        .env("LD_PRELOAD", preload)
+        .env("FAKETIME", format!("{seconds_ahead:+.3}"))
+        .env("FAKETIME_NO_CACHE", "1")
+        // Build tools compare the times of files, and would rebuild everything.
+        .env("NO_FAKE_STAT", "1"))
+}
+
+/// Looks for the library beside each folder on `PATH`, and then in the usual places.
+pub fn libfaketime() -> Option<PathBuf> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let beside_programs = std::env::split_paths(&path).filter_map(|bin| bin.parent().map(PathBuf::from));
+    let multiarch = format!("lib/{}-linux-gnu", std::env::consts::ARCH);
+    for prefix in beside_programs.chain(["/usr".into(), "/usr/local".into()]) {
+        for folder in ["lib", "lib64", &multiarch] {
+            let library = prefix.join(folder).join("faketime/libfaketime.so.1");
+            if library.is_file() {
+                return Some(library);
+            }
+        }
+    }
+    None
+}
+
+/// A command that applies the conditions without flakelab, if there is one.
+pub fn runner_command(runner: &dyn Runner, conditions: &Conditions) -> Option<Vec<String>> {
+    let mut command = Vec::new();
+    for condition in conditions.iter() {
+        match condition {
+            Condition::Zone(zone) if zone.fixed_offset().is_some() && runner.needs_zone_file() => return None,
+            Condition::Zone(Zone(name)) => command.extend(["env".into(), format!("TZ={name}")]),
+            Condition::Clock(Clock(moment)) => {
+                command.extend(["faketime".into(), format!("{} {} UTC", moment.date(), moment.clock())]);
+            }
+            Condition::LocalTime(_) | Condition::Load(_) | Condition::Copies(_) | Condition::Twice(Twice::Sandbox) => {
+                return None;
+            }
+            // A plain command has idle cores, and the runner expresses the others.
+            Condition::Idle(_)
+            | Condition::After(_)
+            | Condition::ShuffleSeed(_)
+            | Condition::Twice(Twice::Process)
+            | Condition::HashSeed(_)
+            | Condition::RandomSeed(_)
+            | Condition::Procs(_)
+            | Condition::RaceDetector(_) => {}
+        }
+    }
+    command.extend(runner.command_under(conditions)?);
+    Some(command)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_zone_file_is_read_with_its_offset() {
+        let zone = jiff::tz::TimeZone::tzif("fixed", &zone_file(-19_800)).unwrap();
+        assert_eq!(zone.to_offset(jiff::Timestamp::UNIX_EPOCH).seconds(), -19_800);
+    }
+}

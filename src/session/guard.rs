@@ -1,0 +1,320 @@
+//! Chooses the setup of each attempt, and holds back every result that the setup may have caused.
+//!
+//! A result is in doubt if the test has never passed in its setup, or if it failed while other attempts ran. It is
+//! released once a pass or a check has cleared that doubt. A part that is blamed is given up for good, and the
+//! results that it spoiled are set aside.
+
+use super::check::{Culprit, Ruling};
+use super::observation::{Observation, Symptom};
+use super::pool;
+use super::request::{Options, Request, Start};
+use super::setup::{Choice, Enclosure, Setup};
+use super::worker::{Finished, Trouble};
+use crate::model::{Network, Outcome, Process, text};
+
+/// A flaky test often clears its setup by passing next, so a check waits for so many results in doubt.
+const HELD_BEFORE_A_CHECK: usize = 2;
+/// After so many checks have found a suspect innocent, it is trusted with any further kind of failure.
+const MOST_CHECKS: u32 = 3;
+const NOT_CHECKED: &str = "it failed, but that could not be checked in a plain copy of the tree";
+const FAILS_IN_A_COPY: &str =
+    "it fails in a copy of the tree and not in the tree itself, and namespaces do not work here";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Doubt {
+    Setup,
+    Parallelism,
+}
+
+/// What becomes of results once the guard lets go of them.
+#[derive(Default)]
+pub struct Released {
+    pub counted: Vec<Observation>,
+    pub set_aside: Vec<Request>,
+}
+
+/// A symptom that can neither be counted nor avoided, and why.
+struct Unusable {
+    symptom: Symptom,
+    reason: &'static str,
+}
+
+pub struct Guard {
+    /// The setup of a fresh attempt, without the parts that have been given up.
+    usual: Setup,
+    may_fork: bool,
+    may_overlap: bool,
+    jobs: Option<u32>,
+    has_namespaces: bool,
+    held: Vec<Finished>,
+    given_up: Vec<Culprit>,
+    trusted_setups: Vec<Setup>,
+    /// The symptoms that have been seen with nothing of ours left to suspect.
+    genuine: Vec<Symptom>,
+    /// The symptoms that do not come from attempts meeting.
+    not_collisions: Vec<Symptom>,
+    unusable: Vec<Unusable>,
+    setup_checks: u32,
+    parallelism_checks: u32,
+    notes: Vec<String>,
+}
+
+impl Guard {
+    /// `has_hooks` means that hooks reset some state which all attempts share.
+    pub fn new(choice: &Choice, options: &Options, has_hooks: bool) -> Self {
+        let has_private_network = choice.setup.network == Network::Private;
+        let is_private = has_private_network && options.may_use_private_network && !has_hooks;
+        let wants_jobs = options.jobs.is_some_and(|jobs| jobs > 1);
+        let mut guard = Self {
+            usual: Setup { network: if is_private { Network::Private } else { Network::Host }, ..choice.setup },
+            may_fork: options.may_fork && !has_hooks,
+            // On the host's network attempts can collide on a port, so there they overlap only if the user asks.
+            may_overlap: is_private || (wants_jobs && !has_private_network && !has_hooks),
+            jobs: options.jobs,
+            has_namespaces: choice.obstacle.is_none(),
+            held: Vec::new(),
+            given_up: Vec::new(),
+            trusted_setups: Vec::new(),
+            genuine: Vec::new(),
+            not_collisions: Vec::new(),
+            unusable: Vec::new(),
+            setup_checks: 0,
+            parallelism_checks: 0,
+            notes: Vec::new(),
+        };
+        if let Some(obstacle) = &choice.obstacle {
+            guard.note(format!("Namespaces do not work here ({obstacle}), so attempts run in copies of the tree."));
+        }
+        if has_hooks && wants_jobs {
+            guard.note("Hooks reset state that attempts share, so they ran one at a time.".into());
+        }
+        guard
+    }
+
+    pub fn usual_setup(&self) -> Setup {
+        self.usual
+    }
+
+    pub fn may_fork(&self) -> bool {
+        self.may_fork
+    }
+
+    pub fn stop_forking(&mut self) {
+        self.may_fork = false;
+    }
+
+    pub fn may_overlap(&self) -> bool {
+        self.may_overlap
+    }
+
+    pub fn most_at_once(&self) -> u32 {
+        if self.may_overlap { self.jobs.unwrap_or_else(pool::share_of_cores) } else { 1 }
+    }
+
+    /// `can_fork` says whether the runner could fork this request.
+    pub fn setup_for(&self, request: &Request, can_fork: bool) -> Setup {
+        match request.start {
+            Start::Plain if self.usual.is_plainest() => self.usual,
+            Start::Plain => Setup::plain(Enclosure::Control),
+            Start::Forked(_) if self.may_fork && can_fork => Setup { process: Process::Forked, ..self.usual },
+            Start::Forked(_) | Start::Fresh => self.usual,
+        }
+    }
+
+    /// The plain setups in which a result in doubt must come again before it counts.
+    pub fn controls_for(&self, doubted: &Finished) -> Vec<Setup> {
+        let may_use_a_daemon =
+            doubted.setup.enclosure == Enclosure::Namespace && doubted.setup.network == Network::Host;
+        let enclosures = if self.usual.is_plainest() {
+            vec![self.usual.enclosure]
+        } else if may_use_a_daemon {
+            vec![Enclosure::Control, Enclosure::ControlWithRealTemp]
+        } else if !self.has_namespaces && !doubted.wrote_to_the_tree {
+            // Here every copy lies at another path, so only the real tree can clear it.
+            vec![Enclosure::None]
+        } else {
+            vec![Enclosure::Control]
+        };
+        enclosures.into_iter().map(Setup::plain).collect()
+    }
+
+    pub fn held(&self) -> u32 {
+        self.held.len() as u32
+    }
+
+    /// Takes a result. [`Guard::release`] gives it back once it is clear whether it counts.
+    pub fn admit(&mut self, finished: Finished) {
+        match &finished.trouble {
+            Some(Trouble::CannotFork(why)) => {
+                self.may_fork = false;
+                self.note(format!("Every attempt was a fresh process, because after loading the test {why}."));
+            }
+            Some(Trouble::ParentAged) => self.give_up(Culprit::Fork, || {
+                "Forks began to fail as their parent grew old, so those were set aside and the rest were fresh processes.".into()
+            }),
+            Some(Trouble::ReachedOut) => self.give_up(Culprit::PrivateNetwork, || {
+                "The test reaches for the network, so attempts ran one at a time on the host's.".into()
+            }),
+            None => {}
+        }
+        if finished.observation.passed() {
+            add_once(&mut self.trusted_setups, finished.setup);
+        }
+        self.held.push(finished);
+    }
+
+    /// The result to check next, if any must be. `is_waiting` means that no further attempt is wanted meanwhile.
+    pub fn due_for_a_check(&self, is_waiting: bool) -> Option<(&Finished, Doubt)> {
+        let doubted = self.held.iter().filter_map(|finished| Some((finished, self.doubt_about(finished)?)));
+        let mut due = doubted
+            .filter(|&(_, doubt)| is_waiting || doubt == Doubt::Parallelism || self.held.len() >= HELD_BEFORE_A_CHECK);
+        due.next()
+    }
+
+    fn doubt_about(&self, finished: &Finished) -> Option<Doubt> {
+        let observation = &finished.observation;
+        if observation.passed() || finished.request.is_search || self.is_spoiled(finished) {
+            return None;
+        }
+        let symptom = observation.symptom();
+        if self.genuine.contains(&symptom) || self.why_unusable(&symptom).is_some() {
+            return None;
+        }
+        if !finished.setup.is_plainest() && !self.trusted_setups.contains(&finished.setup) {
+            return Some(Doubt::Setup);
+        }
+        let may_have_collided =
+            observation.failed() && observation.at_once > 1 && !self.not_collisions.contains(&symptom);
+        (may_have_collided && self.parallelism_checks < MOST_CHECKS).then_some(Doubt::Parallelism)
+    }
+
+    /// Whether a result depends on a part that has been given up.
+    fn is_spoiled(&self, finished: &Finished) -> bool {
+        // A test that could not reach the network may have passed by leaving something out.
+        if finished.trouble == Some(Trouble::ReachedOut) {
+            return true;
+        }
+        let uses = |culprit: &Culprit| match culprit {
+            Culprit::Fork => finished.setup.process == Process::Forked,
+            Culprit::PrivateNetwork => finished.setup.network == Network::Private,
+            Culprit::Sandbox(_) => finished.setup.enclosure != self.usual.enclosure,
+            Culprit::Parallelism => finished.observation.at_once > 1,
+        };
+        !finished.observation.passed() && self.given_up.iter().any(uses)
+    }
+
+    fn why_unusable(&self, symptom: &Symptom) -> Option<&'static str> {
+        self.unusable.iter().find(|unusable| unusable.symptom == *symptom).map(|unusable| unusable.reason)
+    }
+
+    /// Acts on the ruling of a check.
+    pub fn accept(&mut self, doubted: &Finished, doubt: Doubt, ruling: Ruling) {
+        let symptom = doubted.observation.symptom();
+        tracing::debug!(?doubt, ?ruling, setup = ?doubted.setup, "checked whether flakelab caused a result");
+        match (ruling, doubt) {
+            (Ruling::Reproduced, Doubt::Setup) => {
+                add_once(&mut self.genuine, symptom);
+                self.setup_checks += 1;
+                if self.setup_checks >= MOST_CHECKS {
+                    add_once(&mut self.trusted_setups, doubted.setup);
+                }
+            }
+            (Ruling::Cleared, Doubt::Setup) => add_once(&mut self.trusted_setups, doubted.setup),
+            (Ruling::Reproduced | Ruling::Cleared, Doubt::Parallelism) => {
+                self.not_collisions.push(symptom);
+                self.parallelism_checks += 1;
+            }
+            (Ruling::Undecided, _) => self.unusable.push(Unusable { symptom, reason: NOT_CHECKED }),
+            // A whole session in the real tree could do harm that the user did not ask for.
+            (Ruling::Blamed(Culprit::Sandbox(Enclosure::None)), _) => {
+                self.unusable.push(Unusable { symptom, reason: FAILS_IN_A_COPY });
+            }
+            (Ruling::Blamed(culprit), _) => {
+                self.give_up(culprit, || explain_blame(culprit, doubted.observation.attempt.message()));
+            }
+        }
+    }
+
+    /// Whether a check's own attempts may be counted after this result's ruling.
+    pub fn can_use_attempts_like(&self, doubted: &Finished) -> bool {
+        self.why_unusable(&doubted.observation.symptom()).is_none()
+    }
+
+    fn give_up(&mut self, culprit: Culprit, explanation: impl FnOnce() -> String) {
+        if self.given_up.contains(&culprit) {
+            return;
+        }
+        self.given_up.push(culprit);
+        self.note(explanation());
+        match culprit {
+            Culprit::Fork => self.may_fork = false,
+            Culprit::PrivateNetwork => self.usual.network = Network::Host,
+            Culprit::Sandbox(replacement) => self.usual = Setup::plain(replacement),
+            Culprit::Parallelism => {}
+        }
+        // Attempts on the host's network could collide on a port.
+        self.may_overlap &= culprit == Culprit::Fork;
+    }
+
+    /// Lets go of the results that are no longer in doubt, in the order in which they ended.
+    pub fn release(&mut self) -> Released {
+        let mut released = Released::default();
+        for finished in std::mem::take(&mut self.held) {
+            if self.doubt_about(&finished).is_some() {
+                self.held.push(finished);
+            } else if self.is_spoiled(&finished) {
+                tracing::debug!(setup = ?finished.setup, given_up = ?self.given_up, "an attempt was set aside");
+                released.set_aside.push(finished.request);
+            } else {
+                released.counted.push(self.count(finished.observation));
+            }
+        }
+        released
+    }
+
+    fn count(&self, observation: Observation) -> Observation {
+        if observation.passed() {
+            return observation;
+        }
+        match self.why_unusable(&observation.symptom()) {
+            Some(reason) => observation.voided(Outcome::InfraFailure, reason.into()),
+            None => observation,
+        }
+    }
+
+    /// Drops the results that are still in doubt when a session is stopped, and says so.
+    pub fn drop_unchecked(&mut self) {
+        let failures = self.held.drain(..).filter(|finished| finished.observation.failed()).count();
+        if failures > 0 {
+            let failures = text::count(failures, "failure");
+            self.note(format!("It stopped before it could check that flakelab was not the cause of {failures}, so that is not counted."));
+        }
+    }
+
+    pub fn note(&mut self, note: String) {
+        tracing::debug!("{note}");
+        add_once(&mut self.notes, note);
+    }
+
+    pub fn take_notes(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.notes)
+    }
+}
+
+fn explain_blame(culprit: Culprit, message: &str) -> String {
+    let (where_it_went_wrong, remedy) = match culprit {
+        Culprit::Fork => ("in a forked process", "were fresh processes"),
+        Culprit::PrivateNetwork => ("on a private network", "ran one at a time on the host's"),
+        Culprit::Sandbox(_) => ("in flakelab's usual sandbox", "ran one at a time in a plain copy of the tree"),
+        Culprit::Parallelism => ("beside another attempt", "ran one at a time"),
+    };
+    format!(
+        "It went wrong only {where_it_went_wrong}, so those attempts were set aside and the rest {remedy}: {message}"
+    )
+}
+
+fn add_once<T: PartialEq>(list: &mut Vec<T>, item: T) {
+    if !list.contains(&item) {
+        list.push(item);
+    }
+}

@@ -1,0 +1,51 @@
+//! What all the attempts of a session share, whichever thread they run on.
+
+use crate::git::Repo;
+use crate::runner::{self, Runner, Target};
+use crate::sandbox::{Cancel, Limits, SandboxFactory};
+use anyhow::Result;
+use std::time::Duration;
+
+pub struct Harness {
+    pub repo: Repo,
+    pub target: Target,
+    pub runner: Box<dyn Runner>,
+    pub sandboxes: SandboxFactory,
+    /// The paths of the inputs, for sandboxes that copy them.
+    pub files: Vec<String>,
+    pub cancels: Cancels,
+}
+
+pub struct Cancels {
+    pub user: Cancel,
+    /// The session's own, for when it has seen enough, has run out of time or finds its inputs changed.
+    pub session: Cancel,
+}
+
+impl Harness {
+    pub fn new(repo: &Repo, target: &Target, user_cancel: &Cancel) -> Result<Self> {
+        Ok(Self {
+            repo: repo.clone(),
+            target: target.clone(),
+            runner: runner::choose(target)?,
+            sandboxes: SandboxFactory::new(&repo.root, &repo.common_dir)?,
+            files: Vec::new(),
+            cancels: Cancels { user: user_cancel.clone(), session: Cancel::new()? },
+        })
+    }
+
+    /// The limits for whatever is no attempt: a hook, or the start of a warm process.
+    pub fn usual_limits(&self) -> Limits<'_> {
+        self.cancels.limits(self.target.timeout)
+    }
+}
+
+impl Cancels {
+    pub fn limits(&self, deadline: Duration) -> Limits<'_> {
+        Limits { deadline, cancels: [&self.user, &self.session] }
+    }
+
+    pub fn any(&self) -> bool {
+        self.user.is_cancelled() || self.session.is_cancelled()
+    }
+}

@@ -1,0 +1,242 @@
+//! The one engine. Every test that flakelab runs is started by a [`Session`].
+//!
+//! `rerun`, `diagnose`, `verify`, `provoke` and `run` only decide what to execute next. The session builds the test,
+//! keeps the sandboxes and warm processes, applies conditions, deadlines and cancelling, and makes sure that a
+//! failure is not its own doing before it hands the failure on.
+//!
+//! | File | Job |
+//! | --- | --- |
+//! | `drive` | The loop that starts attempts and delivers their results |
+//! | `pool`, `worker` | A thread and a sandbox for each attempt |
+//! | `apply`, `process`, `interpret` | From conditions to a process, and from its report to an attempt |
+//! | `guard`, `check` | Holding a failure back, and finding out whether flakelab caused it |
+//! | `input_watch` | Stopping when the checkout changes |
+
+mod apply;
+mod batch;
+mod check;
+mod drive;
+mod guard;
+mod harness;
+mod hooks;
+mod input_watch;
+mod interpret;
+mod network_lock;
+mod observation;
+mod output_quota;
+mod parent;
+mod pool;
+mod process;
+mod request;
+mod setup;
+mod whole_suite;
+mod worker;
+
+pub use apply::{libfaketime, runner_command};
+pub use interpret::attempt_from;
+pub use observation::{Observation, Symptom};
+pub use output_quota::OutputQuota;
+pub use process::ProcessResult;
+pub use request::{Driver, Flow, Options, ParentPlan, Request, Start};
+pub use setup::probe_namespaces;
+
+use crate::checkout::{Change, Checkout};
+use crate::model::conditions::Condition;
+use crate::model::{Conditions, Inputs, Isolation, Tally, TestId};
+use crate::runner::{Builder, Runner, Target, Unsupported};
+use crate::sandbox::{Cancel, HostShell};
+use anyhow::{Context, Result, bail};
+use guard::Guard;
+use harness::Harness;
+use input_watch::InputWatch;
+use pool::Pool;
+use setup::Enclosure;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// A build may itself write a lock file, so a build that changes the inputs is done again, up to this many times.
+const MOST_BUILDS: usize = 3;
+
+pub struct Session<'a> {
+    // The pool is dropped first, because its sandboxes live in the harness's scratch folder.
+    pool: Pool,
+    /// Runs builds. It is started on first use.
+    build_shell: Option<HostShell>,
+    harness: Arc<Harness>,
+    checkout: &'a mut Checkout,
+    guard: Guard,
+    input_watch: InputWatch,
+    build_timeout: Duration,
+    /// When the time for attempts runs out, if ever.
+    end_of_budget: Option<Instant>,
+    /// The change to the checkout that ended the session, if any.
+    change: Option<Change>,
+    /// The attempts that have been handed on.
+    delivered: Tally,
+}
+
+impl<'a> Session<'a> {
+    /// Opens a session whose attempts run in sandboxes. It runs none of the repository's code yet.
+    pub fn open(checkout: &'a mut Checkout, target: &Target, options: &Options, cancel: &Cancel) -> Result<Self> {
+        let harness = Harness::new(checkout.repo(), target, cancel)?;
+        let choice = setup::choose(&harness.sandboxes, options.isolation)?;
+        let mut guard = Guard::new(&choice, options, target.settings.has_hooks());
+        for note in harness.sandboxes.exposures(choice.setup.enclosure.isolation(), &checkout.files()) {
+            guard.note(note);
+        }
+        // Hooks run in the real tree, and so may tests at the copy level write to it.
+        let may_touch_the_tree = target.settings.has_hooks() || choice.setup.enclosure != Enclosure::Namespace;
+        Ok(Self {
+            pool: Pool::starting_with(choice.setup, choice.sandbox),
+            build_shell: None,
+            harness: Arc::new(harness),
+            checkout,
+            guard,
+            input_watch: InputWatch::new(may_touch_the_tree),
+            build_timeout: options.build_timeout,
+            end_of_budget: None,
+            change: None,
+            delivered: Tally::default(),
+        })
+    }
+
+    pub fn runner(&self) -> &dyn Runner {
+        &*self.harness.runner
+    }
+
+    pub fn target(&self) -> &Target {
+        &self.harness.target
+    }
+
+    /// Builds the test, and settles the inputs of the attempts that follow.
+    pub fn build(&mut self) -> Result<()> {
+        let mut builds = 0;
+        loop {
+            self.with_builder(|runner, builder| runner.build(builder))?;
+            builds += 1;
+            match self.checkout.change()? {
+                None => break,
+                Some(change) if builds == MOST_BUILDS => bail!("{change} with every build. Have git ignore it"),
+                Some(_) => self.checkout.read_again()?,
+            }
+        }
+        self.checkout.note_ignored_files();
+        harness_mut(&mut self.harness)?.files = self.checkout.files();
+        Ok(())
+    }
+
+    /// Like [`Session::build`], but with the helpers that attempts under conditions need.
+    pub fn build_for_experiments(&mut self) -> Result<()> {
+        harness_mut(&mut self.harness)?.runner.prepare_for_conditions();
+        self.build()
+    }
+
+    /// Builds the test once more, for attempts under the race detector.
+    pub fn build_with_race_detector(&mut self) -> Result<()> {
+        self.with_builder(|runner, builder| {
+            let detector = runner.race_detector().with_context(|| format!("{} has no race detector", runner.name()))?;
+            detector.build(builder)
+        })
+    }
+
+    /// Lends the runner what it needs to run the steps of a build.
+    fn with_builder<T>(&mut self, build: impl FnOnce(&mut dyn Runner, &mut Builder) -> Result<T>) -> Result<T> {
+        let time_left = self.end_of_budget.map(|end| end.saturating_duration_since(Instant::now()));
+        let timeout = time_left.unwrap_or(self.build_timeout);
+        let Harness { runner, sandboxes, cancels, .. } = harness_mut(&mut self.harness)?;
+        let shell = match &mut self.build_shell {
+            Some(shell) => shell,
+            not_started => not_started.insert(sandboxes.shell()?),
+        };
+        build(&mut **runner, &mut Builder { shell, limits: cancels.limits(timeout), scratch: &sandboxes.scratch })
+    }
+
+    /// Whether an attempt can be made under a condition, on this machine and with this runner.
+    pub fn supports(&self, condition: &Condition) -> Result<(), Unsupported> {
+        apply::supports(self.runner(), condition)
+    }
+
+    pub fn supports_all(&self, conditions: &Conditions) -> Result<(), Unsupported> {
+        conditions.iter().try_for_each(|condition| self.supports(condition))
+    }
+
+    /// Cancels whatever is running once `budget` has passed.
+    pub fn set_budget(&mut self, budget: Duration) {
+        self.end_of_budget = Instant::now().checked_add(budget);
+    }
+
+    /// The tests that warm processes find when they load what `plan` says. They stay warm for later attempts.
+    pub fn list_tests(&mut self, plan: ParentPlan) -> Option<Vec<TestId>> {
+        self.runner().warm()?;
+        let workers = if self.guard.may_fork() { self.guard.most_at_once() } else { 1 };
+        for _ in 0..workers {
+            self.pool.start_listing(&self.harness, self.guard.usual_setup(), plan);
+        }
+        let mut listed = None;
+        while self.pool.running() > 0 {
+            self.stop_if_out_of_time();
+            listed = self.pool.wait_for_listing().or(listed);
+        }
+        listed
+    }
+
+    pub fn may_fork(&self) -> bool {
+        self.guard.may_fork() && self.runner().warm().is_some()
+    }
+
+    pub fn stop_forking(&mut self) {
+        self.guard.stop_forking();
+    }
+
+    /// Whether it has been cancelled, has run out of time or has seen enough. No further attempt will start.
+    pub fn is_stopped(&self) -> bool {
+        self.stop_if_out_of_time();
+        self.harness.cancels.any()
+    }
+
+    fn stop_if_out_of_time(&self) {
+        if self.end_of_budget.is_some_and(|end| Instant::now() >= end) {
+            self.stop();
+        }
+    }
+
+    fn stop(&self) {
+        self.harness.cancels.session.cancel();
+    }
+
+    /// What the attempts so far ran against.
+    pub fn inputs(&self) -> Inputs {
+        if self.change.as_ref().is_some_and(Change::escapes_the_digest) {
+            Inputs::changed_midway()
+        } else {
+            self.checkout.inputs(&self.target().settings)
+        }
+    }
+
+    /// The change to the checkout that stopped the session, if one did.
+    pub fn change(&self) -> Option<&Change> {
+        self.change.as_ref()
+    }
+
+    /// The level at which attempts run now.
+    pub fn isolation(&self) -> Isolation {
+        self.guard.usual_setup().enclosure.isolation()
+    }
+
+    /// What the user should know about how attempts ran, such as why one was set aside. Each is handed over once.
+    pub fn take_notes(&mut self) -> Vec<String> {
+        self.guard.take_notes()
+    }
+}
+
+impl Drop for Session<'_> {
+    /// After an error or a panic attempts may still be running, and the pool waits for them.
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+/// Attempts share the harness with the session, so it can only be changed between them.
+fn harness_mut(harness: &mut Arc<Harness>) -> Result<&mut Harness> {
+    Arc::get_mut(harness).context("an attempt is still running. This is a bug in flakelab")
+}

@@ -1,0 +1,63 @@
+//! A warm process that has loaded the test, and from which attempts are forked.
+
+use super::apply;
+use super::harness::Harness;
+use super::request::ParentPlan;
+use crate::model::Conditions;
+use crate::runner::LoadScope;
+use crate::sandbox::{Sandbox, WarmProcess};
+use anyhow::Result;
+use std::time::Duration;
+
+/// Once its forks have taken so many times its own start-up, forking saves little and a new process proves more.
+const START_UPS_PER_PARENT: u32 = 3;
+
+pub struct Parent {
+    pub process: WarmProcess,
+    scope: Option<LoadScope>,
+    pub forks: u32,
+    time_in_forks: Duration,
+    pub has_passed: bool,
+}
+
+pub enum WarmUp {
+    Ready(Parent),
+    /// It did not become ready, for a reason that completes "after loading the test …".
+    Refused(String),
+}
+
+impl Parent {
+    pub fn start(harness: &Harness, sandbox: &mut Sandbox, plan: ParentPlan) -> Result<WarmUp> {
+        let paths = sandbox.paths().clone();
+        let mut launch = apply::launch(&*harness.runner, &paths, &Conditions::none().with_optional(plan.hash_seed))?;
+        if let (Some(forks), Some(scope)) = (harness.runner.warm(), plan.scope) {
+            launch.job = forks.loading(launch.job, &paths, scope);
+        }
+        Ok(match WarmProcess::start(sandbox, launch.job, harness.usual_limits())? {
+            Ok(process) => WarmUp::Ready(Self {
+                process,
+                scope: plan.scope,
+                forks: 0,
+                time_in_forks: Duration::ZERO,
+                has_passed: false,
+            }),
+            Err(result) => {
+                let complaint = launch.reading.report(&result).errors.pop();
+                WarmUp::Refused(complaint.unwrap_or_else(|| "it had left temp files or not come up".into()))
+            }
+        })
+    }
+
+    /// Whether its next fork can serve an attempt with this plan.
+    pub fn fits(&self, plan: ParentPlan) -> bool {
+        let is_due_for_renewal = plan.most_forks.is_some_and(|most_forks| {
+            self.forks >= most_forks || self.time_in_forks > START_UPS_PER_PARENT * self.process.start_up
+        });
+        self.process.reusable && self.scope >= plan.scope && !is_due_for_renewal
+    }
+
+    pub fn count_fork(&mut self, duration: Duration) {
+        self.forks += 1;
+        self.time_in_forks += duration;
+    }
+}

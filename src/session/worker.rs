@@ -1,0 +1,217 @@
+//! Makes attempts, one at a time, in a sandbox of its own.
+
+use super::harness::Harness;
+use super::hooks::Hooks;
+use super::network_lock::{NetworkAccess, NetworkLock};
+use super::observation::{Observation, Symptom};
+use super::parent::{Parent, WarmUp};
+use super::process::{self, ProcessResult};
+use super::request::{ParentPlan, Request, Start};
+use super::setup::{Enclosure, Setup};
+use super::{apply, interpret};
+use crate::model::conditions::{Copies, Twice};
+use crate::model::{Network, Process, Setting, Tally, TestId};
+use crate::runner::Launch;
+use crate::sandbox::{Ending, JobPaths, JobResult, Sandbox};
+use anyhow::{Context, Result, bail};
+
+/// A parent is taken to have aged if so many further forks all fail in the same way.
+const AGE_PROBES: u32 = 4;
+
+/// A sign, seen in one attempt, that a part of its setup does not suit the test.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Trouble {
+    /// No parent could be warmed, for this reason, so the attempt was a fresh process.
+    CannotFork(String),
+    /// The parent's forks passed at first and now only fail. A value made at import, such as a token, grows old.
+    ParentAged,
+    /// The test tried to reach something that its private network lacks.
+    ReachedOut,
+}
+
+/// An attempt that has ended, before the guard has decided whether it counts.
+#[derive(Clone)]
+pub struct Finished {
+    pub observation: Observation,
+    pub request: Request,
+    pub setup: Setup,
+    pub trouble: Option<Trouble>,
+    pub wrote_to_the_tree: bool,
+    /// We ended it, so its outcome says nothing.
+    pub was_cancelled: bool,
+}
+
+pub struct Worker {
+    setup: Setup,
+    // A parent lives in the sandbox, so it is dropped first.
+    parent: Option<Parent>,
+    /// It is made on first use, and again after it has broken.
+    sandbox: Option<Sandbox>,
+    hooks: Hooks,
+}
+
+impl Worker {
+    pub fn new(setup: Setup, sandbox: Option<Sandbox>) -> Self {
+        Self { setup, parent: None, sandbox, hooks: Hooks::default() }
+    }
+
+    pub fn can_serve(&self, setup: Setup) -> bool {
+        self.setup.has_same_sandbox(setup)
+    }
+
+    /// Makes one attempt between the hooks. Whatever goes wrong on our side is an `infra_failure`.
+    pub fn attempt(&mut self, harness: &Harness, setup: Setup, request: Request, access: NetworkAccess) -> Finished {
+        // A whole run is the user's own command, and waits for nobody.
+        let takes_turns = setup.network == Network::Host && setup.enclosure != Enclosure::None;
+        let _turn = takes_turns.then(|| NetworkLock::wait(&harness.repo, access, harness.usual_limits()));
+        let attempted = self.hooks.before_attempt(harness).and_then(|()| self.execute(harness, setup, &request));
+        let cleanup_note = self.hooks.after_attempt(harness);
+
+        let mut finished = attempted.unwrap_or_else(|error| {
+            self.discard_sandbox();
+            let observation = interpret::not_made(harness, &request.conditions, format!("{error:#}"));
+            Finished { observation, request, setup, trouble: None, wrote_to_the_tree: false, was_cancelled: false }
+        });
+        let observation = &mut finished.observation;
+        finished.was_cancelled |= harness.cancels.any() && !observation.passed();
+        observation.request = Some(finished.request.number);
+        observation.notes.extend(cleanup_note);
+        observation.attempt.setting = Setting {
+            company: harness.target.company,
+            shuffle_seed: None,
+            isolation: finished.setup.enclosure.isolation(),
+            network: finished.setup.network,
+            process: finished.setup.process,
+        };
+        finished
+    }
+
+    fn execute(&mut self, harness: &Harness, mut setup: Setup, request: &Request) -> Result<Finished> {
+        let mut trouble = None;
+        match request.start {
+            Start::Forked(plan) if setup.process == Process::Forked => {
+                if let Some(why_not) = self.warm_up(harness, plan)? {
+                    setup.process = Process::Fresh;
+                    trouble = Some(Trouble::CannotFork(why_not));
+                }
+            }
+            _ => self.end_parent(),
+        }
+
+        let (mut observation, job) = self.run_and_judge(harness, request)?;
+        observation.is_new_process = self.parent.as_ref().is_none_or(|parent| parent.forks == 1);
+        if request.conditions.is_empty() && self.has_parent_aged(harness, request, &observation.symptom())? {
+            trouble = Some(Trouble::ParentAged);
+        }
+        // Other tests may reach out for reasons of their own, and copies may look for each other.
+        let is_by_itself = request.conditions.tests_before().is_empty() && !request.conditions.has::<Copies>();
+        if job.side_effects.reached_out && setup.network == Network::Private && is_by_itself {
+            trouble = Some(Trouble::ReachedOut);
+        }
+        if matches!(job.ending, Ending::Broken(_)) {
+            self.discard_sandbox();
+        }
+        let shares_files = request.conditions.has::<Copies>() || request.conditions.get() == Some(&Twice::Sandbox);
+        Ok(Finished {
+            observation,
+            request: request.clone(),
+            setup,
+            trouble,
+            wrote_to_the_tree: shares_files || !job.side_effects.files.is_empty(),
+            was_cancelled: job.ending == Ending::Cancelled,
+        })
+    }
+
+    fn run_and_judge(&mut self, harness: &Harness, request: &Request) -> Result<(Observation, JobResult)> {
+        let sandbox = sandbox_of(&mut self.sandbox, self.setup, harness)?;
+        if self.setup.enclosure == Enclosure::None {
+            // The other sandboxes do this by themselves.
+            sandbox.empty_reports()?;
+        }
+        let paths = sandbox.paths().clone();
+        let launch = apply::launch(&*harness.runner, &paths, &request.conditions)?;
+        let warm_process = self.parent.as_mut().map(|parent| &mut parent.process);
+        let result = process::run(sandbox, warm_process, launch, harness.cancels.limits(request.timeout), None)?;
+        if let Some(parent) = &mut self.parent {
+            parent.count_fork(result.job.duration);
+        }
+        Ok((interpret::observe(harness, &paths, &request.conditions, &result), result.job))
+    }
+
+    /// A flake passes again in the same parent, and a test whose parent has aged does not.
+    fn has_parent_aged(&mut self, harness: &Harness, request: &Request, symptom: &Symptom) -> Result<bool> {
+        let Some(parent) = &mut self.parent else { return Ok(false) };
+        parent.has_passed |= symptom.is_pass();
+        if !parent.has_passed || !symptom.outcome.failed() {
+            return Ok(false);
+        }
+        let mut probes = 0;
+        while probes < AGE_PROBES && self.parent.as_ref().is_some_and(|parent| parent.process.reusable) {
+            let (probe, _) = self.run_and_judge(harness, request)?;
+            if probe.symptom() != *symptom {
+                return Ok(false);
+            }
+            probes += 1;
+        }
+        Ok(probes > 0)
+    }
+
+    /// Leaves a parent waiting that fits the plan, or gives the reason why none can.
+    fn warm_up(&mut self, harness: &Harness, plan: ParentPlan) -> Result<Option<String>> {
+        if self.parent.as_ref().is_some_and(|parent| parent.fits(plan)) {
+            return Ok(None);
+        }
+        self.end_parent();
+        match Parent::start(harness, sandbox_of(&mut self.sandbox, self.setup, harness)?, plan)? {
+            WarmUp::Ready(parent) => self.parent = Some(parent),
+            WarmUp::Refused(_) if harness.cancels.any() => bail!("it was stopped"),
+            WarmUp::Refused(why) => return Ok(Some(why)),
+        }
+        Ok(None)
+    }
+
+    fn end_parent(&mut self) {
+        if let (Some(_), Some(sandbox)) = (self.parent.take(), &mut self.sandbox) {
+            sandbox.abandon();
+        }
+    }
+
+    fn discard_sandbox(&mut self) {
+        self.parent = None;
+        self.sandbox = None;
+    }
+
+    /// The tests that a parent with this plan finds. It lists them even if it then cannot fork.
+    pub fn list_tests(&mut self, harness: &Harness, plan: ParentPlan) -> Result<Vec<TestId>> {
+        self.warm_up(harness, plan)?;
+        harness.runner.warm().context("the runner lists no tests")?.listed(&self.paths(harness)?)
+    }
+
+    pub fn paths(&mut self, harness: &Harness) -> Result<JobPaths> {
+        Ok(sandbox_of(&mut self.sandbox, self.setup, harness)?.paths().clone())
+    }
+
+    /// Runs one process of a whole suite between the hooks. A failed cleanup is added to `notes`.
+    pub fn run_many_tests(
+        &mut self,
+        harness: &Harness,
+        launch: Launch,
+        show: &mut dyn FnMut(Tally),
+        notes: &mut Vec<String>,
+    ) -> Result<ProcessResult> {
+        let result = self.hooks.before_attempt(harness).and_then(|()| {
+            let sandbox = sandbox_of(&mut self.sandbox, self.setup, harness)?;
+            process::run(sandbox, None, launch, harness.usual_limits(), Some(show))
+        });
+        notes.extend(self.hooks.after_attempt(harness));
+        result
+    }
+}
+
+/// Gives the sandbox in `slot`, and makes one first if it is empty.
+fn sandbox_of<'a>(slot: &'a mut Option<Sandbox>, setup: Setup, harness: &Harness) -> Result<&'a mut Sandbox> {
+    Ok(match slot {
+        Some(sandbox) => sandbox,
+        empty => empty.insert(setup.make_sandbox(&harness.sandboxes, &harness.files)?),
+    })
+}
