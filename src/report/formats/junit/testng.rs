@@ -1,13 +1,13 @@
 //! Finds the failures that TestNG's own retries hide.
 //!
 //! When a retry analyser runs a failed test again, TestNG reports the failed execution as skipped, and then reports
-//! the test once more under the same name. So skips that are followed by a pass of the same test were failures.
+//! the test once more under the same name. Surefire keeps the failure's message in the skip. TestNG's own reporter
+//! writes a bare `<skipped/>`, which is also what it writes for a row of a data provider that is skipped on purpose.
 
 use super::remark::Remark;
 use super::test_case::TestCase;
 use crate::model::Outcome;
 use crate::report::case::Case;
-use crate::report::retries::RETRIED;
 use crate::report::sink::Sink;
 use anyhow::Result;
 
@@ -45,7 +45,7 @@ impl Joiner {
         for skip in self.waiting.extract_if(.., |skip| is_same_test(skip, &test_case.bare)) {
             // If the test failed in the end, the report hides nothing, and its skips stay as it counts them.
             if has_passed {
-                sink.try_case(as_failure(skip, attempt, &test_case.bare))?;
+                sink.try_case(as_earlier_attempt(skip, attempt, &test_case.bare))?;
                 attempt += 1;
             } else {
                 sink.try_case(skip)?;
@@ -107,7 +107,9 @@ fn without_invocation_count(name: &str) -> &str {
     }
 }
 
-fn as_failure(skip: Case, attempt: u32, retry: &Case) -> Case {
-    let message = if skip.message.is_empty() { RETRIED.to_owned() } else { skip.message };
-    Case { outcome: Outcome::Fail, attempt, message, names: retry.names.clone(), ..skip }
+/// A skip that came before a pass. It was a failure if it says what went wrong. A bare one stays a skip, because a
+/// false failure would make a false flake, and the pass after it still counts as a retry.
+fn as_earlier_attempt(skip: Case, attempt: u32, retry: &Case) -> Case {
+    let outcome = if skip.message.is_empty() { Outcome::Skip } else { Outcome::Fail };
+    Case { outcome, attempt, names: retry.names.clone(), ..skip }
 }

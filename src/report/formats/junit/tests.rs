@@ -46,20 +46,26 @@ fn testng_skips_before_a_pass_are_retried_failures() {
     let class = "shop.MailTest(suffix)";
     let cases = [
         case(class, "sends", "<skipped message='outbox empty'/>"),
-        case(class, "sends", "<skipped/>"),
+        case(class, "sends", "<skipped>java.lang.AssertionError: still empty</skipped>"),
         case(class, "prints", ""),
         case(class, "sends", ""),
     ];
     let report = suite("TestSuite", &cases.concat());
     assert_eq!(attempts(&report), [(1, Pass), (1, Fail), (2, Fail), (3, Pass)]);
     assert_eq!(report.cases[1].message, "outbox empty");
-    assert_eq!(report.cases[2].message, "failed, and was retried");
+    assert_eq!(report.cases[2].message, "java.lang.AssertionError: still empty");
+}
+
+#[test]
+fn a_pass_after_a_bare_testng_skip_is_a_retry_but_invents_no_failure() {
+    let cases = case("shop.MailTest", "sends", "<skipped/>") + &case("shop.MailTest", "sends", "");
+    assert_eq!(attempts(&suite("s", &cases)), [(1, Skip), (2, Pass)]);
 }
 
 #[test]
 fn a_testng_retry_with_arguments_is_matched_to_its_own_row() {
     let cases = [
-        case("shop.MailTest", "sends[gold](1)", "<skipped/>"),
+        case("shop.MailTest", "sends[gold](1)", "<skipped message='outbox empty'/>"),
         case("shop.MailTest", "sends[gold](2)", ""),
         case("shop.MailTest", "sends[silver](3)", "<skipped/>"),
         case("shop.MailTest", "sends[bronze](4)", ""),
