@@ -35,7 +35,6 @@ pub use bystanders::acquit_bystanders;
 pub use case::Case;
 pub use format::Unrecognised;
 pub use input::Input;
-use json_lines::record;
 pub use lines::LineSplitter;
 pub use recognise::read;
 pub use sink::{Report, Sink};

@@ -1,12 +1,10 @@
 //! Bessemer's `bsmr.build.v1.BuildEvent` JSON Lines, which flakelab both reads and exports.
 //!
 //! The field names here are the format, so none can be renamed. What the format has no place for goes under the
-//! key `flakelab`, or into payloads of our own that other readers pass over.
+//! key `flakelab`, or into payloads of our own that other readers pass over. The reader is in
+//! `formats/events.rs`.
 
-mod read;
 mod write;
-
-pub use read::read;
 
 use crate::model::diagnosis::Investigation;
 use crate::model::failure::Frame;
@@ -14,72 +12,72 @@ use crate::model::{Attempt, Campaign, Conditions, Failure, FailureKind, Identity
 use crate::model::{Setting, TestId};
 use serde::{Deserialize, Serialize};
 
-const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 1;
 
 /// The format allows no empty part in an identity, so an export writes this in the place of one.
 const EMPTY_PART: &str = "-";
 
 #[derive(Serialize, Deserialize)]
 pub struct Event {
-    schema_version: u32,
-    invocation_id: String,
-    sequence_number: u32,
-    event_time_unix_millis: Millis,
-    payload: Payload,
+    pub(super) schema_version: u32,
+    pub(super) invocation_id: String,
+    pub(super) sequence_number: u32,
+    pub(super) event_time_unix_millis: Millis,
+    pub(super) payload: Payload,
     #[serde(skip_serializing_if = "Option::is_none")]
-    flakelab: Option<Box<Extra>>,
+    pub(super) flakelab: Option<Box<Extra>>,
 }
 
 /// An event has one of these.
 #[derive(Default, Serialize, Deserialize)]
-struct Payload {
+pub(super) struct Payload {
     #[serde(skip_serializing_if = "Option::is_none")]
-    test_attempt_completed: Option<CompletedAttempt>,
+    pub(super) test_attempt_completed: Option<CompletedAttempt>,
     /// An empty object, for a run that has no attempt to carry its end.
     #[serde(skip_serializing_if = "Option::is_none")]
     flakelab_empty_run: Option<serde_json::Map<String, serde_json::Value>>,
     /// The conclusion of a diagnosis, a verification or a provocation. It is its invocation's first event.
     #[serde(skip_serializing_if = "Option::is_none")]
-    flakelab_inquiry: Option<Investigation>,
+    pub(super) flakelab_inquiry: Option<Investigation>,
     /// One of that investigation's attempts. Another reader would take its failure for one that came by itself,
     /// so it is no `test_attempt_completed`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    flakelab_experiment: Option<Box<Experiment>>,
+    pub(super) flakelab_experiment: Option<Box<Experiment>>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct CompletedAttempt {
-    test: Identity,
-    action_digest: String,
-    attempt: u32,
-    outcome: String,
-    execution_kind: String,
-    duration_millis: u64,
-    message: Option<String>,
+pub(super) struct CompletedAttempt {
+    pub(super) test: Identity,
+    pub(super) action_digest: String,
+    pub(super) attempt: u32,
+    pub(super) outcome: String,
+    pub(super) execution_kind: String,
+    pub(super) duration_millis: u64,
+    pub(super) message: Option<String>,
     details_digest: Option<serde_json::Value>,
-    max_memory_used_bytes: Option<u64>,
+    pub(super) max_memory_used_bytes: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Experiment {
+pub(super) struct Experiment {
     /// Its place among the investigation's attempts.
-    position: u32,
-    number: u32,
-    conditions: Conditions,
-    setting: Setting,
-    outcome: Outcome,
-    duration_ms: f64,
-    failure: Option<Failure>,
-    reason: Option<String>,
-    peak_memory_bytes: Option<u64>,
-    output: String,
+    pub(super) position: u32,
+    pub(super) number: u32,
+    pub(super) conditions: Conditions,
+    pub(super) setting: Setting,
+    pub(super) outcome: Outcome,
+    pub(super) duration_ms: f64,
+    pub(super) failure: Option<Failure>,
+    pub(super) reason: Option<String>,
+    pub(super) peak_memory_bytes: Option<u64>,
+    pub(super) output: String,
 }
 
 /// What an export needs beyond the format, to give the same history again.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Extra {
-    version: u32,
+    pub(super) version: u32,
     pub test: TestId,
     /// The test is known from its source, and the event's identity was made up from its ID.
     is_source: bool,
@@ -106,7 +104,7 @@ pub struct Extra {
     pub in_run: bool,
     /// That run's end comes with its last attempt.
     #[serde(rename = "seal", skip_serializing_if = "Option::is_none")]
-    run_end: Option<RunEnd>,
+    pub(super) run_end: Option<RunEnd>,
 }
 
 impl Extra {
@@ -155,6 +153,6 @@ pub struct Record {
 }
 
 /// The parts of an identity that the format requires.
-fn parts_of(identity: &mut Identity) -> [&mut String; 4] {
+pub(super) fn parts_of(identity: &mut Identity) -> [&mut String; 4] {
     [&mut identity.target, &mut identity.configuration, &mut identity.suite, &mut identity.case]
 }
