@@ -9,7 +9,7 @@ use crate::policy::gate::{self, Tolerance};
 use crate::policy::quarantine::Covers;
 use crate::policy::{class, coverage, rounds};
 use crate::report::Input;
-use crate::report::coverage::Lines;
+use crate::report::coverage::LineCoverage;
 use crate::store::Store;
 use anyhow::{Context, Result, ensure};
 use std::collections::HashSet;
@@ -44,18 +44,18 @@ impl GateOptions {
 /// What is known of a run's coverage, besides the files that the options name.
 pub(super) struct CoverageInput {
     /// Lines that came in among the reports.
-    lines: Lines,
+    lines: LineCoverage,
     /// A file from before this time is not this run's.
     written_since: Option<Millis>,
 }
 
 impl CoverageInput {
-    pub fn among_reports(lines: Lines) -> Self {
+    pub fn among_reports(lines: LineCoverage) -> Self {
         Self { lines, written_since: None }
     }
 
     pub fn written_since(start: Millis) -> Self {
-        Self { lines: Lines::default(), written_since: Some(start) }
+        Self { lines: LineCoverage::default(), written_since: Some(start) }
     }
 }
 
@@ -112,19 +112,19 @@ impl App {
         Ok(RunReport { run, tests, against, quarantined })
     }
 
-    fn read_coverage(&self, input: CoverageInput, files: &[PathBuf]) -> Result<Option<Lines>> {
+    fn read_coverage(&self, input: CoverageInput, files: &[PathBuf]) -> Result<Option<LineCoverage>> {
         let CoverageInput { mut lines, written_since } = input;
         for path in files {
             add_coverage(&mut lines, &self.folder.join(path), written_since)
                 .with_context(|| path.display().to_string())?;
         }
-        let (_, total) = lines.counts();
+        let total = lines.lines().total;
         ensure!(files.is_empty() || total > 0, "its coverage report has no lines");
         Ok((total > 0).then_some(lines))
     }
 }
 
-fn add_coverage(lines: &mut Lines, path: &Path, written_since: Option<Millis>) -> Result<()> {
+fn add_coverage(lines: &mut LineCoverage, path: &Path, written_since: Option<Millis>) -> Result<()> {
     let file = File::open(path)?;
     let metadata = file.metadata()?;
     let written_at = metadata.mtime() * 1000 + metadata.mtime_nsec() / 1_000_000;

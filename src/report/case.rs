@@ -87,12 +87,12 @@ impl Case {
         if self.outcome == Outcome::Pass {
             return self;
         }
-        let (place, message) = failure::summarise(&self.detail);
+        let summary = failure::summarise(&self.detail);
         if self.message.trim().is_empty() {
-            self.message = message;
+            self.message = summary.message;
         }
         if self.place.is_empty() {
-            self.place = place;
+            self.place = summary.place;
         }
         if self.outcome.failed() && self.detail.contains(failure::GO_RACE_VERDICT) {
             self.failure_kind = Some(FailureKind::DataRace);

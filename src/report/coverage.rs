@@ -18,7 +18,7 @@ const GO_HEADER: &str = "mode:";
 
 /// The coverage of any number of reports together. A line is covered if any of them covers it.
 #[derive(Clone, Debug, Default)]
-pub struct Lines {
+pub struct LineCoverage {
     /// Whether each line is covered, by file and line number.
     files: HashMap<String, HashMap<u32, bool>>,
     /// The blocks of Go profiles, by their file and span.
@@ -31,25 +31,30 @@ struct GoBlock {
     is_covered: bool,
 }
 
-impl Lines {
+/// How many lines or statements are covered, out of how many.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Counts {
+    pub covered: u64,
+    pub total: u64,
+}
+
+impl LineCoverage {
     /// Whether a file that starts with this text is a coverage report.
-    pub fn fits(head: &str) -> bool {
+    pub fn recognises(head: &str) -> bool {
         match xml::root_name(head) {
             Some(root) => XML_ROOTS.contains(&root),
             None => [GO_HEADER, "TN:", "SF:"].iter().any(|start| head.trim_start().starts_with(start)),
         }
     }
 
-    /// The number of covered lines, and the number of all lines.
-    pub fn counts(&self) -> (u64, u64) {
+    pub fn lines(&self) -> Counts {
         let lines = self.files.values().flat_map(HashMap::values);
         let covered = lines.clone().filter(|&&is_covered| is_covered).count();
-        (covered as u64, lines.count() as u64)
+        Counts { covered: covered as u64, total: lines.count() as u64 }
     }
 
-    /// The number of covered statements and of all statements, as `go tool cover` counts them. Gives `None` unless
-    /// all of the coverage is Go's.
-    pub fn statements(&self) -> Option<(u64, u64)> {
+    /// The statements, as `go tool cover` counts them. Gives `None` unless all of the coverage is Go's.
+    pub fn statements(&self) -> Option<Counts> {
         let mut covered = 0;
         let mut total = 0;
         for block in self.go_blocks.values() {
@@ -59,7 +64,7 @@ impl Lines {
             }
         }
         let is_all_go = self.files.keys().all(|file| file.ends_with(".go"));
-        if is_all_go && total > 0 { Some((covered, total)) } else { None }
+        if is_all_go && total > 0 { Some(Counts { covered, total }) } else { None }
     }
 
     /// Adds a report. An error names the line.
@@ -222,22 +227,22 @@ mod tests {
     </report>"#;
     const SAMPLES: [&str; 4] = [LCOV, GO, COBERTURA, JACOCO];
 
-    fn read(bytes: impl AsRef<[u8]>) -> Result<Lines> {
-        let mut lines = Lines::default();
-        lines.read(&mut Input::new(bytes.as_ref())?)?;
-        Ok(lines)
+    fn read(bytes: impl AsRef<[u8]>) -> Result<LineCoverage> {
+        let mut coverage = LineCoverage::default();
+        coverage.read(&mut Input::new(bytes.as_ref())?)?;
+        Ok(coverage)
     }
 
     #[test]
     fn each_line_counts_once_in_every_format() {
         for sample in SAMPLES {
-            assert_eq!(read(sample).unwrap().counts(), (2, 3), "{sample}");
+            assert_eq!(read(sample).unwrap().lines(), Counts { covered: 2, total: 3 }, "{sample}");
         }
     }
 
     #[test]
     fn a_go_profile_also_counts_statements() {
-        assert_eq!(read(GO).unwrap().statements(), Some((2, 7)));
+        assert_eq!(read(GO).unwrap().statements(), Some(Counts { covered: 2, total: 7 }));
     }
 
     #[test]
@@ -261,9 +266,8 @@ mod tests {
             let position = random.usize(..bytes.len());
             bytes[position] = random.u8(..);
             bytes.truncate(random.usize(position..bytes.len() * 2));
-            if let Ok(lines) = read(bytes) {
-                let (covered, total) = lines.counts();
-                assert!(covered <= total);
+            if let Ok(coverage) = read(bytes) {
+                assert!(coverage.lines().covered <= coverage.lines().total);
             }
         }
     }

@@ -45,18 +45,26 @@ static ERROR_LINE: LazyLock<Regex> = LazyLock::new(|| {
 /// Lines that look like errors and explain nothing.
 const FALSE_ALARMS: [&str; 2] = ["go: downloading", "ERROR: usage:"];
 
-/// The file in which a test failed and a one-line message, taken from the failure's text. Either may be empty.
-pub fn summarise(detail: &str) -> (String, String) {
+/// What can be told from a failure's text. Either part may be empty.
+#[derive(Debug, Default, PartialEq)]
+pub struct Summary {
+    /// The file in which the test failed.
+    pub place: String,
+    /// The failure in one line.
+    pub message: String,
+}
+
+pub fn summarise(detail: &str) -> Summary {
     if detail.is_empty() {
-        return (String::new(), String::new());
+        return Summary::default();
     }
     if let Some(found) = FAILURE_PATTERNS.iter().find_map(|pattern| pattern.captures(detail)) {
         let group = |name| found.name(name).map_or("", |group| group.as_str());
-        return (group("place").to_owned(), text::headline(group("message")));
+        return Summary { place: group("place").to_owned(), message: text::headline(group("message")) };
     }
     // Go marks the start of a test with `=== RUN`.
     let first_line = detail.lines().find(|line| !line.trim().is_empty() && !line.starts_with("=== "));
-    (String::new(), text::headline(first_line.unwrap_or_default()))
+    Summary { place: String::new(), message: text::headline(first_line.unwrap_or_default()) }
 }
 
 /// The line of a build's or a runner's own output that best says why it gave up: its first error, else its last line.
@@ -78,7 +86,7 @@ mod tests {
 
     #[track_caller]
     fn assert_summary(detail: &str, place: &str, message: &str) {
-        assert_eq!(summarise(detail), (place.into(), message.into()));
+        assert_eq!(summarise(detail), Summary { place: place.into(), message: message.into() });
     }
 
     #[test]

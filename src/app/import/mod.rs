@@ -13,7 +13,7 @@ use super::evidence::SUMMARY_RULES;
 use crate::model::time::now;
 use crate::model::{Millis, Origin};
 use crate::report::archive::{self, Found};
-use crate::report::coverage::Lines;
+use crate::report::coverage::LineCoverage;
 use crate::report::{Input, Unrecognised};
 use crate::store::{Store, StoreError};
 use anyhow::Result;
@@ -30,7 +30,7 @@ pub struct Imports {
     /// The files in folders and archives that are no reports.
     pub ignored: Vec<String>,
     /// For a gate, the coverage files that lie in a folder named `coverage` among the reports.
-    pub(super) coverage: Lines,
+    pub(super) coverage: LineCoverage,
 }
 
 impl App {
@@ -99,7 +99,7 @@ impl Walk<'_> {
             Err(error) => return self.set_aside(name, found.is_named, error),
         };
         let is_for_gate = self.intake.purpose == Purpose::Gate;
-        if is_for_gate && !found.is_named && is_in_coverage_folder(&name) && Lines::fits(&input.head) {
+        if is_for_gate && !found.is_named && is_in_coverage_folder(&name) && LineCoverage::recognises(&input.head) {
             self.add_coverage(&mut input);
             self.imports.ignored.push(name);
             return Ok(());

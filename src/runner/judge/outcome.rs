@@ -48,7 +48,7 @@ fn decide_by_case(case: &Case, evidence: &Evidence) -> Option<Decision> {
         return Some(Decision::new(Outcome::Skip, why_it_was_skipped(case, evidence.report)));
     }
     if case.outcome.failed() && case.message.is_empty() {
-        let (_place, message) = failure::summarise(&evidence.result.output);
+        let message = failure::summarise(&evidence.result.output).message;
         return Some(Decision::new(case.outcome, message));
     }
     case.outcome.observed().then(|| Decision::new(case.outcome, text::headline(&case.message)))
