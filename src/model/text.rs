@@ -14,60 +14,36 @@ const HEADLINE_COLUMNS: usize = 300;
 
 /// Drops escape sequences, control characters and direction overrides. Newlines stay, and tabs become spaces.
 pub fn clean(text: &str) -> String {
-    if is_plain_ascii(text) {
-        return text.to_owned();
-    }
-    let mut cleaned = String::with_capacity(text.len());
-    // Each line is stripped by itself, so that a sequence which is never closed cannot swallow the rest of a log.
-    for line in text.split_inclusive('\n') {
-        if is_plain_ascii(line) {
-            cleaned.push_str(line);
-        } else if line.contains(ESCAPE) {
-            let stripped = strip_ansi_escapes::strip_str(line.replace('\t', TAB_AS_SPACES));
-            push_printable(&mut cleaned, stripped.trim_end_matches('\n'));
-            if line.ends_with('\n') {
-                cleaned.push('\n');
-            }
-        } else {
-            push_printable(&mut cleaned, line);
-        }
-    }
-    cleaned
-}
-
-fn is_plain_ascii(text: &str) -> bool {
-    text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\n'))
-}
-
-fn push_printable(cleaned: &mut String, text: &str) {
-    for character in text.chars() {
-        match character {
-            '\n' => cleaned.push('\n'),
-            '\t' => cleaned.push_str(TAB_AS_SPACES),
-            _ if character.is_control() || overrides_direction(character) => {}
-            _ => cleaned.push(character),
-        }
-    }
-}
-
-/// Whether the character makes a terminal show what follows in another order than it is written.
-fn overrides_direction(character: char) -> bool {
-    matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    sanitise(text, Colours::Drop)
 }
 
 /// Like [`clean`], but keeps the escape sequences that only set a colour or a style.
 pub fn keeping_colours(text: &str) -> String {
-    let mut kept = String::with_capacity(text.len());
-    let mut copied_up_to = 0;
-    for (start, _) in text.match_indices(CONTROL_SEQUENCE) {
-        if let Some(colour) = leading_colour(&text[start..]) {
-            kept.push_str(&clean(&text[copied_up_to..start]));
-            kept.push_str(colour);
-            copied_up_to = start + colour.len();
+    sanitise(text, Colours::Keep)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Colours {
+    Keep,
+    Drop,
+}
+
+/// Cleans the stretches between the colour sequences. Colours are nearly all the escapes in a log, so most stretches
+/// need no terminal parser, which is many times slower than copying.
+fn sanitise(text: &str, colours: Colours) -> String {
+    let mut cleaned = String::with_capacity(text.len());
+    let mut stretch_start = 0;
+    for (offset, _) in text.match_indices(ESCAPE) {
+        if let Some(colour) = leading_colour(&text[offset..]) {
+            push_without_escapes(&mut cleaned, &text[stretch_start..offset]);
+            if colours == Colours::Keep {
+                cleaned.push_str(colour);
+            }
+            stretch_start = offset + colour.len();
         }
     }
-    kept.push_str(&clean(&text[copied_up_to..]));
-    kept
+    push_without_escapes(&mut cleaned, &text[stretch_start..]);
+    cleaned
 }
 
 /// The colour sequence, such as `ESC[1;31m`, with which `text` begins.
@@ -76,6 +52,50 @@ fn leading_colour(text: &str) -> Option<&str> {
     let command = parameters.trim_start_matches(|character| matches!(character, '0'..='9' | ';'));
     let rest = command.strip_prefix('m')?;
     Some(&text[..text.len() - rest.len()])
+}
+
+fn push_without_escapes(cleaned: &mut String, text: &str) {
+    if !text.contains(ESCAPE) {
+        push_printable(cleaned, text);
+        return;
+    }
+    // Each line is stripped by itself, so that a sequence which is never closed cannot swallow the rest of a log.
+    for (index, line) in text.split('\n').enumerate() {
+        if index > 0 {
+            cleaned.push('\n');
+        }
+        if line.contains(ESCAPE) {
+            // The library would drop tabs.
+            push_printable(cleaned, &strip_ansi_escapes::strip_str(line.replace('\t', TAB_AS_SPACES)));
+        } else {
+            push_printable(cleaned, line);
+        }
+    }
+}
+
+/// Appends the text with spaces for its tabs, and without its other unprintable characters.
+fn push_printable(cleaned: &mut String, text: &str) {
+    let mut copied_up_to = 0;
+    for (offset, unprintable) in text.match_indices(is_unprintable) {
+        cleaned.push_str(&text[copied_up_to..offset]);
+        if unprintable == "\t" {
+            cleaned.push_str(TAB_AS_SPACES);
+        }
+        copied_up_to = offset + unprintable.len();
+    }
+    cleaned.push_str(&text[copied_up_to..]);
+}
+
+fn is_unprintable(character: char) -> bool {
+    match character {
+        ' '..='~' | '\n' => false,
+        _ => character.is_control() || overrides_direction(character),
+    }
+}
+
+/// Whether the character makes a terminal show what follows in another order than it is written.
+fn overrides_direction(character: char) -> bool {
+    matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// Like [`clean`], but newlines become spaces.
