@@ -1,97 +1,140 @@
-//! Living with findings: the baseline, and inline suppressions.
+//! The two ways to keep a finding without failing on it: an entry in the baseline, and a suppression comment.
 
 use super::{App, Scan, scan};
 use crate::config::baseline::{Baseline, Entry};
 use crate::config::file;
-use crate::detect::{self, Detector};
+use crate::detect::{self, Detector, Findings};
 use crate::git::Scope;
 use crate::model::{Finding, Hidden, text};
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
-/// What a change to the baseline came to.
+/// What a change to the baseline came to, in numbers of entries.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Accepted {
     pub added: usize,
     pub pruned: usize,
-    /// Entries that match no finding and were kept.
+    /// The entries that match no finding, and were kept.
     pub unmatched: usize,
     pub total: usize,
 }
 
 impl App {
+    /// Adds these findings to the baseline.
     pub fn accept(&self, findings: &[Finding]) -> Result<Accepted> {
         Baseline::update(&self.repo.root, |baseline| {
-            let added = findings.iter().filter(|&finding| baseline.findings.insert(finding.into())).count();
+            let added = add_entries(baseline, findings);
             Accepted { added, total: baseline.findings.len(), ..Accepted::default() }
         })
     }
 
     /// Accepts the findings of a scope, or with `None` only prunes. Either way, entries follow renamed files.
     pub fn tend_baseline(&self, accept: Option<&Scope>) -> Result<Accepted> {
-        ensure!(
-            self.config()?.scan.enabled,
-            "the detector is switched off in config, so the baseline was left as it is"
-        );
-        let (detector, everything) = (self.detector()?, self.scan(&Scope::All)?);
-        let in_scope = accept.filter(|scope| **scope != Scope::All).map(|scope| self.scan(scope)).transpose()?;
-        let new = in_scope.as_ref().or(accept.map(|_| &everything)).into_iter().flat_map(Scan::findings);
+        match accept {
+            Some(scope) => self.accept_scope(scope),
+            None => self.prune_baseline(),
+        }
+    }
+
+    /// Adds all the findings of a scope to the baseline.
+    pub fn accept_scope(&self, scope: &Scope) -> Result<Accepted> {
+        let detector = self.enabled_detector()?;
+        let everything = self.scan(&Scope::All)?;
+        let in_scope = if *scope == Scope::All { &everything } else { &self.scan(scope)? };
         Baseline::update(&self.repo.root, |baseline| {
-            let before = baseline.clone();
-            let matched: Vec<_> = before
-                .matches(&self.repo.root, everything.all())
-                .into_iter()
-                .zip(everything.all())
-                .filter_map(|(entry, it)| Some((entry?, it)))
-                .collect();
-            matched.iter().for_each(|(entry, _)| _ = baseline.findings.remove(entry));
-            // Silence from a rule that is off, or a file that could not be read, is no sign that its findings have gone.
-            let is_gone = |entry: &Entry| {
-                !everything.is_unsure_of(&entry.file)
-                    && (detector.severity(&entry.rule).is_some() || !detect::is_built_in(&entry.rule))
-            };
-            let gone = baseline.findings.iter().filter(|entry| is_gone(entry)).count();
-            baseline.findings.retain(|entry| accept.is_some() || !is_gone(entry));
-            baseline.findings.extend(matched.iter().map(|(_, finding)| Entry::from(*finding)));
-            let added = new.filter(|&finding| baseline.findings.insert(finding.into())).count();
-            let (pruned, unmatched) = if accept.is_some() { (0, gone) } else { (gone, 0) };
-            Accepted { added, pruned, unmatched, total: baseline.findings.len() }
+            let unmatched = self.refresh_entries(baseline, &everything, &detector).len();
+            let added = add_entries(baseline, in_scope.findings());
+            Accepted { added, pruned: 0, unmatched, total: baseline.findings.len() }
         })
     }
 
-    /// Adds one comment to the finding's file, and leaves every other byte alone.
+    /// Removes the entries whose findings have gone from the baseline.
+    pub fn prune_baseline(&self) -> Result<Accepted> {
+        let detector = self.enabled_detector()?;
+        let everything = self.scan(&Scope::All)?;
+        Baseline::update(&self.repo.root, |baseline| {
+            let obsolete = self.refresh_entries(baseline, &everything, &detector);
+            for entry in &obsolete {
+                baseline.findings.remove(entry);
+            }
+            Accepted { pruned: obsolete.len(), total: baseline.findings.len(), ..Accepted::default() }
+        })
+    }
+
+    fn enabled_detector(&self) -> Result<Detector> {
+        let settings = self.config()?.scan;
+        ensure!(settings.enabled, "the detector is switched off in config, so the baseline was left as it is");
+        Detector::new(&settings)
+    }
+
+    /// Rewrites each entry that matches a finding, so that it follows a renamed file. Returns the entries whose
+    /// findings have gone, which it leaves in the baseline.
+    fn refresh_entries(&self, baseline: &mut Baseline, everything: &Scan, detector: &Detector) -> Vec<Entry> {
+        let before = baseline.clone();
+        let mut matched = Vec::new();
+        for (finding, entry) in everything.all().zip(before.matches(&self.repo.root, everything.all())) {
+            if let Some(entry) = entry {
+                baseline.findings.remove(entry);
+                matched.push(finding);
+            }
+        }
+        // Silence from a rule that is off, or about a file that could not be read, does not show that a finding is gone.
+        let is_rule_off = |rule: &str| detect::is_built_in(rule) && detector.severity(rule).is_none();
+        let is_gone = |entry: &&Entry| !is_rule_off(&entry.rule) && !everything.is_unsure_of(&entry.file);
+        let obsolete = baseline.findings.iter().filter(is_gone).cloned().collect();
+        add_entries(baseline, matched);
+        obsolete
+    }
+
+    /// Adds one suppression comment to the finding's file, and leaves every other byte alone.
     pub fn suppress(&self, finding: &Finding, reason: &str) -> Result<()> {
-        let (reason, path, file) = (text::one_line(reason), self.repo.root.join(&finding.file), &finding.file);
+        let reason = text::one_line(reason);
         ensure!(!reason.trim().is_empty(), "a suppression needs a reason");
-        let bytes = scan::read(&path)
-            .map_err(|why| anyhow!("cannot read {file}: {why}"))?
-            .with_context(|| format!("{file} has gone"))?;
-        let is_utf16 =
-            encoding_rs::Encoding::for_bom(&bytes).is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8);
-        ensure!(
-            !is_utf16 && (reason.is_ascii() || str::from_utf8(&bytes).is_ok()),
-            "{file} is not UTF-8. Add the comment in your editor"
-        );
-        let detector: Detector = self.detector()?;
-        let scan =
-            |bytes: &[u8]| scan::decode(bytes).map(|text| detector.scan(file, &text, &|_| true)).unwrap_or_default();
-        let before = scan(&bytes);
-        let at = before
-            .findings
-            .iter()
-            .position(|it| (it.line, &it.rule, &it.code) == (finding.line, &finding.rule, &finding.code));
-        let at =
-            at.with_context(|| format!("{file} has changed since it was scanned, so nothing was written. Try again"))?;
+        let name = &finding.file;
+        let path = self.repo.root.join(name);
+        let content = scan::read(&path).with_context(|| format!("cannot read {name}"))?;
+        let content = content.with_context(|| format!("{name} has gone"))?;
+        ensure!(can_be_inserted(&reason, &content), "{name} is not UTF-8. Add the comment in your editor");
+
+        let detector = self.detector()?;
+        let before = scan_whole(&detector, name, &content);
+        let Some(position) = before.findings.iter().position(|found| is_same_place(found, finding)) else {
+            bail!("{name} has changed since it was scanned, so nothing was written. Try again");
+        };
         // Only a parse can tell whether the comment would land in a string or break the code.
-        for insertion in detect::insertions(file, &bytes, finding.line, &finding.rule, reason.trim()) {
-            let changed = insertion.applied_to(&bytes);
-            let after = scan(&changed);
-            let is_hidden = after.findings.get(at).is_some_and(|it| matches!(it.hidden, Some(Hidden::Suppressed(_))));
-            if is_hidden
-                && (after.findings.len(), after.has_syntax_errors) == (before.findings.len(), before.has_syntax_errors)
-            {
+        for insertion in detect::insertions(name, &content, finding.line, &finding.rule, reason.trim()) {
+            let changed = insertion.applied_to(&content);
+            if only_hides(position, &before, &scan_whole(&detector, name, &changed)) {
                 return file::write_atomically(&path, &changed);
             }
         }
-        bail!("there is no safe place for a comment at {file}:{}. Accept it into the baseline instead", finding.line)
+        bail!("there is no safe place for a comment at {name}:{}. Accept it into the baseline instead", finding.line)
     }
+}
+
+/// Returns how many of the entries are new.
+fn add_entries<'a>(baseline: &mut Baseline, findings: impl IntoIterator<Item = &'a Finding>) -> usize {
+    let count_before = baseline.findings.len();
+    baseline.findings.extend(findings.into_iter().map(Entry::from));
+    baseline.findings.len() - count_before
+}
+
+/// Whether text can go into a file as UTF-8 without mixing two encodings. ASCII is the same in Latin-1 and its kin.
+fn can_be_inserted(text: &str, file: &[u8]) -> bool {
+    let is_utf16 = encoding_rs::Encoding::for_bom(file).is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8);
+    !is_utf16 && (text.is_ascii() || str::from_utf8(file).is_ok())
+}
+
+fn scan_whole(detector: &Detector, path: &str, content: &[u8]) -> Findings {
+    scan::decode(content).map(|text| detector.scan(path, &text, &|_| true)).unwrap_or_default()
+}
+
+fn is_same_place(left: &Finding, right: &Finding) -> bool {
+    left.line == right.line && left.rule == right.rule && left.code == right.code
+}
+
+/// Whether an edit has hidden the finding at `position`, without adding or removing a finding or a syntax error.
+fn only_hides(position: usize, before: &Findings, after: &Findings) -> bool {
+    after.findings.len() == before.findings.len()
+        && after.has_syntax_errors == before.has_syntax_errors
+        && matches!(after.findings[position].hidden, Some(Hidden::Suppressed(_)))
 }

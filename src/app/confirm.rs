@@ -1,54 +1,71 @@
-//! Folding verdicts into a scan, and the trust that lets config ask for that.
+//! Reruns the tests that a scan has flagged, and keeps the trust that lets a repository's config ask for that.
 
+use super::scan::Verdicts;
 use super::{App, CampaignResult, Proposal, Scan};
 use crate::campaign::Plan;
-use crate::config::approvals;
+use crate::config::{Config, approvals};
 use crate::model::TestId;
 use anyhow::Result;
 use std::collections::BTreeSet;
 
-const TRUST: &str = "trust ";
+/// How the approval that `flakelab trust` stores begins. The digest of the runner settings follows.
+const TRUST_PREFIX: &str = "trust ";
 
-/// How many attempts each flagged test gets.
+/// Whether a scan may rerun the tests that it flags.
 pub enum Reruns {
+    /// Each flagged test gets this many attempts, which may be none.
     Granted(u32),
-    /// Config asks for them, and this user has not agreed.
+    /// The config asks for reruns, and this user has not agreed to them.
     Untrusted,
 }
 
 impl App {
-    /// A count on the command line is its own consent. One in config came with the repository.
+    /// `asked` is the count from the command line, which is its own consent. A count in the config came with the
+    /// repository, so it needs the user's trust.
     pub fn reruns(&self, asked: Option<u32>) -> Result<Reruns> {
         let config = self.config()?;
-        Ok(match (asked, config.scan.rerun) {
-            (Some(runs), _) | (None, runs @ 0) => Reruns::Granted(runs),
-            (None, runs)
-                if approvals::contains(&self.repo.common_dir, &format!("{TRUST}{}", config.runner_digest()))? =>
-            {
-                Reruns::Granted(runs)
-            }
-            (None, _) => Reruns::Untrusted,
-        })
+        if let Some(runs) = asked {
+            return Ok(Reruns::Granted(runs));
+        }
+        let runs = config.scan.rerun;
+        if runs == 0 || approvals::contains(&self.repo.common_dir, &trust_approval(&config))? {
+            Ok(Reruns::Granted(runs))
+        } else {
+            Ok(Reruns::Untrusted)
+        }
     }
 
-    /// Trusts the runner settings as they are now, or with `false` withdraws every approval. Returns them.
+    /// Trusts the runner settings as they are now, or with `false` withdraws every approval.
+    ///
+    /// Returns the commands in those settings, each with its key in the config.
     pub fn trust(&self, granted: bool) -> Result<Vec<(String, Vec<String>)>> {
         let config = self.config()?;
-        approvals::update(&self.repo.common_dir, |keys| {
-            keys.retain(|key| granted && !key.starts_with(TRUST));
-            keys.extend(granted.then(|| format!("{TRUST}{}", config.runner_digest())));
+        approvals::update(&self.repo.common_dir, |approved| {
+            if granted {
+                approved.retain(|approval| !approval.starts_with(TRUST_PREFIX));
+                approved.insert(trust_approval(&config));
+            } else {
+                approved.clear();
+            }
         })?;
         Ok(config.runner_commands())
     }
 
-    /// Has `run` make one campaign per flagged test. A test that cannot be run leaves its findings as they are.
+    /// Has `run` make one campaign for each flagged test, and adds the verdicts to the scan.
+    ///
+    /// A test that cannot be run leaves its findings as they are.
     pub fn confirm(&self, scan: &mut Scan, runs: u32, mut run: impl FnMut(&Proposal) -> Result<CampaignResult>) {
-        let tests: BTreeSet<TestId> = scan.findings().filter_map(|finding| finding.test.clone()).collect();
+        let flagged: BTreeSet<TestId> = scan.findings().filter_map(|finding| finding.test.clone()).collect();
         let plan = Plan { runs: Some(runs), ..Plan::default() };
-        let answer = |test: TestId| {
-            let answer = self.propose(&test, &plan).and_then(|proposal| run(&proposal));
-            (test, answer.map_err(|error| format!("{error:#}")))
-        };
-        scan.fold(tests.into_iter().map(answer).collect());
+        let mut verdicts = Verdicts::new();
+        for test in flagged {
+            let result = self.propose(&test, &plan).and_then(|proposal| run(&proposal));
+            verdicts.insert(test, result.map_err(|error| format!("{error:#}")));
+        }
+        scan.add_verdicts(verdicts);
     }
+}
+
+fn trust_approval(config: &Config) -> String {
+    format!("{TRUST_PREFIX}{}", config.runner_digest())
 }

@@ -1,109 +1,188 @@
-//! From what a person types to one test. Only reads source; listing tests through a runner would run code.
+//! Finds the test that a person means by what they type.
+//!
+//! It only reads source, because asking a runner to list its tests would run the repository's code.
 
 use super::{App, scan};
 use crate::detect::{self, TestSite};
 use crate::model::{TestId, text};
 use anyhow::{Result, bail};
 use rayon::prelude::*;
-use std::path::{Component, Path, PathBuf};
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::path::{Component, Path};
 
-const MOST_CANDIDATES: usize = 15;
+/// How many tests are listed when a name fits several.
+const MAX_LISTED: usize = 15;
 
 impl App {
-    /// Every test that the source defines, by file and line.
+    /// Every test that the source defines, in order of file and line.
     pub fn tests(&self) -> Result<Vec<TestSite>> {
-        let (files, detector) = (self.repo.files()?, self.detector()?);
-        let files = files.par_iter().filter(|path| detector.may_hold_tests(path) && !self.is_generated(path));
-        Ok(files.flat_map_iter(|path| self.tests_in(path)).collect())
+        let files = self.repo.files()?;
+        let detector = self.detector()?;
+        let test_files = files.par_iter().filter(|path| detector.may_hold_tests(path) && !self.is_generated(path));
+        Ok(test_files.flat_map_iter(|path| self.tests_in(path)).collect())
     }
 
+    /// The text of a source file, if it can be read. The path is relative to the repository's root.
     pub(super) fn text_of(&self, path: &str) -> Option<String> {
-        // A stored ID is untrusted, and must not lead out of the repository.
-        let inside = Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
-        let bytes = scan::read(&self.repo.root.join(Some(path).filter(|_| inside)?)).ok()??;
-        scan::decode(&bytes).ok().map(Into::into)
+        // A stored ID is untrusted, and its path must not lead out of the repository.
+        let stays_inside = Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
+        if !stays_inside {
+            return None;
+        }
+        let bytes = scan::read(&self.repo.root.join(path)).ok().flatten()?;
+        scan::decode(&bytes).ok().map(Cow::into_owned)
     }
 
     pub(super) fn tests_in(&self, path: &str) -> Vec<TestSite> {
         self.text_of(path).map(|text| detect::tests_in(path, &text)).unwrap_or_default()
     }
 
-    /// The file that a typed path names, from the root or from the user's folder.
-    fn file(&self, typed: &str) -> Option<String> {
-        [&self.repo.root, &self.folder].into_iter().find_map(|base| {
-            let full = base.join(typed);
-            let real: PathBuf = full.parent()?.canonicalize().ok()?.join(full.file_name()?);
-            Some(real.strip_prefix(&self.repo.root).ok().filter(|_| real.is_file())?.to_str()?.to_owned())
-        })
-    }
-
-    /// Takes an ID, `path:line`, or a part of a name that only one test has.
+    /// Takes a test ID, `path:line`, or a part of a name that only one test has.
     pub fn find_test(&self, typed: &str) -> Result<TestId> {
         if let Some(test) = self.find_by_place(typed)? {
             return Ok(test);
         }
-        let mut tests: Vec<TestId> = self.tests()?.into_iter().map(|site| site.id).collect();
-        // `test_x[1]` and `TestX/sub` name a case of a test that the source knows without it.
-        let case = typed.find(['[', '/']).filter(|_| !tests.iter().any(|test| test.as_str().contains(typed)));
-        let (name, case) = typed.split_at(case.unwrap_or(typed.len()));
-        tests.retain(|test| case.is_empty() || test.leaf() == name || test.name() == name);
-        match choose(name, &tests)? {
-            Some(test) => Ok(format!("{test}{case}").into()),
-            None => match typed.split_once("::") {
-                Some((path, _)) if path.contains('.') => {
-                    bail!("there is no file {path} in this repository. A test ID is PATH::NAME")
-                }
-                _ => bail!("no test has `{typed}` in its name. Give PATH::NAME, PATH:LINE, or a part of its name"),
-            },
+        if let Some(test) = self.find_by_name(typed)? {
+            return Ok(test);
         }
+        if let Some((path, _)) = typed.split_once("::")
+            && path.contains('.')
+        {
+            bail!("there is no file {path} in this repository. A test ID is PATH::NAME");
+        }
+        bail!("no test has `{typed}` in its name. Give PATH::NAME, PATH:LINE, or a part of its name")
     }
 
+    /// Reads `path::name` and `path:line`. Gives `None` if what was typed does not start with the path of a file.
     pub(super) fn find_by_place(&self, typed: &str) -> Result<Option<TestId>> {
         if let Some((path, name)) = typed.split_once("::")
-            && let Some(path) = self.file(path).filter(|_| !name.is_empty())
+            && !name.is_empty()
+            && let Some(path) = self.resolve_file(path)
         {
-            // The runner may know a test that the source does not show, so an unknown name is not refused.
-            let sites = self.tests_in(&path);
-            let typed = TestId::new(&path, name);
-            let ends = format!("::{name}");
-            let by_last_name: Vec<TestId> =
-                sites.iter().map(|site| site.id.clone()).filter(|id| id.name().ends_with(&ends)).collect();
-            let is_exact = sites.iter().any(|site| site.id.covers(&typed));
-            return Ok(if is_exact { None } else { choose(name, &by_last_name)? }.or(Some(typed)));
+            return self.test_named(&path, name).map(Some);
         }
         if let Some((path, line)) = typed.rsplit_once(':')
-            && let (Some(path), Ok(line)) = (self.file(path), line.parse::<u32>())
+            && let Ok(line) = line.parse()
+            && let Some(path) = self.resolve_file(path)
         {
-            match self.tests_in(&path).into_iter().rfind(|site| site.lines.contains(&line)) {
-                Some(site) => return Ok(Some(site.id)),
-                None => bail!("line {line} of {path} is not inside a test. Give a line of the test, or {path}::NAME"),
-            }
+            return self.test_at_line(&path, line).map(Some);
         }
         Ok(None)
     }
+
+    /// The test of a file that has this name. The classes or groups around the test may be left out.
+    fn test_named(&self, path: &str, name: &str) -> Result<TestId> {
+        let as_typed = TestId::new(path, name);
+        let mut tests: Vec<TestId> = self.tests_in(path).into_iter().map(|site| site.id).collect();
+        if tests.iter().any(|test| test.covers(&as_typed)) {
+            return Ok(as_typed);
+        }
+        let ending = format!("::{name}");
+        tests.retain(|test| test.name().ends_with(&ending));
+        // The runner may know a test that the source does not show, so an unknown name is not refused.
+        Ok(choose(name, &tests)?.unwrap_or(as_typed))
+    }
+
+    /// The innermost test around a line.
+    fn test_at_line(&self, path: &str, line: u32) -> Result<TestId> {
+        match self.tests_in(path).into_iter().rfind(|site| site.lines.contains(&line)) {
+            Some(site) => Ok(site.id),
+            None => bail!("line {line} of {path} is not inside a test. Give a line of the test, or {path}::NAME"),
+        }
+    }
+
+    fn find_by_name(&self, typed: &str) -> Result<Option<TestId>> {
+        let mut tests: Vec<TestId> = self.tests()?.into_iter().map(|site| site.id).collect();
+        // `test_x[1]` and `TestX/sub` name a case of a test that the source knows only without it.
+        if let Some(case_start) = typed.find(['[', '/'])
+            && !tests.iter().any(|test| test.as_str().contains(typed))
+        {
+            let (name, case) = typed.split_at(case_start);
+            tests.retain(|test| test.leaf() == name || test.name() == name);
+            return Ok(choose(name, &tests)?.map(|test| TestId::from(format!("{test}{case}"))));
+        }
+        choose(typed, &tests)
+    }
+
+    /// The file that a typed path names, from the repository's root or else from the user's folder.
+    fn resolve_file(&self, typed: &str) -> Option<String> {
+        self.path_from_root(&self.repo.root.join(typed)).or_else(|| self.path_from_root(&self.folder.join(typed)))
+    }
+
+    /// The path from the repository's root to a file, if the file exists and is inside the repository.
+    fn path_from_root(&self, file: &Path) -> Option<String> {
+        // Only the folder is resolved, so a file that is a link keeps its own name.
+        let resolved = file.parent()?.canonicalize().ok()?.join(file.file_name()?);
+        let relative = resolved.strip_prefix(&self.repo.root).ok()?.to_str()?;
+        resolved.is_file().then(|| relative.to_owned())
+    }
 }
 
-/// A whole name wins over a part of one.
-pub(super) fn choose(typed: &str, tests: &[TestId]) -> Result<Option<TestId>> {
-    let lower = typed.to_lowercase();
-    let ways: [&dyn Fn(&TestId) -> bool; 4] = [
-        &|test| test.as_str() == typed,
-        &|test| test.as_str().strip_suffix(typed).is_some_and(|rest| rest.ends_with("::") || rest.ends_with('/')),
-        &|test| test.as_str().contains(typed),
-        &|test| test.as_str().to_lowercase().contains(&lower),
-    ];
-    let matches = ways
-        .iter()
-        .map(|fits| tests.iter().filter(|test| fits(test)).collect::<Vec<_>>())
-        .find(|found| !found.is_empty());
-    let Some(mut found) = matches else { return Ok(None) };
-    found.sort();
-    found.dedup();
-    if found.len() > 1 {
-        let mut list: Vec<String> =
-            found.iter().take(MOST_CANDIDATES).map(|test| text::one_line(test.as_str())).collect();
-        list.extend((found.len() > MOST_CANDIDATES).then(|| format!("and {} more", found.len() - MOST_CANDIDATES)));
-        bail!("`{typed}` fits {} tests. Name one of them:\n  {}", found.len(), list.join("\n  "));
+/// How well what was typed fits a test's ID, best first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    WholeId,
+    /// It is the end of the ID, from the start of a name on.
+    WholeName,
+    Part,
+    PartInAnotherCase,
+}
+
+impl Fit {
+    fn of(typed: &str, test: &TestId) -> Option<Self> {
+        let id = test.as_str();
+        if id == typed {
+            Some(Self::WholeId)
+        } else if id.strip_suffix(typed).is_some_and(|rest| rest.ends_with("::") || rest.ends_with('/')) {
+            Some(Self::WholeName)
+        } else if id.contains(typed) {
+            Some(Self::Part)
+        } else if id.to_lowercase().contains(&typed.to_lowercase()) {
+            Some(Self::PartInAnotherCase)
+        } else {
+            None
+        }
     }
-    Ok(found.pop().cloned())
+}
+
+/// The test that fits best what was typed. It is an error if several fit equally well.
+pub(super) fn choose(typed: &str, tests: &[TestId]) -> Result<Option<TestId>> {
+    let fits: Vec<Option<Fit>> = tests.iter().map(|test| Fit::of(typed, test)).collect();
+    let Some(best_fit) = fits.iter().flatten().min().copied() else { return Ok(None) };
+    let best: BTreeSet<&TestId> =
+        tests.iter().zip(fits).filter_map(|(test, fit)| (fit == Some(best_fit)).then_some(test)).collect();
+    if best.len() == 1 {
+        return Ok(best.into_iter().next().cloned());
+    }
+    let mut listed: Vec<String> = best.iter().take(MAX_LISTED).map(|test| text::one_line(test.as_str())).collect();
+    if best.len() > MAX_LISTED {
+        listed.push(format!("and {} more", best.len() - MAX_LISTED));
+    }
+    bail!("`{typed}` fits {} tests. Name one of them:\n  {}", best.len(), listed.join("\n  "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn chosen(typed: &str, ids: &[&str]) -> Result<Option<String>> {
+        let tests: Vec<TestId> = ids.iter().map(|id| TestId::from(id.to_string())).collect();
+        Ok(choose(typed, &tests)?.map(|test| test.to_string()))
+    }
+
+    #[test]
+    fn a_whole_name_wins_over_a_part_and_a_part_over_another_case() {
+        let ids = ["a.py::test_pay", "a.py::test_pay_late", "a.py::test_LATE"];
+        assert_eq!(chosen("test_pay", &ids).unwrap().as_deref(), Some("a.py::test_pay"));
+        assert_eq!(chosen("late", &ids).unwrap().as_deref(), Some("a.py::test_pay_late"));
+        assert_eq!(chosen("PAY_LATE", &ids).unwrap().as_deref(), Some("a.py::test_pay_late"));
+        assert_eq!(chosen("refund", &ids).unwrap(), None);
+    }
+
+    #[test]
+    fn tests_that_fit_equally_well_are_listed_once_each() {
+        let error = chosen("adds", &["b.js::adds", "a.js::adds", "a.js::adds"]).unwrap_err();
+        assert_eq!(error.to_string(), "`adds` fits 2 tests. Name one of them:\n  a.js::adds\n  b.js::adds");
+    }
 }

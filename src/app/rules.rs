@@ -1,32 +1,51 @@
-//! The rules, as config has set them.
+//! Describes the detector's rules, as the config has set them.
 
 use crate::config::ScanSettings;
 use crate::detect::{Detector, Example, RULES};
 use crate::model::Severity;
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 
+/// What `flakelab rules` shows of one rule.
 pub struct RuleCard {
     pub id: String,
     pub severity: Severity,
     pub is_on: bool,
-    /// A built-in rule has an example, and a team's own has a message.
+    /// The example of a built-in rule.
     pub example: Option<&'static Example>,
+    /// The message of a team's own rule.
     pub message: Option<String>,
 }
 
-/// All rules, or the one named.
+impl RuleCard {
+    /// A rule that is off is shown with its `usual` severity.
+    fn new(detector: &Detector, id: &str, usual: Severity) -> Self {
+        let configured = detector.severity(id);
+        Self {
+            id: id.to_owned(),
+            severity: configured.unwrap_or(usual),
+            is_on: configured.is_some(),
+            example: None,
+            message: None,
+        }
+    }
+}
+
+/// All the rules, or only the one with the `wanted` ID.
 pub fn rules(settings: &ScanSettings, wanted: Option<&str>) -> Result<Vec<RuleCard>> {
     let detector = Detector::new(settings)?;
-    let card = |id: &str, usual, example, message| {
-        let severity = detector.severity(id);
-        RuleCard { id: id.into(), severity: severity.unwrap_or(usual), is_on: severity.is_some(), example, message }
+    let mut cards = Vec::new();
+    for rule in RULES {
+        cards.push(RuleCard { example: Some(&rule.example), ..RuleCard::new(&detector, rule.id, rule.severity) });
+    }
+    for rule in &settings.custom_rules {
+        let message = Some(rule.message.clone());
+        cards.push(RuleCard { message, ..RuleCard::new(&detector, &rule.id, rule.severity) });
+    }
+
+    let Some(wanted) = wanted else { return Ok(cards) };
+    let Some(position) = cards.iter().position(|card| card.id == wanted) else {
+        let ids: Vec<&str> = cards.iter().map(|card| card.id.as_str()).collect();
+        bail!("there is no rule `{wanted}`. The rules are {}", ids.join(", "));
     };
-    let custom =
-        settings.custom_rules.iter().map(|rule| card(&rule.id, rule.severity, None, Some(rule.message.clone())));
-    let mut cards: Vec<_> =
-        RULES.iter().map(|rule| card(rule.id, rule.severity, Some(&rule.example), None)).chain(custom).collect();
-    let known = cards.iter().map(|card| &*card.id).collect::<Vec<_>>().join(", ");
-    cards.retain(|card| wanted.is_none_or(|id| id == card.id));
-    ensure!(!cards.is_empty(), "there is no rule `{}`. The rules are {known}", wanted.unwrap_or_default());
-    Ok(cards)
+    Ok(vec![cards.swap_remove(position)])
 }

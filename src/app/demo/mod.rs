@@ -7,17 +7,19 @@ use crate::git::Repo;
 use crate::model::{TestId, Verdict};
 use crate::sandbox::Cancel;
 use anyhow::{Context, Result, bail};
-use std::fs;
+use std::path::Path;
+use std::{fs, io};
 use tempfile::TempDir;
 
-const COMMITTED: [(&str, &str); 3] = [
-    ("Cargo.toml", "[package]\nname = \"shop\"\nversion = \"0.1.0\"\nedition = \"2021\"\n\n[workspace]\n"),
-    (".gitignore", "/target\n/Cargo.lock\n"),
-    ("src/lib.rs", include_str!("lib.rs.txt")),
-];
-const UNCOMMITTED: (&str, &str) = ("tests/checkout.rs", include_str!("checkout.rs.txt"));
+const MANIFEST: &str = r#"[package]
+name = "shop"
+version = "0.1.0"
+edition = "2021"
 
-/// The test that sleeps is left for the user to rerun.
+[workspace]
+"#;
+
+/// The tests that are run before the workbench opens. The one that sleeps is left for the user to rerun.
 const RUN_BEFOREHAND: [&str; 4] = [
     "src/lib.rs::tests::adds_prices",
     "src/lib.rs::tests::rounds_tax_to_the_nearest_cent",
@@ -25,7 +27,7 @@ const RUN_BEFOREHAND: [&str; 4] = [
     "tests/checkout.rs::total_is_quick",
 ];
 
-/// Deleted when dropped.
+/// The demo project. It is deleted when this is dropped.
 pub struct Demo {
     pub app: App,
     _folder: TempDir,
@@ -33,32 +35,29 @@ pub struct Demo {
 
 impl Demo {
     pub fn create() -> Result<Self> {
-        let folder = tempfile::Builder::new()
-            .prefix("flakelab-demo-")
-            .tempdir()
-            .context("cannot make a temp folder. Set TMPDIR")?;
+        let folder = TempDir::with_prefix("flakelab-demo-").context("cannot make a temp folder. Set TMPDIR")?;
         let root = folder.path().join("shop");
-        let write = |(path, text): (&str, &str)| {
-            let path = root.join(path);
-            fs::create_dir_all(path.parent().unwrap_or(&root)).and_then(|()| fs::write(path, text))
-        };
-        COMMITTED.into_iter().try_for_each(write)?;
+        write(&root.join("Cargo.toml"), MANIFEST)?;
+        write(&root.join(".gitignore"), "/target\n/Cargo.lock\n")?;
+        write(&root.join("src/lib.rs"), include_str!("lib.rs.txt"))?;
         Repo::create(&root)?;
-        write(UNCOMMITTED)?;
+        // This file comes after the first commit, so that the workbench opens with findings to show.
+        write(&root.join("tests/checkout.rs"), include_str!("checkout.rs.txt"))?;
         Ok(Self { app: App::open(&root, None)?, _folder: folder })
     }
 
-    pub fn run_tests(&self, cancel: &Cancel, mut answered: impl FnMut(&CampaignResult)) -> Result<()> {
+    /// Gives the project a history, and calls `on_result` after each test's campaign.
+    pub fn run_tests(&self, cancel: &Cancel, mut on_result: impl FnMut(&CampaignResult)) -> Result<()> {
         for test in RUN_BEFOREHAND {
             let proposal = self.app.propose(&TestId::from(test.to_owned()), &Plan::default())?;
-            let answer = self.app.rerun(&proposal, cancel, &mut |_, _| {})?;
+            let result = self.app.rerun(&proposal, cancel, &mut |_, _| {})?;
             if cancel.is_cancelled() {
                 bail!("the demo was cancelled");
             }
-            if answer.campaign.verdict() == Verdict::Inconclusive {
-                bail!("the demo needs a working Cargo: {}", answer.campaign.reason.unwrap_or_default());
+            if result.campaign.verdict() == Verdict::Inconclusive {
+                bail!("the demo needs a working Cargo: {}", result.campaign.reason.unwrap_or_default());
             }
-            answered(&answer);
+            on_result(&result);
         }
         Ok(())
     }
@@ -68,4 +67,11 @@ impl Drop for Demo {
     fn drop(&mut self) {
         approvals::forget(&self.app.repo.common_dir);
     }
+}
+
+fn write(path: &Path, text: &str) -> io::Result<()> {
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)?;
+    }
+    fs::write(path, text)
 }

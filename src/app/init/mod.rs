@@ -1,113 +1,99 @@
-//! A first config, and workflows for GitHub. Nothing that exists is overwritten.
+//! Writes a first config, and workflows for GitHub. Nothing that exists is overwritten.
+
+mod workflows;
 
 use super::{App, RunRequest};
 use crate::config;
-use crate::runner::CiSetup;
+use crate::model::text;
 use crate::suite::Project;
-use anyhow::{Context, Result, ensure};
-use std::io::{ErrorKind, Write};
+use anyhow::{Context, Result};
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+use workflows::Workflows;
 
-const INSTALL: &str = r#"- uses: actions/cache@v4
-  id: cache
-  with:
-    path: ~/.cargo/bin/flakelab
-    key: flakelab-VERSION-${{ runner.os }}-${{ env.FLAKELAB_SOURCE }}
-- name: Install flakelab
-  if: ${{ !steps.cache.outputs.cache-hit }}
-  run: cargo install --locked --git "${FLAKELAB_SOURCE:?name the git URL of flakelab}" flakelab"#;
+const STARTER_CONFIG: &str = include_str!("config.yml");
+const PULL_REQUEST_WORKFLOW: &str = ".github/workflows/flakelab.yml";
+const NIGHTLY_WORKFLOW: &str = ".github/workflows/flakelab-nightly.yml";
 
 pub struct Initialised {
+    /// The projects that were found in the repository.
     pub projects: Vec<Project>,
     /// Each path, and whether it was written.
     pub files: Vec<(&'static str, bool)>,
 }
 
 impl App {
-    fn toolchain_steps(&self, projects: &[Project]) -> String {
-        let mut steps = vec![String::from("# Add whatever else the tests need.")];
-        for project in projects {
-            let setup = (project.descriptor.ci_setup)(&self.repo.root, &project.folder);
-            let folder = CiSetup::quote(&format!("./{}", project.folder.display()));
-            let toolchain =
-                setup.action.map(|action| format!("- uses: {action}\n  with:\n    {}", setup.inputs.join("\n    ")));
-            let install = setup.install.map(|command| {
-                format!("- name: Install dependencies\n  working-directory: {folder}\n  run: {command}")
-            });
-            for step in toolchain.into_iter().chain(install) {
-                if !steps.contains(&step) {
-                    steps.push(step);
-                }
-            }
-        }
-        steps.join("\n")
-    }
-
-    /// `source` is the git URL from which CI installs flakelab.
+    /// Writes the config, and with `github` the workflows too. `source` is the git URL from which they install flakelab.
     pub fn init(&self, github: bool, source: Option<&str>) -> Result<Initialised> {
         let projects = self.propose_run(RunRequest::default())?.projects;
-        let found: Vec<String> = projects.iter().map(Project::to_string).collect();
-        let found = if found.is_empty() {
-            "no tests with a built-in runner".into()
-        } else {
-            crate::model::text::one_line(&found.join(", "))
-        };
-        let mut texts = vec![(config::PATH, include_str!("config.yml").replace("RUNNERS", &found))];
+        // Every text is made before any is written, so that a refusal leaves nothing behind.
+        let mut texts = vec![(config::PATH, starter_config(&projects))];
         if github {
             let branch = self.config()?.run.default_branch.unwrap_or_else(|| self.repo.default_branch());
-            ensure!(
-                branch.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c)),
-                "the branch `{branch}` cannot stand in a workflow. Set run.default_branch"
-            );
-            let indented = |steps: &str| steps.replace('\n', "\n      ");
-            let fill = |template: &str| {
-                (template.replace("BRANCH", &branch))
-                    .replace(
-                        ": SOURCE",
-                        &format!(": {}", source.map_or("${{ vars.FLAKELAB_SOURCE }}".into(), CiSetup::quote)),
-                    )
-                    .replace("# INSTALL", &indented(&INSTALL.replace("VERSION", env!("CARGO_PKG_VERSION"))))
-                    .replace("# TOOLCHAINS", &indented(&self.toolchain_steps(&projects)))
-            };
-            texts.push((".github/workflows/flakelab.yml", fill(include_str!("pull-request.yml"))));
-            texts.push((".github/workflows/flakelab-nightly.yml", fill(include_str!("nightly.yml"))));
+            let workflows = Workflows::new(&self.repo.root, &projects, branch, source)?;
+            texts.push((PULL_REQUEST_WORKFLOW, workflows.pull_request()));
+            texts.push((NIGHTLY_WORKFLOW, workflows.nightly()));
         }
-        let create = |(path, text): (&'static str, String)| {
-            let full = self.repo.root.join(path);
-            let written =
-                std::fs::create_dir_all(full.with_file_name("")).and_then(|()| {
-                    match std::fs::File::create_new(&full) {
-                        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
-                        file => file?.write_all(text.as_bytes()).map(|()| true),
-                    }
-                });
-            Ok((path, written.with_context(|| format!("cannot write {path}"))?))
-        };
-        Ok(Initialised { files: texts.into_iter().map(create).collect::<Result<_>>()?, projects })
+        let mut files = Vec::new();
+        for (path, text) in texts {
+            let is_written = write_unless_present(&self.repo.root.join(path), &text)
+                .with_context(|| format!("cannot write {path}"))?;
+            files.push((path, is_written));
+        }
+        Ok(Initialised { projects, files })
     }
+}
+
+fn starter_config(projects: &[Project]) -> String {
+    let names: Vec<String> = projects.iter().map(Project::to_string).collect();
+    let found = if names.is_empty() { "no tests with a built-in runner".to_owned() } else { names.join(", ") };
+    STARTER_CONFIG.replace("RUNNERS", &text::one_line(&found))
+}
+
+/// Returns whether the file was written.
+fn write_unless_present(path: &Path, text: &str) -> io::Result<bool> {
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)?;
+    }
+    let mut file = match File::create_new(path) {
+        Ok(file) => file,
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => return Ok(false),
+        Err(error) => return Err(error),
+    };
+    file.write_all(text.as_bytes())?;
+    Ok(true)
 }
 
 #[cfg(test)]
 mod tests {
+    use super::STARTER_CONFIG;
     use crate::config::Config;
 
-    /// The keys that a section takes, as its error for an unknown one lists them.
-    fn keys(section: &str) -> Vec<String> {
-        let text = if section.is_empty() { "unknown: 1".into() } else { format!("{section}: {{unknown: 1}}") };
-        let error = Config::parse(&text).unwrap_err().to_string();
-        error.split_once("expected").unwrap().1.split('`').skip(1).step_by(2).map(String::from).collect()
+    /// The keys that a section of the config takes. They are read from the error that an unknown key gives.
+    fn keys_of(section: &str) -> Vec<String> {
+        let config = if section.is_empty() { "unknown: 1".to_owned() } else { format!("{section}: {{unknown: 1}}") };
+        let error = Config::parse(&config).unwrap_err().to_string();
+        let (_, expected) = error.split_once("expected").unwrap();
+        let between_backticks = expected.split('`').skip(1).step_by(2);
+        between_backticks.map(String::from).collect()
+    }
+
+    #[test]
+    fn the_starters_examples_are_valid_once_uncommented() {
+        let (_, examples) = STARTER_CONFIG.split_once("version: 1").unwrap();
+        Config::parse(&examples.replace("\n# ", "\n")).unwrap();
     }
 
     #[test]
     fn the_starter_and_the_manual_have_every_key() {
-        let (starter, manual) = (include_str!("config.yml"), include_str!("../../../docs/config.md"));
-        Config::parse(&starter.split_once("version").unwrap().1.replace("\n# ", "\n")[3..]).unwrap();
+        let manual = include_str!("../../../docs/config.md");
         for section in ["", "scan", "runner", "run", "gate", "quarantine", "coverage"] {
-            for key in keys(section) {
-                assert!(starter.contains(&format!("{key}:")), "the starter lacks {section} {key}");
-                assert!(
-                    manual.contains(&format!("`{key}`")) || manual.contains(&format!("`{section}.{key}`")),
-                    "docs/config.md lacks {section} {key}"
-                );
+            for key in keys_of(section) {
+                assert!(STARTER_CONFIG.contains(&format!("{key}:")), "the starter lacks {section} {key}");
+                let is_in_manual =
+                    manual.contains(&format!("`{key}`")) || manual.contains(&format!("`{section}.{key}`"));
+                assert!(is_in_manual, "docs/config.md lacks {section} {key}");
             }
         }
     }
