@@ -1,5 +1,6 @@
 //! Looks up the texts of findings and verdicts, which each language keeps in a file in `catalog/`.
 
+use crate::detect::RULES;
 use crate::model::Lang;
 use std::collections::HashMap;
 use std::fmt::Display;
@@ -7,14 +8,59 @@ use std::sync::LazyLock;
 
 type Catalog = HashMap<String, String>;
 
-static ENGLISH: LazyLock<Catalog> = LazyLock::new(|| parse(include_str!("catalog/en.yml")));
-static TURKISH: LazyLock<Catalog> = LazyLock::new(|| parse(include_str!("catalog/tr.yml")));
+const ENGLISH_YAML: &str = include_str!("catalog/en.yml");
+const TURKISH_YAML: &str = include_str!("catalog/tr.yml");
+
+static ENGLISH: LazyLock<Catalog> = LazyLock::new(|| parse(ENGLISH_YAML));
+static TURKISH: LazyLock<Catalog> = LazyLock::new(|| parse(TURKISH_YAML));
+
+// This is checked while compiling, so a new rule cannot be built without its texts.
+const _: () = assert!(
+    covers_every_rule(ENGLISH_YAML) && covers_every_rule(TURKISH_YAML),
+    "each rule needs ID.title, ID.finds, ID.spares and ID.suggestion in every file in src/output/catalog"
+);
 
 /// The variables that name the locale. The first that is set decides.
 const LOCALE_VARIABLES: [&str; 3] = ["LC_ALL", "LC_MESSAGES", "LANG"];
 
 fn parse(yaml: &str) -> Catalog {
     serde_yaml::from_str(yaml).expect("a test checks that every catalog can be read")
+}
+
+/// Whether a catalog has four keys for each rule. A `const fn` can use neither iterators nor the YAML parser.
+const fn covers_every_rule(yaml: &str) -> bool {
+    const TEXTS_PER_RULE: usize = 4;
+    let mut index = 0;
+    while index < RULES.len() && count_keys_under(RULES[index].id, yaml) == TEXTS_PER_RULE {
+        index += 1;
+    }
+    index == RULES.len()
+}
+
+/// How many lines start with `name` and a dot.
+const fn count_keys_under(name: &str, yaml: &str) -> usize {
+    let mut count = 0;
+    let mut rest = yaml.as_bytes();
+    while !rest.is_empty() {
+        let mut unmatched = name.as_bytes();
+        while let [expected, name_tail @ ..] = unmatched
+            && let [found, tail @ ..] = rest
+            && *expected == *found
+        {
+            unmatched = name_tail;
+            rest = tail;
+        }
+        if unmatched.is_empty() && matches!(rest, [b'.', ..]) {
+            count += 1;
+        }
+        while let [byte, tail @ ..] = rest {
+            rest = tail;
+            if *byte == b'\n' {
+                break;
+            }
+        }
+    }
+    count
 }
 
 impl Lang {
@@ -76,7 +122,7 @@ mod tests {
 
     #[test]
     fn every_rule_has_its_texts() {
-        for rule in crate::detect::RULES {
+        for rule in RULES {
             for part in ["title", "suggestion", "finds", "spares"] {
                 let key = format!("{}.{part}", rule.id);
                 assert!(!Lang::English.text(&key).is_empty(), "{key} is missing");

@@ -1,7 +1,7 @@
 //! The built-in rules, one file each.
 //!
 //! To add a rule, define a [`Rule`] in a new file and add it to [`RULES`]. What a rule says to people is in the message
-//! catalogs of `output`, with the other texts that are translated.
+//! catalogs of `output`, with the other texts that are translated. The build fails until they have its texts.
 
 mod brittle_selector;
 mod hard_sleep;
