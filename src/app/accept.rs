@@ -27,14 +27,6 @@ impl App {
         })
     }
 
-    /// Accepts the findings of a scope, or with `None` only prunes. Either way, entries follow renamed files.
-    pub fn tend_baseline(&self, accept: Option<&Scope>) -> Result<Accepted> {
-        match accept {
-            Some(scope) => self.accept_scope(scope),
-            None => self.prune_baseline(),
-        }
-    }
-
     /// Adds all the findings of a scope to the baseline.
     pub fn accept_scope(&self, scope: &Scope) -> Result<Accepted> {
         let detector = self.enabled_detector()?;

@@ -11,6 +11,9 @@ use std::collections::BTreeSet;
 /// How the approval that `flakelab trust` stores begins. The digest of the runner settings follows.
 const TRUST_PREFIX: &str = "trust ";
 
+/// The commands in the runner settings: the key of each in the config, and its words.
+type RunnerCommands = Vec<(String, Vec<String>)>;
+
 /// Whether a scan may rerun the tests that it flags.
 pub enum Reruns {
     /// Each flagged test gets this many attempts, which may be none.
@@ -35,19 +38,20 @@ impl App {
         }
     }
 
-    /// Trusts the runner settings as they are now, or with `false` withdraws every approval.
-    ///
-    /// Returns the commands in those settings, each with its key in the config.
-    pub fn trust(&self, granted: bool) -> Result<Vec<(String, Vec<String>)>> {
+    /// Trusts the runner settings as they are now, in place of any that were trusted before. Returns their commands.
+    pub fn trust(&self) -> Result<RunnerCommands> {
         let config = self.config()?;
         approvals::update(&self.repo.common_dir, |approved| {
-            if granted {
-                approved.retain(|approval| !approval.starts_with(TRUST_PREFIX));
-                approved.insert(trust_approval(&config));
-            } else {
-                approved.clear();
-            }
+            approved.retain(|approval| !approval.starts_with(TRUST_PREFIX));
+            approved.insert(trust_approval(&config));
         })?;
+        Ok(config.runner_commands())
+    }
+
+    /// Withdraws trust, and every approval of a single command too. Returns the commands in the runner settings.
+    pub fn revoke_trust(&self) -> Result<RunnerCommands> {
+        let config = self.config()?;
+        approvals::update(&self.repo.common_dir, BTreeSet::clear)?;
         Ok(config.runner_commands())
     }
 

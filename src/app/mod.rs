@@ -38,6 +38,7 @@ pub use doctor::{Check, Health};
 pub use gate::GateRequest;
 pub use history::{Filter, History, HistoryLookup};
 pub use import::{Imported, Imports};
+pub use init::{InitFile, InitRequest};
 pub use judge::GateOptions;
 pub use overview::Overview;
 pub use quarantine::{QuarantineRow, QuarantineStatus};

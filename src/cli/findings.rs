@@ -74,7 +74,7 @@ fn rerun_flagged_tests(app: &App, console: &Console, scan: &mut Scan, runs: u32)
 
 fn warn_of_findings_without_verdict(lang: Lang, scan: &Scan) {
     for finding in scan.findings() {
-        let verdict = scan.answer(finding).map(|result| result.campaign.verdict());
+        let verdict = scan.campaign_for(finding).map(|result| result.campaign.verdict());
         if matches!(verdict, None | Some(Verdict::Inconclusive)) {
             let reason = lang.confirmation(scan, finding).unwrap_or_default();
             console::notice(&text::one_line(&format!("warning: {}:{}: {reason}", finding.file, finding.line)));
@@ -83,8 +83,8 @@ fn warn_of_findings_without_verdict(lang: Lang, scan: &Scan) {
 }
 
 pub fn baseline(app: &App, console: &Console, args: &BaselineArgs) -> Result<Status> {
-    let scope_to_accept = if args.prune { None } else { Some(args.scope.chosen().unwrap_or(Scope::All)) };
-    let counts = app.tend_baseline(scope_to_accept.as_ref())?;
+    let scope = args.scope.chosen().unwrap_or(Scope::All);
+    let counts = if args.prune { app.prune_baseline()? } else { app.accept_scope(&scope)? };
     let path = config::baseline::PATH;
 
     let change = if args.prune {

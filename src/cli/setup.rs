@@ -3,12 +3,12 @@
 use super::args::setup::InitArgs;
 use super::console::Console;
 use super::status::Status;
-use crate::app::{App, Health};
+use crate::app::{App, Health, InitRequest};
 use crate::{json, output};
 use anyhow::Result;
 
 pub fn init(app: &App, console: &Console, args: &InitArgs) -> Result<Status> {
-    let result = app.init(args.github, args.source.as_deref())?;
+    let result = app.init(&InitRequest { with_workflows: args.github, source: args.source.as_deref() })?;
     console.answer(
         || format!("{}Next: {}\n", output::setup::init(&result.projects, &result.files), step_after_init(args)),
         || json::setup::Init::new(&result.projects, &result.files),
@@ -27,13 +27,13 @@ fn step_after_init(args: &InitArgs) -> &'static str {
 }
 
 pub fn trust(app: &App, console: &Console) -> Result<Status> {
-    let commands = app.trust(true)?;
+    let commands = app.trust()?;
     console.answer(|| output::setup::trusted(&commands), || json::setup::Trust::new(true, &commands))?;
     Ok(Status::Fine)
 }
 
 pub fn revoke_trust(app: &App, console: &Console) -> Result<Status> {
-    let commands = app.trust(false)?;
+    let commands = app.revoke_trust()?;
     console.answer(
         || "Nothing in this repository is trusted or approved any more.\n".into(),
         || json::setup::Trust::new(false, &commands),

@@ -112,7 +112,7 @@ struct Confirmation {
 impl Confirmation {
     fn new(lang: Lang, scan: &app::Scan, finding: &model::Finding) -> Option<Self> {
         let note = lang.confirmation(scan, finding)?;
-        let result = scan.answer(finding);
+        let result = scan.campaign_for(finding);
         let verdict = result.map(|result| result.campaign.verdict());
         Some(Self {
             verdict: verdict.map(Verdict::as_str),

@@ -19,10 +19,10 @@ struct InitFile {
 }
 
 impl Init {
-    pub fn new(projects: &[suite::Project], files: &[(&'static str, bool)]) -> Self {
+    pub fn new(projects: &[suite::Project], files: &[app::InitFile]) -> Self {
         Self {
             runners: projects.iter().map(Project::from).collect(),
-            files: files.iter().map(|&(path, written)| InitFile { path, written }).collect(),
+            files: files.iter().map(|file| InitFile { path: file.path, written: file.is_written }).collect(),
         }
     }
 }

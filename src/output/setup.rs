@@ -3,12 +3,12 @@
 use super::marks::Mark;
 use super::phrases;
 use super::style::Look;
-use crate::app::{Check, Health};
+use crate::app::{Check, Health, InitFile};
 use crate::model::text;
 use crate::suite::Project;
 
 /// `files` has each path, and whether it was written.
-pub fn init(projects: &[Project], files: &[(&str, bool)]) -> String {
+pub fn init(projects: &[Project], files: &[InitFile]) -> String {
     let mut lines = Vec::new();
     for project in projects {
         let folder = phrases::folder(&project.folder.to_string_lossy());
@@ -17,8 +17,8 @@ pub fn init(projects: &[Project], files: &[(&str, bool)]) -> String {
     if projects.is_empty() {
         lines.push("Found no tests with a built-in runner. runner.command in the config runs any other.".into());
     }
-    for &(path, was_written) in files {
-        lines.push(if was_written { format!("Wrote {path}") } else { format!("Kept {path}, which exists") });
+    for InitFile { path, is_written } in files {
+        lines.push(if *is_written { format!("Wrote {path}") } else { format!("Kept {path}, which exists") });
     }
     phrases::safe_lines(&lines)
 }

@@ -16,22 +16,33 @@ const STARTER_CONFIG: &str = include_str!("config.yml");
 const PULL_REQUEST_WORKFLOW: &str = ".github/workflows/flakelab.yml";
 const NIGHTLY_WORKFLOW: &str = ".github/workflows/flakelab-nightly.yml";
 
+pub struct InitRequest<'a> {
+    /// Whether to write the GitHub workflows as well as the config.
+    pub with_workflows: bool,
+    /// The git URL from which the workflows install flakelab.
+    pub source: Option<&'a str>,
+}
+
 pub struct Initialised {
     /// The projects that were found in the repository.
     pub projects: Vec<Project>,
-    /// Each path, and whether it was written.
-    pub files: Vec<(&'static str, bool)>,
+    pub files: Vec<InitFile>,
+}
+
+pub struct InitFile {
+    pub path: &'static str,
+    /// Whether the file was written. One that already exists is kept as it is.
+    pub is_written: bool,
 }
 
 impl App {
-    /// Writes the config, and with `github` the workflows too. `source` is the git URL from which they install flakelab.
-    pub fn init(&self, github: bool, source: Option<&str>) -> Result<Initialised> {
+    pub fn init(&self, request: &InitRequest) -> Result<Initialised> {
         let projects = self.propose_run(RunRequest::default())?.projects;
         // Every text is made before any is written, so that a refusal leaves nothing behind.
         let mut texts = vec![(config::PATH, starter_config(&projects))];
-        if github {
+        if request.with_workflows {
             let branch = self.config()?.run.default_branch.unwrap_or_else(|| self.repo.default_branch());
-            let workflows = Workflows::new(&self.repo.root, &projects, branch, source)?;
+            let workflows = Workflows::new(&self.repo.root, &projects, branch, request.source)?;
             texts.push((PULL_REQUEST_WORKFLOW, workflows.pull_request()));
             texts.push((NIGHTLY_WORKFLOW, workflows.nightly()));
         }
@@ -39,7 +50,7 @@ impl App {
         for (path, text) in texts {
             let is_written = write_unless_present(&self.repo.root.join(path), &text)
                 .with_context(|| format!("cannot write {path}"))?;
-            files.push((path, is_written));
+            files.push(InitFile { path, is_written });
         }
         Ok(Initialised { projects, files })
     }

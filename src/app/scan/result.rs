@@ -71,7 +71,7 @@ impl Scan {
     }
 
     /// The campaign on the test that a finding is in, if that test has been rerun.
-    pub fn answer(&self, finding: &Finding) -> Option<&CampaignResult> {
+    pub fn campaign_for(&self, finding: &Finding) -> Option<&CampaignResult> {
         campaign_on(finding, self.verdicts.as_ref()?)
     }
 
