@@ -25,7 +25,7 @@ mod target;
 mod unsupported;
 mod words;
 
-pub use abilities::{DetectsRaces, Forks, LoadScope, OrderFreedom, Orders};
+pub use abilities::{LoadScope, OrderFreedom};
 pub use builder::{BuildFailure, Builder};
 pub use cargo::probe as cargo_probe;
 pub use descriptor::{CiSetup, Descriptor, SetupProblem};

@@ -60,7 +60,7 @@ impl Drive<'_, '_> {
             if running >= self.session.guard.most_at_once() || (running > 0 && self.is_machine_taken) {
                 return;
             }
-            let unsettled = running + self.session.guard.held();
+            let unsettled = running + self.session.guard.held().runs();
             let Some(request) = self.waiting.take().or_else(|| self.driver.next_request(unsettled)) else { return };
             let needs_the_machine = request.conditions.need_the_machine() || matches!(request.start, Start::Plain);
             if needs_the_machine && running > 0 {
@@ -92,7 +92,8 @@ impl Drive<'_, '_> {
         if finished.was_cancelled || session.change.is_some() {
             return Ok(None);
         }
-        session.change = session.input_watch.change_before(attempt.outcome, session.checkout)?;
+        let so_far = session.delivered + session.guard.held();
+        session.change = session.input_watch.change_before(attempt.outcome, so_far, session.checkout)?;
         if let Some(change) = &session.change {
             tracing::debug!("stopping, because {change}");
             session.stop();

@@ -10,7 +10,7 @@ use super::pool;
 use super::request::{Options, Request, Start};
 use super::setup::{Choice, Enclosure, Setup};
 use super::worker::{Finished, Trouble};
-use crate::model::{Network, Outcome, Process, text};
+use crate::model::{Network, Outcome, Process, Tally, text};
 
 /// A flaky test often clears its setup by passing next, so a check waits for so many results in doubt.
 const HELD_BEFORE_A_CHECK: usize = 2;
@@ -138,8 +138,13 @@ impl Guard {
         enclosures.into_iter().map(Setup::plain).collect()
     }
 
-    pub fn held(&self) -> u32 {
-        self.held.len() as u32
+    /// The outcomes of the results that are in doubt.
+    pub fn held(&self) -> Tally {
+        let mut tally = Tally::default();
+        for finished in &self.held {
+            tally.count(finished.observation.outcome(), 1);
+        }
+        tally
     }
 
     /// Takes a result. [`Guard::release`] gives it back once it is clear whether it counts.

@@ -42,7 +42,7 @@ impl Harness {
 
 impl Cancels {
     pub fn limits(&self, deadline: Duration) -> Limits<'_> {
-        Limits { deadline, cancels: [&self.user, &self.session] }
+        Limits::new(deadline, &self.user).or_cancelled_by(&self.session)
     }
 
     pub fn any(&self) -> bool {

@@ -14,19 +14,13 @@ pub struct InputWatch {
     is_enabled: bool,
     /// What an attempt and its hooks do to ignored files is only known once the first has ended.
     awaits_first_attempt: bool,
-    seen: Tally,
     next_look: Instant,
 }
 
 impl InputWatch {
     /// `may_touch_the_tree` says whether attempts or their hooks can add and remove the real ignored files.
     pub fn new(may_touch_the_tree: bool) -> Self {
-        Self {
-            is_enabled: true,
-            awaits_first_attempt: may_touch_the_tree,
-            seen: Tally::default(),
-            next_look: Instant::now(),
-        }
+        Self { is_enabled: true, awaits_first_attempt: may_touch_the_tree, next_look: Instant::now() }
     }
 
     /// For tests that run in the real tree, and may write to it.
@@ -44,16 +38,22 @@ impl InputWatch {
     }
 
     /// Looks for a change before an outcome that could alter the verdict, and now and then besides.
-    pub fn change_before(&mut self, outcome: Outcome, checkout: &mut Checkout) -> Result<Option<Change>> {
+    /// `before` counts the earlier attempts that count or still may.
+    pub fn change_before(
+        &mut self,
+        outcome: Outcome,
+        before: Tally,
+        checkout: &mut Checkout,
+    ) -> Result<Option<Change>> {
         if !self.is_enabled {
             return Ok(None);
         }
         if std::mem::take(&mut self.awaits_first_attempt) {
             checkout.note_ignored_files();
         }
-        let before = self.seen;
-        self.seen.count(outcome, 1);
-        let alters_verdict = self.seen.verdict() != before.verdict();
+        let mut after = before;
+        after.count(outcome, 1);
+        let alters_verdict = after.verdict() != before.verdict();
         let began = Instant::now();
         if began < self.next_look && !alters_verdict {
             return Ok(None);

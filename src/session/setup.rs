@@ -55,12 +55,20 @@ impl Setup {
 
     /// `files` are the paths of the inputs.
     pub fn make_sandbox(self, factory: &SandboxFactory, files: &[String]) -> Result<Sandbox> {
-        match self.enclosure {
+        let sandbox = match self.enclosure {
             Enclosure::Namespace | Enclosure::Copy => factory.sandbox(self.enclosure.isolation(), self.network, files),
             Enclosure::Control => factory.control(files),
             Enclosure::ControlWithRealTemp => factory.control_with_real_temp(files),
             Enclosure::None => factory.unsandboxed(),
+        }?;
+        tracing::debug!(setup = ?self, "made a sandbox");
+        for difference in sandbox.differences() {
+            tracing::debug!("{difference}");
         }
+        for exposure in sandbox.exposures() {
+            tracing::debug!("{exposure}");
+        }
+        Ok(sandbox)
     }
 }
 

@@ -143,7 +143,7 @@ fn a_real_failure_counts_although_it_reads_like_a_collision() {
 fn a_git_clean_makes_the_evidence_stale() {
     let (repo, answer) = across(with_generated_file, "exit 0", |repo| _ = repo.git(&["clean", "-qfdx"]), "exit 1");
     assert_eq!([&answer["verdict"], &answer["stop"]], ["transient", "inputs_changed"], "{answer}");
-    assert_eq!(repo.json(&["history"])["tests"][0]["stale"], true);
+    assert_eq!(repo.json(&["history", "t.sh::it"])["tests"][0]["campaigns"][0]["stale"], true);
 }
 
 #[test]
