@@ -14,8 +14,8 @@ use crate::output::findings::Listing;
 use crate::output::{self, Look, phrases};
 use anyhow::{Result, ensure};
 
-const NOT_TRUSTED: &str = "Nothing was rerun: scan.rerun needs `flakelab trust`, which has not been given or has lapsed \
-    with a change to the runner settings.";
+const NOT_TRUSTED: &str = "Nothing was rerun: scan.rerun needs `flakelab trust`, which has not been given or has \
+    lapsed with a change to the runner settings.";
 
 pub fn scan(app: &App, console: &Console, args: &ScanArgs) -> Result<Status> {
     let mut scan = app.scan(&args.scope.chosen().unwrap_or_default())?;

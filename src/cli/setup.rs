@@ -20,7 +20,8 @@ fn step_after_init(args: &InitArgs) -> &'static str {
     if !args.github {
         "`flakelab` opens the workbench, and `flakelab init --github` adds workflows."
     } else if args.source.is_none() {
-        "set the repository variable FLAKELAB_SOURCE to flakelab's git URL, check the workflows' set-up steps, and commit."
+        "set the repository variable FLAKELAB_SOURCE to flakelab's git URL, \
+         check the workflows' set-up steps, and commit."
     } else {
         "check the workflows' set-up steps, and commit."
     }

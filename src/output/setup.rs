@@ -7,7 +7,6 @@ use crate::app::{Check, Health, InitFile};
 use crate::model::text;
 use crate::suite::Project;
 
-/// `files` has each path, and whether it was written.
 pub fn init(projects: &[Project], files: &[InitFile]) -> String {
     let mut lines = Vec::new();
     for project in projects {

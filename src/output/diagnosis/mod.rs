@@ -1,0 +1,10 @@
+//! Diagnoses, and the replays that `provoke` and `verify` make, as text and Markdown.
+
+mod excerpt;
+mod pages;
+mod replay;
+mod sentences;
+
+pub use pages::{markdown, row, text};
+pub use replay::{provoked_line, replay, replay_line, verification_line};
+pub use sentences::{evidence, facts, sentence, title, tone, usual_fix};
