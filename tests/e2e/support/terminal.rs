@@ -1,92 +1,120 @@
-use super::{PATIENCE, Repo, wait_until};
+//! The real binary in a pseudo-terminal, and the screen that it has drawn there.
+
+use super::patience::{PATIENCE, wait_until};
+use super::repo::Repo;
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 use rustix::process::{Pid, Signal, kill_process};
-use std::io::Write;
+use std::io::{Read, Write};
 use std::sync::{Arc, Condvar, Mutex};
 
-/// The binary in a pseudo-terminal, and the screen that it has drawn.
+const ROWS: u16 = 30;
+const COLUMNS: u16 = 120;
+
 pub struct Terminal {
     child: Box<dyn Child + Send + Sync>,
     master: Box<dyn MasterPty + Send>,
-    keys: Box<dyn Write + Send>,
-    screen: Arc<(Mutex<vt100::Parser>, Condvar)>,
-    bytes: Arc<Mutex<Vec<u8>>>,
+    keyboard: Box<dyn Write + Send>,
+    display: Arc<Display>,
     modes_before: String,
 }
 
+/// What the program has sent to the terminal. A thread keeps it up to date.
+struct Display {
+    emulator: Mutex<vt100::Parser>,
+    bytes: Mutex<Vec<u8>>,
+    changed: Condvar,
+}
+
+impl Display {
+    fn new() -> Self {
+        let emulator = vt100::Parser::new(ROWS.try_into().unwrap(), COLUMNS.try_into().unwrap(), 0);
+        Self { emulator: Mutex::new(emulator), bytes: Mutex::default(), changed: Condvar::new() }
+    }
+
+    /// Reads until the program has closed the terminal.
+    fn follow(&self, mut output: impl Read) {
+        let mut buffer = [0; 8192];
+        while let Ok(length @ 1..) = output.read(&mut buffer) {
+            self.bytes.lock().unwrap().extend(&buffer[..length]);
+            self.emulator.lock().unwrap().process(&buffer[..length]);
+            self.changed.notify_all();
+        }
+    }
+}
+
 impl Terminal {
+    /// Starts flakelab with these arguments.
     pub fn open(repo: &Repo, args: &[&str]) -> Self {
         Self::open_with(repo, args, &[])
     }
 
+    /// Starts flakelab with these arguments and environment variables.
     pub fn open_with(repo: &Repo, args: &[&str], variables: &[(&str, &str)]) -> Self {
         let mut command = Self::command(repo, &[&[env!("CARGO_BIN_EXE_flakelab")], args].concat());
-        variables.iter().for_each(|(name, value)| command.env(name, value));
+        for (name, value) in variables {
+            command.env(name, value);
+        }
         Self::start(command)
     }
 
+    /// Any program, set up to run at the root of the repository.
     pub fn command(repo: &Repo, argv: &[&str]) -> CommandBuilder {
         let mut command = CommandBuilder::from_argv(argv.iter().map(Into::into).collect());
         command.cwd(&repo.root);
         command.env("TERM", "xterm-256color");
-        repo.environment().into_iter().for_each(|(name, value)| command.env(name, value));
-        Repo::FOREIGN.iter().for_each(|name| command.env_remove(name));
+        for (name, value) in repo.environment() {
+            command.env(name, value);
+        }
+        for name in Repo::FOREIGN {
+            command.env_remove(name);
+        }
         command
     }
 
     pub fn start(command: CommandBuilder) -> Self {
-        let pty = native_pty_system().openpty(PtySize { rows: 30, cols: 120, ..PtySize::default() }).unwrap();
-        let modes_before = format!("{:?}", pty.master.get_termios());
-        let bytes = Arc::new(Mutex::new(Vec::new()));
-        let kept = Arc::clone(&bytes);
+        let pty = native_pty_system().openpty(PtySize { rows: ROWS, cols: COLUMNS, ..PtySize::default() }).unwrap();
+        let modes_before = modes_of(&*pty.master);
         let child = pty.slave.spawn_command(command).unwrap();
-        let screen = Arc::new((
-            Mutex::new(vt100::Parser::new(30.try_into().unwrap(), 120.try_into().unwrap(), 0)),
-            Condvar::new(),
-        ));
-        let (mut output, shared) = (pty.master.try_clone_reader().unwrap(), Arc::clone(&screen));
-        std::thread::spawn(move || {
-            let mut buffer = [0; 8192];
-            while let Ok(length @ 1..) = output.read(&mut buffer) {
-                kept.lock().unwrap().extend(&buffer[..length]);
-                shared.0.lock().unwrap().process(&buffer[..length]);
-                shared.1.notify_all();
-            }
-        });
-        Self { child, keys: pty.master.take_writer().unwrap(), master: pty.master, screen, bytes, modes_before }
+
+        let display = Arc::new(Display::new());
+        let followed = Arc::clone(&display);
+        let output = pty.master.try_clone_reader().unwrap();
+        std::thread::spawn(move || followed.follow(output));
+        Self { child, keyboard: pty.master.take_writer().unwrap(), master: pty.master, display, modes_before }
     }
 
     pub fn press(&mut self, keys: &str) -> &mut Self {
-        self.keys.write_all(keys.as_bytes()).unwrap();
+        self.keyboard.write_all(keys.as_bytes()).unwrap();
         self
     }
 
-    #[track_caller]
-    fn wait(&mut self, what: &str, holds: impl Fn(&vt100::Screen) -> bool) -> &mut Self {
-        let (parser, waited) = self
-            .screen
-            .1
-            .wait_timeout_while(self.screen.0.lock().unwrap(), PATIENCE, |it| !holds(it.screen()))
-            .unwrap();
-        let contents = parser.screen().contents();
-        drop(parser);
-        assert!(!waited.timed_out(), "gave up waiting for {what} on:\n{contents}");
-        self
-    }
-
+    /// Waits until the text is on the screen.
     #[track_caller]
     pub fn shows(&mut self, text: &str) -> &mut Self {
-        self.wait(text, |screen| screen.contents().contains(text))
+        self.wait_for(text, |screen| screen.contents().contains(text))
+    }
+
+    /// Waits until the text is not on the screen.
+    #[track_caller]
+    pub fn lacks(&mut self, text: &str) -> &mut Self {
+        self.wait_for(&format!("the end of {text}"), |screen| !screen.contents().contains(text))
     }
 
     #[track_caller]
-    pub fn lacks(&mut self, text: &str) -> &mut Self {
-        self.wait(&format!("the end of {text}"), |screen| !screen.contents().contains(text))
+    fn wait_for(&mut self, what: &str, holds: impl Fn(&vt100::Screen) -> bool) -> &mut Self {
+        let emulator = self.display.emulator.lock().unwrap();
+        let (emulator, wait) =
+            self.display.changed.wait_timeout_while(emulator, PATIENCE, |emulator| !holds(emulator.screen())).unwrap();
+        let contents = emulator.screen().contents();
+        // A panic while the lock is held would poison it, and the thread that reads would panic too.
+        drop(emulator);
+        assert!(!wait.timed_out(), "gave up waiting for {what} on:\n{contents}");
+        self
     }
 
-    /// All that it has sent to the terminal.
+    /// All that the program has sent to the terminal, with its escape sequences.
     pub fn written(&self) -> String {
-        String::from_utf8_lossy(&self.bytes.lock().unwrap()).into()
+        String::from_utf8_lossy(&self.display.bytes.lock().unwrap()).into()
     }
 
     pub fn resize(&mut self, rows: u16, cols: u16) {
@@ -102,31 +130,38 @@ impl Terminal {
         self
     }
 
+    /// Waits until the terminal is as the program found it.
     #[track_caller]
     pub fn is_restored(&mut self) -> &mut Self {
-        self.wait("the normal screen", |screen| {
+        self.wait_for("the normal screen", |screen| {
             !screen.alternate_screen()
                 && !screen.hide_cursor()
                 && !screen.bracketed_paste()
                 && screen.mouse_protocol_mode() == vt100::MouseProtocolMode::None
         });
-        wait_until("the terminal's modes are back", || format!("{:?}", self.master.get_termios()) == self.modes_before);
+        wait_until("the terminal's modes are back", || modes_of(&*self.master) == self.modes_before);
         self
     }
 
-    /// Waits for the end, and checks that the terminal is as it was found.
+    /// Waits for the program to end, and checks that it has left the terminal as it found it.
     #[track_caller]
     pub fn exit_code(&mut self) -> u32 {
         wait_until("flakelab ends", || self.child.try_wait().unwrap().is_some());
-        self.is_restored().child.wait().unwrap().exit_code()
+        self.is_restored();
+        self.child.wait().unwrap().exit_code()
     }
 }
 
 impl Drop for Terminal {
     fn drop(&mut self) {
-        if matches!(self.child.try_wait(), Ok(None)) {
+        let is_running = matches!(self.child.try_wait(), Ok(None));
+        if is_running {
             self.signal(Signal::KILL);
             let _ = self.child.wait();
         }
     }
+}
+
+fn modes_of(terminal: &dyn MasterPty) -> String {
+    format!("{:?}", terminal.get_termios())
 }
