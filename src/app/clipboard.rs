@@ -39,9 +39,7 @@ impl Tool {
 
 /// Copies the text, and returns what to tell the user.
 pub fn copy(text: &str) -> &'static str {
-    // Over SSH, the desktop of this machine is not the user's.
-    let is_remote = env::var_os("SSH_TTY").is_some();
-    if !is_remote && TOOLS.iter().any(|tool| tool.copy(text)) {
+    if copy_with_tool(text) {
         return "Copied to the clipboard.";
     }
     match send_to_terminal(text) {
@@ -50,8 +48,18 @@ pub fn copy(text: &str) -> &'static str {
     }
 }
 
-/// Sends the escape sequence OSC 52. A terminal does not say whether it has obeyed.
+/// Returns whether one of the desktop's tools has taken the text.
+pub fn copy_with_tool(text: &str) -> bool {
+    // Over SSH, the desktop of this machine is not the user's.
+    let is_remote = env::var_os("SSH_TTY").is_some();
+    !is_remote && TOOLS.iter().any(|tool| tool.copy(text))
+}
+
+/// The escape sequence OSC 52, which asks a terminal to copy the text. It does not say whether it has obeyed.
+pub fn terminal_request(text: &str) -> String {
+    format!("\x1b]52;c;{}\x07", BASE64_STANDARD.encode(text))
+}
+
 fn send_to_terminal(text: &str) -> io::Result<()> {
-    let request = format!("\x1b]52;c;{}\x07", BASE64_STANDARD.encode(text));
-    File::options().write(true).open("/dev/tty")?.write_all(request.as_bytes())
+    File::options().write(true).open("/dev/tty")?.write_all(terminal_request(text).as_bytes())
 }

@@ -5,13 +5,12 @@ use super::args::history::HistoryArgs;
 use super::console::{self, Console};
 use super::history;
 use super::status::Status;
-use crate::app::App;
 use crate::app::demo::Demo;
 use crate::output::Opening;
 use anyhow::Result;
 
 /// Makes a throwaway project, runs its tests and opens the workbench on it. Without a terminal, prints its history.
-pub fn demo(console: &Console, open_workbench: fn(App, Opening) -> Result<()>, opening: Opening) -> Result<Status> {
+pub fn demo(console: &Console, open_workbench: fn(Opening) -> Result<()>, opening: Opening) -> Result<Status> {
     let cancel = console::cancel_on_signal()?;
     let demo = Demo::create()?;
     let root = demo.app.repo.root.display();
@@ -25,6 +24,6 @@ pub fn demo(console: &Console, open_workbench: fn(App, Opening) -> Result<()>, o
         return history::history(&demo.app, console, &HistoryArgs::default());
     }
     let greeting = format!("Press r to rerun this test and d to diagnose it, or edit the project in {root}");
-    open_workbench(demo.app.clone(), Opening { greeting: Some(greeting), ..opening })?;
+    open_workbench(Opening { folder: demo.app.repo.root.clone(), store: None, greeting: Some(greeting), ..opening })?;
     Ok(Status::Fine)
 }

@@ -37,7 +37,7 @@ use std::process::ExitCode;
 /// The other front ends. The command line starts them, but does not import them.
 #[derive(Clone, Copy)]
 pub struct Others {
-    pub screen: fn(App, Opening) -> Result<()>,
+    pub screen: fn(Opening) -> Result<()>,
     pub mcp: fn(App) -> Result<()>,
 }
 
@@ -64,17 +64,25 @@ pub fn fail(error: &anyhow::Error) -> ExitCode {
 fn run(cli: &Cli, others: Others) -> Result<Status> {
     check_usage(cli)?;
     let log_notice = start_log(cli)?;
+    let opening = Opening {
+        folder: ".".into(),
+        store: cli.store.clone(),
+        lang: cli.lang,
+        greeting: log_notice,
+        theme: cli.theme.clone(),
+        ascii: cli.ascii,
+    };
+    let Some(command) = &cli.command else {
+        // The workbench draws first, and then opens the repository in the background.
+        return (others.screen)(opening).map(|()| Status::Fine);
+    };
     // Some commands work outside a repository, so an error here is raised only by those that need one.
     let app = open_app(cli);
     let lang = cli.lang.or_else(|| configured_lang(app.as_ref().ok()?)).unwrap_or_else(Lang::of_locale);
     if cli.ascii && matches!(cli.format, Format::Text | Format::Cards) {
         console::use_ascii();
     }
-    let opening = Opening { lang, greeting: log_notice, theme: cli.theme.clone(), ascii: cli.ascii };
-    match &cli.command {
-        Some(command) => dispatch(command, app, &Console::new(cli.format, lang), others, opening),
-        None => (others.screen)(app?, opening).map(|()| Status::Fine),
-    }
+    dispatch(command, app, &Console::new(cli.format, lang), others, opening)
 }
 
 fn check_usage(cli: &Cli) -> Result<()> {

@@ -1,6 +1,7 @@
 //! How text is shown: what it means, and the colours and the language that the user wants.
 
 use crate::model::{Lang, text};
+use std::path::PathBuf;
 
 /// What a piece of text means. The terminal's look or the workbench's theme turns that into a style.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,7 +76,11 @@ impl Look {
 /// What the command line tells the workbench when it opens it.
 #[derive(Clone, Debug, Default)]
 pub struct Opening {
-    pub lang: Lang,
+    /// Any folder in the repository.
+    pub folder: PathBuf,
+    pub store: Option<PathBuf>,
+    /// The language that the user has asked for. Without one, the config or the locale decides.
+    pub lang: Option<Lang>,
     /// A message for the first screen.
     pub greeting: Option<String>,
     pub theme: Option<String>,

@@ -1,4 +1,4 @@
-//! The one table behind key dispatch, the footer and the help.
+//! What the user can do, and the one table behind the keys, the footer, the help and the manual.
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Tab {
@@ -12,44 +12,94 @@ pub enum Tab {
 
 impl Tab {
     pub const ALL: [Self; 5] = [Self::Findings, Self::History, Self::Campaigns, Self::Quarantine, Self::Runs];
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Findings => "Findings",
+            Self::History => "History",
+            Self::Campaigns => "Campaigns",
+            Self::Quarantine => "Quarantine",
+            Self::Runs => "Runs",
+        }
+    }
+}
+
+/// The choice after `current`, going round from the last to the first.
+pub fn next_of<T: Copy + PartialEq>(choices: &[T], current: T) -> T {
+    let index = choices.iter().position(|choice| *choice == current).unwrap_or(0);
+    choices[(index + 1) % choices.len()]
+}
+
+/// The choice before `current`, going round from the first to the last.
+pub fn previous_of<T: Copy + PartialEq>(choices: &[T], current: T) -> T {
+    let index = choices.iter().position(|choice| *choice == current).unwrap_or(0);
+    choices[(index + choices.len() - 1) % choices.len()]
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Action {
-    Rerun,
-    RerunWith,
-    Output,
-    Cancel,
-    Pick,
-    Mark,
-    Scope,
-    Suppress,
-    Open,
-    Import,
-    Sort,
-    Baseline,
-    Hidden,
-    Compare,
-    Edit,
-    Theme,
-    Diagnose,
-    Cause,
-    Verify,
-    Arm,
-    Copy,
-    Save,
-    Quarantine,
-    Renew,
-    Pin,
-    Filter,
-    Go(Tab),
-    NextTab,
+pub enum Movement {
     Down,
     Up,
     PageDown,
     PageUp,
     First,
     Last,
+}
+
+impl Movement {
+    /// Where the movement leads from `position`, among `count` rows of which `page` make a page.
+    pub fn apply(self, position: usize, count: usize, page: usize) -> usize {
+        let last = count.saturating_sub(1);
+        let target = match self {
+            Self::Down => position + 1,
+            Self::Up => position.saturating_sub(1),
+            Self::PageDown => position + page,
+            Self::PageUp => position.saturating_sub(page),
+            Self::First => 0,
+            Self::Last => last,
+        };
+        target.min(last)
+    }
+
+    /// The first visible line after scrolling a text of `line_count` lines, of which `height` are in view.
+    pub fn scroll(self, top: usize, line_count: usize, height: usize) -> usize {
+        let last_top = line_count.saturating_sub(height);
+        self.apply(top.min(last_top), last_top + 1, height)
+    }
+}
+
+/// [`BINDINGS`] says what each action does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Rerun,
+    RerunWithOptions,
+    PickTest,
+    Cancel,
+    Diagnose,
+    ShowDiagnosis,
+    Verify,
+    VerifyOnSave,
+    ShowOutput,
+    Compare,
+    Open,
+    Edit,
+    Copy,
+    Save,
+    Suppress,
+    AcceptIntoBaseline,
+    ToggleHidden,
+    ChooseScope,
+    Quarantine,
+    Renew,
+    Pin,
+    Import,
+    Sort,
+    Mark,
+    Filter,
+    Move(Movement),
+    GoTo(Tab),
+    NextTab,
+    ChooseTheme,
     Back,
     Help,
     Quit,
@@ -57,95 +107,95 @@ pub enum Action {
 
 pub struct Binding {
     pub action: Action,
-    /// In `app.yml`.
-    pub name: Word,
-    pub keys: &'static [Word],
-    /// Its word in the footer, if it has a place there.
-    pub hint: Word,
-    pub help: Word,
+    /// The action's name in `workbench.yml`.
+    pub name: &'static str,
+    pub default_keys: &'static [&'static str],
+    pub help: &'static str,
+    /// The action's label in the footer, if it has a place there.
+    pub footer_label: Option<&'static str>,
 }
 
-type Word = &'static str;
+impl Binding {
+    const fn new(action: Action, name: &'static str, default_keys: &'static [&str], help: &'static str) -> Self {
+        Self { action, name, default_keys, help, footer_label: None }
+    }
 
-const fn bind(action: Action, name: Word, keys: &'static [Word], hint: Word, help: Word) -> Binding {
-    Binding { action, name, keys, hint, help }
+    const fn in_footer(self, label: &'static str) -> Self {
+        Self { footer_label: Some(label), ..self }
+    }
 }
 
-#[rustfmt::skip]
+/// The footer and the help list the actions in this order.
 pub const BINDINGS: &[Binding] = &[
-    bind(Action::Rerun, "rerun", &["r"], "rerun", "Rerun the selected or marked tests; in Runs, run the suite"),
-    bind(Action::Diagnose, "diagnose", &["d"], "diagnose", "Experiment on the test until its cause is found"),
-    bind(Action::Cause, "cause", &["D"], "cause", "Show the test's diagnosis"),
-    bind(Action::Verify, "verify", &["v"], "verify", "Replay the test's trigger, to prove a fix"),
-    bind(Action::Arm, "arm", &["V"], "", "Verify the test on every save, or stop"),
-    bind(Action::Output, "output", &["o"], "output", "Show the failure's output"),
-    bind(Action::Compare, "compare", &["="], "", "Compare the failure's output with a pass's"),
-    bind(Action::Open, "open", &["Enter"], "timeline", "Open a timeline, a run's report, or the failure's output"),
-    bind(Action::Cancel, "cancel", &["c"], "cancel", "Cancel the campaign, the diagnosis or the run"),
-    bind(Action::Edit, "edit", &["e"], "edit", "Open your editor at the line"),
-    bind(Action::Suppress, "suppress", &["s"], "suppress", "Suppress the finding with a comment in its file"),
-    bind(Action::Baseline, "baseline", &["b"], "baseline", "Accept the listed findings, or the marked ones"),
-    bind(Action::Quarantine, "quarantine", &["x"], "quarantine", "Add the test to the quarantine, or release it"),
-    bind(Action::Renew, "renew", &["n"], "renew", "Renew the test's quarantine"),
-    bind(Action::Pin, "pin", &["p"], "pin", "Pin the run as the baseline, or take its pin away"),
-    bind(Action::Hidden, "hidden", &["h"], "hidden", "List hidden findings too, or stop"),
-    bind(Action::Import, "import", &["i"], "import", "Import a report, a folder or an archive"),
-    bind(Action::Sort, "order", &["O"], "order", "Sort History another way"),
-    bind(Action::RerunWith, "options", &["R"], "options", "Rerun with chosen options; in Runs, run what has changed"),
-    bind(Action::Pick, "pick", &["t"], "any test", "Pick any test in the repository by fuzzy search"),
-    bind(Action::Scope, "scope", &["S"], "scope", "Choose which lines are scanned"),
-    bind(Action::Mark, "mark", &["Space"], "mark", "Mark or unmark the row; runs are compared with a marked run"),
-    bind(Action::Filter, "filter", &["/"], "filter", "Filter or search; History also takes signal:, branch: and age:7d"),
-    bind(Action::Copy, "copy", &["C"], "", "Copy the open page, or the test's ID"),
-    bind(Action::Save, "save", &["w"], "", "Save the open page to a file; a diagnosis as a bug report"),
-    bind(Action::Theme, "theme", &["T"], "", "Switch the theme"),
-    bind(Action::Go(Tab::Findings), "findings-tab", &["1"], "", "Go to Findings"),
-    bind(Action::Go(Tab::History), "history-tab", &["2"], "", "Go to History"),
-    bind(Action::Go(Tab::Campaigns), "campaigns-tab", &["3"], "", "Go to Campaigns"),
-    bind(Action::Go(Tab::Quarantine), "quarantine-tab", &["4"], "", "Go to Quarantine"),
-    bind(Action::Go(Tab::Runs), "runs-tab", &["5"], "", "Go to Runs"),
-    bind(Action::NextTab, "next-tab", &["Tab"], "", "Go to the next tab"),
-    bind(Action::Down, "down", &["j", "Down"], "", "Move down"),
-    bind(Action::Up, "up", &["k", "Up"], "", "Move up"),
-    bind(Action::PageDown, "page-down", &["PgDn"], "", "Move a page down"),
-    bind(Action::PageUp, "page-up", &["PgUp"], "", "Move a page up"),
-    bind(Action::First, "top", &["g", "Home"], "", "Move to the top"),
-    bind(Action::Last, "bottom", &["G", "End"], "", "Move to the bottom"),
-    bind(Action::Back, "back", &["Esc"], "", "Go back, or clear the filter and marks"),
-    bind(Action::Help, "help", &["?"], "help", "Show this help"),
-    bind(Action::Quit, "quit", &["q"], "quit", "Quit"),
+    Binding::new(Action::Rerun, "rerun", &["r"], "Rerun the selected or marked tests; in Runs, run the suite")
+        .in_footer("rerun"),
+    Binding::new(Action::Diagnose, "diagnose", &["d"], "Experiment on the test until its cause is found")
+        .in_footer("diagnose"),
+    Binding::new(Action::ShowDiagnosis, "cause", &["D"], "Show the test's diagnosis").in_footer("cause"),
+    Binding::new(Action::Verify, "verify", &["v"], "Replay the test's trigger, to prove a fix").in_footer("verify"),
+    Binding::new(Action::VerifyOnSave, "arm", &["V"], "Verify the test on every save, or stop"),
+    Binding::new(Action::ShowOutput, "output", &["o"], "Show the failure's output").in_footer("output"),
+    Binding::new(Action::Compare, "compare", &["="], "Compare the failure's output with a pass's"),
+    Binding::new(Action::Open, "open", &["Enter"], "Open a timeline, a run's report, or the failure's output")
+        .in_footer("timeline"),
+    Binding::new(Action::Cancel, "cancel", &["c"], "Cancel the campaign, the diagnosis or the run").in_footer("cancel"),
+    Binding::new(Action::Edit, "edit", &["e"], "Open your editor at the line").in_footer("edit"),
+    Binding::new(Action::Suppress, "suppress", &["s"], "Suppress the finding with a comment in its file")
+        .in_footer("suppress"),
+    Binding::new(Action::AcceptIntoBaseline, "baseline", &["b"], "Accept the listed findings, or the marked ones")
+        .in_footer("baseline"),
+    Binding::new(Action::Quarantine, "quarantine", &["x"], "Add the test to the quarantine, or release it")
+        .in_footer("quarantine"),
+    Binding::new(Action::Renew, "renew", &["n"], "Renew the test's quarantine").in_footer("renew"),
+    Binding::new(Action::Pin, "pin", &["p"], "Pin the run as the baseline, or take its pin away").in_footer("pin"),
+    Binding::new(Action::ToggleHidden, "hidden", &["h"], "List hidden findings too, or stop").in_footer("hidden"),
+    Binding::new(Action::Import, "import", &["i"], "Import a report, a folder or an archive").in_footer("import"),
+    Binding::new(Action::Sort, "order", &["O"], "Sort History another way").in_footer("order"),
+    Binding::new(
+        Action::RerunWithOptions,
+        "options",
+        &["R"],
+        "Rerun with chosen options; in Runs, run what has changed",
+    )
+    .in_footer("options"),
+    Binding::new(Action::PickTest, "pick", &["t"], "Pick any test in the repository by fuzzy search")
+        .in_footer("any test"),
+    Binding::new(Action::ChooseScope, "scope", &["S"], "Choose which lines are scanned").in_footer("scope"),
+    Binding::new(Action::Mark, "mark", &["Space"], "Mark or unmark the row; runs are compared with a marked run")
+        .in_footer("mark"),
+    Binding::new(Action::Filter, "filter", &["/"], "Filter or search; History also takes signal:, branch: and age:7d")
+        .in_footer("filter"),
+    Binding::new(Action::Copy, "copy", &["C"], "Copy the open page, or the test's ID"),
+    Binding::new(Action::Save, "save", &["w"], "Save the open page to a file; a diagnosis as a bug report"),
+    Binding::new(Action::ChooseTheme, "theme", &["T"], "Switch the theme"),
+    Binding::new(Action::GoTo(Tab::Findings), "findings-tab", &["1"], "Go to Findings"),
+    Binding::new(Action::GoTo(Tab::History), "history-tab", &["2"], "Go to History"),
+    Binding::new(Action::GoTo(Tab::Campaigns), "campaigns-tab", &["3"], "Go to Campaigns"),
+    Binding::new(Action::GoTo(Tab::Quarantine), "quarantine-tab", &["4"], "Go to Quarantine"),
+    Binding::new(Action::GoTo(Tab::Runs), "runs-tab", &["5"], "Go to Runs"),
+    Binding::new(Action::NextTab, "next-tab", &["Tab"], "Go to the next tab"),
+    Binding::new(Action::Move(Movement::Down), "down", &["j", "Down"], "Move down"),
+    Binding::new(Action::Move(Movement::Up), "up", &["k", "Up"], "Move up"),
+    Binding::new(Action::Move(Movement::PageDown), "page-down", &["PgDn"], "Move a page down"),
+    Binding::new(Action::Move(Movement::PageUp), "page-up", &["PgUp"], "Move a page up"),
+    Binding::new(Action::Move(Movement::First), "top", &["g", "Home"], "Move to the top"),
+    Binding::new(Action::Move(Movement::Last), "bottom", &["G", "End"], "Move to the bottom"),
+    Binding::new(Action::Back, "back", &["Esc"], "Go back, or clear the filter and marks"),
+    Binding::new(Action::Help, "help", &["?"], "Show this help").in_footer("help"),
+    Binding::new(Action::Quit, "quit", &["q"], "Quit").in_footer("quit"),
 ];
-
-impl Action {
-    pub fn is_movement(self) -> bool {
-        self.moved(0, 0, 0).is_some()
-    }
-
-    /// Where a movement leads from `at`, among `count` rows of which `page` are on screen.
-    pub fn moved(self, at: usize, count: usize, page: usize) -> Option<usize> {
-        let to = match self {
-            Self::Down => at + 1,
-            Self::Up => at.saturating_sub(1),
-            Self::PageDown => at + page,
-            Self::PageUp => at.saturating_sub(page),
-            Self::First => 0,
-            Self::Last => usize::MAX,
-            _ => return None,
-        };
-        Some(to.min(count.saturating_sub(1)))
-    }
-}
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
     #[test]
     fn the_manual_lists_every_key() {
-        let table: String =
-            BINDINGS.iter().map(|it| format!("| {} | `{}` | {} |\n", it.keys.join(", "), it.name, it.help)).collect();
-        assert!(
-            include_str!("../../docs/workbench.md").contains(&format!("--- |\n{table}\n")),
-            "docs/workbench.md should have:\n{table}"
-        );
+        let mut table = String::new();
+        for binding in BINDINGS {
+            table += &format!("| {} | `{}` | {} |\n", binding.default_keys.join(", "), binding.name, binding.help);
+        }
+        let manual = include_str!("../../docs/workbench.md");
+        assert!(manual.contains(&format!("--- |\n{table}\n")), "docs/workbench.md should have:\n{table}");
     }
 }

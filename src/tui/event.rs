@@ -1,88 +1,81 @@
-//! What comes into the loop, and the work that it sends out.
+//! Everything that can happen to the workbench: input from the terminal, and news from the background.
 
-use super::inquire::Question;
-use super::taste::Taste;
+use super::effect::{JobId, Purpose};
+use super::settings::Appearance;
 use crate::app::{
-    CampaignResult, Detail, History, Proposal, QuarantineStatus, RunProposal, RunReport, RunRequest, Runs, Scan,
-    Subject,
+    CampaignResult, Detail, History, Proposal, QuarantineStatus, RunProposal, RunReport, Runs, Scan, Subject,
 };
-use crate::campaign::{Phase, Plan};
+use crate::campaign::Phase;
 use crate::git::{Head, Scope, Touched};
 use crate::model::diagnosis::Investigation;
-use crate::model::quarantine::QuarantineChange;
-use crate::model::{Campaign, Finding, Tally, TestId};
+use crate::model::{Campaign, Lang, Tally, TestId};
 use crossterm::event::{KeyEvent, MouseEvent};
+use std::path::PathBuf;
 
-/// Work that failed reaches the screen as its message.
-pub type Outcome<T> = Result<T, String>;
-
-/// A campaign that was started on this screen.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct JobId(pub usize);
+/// The result of background work. An error is the message to show.
+pub type Fallible<T> = Result<T, String>;
 
 pub enum Event {
     Key(KeyEvent),
     Mouse(MouseEvent),
     Paste(String),
-    Tasted(Outcome<Box<Taste>>),
-    /// What is wrong with the project's config, if anything.
-    Configured(Option<String>),
-    Resize(u16, u16),
+    Resize {
+        columns: u16,
+        rows: u16,
+    },
+    /// The spinners are due to turn.
     Tick,
+
+    /// The repository was found. If it was not, the workbench closes with the error.
+    Opened(Fallible<Project>),
+    SettingsLoaded(Fallible<Box<Appearance>>),
+    ConfigChecked {
+        language: Option<Lang>,
+        problem: Option<String>,
+    },
     Touched(Touched),
-    Scanned(Scope, Outcome<Scan>),
-    Recalled(Head, Outcome<History>),
-    Reviewed(Outcome<QuarantineStatus>, Outcome<Runs>),
-    /// With whether it is already approved.
-    RunProposed(Outcome<(Box<RunProposal>, bool)>),
-    RunProgressed(String, Tally),
-    RunFinished(Outcome<Box<RunReport>>),
-    /// With whether it is already approved.
-    Asked(Question, Outcome<(Box<Proposal>, bool)>),
-    Inquiring(Investigation),
-    Inquired(Outcome<Investigation>),
-    Detailed(Subject, Outcome<Box<Detail>>),
-    Listed(Outcome<Vec<TestId>>),
-    /// Each proposal, and whether its command is already approved.
-    Proposed(Outcome<Vec<(Proposal, bool)>>),
-    Progressed(JobId, Phase, Box<Campaign>),
-    Finished(JobId, Outcome<Box<CampaignResult>>),
-    /// A file was written, as this says.
-    Wrote(String),
-    /// What became of each file.
+
+    Scanned(Scope, Fallible<Scan>),
+    HistoryLoaded(Head, Fallible<History>),
+    QuarantineLoaded(Fallible<QuarantineStatus>),
+    RunsLoaded(Fallible<Runs>),
+    DetailLoaded(Subject, Fallible<Box<Detail>>),
+    TestsListed(Fallible<Vec<TestId>>),
+
+    Proposed(Purpose, Fallible<Vec<Checked<Proposal>>>),
+    CampaignProgressed(JobId, Phase, Box<Campaign>),
+    CampaignFinished(JobId, Fallible<Box<CampaignResult>>),
+    InvestigationProgressed(Investigation),
+    InvestigationFinished(Fallible<Investigation>),
+    RunProposed(Fallible<Checked<Box<RunProposal>>>),
+    RunProgressed(RunProgress),
+    RunFinished(Fallible<Box<RunReport>>),
+
+    /// Something was written, as this message says.
+    Written(String),
+    /// Reports were imported. The text says what became of each file.
     Imported(String),
+    Copied,
+    /// No clipboard tool would take this text.
+    NotCopied(String),
     Failed(String),
 }
 
-#[derive(Debug)]
-pub enum Effect {
-    /// Rescan these paths, or everything if there are none.
-    Scan(Scope, Vec<String>),
-    Recall,
-    Detail(Subject),
-    ListTests,
-    Propose(Vec<TestId>, Plan),
-    Approve(Box<Proposal>),
-    Start(JobId, Box<Proposal>),
-    Cancel(JobId),
-    ProposeRun(RunRequest),
-    StartRun(Box<RunProposal>),
-    CancelRun,
-    Ask(Question, TestId),
-    Inquire(Question, Box<Proposal>),
-    CancelInquiry,
-    Copy(String),
-    /// A file's name and text.
-    Save(String, String),
-    Pin(String, bool),
-    Decide(QuarantineChange, TestId, String),
-    Import(String),
-    Accept(Vec<Finding>),
-    Suppress(Box<Finding>, String),
-    PickTheme(String),
-    /// A file and a line.
-    Edit(String, u32),
-    Suspend,
-    Redraw,
-    Quit,
+/// The repository that the workbench is open on.
+#[derive(Default)]
+pub struct Project {
+    pub name: String,
+    pub root: PathBuf,
+}
+
+/// A proposal that has been checked against the commands which the user has approved.
+pub struct Checked<T> {
+    pub proposal: T,
+    pub is_approved: bool,
+}
+
+/// How far a run of the suite has got.
+pub struct RunProgress {
+    pub activity: String,
+    pub tally: Tally,
 }

@@ -1,42 +1,60 @@
 //! A one-line text field.
 
+use crate::model::text;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use ratatui::style::Style;
 use ratatui_textarea::TextArea;
 
 #[derive(Clone, Debug)]
-pub struct Field(pub TextArea<'static>);
+pub struct Field {
+    area: TextArea<'static>,
+}
 
 impl Default for Field {
     fn default() -> Self {
-        Self::new("")
+        Self::with_placeholder("")
     }
 }
 
 impl Field {
-    pub fn new(placeholder: &str) -> Self {
+    pub fn with_placeholder(placeholder: &str) -> Self {
         let mut area = TextArea::default();
         area.set_cursor_line_style(Style::new());
         area.set_placeholder_text(placeholder);
         area.set_placeholder_style(Style::new().dim());
-        Self(area)
+        Self { area }
     }
 
+    /// What has been typed, without the spaces around it.
     pub fn text(&self) -> &str {
-        self.0.lines().first().map_or("", |line| line.trim())
+        self.area.lines().first().map_or("", |line| line.trim())
     }
 
-    pub fn key(&mut self, key: KeyEvent) {
-        let control = key.modifiers.contains(KeyModifiers::CONTROL);
+    pub fn is_empty(&self) -> bool {
+        self.text().is_empty()
+    }
+
+    pub fn widget(&self) -> &TextArea<'static> {
+        &self.area
+    }
+
+    pub fn handle_key(&mut self, key: KeyEvent) {
+        let has_control = key.modifiers.contains(KeyModifiers::CONTROL);
         match key.code {
-            KeyCode::Char('u') if control => _ = self.0.delete_line_by_head(),
-            KeyCode::Char('m' | 'j') if control => {}
+            // Ctrl-U clears the line as it does in a shell. The text area would take it for undo.
+            KeyCode::Char('u') if has_control => {
+                self.area.delete_line_by_head();
+            }
+            // These would start a second line, or put a tab in this one.
+            KeyCode::Char('m' | 'j') if has_control => {}
             KeyCode::Enter | KeyCode::Tab => {}
-            _ => _ = self.0.input(key),
+            _ => {
+                self.area.input(key);
+            }
         }
     }
 
-    pub fn paste(&mut self, text: &str) {
-        self.0.insert_str(crate::model::text::one_line(text));
+    pub fn paste(&mut self, pasted: &str) {
+        self.area.insert_str(text::one_line(pasted));
     }
 }

@@ -1,133 +1,172 @@
-//! The keys that can be pressed now.
+//! The bottom line: the keys that can be pressed now, or the search that is being typed.
 
 use super::View;
 use crate::output::Tone;
-use crate::tui::action::{Action, BINDINGS, Binding, Tab};
-use crate::tui::overlay::Overlay;
+use crate::tui::action::{Action, BINDINGS, Movement, Tab};
+use crate::tui::field::Field;
+use crate::tui::overlay::{Overlay, Pager};
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 
+const SEARCH_PROMPT: &str = " / ";
+const SEARCH_HINTS_WIDTH: u16 = 23;
+
+/// A key, and a word or two for what it does.
+#[derive(Clone, Copy)]
+enum Hint {
+    /// A dialog's own key, which the user cannot change.
+    Fixed(&'static str, &'static str),
+    /// Whichever key the user has for this action.
+    Bound(Action, &'static str),
+    /// The user's keys for down and up.
+    DownUp(&'static str),
+}
+
+const BACK: Hint = Hint::Fixed("Esc", "back");
+const SCROLL: Hint = Hint::DownUp("scroll");
+const SEARCH: Hint = Hint::Bound(Action::Filter, "search");
+const COPY: Hint = Hint::Bound(Action::Copy, "copy");
+const SAVE: Hint = Hint::Bound(Action::Save, "save");
+const CHOOSE: Hint = Hint::Fixed("↑ ↓", "choose");
+
+impl Hint {
+    fn is_for_any_of(self, actions: &[Action]) -> bool {
+        matches!(self, Self::Bound(action, _) if actions.contains(&action))
+    }
+}
+
 impl View<'_> {
-    pub(super) fn footer(self, frame: &mut Frame, area: Rect) {
+    pub(super) fn draw_footer(self, frame: &mut Frame, area: Rect) {
         let state = self.state;
-        let typed = match &state.overlay {
-            Some(Overlay::Help(help)) => help.is_typing.then_some((&help.query, "run")),
-            Some(Overlay::Output(pager)) => pager.is_typing.then_some((&pager.query, "keep")),
-            _ => state.filtering.then_some((&state.list().filter, "keep")),
-        };
-        if let Some((typed, enter)) = typed {
-            let [prompt, field, hints] =
-                Layout::horizontal([Constraint::Length(3), Constraint::Fill(1), Constraint::Length(23)]).areas(area);
-            frame.render_widget(self.theme.span(Tone::Accent, " / "), prompt);
-            frame.render_widget(&typed.0, field);
-            return frame.render_widget(self.hints(&[("Enter", enter), ("Esc", "clear")]), hints);
+        match &state.overlay {
+            Some(Overlay::Help(help)) if help.is_typing => self.draw_search(frame, area, &help.query, "run"),
+            Some(Overlay::Pager(pager)) if pager.is_typing => self.draw_search(frame, area, &pager.query, "keep"),
+            Some(overlay) => frame.render_widget(self.hint_line(&self.overlay_hints(overlay)), area),
+            None if state.is_typing_filter => self.draw_search(frame, area, &state.list().filter, "keep"),
+            None => frame.render_widget(self.fitted_hint_line(self.tab_hints(), area.width.into()), area),
         }
-        let fixed: &[(&str, &str)] = match &state.overlay {
-            None => return frame.render_widget(self.action_hints(usize::from(area.width)), area),
-            Some(Overlay::Help(_)) => &[("j k", "choose"), ("Enter", "run"), ("/", "search"), ("Esc", "back")],
-            Some(Overlay::Themes { .. }) => &[("j k", "preview"), ("Enter", "keep"), ("Esc", "back")],
-            Some(Overlay::Output(pager)) if !pager.query.text().is_empty() => {
-                &[("n N", "next, previous"), ("j k", "scroll"), ("Esc", "clear")]
-            }
-            Some(Overlay::Output(pager)) if pager.has_other() => &[
-                ("j k", "scroll"),
-                ("/", "search"),
-                ("=", "compare with a pass"),
-                ("C", "copy"),
-                ("w", "save"),
-                ("Esc", "back"),
+    }
+
+    fn draw_search(self, frame: &mut Frame, area: Rect, query: &Field, enter_label: &'static str) {
+        let prompt_width = Constraint::Length(SEARCH_PROMPT.len() as u16);
+        let widths = [prompt_width, Constraint::Fill(1), Constraint::Length(SEARCH_HINTS_WIDTH)];
+        let [prompt, field, hints] = Layout::horizontal(widths).areas(area);
+        frame.render_widget(self.theme.span(Tone::Accent, SEARCH_PROMPT), prompt);
+        frame.render_widget(query.widget(), field);
+        frame.render_widget(self.hint_line(&[Hint::Fixed("Enter", enter_label), Hint::Fixed("Esc", "clear")]), hints);
+    }
+
+    fn overlay_hints(self, overlay: &Overlay) -> Vec<Hint> {
+        let enter = |label| Hint::Fixed("Enter", label);
+        let yes = |label| Hint::Fixed("y", label);
+        match overlay {
+            Overlay::Help(_) => vec![Hint::DownUp("choose"), enter("run"), SEARCH, BACK],
+            Overlay::Pager(pager) => pager_hints(pager),
+            Overlay::Diagnosis { test, .. } if self.state.investigations.running_for(test).is_some() => vec![
+                Hint::Bound(Action::Cancel, "stop with the best answer so far"),
+                Hint::Fixed("Esc", "go on in the background"),
             ],
-            Some(Overlay::Output(_)) => {
-                &[("j k", "scroll"), ("/", "search"), ("C", "copy"), ("w", "save"), ("Esc", "back")]
-            }
-            Some(Overlay::Diagnosis { test, .. }) if state.is_inquiring_into(test) => {
-                &[("c", "stop with the best answer so far"), ("Esc", "go on in the background")]
-            }
-            Some(Overlay::Diagnosis { .. }) => &[
-                ("v", "verify"),
-                ("V", "on every save"),
-                ("e", "edit"),
-                ("C", "copy"),
-                ("w", "save"),
-                ("d", "again"),
-                ("Esc", "back"),
+            Overlay::Diagnosis { .. } => vec![
+                Hint::Bound(Action::Verify, "verify"),
+                Hint::Bound(Action::VerifyOnSave, "on every save"),
+                Hint::Bound(Action::Edit, "edit"),
+                COPY,
+                SAVE,
+                Hint::Bound(Action::Diagnose, "again"),
+                BACK,
             ],
-            Some(Overlay::Problem(_)) => &[("Esc", "back")],
-            Some(Overlay::QuarantineChange { deed, .. }) => &[("Enter", deed.as_str()), ("Esc", "back")],
-            Some(Overlay::Confirm(..) | Overlay::ConfirmRun(_)) => &[("y", "run"), ("Esc", "back")],
-            Some(Overlay::Baseline { .. }) => &[("y", "write the baseline"), ("j k", "scroll"), ("Esc", "back")],
-            Some(Overlay::Suppress(..)) => &[("Enter", "write the comment"), ("Esc", "back")],
-            Some(Overlay::Import(_)) => &[("Enter", "import"), ("Esc", "back")],
-            Some(Overlay::Quit) => &[("y", "cancel them and quit"), ("Esc", "stay")],
-            Some(Overlay::Scope { .. }) => &[("↑ ↓", "choose"), ("Enter", "scan"), ("Esc", "back")],
-            Some(Overlay::Picker(_)) => {
-                &[("↑ ↓", "choose"), ("Enter", "rerun"), ("Tab", "options"), ("Ctrl-d", "diagnose"), ("Esc", "back")]
+            Overlay::Problem(_) => vec![BACK],
+            Overlay::Themes(_) => vec![Hint::DownUp("preview"), enter("keep"), BACK],
+            Overlay::Scope(_) => vec![CHOOSE, enter("scan"), BACK],
+            Overlay::Picker(_) => {
+                vec![CHOOSE, enter("rerun"), Hint::Fixed("Tab", "options"), Hint::Fixed("Ctrl-d", "diagnose"), BACK]
             }
-            Some(Overlay::Form(_)) => &[("↑ ↓", "field"), ("← →", "change"), ("Enter", "rerun"), ("Esc", "back")],
-        };
-        // A dialog's own keys are fixed, and the rest follow the user's.
-        let spell = |keys: &str| {
-            if ["Enter", "Esc", "Tab", "n N"].contains(&keys) {
-                keys.into()
-            } else {
-                keys.split(' ').map(|key| state.taste.keys.current(key)).collect::<Vec<_>>().join(" ")
+            Overlay::Options(_) => {
+                vec![Hint::Fixed("↑ ↓", "field"), Hint::Fixed("← →", "change"), enter("rerun"), BACK]
             }
-        };
-        frame.render_widget(
-            self.hints(&fixed.iter().map(|&(keys, label)| (spell(keys), label)).collect::<Vec<_>>()),
-            area,
-        );
-    }
-
-    fn hints(self, hints: &[(impl AsRef<str>, &str)]) -> Line<'static> {
-        let hint = |(key, label): &(_, &str)| {
-            [
-                Span::styled(format!(" {}", AsRef::<str>::as_ref(key)), self.theme.tone(Tone::Accent).bold()),
-                Span::raw(format!(" {label} ")),
-            ]
-        };
-        hints.iter().flat_map(hint).collect()
-    }
-
-    fn hint(self, binding: &Binding) -> &'static str {
-        let is_quarantined = || self.state.selected().and_then(|row| self.state.entry_of(row)).is_some();
-        match (binding.action, self.state.tab) {
-            (Action::Rerun, Tab::Runs) => "run all",
-            (Action::RerunWith, Tab::Runs) => "run changed",
-            (Action::Open, Tab::Runs) => "report",
-            (Action::Mark, Tab::Runs) => "compare",
-            (Action::Rerun, Tab::Quarantine) => "earn release",
-            (Action::Quarantine, _) if is_quarantined() => "release",
-            _ => binding.hint,
+            Overlay::Import { .. } => vec![enter("import"), BACK],
+            Overlay::Suppress(_) => vec![enter("write the comment"), BACK],
+            Overlay::Quarantine(form) => vec![enter(form.change.as_str()), BACK],
+            Overlay::Baseline(_) => vec![yes("write the baseline"), SCROLL, BACK],
+            Overlay::ConfirmCommands(_) | Overlay::ConfirmRun(_) => vec![yes("run"), BACK],
+            Overlay::ConfirmQuit => vec![yes("cancel them and quit"), Hint::Fixed("Esc", "stay")],
         }
     }
 
-    /// What can be done now. Help and quit stay when there is no room for the rest.
-    fn action_hints(self, columns: usize) -> Line<'static> {
-        let available = BINDINGS.iter().filter(|binding| {
-            !binding.hint.is_empty()
-                && (binding.action != Action::Import || self.state.tab == Tab::History)
-                && self.state.obstacle(binding.action).is_none()
-        });
-        let mut hints: Vec<_> = available
-            .filter_map(|binding| {
-                Some((
-                    binding.action,
-                    (self.state.taste.keys.keys(binding.action).first()?.to_string(), self.hint(binding)),
-                ))
-            })
-            .collect();
-        if self.state.tab == Tab::Quarantine {
-            hints.sort_by_key(|(action, _)| !matches!(action, Action::Rerun | Action::Quarantine | Action::Renew));
+    /// The actions that can be taken on the current tab now.
+    fn tab_hints(self) -> Vec<Hint> {
+        let tab = self.state.tab;
+        let mut hints = Vec::new();
+        for binding in BINDINGS {
+            let Some(usual_label) = binding.footer_label else { continue };
+            // Importing works on every tab, but its results are on History.
+            let is_out_of_place = binding.action == Action::Import && tab != Tab::History;
+            if !is_out_of_place && self.state.is_available(binding.action) {
+                hints.push(Hint::Bound(binding.action, self.special_label(binding.action).unwrap_or(usual_label)));
+            }
         }
+        if tab == Tab::Quarantine {
+            hints.sort_by_key(|hint| !hint.is_for_any_of(&[Action::Rerun, Action::Quarantine, Action::Renew]));
+        }
+        hints
+    }
+
+    /// The label of an action that means something else here than it usually does.
+    fn special_label(self, action: Action) -> Option<&'static str> {
+        match (action, self.state.tab) {
+            (Action::Rerun, Tab::Runs) => Some("run all"),
+            (Action::RerunWithOptions, Tab::Runs) => Some("run changed"),
+            (Action::Open, Tab::Runs) => Some("report"),
+            (Action::Mark, Tab::Runs) => Some("compare"),
+            (Action::Rerun, Tab::Quarantine) => Some("earn release"),
+            (Action::Quarantine, _) if self.state.is_selected_test_quarantined() => Some("release"),
+            _ => None,
+        }
+    }
+
+    /// Drops hints from the end until the line fits. Filter and quit go late, and help never does.
+    fn fitted_hint_line(self, mut hints: Vec<Hint>, columns: usize) -> Line<'static> {
         loop {
-            let line = self.hints(&hints.iter().map(|(_, hint)| hint.clone()).collect::<Vec<_>>());
-            let spare = |keep: &[Action]| hints.iter().rposition(|(action, _)| !keep.contains(action));
-            match spare(&[Action::Filter, Action::Help, Action::Quit]).or(spare(&[Action::Help])) {
-                Some(at) if line.width() > columns => hints.remove(at),
+            let line = self.hint_line(&hints);
+            let last_except = |kept: &[Action]| hints.iter().rposition(|hint| !hint.is_for_any_of(kept));
+            let least_needed =
+                last_except(&[Action::Filter, Action::Help, Action::Quit]).or_else(|| last_except(&[Action::Help]));
+            match least_needed {
+                Some(index) if line.width() > columns => hints.remove(index),
                 _ => return line,
             };
         }
+    }
+
+    /// A hint for an action that the user has left without a key is not shown.
+    fn hint_line(self, hints: &[Hint]) -> Line<'static> {
+        let keymap = &self.state.appearance.keys;
+        let mut line = Line::default();
+        for &hint in hints {
+            let (keys, label): (Vec<&str>, _) = match hint {
+                Hint::Fixed(key, label) => (vec![key], label),
+                Hint::Bound(action, label) => (keymap.first_key_of(action).into_iter().collect(), label),
+                Hint::DownUp(label) => {
+                    let key_of = |movement| keymap.first_key_of(Action::Move(movement));
+                    ([Movement::Down, Movement::Up].into_iter().filter_map(key_of).collect(), label)
+                }
+            };
+            if !keys.is_empty() {
+                line.push_span(Span::styled(format!(" {}", keys.join(" ")), self.theme.tone(Tone::Accent).bold()));
+                line.push_span(format!(" {label} "));
+            }
+        }
+        line
+    }
+}
+
+fn pager_hints(pager: &Pager) -> Vec<Hint> {
+    if !pager.query.is_empty() {
+        vec![Hint::Fixed("n N", "next, previous"), SCROLL, Hint::Fixed("Esc", "clear")]
+    } else if pager.alternative.is_some() {
+        vec![SCROLL, SEARCH, Hint::Bound(Action::Compare, "compare with a pass"), COPY, SAVE, BACK]
+    } else {
+        vec![SCROLL, SEARCH, COPY, SAVE, BACK]
     }
 }

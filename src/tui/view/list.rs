@@ -1,243 +1,200 @@
-//! The list pane of each tab.
+//! The list pane of each tab, and what it says when it is empty.
 
-use super::{View, prose};
-use crate::campaign::Phase;
+use super::View;
+use super::panes::pointer;
+use super::sheet::Sheet;
 use crate::git::Scope;
-use crate::model::{Finding, TestId, text};
-use crate::output::{Tone, Toned, history, marks, verdict};
+use crate::model::text;
+use crate::output::Tone;
 use crate::tui::action::Tab;
-use crate::tui::state::{Job, Row, Stage};
+use crate::tui::state::{Loadable, Row};
 use ratatui::Frame;
 use ratatui::layout::Rect;
-use ratatui::style::Style;
-use ratatui::text::{Line, Span};
+use ratatui::text::Line;
 use ratatui::widgets::Paragraph;
 
-/// The room for a verdict and its count.
-const BADGE: usize = 21;
+const MARKED: &str = "● ";
 
-enum Entry<'a> {
-    Heading(&'a str),
-    Row(usize, Row<'a>),
+/// One line of the list. Findings are grouped under the names of their files.
+enum ListLine<'a> {
+    File(&'a str),
+    Row { index: usize, row: Row<'a> },
 }
 
-fn entries<'a>(rows: &[Row<'a>]) -> Vec<Entry<'a>> {
-    let mut entries = Vec::new();
-    let mut file = "";
-    for (at, &row) in rows.iter().enumerate() {
-        if let Row::Finding(finding) = row
-            && std::mem::replace(&mut file, &finding.file) != finding.file
-        {
-            entries.push(Entry::Heading(file));
+impl ListLine<'_> {
+    fn row_index(&self) -> Option<usize> {
+        match self {
+            Self::File(_) => None,
+            Self::Row { index, .. } => Some(*index),
         }
-        entries.push(Entry::Row(at, row));
     }
-    entries
+}
+
+fn list_lines<'a>(rows: &[Row<'a>]) -> Vec<ListLine<'a>> {
+    let mut lines = Vec::with_capacity(rows.len());
+    let mut current_file = "";
+    for (index, &row) in rows.iter().enumerate() {
+        if let Row::Finding(finding) = row
+            && finding.file != current_file
+        {
+            current_file = &finding.file;
+            lines.push(ListLine::File(current_file));
+        }
+        lines.push(ListLine::Row { index, row });
+    }
+    lines
+}
+
+/// What an empty list says.
+struct EmptyNotice {
+    headline: &'static str,
+    advice: &'static str,
 }
 
 impl View<'_> {
-    /// By pages, so that a row stays under the pointer that has clicked it.
-    fn top(self, entries: &[Entry], height: usize) -> usize {
-        let selected = entries
-            .iter()
-            .position(|entry| matches!(entry, Entry::Row(at, _) if *at == self.state.list().position))
-            .unwrap_or(0);
-        selected - selected % height.max(1)
-    }
-
-    pub(super) fn row_at(self, height: usize, line: usize) -> Option<usize> {
-        let entries = entries(&self.state.rows());
-        match entries.get(self.top(&entries, height) + line)? {
-            Entry::Row(at, _) => Some(*at),
-            Entry::Heading(_) => None,
-        }
-    }
-
-    pub(super) fn list_height(self) -> u16 {
-        u16::try_from(entries(&self.state.rows()).len() + 2).unwrap_or(u16::MAX)
-    }
-
-    pub(super) fn list(self, frame: &mut Frame, area: Rect) {
-        let (state, rows) = (self.state, self.state.rows());
-        let list = state.list();
-        let mut title = match state.tab {
-            Tab::Findings => format!("Findings: {}", state.scope),
-            Tab::History => format!("History: by {}", state.order),
-            tab => format!("{tab:?}"),
-        };
-        if !list.filter.text().is_empty() {
-            title += &format!(" /{}", list.filter.text());
-        }
-        let scan = state.scan.iter().flatten().find(|_| state.tab == Tab::Findings);
-        let (notices, hidden) =
-            scan.map_or((0, 0), |scan| (scan.notices().count(), scan.all().count() - scan.findings().count()));
-        let corner = [
-            (notices > 0).then(|| format!("{} (see `flakelab scan`)", text::count(notices, "notice"))),
-            (hidden > 0).then(|| format!("{hidden} hidden")),
-            (!list.marked.is_empty()).then(|| format!("{} marked", list.marked.len())),
-            (!rows.is_empty()).then(|| format!("{}/{}", list.position + 1, rows.len())),
-        ];
-        let inner = self.pane(frame, area, &title, &corner.into_iter().flatten().collect::<Vec<_>>().join(" · "));
-        let (columns, height) = (usize::from(inner.width), usize::from(inner.height));
+    pub(super) fn draw_list(self, frame: &mut Frame, area: Rect) {
+        let rows = self.state.rows();
+        let inner = self.draw_pane(frame, area, &self.list_title(), &self.list_remarks(rows.len()));
+        let columns = usize::from(inner.width);
+        let height = usize::from(inner.height);
         if rows.is_empty() {
-            return frame.render_widget(Paragraph::new(self.empty(columns)), inner);
+            return frame.render_widget(Paragraph::new(self.empty_list(columns)), inner);
         }
-        let entries = entries(&rows);
-        let lines = entries.iter().skip(self.top(&entries, height)).take(height).map(|entry| match *entry {
-            Entry::Heading(file) => {
-                Line::from(self.theme.span(Tone::Strong, text::fit_end(&text::one_line(file), columns)))
+        let lines = list_lines(&rows);
+        let visible = lines.iter().skip(self.first_visible(&lines, height)).take(height);
+        let visible: Vec<Line> = visible.map(|line| self.list_line(line, columns)).collect();
+        frame.render_widget(Paragraph::new(visible), inner);
+    }
+
+    pub(super) fn list_line_count(self) -> usize {
+        list_lines(&self.state.rows()).len()
+    }
+
+    /// The index of the row on a line of a list pane that is `height` lines tall.
+    pub(super) fn row_at(self, height: usize, line: usize) -> Option<usize> {
+        let lines = list_lines(&self.state.rows());
+        lines.get(self.first_visible(&lines, height) + line)?.row_index()
+    }
+
+    /// The list scrolls by whole pages, so that a row stays under the pointer that has clicked it.
+    fn first_visible(self, lines: &[ListLine], height: usize) -> usize {
+        let position = self.state.list().position;
+        let selected_line = lines.iter().position(|line| line.row_index() == Some(position)).unwrap_or(0);
+        selected_line - selected_line % height.max(1)
+    }
+
+    fn list_title(self) -> String {
+        let state = self.state;
+        let title = match state.tab {
+            Tab::Findings => format!("Findings: {}", state.scope),
+            Tab::History => format!("History: by {}", state.history_order),
+            tab => tab.title().to_owned(),
+        };
+        let filter = &state.list().filter;
+        if filter.is_empty() { title } else { format!("{title} /{}", filter.text()) }
+    }
+
+    fn list_remarks(self, row_count: usize) -> Vec<String> {
+        let state = self.state;
+        let mut remarks = Vec::new();
+        if state.tab == Tab::Findings {
+            let notices = state.scan.get().map_or(0, |scan| scan.notices().count());
+            if notices > 0 {
+                remarks.push(format!("{} (see `flakelab scan`)", text::count(notices, "notice")));
             }
-            Entry::Row(at, row) => {
-                let lead = if list.marked.contains(&row.key()) {
-                    "● "
-                } else if at == list.position {
-                    "▸ "
-                } else {
-                    "  "
-                };
-                let mut spans = [vec![Span::raw(lead)], self.row(row, columns.saturating_sub(2))].concat();
-                if at == list.position {
-                    spans.iter_mut().for_each(|span| span.style = span.style.patch(self.theme.selected()));
+            let hidden = state.hidden_finding_count();
+            if hidden > 0 {
+                remarks.push(format!("{hidden} hidden"));
+            }
+        }
+        if !state.list().marked.is_empty() {
+            remarks.push(format!("{} marked", state.list().marked.len()));
+        }
+        if row_count > 0 {
+            remarks.push(format!("{}/{row_count}", state.list().position + 1));
+        }
+        remarks
+    }
+
+    fn list_line(self, line: &ListLine, columns: usize) -> Line<'static> {
+        match *line {
+            ListLine::File(file) => self.theme.span(Tone::Strong, text::fit_end(&text::one_line(file), columns)).into(),
+            ListLine::Row { index, row } => {
+                let list = self.state.list();
+                let is_selected = index == list.position;
+                let margin = if list.marked.contains(&row.key()) { MARKED } else { pointer(is_selected) };
+                let mut line = Line::from(margin);
+                line.extend(self.row_spans(row, columns.saturating_sub(text::width(margin))));
+                if is_selected {
+                    for span in &mut line.spans {
+                        span.style = span.style.patch(self.theme.selected());
+                    }
                 }
-                Line::from(spans)
+                line
             }
-        });
-        frame.render_widget(Paragraph::new(lines.collect::<Vec<_>>()), inner);
-    }
-
-    fn row(self, row: Row, columns: usize) -> Vec<Span<'static>> {
-        let (badge, test) = match row {
-            Row::Finding(finding) => return self.finding(finding, columns),
-            Row::Entry(it) => return self.entry_row(it, columns),
-            Row::Run(run) => return self.run_row(run, columns),
-            Row::Test(test) => (self.test_badge(&test.id), &test.id),
-            Row::Job(job) => (self.job_badge(job), &job.campaign.test),
-            Row::PastCampaign(past) => {
-                (verdict::badge(self.state.lang, &past.campaign, past.stale), &past.campaign.test)
-            }
-        };
-        // A test known only from a report may have no path.
-        let (name, path) = if test.name().is_empty() { (test.as_str(), "") } else { (test.name(), test.path()) };
-        let name = text::one_line(name);
-        let room = columns.saturating_sub(BADGE);
-        let name = text::fit_end(&name, room);
-        let path = text::fit_end(&text::one_line(path), room.saturating_sub(text::width(&name) + 2));
-        let path = text::pad(
-            &format!("  {}", if text::width(&path) > 6 { &path } else { "" }),
-            room.saturating_sub(text::width(&name)),
-        );
-        vec![
-            self.theme.span(badge.tone, text::pad(&badge.text, BADGE)),
-            Span::raw(name),
-            self.theme.span(Tone::Quiet, path),
-        ]
-    }
-
-    fn finding(self, finding: &Finding, columns: usize) -> Vec<Span<'static>> {
-        let Toned { tone, text: badge } =
-            finding.test.as_ref().map_or(Toned::new(Tone::Quiet, ""), |test| self.test_badge(test));
-        let rule_room = if columns > 60 { 19 } else { 16 };
-        let place = format!(
-            "{} {}",
-            text::pad(&text::one_line(&finding.rule), rule_room),
-            text::pad(&format!(":{}", finding.line), 5)
-        );
-        let room = columns.saturating_sub(7 + text::width(&place));
-        let name_room = if badge.is_empty() {
-            room
-        } else if room >= BADGE + 10 {
-            room - BADGE
-        } else {
-            0
-        };
-        let name = text::pad(
-            &text::fit_end(&text::one_line(finding.test_name.as_deref().unwrap_or("-")), name_room.saturating_sub(1)),
-            name_room,
-        );
-        vec![
-            match finding.hidden {
-                Some(_) => self.theme.span(Tone::Quiet, "hidden "),
-                None => self.theme.span(marks::severity_tone(finding.severity), format!("{:<7.6}", finding.severity)),
-            },
-            Span::raw(place),
-            self.theme.span(Tone::Quiet, name),
-            self.theme.span(tone, text::pad(&badge, room - name_room)),
-        ]
-    }
-
-    fn test_badge(self, test: &TestId) -> Toned {
-        match (self.state.job_of(test), self.state.history_of(test)) {
-            (Some(job), _) => self.job_badge(job),
-            (None, Some(history)) => history::badge(self.state.lang, history),
-            (None, None) => Toned::new(Tone::Quiet, String::new()),
-        }
-    }
-
-    fn job_badge(self, job: &Job) -> Toned {
-        match &job.stage {
-            Stage::Queued => Toned::new(Tone::Quiet, "… queued"),
-            Stage::Active(Phase::Building) => Toned::new(Tone::Accent, format!("{} building", self.spinner())),
-            Stage::Active(Phase::Running) => Toned::new(
-                Tone::Accent,
-                format!("{} {}/{}", self.spinner(), job.campaign.tally.runs(), job.campaign.planned),
-            ),
-            Stage::Done(Ok(_)) => verdict::badge(self.state.lang, &job.campaign, self.state.is_stale(job)),
-            Stage::Done(Err(_)) => Toned::new(Tone::Quiet, "- not run"),
         }
     }
 
     /// Says why there is nothing, and what to do next.
-    fn empty(self, columns: usize) -> Vec<Line<'static>> {
+    fn empty_list(self, columns: usize) -> Vec<Line<'static>> {
         let state = self.state;
-        let loaded = match state.tab {
-            Tab::Findings => state.scan.as_ref().map(|scan| scan.as_ref().map(|_| ())),
-            Tab::Quarantine => state.ward.as_ref().map(|ward| ward.as_ref().map(|_| ())),
-            Tab::Runs => state.runs.as_ref().map(|runs| runs.as_ref().map(|_| ())),
-            _ => state.history.as_ref().map(|history| history.as_ref().map(|_| ())),
+        let status = match state.tab {
+            Tab::Findings => state.scan.status(),
+            Tab::History | Tab::Campaigns => state.history.status(),
+            Tab::Quarantine => state.quarantine.status(),
+            Tab::Runs => state.runs.status(),
         };
-        let (tone, what, next) = match (loaded, state.tab) {
-            (None, _) => (Tone::Quiet, "Loading…", ""),
-            (Some(Err(problem)), _) => (Tone::Bad, &**problem, ""),
-            _ if !state.all_rows(state.tab).is_empty() => {
-                (Tone::Strong, "Nothing matches the filter.", "Press Esc to clear it.")
+        let mut sheet = Sheet::new(self.theme, columns);
+        sheet.blank_line();
+        match status {
+            Loadable::Loading => sheet.toned_paragraph(Tone::Quiet, "Loading…"),
+            Loadable::Failed(problem) => sheet.toned_paragraph(Tone::Bad, &problem),
+            Loadable::Loaded(()) => {
+                let notice = self.empty_notice();
+                sheet.toned_paragraph(Tone::Strong, notice.headline);
+                sheet.blank_line();
+                sheet.paragraph(&self.advice(notice.advice));
             }
-            (_, Tab::Findings) if state.scan.iter().flatten().any(|scan| scan.is_off) => {
-                (Tone::Strong, "The detector is switched off in config.", "Press t to rerun any test.")
+        }
+        sheet.lines
+    }
+
+    fn empty_notice(self) -> EmptyNotice {
+        let state = self.state;
+        if !state.all_rows(state.tab).is_empty() {
+            return EmptyNotice { headline: "Nothing matches the filter.", advice: "Press {back} to clear it." };
+        }
+        match state.tab {
+            Tab::Findings if state.scan.get().is_some_and(|scan| scan.is_off) => EmptyNotice {
+                headline: "The detector is switched off in config.",
+                advice: "Press {pick} to rerun any test.",
+            },
+            Tab::Findings if state.scope == Scope::All => {
+                EmptyNotice { headline: "No findings in any test file.", advice: "Press {pick} to rerun any test." }
             }
-            (_, Tab::Findings) if state.scope == Scope::All => {
-                (Tone::Strong, "No findings in any test file.", "Press t to rerun any test.")
-            }
-            (_, Tab::Findings) => (
-                Tone::Strong,
-                "No findings in these changes.",
-                "Save a test, and what is risky in it shows up here.\nPress S to scan more, or t to rerun any test.",
-            ),
-            (_, Tab::History) => {
-                (Tone::Strong, "No history yet.", "Press i to import reports from CI, or t to rerun any test.")
-            }
-            (_, Tab::Quarantine) => (
-                Tone::Strong,
-                "The quarantine is empty.",
-                "A test that keeps flipping between runs enters it by itself.\nTo add a rarer flake, press x on it in History.",
-            ),
-            (_, Tab::Runs) => (
-                Tone::Strong,
-                "No runs yet.",
-                "Press r to run the whole suite, or R for the tests that your changes can affect.",
-            ),
-            (_, Tab::Campaigns) => (
-                Tone::Strong,
-                "No campaigns yet.",
-                "A campaign reruns one test until there is a verdict.\nPress r on a finding, or t to pick any test.",
-            ),
-        };
-        let gap = vec![Line::default()];
-        [
-            gap.clone(),
-            prose(what, self.theme.tone(tone), columns),
-            gap,
-            prose(&state.taste.keys.advice(next), Style::new(), columns),
-        ]
-        .concat()
+            Tab::Findings => EmptyNotice {
+                headline: "No findings in these changes.",
+                advice: "Save a test, and what is risky in it shows up here.\n\
+                         Press {scope} to scan more, or {pick} to rerun any test.",
+            },
+            Tab::History => EmptyNotice {
+                headline: "No history yet.",
+                advice: "Press {import} to import reports from CI, or {pick} to rerun any test.",
+            },
+            Tab::Campaigns => EmptyNotice {
+                headline: "No campaigns yet.",
+                advice: "A campaign reruns one test until there is a verdict.\n\
+                         Press {rerun} on a finding, or {pick} to pick any test.",
+            },
+            Tab::Quarantine => EmptyNotice {
+                headline: "The quarantine is empty.",
+                advice: "A test that keeps flipping between runs enters it by itself.\n\
+                         To add a rarer flake, press {quarantine} on it in History.",
+            },
+            Tab::Runs => EmptyNotice {
+                headline: "No runs yet.",
+                advice: "Press {rerun} to run the whole suite, or {options} for the tests that your changes can affect.",
+            },
+        }
     }
 }

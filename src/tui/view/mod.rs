@@ -1,142 +1,102 @@
-//! Draws the state. One file per part of the screen.
+//! Draws the state, with one file for each part of the screen. Nothing here reads anything but the state.
 
-mod bars;
-mod detail;
-mod diagnosis;
+mod dialogs;
+mod evidence;
 mod footer;
+mod forms;
+mod header;
+mod investigations;
+mod layout;
 mod list;
+mod list_rows;
 mod menus;
 mod overlays;
+mod panes;
 mod runs;
+mod sheet;
+mod status;
+mod test_detail;
 
-use super::action::Tab;
+pub use investigations::diagnosis_line_count;
+pub use layout::{Clickable, clickable_at, viewport};
+
 use super::overlay::Overlay;
-use super::state::State;
-use super::theme::Theme;
-use crate::model::text;
-use crate::output::Tone;
+use super::settings::Theme;
+use super::state::{Row, State};
+use crate::output::ascii;
 use ratatui::Frame;
-use ratatui::layout::{Constraint, Layout, Margin, Position, Rect};
-use ratatui::style::Style;
-use ratatui::text::{Line, Span};
-use ratatui::widgets::{Block, BorderType, Padding, Paragraph};
+use ratatui::buffer::Buffer;
+use ratatui::style::Color;
+use ratatui::widgets::Paragraph;
 
-/// Narrower than this, the panes are stacked.
-const SIDE_BY_SIDE: u16 = 100;
+const SPINNER_FRAMES: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
 
-/// What every part draws with.
+/// What every part of the screen is drawn from.
 #[derive(Clone, Copy)]
 struct View<'a> {
     state: &'a State,
     theme: &'a Theme,
 }
 
-pub struct Areas {
-    header: Rect,
-    pub body: Rect,
-    status: Rect,
-    footer: Rect,
-}
-
-pub enum Hit {
-    Tab(Tab),
-    Row(usize),
-}
-
-pub fn areas(state: &State) -> Areas {
-    View::of(state).areas(Rect::new(0, 0, state.size.0, state.size.1))
-}
-
-/// What lies under the pointer.
-pub fn hit(state: &State, column: u16, row: u16) -> Option<Hit> {
-    let (view, areas) = (View::of(state), areas(state));
-    if row == areas.header.y {
-        return view.tab_at(areas.header.width.into(), column.into()).map(Hit::Tab);
-    }
-    let list = view.panes(areas.body)[0].inner(Margin::new(1, 1));
-    list.contains(Position::new(column, row))
-        .then(|| view.row_at(list.height.into(), (row - list.y).into()))?
-        .map(Hit::Row)
-}
-
 pub fn draw(frame: &mut Frame, state: &State) {
     let view = View::of(state);
-    let Areas { header, body, status, footer } = view.areas(frame.area());
-    let [list, detail] = view.panes(body);
-    frame.render_widget(view.header(header.width.into()), header);
-    view.list(frame, list);
-    view.detail(frame, detail);
-    frame.render_widget(Paragraph::new(view.status(status.width.into())), status);
-    view.footer(frame, footer);
-    view.overlay(frame, body);
-    view.theme.finish(frame.buffer_mut(), state.taste.no_colour, state.taste.ascii);
+    let bands = view.bands(frame.area());
+    let panes = view.panes(bands.body);
+    frame.render_widget(view.header(bands.header.width.into()), bands.header);
+    view.draw_list(frame, panes.list);
+    match state.selected() {
+        Some(Row::Run(run)) => view.draw_run_detail(frame, panes.detail, run),
+        Some(row) => view.draw_test_detail(frame, panes.detail, row),
+        None => {}
+    }
+    frame.render_widget(Paragraph::new(view.status_lines(bands.status.width.into())), bands.status);
+    view.draw_footer(frame, bands.footer);
+    if let Some(overlay) = &state.overlay {
+        view.draw_overlay(frame, bands.body, overlay);
+    }
+    view.apply_appearance(frame.buffer_mut());
 }
 
 impl<'a> View<'a> {
-    /// The list of themes shows each as it is selected.
+    /// While the menu of themes is open, the whole screen previews the selected one.
     fn of(state: &'a State) -> Self {
         let previewed = match &state.overlay {
-            Some(Overlay::Themes { at, .. }) => state.taste.themes.get(*at),
+            Some(Overlay::Themes(menu)) => state.appearance.themes.get(menu.position),
             _ => None,
         };
-        Self { state, theme: previewed.unwrap_or(&state.taste.theme) }
-    }
-
-    fn areas(self, screen: Rect) -> Areas {
-        let status = Constraint::Length(self.status(screen.width.into()).len() as u16);
-        let [header, body, status, footer] =
-            Layout::vertical([Constraint::Length(1), Constraint::Fill(1), status, Constraint::Length(1)]).areas(screen);
-        Areas { header, body, status, footer }
-    }
-
-    /// The list, and the detail.
-    fn panes(self, body: Rect) -> [Rect; 2] {
-        match body.width {
-            _ if self.state.selected().is_none() => [body, Rect::default()],
-            SIDE_BY_SIDE.. => {
-                Layout::horizontal([Constraint::Length((body.width / 20 * 9).min(80)), Constraint::Fill(1)]).areas(body)
-            }
-            _ => Layout::vertical([
-                Constraint::Length(self.list_height().clamp(3, (body.height / 5 * 2).max(5))),
-                Constraint::Fill(1),
-            ])
-            .areas(body),
-        }
-    }
-
-    /// Draws a titled frame, and returns the room inside it.
-    fn pane(self, frame: &mut Frame, area: Rect, title: &str, corner: &str) -> Rect {
-        let title = text::fit_end(&text::one_line(title), usize::from(area.width).saturating_sub(4));
-        let mut block = Block::bordered()
-            .border_type(BorderType::Rounded)
-            .border_style(self.theme.tone(Tone::Quiet))
-            .padding(Padding::horizontal(1));
-        block = block.title(Span::styled(format!(" {title} "), self.theme.tone(Tone::Strong).not_dim()));
-        if !corner.is_empty() {
-            block = block.title_bottom(Line::from(format!(" {} ", text::one_line(corner))).right_aligned());
-        }
-        let inner = block.inner(area);
-        frame.render_widget(block, area);
-        inner
+        Self { state, theme: previewed.unwrap_or(&state.appearance.theme) }
     }
 
     fn spinner(self) -> &'static str {
-        const FRAMES: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
-        FRAMES[self.state.ticks % FRAMES.len()]
+        SPINNER_FRAMES[self.state.ticks % SPINNER_FRAMES.len()]
     }
-}
 
-/// Untrusted text as wrapped lines.
-fn prose(words: &str, style: Style, columns: usize) -> Vec<Line<'static>> {
-    let words = text::clean(words);
-    words
-        .split('\n')
-        .flat_map(|line| text::wrap(line, columns))
-        .map(|line| Line::styled(line.to_owned(), style))
-        .collect()
-}
+    /// Puts the user's keys into a sentence such as "Press {rerun} to rerun."
+    fn advice(self, template: &str) -> String {
+        self.state.appearance.keys.fill_in(template)
+    }
 
-/// The first row to show, so that `at` stays near the middle.
-fn window(at: usize, count: usize, height: usize) -> usize {
-    at.saturating_sub(height / 2).min(count.saturating_sub(height))
+    /// Goes over the finished frame, so that nothing escapes the theme's background, `NO_COLOR` or ASCII mode,
+    /// not even a test's own output.
+    fn apply_appearance(self, frame: &mut Buffer) {
+        let appearance = &self.state.appearance;
+        let foreground = self.theme.text().fg.unwrap_or(Color::Reset);
+        let background = self.theme.text().bg.unwrap_or(Color::Reset);
+        for cell in &mut frame.content {
+            if cell.fg == Color::Reset {
+                cell.fg = foreground;
+            }
+            if cell.bg == Color::Reset {
+                cell.bg = background;
+            }
+            if appearance.is_colourless {
+                cell.fg = Color::Reset;
+                cell.bg = Color::Reset;
+            }
+            if appearance.is_ascii && !cell.symbol().is_ascii() {
+                let replacement = cell.symbol().chars().next().and_then(ascii);
+                cell.set_char(replacement.unwrap_or('?'));
+            }
+        }
+    }
 }

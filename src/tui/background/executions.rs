@@ -1,0 +1,60 @@
+//! Background work that runs the repository's tests. Each sends its progress, and then one last event.
+
+use super::worker::{Worker, for_screen};
+use crate::app::{BUDGET, Proposal, RunProposal};
+use crate::model::Campaign;
+use crate::model::diagnosis::{Diagnosis, Investigation, Replay};
+use crate::sandbox::Cancel;
+use crate::tui::effect::{Execution, InvestigationKind, JobId};
+use crate::tui::event::{Event, RunProgress};
+use anyhow::Result;
+
+pub fn campaign(worker: &Worker, job: JobId, proposal: &Proposal, cancel: &Cancel) {
+    let mut show_progress =
+        |phase, so_far: &Campaign| worker.send(Event::CampaignProgressed(job, phase, Box::new(so_far.clone())));
+    let result = worker.app().rerun(proposal, cancel, &mut show_progress);
+    worker.send(Event::CampaignFinished(job, for_screen(result.map(Box::new))));
+}
+
+pub fn investigation(worker: &Worker, kind: InvestigationKind, proposal: &Proposal, cancel: &Cancel) {
+    let result = match kind {
+        InvestigationKind::Diagnosis => diagnose(worker, proposal, cancel),
+        InvestigationKind::Verification => verify(worker, proposal, cancel),
+    };
+    worker.send(Event::InvestigationFinished(for_screen(result)));
+}
+
+fn diagnose(worker: &Worker, proposal: &Proposal, cancel: &Cancel) -> Result<Investigation> {
+    let mut show_progress = |so_far: &Diagnosis| {
+        worker.send(Event::InvestigationProgressed(Investigation::Diagnosis(Box::new(so_far.clone()))));
+    };
+    let diagnosis = worker.app().diagnose(proposal, BUDGET, cancel, &mut show_progress)?;
+    Ok(Investigation::Diagnosis(Box::new(diagnosis)))
+}
+
+fn verify(worker: &Worker, proposal: &Proposal, cancel: &Cancel) -> Result<Investigation> {
+    let mut show_progress = |so_far: &Replay| {
+        worker.send(Event::InvestigationProgressed(Investigation::Verification(Box::new(so_far.clone()))));
+    };
+    let replay = worker.app().verify(proposal, BUDGET, cancel, &mut show_progress)?;
+    Ok(Investigation::Verification(Box::new(replay)))
+}
+
+pub fn run(worker: &Worker, proposal: &RunProposal, cancel: &Cancel) {
+    // If the approval cannot be kept, the only harm is that the user is asked again.
+    let _ = worker.app().approve_run(proposal);
+    let mut show_progress =
+        |activity: &str, tally| worker.send(Event::RunProgressed(RunProgress { activity: activity.into(), tally }));
+    let report = worker.app().run(proposal, cancel, &mut show_progress);
+    worker.send(Event::RunFinished(for_screen(report.map(Box::new))));
+}
+
+/// The last event of an execution that could not even be started.
+pub fn not_started(execution: Execution, error: &anyhow::Error) -> Event {
+    let problem = format!("{error:#}");
+    match execution {
+        Execution::Campaign(job) => Event::CampaignFinished(job, Err(problem)),
+        Execution::Investigation => Event::InvestigationFinished(Err(problem)),
+        Execution::Run => Event::RunFinished(Err(problem)),
+    }
+}

@@ -1,0 +1,72 @@
+//! Background work that changes a file, the store or the clipboard.
+
+use super::user_settings::UserSettings;
+use super::worker::Worker;
+use crate::app::clipboard;
+use crate::config::{baseline, quarantine};
+use crate::model::text;
+use crate::output::imports;
+use crate::tui::effect::Write;
+use crate::tui::event::Event;
+use anyhow::{Context, Result};
+use std::path::{Path, PathBuf};
+
+pub fn perform(worker: &Worker, settings: &UserSettings, write: Write) {
+    if let Err(error) = try_to_perform(worker, settings, write) {
+        worker.send(Event::Failed(format!("{error:#}")));
+    }
+}
+
+fn try_to_perform(worker: &Worker, settings: &UserSettings, write: Write) -> Result<()> {
+    let event = match write {
+        Write::Approval(proposal) => {
+            return worker.app().approve(&proposal).context("The tests run, but you will be asked again");
+        }
+        Write::Baseline(findings) => {
+            let added = worker.app().accept(&findings)?.added;
+            Event::Written(format!("Accepted {} into {}. Commit it.", text::count(added, "finding"), baseline::PATH))
+        }
+        Write::Suppression { finding, reason } => {
+            worker.app().suppress(&finding, &reason)?;
+            Event::Written(format!("Wrote the comment to {}.", finding.file))
+        }
+        Write::Quarantine { change, test, reason } => {
+            worker.app().decide(change, &test, &reason)?;
+            Event::Written(format!("{} {}. Commit {}.", change.done(), test.leaf(), quarantine::PATH))
+        }
+        Write::Pin { run_id } => {
+            let run = worker.app().pin(&run_id)?;
+            Event::Written(format!("Pinned run {} as the baseline.", run.short_id()))
+        }
+        Write::Unpin { run_id } => {
+            worker.app().unpin(Some(&run_id))?;
+            Event::Written("Took the pin away.".into())
+        }
+        Write::Import { typed_path } => {
+            let imported = worker.app().import(&[path_to_import(&typed_path)], &Default::default(), None)?;
+            Event::Imported(imports::summary(&imported))
+        }
+        Write::Page { file_name, text } => {
+            let path = worker.app().save(&file_name, &text)?;
+            Event::Written(format!("Saved to {}.", path.display()))
+        }
+        Write::Clipboard(text) if clipboard::copy_with_tool(&text) => Event::Copied,
+        Write::Clipboard(text) => Event::NotCopied(text),
+        Write::Theme(name) => {
+            settings.pick_theme(&name)?;
+            Event::Written(format!("The theme is now {name}."))
+        }
+    };
+    worker.send(event);
+    Ok(())
+}
+
+/// Expands `~/` as a shell would. Any other path gets `./`, so that `-` does not mean the terminal's input.
+fn path_to_import(typed: &str) -> PathBuf {
+    if let Some(rest) = typed.strip_prefix("~/")
+        && let Some(home) = std::env::home_dir()
+    {
+        return home.join(rest);
+    }
+    Path::new(".").join(typed)
+}

@@ -1,0 +1,115 @@
+//! The work that the state asks for. It is described here, and carried out elsewhere.
+
+use crate::app::{Proposal, RunProposal, RunRequest, Subject};
+use crate::campaign::Plan;
+use crate::git::Scope;
+use crate::model::quarantine::QuarantineChange;
+use crate::model::{Finding, TestId};
+use std::path::PathBuf;
+
+#[derive(Debug)]
+pub enum Effect {
+    Read(Read),
+    Write(Write),
+    Execute(Execute),
+    Terminal(TerminalRequest),
+}
+
+/// Work that changes nothing and runs none of the repository's code.
+#[derive(Debug)]
+pub enum Read {
+    Scan(ScanRequest),
+    /// Loads HEAD, the history, the quarantine and the runs, and checks the config.
+    Records,
+    Detail(Subject),
+    TestList,
+    /// Works out the command for each test, and whether the user has approved it.
+    Proposals {
+        purpose: Purpose,
+        tests: Vec<TestId>,
+        plan: Plan,
+    },
+    RunProposal(RunRequest),
+}
+
+/// Work that changes a file, the store or the clipboard.
+#[derive(Debug)]
+pub enum Write {
+    Approval(Box<Proposal>),
+    Baseline(Vec<Finding>),
+    Suppression { finding: Box<Finding>, reason: String },
+    Quarantine { change: QuarantineChange, test: TestId, reason: String },
+    Pin { run_id: String },
+    Unpin { run_id: String },
+    Import { typed_path: String },
+    Page { file_name: String, text: String },
+    Clipboard(String),
+    Theme(String),
+}
+
+/// Work that runs the repository's code.
+#[derive(Debug)]
+pub enum Execute {
+    Campaign(JobId, Box<Proposal>),
+    Investigation(InvestigationKind, Box<Proposal>),
+    Run(Box<RunProposal>),
+    Cancel(Execution),
+}
+
+/// Work that needs the terminal, and so is done by the event loop itself.
+#[derive(Debug)]
+pub enum TerminalRequest {
+    Edit {
+        file: PathBuf,
+        line: u32,
+    },
+    /// Asks the terminal to put this text on its clipboard.
+    Copy(String),
+    Suspend,
+    Redraw,
+    Quit,
+}
+
+/// Names something that is running tests, so that it can be cancelled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Execution {
+    Campaign(JobId),
+    Investigation,
+    Run,
+}
+
+/// A campaign that was started on this screen, as its index in the state's list of jobs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct JobId(pub usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InvestigationKind {
+    Diagnosis,
+    Verification,
+}
+
+/// What a test's command is wanted for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Campaign,
+    Investigation(InvestigationKind),
+}
+
+#[derive(Debug)]
+pub struct ScanRequest {
+    pub scope: Scope,
+    /// The files to scan again. If there are none, everything in the scope is scanned.
+    pub paths: Vec<String>,
+}
+
+impl ScanRequest {
+    /// One request that does the work of this one and of a later one.
+    pub fn merged_with(mut self, later: Self) -> Self {
+        if self.paths.is_empty() || later.paths.is_empty() {
+            self.paths.clear();
+        } else {
+            self.paths.extend(later.paths);
+        }
+        Self { scope: later.scope, paths: self.paths }
+    }
+}

@@ -1,0 +1,123 @@
+//! What can lie over the tabs: menus, forms, questions and pages. Each takes keys and answers with a [`Reply`].
+
+mod help;
+mod menus;
+mod options;
+mod pager;
+mod picker;
+mod questions;
+mod reply;
+
+pub use help::Help;
+pub use menus::{ScopeChoice, ScopeMenu, ThemeMenu};
+pub use options::{OptionRow, OptionsForm};
+pub use pager::{Page, Pager, coloured_lines};
+pub use picker::Picker;
+pub use questions::{BaselinePreview, Confirmation, QuarantineForm, SuppressForm};
+pub use reply::{Keystroke, Reply, Viewport};
+
+use super::action::Action;
+use super::effect::{Effect, TerminalRequest, Write};
+use super::field::Field;
+use crate::app::RunProposal;
+use crate::model::TestId;
+use crossterm::event::KeyCode;
+
+pub enum Overlay {
+    Help(Help),
+    Pager(Pager),
+    Diagnosis { test: TestId, top: usize },
+    Problem(String),
+    Themes(ThemeMenu),
+    Scope(ScopeMenu),
+    Picker(Picker),
+    Options(Box<OptionsForm>),
+    Import { path: Field },
+    Suppress(Box<SuppressForm>),
+    Quarantine(Box<QuarantineForm>),
+    Baseline(BaselinePreview),
+    ConfirmCommands(Confirmation),
+    ConfirmRun(Box<RunProposal>),
+    ConfirmQuit,
+}
+
+impl Overlay {
+    pub fn page(title: &str, text: &str) -> Self {
+        Self::Pager(Pager::new(Page::new(title, text), None))
+    }
+
+    pub fn handle_key(&mut self, key: Keystroke, viewport: Viewport) -> Reply {
+        match self {
+            // The pager comes first, because Esc clears its search before it closes it.
+            Self::Pager(pager) => pager.handle_key(key, viewport),
+            _ if key.code() == KeyCode::Esc => Reply::Close,
+            Self::Help(help) => help.handle_key(key, viewport),
+            Self::Diagnosis { .. } => diagnosis_reply(key),
+            Self::Problem(_) if key.closes_page() => Reply::Close,
+            Self::Problem(_) => Reply::Stay,
+            Self::Themes(menu) => menu.handle_key(key, viewport),
+            Self::Scope(menu) => menu.handle_key(key),
+            Self::Picker(picker) => picker.handle_key(key, viewport),
+            Self::Options(form) => form.handle_key(key),
+            Self::Import { path } => import_reply(path, key),
+            Self::Suppress(form) => form.handle_key(key),
+            Self::Quarantine(form) => form.handle_key(key),
+            Self::Baseline(preview) => preview.handle_key(key, viewport),
+            Self::ConfirmCommands(_) | Self::ConfirmRun(_) if key.is_yes() => Reply::Approve,
+            Self::ConfirmQuit if key.is_yes() || key.action == Some(Action::Quit) => {
+                Reply::Submit(Effect::Terminal(TerminalRequest::Quit))
+            }
+            Self::ConfirmCommands(_) | Self::ConfirmRun(_) | Self::ConfirmQuit if key.is_no() => Reply::Close,
+            Self::ConfirmCommands(_) | Self::ConfirmRun(_) | Self::ConfirmQuit => Reply::Stay,
+        }
+    }
+
+    pub fn paste(&mut self, text: &str) {
+        match self {
+            Self::Help(help) => help.paste(text),
+            Self::Pager(pager) => pager.paste(text),
+            Self::Scope(menu) => menu.paste(text),
+            Self::Picker(picker) => picker.paste(text),
+            Self::Options(form) => form.paste(text),
+            Self::Import { path } => path.paste(text),
+            Self::Suppress(form) => form.reason.paste(text),
+            Self::Quarantine(form) => form.reason.paste(text),
+            _ => {}
+        }
+    }
+
+    /// Whether the user is only reading it, so that nothing is lost or misdirected if another takes its place.
+    pub fn can_be_replaced(&self) -> bool {
+        match self {
+            Self::Help(help) => !help.is_typing,
+            Self::Pager(pager) => !pager.is_typing,
+            Self::Diagnosis { .. } | Self::Problem(_) => true,
+            _ => false,
+        }
+    }
+}
+
+fn diagnosis_reply(key: Keystroke) -> Reply {
+    match key.action {
+        _ if key.closes_page() => Reply::Close,
+        Some(
+            action @ (Action::Copy
+            | Action::Save
+            | Action::Cancel
+            | Action::Diagnose
+            | Action::Verify
+            | Action::VerifyOnSave
+            | Action::Edit
+            | Action::Move(_)),
+        ) => Reply::ActOnPage(action),
+        _ => Reply::Stay,
+    }
+}
+
+fn import_reply(path: &mut Field, key: Keystroke) -> Reply {
+    if key.is_enter() && !path.is_empty() {
+        return Reply::Submit(Effect::Write(Write::Import { typed_path: path.text().into() }));
+    }
+    path.handle_key(key.event);
+    Reply::Stay
+}

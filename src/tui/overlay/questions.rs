@@ -1,0 +1,87 @@
+//! The dialogs that come before a file is changed or a command is run.
+
+use super::reply::{Keystroke, Reply, Viewport};
+use crate::app::{Proposal, QuarantineRow};
+use crate::model::quarantine::QuarantineChange;
+use crate::model::{Finding, TestId};
+use crate::tui::effect::{Effect, Purpose, Write};
+use crate::tui::event::Checked;
+use crate::tui::field::Field;
+
+/// Tests that are about to run, at least one of them with a command that the user has not approved.
+pub struct Confirmation {
+    pub purpose: Purpose,
+    pub proposals: Vec<Checked<Proposal>>,
+}
+
+/// The findings that are about to go into the baseline.
+pub struct BaselinePreview {
+    pub findings: Vec<Finding>,
+    pub top: usize,
+}
+
+impl BaselinePreview {
+    pub fn handle_key(&mut self, key: Keystroke, viewport: Viewport) -> Reply {
+        if key.is_yes() {
+            return Reply::Submit(Effect::Write(Write::Baseline(std::mem::take(&mut self.findings))));
+        }
+        if key.is_no() {
+            return Reply::Close;
+        }
+        if let Some(movement) = key.movement() {
+            self.top = movement.scroll(self.top, self.findings.len(), viewport.rows);
+        }
+        Reply::Stay
+    }
+}
+
+/// Asks why a finding is to be suppressed.
+pub struct SuppressForm {
+    pub finding: Finding,
+    pub reason: Field,
+}
+
+impl SuppressForm {
+    pub fn new(finding: Finding) -> Self {
+        Self { finding, reason: Field::with_placeholder("why this one is fine (required)") }
+    }
+
+    pub fn handle_key(&mut self, key: Keystroke) -> Reply {
+        if key.is_enter() && !self.reason.is_empty() {
+            let finding = Box::new(self.finding.clone());
+            return Reply::Submit(Effect::Write(Write::Suppression { finding, reason: self.reason.text().into() }));
+        }
+        self.reason.handle_key(key.event);
+        Reply::Stay
+    }
+}
+
+/// Asks why a test is to be quarantined, renewed or released.
+pub struct QuarantineForm {
+    pub change: QuarantineChange,
+    pub test: TestId,
+    /// The test's row in the quarantine, if it has one.
+    pub row: Option<QuarantineRow>,
+    pub reason: Field,
+    needs_reason: bool,
+}
+
+impl QuarantineForm {
+    /// A release that the test has earned needs no reason.
+    pub fn new(change: QuarantineChange, test: TestId, row: Option<QuarantineRow>) -> Self {
+        let is_earned = change == QuarantineChange::Release && row.as_ref().is_some_and(|row| row.readiness.ready);
+        let placeholder = if is_earned { "optional: the evidence is logged" } else { "why (required)" };
+        Self { change, test, row, reason: Field::with_placeholder(placeholder), needs_reason: !is_earned }
+    }
+
+    pub fn handle_key(&mut self, key: Keystroke) -> Reply {
+        let lacks_reason = self.needs_reason && self.reason.is_empty();
+        if key.is_enter() && !lacks_reason {
+            let reason = self.reason.text().into();
+            let write = Write::Quarantine { change: self.change, test: self.test.clone(), reason };
+            return Reply::Submit(Effect::Write(write));
+        }
+        self.reason.handle_key(key.event);
+        Reply::Stay
+    }
+}

@@ -1,0 +1,169 @@
+//! The rows of each tab's list, and the filter over them.
+
+use super::State;
+use super::work::Job;
+use crate::app::{Filter, PastCampaign, QuarantineRow, TestHistory};
+use crate::model::{Campaign, Finding, Run, TestId};
+use crate::output::{quarantine, runs};
+use crate::store::CampaignId;
+use crate::tui::action::Tab;
+use crate::tui::effect::JobId;
+use crate::tui::field::Field;
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+/// What one tab remembers.
+#[derive(Default)]
+pub struct ListState {
+    pub selected: Option<RowKey>,
+    /// The index of the selected row. If that row goes, the one that takes its place is selected.
+    pub position: usize,
+    pub filter: Field,
+    pub marked: Vec<RowKey>,
+}
+
+/// Names a row, so that a selection survives changes to its list.
+#[derive(Clone, Debug, PartialEq)]
+pub enum RowKey {
+    Finding { file: String, fingerprint: String },
+    Test(TestId),
+    Job(JobId),
+    PastCampaign(CampaignId),
+    Run(String),
+}
+
+#[derive(Clone, Copy)]
+pub enum Row<'a> {
+    Finding(&'a Finding),
+    Test(&'a TestHistory),
+    Job(&'a Job),
+    PastCampaign(&'a PastCampaign),
+    Quarantined(&'a QuarantineRow),
+    Run(&'a Run),
+}
+
+impl<'a> Row<'a> {
+    pub fn key(self) -> RowKey {
+        match self {
+            Self::Finding(finding) => {
+                RowKey::Finding { file: finding.file.clone(), fingerprint: finding.fingerprint.clone() }
+            }
+            Self::Test(history) => RowKey::Test(history.id.clone()),
+            Self::Job(job) => RowKey::Job(job.id),
+            Self::PastCampaign(past) => RowKey::PastCampaign(past.id),
+            Self::Quarantined(row) => RowKey::Test(row.entry.id.clone()),
+            Self::Run(run) => RowKey::Run(run.id.clone()),
+        }
+    }
+
+    pub fn test(self) -> Option<&'a TestId> {
+        match self {
+            Self::Finding(finding) => finding.test.as_ref(),
+            Self::Test(history) => Some(&history.id),
+            Self::Job(job) => Some(&job.campaign.test),
+            Self::PastCampaign(past) => Some(&past.campaign.test),
+            Self::Quarantined(row) => Some(&row.entry.id),
+            Self::Run(_) => None,
+        }
+    }
+
+    /// The row's finding, unless a comment or the baseline already hides it.
+    pub fn open_finding(self) -> Option<&'a Finding> {
+        match self {
+            Self::Finding(finding) if finding.hidden.is_none() => Some(finding),
+            _ => None,
+        }
+    }
+
+    /// The text in which a filter looks for its words, in lower case.
+    fn searchable_text(self) -> String {
+        let own_words = match self {
+            Self::Finding(finding) => format!("{} {} {}", finding.file, finding.rule, finding.severity),
+            Self::Test(TestHistory { standing: Some(past), .. }) | Self::PastCampaign(past) => {
+                let staleness = if past.stale { "stale" } else { "" };
+                format!("{} {staleness}", past.campaign.verdict())
+            }
+            Self::Test(_) => String::new(),
+            Self::Job(job) => job.campaign.verdict().to_string(),
+            Self::Quarantined(row) => {
+                let badge = quarantine::badge(row).text;
+                format!("{} {} {badge}", row.entry.owner, row.entry.reason)
+            }
+            Self::Run(run) => format!("{} {} {}", run.id, run.gate, runs::place(run)),
+        };
+        format!("{own_words} {}", self.test().map_or("", TestId::as_str)).to_lowercase()
+    }
+}
+
+impl State {
+    pub fn list(&self) -> &ListState {
+        &self.lists[self.tab as usize]
+    }
+
+    pub fn list_mut(&mut self) -> &mut ListState {
+        self.list_of_mut(self.tab)
+    }
+
+    pub fn list_of_mut(&mut self, tab: Tab) -> &mut ListState {
+        &mut self.lists[tab as usize]
+    }
+
+    /// The rows of a tab, whatever its filter says.
+    pub fn all_rows(&self, tab: Tab) -> Vec<Row<'_>> {
+        let rows = match tab {
+            Tab::Findings => {
+                self.scan.get().map(|scan| scan.listed(self.shows_hidden_findings).map(Row::Finding).collect())
+            }
+            Tab::History => self.history.get().map(|history| history.tests.iter().map(Row::Test).collect()),
+            Tab::Campaigns => Some(self.campaign_rows()),
+            Tab::Quarantine => self.quarantine.get().map(|status| status.tests.iter().map(Row::Quarantined).collect()),
+            Tab::Runs => self.runs.get().map(|runs| runs.all.iter().map(Row::Run).collect()),
+        };
+        rows.unwrap_or_default()
+    }
+
+    /// This screen's jobs, then the stored campaigns that are not among them. The newest of each come first.
+    fn campaign_rows(&self) -> Vec<Row<'_>> {
+        fn identity(campaign: &Campaign) -> (&TestId, i64) {
+            (&campaign.test, campaign.started_at)
+        }
+        let started_here: HashSet<_> = self.jobs.iter().map(|job| identity(&job.campaign)).collect();
+        let mut stored: Vec<&PastCampaign> = Vec::new();
+        for test in self.history.get().iter().flat_map(|history| &history.tests) {
+            stored.extend(test.campaigns.iter().filter(|past| !started_here.contains(&identity(&past.campaign))));
+        }
+        stored.sort_by_key(|past| Reverse(past.id.0));
+
+        let mut rows: Vec<Row> = self.jobs.iter().rev().map(Row::Job).collect();
+        rows.extend(stored.into_iter().map(Row::PastCampaign));
+        rows
+    }
+
+    /// The current tab's rows that pass its filter.
+    pub fn rows(&self) -> Vec<Row<'_>> {
+        let mut rows = self.all_rows(self.tab);
+        if self.list().filter.is_empty() {
+            return rows;
+        }
+        // History understands terms such as `signal:flaky`. Every other word is looked for in the row's text.
+        let mut terms = Filter::default();
+        let mut words = Vec::new();
+        for word in self.list().filter.text().split_whitespace() {
+            let is_term = self.tab == Tab::History && terms.take(word, self.now);
+            if !is_term {
+                words.push(word.to_lowercase());
+            }
+        }
+        rows.retain(|row| match row {
+            Row::Test(history) => terms.admits(history),
+            _ => true,
+        });
+        if !words.is_empty() {
+            rows.retain(|row| {
+                let text = row.searchable_text();
+                words.iter().all(|word| text.contains(word))
+            });
+        }
+        rows
+    }
+}

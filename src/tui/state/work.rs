@@ -1,0 +1,95 @@
+//! The campaigns, diagnoses and verifications that were started on this screen.
+
+use crate::app::{CampaignResult, Proposal};
+use crate::campaign::Phase;
+use crate::model::diagnosis::{Diagnosis, Investigation};
+use crate::model::{Campaign, TestId};
+use crate::tui::effect::JobId;
+use crate::tui::event::Fallible;
+
+/// A campaign that was started on this screen.
+pub struct Job {
+    pub id: JobId,
+    pub proposal: Proposal,
+    /// The campaign as far as it has got.
+    pub campaign: Campaign,
+    pub stage: Stage,
+}
+
+pub enum Stage {
+    Queued,
+    Active(Phase),
+    Done(Fallible<Box<CampaignResult>>),
+}
+
+impl Job {
+    pub fn is_queued(&self) -> bool {
+        matches!(self.stage, Stage::Queued)
+    }
+
+    pub fn is_active(&self) -> bool {
+        matches!(self.stage, Stage::Active(_))
+    }
+
+    pub fn is_done(&self) -> bool {
+        matches!(self.stage, Stage::Done(_))
+    }
+
+    pub fn result(&self) -> Option<&CampaignResult> {
+        match &self.stage {
+            Stage::Done(Ok(result)) => Some(result),
+            _ => None,
+        }
+    }
+}
+
+/// Diagnoses and verifications. Only one runs at a time, because their experiments need the whole machine.
+#[derive(Default)]
+pub struct Investigations {
+    pub running: Option<Investigation>,
+    /// The last one to end. It is kept because it may not have been stored, or not be loaded yet.
+    pub last: Option<Investigation>,
+    /// The tests that are verified on every save.
+    pub verified_on_save: Vec<TestId>,
+    /// Those of them that have yet to be verified since the last save.
+    pub due: Vec<TestId>,
+}
+
+impl Investigations {
+    pub fn running_for(&self, test: &TestId) -> Option<&Investigation> {
+        self.running.as_ref().filter(|investigation| investigation.subject().0 == test)
+    }
+
+    pub fn is_diagnosing(&self, test: &TestId) -> bool {
+        matches!(self.running_for(test), Some(Investigation::Diagnosis(_)))
+    }
+
+    pub fn diagnosis_of(&self, test: &TestId) -> Option<&Diagnosis> {
+        self.running.iter().chain(&self.last).find_map(|investigation| match investigation {
+            Investigation::Diagnosis(diagnosis) if diagnosis.test == *test => Some(&**diagnosis),
+            _ => None,
+        })
+    }
+
+    /// What the running investigation of a test has to say so far, such as what its sandbox leaves exposed.
+    pub fn live_notes(&self, test: &TestId) -> &[String] {
+        match self.running_for(test) {
+            Some(Investigation::Diagnosis(diagnosis)) => &diagnosis.notes,
+            _ => &[],
+        }
+    }
+}
+
+/// What the user has answered to "Run this command?" before it could be asked.
+///
+/// The command is worked out in the background, so a `y` typed straight after `r` arrives before the question.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum EarlyAnswer {
+    /// The user has asked for the test to run, and has typed nothing since.
+    Possible,
+    Yes,
+    No,
+    /// The user has gone on to something else, or did not ask at all. They must see the question.
+    #[default]
+    None,
+}

@@ -1,0 +1,173 @@
+//! What keys, clicks and news from the background do to the state.
+
+use super::driver::{USUAL_SIZE, Workbench};
+use super::samples::{self, CODE, PATH, id};
+use crate::campaign::Phase;
+use crate::git::Touched;
+use crate::model::diagnosis::{Diagnosis, Experiment, Investigation};
+use crate::tui::action::Tab;
+use crate::tui::effect::{Effect, Execute, InvestigationKind, JobId, Purpose, Read, TerminalRequest, Write};
+use crate::tui::event::Event;
+use crossterm::event::{KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use ratatui::style::Color;
+
+const QUESTION: &str = "Run this command?";
+const NOTE: &str = "Writes to HOME reach the real one.";
+const DIAGNOSIS: Purpose = Purpose::Investigation(InvestigationKind::Diagnosis);
+
+fn started_jobs(workbench: &Workbench) -> Vec<JobId> {
+    let started = workbench.effects.iter().filter_map(|effect| match effect {
+        Effect::Execute(Execute::Campaign(job, _)) => Some(*job),
+        _ => None,
+    });
+    started.collect()
+}
+
+fn mouse(kind: MouseEventKind, column: u16, row: u16) -> Event {
+    Event::Mouse(MouseEvent { kind, column, row, modifiers: KeyModifiers::NONE })
+}
+
+#[test]
+fn nothing_starts_before_a_yes() {
+    let declined = Workbench::loaded().after(samples::unapproved()).press("\nr\x1by");
+    assert!(declined.effects.iter().all(|effect| matches!(effect, Effect::Read(_))));
+
+    let agreed = Workbench::loaded().after(samples::unapproved()).press("y");
+    assert!(matches!(agreed.effects[..], [Effect::Write(Write::Approval(_)), Effect::Execute(Execute::Campaign(..))]));
+}
+
+#[test]
+fn the_key_straight_after_a_request_can_answer_its_question() {
+    let agreed = Workbench::loaded().press("ry").after(samples::unapproved());
+    assert_eq!(started_jobs(&agreed), [JobId(0)]);
+
+    let mut declined = Workbench::loaded().press("r\x1b").after(samples::unapproved());
+    assert!(started_jobs(&declined).is_empty() && !declined.shows(QUESTION));
+
+    let mut too_late = Workbench::loaded().press("rjy").after(samples::unapproved());
+    assert!(started_jobs(&too_late).is_empty() && too_late.shows(QUESTION));
+}
+
+#[test]
+fn a_verification_that_a_save_sets_off_takes_no_early_answer() {
+    let mut workbench = Workbench::loaded();
+    workbench.state.investigations.verified_on_save.push(id("test_settles"));
+    let saved = workbench.after(Event::Touched(Touched::Everything));
+    assert_eq!(saved.state.awaited_proposals.len(), 1);
+    assert!(saved.press("y").after(samples::unapproved()).shows(QUESTION));
+}
+
+#[test]
+fn a_question_waits_until_the_user_has_stopped_typing() {
+    let mut typing = Workbench::loaded().press("r/fl").after(samples::unapproved()).press("aky");
+    assert!(started_jobs(&typing).is_empty() && !typing.shows(QUESTION));
+    assert_eq!(typing.state.list().filter.text(), "flaky");
+    assert!(typing.press("\n").shows(QUESTION));
+}
+
+#[test]
+fn a_queued_campaign_starts_when_another_ends() {
+    let workbench = Workbench::running();
+    assert_eq!(started_jobs(&workbench), [JobId(0), JobId(1)]);
+    let workbench = workbench.after(samples::finished_as_flaky(JobId(0)));
+    assert_eq!(started_jobs(&workbench), [JobId(0), JobId(1), JobId(2)]);
+}
+
+#[test]
+fn rerunning_a_test_keeps_only_its_latest_output() {
+    let mut workbench = Workbench::loaded();
+    for index in 0..3 {
+        workbench = workbench
+            .after(samples::approved(Purpose::Campaign, &["test_settles"]))
+            .after(samples::finished_as_flaky(JobId(index)));
+    }
+    let has_output: Vec<bool> =
+        workbench.state.jobs.iter().map(|job| job.result().unwrap().telling.is_some()).collect();
+    assert_eq!(has_output, [false, false, true]);
+}
+
+#[test]
+fn a_campaigns_notes_show_before_its_first_attempt() {
+    let mut so_far = samples::campaign("test_settles", samples::tally(0, 0), None);
+    so_far.note(NOTE);
+    let progress = Event::CampaignProgressed(JobId(0), Phase::Building, Box::new(so_far));
+    assert!(
+        Workbench::loaded().after(samples::approved(Purpose::Campaign, &["test_settles"])).after(progress).shows(NOTE)
+    );
+}
+
+#[test]
+fn a_diagnosis_shows_its_notes_while_it_runs() {
+    for experiment_count in [0, 50] {
+        let experiments = vec![Experiment::default(); experiment_count];
+        let so_far =
+            Diagnosis { test: id("test_settles"), experiments, notes: vec![NOTE.into()], ..Default::default() };
+        let progress = Event::InvestigationProgressed(Investigation::Diagnosis(Box::new(so_far)));
+        let mut on_its_page =
+            Workbench::loaded().after(samples::approved(DIAGNOSIS, &["test_settles"])).after(progress);
+        assert!(on_its_page.shows(NOTE));
+        assert!(on_its_page.press("\x1b").shows(NOTE));
+    }
+}
+
+#[test]
+fn a_long_diagnosis_scrolls_to_its_end_and_back() {
+    let experiment = |number| Experiment { what: format!("experiment {number}."), ..Experiment::default() };
+    let experiments = (1..=150).map(experiment).collect();
+    let found = Diagnosis { test: id("test_settles"), experiments, ..Diagnosis::default() };
+    let mut at_end = Workbench::loaded()
+        .after(samples::approved(DIAGNOSIS, &["test_settles"]))
+        .after(Event::InvestigationFinished(Ok(Investigation::Diagnosis(Box::new(found)))))
+        .press("G");
+    assert!(at_end.shows("experiment 150."));
+    assert!(!at_end.press("k").shows("experiment 150."));
+}
+
+#[test]
+fn the_selection_follows_its_row() {
+    let without_first_finding = CODE.replace("time.sleep", "\n\n    wait_for");
+    let workbench = Workbench::loaded().press("j").after(samples::scanned(&without_first_finding));
+    assert_eq!(workbench.state.chosen_tests(), [id("test_discount")]);
+}
+
+#[test]
+fn letters_in_a_filter_are_no_shortcuts() {
+    let workbench = Workbench::loaded().press("/qr");
+    assert!(workbench.effects.is_empty());
+    assert_eq!(workbench.state.list().filter.text(), "qr");
+}
+
+#[test]
+fn the_options_form_makes_the_plan() {
+    let workbench = Workbench::loaded().press("R7\t").after(Event::Paste("3".into())).press("\n");
+    let [Effect::Read(Read::Proposals { plan, .. })] = &workbench.effects[..] else {
+        panic!("{:?}", workbench.effects)
+    };
+    assert_eq!((plan.runs, plan.jobs), (Some(7), Some(3)));
+}
+
+#[test]
+fn output_keeps_its_colours() {
+    let screen = Workbench::loaded().press("o").draw(USUAL_SIZE);
+    assert!(screen.buffer().content.iter().any(|cell| cell.symbol() == "F" && cell.fg == Color::Red));
+}
+
+#[test]
+fn the_help_runs_its_entries() {
+    let workbench = Workbench::loaded().press("?/editor\n");
+    let [Effect::Terminal(TerminalRequest::Edit { file, line })] = &workbench.effects[..] else {
+        panic!("{:?}", workbench.effects)
+    };
+    assert_eq!(*file, workbench.state.project.root.join(PATH));
+    assert_eq!(*line, 5);
+}
+
+#[test]
+fn the_mouse_selects_rows_and_tabs() {
+    let click = MouseEventKind::Down(MouseButton::Left);
+    let workbench = Workbench::loaded().after(mouse(click, 10, 4));
+    assert_eq!(workbench.state.chosen_tests(), [id("test_discount")]);
+    let workbench = workbench.after(mouse(MouseEventKind::ScrollUp, 10, 4));
+    assert_eq!(workbench.state.chosen_tests(), [id("test_settles")]);
+    assert_eq!(workbench.after(mouse(click, 75, 0)).state.tab, Tab::Runs);
+}

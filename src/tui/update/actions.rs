@@ -1,0 +1,162 @@
+//! What each action does.
+
+use crate::app::QuarantineRow;
+use crate::campaign::Plan;
+use crate::model::TestId;
+use crate::model::quarantine::QuarantineChange;
+use crate::output::Tone;
+use crate::suite::Select;
+use crate::tui::action::{Action, Tab, next_of};
+use crate::tui::effect::{Effect, Execute, Execution, InvestigationKind, Read, TerminalRequest, Write};
+use crate::tui::field::Field;
+use crate::tui::overlay::{
+    BaselinePreview, Help, OptionsForm, Overlay, Picker, QuarantineForm, ScopeMenu, SuppressForm, ThemeMenu,
+};
+use crate::tui::state::{Row, State};
+
+impl State {
+    /// Takes an action on the selected row, or says why it cannot be taken.
+    pub(super) fn perform(&mut self, action: Action) {
+        let opens_output = action == Action::Open && !matches!(self.tab, Tab::History | Tab::Runs);
+        let action = if opens_output { Action::ShowOutput } else { action };
+        if let Some(reason) = self.why_unavailable(action) {
+            return self.say(Tone::Warning, reason);
+        }
+        match action {
+            Action::Rerun if self.tab == Tab::Runs => self.propose_run(None),
+            Action::RerunWithOptions if self.tab == Tab::Runs => self.propose_run(Some(Select::Changed)),
+            Action::Rerun => self.rerun(),
+            Action::RerunWithOptions => self.open_options(self.chosen_tests()),
+            Action::PickTest => {
+                self.overlay = Some(Overlay::Picker(Picker::default()));
+                self.request(Effect::Read(Read::TestList));
+            }
+            Action::Cancel => self.cancel(),
+            Action::Diagnose | Action::ShowDiagnosis | Action::Verify | Action::VerifyOnSave => {
+                if let Some(test) = self.selected_test().cloned() {
+                    self.investigate(action, test);
+                }
+            }
+            Action::ShowOutput => self.show_output(),
+            Action::Compare => self.show_comparison(),
+            Action::Open if self.tab == Tab::Runs => self.show_run_report(),
+            Action::Open => self.show_timeline(),
+            Action::Edit => self.edit(),
+            Action::Copy => {
+                if let Some(test) = self.selected_test() {
+                    self.request(Effect::Write(Write::Clipboard(test.to_string())));
+                }
+            }
+            // Only a page can be saved, and pages take their own keys.
+            Action::Save => {}
+            Action::Suppress => self.open_suppress_form(),
+            Action::AcceptIntoBaseline => {
+                let findings = self.findings_to_accept().into_iter().cloned().collect();
+                self.overlay = Some(Overlay::Baseline(BaselinePreview { findings, top: 0 }));
+            }
+            Action::ToggleHidden => self.shows_hidden_findings = !self.shows_hidden_findings,
+            Action::ChooseScope => self.overlay = Some(Overlay::Scope(ScopeMenu::default())),
+            Action::Quarantine if self.is_selected_test_quarantined() => {
+                self.open_quarantine_form(QuarantineChange::Release);
+            }
+            Action::Quarantine => self.open_quarantine_form(QuarantineChange::Add),
+            Action::Renew => self.open_quarantine_form(QuarantineChange::Renew),
+            Action::Pin => self.toggle_pin(),
+            Action::Import => {
+                let path = Field::with_placeholder("a report, a folder, a .gz or a .zip");
+                self.overlay = Some(Overlay::Import { path });
+            }
+            Action::Sort => self.use_next_order(),
+            Action::Mark => self.toggle_mark(),
+            Action::Filter => self.is_typing_filter = true,
+            Action::Move(movement) => self.move_selection(movement),
+            Action::GoTo(tab) => self.tab = tab,
+            Action::NextTab => self.tab = next_of(&Tab::ALL, self.tab),
+            Action::ChooseTheme => self.open_theme_menu(),
+            Action::Back => self.clear_filter_or_marks(),
+            Action::Help => self.overlay = Some(Overlay::Help(Help::default())),
+            Action::Quit if self.is_running_tests() => self.overlay = Some(Overlay::ConfirmQuit),
+            Action::Quit => self.request(Effect::Terminal(TerminalRequest::Quit)),
+        }
+    }
+
+    fn rerun(&mut self) {
+        match self.selected() {
+            Some(Row::Quarantined(row)) if self.list().marked.is_empty() => self.work_towards_release(&row.clone()),
+            _ => self.propose_campaigns(self.chosen_tests(), Plan::default()),
+        }
+    }
+
+    /// Gathers the evidence that a quarantined test's release still lacks.
+    fn work_towards_release(&mut self, row: &QuarantineRow) {
+        let test = row.entry.id.clone();
+        let readiness = &row.readiness;
+        if readiness.unverified {
+            self.propose_investigation(InvestigationKind::Verification, test);
+        } else if readiness.ready {
+            self.propose_campaigns(vec![test], Plan::default());
+        } else {
+            let missing_passes = readiness.enough.saturating_sub(readiness.clean_runs).max(1);
+            self.propose_campaigns(vec![test], Plan { runs: Some(missing_passes), ..Plan::default() });
+        }
+    }
+
+    /// Cancels the work that the user is looking at, or else the only work there is.
+    fn cancel(&mut self) {
+        let job = self.job_to_cancel().map(|job| job.id);
+        let is_investigating_selection =
+            self.selected_test().is_some_and(|test| self.investigations.running_for(test).is_some());
+
+        if self.run_progress.is_some() && (self.tab == Tab::Runs || job.is_none()) {
+            self.cancel_execution(Execution::Run);
+        } else if self.investigations.running.is_some() && (is_investigating_selection || job.is_none()) {
+            self.cancel_execution(Execution::Investigation);
+        } else if let Some(job) = job {
+            self.cancel_job(job);
+        }
+    }
+
+    pub(super) fn cancel_execution(&mut self, execution: Execution) {
+        self.say(Tone::Quiet, "Cancelling…");
+        self.request(Effect::Execute(Execute::Cancel(execution)));
+    }
+
+    fn edit(&mut self) {
+        if let Some(subject) = &self.subject
+            && let Some(line) = self.selected_line()
+        {
+            let file = self.project.root.join(&subject.path);
+            self.request(Effect::Terminal(TerminalRequest::Edit { file, line }));
+        }
+    }
+
+    pub(super) fn open_options(&mut self, tests: Vec<TestId>) {
+        self.overlay = Some(Overlay::Options(Box::new(OptionsForm::new(tests))));
+    }
+
+    fn open_suppress_form(&mut self) {
+        if let Some(finding) = self.selected().and_then(Row::open_finding) {
+            self.overlay = Some(Overlay::Suppress(Box::new(SuppressForm::new(finding.clone()))));
+        }
+    }
+
+    fn open_quarantine_form(&mut self, change: QuarantineChange) {
+        if let Some(test) = self.selected_test() {
+            let form = QuarantineForm::new(change, test.clone(), self.quarantine_row_of(test).cloned());
+            self.overlay = Some(Overlay::Quarantine(Box::new(form)));
+        }
+    }
+
+    fn open_theme_menu(&mut self) {
+        let themes = &self.appearance.themes;
+        let position = themes.iter().position(|theme| theme.name == self.appearance.theme.name).unwrap_or(0);
+        self.overlay = Some(Overlay::Themes(ThemeMenu { position, theme_count: themes.len() }));
+    }
+
+    pub(super) fn use_theme(&mut self, index: usize) {
+        if let Some(theme) = self.appearance.themes.get(index) {
+            self.appearance.theme = theme.clone();
+            self.request(Effect::Write(Write::Theme(self.appearance.theme.name.clone())));
+        }
+    }
+}

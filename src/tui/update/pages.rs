@@ -1,0 +1,124 @@
+//! Opens the full-screen pages, and acts on what they show.
+
+use crate::model::{Attempt, text};
+use crate::output::{Look, Tone, compare, diagnosis, history, runs};
+use crate::tui::action::{Action, Movement};
+use crate::tui::effect::{Effect, Execution, TerminalRequest, Write};
+use crate::tui::overlay::{Overlay, Page, Pager};
+use crate::tui::state::{Row, State};
+use crate::tui::view;
+
+/// This many columns of a failure's message are looked for in its output. More might span two lines there.
+const SEARCHED_MESSAGE_WIDTH: usize = 30;
+
+/// The open page, as it is copied or saved.
+struct ExportedPage {
+    file_name: String,
+    text: String,
+}
+
+impl State {
+    fn look(&self) -> Look {
+        Look { lang: self.lang, colour: true }
+    }
+
+    pub(super) fn show_timeline(&mut self) {
+        if let Some(Row::Test(test)) = self.selected()
+            && let Some(detail) = self.detail()
+        {
+            let timeline = history::timeline(self.look(), test, &detail.reported, self.now);
+            self.overlay = Some(Overlay::page("Timeline", &timeline));
+        }
+    }
+
+    pub(super) fn show_run_report(&mut self) {
+        if let Some(report) = self.run_report() {
+            self.overlay = Some(Overlay::page("Run", &runs::report(self.look(), report)));
+        }
+    }
+
+    pub(super) fn show_output(&mut self) {
+        if let Some(attempt) = self.attempt_to_show() {
+            let pager = Pager::new(output_page(attempt), self.comparison_page(attempt));
+            self.overlay = Some(self.scrolled_to_failure(pager, attempt));
+        }
+    }
+
+    pub(super) fn show_comparison(&mut self) {
+        if let Some(attempt) = self.attempt_to_show()
+            && let Some(comparison) = self.comparison_page(attempt)
+        {
+            let pager = Pager::new(comparison, Some(output_page(attempt)));
+            self.overlay = Some(self.scrolled_to_failure(pager, attempt));
+        }
+    }
+
+    fn comparison_page(&self, failure: &Attempt) -> Option<Page> {
+        let comparison = compare::against_pass(self.look(), self.passing_output()?, &failure.output);
+        Some(Page::new("Against a pass: + only in the failure, - only in the pass", &comparison))
+    }
+
+    /// Skips whatever the runner printed long before the failure.
+    fn scrolled_to_failure(&self, mut pager: Pager, attempt: &Attempt) -> Overlay {
+        let start_of_message = text::fit(attempt.message(), SEARCHED_MESSAGE_WIDTH);
+        pager.reveal(start_of_message.trim_end_matches('…'), view::viewport(self));
+        Overlay::Pager(pager)
+    }
+
+    /// Takes an action on the open page, which stays open.
+    pub(super) fn perform_on_page(&mut self, action: Action) {
+        match action {
+            Action::Copy => {
+                if let Some(page) = self.exported_page() {
+                    self.request(Effect::Write(Write::Clipboard(page.text)));
+                }
+            }
+            Action::Save => {
+                if let Some(ExportedPage { file_name, text }) = self.exported_page() {
+                    self.request(Effect::Write(Write::Page { file_name, text }));
+                }
+            }
+            Action::Edit => self.perform(action),
+            Action::Move(movement) => self.scroll_diagnosis(movement),
+            Action::Cancel if self.investigations.running.is_some() => self.cancel_execution(Execution::Investigation),
+            _ => {
+                if let Some(Overlay::Diagnosis { test, .. }) = &self.overlay {
+                    self.investigate(action, test.clone());
+                }
+            }
+        }
+    }
+
+    fn scroll_diagnosis(&mut self, movement: Movement) {
+        let Some(Overlay::Diagnosis { test, top }) = &self.overlay else { return };
+        let top = movement.scroll(*top, view::diagnosis_line_count(self, test), view::viewport(self).rows);
+        self.overlay = Some(Overlay::Diagnosis { test: test.clone(), top });
+    }
+
+    fn exported_page(&self) -> Option<ExportedPage> {
+        match self.overlay.as_ref()? {
+            Overlay::Diagnosis { test, .. } => {
+                let text = diagnosis::markdown(self.diagnosis_of(test)?);
+                Some(ExportedPage { file_name: format!("{}.md", test.leaf()), text })
+            }
+            Overlay::Pager(pager) => {
+                let seconds = self.now / 1000;
+                Some(ExportedPage { file_name: format!("output-{seconds}.txt"), text: pager.plain_text() })
+            }
+            _ => None,
+        }
+    }
+
+    /// A terminal does not say whether it took the text, so the message claims only that it was sent.
+    pub(super) fn copy_through_terminal(&mut self, text: String) {
+        self.request(Effect::Terminal(TerminalRequest::Copy(text)));
+        let message = "Sent to the terminal's clipboard. If nothing arrives, press {save} to save it.";
+        self.say(Tone::Good, self.appearance.keys.fill_in(message));
+    }
+}
+
+fn output_page(attempt: &Attempt) -> Page {
+    let title = format!("Attempt {} ({}): {}", attempt.number, attempt.outcome, attempt.message());
+    let has_output = !attempt.output.trim().is_empty();
+    Page::new(title, if has_output { attempt.output.trim_matches('\n') } else { attempt.message() })
+}

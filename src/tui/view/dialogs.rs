@@ -1,0 +1,95 @@
+//! The dialogs that ask for a yes or a no, and the one that reports an error.
+
+use super::View;
+use super::panes::dialog_columns;
+use super::sheet::Sheet;
+use crate::app::{Proposal, RunProposal};
+use crate::config::baseline;
+use crate::model::{Finding, text};
+use crate::output::{Tone, phrases};
+use crate::tui::overlay::{BaselinePreview, Confirmation};
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::text::Line;
+
+impl View<'_> {
+    pub(super) fn draw_notice(self, frame: &mut Frame, area: Rect, title: &str, text: &str) {
+        let mut sheet = Sheet::new(self.theme, dialog_columns(area));
+        sheet.paragraph(text);
+        self.draw_dialog(frame, area, title, sheet.lines);
+    }
+
+    pub(super) fn draw_quit_question(self, frame: &mut Frame, area: Rect) {
+        let mut under_way = Vec::new();
+        if self.state.run_progress.is_some() {
+            under_way.push("The run".to_owned());
+        }
+        if self.state.investigations.running.is_some() {
+            under_way.push(if under_way.is_empty() { "The experiment" } else { "the experiment" }.to_owned());
+        }
+        let campaigns = self.state.unfinished_jobs().count();
+        if campaigns > 0 {
+            under_way.push(text::count(campaigns, "campaign"));
+        }
+        // The work can end while the question is still open.
+        let consequence = if under_way.is_empty() {
+            "Everything has finished, so nothing will be cancelled.".to_owned()
+        } else {
+            format!("{} will be cancelled. Finished attempts are kept.", under_way.join(" and "))
+        };
+        self.draw_notice(frame, area, "Quit?", &consequence);
+    }
+
+    /// Shows one command for each approval that is asked for.
+    pub(super) fn draw_command_question(self, frame: &mut Frame, area: Rect, confirmation: &Confirmation) {
+        let mut shown: Vec<&Proposal> = Vec::new();
+        for checked in &confirmation.proposals {
+            if !checked.is_approved && !shown.iter().any(|other| other.is_run_like(&checked.proposal)) {
+                shown.push(&checked.proposal);
+            }
+        }
+        let mut sheet = Sheet::new(self.theme, dialog_columns(area));
+        sheet.blank_line();
+        for proposal in &shown {
+            sheet.styled_paragraph(self.theme.tone(Tone::Accent).bold(), &phrases::command(&proposal.command));
+            sheet.toned_paragraph(Tone::Quiet, &phrases::folder(&proposal.folder));
+            for (label, argv) in &proposal.extras {
+                sheet.paragraph(&format!("{label}: {}", phrases::command(argv)));
+            }
+            sheet.blank_line();
+        }
+        let mut warning = match confirmation.proposals.len() - shown.len() {
+            0 => String::new(),
+            others => format!("The same goes for {}. ", text::count(others, "more test")),
+        };
+        warning += "This runs the repository's code, many times. Press y to run it; you are asked once per command.";
+        sheet.paragraph(&warning);
+        self.draw_dialog(frame, area, "Run this command?", sheet.lines);
+    }
+
+    pub(super) fn draw_run_question(self, frame: &mut Frame, area: Rect, proposal: &RunProposal) {
+        let mut sheet = Sheet::new(self.theme, dialog_columns(area));
+        for project in &proposal.projects {
+            let folder = phrases::folder(&project.folder.to_string_lossy());
+            sheet.toned_paragraph(Tone::Accent, &format!("{}  {folder}", phrases::command(&project.command)));
+            for (label, argv) in project.target.extras() {
+                sheet.paragraph(&format!("  {label}: {}", phrases::command(&argv)));
+            }
+        }
+        sheet.blank_line();
+        sheet.paragraph("This runs the repository's code in your working tree. Press y to run it; you are asked once.");
+        self.draw_dialog(frame, area, "Run these commands?", sheet.lines);
+    }
+
+    pub(super) fn draw_baseline_preview(self, frame: &mut Frame, area: Rect, preview: &BaselinePreview) {
+        let title = format!("Accept {} into {}?", text::count(preview.findings.len(), "finding"), baseline::PATH);
+        let lines = preview.findings.iter().map(|finding| self.accepted_line(finding)).collect();
+        self.draw_page(frame, area, &title, lines, preview.top);
+    }
+
+    fn accepted_line(self, finding: &Finding) -> Line<'static> {
+        let test = finding.test_name.as_deref().unwrap_or("-");
+        let description = format!("{:<19}{}:{}  {test}", finding.rule, finding.file, finding.line);
+        Line::from(vec![self.theme.span(Tone::Good, "+ "), text::one_line(&description).into()])
+    }
+}

@@ -1,0 +1,152 @@
+//! The dialogs in which the user types or chooses something.
+
+use super::View;
+use super::layout::cells;
+use super::panes::{dialog_columns, pointer};
+use super::sheet::Sheet;
+use crate::model::quarantine::QuarantineChange;
+use crate::model::{Company, text};
+use crate::output::{Tone, diagnosis};
+use crate::tui::field::Field;
+use crate::tui::overlay::{OptionRow, OptionsForm, QuarantineForm, ScopeChoice, ScopeMenu, SuppressForm};
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+/// The room for a row's pointer and label. Its field or its choices come after.
+const LABEL_WIDTH: u16 = 15;
+
+/// The room that a title needs for its verb and its line number, beside a file's or a test's name.
+const SUPPRESS_TITLE_WIDTH: usize = 18;
+const QUARANTINE_TITLE_WIDTH: usize = 12;
+
+impl<'a> View<'a> {
+    pub(super) fn draw_options_form(self, frame: &mut Frame, area: Rect, form: &OptionsForm) {
+        let mut lines = Vec::new();
+        for &row in OptionRow::ALL {
+            let mut line = self.label_line(row.label(), row == form.focus);
+            line.extend(self.choices(form, row));
+            lines.push(line);
+        }
+        if let Some(problem) = &form.problem {
+            lines.push(self.theme.span(Tone::Bad, problem).into());
+        }
+        let title = match form.tests.as_slice() {
+            [test] => format!("Rerun {}", test.leaf()),
+            tests => format!("Rerun {}", text::count(tests.len(), "test")),
+        };
+        let inner = self.draw_dialog(frame, area, &title, lines);
+        for (index, &row) in OptionRow::ALL.iter().enumerate() {
+            if let Some(field) = form.field(row) {
+                self.draw_field(frame, inner, index, field, row == form.focus);
+            }
+        }
+    }
+
+    fn choices(self, form: &OptionsForm, row: OptionRow) -> Vec<Span<'static>> {
+        let choice = |label: &str, is_chosen: bool| {
+            if is_chosen {
+                self.theme.span(Tone::Strong, format!("[{label}]"))
+            } else {
+                self.theme.span(Tone::Quiet, format!(" {label} "))
+            }
+        };
+        match row {
+            OptionRow::OtherTests => {
+                Company::ALL.iter().map(|&group| choice(group_label(group), group == form.other_tests)).collect()
+            }
+            OptionRow::EarlyExit => {
+                vec![choice("yes", form.exits_early), choice("no, measure the rate", !form.exits_early)]
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    pub(super) fn draw_scope_menu(self, frame: &mut Frame, area: Rect, menu: &ScopeMenu) {
+        let mut lines = Vec::new();
+        for choice in ScopeChoice::ALL {
+            let (label, description) = match choice {
+                ScopeChoice::Uncommitted => ("uncommitted", "all uncommitted work, untracked files included"),
+                ScopeChoice::Staged => ("staged", "what the next commit would hold"),
+                ScopeChoice::AllFiles => ("all files", "every line of every test file"),
+                ScopeChoice::Since => ("since", ""),
+            };
+            let mut line = self.label_line(label, choice == menu.choice);
+            line.push_span(self.theme.span(Tone::Quiet, description));
+            lines.push(line);
+        }
+        let inner = self.draw_dialog(frame, area, "Scan", lines);
+        self.draw_field(frame, inner, ScopeChoice::Since as usize, &menu.base, menu.choice == ScopeChoice::Since);
+    }
+
+    pub(super) fn draw_import_form(self, frame: &mut Frame, area: Rect, path: &Field) {
+        let mut sheet = self.sheet_below_field("Path", dialog_columns(area));
+        sheet.toned_paragraph(Tone::Quiet, "To say which commit a report is from, use `flakelab import --commit`.");
+        let inner = self.draw_dialog(frame, area, "Import", sheet.lines);
+        self.draw_field(frame, inner, 0, path, true);
+    }
+
+    /// Previews the comment above the line that it is about.
+    pub(super) fn draw_suppress_form(self, frame: &mut Frame, area: Rect, form: &SuppressForm) {
+        let finding = &form.finding;
+        let mut sheet = self.sheet_below_field("Reason", dialog_columns(area));
+        sheet.single_line(Tone::Good, &format!("+ flakelab-ignore[{}]: {}", finding.rule, form.reason.text()));
+        sheet.single_line(Tone::Quiet, &format!("  {}", finding.code.trim()));
+        let file = text::fit_end(&finding.file, sheet.columns.saturating_sub(SUPPRESS_TITLE_WIDTH));
+        let inner = self.draw_dialog(frame, area, &format!("Suppress {file}:{}", finding.line), sheet.lines);
+        self.draw_field(frame, inner, 0, &form.reason, true);
+    }
+
+    pub(super) fn draw_quarantine_form(self, frame: &mut Frame, area: Rect, form: &QuarantineForm) {
+        let mut sheet = self.sheet_below_field("Reason", dialog_columns(area));
+        if let Some(row) = &form.row {
+            sheet.paragraph(&format!("{}.", row.readiness));
+            if let Some(verification) = diagnosis::verification_line(&row.investigations) {
+                sheet.paragraph(&verification.text);
+            }
+        } else {
+            sheet.paragraph("The gate will tolerate the kinds of failure that are stored for it, and no others.");
+        }
+        let verb = match form.change {
+            QuarantineChange::Add => "Quarantine",
+            QuarantineChange::Renew => "Renew",
+            QuarantineChange::Release => "Release",
+        };
+        let name = text::fit(form.test.leaf(), sheet.columns.saturating_sub(QUARANTINE_TITLE_WIDTH));
+        let inner = self.draw_dialog(frame, area, &format!("{verb} {name}"), sheet.lines);
+        self.draw_field(frame, inner, 0, &form.reason, true);
+    }
+
+    /// A sheet whose first line is kept for one text field.
+    pub(super) fn sheet_below_field(self, label: &str, columns: usize) -> Sheet<'a> {
+        let mut sheet = Sheet::new(self.theme, columns);
+        sheet.lines.push(self.label_line(label, true));
+        sheet.blank_line();
+        sheet
+    }
+
+    fn label_line(self, label: &str, has_focus: bool) -> Line<'static> {
+        let style = if has_focus { self.theme.tone(Tone::Accent).bold() } else { Style::new() };
+        Span::styled(text::pad(&format!("{}{label}", pointer(has_focus)), LABEL_WIDTH.into()), style).into()
+    }
+
+    /// Draws a text field after the label on one line of a form.
+    pub(super) fn draw_field(self, frame: &mut Frame, form: Rect, line: usize, field: &Field, has_focus: bool) {
+        let width = form.width.saturating_sub(LABEL_WIDTH);
+        let area = Rect::new(form.x + LABEL_WIDTH, form.y + cells(line), width, 1).intersection(form);
+        if area.is_empty() {
+            return;
+        }
+        let mut widget = field.widget().clone();
+        if !has_focus {
+            widget.set_cursor_style(Style::new());
+        }
+        frame.render_widget(&widget, area);
+    }
+}
+
+/// Which other tests run in the same process, as an answer to the label "Other tests".
+fn group_label(group: Company) -> &'static str {
+    if group == Company::Alone { "none" } else { group.as_str() }
+}

@@ -1,0 +1,101 @@
+//! Diagnoses and verifications: their page, their live line, and what they add to a test's detail.
+
+use super::View;
+use super::layout::viewport;
+use super::sheet::Sheet;
+use crate::model::diagnosis::{Diagnosis, Investigation};
+use crate::model::{TestId, text};
+use crate::output::{Tone, Toned, diagnosis};
+use crate::tui::state::State;
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::text::Line;
+
+/// In a wider table, the eye would lose its way from an experiment to its counts.
+const WIDEST_TABLE: usize = 110;
+
+/// How many lines the page of a test's diagnosis has on this screen.
+pub fn diagnosis_line_count(state: &State, test: &TestId) -> usize {
+    View::of(state).diagnosis_lines(test).len()
+}
+
+impl View<'_> {
+    pub(super) fn draw_diagnosis(self, frame: &mut Frame, area: Rect, test: &TestId, top: usize) {
+        let lines = self.diagnosis_lines(test);
+        // While experiments run, the page follows the newest.
+        let top = if self.state.investigations.is_diagnosing(test) { lines.len() } else { top };
+        self.draw_page(frame, area, &format!("Diagnosis of {test}"), lines, top);
+    }
+
+    fn diagnosis_lines(self, test: &TestId) -> Vec<Line<'static>> {
+        let Some(found) = self.state.diagnosis_of(test) else { return Vec::new() };
+        let mut sheet = Sheet::new(self.theme, viewport(self.state).columns);
+        if self.state.investigations.is_diagnosing(test) {
+            if found.experiments.is_empty() {
+                sheet.single_line(Tone::Accent, &format!("{} building…", self.spinner()));
+            } else {
+                self.add_experiments(&mut sheet, found);
+            }
+            // The notes come last, where the page stays as the table grows.
+            sheet.blank_line();
+            self.add_live_notes(&mut sheet, test);
+        } else {
+            self.add_live_notes(&mut sheet, test);
+            let answer = format!("{}: {}", diagnosis::title(found), diagnosis::sentence(found));
+            sheet.toned_paragraph(diagnosis::tone(found), &answer);
+            sheet.blank_line();
+            sheet.facts(&diagnosis::facts(found));
+            sheet.blank_line();
+            self.add_experiments(&mut sheet, found);
+        }
+        sheet.lines
+    }
+
+    fn add_experiments(self, sheet: &mut Sheet, found: &Diagnosis) {
+        let columns = sheet.columns.min(WIDEST_TABLE);
+        let mut rows = vec![diagnosis::row(None, columns)];
+        rows.extend(found.experiments.iter().map(|experiment| diagnosis::row(Some(experiment), columns)));
+        for row in rows {
+            sheet.lines.push(self.theme.span(row.tone, row.text).into());
+        }
+    }
+
+    pub(super) fn add_live_notes(self, sheet: &mut Sheet, test: &TestId) {
+        for note in self.state.investigations.live_notes(test) {
+            sheet.fact("Note", note);
+        }
+    }
+
+    pub(super) fn add_cause_facts(self, sheet: &mut Sheet, test: &TestId) {
+        if let Some(history) = self.state.history_of(test) {
+            let stored = &history.investigations;
+            if let Some(found) = &stored.diagnosis {
+                let cause = format!("{}: {}", found.cause, diagnosis::evidence(found));
+                sheet.toned_fact("Cause", &Toned::new(diagnosis::tone(found), cause));
+            }
+            if let Some(line) = diagnosis::provoked_line(stored) {
+                sheet.toned_fact("Trigger", &Toned::new(Tone::Bad, line));
+            }
+            if let Some(line) = diagnosis::verification_line(stored) {
+                sheet.toned_fact("Verify", &line);
+            }
+        }
+        if self.state.investigations.verified_on_save.contains(test) {
+            sheet.toned_fact("Armed", &Toned::new(Tone::Accent, "verified on every save"));
+        }
+    }
+
+    pub(super) fn investigation_line(self, investigation: &Investigation, columns: usize) -> Line<'static> {
+        let activity = match investigation {
+            Investigation::Diagnosis(so_far) => {
+                format!("diagnosing: {}", so_far.experiments.last().map_or("building", |latest| &latest.what))
+            }
+            Investigation::Verification(replay) | Investigation::Provocation(replay) => {
+                format!("verifying: {}/{} passes {}", replay.tally.passes, replay.needed, replay.trigger)
+            }
+        };
+        let (test, _) = investigation.subject();
+        let line = text::one_line(&format!(" {} {} {activity}", self.spinner(), test.leaf()));
+        self.theme.span(Tone::Accent, text::fit(&line, columns)).into()
+    }
+}
