@@ -18,6 +18,7 @@ use crate::policy::summary::summarise;
 use crate::store::CampaignId;
 use crate::tui::effect::{JobId, Purpose};
 use crate::tui::event::{Checked, Event};
+use std::collections::BTreeSet;
 
 pub const NOW: i64 = 1_800_000_000_000;
 const HOUR: i64 = 3_600_000;
@@ -91,7 +92,9 @@ pub fn rerun_tests() -> Vec<TestHistory> {
 
 /// A test that is known only from reports, and that broke at the third of four commits.
 pub fn reported_test() -> TestHistory {
-    TestHistory::of(id("test_refunds"), Facts { reported: Some(summarise(&reported_attempts())), ..Facts::default() })
+    let mut summary = summarise(&reported_attempts());
+    summary.branches = BTreeSet::from(["main".into()]).into();
+    TestHistory::of(id("test_refunds"), Facts { reported: Some(summary), ..Facts::default() })
 }
 
 fn reported_attempts() -> Vec<Attempt> {
