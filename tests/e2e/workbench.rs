@@ -109,6 +109,21 @@ fn any_test_can_be_picked_and_given_options() {
 }
 
 #[test]
+fn a_test_can_be_rerun_at_another_commit() {
+    let repo = Repo::with_script("exit 0");
+    repo.write(CONFIG, "runner:\n  command: [bash, t.sh]\n")
+        .write("test_a.py", "def test_waits():\n    pass\n")
+        .commit();
+    repo.write("t.sh", "exit 1").write("test_a.py", SLEEPY);
+    let mut screen = Terminal::open(&repo, &[]);
+    screen.shows("hard-sleep");
+    screen.press("R2\t\t\tHEAD\r").shows("Run this command?");
+    screen.press("y").shows("pass 2  fail 0");
+
+    screen.press("R\t\t\tnowhere\r").shows("unknown revision `nowhere`");
+}
+
+#[test]
 fn changes_are_followed_through_libgit2() {
     assert_changes_are_followed(&Repo::new());
 }

@@ -12,18 +12,20 @@ pub enum OptionRow {
     Runs,
     Jobs,
     Timeout,
+    Commit,
     OtherTests,
     EarlyExit,
 }
 
 impl OptionRow {
-    pub const ALL: &[Self] = &[Self::Runs, Self::Jobs, Self::Timeout, Self::OtherTests, Self::EarlyExit];
+    pub const ALL: &[Self] = &[Self::Runs, Self::Jobs, Self::Timeout, Self::Commit, Self::OtherTests, Self::EarlyExit];
 
     pub fn label(self) -> &'static str {
         match self {
             Self::Runs => "Runs",
             Self::Jobs => "Jobs",
             Self::Timeout => "Timeout",
+            Self::Commit => "Commit",
             Self::OtherTests => "Other tests",
             Self::EarlyExit => "Early exit",
         }
@@ -35,6 +37,7 @@ pub struct OptionsForm {
     runs: Field,
     jobs: Field,
     timeout: Field,
+    commit: Field,
     pub other_tests: Company,
     pub exits_early: bool,
     pub focus: OptionRow,
@@ -55,6 +58,7 @@ impl OptionsForm {
             runs: Field::with_placeholder("until 299 passes, 30 without one, or 60 s"),
             jobs: Field::with_placeholder("one per core"),
             timeout: Field::with_placeholder("120 seconds"),
+            commit: Field::with_placeholder("the working tree; or a commit, branch or tag"),
             other_tests: Company::Alone,
             exits_early: true,
             focus: OptionRow::Runs,
@@ -68,6 +72,7 @@ impl OptionsForm {
             OptionRow::Runs => Some(&self.runs),
             OptionRow::Jobs => Some(&self.jobs),
             OptionRow::Timeout => Some(&self.timeout),
+            OptionRow::Commit => Some(&self.commit),
             OptionRow::OtherTests | OptionRow::EarlyExit => None,
         }
     }
@@ -77,6 +82,7 @@ impl OptionsForm {
             OptionRow::Runs => Some(&mut self.runs),
             OptionRow::Jobs => Some(&mut self.jobs),
             OptionRow::Timeout => Some(&mut self.timeout),
+            OptionRow::Commit => Some(&mut self.commit),
             OptionRow::OtherTests | OptionRow::EarlyExit => None,
         }
     }
@@ -132,6 +138,8 @@ impl OptionsForm {
             runs: self.parse(OptionRow::Runs, parse_runs)?,
             jobs: self.parse(OptionRow::Jobs, Plan::parse_jobs)?,
             timeout: self.parse(OptionRow::Timeout, Plan::parse_seconds)?.unwrap_or(default.timeout),
+            // Whether git knows the revision is found out in the background.
+            revision: self.parse(OptionRow::Commit, |typed| Ok(typed.to_owned()))?,
             company: self.other_tests,
             early_exit: self.exits_early,
             ..default

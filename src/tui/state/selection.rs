@@ -139,7 +139,7 @@ impl State {
         };
         let result = job.result()?;
         let is_superseded = self.subject.as_ref()?.campaign.is_some_and(|shown| shown.0 > result.id.0);
-        if is_superseded { None } else { result.telling.as_ref() }
+        if is_superseded { None } else { result.first_problem.as_ref() }
     }
 
     /// What a pass of the selected test printed.

@@ -75,7 +75,8 @@ impl Investigations {
     pub fn live_notes(&self, test: &TestId) -> &[String] {
         match self.running_for(test) {
             Some(Investigation::Diagnosis(diagnosis)) => &diagnosis.notes,
-            _ => &[],
+            Some(Investigation::Verification(replay) | Investigation::Provocation(replay)) => &replay.notes,
+            None => &[],
         }
     }
 }

@@ -4,7 +4,7 @@ use super::driver::{USUAL_SIZE, Workbench};
 use super::samples::{self, CODE, PATH, id};
 use crate::campaign::Phase;
 use crate::git::Touched;
-use crate::model::diagnosis::{Diagnosis, Experiment, Investigation};
+use crate::model::diagnosis::{Diagnosis, Experiment, Investigation, Replay};
 use crate::tui::action::Tab;
 use crate::tui::effect::{Effect, Execute, InvestigationKind, JobId, Purpose, Read, TerminalRequest, Write};
 use crate::tui::event::Event;
@@ -82,7 +82,7 @@ fn rerunning_a_test_keeps_only_its_latest_output() {
             .after(samples::finished_as_flaky(JobId(index)));
     }
     let has_output: Vec<bool> =
-        workbench.state.jobs.iter().map(|job| job.result().unwrap().telling.is_some()).collect();
+        workbench.state.jobs.iter().map(|job| job.result().unwrap().first_problem.is_some()).collect();
     assert_eq!(has_output, [false, false, true]);
 }
 
@@ -108,6 +108,13 @@ fn a_diagnosis_shows_its_notes_while_it_runs() {
         assert!(on_its_page.shows(NOTE));
         assert!(on_its_page.press("\x1b").shows(NOTE));
     }
+}
+
+#[test]
+fn a_verification_shows_its_notes_while_it_runs() {
+    let so_far = Replay { test: id("test_settles"), notes: vec![NOTE.into()], ..Replay::default() };
+    let progress = Event::InvestigationProgressed(Investigation::Verification(Box::new(so_far)));
+    assert!(Workbench::loaded().after(progress).shows(NOTE));
 }
 
 #[test]
@@ -139,11 +146,12 @@ fn letters_in_a_filter_are_no_shortcuts() {
 
 #[test]
 fn the_options_form_makes_the_plan() {
-    let workbench = Workbench::loaded().press("R7\t").after(Event::Paste("3".into())).press("\n");
+    let workbench = Workbench::loaded().press("R7\t").after(Event::Paste("3".into())).press("\t\tHEAD~2\n");
     let [Effect::Read(Read::Proposals { plan, .. })] = &workbench.effects[..] else {
         panic!("{:?}", workbench.effects)
     };
     assert_eq!((plan.runs, plan.jobs), (Some(7), Some(3)));
+    assert_eq!(plan.revision.as_deref(), Some("HEAD~2"));
 }
 
 #[test]

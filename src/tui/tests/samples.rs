@@ -6,11 +6,13 @@ use crate::app::{
 };
 use crate::detect::{self, Detector};
 use crate::git::{Head, Lines, Scope};
-use crate::model::diagnosis::{Cause, Diagnosis, Experiment, ExperimentResult, Investigation, Proof, Trigger};
+use crate::model::conditions::Load;
+use crate::model::diagnosis::{Cause, Diagnosis, Experiment, ExperimentResult, Investigation, Proof};
 use crate::model::quarantine::{Entry, KnownFailure};
 use crate::model::time::{DAY, Moment};
 use crate::model::{
-    Attempt, Campaign, Class, Coverage, Gate, Isolation, Origin, Outcome, Run, RunTest, Stop, Tally, TestId, Totals,
+    Attempt, Campaign, Class, Conditions, Coverage, Gate, Isolation, Origin, Outcome, Run, RunTest, Stop, Tally,
+    TestId, Totals,
 };
 use crate::policy::history::Facts;
 use crate::policy::quarantine::Readiness;
@@ -18,7 +20,6 @@ use crate::policy::summary::summarise;
 use crate::store::CampaignId;
 use crate::tui::effect::{JobId, Purpose};
 use crate::tui::event::{Checked, Event};
-use std::collections::BTreeSet;
 
 pub const NOW: i64 = 1_800_000_000_000;
 const HOUR: i64 = 3_600_000;
@@ -92,8 +93,7 @@ pub fn rerun_tests() -> Vec<TestHistory> {
 
 /// A test that is known only from reports, and that broke at the third of four commits.
 pub fn reported_test() -> TestHistory {
-    let mut summary = summarise(&reported_attempts());
-    summary.branches = BTreeSet::from(["main".into()]).into();
+    let summary = summarise(&reported_attempts());
     TestHistory::of(id("test_refunds"), Facts { reported: Some(summary), ..Facts::default() })
 }
 
@@ -192,27 +192,27 @@ pub fn quarantine_loaded() -> Event {
 
 /// A diagnosis whose second experiment, on CPU load, has come to `result`.
 pub fn diagnosis(result: ExperimentResult) -> Investigation {
-    let trigger = Trigger { load: Some(12), ..Trigger::default() };
+    let trigger = Conditions::of(Load(12));
     let experiments = vec![
         Experiment {
             cause: Cause::Polluted,
             what: "after each test of its file".into(),
             trigger: tally(9, 0),
             control: None,
-            showing: ExperimentResult::Nothing,
+            result: ExperimentResult::Nothing,
         },
         Experiment {
             cause: Cause::CpuLoad,
             what: format!("{trigger} against alone"),
             trigger: tally(3, 17),
             control: Some(tally(20, 0)),
-            showing: result,
+            result,
         },
     ];
     let proof = Proof {
         trigger,
         with_trigger: tally(3, 17),
-        control: Some(Default::default()),
+        control: Some(Conditions::none()),
         with_control: tally(20, 0),
         message: "assert order.settled".into(),
         ..Proof::default()
@@ -245,7 +245,7 @@ fn proposal(name: &str) -> Proposal {
 
 pub fn finished_as_flaky(job: JobId) -> Event {
     let campaign = Campaign { started_at: NOW, ..campaign("test_settles", tally(212, 1), Some(Stop::EarlyExit)) };
-    let telling = Some(attempt(213, Outcome::Fail));
-    let result = CampaignResult { id: CampaignId(3), campaign, telling, passed_in: None };
+    let first_problem = Some(attempt(213, Outcome::Fail));
+    let result = CampaignResult { id: CampaignId(3), campaign, first_problem, passed_in: None };
     Event::CampaignFinished(job, Ok(Box::new(result)))
 }

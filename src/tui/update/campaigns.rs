@@ -80,7 +80,7 @@ impl State {
             if job.campaign.test == test
                 && let Stage::Done(Ok(result)) = &mut job.stage
             {
-                result.telling = None;
+                result.first_problem = None;
             }
         }
     }

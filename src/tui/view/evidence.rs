@@ -81,6 +81,9 @@ impl View<'_> {
 
     fn add_job(self, sheet: &mut Sheet, job: &Job) {
         let campaign = &job.campaign;
+        if let Some(revision) = &job.proposal.plan.revision {
+            sheet.fact("Commit", revision);
+        }
         if let Some(result) = job.result() {
             let ended = Ended { campaign, is_stale: self.state.is_stale(job), passed_in: result.passed_in };
             return self.add_verdict(sheet, ended);
