@@ -28,7 +28,7 @@ mod words;
 pub use abilities::{LoadScope, OrderFreedom};
 pub use builder::{BuildFailure, Builder};
 pub use cargo::probe as cargo_probe;
-pub use descriptor::{CiSetup, Descriptor, SetupProblem};
+pub use descriptor::{CiSetup, Descriptor};
 pub use go::module_name;
 pub use interface::{Launch, Meeting, Runner};
 pub use judge::{Judged, Sharing, judge};

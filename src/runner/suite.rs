@@ -52,7 +52,7 @@ impl SuiteRequest {
         let Some(only) = &self.only else { return true };
         // The set is sorted by path, so a file's entries need no search through all the others.
         let mut in_file = only.range(test.file()..).take_while(|entry| entry.path().starts_with(test.path()));
-        in_file.any(|entry| entry.covers(test) || test.covers(entry))
+        in_file.any(|entry| entry.overlaps(test))
     }
 
     /// The files to run, for a runner that takes whole files. Such a runner cannot resume.

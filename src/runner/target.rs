@@ -72,7 +72,7 @@ impl Target {
     pub(super) fn for_file(&self, file: &str) -> Self {
         Self {
             root: self.root.clone(),
-            test: TestId::from(file.to_owned()),
+            test: TestId::parse(file),
             line: None,
             file_tests: Vec::new(),
             company: self.company,

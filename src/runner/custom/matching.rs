@@ -27,18 +27,12 @@ fn could_be(test: &TestId, case: &Case) -> bool {
         return false;
     }
     let file = Path::new(test.path());
-    let suites = suites_of(test);
+    let suites: Vec<&str> = test.suites().collect();
     let is_other_file = case.file.as_ref().is_some_and(|reported| Path::new(reported).file_name() != file.file_name());
     // Python's class names begin with the module, so a report that has more parts than we have suites names it.
     let names_a_module = test.path().ends_with(".py") && case.suite.split_terminator('.').count() > suites.len();
     let is_other_module = names_a_module && !mentions(case, stem(file));
     !is_other_file && !is_other_module && suites.iter().all(|suite| mentions(case, suite))
-}
-
-/// The names between the test's file and its own.
-fn suites_of(test: &TestId) -> Vec<&str> {
-    let suites = test.name().strip_suffix(test.leaf()).unwrap_or_default();
-    suites.split_terminator("::").collect()
 }
 
 fn is_name_with_any_parameters(test: &TestId, reported: &str) -> bool {
@@ -92,7 +86,7 @@ mod tests {
             Case::new(suite, vec![name.into()], Outcome::Pass)
         };
         let cases: Vec<Case> = reported.iter().map(to_case).collect();
-        let found = cases_of(&TestId::from(test.to_owned()), &cases);
+        let found = cases_of(&TestId::parse(test), &cases);
         found.iter().map(|case| format!("{}|{}", case.suite, case.name())).collect()
     }
 

@@ -14,6 +14,7 @@ use crate::runner::target::Target;
 use crate::runner::unsupported::Unsupported;
 use crate::sandbox::JobPaths;
 use anyhow::Result;
+use std::marker::PhantomData;
 use std::path::Path;
 
 /// What Node and npm leave behind, whichever framework runs.
@@ -62,12 +63,12 @@ pub trait Framework: Send + Sync + Sized + 'static {
 
 pub struct JavaScriptRunner<Used: Framework> {
     project: Project,
-    framework: std::marker::PhantomData<Used>,
+    framework: PhantomData<Used>,
 }
 
 impl<Used: Framework> JavaScriptRunner<Used> {
     pub fn boxed(target: &Target) -> Result<Box<dyn Runner>> {
-        Ok(Box::new(Self { project: Project::new(target, Used::TOOL)?, framework: std::marker::PhantomData }))
+        Ok(Box::new(Self { project: Project::new(target, Used::TOOL)?, framework: PhantomData }))
     }
 }
 

@@ -81,7 +81,8 @@ impl Pytest {
     fn to_collect(&self, tests_before: &[TestId]) -> Vec<String> {
         if tests_before.is_empty() {
             // pytest's own selection is strict about the spelling of parameters, so they are left to the plugin.
-            let function = self.target.test.name().split('[').next().unwrap_or_default();
+            let test = &self.target.test;
+            let function = test.name().strip_suffix(test.parameters()).unwrap_or_default();
             return vec![self.selection(function)];
         }
         let mut files = self.target.other_file_arguments(tests_before, &self.folder);

@@ -79,7 +79,7 @@ impl Tracer<'_> {
                     Use::Direct => format!("it uses {changed}, which changed"),
                     Use::Through(other) => format!("it uses {changed}, which changed, through {other}"),
                 };
-                chosen.insert(TestId::from(file.to_owned()), reason);
+                chosen.insert(TestId::parse(file), reason);
             } else if imports::is_set_up_file(file) {
                 return Err(RunEverything::because(format!("{changed} changed, and any test may load {file}")));
             }
@@ -91,7 +91,7 @@ impl Tracer<'_> {
     fn with_unknown_imports_like(&self, changed: &str) -> Vec<TestId> {
         let Some(any_file) = imports::any_file_like(changed) else { return Vec::new() };
         let dependents = self.graph.dependents(&any_file).into_keys();
-        dependents.filter(|file| self.test_files.contains(file)).map(|file| TestId::from(file.to_owned())).collect()
+        dependents.filter(|file| self.test_files.contains(file)).map(TestId::parse).collect()
     }
 
     /// Deleting a test file is a change that rightly leads to no test.

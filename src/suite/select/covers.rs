@@ -43,7 +43,7 @@ fn expand(entries: &[TestId], tests: &[TestId], reason: &str) -> Result<Chosen, 
 
 /// The entry itself if it is a test that exists, or else the test files at its path.
 fn tests_at(entry: &TestId, tests: &[TestId]) -> Vec<TestId> {
-    let entry = TestId::from(entry.to_string().trim_start_matches("./").trim_end_matches('/').to_owned());
+    let entry = TestId::parse(entry.as_str().trim_start_matches("./").trim_end_matches('/'));
     if entry.name().is_empty() {
         let is_inside = |test: &&TestId| !entry.path().is_empty() && Path::new(test.path()).starts_with(entry.path());
         return tests.iter().filter(is_inside).map(TestId::file).collect();

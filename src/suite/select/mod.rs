@@ -59,7 +59,7 @@ impl Selection {
         if let Some(reason) = chosen.get(&test.file()) {
             return Some(reason);
         }
-        let related = chosen.iter().find(|(entry, _)| entry.covers(test) || test.covers(entry));
+        let related = chosen.iter().find(|(entry, _)| entry.overlaps(test));
         related.map(|(_, reason)| reason)
     }
 
