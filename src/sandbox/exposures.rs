@@ -29,10 +29,13 @@ pub fn of_copy(folders: &Folders, uncopied: &[PathBuf]) -> Vec<String> {
 /// `uncopied` are the paths, relative to the tree, that are mounted in the copy. Most of them are behind an overlay.
 pub fn of_copy_in_place(folders: &Folders, uncopied: &[PathBuf], mounts: &MountTable) -> Vec<String> {
     let outside_tree = match folders.temp {
-        Some(_) => "Tests can write to the real HOME, and to folders that are already in the temp folder.",
-        None => "Tests can write to the real HOME and temp folder.",
+        Some(_) => "Tests can write to the folders that are already in the real temp folder.",
+        None => "Tests can write to the real temp folder.",
     };
     let mut sentences = vec![outside_tree.to_owned()];
+    if folders.home_to_mirror(mounts).is_none() {
+        sentences.push("Tests can write to the real HOME.".into());
+    }
     if !folders.git.starts_with(&folders.tree) {
         sentences.push("Tests can write to the real git repository.".into());
     }

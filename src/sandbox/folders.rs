@@ -36,6 +36,14 @@ impl Folders {
         protected
     }
 
+    /// HOME, if the control can keep a job's writes out of it. It cannot if HOME holds a mount, is the root or the temp
+    /// folder, or lies in the tree.
+    pub fn home_to_mirror(&self, mounts: &MountTable) -> Option<&Path> {
+        let home = self.home.as_deref()?;
+        let is_special = home.parent().is_none() || Some(home) == self.scratch.parent() || home.starts_with(&self.tree);
+        (!is_special && !mounts.has_mount_inside(home)).then_some(home)
+    }
+
     /// The protected folders that are left as they are, because an overlay would hide a mount inside them.
     pub fn uncovered(&self, mounts: &MountTable) -> Vec<PathBuf> {
         self.protected().into_iter().filter(|folder| mounts.has_mount_inside(folder)).map(PathBuf::from).collect()

@@ -211,3 +211,52 @@ fn the_verbose_log_shows_each_command_and_its_folder() {
     let done = Repo::with_script("exit 0").run(&["rerun", "t.sh::it", "--runs=1", "--verbose"]);
     assert!(["bash", "folder", "an attempt ended"].iter().all(|words| done.stderr.contains(words)), "{done:?}");
 }
+
+#[test]
+#[ignore = "needs Linux user namespaces"]
+fn the_controls_leave_home_and_the_tree_alone() {
+    let repo = Repo::with_script(
+        "for file in ~/new ~/.profile ~/.cache/old ~/.cache/new t.sh; do echo >> $file; done; exit 1",
+    );
+    repo.write("../home/.profile", "kept").write("../home/.cache/old", "kept");
+    let home = repo.root.with_file_name("home");
+    // One run uses the host's network, so it is checked in both controls.
+    let answer = Done::from(
+        repo.command(&["rerun", "t.sh::it", "--runs=1", "--format=json"]).env("HOME", &home).output().unwrap(),
+    )
+    .json();
+    assert_eq!(answer["verdict"], "real_failure", "{answer}");
+    assert_eq!([repo.read("../home/.profile"), repo.read("../home/.cache/old")], ["kept", "kept"]);
+    assert!(!home.join("new").exists() && !home.join(".cache/new").exists());
+    assert_eq!(repo.git(&["status", "--porcelain"]), "");
+}
+
+#[test]
+#[ignore = "needs Linux user namespaces and Python"]
+fn an_ordinary_user_can_rename_a_committed_folder() {
+    let repo = Repo::with_script(r#"exec python3 -c 'import os; os.rename("site", "old")'"#);
+    repo.write("site/index", "").commit();
+    let user = crate::isolation::OrdinaryUser::take_over(&repo);
+    let answer =
+        Done::from(user.rerun("namespace", &["--runs=3"]).env("PATH", "/usr/bin:/bin").output().unwrap()).json();
+    assert!(answer["passes"] == 3 && repo.root.join("site").is_dir(), "{answer}");
+}
+
+#[test]
+#[ignore = "needs Linux user namespaces"]
+fn a_test_that_hands_a_temp_file_to_a_daemon_is_no_failure() {
+    use std::io::{BufRead, BufReader, Write};
+    let daemon = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = daemon.local_addr().unwrap().port();
+    std::thread::spawn(move || {
+        for mut client in daemon.incoming().flatten() {
+            let path = BufReader::new(&client).lines().next().and_then(Result::ok).unwrap_or_default();
+            let _ = writeln!(client, "{}", std::path::Path::new(&path).exists());
+        }
+    });
+    let repo = Repo::with_script(&format!(
+        "exec 3<>/dev/tcp/127.0.0.1/{port} || exit 1; file=$(mktemp); echo $file >&3; read -r seen <&3; rm $file; $seen"
+    ));
+    let answer = repo.json(&["rerun", "t.sh::it", "--runs=3"]);
+    assert!(answer["passes"] == 3 && answer["fails"] == 0, "{answer}");
+}

@@ -2,7 +2,7 @@
 //!
 //! Mounting the copy on the tree would not do, because the kernel refuses a rename or a link from one mount to another,
 //! such as from the temp folder to the tree. So the copy lies in a *mirror*: plain folders that repeat the way to the
-//! tree and to the temp folder. Everything beside that way is mounted into the mirror from the real folders, and the
+//! tree, the temp folder and HOME. Everything beside that way is mounted into the mirror from the real folders, and the
 //! mirror then takes their place as one mount.
 
 use super::inspector::{Inspector, TempFolder};
@@ -23,8 +23,8 @@ use std::path::{Path, PathBuf};
 /// Where the mirror is put together, relative to the layers folder.
 const STAGING: &str = "staging";
 
-/// A file in the temp folder is copied if it is no larger than this, since a mounted file cannot be replaced or removed.
-const LARGEST_COPIED_TEMP_FILE: u64 = 64 << 10;
+/// A file in the temp folder or in HOME is copied if it is no larger than this, since a mounted file cannot be replaced or removed.
+const LARGEST_COPIED_FILE: u64 = 64 << 10;
 
 /// pytest makes every `tmp_path` inside one folder with this prefix, which it keeps from run to run. That folder is left
 /// out, so that pytest makes it anew on the copy's mount.
@@ -38,6 +38,8 @@ pub struct CopyView<'a> {
     top: &'a Path,
     /// The real folders that the mirror repeats, each before those inside it. The tree is not among them.
     mirrored: BTreeSet<&'a Path>,
+    /// HOME, if the mirror repeats it. The folders in it are then shown behind overlays.
+    home: Option<&'a Path>,
     /// The paths that the copy leaves out, relative to the tree.
     pub uncopied: Vec<PathBuf>,
 }
@@ -46,10 +48,12 @@ impl<'a> CopyView<'a> {
     pub fn plan(folders: &'a Folders, mirror: &'a Path) -> Self {
         let tree = folders.tree.as_path();
         let temp = folders.temp.as_deref().unwrap_or(tree);
-        let top = common_ancestor(tree, temp);
-        let mut mirrored: BTreeSet<&Path> = tree.ancestors().chain(temp.ancestors()).collect();
+        let home = folders.home_to_mirror(&MountTable::read().unwrap_or_default());
+        let destinations = [tree, temp, home.unwrap_or(tree)];
+        let top = destinations.into_iter().fold(tree, common_ancestor);
+        let mut mirrored: BTreeSet<&Path> = destinations.into_iter().flat_map(Path::ancestors).collect();
         mirrored.retain(|folder| folder.starts_with(top) && !folder.starts_with(tree));
-        Self { folders, mirror, top, mirrored, uncopied: Vec::new() }
+        Self { folders, mirror, top, mirrored, home, uncopied: Vec::new() }
     }
 
     pub fn differences(&self) -> Vec<Difference> {
@@ -139,9 +143,12 @@ impl<'a> CopyView<'a> {
         }
         if real.parent() == self.folders.temp.as_deref() {
             let is_pytests = entry.file_name().to_string_lossy().starts_with(PYTEST_TEMP_PREFIX);
-            if is_pytests || self.repeat_in_temp(entry, &entry.metadata()?)? {
+            if is_pytests || self.repeat(entry, &entry.metadata()?)? {
                 return Ok(());
             }
+        }
+        if self.is_in_home(&real) && self.repeat(entry, &entry.metadata()?)? {
+            return Ok(());
         }
         if file_type.is_dir() {
             fs::create_dir(&staged)?;
@@ -151,15 +158,15 @@ impl<'a> CopyView<'a> {
         mounts::bind_recursively(&real, &staged)
     }
 
-    /// Tests replace, remove and rename what earlier runs left in the temp folder, and a mount allows none of that. So
-    /// this makes a plain entry instead wherever that is cheap, and returns whether it did.
-    fn repeat_in_temp(&self, entry: &DirEntry, metadata: &Metadata) -> io::Result<bool> {
+    /// Tests replace, remove and rename what earlier runs left behind, and a mount allows none of that. So this makes a
+    /// plain entry instead wherever that is cheap, and returns whether it did.
+    fn repeat(&self, entry: &DirEntry, metadata: &Metadata) -> io::Result<bool> {
         let real = entry.path();
         let staged = self.staged(&real);
         if metadata.uid() != rustix::process::geteuid().as_raw() {
             return Ok(false);
         }
-        if metadata.is_file() && metadata.len() <= LARGEST_COPIED_TEMP_FILE {
+        if metadata.is_file() && metadata.len() <= LARGEST_COPIED_FILE {
             files::copy_file(&real, &staged)?;
             return Ok(true);
         }
@@ -171,12 +178,28 @@ impl<'a> CopyView<'a> {
         Ok(false)
     }
 
-    /// Mounts what the copy leaves out. Folders go behind an overlay, so that the real ones stay as they are.
+    fn is_in_home(&self, path: &Path) -> bool {
+        self.home.is_some_and(|home| path.starts_with(home)) && !self.folders.scratch.starts_with(path)
+    }
+
+    /// The folders in HOME that the mirror has shown as they are.
+    fn real_folders_in_home(&self) -> Vec<PathBuf> {
+        let entries = self.mirrored.iter().flat_map(|folder| files::entries(folder));
+        let folders =
+            entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path());
+        let is_mounted = |folder: &Path| self.staged(folder).is_dir() && !files::is_empty_folder(&self.staged(folder));
+        folders
+            .filter(|folder| self.is_in_home(folder) && !self.is_part_of_mirror(folder) && is_mounted(folder))
+            .collect()
+    }
+
+    /// Mounts what the copy leaves out. Folders go behind an overlay, so that the real ones stay as they are, and so
+    /// do the folders in HOME.
     fn mount_uncopied(&self, layers: &Layers, mount_table: &MountTable) -> Result<Vec<UpperLayer>> {
         let sockets = listening_sockets();
         let mut upper_layers = Vec::new();
-        for (number, path) in self.uncopied.iter().enumerate() {
-            let real = self.folders.tree.join(path);
+        let uncopied = self.uncopied.iter().map(|path| self.folders.tree.join(path));
+        for (number, real) in uncopied.chain(self.real_folders_in_home()).enumerate() {
             let staged = self.staged(&real);
             if can_overlay(&real, mount_table) {
                 upper_layers.push(layers.overlay(number, &real, None, &staged)?);
