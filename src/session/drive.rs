@@ -142,10 +142,12 @@ impl Drive<'_, '_> {
     /// A check chooses its attempts by their outcomes, so counting them would bend the failure rate. But a verdict
     /// must never lack a pass or a genuine failure that was seen, so the first of each does count.
     fn deliver_news(&mut self, attempts: Vec<Finished>) -> Result<()> {
+        // A control can have a fault of its own, which the next one shows. So only the last vouches for a failure.
+        let last_control = attempts.iter().map(|attempt| attempt.setup).rfind(|setup| setup.is_plainest());
         for Finished { observation, setup, .. } in attempts {
             let delivered = self.session.delivered;
             let is_first_pass = observation.passed() && delivered.passes == 0;
-            let is_first_failure = observation.failed() && setup.is_plainest() && delivered.fails == 0;
+            let is_first_failure = observation.failed() && Some(setup) == last_control && delivered.fails == 0;
             if is_first_pass || is_first_failure {
                 self.deliver(Observation { request: None, ..observation })?;
             }
