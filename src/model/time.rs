@@ -98,12 +98,6 @@ impl Moment {
         EPOCH.saturating_add(SignedDuration::from_millis(self.0))
     }
 
-    /// The year, month and day in UTC.
-    pub fn civil(self) -> (i64, i64, i64) {
-        let utc = self.utc();
-        (utc.year().into(), utc.month().into(), utc.day().into())
-    }
-
     /// The date, such as `2026-01-31`.
     pub fn date(self) -> String {
         self.utc().date().to_string()
