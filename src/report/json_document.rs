@@ -7,7 +7,7 @@ use super::format::{DocumentReader, Format, Syntax, Unrecognised};
 use super::input::{Input, Meter};
 use super::json_lines::without_position;
 use super::sink::Sink;
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 use std::fmt;
@@ -21,16 +21,24 @@ pub fn read(formats: &[Format], input: &mut Input, sink: &mut dyn Sink) -> Resul
 
     let Some(format) = document.recognised else {
         return match result {
-            Err(error) if !error.is_data() => Err(without_position(&error)),
+            Err(error) if !error.is_data() => Err(with_column(&error)),
             _ => Err(Unrecognised::Json.into()),
         };
     };
     match result {
         Ok(()) => {}
         Err(error) if error.is_eof() => document.sink.incomplete("the JSON stops before its end".into()),
-        Err(error) => return Err(without_position(&error)),
+        Err(error) => return Err(with_column(&error)),
     }
     Ok(format.name)
+}
+
+/// Such a report is often one long line, so the line alone would not say where the fault is.
+fn with_column(error: &serde_json::Error) -> anyhow::Error {
+    if error.is_io() {
+        return without_position(error);
+    }
+    anyhow!("column {}: {}", error.column(), without_position(error))
 }
 
 /// A format that the document may be of.

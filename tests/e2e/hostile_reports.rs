@@ -85,31 +85,24 @@ fn a_failure_that_testng_retried_makes_the_test_flaky() {
 
 #[test]
 fn a_test_case_with_endless_failures_is_refused() {
-    assert_import_refused(&gzip_filled_with("<failure/>", 300), "limit of 100,000 failures");
+    assert_import_refused(&gzip_filled_with("<failure/>", 2), "limit of 100,000 failures");
 }
 
 #[test]
 fn a_gzip_that_unpacks_without_end_is_refused() {
-    assert_import_refused(&gzip_filled_with(&long_output(), 300), "200 times its size");
+    let cases = r#"</testcase><testcase classname="web" name="renders">"#;
+    assert_import_refused(&gzip_filled_with(cases, 300), "200 times its size");
 }
 
 #[test]
 fn the_entries_of_a_zip_share_one_limit() {
     let large = gzip_filled_with(&long_output(), 40);
+    let twice = zip_of(&[("a.xml", PASSING.as_bytes()), ("b.xml.gz", &large), ("c.xml.gz", &large)]);
+    assert_import_refused(&twice, "unpack it and import the files");
+
     let repo = Repo::new();
-    repo.write("all.zip", zip_of(&[("a.xml.gz", &large), ("b.xml.gz", &large), ("c.xml", PASSING.as_bytes())]));
-
-    let done = repo.run(&["import", "all.zip", "--format=json"]);
-
-    assert_eq!(done.code, 2, "{done:?}");
-    let files = &done.json()["files"];
-    assert_eq!(files[0]["passed"], 1);
-    assert_eq!(files[1]["path"], "all.zip!b.xml.gz");
-    // The zip itself is refused too, because its last entry was never read.
-    assert_eq!(files[2]["path"], "all.zip");
-    for refused in [&files[1], &files[2]] {
-        assert!(refused["error"].as_str().unwrap().contains("unpack it and import the files"), "{refused}");
-    }
+    repo.write("once.zip", zip_of(&[("b.xml.gz", &large)]));
+    assert_eq!(repo.json(&["import", "once.zip"])["files"][0]["passed"], 1);
 }
 
 #[test]

@@ -2,9 +2,12 @@
 //!
 //! Nothing is extracted, so no name in an archive leads anywhere. No link in a folder is followed.
 
+mod expansion;
+
 use super::input::{FILE_TOO_LARGE, LARGEST_FILE};
 use super::transcode::peek;
 use anyhow::{Result, anyhow, ensure};
+use expansion::{ExpansionLimit, Limited};
 use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek};
@@ -13,11 +16,9 @@ use zip::ZipArchive;
 
 const DEEPEST_NESTING: u8 = 3;
 
-/// An archive may unpack to this many times its size. Real reports pack to between a tenth and a hundredth.
-const MOST_EXPANSION: u64 = 200;
-
-/// An archive may unpack to this many MiB, however small it is.
-const ALWAYS_ALLOWED_MIB: u64 = 64;
+/// An archive up to this size is unpacked once without being parsed, to see whether it meets the limit. That is many
+/// times quicker than importing as much as the limit allows. A larger archive meets the limit as it is read.
+const LARGEST_ARCHIVE_MEASURED_FIRST: u64 = 2 << 20;
 
 const MAGIC_BYTES: u64 = 4;
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
@@ -89,14 +90,29 @@ fn visit_folder(folder: &Path, visit: Visit) {
     }
 }
 
-/// Visits a file on the disk, or what is packed in it. All of that shares one limit on its unpacked size.
 fn visit_file(entry: Entry, file: Result<File>, visit: Visit) {
-    let result = file.and_then(|file| {
-        let limit = ExpansionLimit::for_size(file.metadata()?.len());
-        Unpacker { limit: &limit, visit: &mut *visit }.file(entry, file)
-    });
-    if let Err(error) = result {
+    if let Err(error) = file.and_then(|file| unpack(entry, file, visit)) {
         entry.refuse(error, visit);
+    }
+}
+
+/// Visits a file on the disk, or what is packed in it. All of that shares one limit on its unpacked size.
+fn unpack(entry: Entry, mut file: File, visit: Visit) -> Result<()> {
+    let size = file.metadata()?.len();
+    let (magic, _) = peek(&file, MAGIC_BYTES)?;
+    let is_archive = magic.starts_with(ZIP_MAGIC) || magic.starts_with(GZIP_MAGIC);
+    if is_archive && size <= LARGEST_ARCHIVE_MEASURED_FIRST {
+        let limit = ExpansionLimit::for_size(size);
+        // Any other fault is met again when the archive is read, and is reported then.
+        let _ = Unpacker { limit: &limit, visit: &mut discard }.file(entry, &magic, &mut file);
+        limit.check()?;
+    }
+    Unpacker { limit: &ExpansionLimit::for_size(size), visit }.file(entry, &magic, &mut file)
+}
+
+fn discard(found: Found) {
+    if let Ok(content) = found.content {
+        let _ = io::copy(content, &mut io::sink());
     }
 }
 
@@ -121,17 +137,13 @@ struct Unpacker<'a> {
 }
 
 impl Unpacker<'_> {
-    fn file(&mut self, entry: Entry, mut file: File) -> Result<()> {
-        let (magic, _) = peek(&file, MAGIC_BYTES)?;
+    /// `magic` is the file's first bytes.
+    fn file(&mut self, entry: Entry, magic: &[u8], file: &mut File) -> Result<()> {
         file.rewind()?;
-        if magic.starts_with(ZIP_MAGIC) {
-            self.zip(entry, file)
-        } else {
-            self.stream(entry, &mut file, &Cell::new(false))
-        }
+        if magic.starts_with(ZIP_MAGIC) { self.zip(entry, file) } else { self.stream(entry, file, &Cell::new(false)) }
     }
 
-    fn zip(&mut self, entry: Entry, file: File) -> Result<()> {
+    fn zip(&mut self, entry: Entry, file: &File) -> Result<()> {
         let mut zip = ZipArchive::new(BufReader::new(file))?;
         for index in 0..zip.len() {
             // The entries after the one that met the limit cannot be read either, and that has to be said.
@@ -145,7 +157,7 @@ impl Unpacker<'_> {
         Ok(())
     }
 
-    fn zip_entry(&mut self, entry: Entry, zip: &mut ZipArchive<BufReader<File>>, index: usize) -> Result<()> {
+    fn zip_entry(&mut self, entry: Entry, zip: &mut ZipArchive<BufReader<&File>>, index: usize) -> Result<()> {
         let packed = zip.by_index(index)?;
         ensure!(packed.size() <= LARGEST_FILE, FILE_TOO_LARGE);
         if !packed.is_file() {
@@ -162,53 +174,11 @@ impl Unpacker<'_> {
             let inner = Entry { depth: entry.depth + 1, ..entry };
             self.stream(inner, &mut Limited { unpacked: gzip, limit: self.limit }, is_cut_off)
         } else if magic == ZIP_ENTRY_MAGIC {
-            self.zip(entry, spool(stream)?)
+            self.zip(entry, &spool(stream)?)
         } else {
             (self.visit)(Found { name: entry.name, is_named: entry.is_named, content: Ok(&mut stream), is_cut_off });
             Ok(())
         }
-    }
-}
-
-/// How much may be unpacked from one file on the disk, over all of its entries and layers.
-struct ExpansionLimit {
-    most_bytes: u64,
-    unpacked_bytes: Cell<u64>,
-}
-
-impl ExpansionLimit {
-    fn for_size(packed_bytes: u64) -> Self {
-        let most_bytes = packed_bytes.saturating_mul(MOST_EXPANSION).max(ALWAYS_ALLOWED_MIB << 20);
-        Self { most_bytes, unpacked_bytes: Cell::new(0) }
-    }
-
-    fn add(&self, bytes: usize) {
-        self.unpacked_bytes.set(self.unpacked_bytes.get() + bytes as u64);
-    }
-
-    fn check(&self) -> io::Result<()> {
-        if self.unpacked_bytes.get() <= self.most_bytes {
-            return Ok(());
-        }
-        Err(io::Error::other(format!(
-            "the archive unpacks to more than {ALWAYS_ALLOWED_MIB} MiB and more than {MOST_EXPANSION} times its size, \
-             which is the limit. If you trust it, unpack it and import the files"
-        )))
-    }
-}
-
-/// Unpacked bytes, which count towards a limit as they are read.
-struct Limited<'a, R> {
-    unpacked: R,
-    limit: &'a ExpansionLimit,
-}
-
-impl<R: Read> Read for Limited<'_, R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.unpacked.read(buffer)?;
-        self.limit.add(length);
-        self.limit.check()?;
-        Ok(length)
     }
 }
 
