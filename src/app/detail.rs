@@ -2,7 +2,7 @@
 
 use super::{App, RunReport, scan};
 use crate::detect;
-use crate::git::Lines;
+use crate::git::AddedLines;
 use crate::model::{Attempt, CampaignId, InvestigationKind, SourceExcerpt, TestId};
 use crate::store::Store;
 use anyhow::Result;
@@ -32,7 +32,7 @@ pub struct Detail {
     pub source: SourceExcerpt,
     pub line: Option<u32>,
     /// The lines that are not in the last commit.
-    pub added: Lines,
+    pub added: AddedLines,
     /// The latest attempts of the test's campaigns, oldest first.
     pub recent: Vec<Attempt>,
     /// The test's attempts in runs and reports, oldest first.
@@ -78,12 +78,12 @@ impl App {
         Ok(scan::decode(&bytes).ok().map(Into::into))
     }
 
-    fn added_lines(&self, path: &str, text: &str) -> Result<Lines> {
+    fn added_lines(&self, path: &str, text: &str) -> Result<AddedLines> {
         // Where git cannot tell, the code is shown with no line marked.
         let changes = self.repo.changes(&Default::default(), &[path.into()], &|_| true).unwrap_or_default();
-        let Some(change) = changes.iter().find(|change| change.path == path) else { return Ok(Lines::default()) };
+        let Some(change) = changes.iter().find(|change| change.path == path) else { return Ok(AddedLines::default()) };
         let committed = change.old.as_ref().and_then(|bytes| scan::decode(bytes).ok());
-        Lines::added(committed.as_deref(), text)
+        AddedLines::between(committed.as_deref(), text)
     }
 }
 

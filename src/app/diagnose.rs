@@ -142,7 +142,7 @@ impl App {
         let watcher = std::thread::spawn(move || {
             app.watch(|touched| match touched {
                 // Neither of these is a save.
-                Touched::Bell | Touched::Polling(_) => true,
+                Touched::Store | Touched::Polling(_) => true,
                 _ => sender.send(()).is_ok(),
             })
         });

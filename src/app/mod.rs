@@ -76,7 +76,7 @@ impl App {
             Some(store) => folder.join(store),
             None => repo.common_dir.join("flakelab"),
         };
-        let repo = repo.leaving_out(&store);
+        let repo = repo.with_store(&store);
         Ok(Self { repo, folder, store, last_good: None })
     }
 
@@ -88,7 +88,7 @@ impl App {
     /// Keeps the files that a command writes out of the digest of its inputs.
     pub fn writing<'a>(mut self, files: impl IntoIterator<Item = &'a PathBuf>) -> Self {
         let files: Vec<PathBuf> = files.into_iter().map(|file| self.folder.join(file)).collect();
-        self.repo = self.repo.writing(&files);
+        self.repo = self.repo.with_output_files(&files);
         self
     }
 

@@ -7,14 +7,14 @@ const EVERY_LINE: Range<u32> = 1..u32::MAX;
 
 /// A set of line numbers, counted from 1.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Lines {
+pub struct AddedLines {
     ranges: Vec<Range<u32>>,
 }
 
-impl Lines {
+impl AddedLines {
     /// The lines of `new` that are not in `old`, or every line if there is no old version. A change of line endings
     /// alone adds none.
-    pub fn added(old: Option<&str>, new: &str) -> Result<Self> {
+    pub fn between(old: Option<&str>, new: &str) -> Result<Self> {
         let Some(old) = old else { return Ok(Self { ranges: Vec::from([EVERY_LINE]) }) };
         let old = with_unix_line_endings(old);
         let new = with_unix_line_endings(new);
@@ -30,7 +30,7 @@ impl Lines {
     }
 
     /// Whether any of `lines` is in the set.
-    pub fn touch(&self, lines: Range<u32>) -> bool {
+    pub fn overlap(&self, lines: Range<u32>) -> bool {
         self.ranges.iter().any(|added| added.start.max(lines.start) < added.end.min(lines.end))
     }
 }
@@ -45,14 +45,14 @@ mod tests {
 
     #[test]
     fn finds_added_lines_whatever_the_line_endings() {
-        let added = Lines::added(Some("a\nb\nc"), "a\r\nnew\r\nb\r\nc\r\nlast\r\n").unwrap();
-        let numbers: Vec<u32> = (1..=5).filter(|&line| added.touch(line..line + 1)).collect();
+        let added = AddedLines::between(Some("a\nb\nc"), "a\r\nnew\r\nb\r\nc\r\nlast\r\n").unwrap();
+        let numbers: Vec<u32> = (1..=5).filter(|&line| added.overlap(line..line + 1)).collect();
         assert_eq!(numbers, [2, 5]);
     }
 
     #[test]
     fn a_deletion_adds_nothing() {
-        let added = Lines::added(Some("a\nb\nc\n"), "a\nc\n").unwrap();
-        assert!(!added.touch(1..9));
+        let added = AddedLines::between(Some("a\nb\nc\n"), "a\nc\n").unwrap();
+        assert!(!added.overlap(1..9));
     }
 }

@@ -31,7 +31,7 @@ impl fmt::Display for Scope {
 
 /// A file that a scope covers.
 #[derive(Debug)]
-pub struct Changed {
+pub struct ChangedFile {
     pub path: String,
     /// The staged content, where that is to be read in place of the working copy.
     pub staged: Option<Vec<u8>>,
@@ -41,10 +41,10 @@ pub struct Changed {
 
 impl Repo {
     /// The files in a scope that are `wanted`, sorted by path. If `only` names any paths, others may be left out.
-    pub fn changes(&self, scope: &Scope, only: &[String], wanted: &dyn Fn(&str) -> bool) -> Result<Vec<Changed>> {
+    pub fn changes(&self, scope: &Scope, only: &[String], wanted: &dyn Fn(&str) -> bool) -> Result<Vec<ChangedFile>> {
         if *scope == Scope::All {
             let paths = self.unignored_files(only)?.into_iter().filter(|path| wanted(path));
-            return Ok(paths.map(|path| Changed { path, staged: None, old: None }).collect());
+            return Ok(paths.map(|path| ChangedFile { path, staged: None, old: None }).collect());
         }
         self.ask(|git| {
             let commit = self.commit_to_compare(git, scope)?;
@@ -101,7 +101,7 @@ impl Repo {
     }
 
     /// Reads the old and staged content of each changed file, with one request for all of the blobs.
-    fn load_contents(&self, git: &dyn Backend, deltas: Vec<Delta>) -> Result<Vec<Changed>> {
+    fn load_contents(&self, git: &dyn Backend, deltas: Vec<Delta>) -> Result<Vec<ChangedFile>> {
         let mut blobs = git.blobs(&blob_ids(&deltas))?.into_iter();
         // A file that was taken out of the index but is still on the disk comes twice: deleted, and untracked.
         let mut files = BTreeMap::new();
@@ -116,19 +116,19 @@ impl Repo {
                     continue;
                 }
             };
-            files.insert(path.clone(), Changed { path, staged, old });
+            files.insert(path.clone(), ChangedFile { path, staged, old });
         }
-        let mut files: Vec<Changed> = files.into_values().collect();
+        let mut files: Vec<ChangedFile> = files.into_values().collect();
         self.follow_renames(&mut files, deleted.into_values().collect());
         Ok(files)
     }
 
     /// Gives each new file that is a renamed one the content that it had under its old name.
-    fn follow_renames(&self, files: &mut [Changed], mut deleted: Vec<Vec<u8>>) {
+    fn follow_renames(&self, files: &mut [ChangedFile], mut deleted: Vec<Vec<u8>>) {
         if deleted.is_empty() {
             return;
         }
-        let mut new_files: Vec<&mut Changed> = files.iter_mut().filter(|file| file.old.is_none()).collect();
+        let mut new_files: Vec<&mut ChangedFile> = files.iter_mut().filter(|file| file.old.is_none()).collect();
         let new_contents = new_files.iter().map(|file| self.current_content(file));
         for rename in renames::find(new_contents, &deleted) {
             new_files[rename.new].old = Some(std::mem::take(&mut deleted[rename.deleted]));
@@ -136,7 +136,7 @@ impl Repo {
     }
 
     /// A file that cannot be read counts as empty, and so resembles no other.
-    fn current_content(&self, file: &Changed) -> Vec<u8> {
+    fn current_content(&self, file: &ChangedFile) -> Vec<u8> {
         match &file.staged {
             Some(content) => content.clone(),
             None => fs::read(self.root.join(&file.path)).unwrap_or_default(),

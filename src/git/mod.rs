@@ -16,9 +16,9 @@ mod renames;
 mod repo;
 mod watch;
 
-pub use added_lines::Lines;
+pub use added_lines::AddedLines;
 pub use backend::Head;
-pub use diff::{Changed, Scope};
+pub use diff::{ChangedFile, Scope};
 pub use folders::is_generated;
 pub use repo::Repo;
 pub use watch::{Touched, watch};

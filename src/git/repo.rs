@@ -57,14 +57,14 @@ impl Repo {
     }
 
     /// Notes where flakelab's store is, so that writing to it does not count as a change to the working tree.
-    pub fn leaving_out(self, store_folder: &Path) -> Self {
+    pub fn with_store(self, store_folder: &Path) -> Self {
         let folder = store_folder.canonicalize().unwrap_or_else(|_| store_folder.to_owned());
         let store_folder = folder.strip_prefix(&self.root).ok().map(Path::to_owned);
         Self { store_folder, ..self }
     }
 
     /// Notes the files that flakelab is going to write, so that they do not count as changes to the working tree.
-    pub fn writing<'a>(self, files: impl IntoIterator<Item = &'a PathBuf>) -> Self {
+    pub fn with_output_files<'a>(self, files: impl IntoIterator<Item = &'a PathBuf>) -> Self {
         let mut output_files = Vec::new();
         for file in files {
             if let Ok(relative) = file.strip_prefix(&self.root) {

@@ -29,8 +29,8 @@ pub enum Touched {
     Files(Vec<String>),
     /// The index, HEAD, a folder or the ignore rules changed. This is also sent once when watching has begun.
     Everything,
-    /// Only the signal file changed.
-    Bell,
+    /// Only the store changed, as its signal file shows.
+    Store,
     /// The system would not watch the tree, for this reason, so it is polled.
     Polling(String),
 }
@@ -69,7 +69,7 @@ impl Burst {
         } else if !self.files.is_empty() {
             Some(Touched::Files(self.files.into_iter().collect()))
         } else if self.is_signalled {
-            Some(Touched::Bell)
+            Some(Touched::Store)
         } else {
             None
         }

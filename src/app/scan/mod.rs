@@ -10,7 +10,7 @@ pub(super) use source::{decode, read};
 use super::App;
 use crate::config::baseline::{Baseline, Entry};
 use crate::detect::{Detector, Findings};
-use crate::git::{self, Changed, Lines, Scope};
+use crate::git::{self, AddedLines, ChangedFile, Scope};
 use crate::model::{Finding, Hidden};
 use anyhow::Result;
 use rayon::prelude::*;
@@ -63,7 +63,7 @@ impl App {
     }
 
     /// The findings on a file's added lines, or `None` if it is generated, gone or the same as before.
-    fn scan_file(&self, detector: &Detector, file: &Changed) -> Result<Option<Findings>, SkipReason> {
+    fn scan_file(&self, detector: &Detector, file: &ChangedFile) -> Result<Option<Findings>, SkipReason> {
         if self.is_generated(&file.path) {
             return Ok(None);
         }
@@ -77,8 +77,9 @@ impl App {
         if old_text.as_ref() == Some(&text) {
             return Ok(None);
         }
-        let added = Lines::added(old_text.as_deref(), &text).map_err(|error| SkipReason::Failed(error.to_string()))?;
-        Ok(Some(detector.scan(&file.path, &text, &|lines| added.touch(lines))))
+        let added =
+            AddedLines::between(old_text.as_deref(), &text).map_err(|error| SkipReason::Failed(error.to_string()))?;
+        Ok(Some(detector.scan(&file.path, &text, &|lines| added.overlap(lines))))
     }
 
     /// Marks the findings that the baseline accepts as hidden, and unmarks those that it does not.

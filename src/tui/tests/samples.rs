@@ -5,7 +5,7 @@ use crate::app::{
     Subject, TestHistory,
 };
 use crate::detect::{self, Detector};
-use crate::git::{Head, Lines, Scope};
+use crate::git::{AddedLines, Head, Scope};
 use crate::model::conditions::Load;
 use crate::model::diagnosis::{Cause, Diagnosis, Experiment, ExperimentResult, Investigation, Proof};
 use crate::model::quarantine::{Entry, KnownFailure};
@@ -116,7 +116,7 @@ pub fn detail(subject: &Subject) -> Detail {
     let mut detail = Detail {
         source: detect::highlight(PATH, CODE, 1..=99),
         line: subject.line.or(Some(3)),
-        added: Lines::added(Some(&CODE.replace("time.sleep", "")), CODE).unwrap(),
+        added: AddedLines::between(Some(&CODE.replace("time.sleep", "")), CODE).unwrap(),
         report: subject.run.as_ref().map(|_| run_report()),
         ..Detail::default()
     };

@@ -106,7 +106,7 @@ impl State {
             Touched::Polling(reason) => {
                 return self.say(Tone::Warning, format!("Cannot watch files ({reason}), so looking every second."));
             }
-            Touched::Bell => return self.reload_records(),
+            Touched::Store => return self.reload_records(),
             Touched::Files(paths) => paths,
             Touched::Everything => Vec::new(),
         };

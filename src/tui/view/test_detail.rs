@@ -84,7 +84,7 @@ impl View<'_> {
             } else {
                 self.theme.span(Tone::Quiet, format!(" {number:>digits$} "))
             });
-            let is_added = detail.added.touch(number..number + 1);
+            let is_added = detail.added.overlap(number..number + 1);
             line.push_span(self.theme.span(Tone::Good, if is_added { "+ " } else { "  " }));
             line.extend(tokens.iter().map(|token| Span::styled(token.text.clone(), self.theme.token(token.kind))));
             lines.push(if is_flagged { line.patch_style(self.theme.tone(Tone::Strong)) } else { line });
