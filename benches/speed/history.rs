@@ -1,81 +1,150 @@
-use crate::support::{Done, Repo, Terminal};
-use crate::{median, status, timed};
+//! Importing a large history, and opening it in the workbench.
+
+use crate::support::{Done, Repo};
+use crate::{Program, median, print_heading, timed, watch_memory};
+use serde_json::{Value, json};
 use std::fs::File;
 use std::io::{BufWriter, Write};
-use std::time::Duration;
 
 const TESTS: usize = 5_000;
+const FIRST_RUN_AT: usize = 1_790_000_000_000;
+const HOUR: usize = 3_600_000;
 
-/// The same attempts as events and as CSV: one invocation per run of all the tests, of which one in 50 flakes.
-fn write_attempts(repo: &Repo, count: usize) {
-    let [mut events, mut csv] =
-        ["events.jsonl", "rows.csv"].map(|name| BufWriter::new(File::create(repo.temp().join(name)).unwrap()));
-    let mut rng = fastrand::Rng::with_seed(1);
-    for (run, test) in (0..count).map(|n| (n / TESTS, n % TESTS)) {
-        let (outcome, message) =
-            if test % 50 == 0 && rng.u8(..10) == 0 { ("fail", "timed out waiting") } else { ("pass", "") };
-        let (invocation, at, millis) =
-            (format!("{run:08x}-0000-4000-a000-000000000000"), 1_790_000_000_000 + run * 3_600_000, rng.u32(..900));
-        let (target, digest, sequence) =
-            (format!("root//pkg{}:test", test / 50), format!("{:016x}:2048", run / 2 * TESTS + test), test + 1);
-        let identity = serde_json::json!({"target": target, "configuration": "debug", "suite": "unit", "case": format!("test_{test}"), "variant": null});
-        let attempt = serde_json::json!({"test": identity, "action_digest": digest, "attempt": 1, "outcome": outcome, "execution_kind": "local", "duration_millis": millis, "message": message});
-        let event = serde_json::json!({"schema_version": 1, "invocation_id": invocation, "sequence_number": sequence, "event_time_unix_millis": at, "payload": {"test_attempt_completed": attempt}});
-        writeln!(events, "{event}").unwrap();
-        writeln!(
-            csv,
-            "{invocation},{sequence},{at},{target}::unit::test_{test},{digest},1,{outcome},local,{millis},{message}"
-        )
-        .unwrap();
+pub fn run() {
+    print_heading(&[
+        "Attempts",
+        "Program",
+        "sqlite3",
+        "`import`",
+        "Ratio",
+        "Peak memory",
+        "History opens",
+        "A key redraws",
+    ]);
+    for attempts in [100_000, 1_000_000] {
+        for program in Program::all() {
+            print_row(&program, attempts);
+        }
     }
 }
 
-pub fn run() {
+fn print_row(program: &Program, attempts: usize) {
+    let repo = Repo::new();
+    write_attempts(&repo, attempts);
+    let baseline = timed(|| load_with_sqlite(&repo)).as_secs_f64();
+
+    let mut peak = 0;
+    let import = timed(|| {
+        let mut child = program.start(&repo, &["import", "../tmp/events.jsonl"]);
+        peak = watch_memory(&mut child);
+        assert_eq!(Done::of(child).json()["files"][0]["added"], attempts);
+    });
+    let import = import.as_secs_f64();
+
     println!(
-        "| Attempts | sqlite3 | `import` | Ratio | Peak memory | History opens | A key redraws |\n|{}",
-        " --- |".repeat(7)
+        "| {attempts} | {} | {baseline:.2} s | {import:.2} s | {:.1}x | {peak} MB | {:.0} ms | {:.1} ms |",
+        program.label,
+        import / baseline,
+        seconds_to_open(program, &repo) * 1e3,
+        seconds_to_redraw(program, &repo) * 1e3,
     );
-    for count in [100_000, 1_000_000] {
-        let repo = Repo::new();
-        write_attempts(&repo, count);
-        let table = "CREATE TABLE t (invocation, sequence, at, test, digest, attempt, outcome, kind, millis, message); CREATE INDEX i ON t (test, at);";
-        let load = || {
-            assert!(
-                repo.program("sqlite3")
-                    .args(["../tmp/plain.db", table, ".import --csv ../tmp/rows.csv t"])
-                    .status()
-                    .unwrap()
-                    .success()
-            )
-        };
-        let baseline = timed(load).as_secs_f64();
+}
 
-        let mut peak = 0;
-        let import = timed(|| {
-            let mut child = repo.start(&["import", "../tmp/events.jsonl"]);
-            while child.try_wait().unwrap().is_none() {
-                peak = peak.max(status(format!("/proc/{}", child.id()).as_ref(), "VmHWM:") / 1024);
-                std::thread::sleep(Duration::from_millis(10));
-            }
-            assert_eq!(Done::of(child).json()["files"][0]["added"], count);
-        });
+fn load_with_sqlite(repo: &Repo) {
+    let table = "CREATE TABLE t (invocation, sequence, at, test, digest, attempt, outcome, kind, millis, message);
+                 CREATE INDEX i ON t (test, at);";
+    let status = repo.program("sqlite3").args(["../tmp/plain.db", table, ".import --csv ../tmp/rows.csv t"]).status();
+    assert!(status.unwrap().success());
+}
 
+fn seconds_to_open(program: &Program, repo: &Repo) -> f64 {
+    let mut samples = Vec::new();
+    for _ in 0..5 {
+        // The screen is kept until the clock has stopped, so that closing it is not timed.
         let mut screen = None;
-        let mut open = || {
-            timed(|| _ = screen.insert(Terminal::open(&repo, &[])).shows("Findings").press("2").shows("1/5000"))
-                .as_secs_f64()
-        };
-        let opens = median((0..5).map(|_| open()).collect());
-        let screen = screen.as_mut().unwrap();
-        let redraw = median(
-            (2..43).map(|row| timed(|| _ = screen.press("j").shows(&format!(" {row}/5000"))).as_secs_f64()).collect(),
-        );
-        let import = import.as_secs_f64();
-        println!(
-            "| {count} | {baseline:.2} s | {import:.2} s | {:.1}x | {peak} MB | {:.0} ms | {:.1} ms |",
-            import / baseline,
-            opens * 1e3,
-            redraw * 1e3
-        );
+        let opening = timed(|| {
+            screen.insert(program.open_workbench(repo)).shows("Findings").press("2").shows(&format!("1/{TESTS}"));
+        });
+        samples.push(opening.as_secs_f64());
+    }
+    median(samples)
+}
+
+fn seconds_to_redraw(program: &Program, repo: &Repo) -> f64 {
+    let mut screen = program.open_workbench(repo);
+    screen.shows("Findings").press("2").shows(&format!("1/{TESTS}"));
+    let mut samples = Vec::new();
+    for row in 2..43 {
+        let redraw = timed(|| {
+            screen.press("j").shows(&format!(" {row}/{TESTS}"));
+        });
+        samples.push(redraw.as_secs_f64());
+    }
+    median(samples)
+}
+
+/// Writes the same attempts as events and as CSV. Each run of all the tests is one invocation.
+fn write_attempts(repo: &Repo, count: usize) {
+    let create = |name: &str| BufWriter::new(File::create(repo.temp().join(name)).unwrap());
+    let mut events = create("events.jsonl");
+    let mut csv = create("rows.csv");
+    let mut random = fastrand::Rng::with_seed(1);
+    for number in 0..count {
+        let attempt = Attempt::new(number / TESTS, number % TESTS, &mut random);
+        writeln!(events, "{}", attempt.event()).unwrap();
+        writeln!(csv, "{}", attempt.csv()).unwrap();
+    }
+}
+
+struct Attempt {
+    invocation: String,
+    sequence: usize,
+    at: usize,
+    target: String,
+    case: String,
+    digest: String,
+    outcome: &'static str,
+    message: &'static str,
+    millis: u32,
+}
+
+impl Attempt {
+    /// One test in 50 fails one time in ten. Each pair of runs has the same inputs.
+    fn new(run: usize, test: usize, random: &mut fastrand::Rng) -> Self {
+        let fails = test.is_multiple_of(50) && random.u8(..10) == 0;
+        Self {
+            invocation: format!("{run:08x}-0000-4000-a000-000000000000"),
+            sequence: test + 1,
+            at: FIRST_RUN_AT + run * HOUR,
+            target: format!("root//pkg{}:test", test / 50),
+            case: format!("test_{test}"),
+            digest: format!("{:016x}:2048", run / 2 * TESTS + test),
+            outcome: if fails { "fail" } else { "pass" },
+            message: if fails { "timed out waiting" } else { "" },
+            millis: random.u32(..900),
+        }
+    }
+
+    fn event(&self) -> Value {
+        json!({
+            "schema_version": 1,
+            "invocation_id": self.invocation,
+            "sequence_number": self.sequence,
+            "event_time_unix_millis": self.at,
+            "payload": {"test_attempt_completed": {
+                "test": {"target": self.target, "configuration": "debug", "suite": "unit", "case": self.case, "variant": null},
+                "action_digest": self.digest,
+                "attempt": 1,
+                "outcome": self.outcome,
+                "execution_kind": "local",
+                "duration_millis": self.millis,
+                "message": self.message,
+            }},
+        })
+    }
+
+    fn csv(&self) -> String {
+        let Self { invocation, sequence, at, target, case, digest, outcome, message, millis } = self;
+        format!("{invocation},{sequence},{at},{target}::unit::{case},{digest},1,{outcome},local,{millis},{message}")
     }
 }

@@ -3,7 +3,7 @@
 use super::App;
 use crate::checkout::Snapshot;
 use crate::config::Config;
-use crate::model::{Campaign, Inputs, InvestigationKind, KnownTrigger, TestId};
+use crate::model::{Attempt, Campaign, Inputs, InvestigationKind, KnownTrigger, TestId};
 use crate::policy::investigations::{self, Investigations, Review};
 use crate::policy::rounds::{CurrentCode, Round};
 use crate::policy::summary;
@@ -57,7 +57,16 @@ impl App {
 /// A test's rounds from runs, reports, campaigns, verifications and provocations, oldest first. A diagnosis is
 /// left out, since its search can provoke failures that the test never has by itself.
 pub(super) fn rounds(store: &Store, test: &TestId) -> Result<Vec<Round>> {
-    let mut rounds = Round::gather(store.reported_attempts(test)?);
+    rounds_with(store, test, store.reported_attempts(test)?)
+}
+
+/// Like `rounds`, but from only as many of the latest runs and reports as give about `enough` attempts.
+pub(super) fn latest_rounds(store: &Store, test: &TestId, enough: usize) -> Result<Vec<Round>> {
+    rounds_with(store, test, store.latest_reported_attempts(test, enough)?)
+}
+
+fn rounds_with(store: &Store, test: &TestId, reported: Vec<Attempt>) -> Result<Vec<Round>> {
+    let mut rounds = Round::gather(reported);
     for (id, campaign) in store.campaigns(Some(test))? {
         rounds.extend(Round::of_campaign(&campaign, store.failures_in(id)?));
     }

@@ -6,8 +6,8 @@ use crate::config::quarantine::Quarantine;
 use crate::model::time::now;
 use crate::model::{Millis, Run, RunTest, Totals};
 use crate::policy::gate::{self, Tolerance};
-use crate::policy::quarantine::Covers;
-use crate::policy::{class, coverage, rounds};
+use crate::policy::quarantine::{Cover, Covers};
+use crate::policy::{class, coverage, rounds, summary};
 use crate::report::Input;
 use crate::report::coverage::LineCoverage;
 use crate::store::Store;
@@ -19,6 +19,10 @@ use std::path::{Path, PathBuf};
 
 /// File times come from a coarser clock than ours, and can lag it by this much.
 const FILE_CLOCK_LAG: Millis = 20;
+
+/// How many old attempts are read to show the flaky past of all the tests that failed. This is the whole history
+/// of a few tests, and keeps the cost of a run with many failures from growing with the history.
+const LOOK_BACK_ATTEMPTS: usize = 2000;
 
 /// The options that `run` and `gate` share.
 #[derive(Clone, Debug, Default)]
@@ -85,8 +89,9 @@ impl App {
             Some(baseline) => store.run_tests(&baseline.id)?,
             None => Vec::new(),
         };
-        let broken = look_back(store, &mut tests)?;
-        let tolerance = Tolerance { quarantine: Covers::new(&quarantine.tests, now()), broken, settings: &config.gate };
+        let covers = Covers::new(&quarantine.tests, now());
+        let broken = look_back(store, &mut tests, &covers)?;
+        let tolerance = Tolerance { quarantine: covers, broken, settings: &config.gate };
         class::classify(&run, &mut tests, &baseline_tests, |test| tolerance.is_quarantined(test));
         run.gate = gate::decide(&mut tests, &run.extent.gaps, &tolerance);
         run.totals = Totals::of(&tests);
@@ -158,13 +163,22 @@ fn earlier_runs(
     Ok(Vec::new())
 }
 
-/// Gives each test that failed its record before this run. Returns the names of those that have stopped passing.
-fn look_back(store: &Store, tests: &mut [RunTest]) -> Result<HashSet<String>> {
+/// Gives each test that failed its record before this run. Returns the names of the quarantined tests that have
+/// stopped passing.
+fn look_back(store: &Store, tests: &mut [RunTest], quarantine: &Covers) -> Result<HashSet<String>> {
+    let failed = tests.iter().filter(|test| test.has_failed()).count();
+    let attempts_each = (LOOK_BACK_ATTEMPTS / failed.max(1)).max(summary::WINDOW);
     let mut broken = HashSet::new();
     for test in tests.iter_mut().filter(|test| test.has_failed()) {
-        let mut history = evidence::rounds(store, &test.id)?;
+        // Whether a quarantined test has broken decides the gate, so that takes its whole history.
+        let may_have_broken = test.tally().passes == 0 && quarantine.of(test) == Cover::Whole;
+        let mut history = if may_have_broken {
+            evidence::rounds(store, &test.id)?
+        } else {
+            evidence::latest_rounds(store, &test.id, attempts_each)?
+        };
         history.retain(|round| !round.is_experiment && round.is_of_variant(test));
-        if test.tally().passes == 0 && rounds::has_broken(&history) {
+        if may_have_broken && rounds::has_broken(&history) {
             broken.insert(test.name());
         }
         // The latest round is this run's own.

@@ -43,7 +43,7 @@ pub use setting::{Company, Isolation, Network, Process, Setting};
 pub use shard::Shard;
 pub use source::{InvestigationKind, Source, SourceId, SourceKind};
 pub(crate) use string_enum::string_enum;
-pub use summary::{FailureGroup, Precedent, RunResult, Summary};
+pub use summary::{FailureGroup, Precedent, RecentRuns, RunResult, Summary};
 pub use test_id::TestId;
 pub use test_index::TestIndex;
 pub use trigger::KnownTrigger;

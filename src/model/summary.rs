@@ -27,6 +27,14 @@ impl RunResult {
     }
 }
 
+/// A test's latest runs, as two counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct RecentRuns {
+    pub runs: u32,
+    /// The attempts that failed in them.
+    pub fails: u32,
+}
+
 /// All that runs and reports have said of one test.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Summary {
@@ -52,6 +60,10 @@ pub struct Summary {
 }
 
 impl Summary {
+    pub fn recent_runs(&self) -> RecentRuns {
+        RecentRuns { runs: self.runs.len() as u32, fails: self.runs.iter().map(|run| run.fails).sum() }
+    }
+
     /// The branches on which these attempts ran.
     pub fn branches_of(attempts: &[Attempt]) -> BTreeSet<String> {
         let mut branches = BTreeSet::new();

@@ -170,6 +170,23 @@ impl<'a> Reader<'a> {
         Ok(attempts)
     }
 
+    /// A test's attempts in its latest reports, in no order and without their output. It reads whole buckets
+    /// until it has `enough`.
+    pub fn latest_reported(&mut self, test: TestKey, enough: usize) -> Result<Vec<Attempt>> {
+        let mut attempts = Vec::new();
+        for bucket in (FIRST_REPORT_BUCKET..=self.last_report_bucket()?).rev() {
+            if attempts.len() >= enough {
+                break;
+            }
+            let sql = select_attempts!("WHERE bucket = ? AND test = ?");
+            self.query(sql, params![bucket, test], Outputs::Skip, &mut |attempt| {
+                attempts.push(attempt);
+                Ok(())
+            })?;
+        }
+        Ok(attempts)
+    }
+
     /// Attempts by their time, without their output. Those of one moment stay in the order of their sources.
     pub fn oldest_first(&mut self, scope: Scope) -> Result<Vec<Attempt>> {
         let mut attempts = self.all(scope, Outputs::Skip)?;

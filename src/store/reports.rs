@@ -41,6 +41,16 @@ impl Store {
         })
     }
 
+    /// Like `reported_attempts`, but only from as many of the latest reports as give about `enough` attempts.
+    pub fn latest_reported_attempts(&self, test: &TestId, enough: usize) -> Result<Vec<Attempt>> {
+        self.read(|reader| {
+            let Some(test) = reader.find_test(test)? else { return Ok(Vec::new()) };
+            let mut attempts = reader.latest_reported(test, enough)?;
+            attempts.sort_by_key(|attempt| (attempt.at, attempt.source.id, attempt.source.position));
+            Ok(attempts)
+        })
+    }
+
     /// What a stored attempt printed, as far as that was kept.
     pub fn output_of(&self, attempt: &Attempt) -> Result<String> {
         self.read(|reader| {

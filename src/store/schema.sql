@@ -86,11 +86,14 @@ CREATE TABLE counts (
 -- A cache of what each test's reports add up to. A summary that is null must be made afresh. Of one that is only
 -- outdated, the counts are right and the signal may not be.
 CREATE TABLE summaries (
-    test        INTEGER PRIMARY KEY REFERENCES tests,
-    is_outdated INTEGER NOT NULL,
-    has_failed  INTEGER,
-    branches    INTEGER REFERENCES branch_sets,
-    summary     TEXT
+    test         INTEGER PRIMARY KEY REFERENCES tests,
+    is_outdated  INTEGER NOT NULL,
+    -- These three repeat what it takes to find the tests that may enter the quarantine.
+    has_failed   INTEGER,
+    recent_runs  INTEGER,
+    recent_fails INTEGER,
+    branches     INTEGER REFERENCES branch_sets,
+    summary      TEXT
 ) STRICT;
 CREATE INDEX outdated_summaries ON summaries (test) WHERE is_outdated;
 

@@ -71,16 +71,17 @@ fn suspects<'a>(
     quarantine: &Quarantine,
     settings: QuarantineSettings,
 ) -> Result<BTreeSet<&'a TestId>> {
-    let summaries = store.summaries_with_failures()?;
+    let failed_in_reports = store.recent_runs_of_failed_tests()?;
     let failed_in_campaigns: HashSet<TestId> = store.campaign_failures()?.into_iter().map(|(test, _)| test).collect();
     let releases = quarantine.log.iter().filter(|logged| logged.action == QuarantineChange::Release);
     let released: TestIndex<()> = releases.map(|logged| (logged.test.clone(), ())).collect();
 
-    let is_suspect = |test: &&TestId| match summaries.get(*test) {
-        _ if failed_in_campaigns.contains(*test) => true,
-        None => false,
-        Some(None) => true,
-        Some(Some(summary)) => released.overlaps(test) || policy::may_qualify(summary, settings),
+    let is_suspect = |test: &&TestId| {
+        if failed_in_campaigns.contains(*test) {
+            return true;
+        }
+        let Some(recent) = failed_in_reports.get(*test) else { return false };
+        released.overlaps(test) || recent.is_none_or(|recent| policy::may_qualify(recent, settings))
     };
     Ok(tests.iter().filter(|test| test.tally().observed() > 0).map(|test| &test.id).filter(is_suspect).collect())
 }

@@ -2,7 +2,7 @@
 
 use crate::config::QuarantineSettings;
 use crate::model::quarantine::{Entry, Evidence, KnownFailure};
-use crate::model::{Millis, Signal, Summary, TestId};
+use crate::model::{Millis, RecentRuns, Signal, TestId};
 use crate::policy::rounds::{self, CurrentCode, Round, natural};
 use crate::policy::summary::WINDOW;
 use std::collections::BTreeMap;
@@ -28,13 +28,13 @@ pub fn qualifies(rounds: &[Round], settings: QuarantineSettings) -> bool {
 
 /// A quick test that rules most tests out without their rounds. It holds for a test that has never been released
 /// and has never failed in a campaign.
-pub fn may_qualify(summary: &Summary, settings: QuarantineSettings) -> bool {
+pub fn may_qualify(recent: RecentRuns, settings: QuarantineSettings) -> bool {
     if settings.window > WINDOW {
         return true;
     }
     // Each failure makes at most two flips, and each run is at least one round.
-    let most_flips = 2 * summary.runs.iter().map(|run| run.fails).sum::<u32>();
-    let fewest_neighbours = summary.runs.len().min(settings.window).saturating_sub(1).max(1);
+    let most_flips = 2 * recent.fails;
+    let fewest_neighbours = (recent.runs as usize).min(settings.window).saturating_sub(1).max(1);
     f64::from(most_flips) / fewest_neighbours as f64 >= settings.flip_rate
 }
 
@@ -166,7 +166,7 @@ mod tests {
             let words: Vec<&str> = (0..length).map(|_| if random.f64() < rate { "F1" } else { "P1" }).collect();
             let attempts = reported(&words.join(" "));
             let settings = QuarantineSettings { window: random.usize(2..40), ..QuarantineSettings::default() };
-            if !may_qualify(&summarise(&attempts), settings) {
+            if !may_qualify(summarise(&attempts).recent_runs(), settings) {
                 ruled_out += 1;
                 assert!(!qualifies(&Round::gather(attempts), settings), "{words:?}");
             }

@@ -9,15 +9,15 @@ use super::names::TestKey;
 use super::reader::{Reader, Scope};
 use super::sources::Kind;
 use super::{Store, StoreError};
-use crate::model::{Attempt, SourceId, Summary, TestId};
+use crate::model::{Attempt, RecentRuns, SourceId, Summary, TestId};
 use anyhow::Result;
 use rusqlite::{Connection, Transaction, TransactionBehavior, params};
 use std::collections::HashMap;
-use stored::SummaryTable;
+use stored::{Cached, SummaryTable};
 
 /// After an import, this many old attempts may be read for each new one, and `FREE_REREADS` besides.
 const REREADS_PER_NEW_ATTEMPT: usize = 1;
-const FREE_REREADS: usize = 2000;
+const FREE_REREADS: usize = 1000;
 
 /// How summaries are made. That is policy, of which the store knows nothing. Attempts come oldest first.
 #[derive(Clone, Copy)]
@@ -52,10 +52,10 @@ impl Store {
         self.refresh_summaries(rules, Effort::Limited)
     }
 
-    /// The summaries as they are stored, of the tests that have ever failed in a run or a report. Their counts
-    /// are as of the last catching up, and they have no signal. A test whose counts are not known has `None`.
-    pub fn summaries_with_failures(&self) -> Result<HashMap<TestId, Option<Summary>>> {
-        self.read(stored::read_counts_of_failed)
+    /// The tests that have ever failed in a run or a report, with their latest runs as of the last catching up.
+    /// A test whose summary is waiting to be made afresh is listed too, with `None`.
+    pub fn recent_runs_of_failed_tests(&self) -> Result<HashMap<TestId, Option<RecentRuns>>> {
+        self.read(stored::read_recent_runs_of_failed)
     }
 
     fn refresh_summaries(&self, rules: SummaryRules, effort: Effort) -> Result<()> {
@@ -132,13 +132,15 @@ impl Refresh<'_> {
     }
 
     fn fold_in(&mut self, test: TestKey, attempts: &[Attempt]) -> Result<()> {
-        let Some(mut row) = self.table.read(test)? else {
-            return self.table.write_whole(test, &(self.rules.summarise)(attempts));
-        };
-        if row.extend(attempts, self.rules.extend) {
-            self.table.write(test, row, Summary::branches_of(attempts))?;
+        match self.table.read(test)? {
+            Cached::Nothing => self.table.write_whole(test, (self.rules.summarise)(attempts)),
+            Cached::Discarded => Ok(()),
+            Cached::Row(mut row) => {
+                let signal_holds = (self.rules.extend)(&mut row.summary, attempts);
+                row.is_outdated |= !signal_holds;
+                self.table.write(test, *row, Summary::branches_of(attempts))
+            }
         }
-        Ok(())
     }
 
     /// Stops once it has read `budget` attempts.
@@ -154,7 +156,7 @@ impl Refresh<'_> {
             if attempts.is_empty() {
                 self.table.delete(test)?;
             } else {
-                self.table.write_whole(test, &(self.rules.summarise)(&attempts))?;
+                self.table.write_whole(test, (self.rules.summarise)(&attempts))?;
             }
         }
         Ok(())

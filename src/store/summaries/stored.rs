@@ -1,11 +1,11 @@
 //! The rows of the summary cache.
 
-use crate::model::{Attempt, FailureGroup, Millis, Precedent, RunResult, Signal, SourceId, Summary, Tally, TestId};
+use crate::model::{FailureGroup, Millis, Precedent, RecentRuns, RunResult, Signal, SourceId, Summary, Tally, TestId};
 use crate::store::columns;
 use crate::store::names::TestKey;
 use crate::store::reader::{Outputs, Reader};
 use anyhow::Result;
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -33,7 +33,7 @@ struct StoredSummary {
 }
 
 impl StoredSummary {
-    fn new(summary: &Summary, proof: ProofKeys) -> Self {
+    fn pack(summary: Summary, proof: ProofKeys) -> Self {
         Self {
             tally: summary.tally,
             skips: summary.skips,
@@ -43,9 +43,9 @@ impl StoredSummary {
             signal: summary.signal,
             proof,
             time_lost_ms: summary.time_lost_ms,
-            failures: summary.failures.clone(),
-            status: summary.status.clone(),
-            precedent: summary.precedent.clone(),
+            failures: summary.failures,
+            status: summary.status,
+            precedent: summary.precedent,
         }
     }
 
@@ -69,22 +69,21 @@ impl StoredSummary {
     }
 }
 
-/// One test's row, on its way to being extended.
+/// One test's row, unpacked.
 pub(super) struct SummaryRow {
-    is_outdated: bool,
+    pub is_outdated: bool,
+    /// This lacks its proof and its branches, which the next two fields refer to.
+    pub summary: Summary,
+    proof: ProofKeys,
     branches: Option<i64>,
-    summary: Option<StoredSummary>,
 }
 
-impl SummaryRow {
-    /// Returns false if there is no summary to extend, because it is waiting to be made afresh.
-    pub fn extend(&mut self, attempts: &[Attempt], extend: fn(&mut Summary, &[Attempt]) -> bool) -> bool {
-        let Some(stored) = self.summary.take() else { return false };
-        let (mut summary, proof) = stored.unpack();
-        self.is_outdated |= !extend(&mut summary, attempts);
-        self.summary = Some(StoredSummary::new(&summary, proof));
-        true
-    }
+pub(super) enum Cached {
+    /// The test has no attempt that the summaries cover.
+    Nothing,
+    /// Its summary is waiting to be made afresh.
+    Discarded,
+    Row(Box<SummaryRow>),
 }
 
 /// The step of adding some branches to a stored set, or to none.
@@ -105,29 +104,31 @@ impl<'a> SummaryTable<'a> {
         Self { db, grown_sets: HashMap::new() }
     }
 
-    pub fn read(&self, test: TestKey) -> Result<Option<SummaryRow>> {
+    pub fn read(&self, test: TestKey) -> Result<Cached> {
         let mut query =
             self.db.prepare_cached("SELECT is_outdated, branches, summary FROM summaries WHERE test = ?")?;
-        let read = |row: &rusqlite::Row| {
-            Ok(SummaryRow { is_outdated: row.get(0)?, branches: row.get(1)?, summary: columns::optional_json(row, 2)? })
-        };
-        query.query_row([test], |row| Ok(read(row))).optional()?.transpose()
+        let mut rows = query.query([test])?;
+        let Some(row) = rows.next()? else { return Ok(Cached::Nothing) };
+        let Some(stored) = columns::optional_json::<StoredSummary>(row, 2)? else { return Ok(Cached::Discarded) };
+        let (summary, proof) = stored.unpack();
+        Ok(Cached::Row(Box::new(SummaryRow { is_outdated: row.get(0)?, branches: row.get(1)?, summary, proof })))
     }
 
     /// Stores a summary that was made from all of a test's attempts.
-    pub fn write_whole(&mut self, test: TestKey, summary: &Summary) -> Result<()> {
+    pub fn write_whole(&mut self, test: TestKey, mut summary: Summary) -> Result<()> {
         let proof = summary.proof.iter().map(|attempt| (attempt.source.id.0, attempt.source.position)).collect();
-        let row = SummaryRow { is_outdated: false, branches: None, summary: Some(StoredSummary::new(summary, proof)) };
-        self.write(test, row, Branches::clone(&summary.branches))
+        let branches = Arc::unwrap_or_clone(std::mem::take(&mut summary.branches));
+        self.write(test, SummaryRow { is_outdated: false, summary, proof, branches: None }, branches)
     }
 
     /// Stores a row, with `more_branches` besides those that it has.
     pub fn write(&mut self, test: TestKey, row: SummaryRow, more_branches: Branches) -> Result<()> {
         let branches = self.grow_branches(row.branches, more_branches)?;
-        let has_failed = row.summary.as_ref().is_some_and(|summary| summary.tally.fails > 0);
-        let summary = row.summary.as_ref().map(serde_json::to_string).transpose()?;
-        let mut replace = self.db.prepare_cached("REPLACE INTO summaries VALUES (?, ?, ?, ?, ?)")?;
-        replace.execute(params![test, row.is_outdated, has_failed, branches, summary])?;
+        let has_failed = row.summary.tally.fails > 0;
+        let recent = row.summary.recent_runs();
+        let json = serde_json::to_string(&StoredSummary::pack(row.summary, row.proof))?;
+        let mut replace = self.db.prepare_cached("REPLACE INTO summaries VALUES (?, ?, ?, ?, ?, ?, ?)")?;
+        replace.execute(params![test, row.is_outdated, has_failed, recent.runs, recent.fails, branches, json])?;
         Ok(())
     }
 
@@ -191,14 +192,15 @@ pub(super) fn read_all(reader: &mut Reader) -> Result<Vec<(TestId, Summary)>> {
     Ok(summaries)
 }
 
-pub(super) fn read_counts_of_failed(reader: &mut Reader) -> Result<HashMap<TestId, Option<Summary>>> {
+pub(super) fn read_recent_runs_of_failed(reader: &mut Reader) -> Result<HashMap<TestId, Option<RecentRuns>>> {
     let mut query = reader.db().prepare(
-        "SELECT parent, part, summary FROM summaries JOIN names ON id = test WHERE has_failed OR summary IS NULL",
+        "SELECT parent, part, recent_runs, recent_fails FROM summaries JOIN names ON id = test
+         WHERE has_failed IS NOT FALSE",
     )?;
-    let summaries = query.query_and_then([], |row| {
+    let tests = query.query_and_then([], |row| {
         let test = reader.names.join(row.get(0)?, row.get_ref(1)?.as_str()?)?;
-        let stored: Option<StoredSummary> = columns::optional_json(row, 2)?;
-        Ok((test, stored.map(|stored| Summary { signal: None, ..stored.unpack().0 })))
+        let Some(runs) = row.get(2)? else { return Ok((test, None)) };
+        Ok((test, Some(RecentRuns { runs, fails: row.get(3)? })))
     })?;
-    summaries.collect()
+    tests.collect()
 }

@@ -67,7 +67,7 @@ fn a_read_only_history_can_be_read() {
 #[test]
 fn a_read_only_history_can_be_read_though_its_summaries_are_due() {
     let repo = repo_with_a_run();
-    database(&repo).execute_batch("UPDATE summaries SET is_outdated = TRUE, summary = NULL").unwrap();
+    database(&repo).execute_batch("UPDATE summaries SET is_outdated = TRUE").unwrap();
     ReadOnly::new(&repo).assert_reads(3);
 }
 
