@@ -3,7 +3,7 @@
 use super::App;
 use crate::checkout::Snapshot;
 use crate::config::Config;
-use crate::model::{Attempt, Campaign, Inputs, InvestigationKind, KnownTrigger, TestId};
+use crate::model::{Attempt, Campaign, Conditions, Inputs, InvestigationKind, KnownTrigger, TestId};
 use crate::policy::investigations::{self, Investigations, Review};
 use crate::policy::rounds::{CurrentCode, Round};
 use crate::policy::summary;
@@ -46,7 +46,9 @@ impl App {
     pub fn known_trigger(&self, test: &TestId) -> Result<Option<KnownTrigger>> {
         let Some(store) = Store::existing(&self.store)? else { return Ok(None) };
         // Today's inputs decide only which verification is shown, so the tree need not be read here.
-        if let Some(trigger) = investigations_of(&store, test, Inputs::default())?.trigger {
+        if let Some(mut trigger) = investigations_of(&store, test, Inputs::default())?.trigger {
+            let plain = store.attempts_under(test, &trigger.inputs, &Conditions::none())?;
+            investigations::add_natural_record(&mut trigger, &plain);
             return Ok(Some(trigger));
         }
         let campaigns: Vec<Campaign> = store.campaigns(Some(test))?.into_iter().map(|(_, campaign)| campaign).collect();

@@ -1,7 +1,7 @@
 //! What a test's diagnoses, verifications and provocations come to.
 
 use crate::model::diagnosis::{Diagnosis, Investigation, Replay, ReplayResult};
-use crate::model::{Attempt, Campaign, Company, Conditions, Inputs, KnownTrigger, Millis, Tally};
+use crate::model::{Attempt, Campaign, Company, Conditions, Inputs, KnownTrigger, Millis, Process, SourceKind, Tally};
 use std::collections::HashMap;
 
 #[derive(Clone, Debug, Default)]
@@ -143,6 +143,19 @@ fn provoked_trigger(attempts: &[Attempt]) -> Option<KnownTrigger> {
         signature: latest.signature()?.into(),
         message: latest.message().into(),
     })
+}
+
+/// Tells a trigger how the test did in campaigns, if whatever found it never ran the test plainly. `plain` are
+/// the attempts on the trigger's inputs under no conditions.
+pub fn add_natural_record(trigger: &mut KnownTrigger, plain: &[Attempt]) {
+    let is_alone_and_fresh = |attempt: &&Attempt| {
+        attempt.source.kind == SourceKind::Campaign
+            && attempt.setting.company == Company::Alone
+            && attempt.setting.process == Process::Fresh
+    };
+    if trigger.natural.observed() == 0 {
+        trigger.natural = Tally::of(plain.iter().filter(is_alone_and_fresh));
+    }
 }
 
 /// The test alone as its own trigger, if a campaign has seen it fail so. `campaigns` come oldest first.

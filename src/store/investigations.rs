@@ -60,19 +60,12 @@ impl Store {
     /// A test's attempts from every source that ran on these inputs and under exactly these conditions.
     /// They come oldest first, without their output.
     pub fn attempts_under(&self, test: &TestId, inputs: &Inputs, conditions: &Conditions) -> Result<Vec<Attempt>> {
-        let mut attempts = self.attempts_on(test, inputs)?;
-        attempts.retain(|attempt| attempt.conditions == *conditions);
-        Ok(attempts)
-    }
-
-    /// A test's attempts from every source that ran on these inputs, oldest first and without their output.
-    pub fn attempts_on(&self, test: &TestId, inputs: &Inputs) -> Result<Vec<Attempt>> {
         self.read(|reader| {
             let Some(test) = reader.find_test(test)? else { return Ok(Vec::new()) };
             let mut attempts = Vec::new();
             for scope in [Scope::Repeated(test), Scope::Reported { test, after: SourceId::default() }] {
                 reader.each(scope, Outputs::Skip, |attempt| {
-                    if attempt.inputs.as_ref() == Some(inputs) {
+                    if attempt.inputs.as_ref() == Some(inputs) && attempt.conditions == *conditions {
                         attempts.push(attempt);
                     }
                     Ok(())

@@ -2,11 +2,13 @@
 
 use super::{assert_sound, database, repo_with_version_1, store_file, total_passes, version, version_1_sample};
 use crate::support::{Repo, wait_until};
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::fs;
 
 /// Fields that are prose, that depend on today's date, or that are a judgement and no stored fact.
 const NOT_FACTS: [&str; 7] = ["summary", "sentence", "proof", "failure_rate", "readiness", "expired", "flags"];
+
+const CONDITION_FIELDS: [&str; 3] = [".after", ".idle", ".race"];
 
 fn saved_answer(name: &str) -> Value {
     serde_json::from_str(&fs::read_to_string(version_1_sample().join("answers").join(name)).unwrap()).unwrap()
@@ -14,6 +16,11 @@ fn saved_answer(name: &str) -> Value {
 
 /// Checks that `now` has every fact of `before`. It may have more.
 fn assert_keeps(before: &Value, now: &Value, path: &str) {
+    // Version 1 exported every kind of condition with an investigation, even those that were not set.
+    let is_unset_condition = path.contains("flakelab_inquiry") && (*before == json!(false) || *before == json!([]));
+    if is_unset_condition && now.is_null() && CONDITION_FIELDS.iter().any(|field| path.ends_with(field)) {
+        return;
+    }
     match before {
         Value::Object(fields) => {
             for (name, value) in fields.iter().filter(|(name, _)| !NOT_FACTS.contains(&name.as_str())) {
@@ -82,7 +89,7 @@ fn a_pinned_run_outlives_the_pruning_of_its_attempts() {
     database(&repo).execute_batch("UPDATE attempts SET at = 1; UPDATE sources SET at = 1 WHERE at NOT NULL").unwrap();
 
     repo.json(&["history", "prune", "--older-than=0s"]);
-    assert_eq!(repo.json(&["history"])["tests"], serde_json::json!([]));
+    assert_eq!(repo.json(&["history"])["tests"], json!([]));
     assert_sound(&repo);
     assert_eq!(repo.json(&["runs", new_run["id"].as_str().unwrap()]), new_run);
     let old_runs = saved_answer("runs.json");
