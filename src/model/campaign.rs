@@ -91,8 +91,11 @@ impl Campaign {
         }
         let trials = total.observed().saturating_sub(repeats);
         let fails = rate.estimate * f64::from(trials);
-        let low = Rate::of(fails.floor() as u32, trials)?.low;
-        let high = Rate::of(fails.ceil() as u32, trials)?.high;
+        // Rounding must lose neither the only failure nor the only pass.
+        let fewest_fails = (fails.floor() as u32).max(total.fails.min(1));
+        let most_fails = (fails.ceil() as u32).min(trials.saturating_sub(total.passes.min(1)));
+        let low = Rate::of(fewest_fails, trials)?.low;
+        let high = Rate::of(most_fails, trials)?.high;
         Some(Rate { estimate: rate.estimate, low: low.min(rate.low), high: high.max(rate.high) })
     }
 
@@ -101,6 +104,20 @@ impl Campaign {
         let note = note.into();
         if self.notes.len() < MOST_NOTES && !self.notes.contains(&note) {
             self.notes.push(note);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flaky_test_never_has_a_bound_of_never_or_always() {
+        for tally in [Tally { passes: 14, fails: 1, errors: 0 }, Tally { passes: 1, fails: 14, errors: 0 }] {
+            let campaign = Campaign { tally, forked: 3, fresh_processes: 13, ..Campaign::default() };
+            let rate = campaign.failure_rate().unwrap();
+            assert!(rate.low > 0.0 && rate.high < 1.0, "{rate:?}");
         }
     }
 }

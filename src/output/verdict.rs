@@ -86,8 +86,12 @@ impl Lang {
         if campaign.judged_by_exit_code {
             notes.push(self.text("note.exit_code").into());
         }
-        if campaign.verdict() == Verdict::Transient && campaign.forked > 0 {
-            notes.push(self.fill("note.forked", &[("fresh", &campaign.independent_trials())]));
+        if campaign.verdict() == Verdict::Transient
+            && campaign.forked > 0
+            && let Some(rate) = campaign.tally.failure_rate()
+        {
+            let rate = self.bounds(campaign.tally, rate);
+            notes.push(self.fill("note.forked", &[("fresh", &campaign.independent_trials()), ("rate", &rate)]));
         }
         notes.extend(campaign.notes.iter().cloned());
         if !campaign.left_behind.is_empty() {

@@ -26,7 +26,11 @@ impl Session<'_> {
         if self.change.is_none() {
             self.change = self.input_watch.change_now(self.checkout)?;
         }
-        let reason = self.change.as_ref().map_or_else(|| "it was stopped".into(), ToString::to_string);
+        let reason = match &self.change {
+            Some(change) => change.to_string(),
+            None if self.harness.cancels.user.is_cancelled() => "it was stopped".into(),
+            None => "the time ran out. --budget gives it more".into(),
+        };
         if self.change.is_some() {
             self.stop();
             batch.answers.fill(None);

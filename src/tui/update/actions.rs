@@ -97,7 +97,8 @@ impl State {
             self.propose_campaigns(vec![test], Plan::default());
         } else {
             let missing_passes = readiness.enough.saturating_sub(readiness.clean_runs).max(1);
-            self.propose_campaigns(vec![test], Plan { runs: Some(missing_passes), ..Plan::default() });
+            // Forks of one process count as one clean run.
+            self.propose_campaigns(vec![test], Plan { runs: Some(missing_passes), fresh: true, ..Plan::default() });
         }
     }
 
