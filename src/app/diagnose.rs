@@ -38,12 +38,17 @@ impl App {
             folder: proposal.folder.clone(),
             ..Diagnosis::default()
         };
-        let mut session = Session::open(&mut checkout, &target, &proposal.plan.session_options(), cancel)?;
-        diagnosis.notes = session.take_notes();
-        show(&diagnosis);
-        if let Err(error) = session.build_for_experiments() {
-            return Ok(Diagnosis { notes: vec![format!("{error:#}")], ..diagnosis });
-        }
+        let opened = Session::open(&mut checkout, &target, &proposal.plan.session_options(), cancel);
+        let built = opened.and_then(|mut session| {
+            diagnosis.notes = session.take_notes();
+            show(&diagnosis);
+            session.build_for_experiments()?;
+            Ok(session)
+        });
+        let mut session = match built {
+            Ok(session) => session,
+            Err(error) => return Ok(Diagnosis { notes: vec![format!("{error:#}")], ..diagnosis }),
+        };
 
         let id = store.begin_investigation(InvestigationKind::Diagnosis, &target.test, diagnosis.at)?;
         let tests_in_source = || self.tests_in_source();
@@ -106,13 +111,19 @@ impl App {
     ) -> Result<Replay> {
         let store = Store::open(&self.store)?;
         let (mut checkout, target) = self.check_out(proposal)?;
-        let mut session = Session::open(&mut checkout, &target, &proposal.plan.session_options(), cancel)?;
-        let plan = Replay { test: target.test.clone(), at: now(), notes: session.take_notes(), ..plan };
-        show(&plan);
-        let prepared = session.supports_all(&plan.trigger).map_err(Into::into);
-        if let Err(error) = prepared.and_then(|()| session.build_for_experiments()) {
-            return Ok(Replay { message: format!("{error:#}"), ..plan });
-        }
+        let mut plan = Replay { test: target.test.clone(), at: now(), ..plan };
+        let opened = Session::open(&mut checkout, &target, &proposal.plan.session_options(), cancel);
+        let built = opened.and_then(|mut session| {
+            plan.notes = session.take_notes();
+            show(&plan);
+            session.supports_all(&plan.trigger)?;
+            session.build_for_experiments()?;
+            Ok(session)
+        });
+        let mut session = match built {
+            Ok(session) => session,
+            Err(error) => return Ok(Replay { message: format!("{error:#}"), ..plan }),
+        };
 
         let is_verification = plan.earlier_rate.is_some();
         let kind = if is_verification { InvestigationKind::Verification } else { InvestigationKind::Provocation };
