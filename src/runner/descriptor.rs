@@ -19,9 +19,13 @@ pub struct Descriptor {
     pub new: fn(&Target) -> Result<Box<dyn Runner>>,
     /// Whether a file with one of those endings may hold tests that flakelab cannot see in its source, such as
     /// generated ones. The file may have been deleted.
+    ///
+    /// In a language that the detector does not read, `run` and `doctor` know only the files for which this is true.
     pub may_hide_tests: fn(file: &Path) -> bool,
     /// Whether its suite leaves out a folder that has a manifest of its own, without being told to.
     pub skips_nested_projects: bool,
+    /// Whether its attempts run the other tests that [`Target::company`] names. If not, `--with` is refused.
+    pub can_run_with_other_tests: bool,
     /// How the names begin of the files and folders that the runner itself leaves behind. A closing `/` makes it
     /// a whole name.
     pub litter: &'static [&'static str],

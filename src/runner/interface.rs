@@ -39,7 +39,7 @@ pub struct Meeting<'a> {
     pub number: u32,
 }
 
-/// Runs one test, or the suite of its project. The first eight methods are required.
+/// Runs one test, or the suite of its project. The methods without a body are required.
 pub trait Runner: Send + Sync {
     /// The name that people read. It is also part of approval keys, so a released name never changes.
     fn name(&self) -> &'static str;
@@ -68,7 +68,13 @@ pub trait Runner: Send + Sync {
     fn pick<'a>(&self, paths: &JobPaths, cases: &'a [Case]) -> Vec<&'a Case>;
 
     /// Builds what a whole run needs, and gives its processes. No two of them write to the same report.
+    ///
+    /// [`Runner::build`] is not called first. The runner's target is any one test or file of the project.
     fn suite(&mut self, builder: &mut Builder, paths: &JobPaths, request: &SuiteRequest) -> Result<Vec<SuiteStep>>;
+
+    /// The command for the whole suite, as a person would type it. The user agrees to it before a run, and `doctor`
+    /// looks for its first word.
+    fn suite_command(&self) -> Vec<String>;
 
     fn supports_all(&self, conditions: &Conditions) -> Result<(), Unsupported> {
         conditions.iter().try_for_each(|condition| self.supports(condition))
@@ -97,11 +103,6 @@ pub trait Runner: Send + Sync {
     fn command_under(&self, conditions: &Conditions) -> Option<Vec<String>> {
         let is_plain = !conditions.iter().any(is_applied_by_runner);
         is_plain.then(|| self.command())
-    }
-
-    /// The command for the whole suite, as a person would type it.
-    fn suite_command(&self) -> Vec<String> {
-        self.command()
     }
 
     /// Whether [`Runner::suite`] can leave out the tests that have finished, and so go on after a crash.

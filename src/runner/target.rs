@@ -20,7 +20,7 @@ pub struct Target {
     pub line: Option<u32>,
     /// The names of the tests that the file's source defines.
     pub file_tests: Vec<String>,
-    /// The other tests that run in its process.
+    /// The other tests that run in its process, as `--with` chooses them.
     pub company: Company,
     /// The deadline of one attempt.
     pub timeout: Duration,

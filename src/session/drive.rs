@@ -134,14 +134,15 @@ impl Drive<'_, '_> {
         self.session.guard.accept(&doubted, doubt, ruling);
         self.deliver_released()?;
         if self.session.guard.can_use_attempts_like(&doubted) {
-            self.deliver_news(attempts)?;
+            self.deliver_first_pass_and_failure(attempts)?;
         }
         Ok(())
     }
 
     /// A check chooses its attempts by their outcomes, so counting them would bend the failure rate. But a verdict
     /// must never lack a pass or a genuine failure that was seen, so the first of each does count.
-    fn deliver_news(&mut self, attempts: Vec<Finished>) -> Result<()> {
+    fn deliver_first_pass_and_failure(&mut self, attempts: Vec<Finished>) -> Result<()> {
+        // A control is a plainest setup, against which a check compares the one in doubt.
         // A control can have a fault of its own, which the next one shows. So only the last vouches for a failure.
         let last_control = attempts.iter().map(|attempt| attempt.setup).rfind(|setup| setup.is_plainest());
         for Finished { observation, setup, .. } in attempts {

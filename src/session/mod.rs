@@ -11,6 +11,10 @@
 //! | `apply`, `process`, `interpret` | From conditions to a process, and from its report to an attempt |
 //! | `guard`, `check` | Holding a failure back, and finding out whether flakelab caused it |
 //! | `input_watch` | Stopping when the checkout changes |
+//! | `request`, `observation` | What a driver asks for, and what it gets back |
+//! | `setup` | The sandbox, the network and the kind of process that an attempt has |
+//! | `parent` | A warm process, which has loaded the test and from which attempts are forked |
+//! | `batch`, `whole_suite` | The ways in for a list of requests, and for `flakelab run` |
 
 mod apply;
 mod batch;
@@ -42,10 +46,10 @@ pub use setup::probe_namespaces;
 
 use crate::checkout::{Change, Checkout};
 use crate::model::conditions::Condition;
-use crate::model::{Conditions, Inputs, Isolation, Tally, TestId};
-use crate::runner::{Builder, Runner, Target, Unsupported};
+use crate::model::{Company, Conditions, Inputs, Isolation, Tally, TestId};
+use crate::runner::{Builder, Runner, Target, Unsupported, descriptor_for};
 use crate::sandbox::{Cancel, HostShell};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use guard::Guard;
 use harness::Harness;
 use input_watch::InputWatch;
@@ -79,6 +83,11 @@ impl<'a> Session<'a> {
     /// Opens a session whose attempts run in sandboxes. It runs none of the repository's code yet.
     pub fn open(checkout: &'a mut Checkout, target: &Target, options: &Options, cancel: &Cancel) -> Result<Self> {
         let harness = Harness::new(checkout.repo(), target, cancel)?;
+        ensure!(
+            target.company == Company::Alone || descriptor_for(target)?.can_run_with_other_tests,
+            "{} runs one test at a time. Leave out --with",
+            harness.runner.name()
+        );
         let choice = setup::choose(&harness.sandboxes, options.isolation)?;
         let mut guard = Guard::new(&choice, options, target.settings.has_hooks());
         for note in harness.sandboxes.exposures(choice.setup.enclosure.isolation(), &checkout.files()) {

@@ -34,6 +34,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     new: Cargo::boxed,
     may_hide_tests: doctests::may_be_in,
     skips_nested_projects: true,
+    can_run_with_other_tests: true,
     litter: &["target/"],
     // GitHub's machines come with Rust, and Cargo fetches what it needs.
     ci_setup: |_, _| CiSetup::default(),

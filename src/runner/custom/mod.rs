@@ -27,6 +27,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     new: Custom::boxed,
     may_hide_tests: |_| false,
     skips_nested_projects: false,
+    can_run_with_other_tests: false,
     litter: &[],
     ci_setup: |_, _| CiSetup::default(),
     check_program: |_| None,
@@ -117,6 +118,10 @@ impl Runner for Custom {
     }
 
     /// The command takes one test, so a run launches it once for each test and needs no steps.
+    fn suite_command(&self) -> Vec<String> {
+        self.command()
+    }
+
     fn suite(&mut self, _: &mut Builder, _: &JobPaths, _: &SuiteRequest) -> Result<Vec<SuiteStep>> {
         Ok(Vec::new())
     }

@@ -37,6 +37,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     new: Go::boxed,
     may_hide_tests: |file| stem(file).ends_with("_test"),
     skips_nested_projects: true,
+    can_run_with_other_tests: true,
     litter: &[".config/go/"],
     ci_setup,
     check_program: |_| None,

@@ -25,6 +25,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     new: JavaScriptRunner::<Mocha>::boxed,
     may_hide_tests: detection::is_named_like_a_test,
     skips_nested_projects: false,
+    can_run_with_other_tests: true,
     litter: LITTER,
     ci_setup: package::ci_setup,
     check_program: |_| None,

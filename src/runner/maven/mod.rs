@@ -29,6 +29,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     new: Maven::boxed,
     may_hide_tests: |_| false,
     skips_nested_projects: false,
+    can_run_with_other_tests: true,
     litter: &["hsperfdata_", "surefire", "jansi-", "target/"],
     ci_setup: |_, _| CiSetup {
         action: Some("actions/setup-java@v5"),

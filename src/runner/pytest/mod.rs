@@ -28,6 +28,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     new: Pytest::boxed,
     may_hide_tests: |file| stem(file).starts_with("test_") || stem(file).ends_with("_test"),
     skips_nested_projects: false,
+    can_run_with_other_tests: true,
     litter: &["pytest-of-"],
     ci_setup: environment::ci_setup,
     check_program: environment::check_program,
@@ -178,6 +179,10 @@ impl Runner for Pytest {
         let test = &self.target.test;
         let named = cases.iter().filter(|case| test.covers(&TestId::new(test.path(), case.name())));
         named.filter(|case| self.target.is_own_file(paths, case.file.as_deref())).collect()
+    }
+
+    fn suite_command(&self) -> Vec<String> {
+        self.command()
     }
 
     fn suite(&mut self, builder: &mut Builder, paths: &JobPaths, request: &SuiteRequest) -> Result<Vec<SuiteStep>> {
