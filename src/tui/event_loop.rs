@@ -8,6 +8,7 @@ use super::signals::{Signal, Signals};
 use super::state::State;
 use super::terminal::Screen;
 use super::view;
+use crate::model::text;
 use crate::model::time::now;
 use crate::output::Opening;
 use anyhow::{Result, bail};
@@ -27,15 +28,30 @@ const SILENT_WAIT: Duration = Duration::from_secs(2);
 
 pub async fn run(opening: Opening, state: State) -> Result<()> {
     let mut signals = Signals::listen()?;
-    let (sender, events) = mpsc::unbounded_channel();
+    let (sender, mut events) = mpsc::unbounded_channel();
     let mut background = Background::start(opening, sender);
-    let result = match EventLoop::open(state, events, &mut background, &mut signals) {
+    let result = match EventLoop::open(state, &mut events, &mut background, &mut signals) {
         Ok(event_loop) => event_loop.run().await,
         Err(error) => Err(error),
     };
     // The terminal has been given back by now, so the user is not left with a frozen screen.
     wind_down(background, &mut signals).await;
+    print_late_failures(&mut events);
     result
+}
+
+/// A write can fail after the screen has closed. The user must not be left believing that it was done.
+fn print_late_failures(events: &mut UnboundedReceiver<Event>) {
+    while let Ok(event) = events.try_recv() {
+        if let Event::Failed(problem) = event {
+            notify(&format!("flakelab: {}", text::clean(&problem)));
+        }
+    }
+}
+
+/// Prints a line on the normal screen. The terminal may have gone, and then there is nobody to tell.
+fn notify(line: &str) {
+    let _ = writeln!(std::io::stderr(), "{line}");
 }
 
 /// Waits until the tests have ended and every write is done, unless the user interrupts.
@@ -44,8 +60,7 @@ async fn wind_down(background: Background, signals: &mut Signals) {
     if tokio::time::timeout(SILENT_WAIT, &mut finished).await.is_ok() {
         return;
     }
-    // The terminal may have gone, and then there is nobody to tell.
-    let _ = writeln!(std::io::stderr(), "Waiting for tests to end and writes to finish. Ctrl-C leaves at once.");
+    notify("Waiting for tests to end and writes to finish. Ctrl-C leaves at once.");
     loop {
         tokio::select! {
             () = &mut finished => return,
@@ -60,7 +75,7 @@ async fn wind_down(background: Background, signals: &mut Signals) {
 
 struct EventLoop<'a> {
     state: State,
-    events: UnboundedReceiver<Event>,
+    events: &'a mut UnboundedReceiver<Event>,
     background: &'a mut Background,
     signals: &'a mut Signals,
     /// This is `None` while an editor is open, because the stream would take the editor's keys.
@@ -80,7 +95,7 @@ enum Wake {
 impl<'a> EventLoop<'a> {
     fn open(
         state: State,
-        events: UnboundedReceiver<Event>,
+        events: &'a mut UnboundedReceiver<Event>,
         background: &'a mut Background,
         signals: &'a mut Signals,
     ) -> Result<Self> {

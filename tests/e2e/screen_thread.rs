@@ -20,9 +20,9 @@ fn assert_keys_answer(screen: &mut Terminal) {
     screen.press("?").lacks("╭ Keys");
 }
 
-/// One uncommitted test with a finding. It always fails.
+/// One uncommitted test with a finding. It passes.
 fn repo_with_finding() -> Repo {
-    let repo = Repo::with_script("exit 1");
+    let repo = Repo::with_script("exit 0");
     repo.write(CONFIG, "runner:\n  command: [bash, t.sh]\n").commit();
     repo.write("test_a.py", SLEEPY);
     repo
@@ -183,6 +183,19 @@ fn quitting_gives_the_terminal_back_and_then_finishes_a_write() {
     drop(lock);
     assert_eq!(screen.exit_code(), 0);
     assert!(repo.read(".flakelab/quarantine.yml").contains("it is known"));
+}
+
+#[test]
+fn a_write_that_fails_after_quitting_is_reported() {
+    let repo = repo_with_finding();
+    repo.write("t.sh", "exit 1").json(&["rerun", "test_a.py::test_waits", "--runs", "1"]);
+    let lock = lock_store(&repo);
+    let mut screen = Terminal::open(&repo, &[]);
+    quarantine_selected_test(screen.shows("hard-sleep"));
+    screen.press("q").is_restored();
+
+    drop(lock);
+    screen.shows("flakelab: test_a.py::test_waits has only failed").exit_code();
 }
 
 #[test]

@@ -65,8 +65,8 @@ fn a_saved_test_goes_from_finding_to_verdict_to_stale() {
 
     // The approval was remembered, so there is no question this time.
     screen.press("r");
-    puppet.next().tell("no");
-    screen.shows("pass 0  fail 1");
+    puppet.play(&["yes"]);
+    screen.shows("pass 1  fail 0");
     assert_eq!(screen.press(CTRL_C).exit_code(), 0);
 }
 
