@@ -26,16 +26,16 @@ pub struct Check {
     pub status: Health,
     pub found: String,
     /// What the user can do about it, unless `found` says so already.
-    pub mend: Option<String>,
+    pub remedy: Option<String>,
 }
 
 impl Check {
     fn new(name: &'static str, status: Health, found: impl Into<String>) -> Self {
-        Self { name, status, found: found.into(), mend: None }
+        Self { name, status, found: found.into(), remedy: None }
     }
 
     fn with_remedy(self, remedy: impl Into<String>) -> Self {
-        Self { mend: Some(remedy.into()), ..self }
+        Self { remedy: Some(remedy.into()), ..self }
     }
 
     /// Our errors say what to do, so they need no remedy.

@@ -69,7 +69,7 @@ struct Check {
 
 impl From<&app::Check> for Check {
     fn from(check: &app::Check) -> Self {
-        Self { name: check.name, status: check.status.as_str(), found: check.found.clone(), mend: check.mend.clone() }
+        Self { name: check.name, status: check.status.as_str(), found: check.found.clone(), mend: check.remedy.clone() }
     }
 }
 

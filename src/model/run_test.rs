@@ -53,6 +53,9 @@ pub struct RunTest {
 }
 
 impl RunTest {
+    /// The `reason` of a failure that blocks for no special reason. It tells a reader nothing, so it is not shown.
+    pub const PLAIN_FAILURE: &str = "failed";
+
     /// Groups attempts by test and variant, in the order in which those first appear.
     pub fn gather(attempts: impl IntoIterator<Item = impl Into<RunAttempt>>) -> Vec<Self> {
         let mut tests: Vec<Self> = Vec::new();

@@ -45,7 +45,7 @@ pub fn checks(look: Look, checks: &[Check]) -> String {
         };
         let symbol = look.paint(mark.tone, mark.symbol);
         lines += &format!("{symbol} {:<13}{}\n", check.name, text::one_line(&check.found));
-        if let Some(advice) = &check.mend {
+        if let Some(advice) = &check.remedy {
             lines += &format!("{:15}{advice}\n", "");
         }
     }

@@ -86,7 +86,7 @@ impl Tolerance<'_> {
         } else if passed_on_retry {
             Ruling::Blocks("passed only on a retry")
         } else {
-            Ruling::Blocks("failed")
+            Ruling::Blocks(RunTest::PLAIN_FAILURE)
         }
     }
 }

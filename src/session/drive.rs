@@ -46,7 +46,7 @@ impl Drive<'_, '_> {
                 }
                 continue;
             }
-            match self.session.guard.due_for_a_check(true) {
+            match self.session.guard.first_in_doubt() {
                 Some((doubted, doubt)) if !self.session.is_stopped() => self.check(doubted.clone(), doubt)?,
                 _ => return Ok(()),
             }
@@ -55,7 +55,7 @@ impl Drive<'_, '_> {
 
     /// Starts as many attempts as are wanted and may run at once. A check that is due lets the others end first.
     fn start_attempts(&mut self) {
-        while !self.session.is_stopped() && self.session.guard.due_for_a_check(false).is_none() {
+        while !self.session.is_stopped() && !self.session.guard.is_check_due() {
             let running = self.session.pool.running();
             if running >= self.session.guard.most_at_once() || (running > 0 && self.is_machine_taken) {
                 return;

@@ -168,12 +168,19 @@ impl Guard {
         self.held.push(finished);
     }
 
-    /// The result to check next, if any must be. `is_waiting` means that no further attempt is wanted meanwhile.
-    pub fn due_for_a_check(&self, is_waiting: bool) -> Option<(&Finished, Doubt)> {
-        let doubted = self.held.iter().filter_map(|finished| Some((finished, self.doubt_about(finished)?)));
-        let mut due = doubted
-            .filter(|&(_, doubt)| is_waiting || doubt == Doubt::Parallelism || self.held.len() >= HELD_BEFORE_A_CHECK);
-        due.next()
+    /// The oldest result that is still in doubt.
+    pub fn first_in_doubt(&self) -> Option<(&Finished, Doubt)> {
+        self.held.iter().find_map(|finished| Some((finished, self.doubt_about(finished)?)))
+    }
+
+    /// Whether a check should come before any further attempt.
+    pub fn is_check_due(&self) -> bool {
+        match self.first_in_doubt() {
+            // No further attempt could clear this doubt.
+            Some((_, Doubt::Parallelism)) => true,
+            Some((_, Doubt::Setup)) => self.held.len() >= HELD_BEFORE_A_CHECK,
+            None => false,
+        }
     }
 
     fn doubt_about(&self, finished: &Finished) -> Option<Doubt> {

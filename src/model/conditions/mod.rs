@@ -1,8 +1,8 @@
 //! What can be varied on purpose for an attempt.
 //!
 //! Each kind of condition has one file, with its flag, its words and its stored form. To add one, write that
-//! file and add a line to the table below. The compiler then points to `session::apply`, which must say who
-//! applies it.
+//! file and add a line to the table below. The compiler then points to the places that must say who applies it, and
+//! to its field in the JSON.
 
 mod kind;
 mod set;

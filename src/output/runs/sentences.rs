@@ -98,8 +98,7 @@ pub fn remarks(test: &RunTest) -> Vec<String> {
         _ if test.class == Class::Quarantined => remarks.push("passed".into()),
         _ => {}
     }
-    // A plain failure has the reason "failed", which tells a reader nothing more.
-    if let Some(reason) = test.reason.as_ref().filter(|reason| *reason != "failed") {
+    if let Some(reason) = test.reason.as_ref().filter(|reason| *reason != RunTest::PLAIN_FAILURE) {
         remarks.push(text::one_line(reason));
     }
     if let Some(past) = test.flaked_before {
