@@ -93,7 +93,9 @@ CREATE TABLE summaries (
     recent_runs  INTEGER,
     recent_fails INTEGER,
     branches     INTEGER REFERENCES branch_sets,
-    summary      TEXT
+    -- JSON, apart from the latest runs, which `summaries/stored.rs` packs into `runs`.
+    summary      TEXT,
+    runs         BLOB
 ) STRICT;
 CREATE INDEX outdated_summaries ON summaries (test) WHERE is_outdated;
 

@@ -15,15 +15,13 @@ type Branches = BTreeSet<String>;
 /// A proof's attempts, each as its source and its position there.
 type ProofKeys = Vec<(i64, u32)>;
 
-/// A [`Summary`] as JSON. It refers to its proof, and its branches are a column of their own.
+/// A [`Summary`] as JSON. It refers to its proof, and its branches and its runs are columns of their own.
 #[derive(Serialize, Deserialize)]
 struct StoredSummary {
     tally: Tally,
     skips: u32,
     replays: u32,
     last_at: Millis,
-    /// Each run's time and its number of failures.
-    runs: Vec<(Millis, u32)>,
     signal: Option<Signal>,
     proof: ProofKeys,
     time_lost_ms: f64,
@@ -39,7 +37,6 @@ impl StoredSummary {
             skips: summary.skips,
             replays: summary.replays,
             last_at: summary.last_at,
-            runs: summary.runs.iter().map(|run| (run.at, run.fails)).collect(),
             signal: summary.signal,
             proof,
             time_lost_ms: summary.time_lost_ms,
@@ -50,13 +47,13 @@ impl StoredSummary {
     }
 
     /// The summary without its proof and its branches, and the keys of that proof.
-    fn unpack(self) -> (Summary, ProofKeys) {
+    fn unpack(self, runs: &[u8]) -> (Summary, ProofKeys) {
         let summary = Summary {
             tally: self.tally,
             skips: self.skips,
             replays: self.replays,
             last_at: self.last_at,
-            runs: self.runs.into_iter().map(|(at, fails)| RunResult { at, fails }).collect(),
+            runs: unpack_runs(runs),
             signal: self.signal,
             proof: Vec::new(),
             time_lost_ms: self.time_lost_ms,
@@ -67,6 +64,28 @@ impl StoredSummary {
         };
         (summary, self.proof)
     }
+}
+
+/// Each run becomes its time and its number of failures, in little-endian bytes. As JSON the runs would be most
+/// of a summary, and reading them would be most of the time that it takes to open the history.
+fn pack_runs(runs: &[RunResult]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for run in runs {
+        bytes.extend_from_slice(&run.at.to_le_bytes());
+        bytes.extend_from_slice(&run.fails.to_le_bytes());
+    }
+    bytes
+}
+
+fn unpack_runs(mut bytes: &[u8]) -> Vec<RunResult> {
+    let mut runs = Vec::with_capacity(bytes.len() / (size_of::<Millis>() + size_of::<u32>()));
+    while let Some((at, rest)) = bytes.split_first_chunk()
+        && let Some((fails, rest)) = rest.split_first_chunk()
+    {
+        runs.push(RunResult { at: Millis::from_le_bytes(*at), fails: u32::from_le_bytes(*fails) });
+        bytes = rest;
+    }
+    runs
 }
 
 /// One test's row, unpacked.
@@ -106,11 +125,11 @@ impl<'a> SummaryTable<'a> {
 
     pub fn read(&self, test: TestKey) -> Result<Cached> {
         let mut query =
-            self.db.prepare_cached("SELECT is_outdated, branches, summary FROM summaries WHERE test = ?")?;
+            self.db.prepare_cached("SELECT is_outdated, branches, summary, runs FROM summaries WHERE test = ?")?;
         let mut rows = query.query([test])?;
         let Some(row) = rows.next()? else { return Ok(Cached::Nothing) };
         let Some(stored) = columns::optional_json::<StoredSummary>(row, 2)? else { return Ok(Cached::Discarded) };
-        let (summary, proof) = stored.unpack();
+        let (summary, proof) = stored.unpack(row.get_ref(3)?.as_blob()?);
         Ok(Cached::Row(Box::new(SummaryRow { is_outdated: row.get(0)?, branches: row.get(1)?, summary, proof })))
     }
 
@@ -126,9 +145,10 @@ impl<'a> SummaryTable<'a> {
         let branches = self.grow_branches(row.branches, more_branches)?;
         let has_failed = row.summary.tally.fails > 0;
         let recent = row.summary.recent_runs();
+        let runs = pack_runs(&row.summary.runs);
         let json = serde_json::to_string(&StoredSummary::pack(row.summary, row.proof))?;
-        let mut replace = self.db.prepare_cached("REPLACE INTO summaries VALUES (?, ?, ?, ?, ?, ?, ?)")?;
-        replace.execute(params![test, row.is_outdated, has_failed, recent.runs, recent.fails, branches, json])?;
+        let mut replace = self.db.prepare_cached("REPLACE INTO summaries VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?;
+        replace.execute(params![test, row.is_outdated, has_failed, recent.runs, recent.fails, branches, json, runs])?;
         Ok(())
     }
 
@@ -166,7 +186,8 @@ fn read_branches(db: &Connection, set: Option<i64>) -> Result<Branches> {
 pub(super) fn read_all(reader: &mut Reader) -> Result<Vec<(TestId, Summary)>> {
     let db = reader.db();
     let mut query = db.prepare(
-        "SELECT test, parent, part, branches, summary FROM summaries JOIN names ON id = test WHERE summary IS NOT NULL",
+        "SELECT test, parent, part, branches, summary, runs FROM summaries JOIN names ON id = test
+         WHERE summary IS NOT NULL",
     )?;
     let mut rows = query.query([])?;
     let mut branch_sets: HashMap<Option<i64>, Arc<Branches>> = HashMap::new();
@@ -174,7 +195,7 @@ pub(super) fn read_all(reader: &mut Reader) -> Result<Vec<(TestId, Summary)>> {
     while let Some(row) = rows.next()? {
         let key = row.get(0)?;
         let test = reader.names.join(row.get(1)?, row.get_ref(2)?.as_str()?)?;
-        let (mut summary, proof) = columns::json::<StoredSummary>(row, 4)?.unpack();
+        let (mut summary, proof) = columns::json::<StoredSummary>(row, 4)?.unpack(row.get_ref(5)?.as_blob()?);
 
         let set = row.get(3)?;
         summary.branches = match branch_sets.get(&set) {
