@@ -46,7 +46,7 @@ pub use rerun::{CampaignResult, Proposal};
 pub use rules::{RuleCard, rules};
 pub use run::{RunProposal, RunRequest};
 pub use runs::{RunReport, Runs};
-pub use scan::Scan;
+pub use scan::{HiddenCounts, Listing, Scan};
 
 use crate::config::Config;
 use crate::detect::Detector;

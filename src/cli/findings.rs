@@ -5,12 +5,11 @@ use super::args::findings::{BaselineArgs, ScanArgs};
 use super::console::{self, Console};
 use super::rerun;
 use super::status::Status;
-use crate::app::{self, App, Proposal, Reruns, Scan, clipboard};
+use crate::app::{self, App, Listing, Proposal, Reruns, Scan, clipboard};
 use crate::config::{self, Config};
 use crate::git::Scope;
 use crate::json;
 use crate::model::{Lang, Verdict, text};
-use crate::output::findings::Listing;
 use crate::output::{self, Look, phrases};
 use anyhow::{Result, ensure};
 

@@ -1,8 +1,8 @@
 //! Findings as a SARIF 2.1.0 log, for code scanning. The structs are named as in that standard.
 
-use crate::app::Scan;
+use crate::app::{Listing, Scan};
 use crate::model::{Finding, Hidden, Lang};
-use crate::output::findings::{Level, Listing};
+use crate::output::findings::Level;
 use serde::Serialize;
 use std::collections::BTreeMap;
 
@@ -19,9 +19,9 @@ pub struct Log {
 impl Log {
     pub fn new(lang: Lang, scan: &Scan, listing: Listing) -> Self {
         let finding_by_rule: BTreeMap<&str, &Finding> =
-            listing.of(scan).map(|finding| (finding.rule.as_str(), finding)).collect();
+            scan.listed(listing).map(|finding| (finding.rule.as_str(), finding)).collect();
         let rules: Vec<Rule> = finding_by_rule.values().map(|finding| Rule::new(lang, finding)).collect();
-        let results = listing.of(scan).map(|finding| RuleResult::new(lang, scan, finding, &rules)).collect();
+        let results = scan.listed(listing).map(|finding| RuleResult::new(lang, scan, finding, &rules)).collect();
         let driver = Driver { name: "flakelab", version: env!("CARGO_PKG_VERSION"), rules };
         let run = Run { tool: Tool { driver }, column_kind: "unicodeCodePoints", results };
         Self { schema: SCHEMA, version: "2.1.0", runs: [run] }

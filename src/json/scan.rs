@@ -1,9 +1,8 @@
 //! The answers of `scan` and `baseline findings`.
 
 use super::campaign::Rerun;
-use crate::app;
+use crate::app::{self, Listing};
 use crate::model::{self, Hidden, Lang, Verdict};
-use crate::output::findings::Listing;
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -28,7 +27,7 @@ struct HiddenCounts {
 impl Scan {
     pub fn new(lang: Lang, scan: &app::Scan, listing: Listing) -> Self {
         let convert = |finding| Finding::new(lang, scan, finding);
-        let (baseline, suppressed) = scan.hidden_counts();
+        let hidden = scan.hidden_counts();
         let hidden_findings = match listing {
             Listing::Visible => None,
             Listing::WithHidden => Some(scan.all().filter(|finding| finding.hidden.is_some()).map(convert).collect()),
@@ -38,7 +37,7 @@ impl Scan {
             enabled: !scan.is_off,
             files_scanned: scan.file_count(),
             findings: scan.findings().map(convert).collect(),
-            hidden: HiddenCounts { baseline, suppressed },
+            hidden: HiddenCounts { baseline: hidden.by_baseline, suppressed: hidden.by_comment },
             notices: scan.notices().collect(),
             hidden_findings,
         }

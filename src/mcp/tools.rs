@@ -1,12 +1,11 @@
 //! The tools, which answer with the same JSON as the commands, a page at a time.
 
 use super::paging::Window;
-use crate::app::{App, Filter, Order};
+use crate::app::{App, Filter, Listing, Order};
 use crate::git::Scope;
 use crate::json;
 use crate::json::mcp::Page;
 use crate::model::{Lang, RunTest, Signal};
-use crate::output::findings::Listing;
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};

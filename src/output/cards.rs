@@ -1,9 +1,8 @@
 //! Findings as cards for a terminal, with the risky code underlined.
 
-use super::findings::Listing;
 use super::marks;
 use super::style::{Look, Tone};
-use crate::app::Scan;
+use crate::app::{Listing, Scan};
 use crate::model::{Finding, text};
 use std::ops::Range;
 
@@ -11,7 +10,7 @@ use std::ops::Range;
 const MOST_CODE_COLUMNS: usize = 100;
 
 pub fn scan(look: Look, scan: &Scan, listing: Listing) -> String {
-    let cards: String = listing.of(scan).map(|finding| card(look, scan, finding)).collect();
+    let cards: String = scan.listed(listing).map(|finding| card(look, scan, finding)).collect();
     format!("{cards}{}\n", text::one_line(&look.lang.total(scan)))
 }
 

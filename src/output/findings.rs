@@ -1,21 +1,7 @@
 //! What every format says about a finding and about a scan.
 
-use crate::app::Scan;
+use crate::app::{HiddenCounts, Scan};
 use crate::model::{Finding, Hidden, Lang, Severity, Verdict, text};
-
-/// Which of a scan's findings a format lists.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Listing {
-    Visible,
-    /// Also those that the baseline or a comment hides.
-    WithHidden,
-}
-
-impl Listing {
-    pub fn of(self, scan: &Scan) -> impl Iterator<Item = &Finding> {
-        scan.listed(self == Self::WithHidden)
-    }
-}
 
 /// A severity in the formats that know only three.
 #[derive(Clone, Copy)]
@@ -109,10 +95,10 @@ impl Lang {
             let files = self.counted("files", scan.file_count());
             self.fill("total", &[("findings", &findings), ("files", &files), ("scope", &scan.scope)])
         };
-        let (baseline, suppressed) = scan.hidden_counts();
-        if baseline + suppressed > 0 {
+        let HiddenCounts { by_baseline, by_comment } = scan.hidden_counts();
+        if by_baseline + by_comment > 0 {
             total.push(' ');
-            total += &self.fill("total.hidden", &[("baseline", &baseline), ("suppressed", &suppressed)]);
+            total += &self.fill("total.hidden", &[("baseline", &by_baseline), ("suppressed", &by_comment)]);
         }
         total
     }

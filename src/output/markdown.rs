@@ -1,8 +1,7 @@
 //! Findings and runs as Markdown, for a pull request or a job's summary.
 
-use super::findings::Listing;
 use super::{escape, runs};
-use crate::app::{RunReport, Scan};
+use crate::app::{Listing, RunReport, Scan};
 use crate::model::{Finding, Lang, RunTest, text};
 
 /// A job's summary on GitHub holds at most 1 MiB.
@@ -11,7 +10,7 @@ const LONGEST_CODE_LINE: usize = 300;
 
 pub fn scan(lang: Lang, scan: &Scan, listing: Listing) -> String {
     let mut paragraphs = vec!["## flakelab".to_owned(), escape::markdown(&lang.total(scan))];
-    for finding in listing.of(scan) {
+    for finding in scan.listed(listing) {
         paragraphs.extend(finding_paragraphs(lang, scan, finding));
     }
     format!("{}\n", paragraphs.join("\n\n").trim_end())

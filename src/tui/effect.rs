@@ -50,7 +50,7 @@ pub enum Write {
 /// Work that runs the repository's code.
 #[derive(Debug)]
 pub enum Execute {
-    Campaign(JobId, Box<Proposal>),
+    Campaign(StartedId, Box<Proposal>),
     Investigation(InvestigationKind, Box<Proposal>),
     Run(Box<RunProposal>),
     Cancel(Execution),
@@ -73,14 +73,14 @@ pub enum TerminalRequest {
 /// Names something that is running tests, so that it can be cancelled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Execution {
-    Campaign(JobId),
+    Campaign(StartedId),
     Investigation,
     Run,
 }
 
-/// A campaign that was started on this screen, as its index in the state's list of jobs.
+/// A campaign that was started on this screen, as its index in `State::started_campaigns`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct JobId(pub usize);
+pub struct StartedId(pub usize);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InvestigationKind {

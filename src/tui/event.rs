@@ -1,6 +1,6 @@
 //! Everything that can happen to the workbench: input from the terminal, and news from the background.
 
-use super::effect::{JobId, Purpose};
+use super::effect::{Purpose, StartedId};
 use super::settings::Appearance;
 use crate::app::{
     CampaignResult, Detail, History, Proposal, QuarantineStatus, RunProposal, RunReport, Runs, Scan, Subject,
@@ -43,8 +43,8 @@ pub enum Event {
     TestsListed(Fallible<Vec<TestId>>),
 
     Proposed(Purpose, Fallible<Vec<Checked<Proposal>>>),
-    CampaignProgressed(JobId, Phase, Box<Campaign>),
-    CampaignFinished(JobId, Fallible<Box<CampaignResult>>),
+    CampaignProgressed(StartedId, Phase, Box<Campaign>),
+    CampaignFinished(StartedId, Fallible<Box<CampaignResult>>),
     InvestigationProgressed(Investigation),
     InvestigationFinished(Fallible<Investigation>),
     RunProposed(Fallible<Checked<Box<RunProposal>>>),

@@ -5,6 +5,7 @@ use super::languages::{Candidate, ReportedName, spaced};
 use crate::app::App;
 use crate::model::TestId;
 use crate::report::Case;
+use crate::runner::module_name;
 use anyhow::{Result, anyhow};
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap};
@@ -110,8 +111,7 @@ fn package_of(app: &App, file: &Path) -> Option<String> {
 
 fn go_import_path(app: &App, file: &Path) -> Option<String> {
     let (module_root, go_mod) = nearest_manifest(app, file, "go.mod")?;
-    let declaration = go_mod.lines().find_map(|line| line.trim().strip_prefix("module"))?;
-    let module = declaration.split_whitespace().next()?.trim_matches('"');
+    let module = module_name(&go_mod)?;
     let folder = file.parent()?.strip_prefix(module_root).ok()?.to_str()?;
     Some(if folder.is_empty() { module.into() } else { format!("{module}/{folder}") })
 }

@@ -3,8 +3,8 @@
 mod result;
 mod source;
 
-pub use result::Scan;
 pub(super) use result::Verdicts;
+pub use result::{HiddenCounts, Listing, Scan};
 pub(super) use source::{decode, read};
 
 use super::App;

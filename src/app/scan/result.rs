@@ -10,6 +10,31 @@ use std::collections::BTreeMap;
 /// For each test that was to be rerun, its campaign or else the reason why it could not be run.
 pub type Verdicts = BTreeMap<TestId, Result<CampaignResult, String>>;
 
+/// Which of a scan's findings are listed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Listing {
+    #[default]
+    Visible,
+    /// Also those that the baseline or a comment hides.
+    WithHidden,
+}
+
+impl Listing {
+    pub fn toggled(self) -> Self {
+        match self {
+            Self::Visible => Self::WithHidden,
+            Self::WithHidden => Self::Visible,
+        }
+    }
+}
+
+/// How many findings are hidden, by what hides them.
+#[derive(Clone, Copy, Debug)]
+pub struct HiddenCounts {
+    pub by_baseline: usize,
+    pub by_comment: usize,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Scan {
     pub scope: Scope,
@@ -37,15 +62,15 @@ impl Scan {
     }
 
     /// The findings to show: those that count, and the hidden ones too if they are asked for.
-    pub fn listed(&self, with_hidden: bool) -> impl Iterator<Item = &Finding> {
-        self.all().filter(move |finding| with_hidden || finding.hidden.is_none())
+    pub fn listed(&self, listing: Listing) -> impl Iterator<Item = &Finding> {
+        self.all().filter(move |finding| listing == Listing::WithHidden || finding.hidden.is_none())
     }
 
     /// How many findings the baseline hides, and how many comments do.
-    pub fn hidden_counts(&self) -> (usize, usize) {
+    pub fn hidden_counts(&self) -> HiddenCounts {
         let by_baseline = self.all().filter(|finding| finding.hidden == Some(Hidden::Baseline)).count();
         let by_comment = self.all().filter(|finding| matches!(finding.hidden, Some(Hidden::Suppressed(_)))).count();
-        (by_baseline, by_comment)
+        HiddenCounts { by_baseline, by_comment }
     }
 
     /// What the user should know beside the findings: the files that were skipped, and the comments that hide nothing.

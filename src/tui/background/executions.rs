@@ -5,15 +5,15 @@ use crate::app::{BUDGET, Proposal, RunProposal};
 use crate::model::Campaign;
 use crate::model::diagnosis::{Diagnosis, Investigation, Replay};
 use crate::sandbox::Cancel;
-use crate::tui::effect::{Execution, InvestigationKind, JobId};
+use crate::tui::effect::{Execution, InvestigationKind, StartedId};
 use crate::tui::event::{Event, RunProgress};
 use anyhow::Result;
 
-pub fn campaign(worker: &Worker, job: JobId, proposal: &Proposal, cancel: &Cancel) {
+pub fn campaign(worker: &Worker, id: StartedId, proposal: &Proposal, cancel: &Cancel) {
     let mut show_progress =
-        |phase, so_far: &Campaign| worker.send(Event::CampaignProgressed(job, phase, Box::new(so_far.clone())));
+        |phase, so_far: &Campaign| worker.send(Event::CampaignProgressed(id, phase, Box::new(so_far.clone())));
     let result = worker.app().rerun(proposal, cancel, &mut show_progress);
-    worker.send(Event::CampaignFinished(job, for_screen(result.map(Box::new))));
+    worker.send(Event::CampaignFinished(id, for_screen(result.map(Box::new))));
 }
 
 pub fn investigation(worker: &Worker, kind: InvestigationKind, proposal: &Proposal, cancel: &Cancel) {
@@ -53,7 +53,7 @@ pub fn run(worker: &Worker, proposal: &RunProposal, cancel: &Cancel) {
 pub fn not_started(execution: Execution, error: &anyhow::Error) -> Event {
     let problem = format!("{error:#}");
     match execution {
-        Execution::Campaign(job) => Event::CampaignFinished(job, Err(problem)),
+        Execution::Campaign(id) => Event::CampaignFinished(id, Err(problem)),
         Execution::Investigation => Event::InvestigationFinished(Err(problem)),
         Execution::Run => Event::RunFinished(Err(problem)),
     }

@@ -114,8 +114,8 @@ impl Background {
 
     pub fn execute(&mut self, execute: Execute) {
         match execute {
-            Execute::Campaign(job, proposal) => self.launch(Execution::Campaign(job), move |worker, cancel| {
-                executions::campaign(worker, job, &proposal, cancel);
+            Execute::Campaign(id, proposal) => self.launch(Execution::Campaign(id), move |worker, cancel| {
+                executions::campaign(worker, id, &proposal, cancel);
             }),
             Execute::Investigation(kind, proposal) => self.launch(Execution::Investigation, move |worker, cancel| {
                 executions::investigation(worker, kind, &proposal, cancel);

@@ -32,7 +32,7 @@ impl State {
             Action::Rerun | Action::RerunWithOptions => self.check_rerun(),
             Action::Cancel => {
                 let is_other_work = self.run_progress.is_some() || self.investigations.running.is_some();
-                require(is_other_work || self.job_to_cancel().is_some(), "No campaign is running for this row.")
+                require(is_other_work || self.campaign_to_cancel().is_some(), "No campaign is running for this row.")
             }
             Action::Diagnose | Action::Copy => require(self.selected_test().is_some(), NO_TEST),
             Action::ShowDiagnosis => require(

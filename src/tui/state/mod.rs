@@ -6,14 +6,14 @@ mod selection;
 mod work;
 
 pub use rows::{ListState, Row, RowKey};
-pub use work::{EarlyAnswer, Investigations, Job, Stage};
+pub use work::{EarlyAnswer, Investigations, Stage, StartedCampaign};
 
 use super::action::Tab;
-use super::effect::{Effect, JobId};
+use super::effect::{Effect, StartedId};
 use super::event::{Fallible, Project, RunProgress};
 use super::overlay::Overlay;
 use super::settings::Appearance;
-use crate::app::{Detail, History, Order, QuarantineRow, QuarantineStatus, Runs, Scan, Subject, TestHistory};
+use crate::app::{Detail, History, Listing, Order, QuarantineRow, QuarantineStatus, Runs, Scan, Subject, TestHistory};
 use crate::git::{Head, Scope};
 use crate::model::diagnosis::Diagnosis;
 use crate::model::{Lang, Millis, Run, TestId};
@@ -52,7 +52,7 @@ pub struct State {
     pub lists: [ListState; Tab::ALL.len()],
     pub is_typing_filter: bool,
     pub scope: Scope,
-    pub shows_hidden_findings: bool,
+    pub findings_listing: Listing,
     pub history_order: Order,
     pub overlay: Option<Overlay>,
     /// Questions and errors that arrived while the user was typing or answering another question.
@@ -62,8 +62,8 @@ pub struct State {
 
     /// One entry for each request for proposals that the background has yet to answer, oldest first.
     pub awaited_proposals: VecDeque<EarlyAnswer>,
-    pub jobs: Vec<Job>,
-    pub last_finished_job: Option<JobId>,
+    pub started_campaigns: Vec<StartedCampaign>,
+    pub last_finished_campaign: Option<StartedId>,
     pub most_parallel_campaigns: usize,
     pub investigations: Investigations,
     /// The run of the suite that is under way.
@@ -148,23 +148,25 @@ impl State {
         self.investigations.diagnosis_of(test).or_else(|| self.history_of(test)?.investigations.diagnosis.as_ref())
     }
 
-    pub fn unfinished_jobs(&self) -> impl Iterator<Item = &Job> {
-        self.jobs.iter().filter(|job| !job.is_done())
+    pub fn unfinished_campaigns(&self) -> impl Iterator<Item = &StartedCampaign> {
+        self.started_campaigns.iter().filter(|started| !started.is_done())
     }
 
-    pub fn unfinished_job_of(&self, test: &TestId) -> Option<&Job> {
-        self.unfinished_jobs().find(|job| job.campaign.test == *test)
+    pub fn unfinished_campaign_of(&self, test: &TestId) -> Option<&StartedCampaign> {
+        self.unfinished_campaigns().find(|started| started.campaign.test == *test)
     }
 
-    /// Whether files have changed since a job's campaign ran.
-    pub fn is_stale(&self, job: &Job) -> bool {
-        let Some(history) = self.history_of(&job.campaign.test) else { return false };
-        history.campaigns.iter().any(|past| past.stale && past.campaign.started_at == job.campaign.started_at)
+    /// Whether files have changed since the campaign ran.
+    pub fn is_stale(&self, started: &StartedCampaign) -> bool {
+        let Some(history) = self.history_of(&started.campaign.test) else { return false };
+        history.campaigns.iter().any(|past| past.stale && past.campaign.started_at == started.campaign.started_at)
     }
 
     /// Whether there is anything that quitting would cancel.
     pub fn is_running_tests(&self) -> bool {
-        self.run_progress.is_some() || self.investigations.running.is_some() || self.unfinished_jobs().next().is_some()
+        self.run_progress.is_some()
+            || self.investigations.running.is_some()
+            || self.unfinished_campaigns().next().is_some()
     }
 
     /// Whether the user is in the middle of typing or answering, so that a new question would steal their keys.

@@ -1,13 +1,13 @@
 //! The rows of each tab's list, and the filter over them.
 
 use super::State;
-use super::work::Job;
+use super::work::StartedCampaign;
 use crate::app::{Filter, PastCampaign, QuarantineRow, TestHistory};
 use crate::model::{Campaign, Finding, Run, TestId};
 use crate::output::{quarantine, runs};
 use crate::store::CampaignId;
 use crate::tui::action::Tab;
-use crate::tui::effect::JobId;
+use crate::tui::effect::StartedId;
 use crate::tui::field::Field;
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -27,7 +27,7 @@ pub struct ListState {
 pub enum RowKey {
     Finding { file: String, fingerprint: String },
     Test(TestId),
-    Job(JobId),
+    Started(StartedId),
     PastCampaign(CampaignId),
     Run(String),
 }
@@ -36,7 +36,7 @@ pub enum RowKey {
 pub enum Row<'a> {
     Finding(&'a Finding),
     Test(&'a TestHistory),
-    Job(&'a Job),
+    Started(&'a StartedCampaign),
     PastCampaign(&'a PastCampaign),
     Quarantined(&'a QuarantineRow),
     Run(&'a Run),
@@ -49,7 +49,7 @@ impl<'a> Row<'a> {
                 RowKey::Finding { file: finding.file.clone(), fingerprint: finding.fingerprint.clone() }
             }
             Self::Test(history) => RowKey::Test(history.id.clone()),
-            Self::Job(job) => RowKey::Job(job.id),
+            Self::Started(started) => RowKey::Started(started.id),
             Self::PastCampaign(past) => RowKey::PastCampaign(past.id),
             Self::Quarantined(row) => RowKey::Test(row.entry.id.clone()),
             Self::Run(run) => RowKey::Run(run.id.clone()),
@@ -60,7 +60,7 @@ impl<'a> Row<'a> {
         match self {
             Self::Finding(finding) => finding.test.as_ref(),
             Self::Test(history) => Some(&history.id),
-            Self::Job(job) => Some(&job.campaign.test),
+            Self::Started(started) => Some(&started.campaign.test),
             Self::PastCampaign(past) => Some(&past.campaign.test),
             Self::Quarantined(row) => Some(&row.entry.id),
             Self::Run(_) => None,
@@ -84,7 +84,7 @@ impl<'a> Row<'a> {
                 format!("{} {staleness}", past.campaign.verdict())
             }
             Self::Test(_) => String::new(),
-            Self::Job(job) => job.campaign.verdict().to_string(),
+            Self::Started(started) => started.campaign.verdict().to_string(),
             Self::Quarantined(row) => {
                 let badge = quarantine::badge(row).text;
                 format!("{} {} {badge}", row.entry.owner, row.entry.reason)
@@ -111,9 +111,7 @@ impl State {
     /// The rows of a tab, whatever its filter says.
     pub fn all_rows(&self, tab: Tab) -> Vec<Row<'_>> {
         let rows = match tab {
-            Tab::Findings => {
-                self.scan.get().map(|scan| scan.listed(self.shows_hidden_findings).map(Row::Finding).collect())
-            }
+            Tab::Findings => self.scan.get().map(|scan| scan.listed(self.findings_listing).map(Row::Finding).collect()),
             Tab::History => self.history.get().map(|history| history.tests.iter().map(Row::Test).collect()),
             Tab::Campaigns => Some(self.campaign_rows()),
             Tab::Quarantine => self.quarantine.get().map(|status| status.tests.iter().map(Row::Quarantined).collect()),
@@ -122,19 +120,20 @@ impl State {
         rows.unwrap_or_default()
     }
 
-    /// This screen's jobs, then the stored campaigns that are not among them. The newest of each come first.
+    /// The campaigns that were started on this screen, then the other stored ones. The newest of each come first.
     fn campaign_rows(&self) -> Vec<Row<'_>> {
         fn identity(campaign: &Campaign) -> (&TestId, i64) {
             (&campaign.test, campaign.started_at)
         }
-        let started_here: HashSet<_> = self.jobs.iter().map(|job| identity(&job.campaign)).collect();
+        let started_here: HashSet<_> =
+            self.started_campaigns.iter().map(|started| identity(&started.campaign)).collect();
         let mut stored: Vec<&PastCampaign> = Vec::new();
         for test in self.history.get().iter().flat_map(|history| &history.tests) {
             stored.extend(test.campaigns.iter().filter(|past| !started_here.contains(&identity(&past.campaign))));
         }
         stored.sort_by_key(|past| Reverse(past.id.0));
 
-        let mut rows: Vec<Row> = self.jobs.iter().rev().map(Row::Job).collect();
+        let mut rows: Vec<Row> = self.started_campaigns.iter().rev().map(Row::Started).collect();
         rows.extend(stored.into_iter().map(Row::PastCampaign));
         rows
     }

@@ -2,7 +2,7 @@
 
 use super::State;
 use super::rows::{Row, RowKey};
-use super::work::Job;
+use super::work::StartedCampaign;
 use crate::app::{Detail, RunReport, Subject};
 use crate::git::Scope;
 use crate::model::{Attempt, Finding, Run, TestId};
@@ -49,17 +49,17 @@ impl State {
     }
 
     /// The campaign that would be cancelled: the selected row's, or else the only one there is.
-    pub fn job_to_cancel(&self) -> Option<&Job> {
-        let selected_job = match self.selected() {
-            Some(Row::Job(job)) if job.is_done() => None,
-            Some(Row::Job(job)) => Some(job),
-            Some(row) => row.test().and_then(|test| self.unfinished_job_of(test)),
+    pub fn campaign_to_cancel(&self) -> Option<&StartedCampaign> {
+        let selected_campaign = match self.selected() {
+            Some(Row::Started(started)) if started.is_done() => None,
+            Some(Row::Started(started)) => Some(started),
+            Some(row) => row.test().and_then(|test| self.unfinished_campaign_of(test)),
             None => None,
         };
-        if selected_job.is_none() && self.unfinished_jobs().count() == 1 {
-            return self.unfinished_jobs().next();
+        if selected_campaign.is_none() && self.unfinished_campaigns().count() == 1 {
+            return self.unfinished_campaigns().next();
         }
-        selected_job
+        selected_campaign
     }
 
     /// What to load for a row's detail pane.
@@ -86,7 +86,7 @@ impl State {
     fn campaign_of(&self, row: Row) -> Option<CampaignId> {
         match row {
             Row::PastCampaign(past) => Some(past.id),
-            Row::Job(job) => Some(job.result()?.id),
+            Row::Started(started) => Some(started.result()?.id),
             _ => Some(self.history_of(row.test()?)?.standing.as_ref()?.id),
         }
     }
@@ -120,7 +120,7 @@ impl State {
 
     /// The attempt that shows best what went wrong with the selected row: a failure, or else an error.
     pub fn attempt_to_show(&self) -> Option<&Attempt> {
-        if let Some(attempt) = self.attempt_of_finished_job(self.selected()?) {
+        if let Some(attempt) = self.attempt_of_finished_campaign(self.selected()?) {
             return Some(attempt);
         }
         let loaded = self.last_detail.as_ref()?;
@@ -131,13 +131,13 @@ impl State {
     }
 
     /// A campaign that has just ended has its attempt before the detail does.
-    fn attempt_of_finished_job<'a>(&'a self, row: Row<'a>) -> Option<&'a Attempt> {
-        let job = match row {
-            Row::Job(job) => job,
+    fn attempt_of_finished_campaign<'a>(&'a self, row: Row<'a>) -> Option<&'a Attempt> {
+        let started = match row {
+            Row::Started(started) => started,
             Row::PastCampaign(_) | Row::Run(_) => return None,
-            _ => self.jobs.iter().rfind(|job| row.test() == Some(&job.campaign.test))?,
+            _ => self.started_campaigns.iter().rfind(|started| row.test() == Some(&started.campaign.test))?,
         };
-        let result = job.result()?;
+        let result = started.result()?;
         let is_superseded = self.subject.as_ref()?.campaign.is_some_and(|shown| shown.0 > result.id.0);
         if is_superseded { None } else { result.first_problem.as_ref() }
     }

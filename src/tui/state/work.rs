@@ -4,12 +4,12 @@ use crate::app::{CampaignResult, Proposal};
 use crate::campaign::Phase;
 use crate::model::diagnosis::{Diagnosis, Investigation};
 use crate::model::{Campaign, TestId};
-use crate::tui::effect::JobId;
+use crate::tui::effect::StartedId;
 use crate::tui::event::Fallible;
 
 /// A campaign that was started on this screen.
-pub struct Job {
-    pub id: JobId,
+pub struct StartedCampaign {
+    pub id: StartedId,
     pub proposal: Proposal,
     /// The campaign as far as it has got.
     pub campaign: Campaign,
@@ -22,7 +22,7 @@ pub enum Stage {
     Done(Fallible<Box<CampaignResult>>),
 }
 
-impl Job {
+impl StartedCampaign {
     pub fn is_queued(&self) -> bool {
         matches!(self.stage, Stage::Queued)
     }

@@ -6,7 +6,7 @@ use crate::campaign::Phase;
 use crate::git::Touched;
 use crate::model::diagnosis::{Diagnosis, Experiment, Investigation, Replay};
 use crate::tui::action::Tab;
-use crate::tui::effect::{Effect, Execute, InvestigationKind, JobId, Purpose, Read, TerminalRequest, Write};
+use crate::tui::effect::{Effect, Execute, InvestigationKind, Purpose, Read, StartedId, TerminalRequest, Write};
 use crate::tui::event::Event;
 use crossterm::event::{KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use ratatui::style::Color;
@@ -15,9 +15,9 @@ const QUESTION: &str = "Run this command?";
 const NOTE: &str = "Writes to HOME reach the real one.";
 const DIAGNOSIS: Purpose = Purpose::Investigation(InvestigationKind::Diagnosis);
 
-fn started_jobs(workbench: &Workbench) -> Vec<JobId> {
+fn started_campaigns(workbench: &Workbench) -> Vec<StartedId> {
     let started = workbench.effects.iter().filter_map(|effect| match effect {
-        Effect::Execute(Execute::Campaign(job, _)) => Some(*job),
+        Effect::Execute(Execute::Campaign(id, _)) => Some(*id),
         _ => None,
     });
     started.collect()
@@ -39,13 +39,13 @@ fn nothing_starts_before_a_yes() {
 #[test]
 fn the_key_straight_after_a_request_can_answer_its_question() {
     let agreed = Workbench::loaded().press("ry").after(samples::unapproved());
-    assert_eq!(started_jobs(&agreed), [JobId(0)]);
+    assert_eq!(started_campaigns(&agreed), [StartedId(0)]);
 
     let mut declined = Workbench::loaded().press("r\x1b").after(samples::unapproved());
-    assert!(started_jobs(&declined).is_empty() && !declined.shows(QUESTION));
+    assert!(started_campaigns(&declined).is_empty() && !declined.shows(QUESTION));
 
     let mut too_late = Workbench::loaded().press("rjy").after(samples::unapproved());
-    assert!(started_jobs(&too_late).is_empty() && too_late.shows(QUESTION));
+    assert!(started_campaigns(&too_late).is_empty() && too_late.shows(QUESTION));
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn a_verification_that_a_save_sets_off_takes_no_early_answer() {
 #[test]
 fn a_question_waits_until_the_user_has_stopped_typing() {
     let mut typing = Workbench::loaded().press("r/fl").after(samples::unapproved()).press("aky");
-    assert!(started_jobs(&typing).is_empty() && !typing.shows(QUESTION));
+    assert!(started_campaigns(&typing).is_empty() && !typing.shows(QUESTION));
     assert_eq!(typing.state.list().filter.text(), "flaky");
     assert!(typing.press("\n").shows(QUESTION));
 }
@@ -68,9 +68,9 @@ fn a_question_waits_until_the_user_has_stopped_typing() {
 #[test]
 fn a_queued_campaign_starts_when_another_ends() {
     let workbench = Workbench::running();
-    assert_eq!(started_jobs(&workbench), [JobId(0), JobId(1)]);
-    let workbench = workbench.after(samples::finished_as_flaky(JobId(0)));
-    assert_eq!(started_jobs(&workbench), [JobId(0), JobId(1), JobId(2)]);
+    assert_eq!(started_campaigns(&workbench), [StartedId(0), StartedId(1)]);
+    let workbench = workbench.after(samples::finished_as_flaky(StartedId(0)));
+    assert_eq!(started_campaigns(&workbench), [StartedId(0), StartedId(1), StartedId(2)]);
 }
 
 #[test]
@@ -79,10 +79,14 @@ fn rerunning_a_test_keeps_only_its_latest_output() {
     for index in 0..3 {
         workbench = workbench
             .after(samples::approved(Purpose::Campaign, &["test_settles"]))
-            .after(samples::finished_as_flaky(JobId(index)));
+            .after(samples::finished_as_flaky(StartedId(index)));
     }
-    let has_output: Vec<bool> =
-        workbench.state.jobs.iter().map(|job| job.result().unwrap().first_problem.is_some()).collect();
+    let has_output: Vec<bool> = workbench
+        .state
+        .started_campaigns
+        .iter()
+        .map(|started| started.result().unwrap().first_problem.is_some())
+        .collect();
     assert_eq!(has_output, [false, false, true]);
 }
 
@@ -90,7 +94,7 @@ fn rerunning_a_test_keeps_only_its_latest_output() {
 fn a_campaigns_notes_show_before_its_first_attempt() {
     let mut so_far = samples::campaign("test_settles", samples::tally(0, 0), None);
     so_far.note(NOTE);
-    let progress = Event::CampaignProgressed(JobId(0), Phase::Building, Box::new(so_far));
+    let progress = Event::CampaignProgressed(StartedId(0), Phase::Building, Box::new(so_far));
     assert!(
         Workbench::loaded().after(samples::approved(Purpose::Campaign, &["test_settles"])).after(progress).shows(NOTE)
     );

@@ -3,7 +3,7 @@
 use super::samples::{self, CODE, NOW};
 use crate::campaign::Phase;
 use crate::model::Campaign;
-use crate::tui::effect::{Effect, JobId, Purpose, Read};
+use crate::tui::effect::{Effect, Purpose, Read, StartedId};
 use crate::tui::event::{Event, Project};
 use crate::tui::state::State;
 use crate::tui::view;
@@ -43,7 +43,7 @@ impl Workbench {
         let so_far = Campaign { started_at: NOW, ..samples::campaign("test_settles", samples::tally(212, 0), None) };
         Self::loaded()
             .after(samples::approved(Purpose::Campaign, &["test_settles", "test_discount", "test_third"]))
-            .after(Event::CampaignProgressed(JobId(0), Phase::Running, Box::new(so_far)))
+            .after(Event::CampaignProgressed(StartedId(0), Phase::Running, Box::new(so_far)))
     }
 
     pub fn after(mut self, event: Event) -> Self {

@@ -18,7 +18,7 @@ use crate::policy::history::Facts;
 use crate::policy::quarantine::Readiness;
 use crate::policy::summary::summarise;
 use crate::store::CampaignId;
-use crate::tui::effect::{JobId, Purpose};
+use crate::tui::effect::{Purpose, StartedId};
 use crate::tui::event::{Checked, Event};
 
 pub const NOW: i64 = 1_800_000_000_000;
@@ -243,9 +243,9 @@ fn proposal(name: &str) -> Proposal {
     Proposal::sample(&id(name), &["pytest", id(name).as_str()])
 }
 
-pub fn finished_as_flaky(job: JobId) -> Event {
+pub fn finished_as_flaky(id: StartedId) -> Event {
     let campaign = Campaign { started_at: NOW, ..campaign("test_settles", tally(212, 1), Some(Stop::EarlyExit)) };
     let first_problem = Some(attempt(213, Outcome::Fail));
     let result = CampaignResult { id: CampaignId(3), campaign, first_problem, passed_in: None };
-    Event::CampaignFinished(job, Ok(Box::new(result)))
+    Event::CampaignFinished(id, Ok(Box::new(result)))
 }

@@ -5,7 +5,7 @@ use super::samples::{self, CODE, id};
 use crate::git::Head;
 use crate::model::diagnosis::ExperimentResult;
 use crate::output::ascii;
-use crate::tui::effect::{InvestigationKind, JobId, Purpose};
+use crate::tui::effect::{InvestigationKind, Purpose, StartedId};
 use crate::tui::event::{Event, RunProgress};
 use ratatui::backend::TestBackend;
 use ratatui::layout::Size;
@@ -54,7 +54,7 @@ fn screens() -> Vec<(&'static str, Workbench)> {
         ("history", loaded().press("2")),
         ("campaigns", Workbench::running().press("3jj")),
         ("running", Workbench::running().press("1")),
-        ("verdict", started.after(samples::finished_as_flaky(JobId(0)))),
+        ("verdict", started.after(samples::finished_as_flaky(StartedId(0)))),
         ("confirm", loaded().press("r").after(samples::unapproved())),
         ("output", loaded().press("o")),
         ("output_search", loaded().press("o/false\n")),

@@ -54,7 +54,7 @@ impl State {
                 let findings = self.findings_to_accept().into_iter().cloned().collect();
                 self.overlay = Some(Overlay::Baseline(BaselinePreview { findings, top: 0 }));
             }
-            Action::ToggleHidden => self.shows_hidden_findings = !self.shows_hidden_findings,
+            Action::ToggleHidden => self.findings_listing = self.findings_listing.toggled(),
             Action::ChooseScope => self.overlay = Some(Overlay::Scope(ScopeMenu::default())),
             Action::Quarantine if self.is_selected_test_quarantined() => {
                 self.open_quarantine_form(QuarantineChange::Release);
@@ -104,16 +104,16 @@ impl State {
 
     /// Cancels the work that the user is looking at, or else the only work there is.
     fn cancel(&mut self) {
-        let job = self.job_to_cancel().map(|job| job.id);
+        let campaign_id = self.campaign_to_cancel().map(|started| started.id);
         let is_investigating_selection =
             self.selected_test().is_some_and(|test| self.investigations.running_for(test).is_some());
 
-        if self.run_progress.is_some() && (self.tab == Tab::Runs || job.is_none()) {
+        if self.run_progress.is_some() && (self.tab == Tab::Runs || campaign_id.is_none()) {
             self.cancel_execution(Execution::Run);
-        } else if self.investigations.running.is_some() && (is_investigating_selection || job.is_none()) {
+        } else if self.investigations.running.is_some() && (is_investigating_selection || campaign_id.is_none()) {
             self.cancel_execution(Execution::Investigation);
-        } else if let Some(job) = job {
-            self.cancel_job(job);
+        } else if let Some(id) = campaign_id {
+            self.cancel_campaign(id);
         }
     }
 

@@ -71,8 +71,8 @@ impl State {
             }
 
             Event::Proposed(purpose, proposals) => self.on_proposed(purpose, proposals),
-            Event::CampaignProgressed(job, phase, campaign) => self.on_campaign_progressed(job, phase, *campaign),
-            Event::CampaignFinished(job, result) => self.on_campaign_finished(job, result),
+            Event::CampaignProgressed(id, phase, campaign) => self.on_campaign_progressed(id, phase, *campaign),
+            Event::CampaignFinished(id, result) => self.on_campaign_finished(id, result),
             Event::InvestigationProgressed(investigation) => self.investigations.running = Some(investigation),
             Event::InvestigationFinished(result) => self.on_investigation_finished(result),
             Event::RunProposed(proposal) => self.on_run_proposed(proposal),

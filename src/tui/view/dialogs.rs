@@ -27,7 +27,7 @@ impl View<'_> {
         if self.state.investigations.running.is_some() {
             under_way.push(if under_way.is_empty() { "The experiment" } else { "the experiment" }.to_owned());
         }
-        let campaigns = self.state.unfinished_jobs().count();
+        let campaigns = self.state.unfinished_campaigns().count();
         if campaigns > 0 {
             under_way.push(text::count(campaigns, "campaign"));
         }

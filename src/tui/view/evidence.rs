@@ -5,7 +5,7 @@ use super::sheet::Sheet;
 use crate::app::{QuarantineRow, TestHistory};
 use crate::model::{Attempt, Campaign, Company, Finding, TestId};
 use crate::output::{Tone, Toned, history, marks, phrases, quarantine, verdict};
-use crate::tui::state::{Job, Row, Stage};
+use crate::tui::state::{Row, Stage, StartedCampaign};
 
 const MOST_LOG_ENTRIES: usize = 3;
 
@@ -19,7 +19,7 @@ struct Ended<'a> {
 
 impl View<'_> {
     pub(super) fn add_row_facts(self, sheet: &mut Sheet, row: Row) {
-        if let Row::Job(Job { stage: Stage::Done(Err(problem)), .. }) = row {
+        if let Row::Started(StartedCampaign { stage: Stage::Done(Err(problem)), .. }) = row {
             return sheet.toned_paragraph(Tone::Warning, problem);
         }
         if let Row::Finding(finding) = row {
@@ -35,7 +35,7 @@ impl View<'_> {
             _ => self.add_cause_facts(sheet, test),
         }
         match row {
-            Row::Job(job) => self.add_job(sheet, job),
+            Row::Started(started) => self.add_started_campaign(sheet, started),
             Row::PastCampaign(past) => {
                 self.add_verdict(sheet, Ended { campaign: &past.campaign, is_stale: past.stale, passed_in: None });
             }
@@ -62,8 +62,8 @@ impl View<'_> {
 
     /// The campaign that is under way, or else what the history has.
     fn add_latest_evidence(self, sheet: &mut Sheet, test: &TestId) {
-        if let Some(job) = self.state.unfinished_job_of(test) {
-            return self.add_job(sheet, job);
+        if let Some(started) = self.state.unfinished_campaign_of(test) {
+            return self.add_started_campaign(sheet, started);
         }
         let Some(history) = self.state.history_of(test) else {
             let advice = self.advice("Not rerun yet. Press {rerun} to find out if it flakes.");
@@ -79,16 +79,16 @@ impl View<'_> {
         }
     }
 
-    fn add_job(self, sheet: &mut Sheet, job: &Job) {
-        let campaign = &job.campaign;
-        if let Some(revision) = &job.proposal.plan.revision {
+    fn add_started_campaign(self, sheet: &mut Sheet, started: &StartedCampaign) {
+        let campaign = &started.campaign;
+        if let Some(revision) = &started.proposal.plan.revision {
             sheet.fact("Commit", revision);
         }
-        if let Some(result) = job.result() {
-            let ended = Ended { campaign, is_stale: self.state.is_stale(job), passed_in: result.passed_in };
+        if let Some(result) = started.result() {
+            let ended = Ended { campaign, is_stale: self.state.is_stale(started), passed_in: result.passed_in };
             return self.add_verdict(sheet, ended);
         }
-        sheet.labelled_spans(if job.is_queued() { "Queued" } else { "Running" }, self.counters(campaign.tally));
+        sheet.labelled_spans(if started.is_queued() { "Queued" } else { "Running" }, self.counters(campaign.tally));
         sheet.fact("So far", self.state.lang.rate(campaign).as_deref().unwrap_or("no result yet"));
         for note in &campaign.notes {
             sheet.fact("Note", note);

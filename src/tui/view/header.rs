@@ -64,7 +64,7 @@ impl View<'_> {
     /// Past campaigns and runs only pile up, so they are not counted.
     fn count_of(self, tab: Tab) -> usize {
         match tab {
-            Tab::Campaigns => self.state.unfinished_jobs().count(),
+            Tab::Campaigns => self.state.unfinished_campaigns().count(),
             Tab::Runs => 0,
             Tab::Findings | Tab::History | Tab::Quarantine => self.state.all_rows(tab).len(),
         }

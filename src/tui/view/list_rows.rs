@@ -5,7 +5,7 @@ use crate::app::QuarantineRow;
 use crate::campaign::Phase;
 use crate::model::{Finding, Run, TestId, text};
 use crate::output::{Tone, Toned, history, marks, phrases, quarantine, runs, verdict};
-use crate::tui::state::{Job, Row, Stage};
+use crate::tui::state::{Row, Stage, StartedCampaign};
 use ratatui::text::Span;
 
 /// The room for a verdict and its count.
@@ -34,7 +34,9 @@ impl View<'_> {
         match row {
             Row::Finding(finding) => self.finding_row(finding, columns),
             Row::Test(history) => self.test_row(&history.id, self.test_badge(&history.id), columns),
-            Row::Job(job) => self.test_row(&job.campaign.test, self.job_badge(job), columns),
+            Row::Started(started) => {
+                self.test_row(&started.campaign.test, self.started_campaign_badge(started), columns)
+            }
             Row::PastCampaign(past) => {
                 self.test_row(&past.campaign.test, verdict::badge(self.state.lang, &past.campaign, past.stale), columns)
             }
@@ -121,21 +123,21 @@ impl View<'_> {
 
     /// The campaign that is under way for a test, or else its history.
     fn test_badge(self, test: &TestId) -> Toned {
-        if let Some(job) = self.state.unfinished_job_of(test) {
-            return self.job_badge(job);
+        if let Some(started) = self.state.unfinished_campaign_of(test) {
+            return self.started_campaign_badge(started);
         }
         self.state.history_of(test).map_or_else(no_badge, |history| history::badge(self.state.lang, history))
     }
 
-    fn job_badge(self, job: &Job) -> Toned {
-        let campaign = &job.campaign;
-        match &job.stage {
+    fn started_campaign_badge(self, started: &StartedCampaign) -> Toned {
+        let campaign = &started.campaign;
+        match &started.stage {
             Stage::Queued => Toned::new(Tone::Quiet, "… queued"),
             Stage::Active(Phase::Building) => Toned::new(Tone::Accent, format!("{} building", self.spinner())),
             Stage::Active(Phase::Running) => {
                 Toned::new(Tone::Accent, format!("{} {}/{}", self.spinner(), campaign.tally.runs(), campaign.planned))
             }
-            Stage::Done(Ok(_)) => verdict::badge(self.state.lang, campaign, self.state.is_stale(job)),
+            Stage::Done(Ok(_)) => verdict::badge(self.state.lang, campaign, self.state.is_stale(started)),
             Stage::Done(Err(_)) => Toned::new(Tone::Quiet, "- not run"),
         }
     }

@@ -6,7 +6,7 @@ use crate::campaign::Phase;
 use crate::model::{Campaign, Stop, Tally, text};
 use crate::output::{Tone, marks, verdict};
 use crate::tui::event::RunProgress;
-use crate::tui::state::{Job, Stage};
+use crate::tui::state::{Stage, StartedCampaign};
 use ratatui::text::{Line, Span};
 
 const MOST_CAMPAIGN_LINES: usize = 3;
@@ -18,8 +18,8 @@ impl View<'_> {
     pub(super) fn status_lines(self, columns: usize) -> Vec<Line<'static>> {
         let state = self.state;
         let mut lines = Vec::new();
-        for job in state.jobs.iter().filter(|job| job.is_active()).take(MOST_CAMPAIGN_LINES) {
-            lines.push(self.campaign_line(job, columns));
+        for started in state.started_campaigns.iter().filter(|started| started.is_active()).take(MOST_CAMPAIGN_LINES) {
+            lines.push(self.campaign_line(started, columns));
         }
         if let Some(investigation) = &state.investigations.running {
             lines.push(self.investigation_line(investigation, columns));
@@ -46,8 +46,8 @@ impl View<'_> {
         if !self.state.awaited_proposals.is_empty() {
             return self.theme.span(Tone::Quiet, " Working out the command…").into();
         }
-        let last_job = self.state.last_finished_job.map(|id| &self.state.jobs[id.0]);
-        match last_job.and_then(Job::result) {
+        let last_campaign = self.state.last_finished_campaign.map(|id| &self.state.started_campaigns[id.0]);
+        match last_campaign.and_then(StartedCampaign::result) {
             Some(result) => self.verdict_line(&result.campaign, columns),
             None => Line::default(),
         }
@@ -87,10 +87,10 @@ impl View<'_> {
         line
     }
 
-    fn campaign_line(self, job: &Job, columns: usize) -> Line<'static> {
-        let campaign = &job.campaign;
+    fn campaign_line(self, started: &StartedCampaign, columns: usize) -> Line<'static> {
+        let campaign = &started.campaign;
         let mut line = Line::from(self.test_name(campaign, columns / 4));
-        if matches!(job.stage, Stage::Active(Phase::Building)) {
+        if matches!(started.stage, Stage::Active(Phase::Building)) {
             line.push_span(self.theme.span(Tone::Accent, format!("{} building…", self.spinner())));
             return line;
         }
