@@ -1,38 +1,74 @@
-use crate::support::{Done, Repo};
-use crate::{median, timed};
+//! How long `flakelab diagnose` takes to find a polluter, beside detect-test-pollution. Both tools get the same
+//! tests, with the victim last, and must name the same polluter.
 
-/// Both tools get the same 1,000 tests, with the victim last, and must name the same polluter.
+use crate::comparison::Comparison;
+use crate::support::{Done, Repo};
+use crate::{Program, print_heading, timed};
+use std::process::Command;
+
+const TESTS: usize = 1000;
+const POLLUTER: usize = 617;
+const VICTIM: usize = TESTS - 1;
+
+struct Layout {
+    name: &'static str,
+    files: usize,
+}
+
+const LAYOUTS: &[Layout] =
+    &[Layout { name: "In another of 50 files", files: 50 }, Layout { name: "In the same file", files: 1 }];
+
 pub fn run() {
-    println!("| The polluter is | detect-test-pollution | `flakelab diagnose` | Ratio |\n| --- | --- | --- | --- |");
-    for (name, files) in [("In another of 50 files", 50), ("In the same file", 1)] {
-        let repo = Repo::new();
-        let test = |number: usize| match number {
-            617 => "def test_pollutes():\n    state.LIMIT = 99\n".into(),
-            999 => "def test_victim():\n    assert state.LIMIT == 10\n".into(),
-            _ => format!("def test_{number}():\n    assert {number} >= 0\n"),
-        };
-        for (file, numbers) in Vec::from_iter(0..1000).chunks(1000 / files).enumerate() {
-            repo.write(
-                &format!("tests/test_{file:02}.py"),
-                "import state\n".to_owned() + &numbers.iter().map(|&it| test(it)).collect::<String>(),
-            );
+    for program in Program::all() {
+        println!("\n{}:\n", program.label);
+        print_heading(&["The polluter is", "detect-test-pollution", "`flakelab diagnose`", "Ratio"]);
+        for layout in LAYOUTS {
+            print_row(&program, layout);
         }
-        repo.write("tests/state.py", "LIMIT = 10\n").write(".gitignore", "__pycache__\n").commit();
-        let victim = format!("tests/test_{:02}.py::test_victim", files - 1);
-        let names_it = |done: Done| assert!(done.stdout.contains("::test_pollutes"), "{done:?}");
-        let theirs = || {
-            names_it(
-                repo.program("detect-test-pollution")
-                    .args(["--failing-test", &victim, "--tests", "tests"])
-                    .output()
-                    .unwrap()
-                    .into(),
-            )
-        };
-        let ours = || names_it(repo.run(&["diagnose", &victim]));
-        let (theirs, ours): (Vec<f64>, Vec<f64>) =
-            (0..=5).map(|_| (timed(theirs).as_secs_f64(), timed(ours).as_secs_f64())).skip(1).unzip();
-        let (theirs, ours) = (median(theirs), median(ours));
-        println!("| {name} | {theirs:.1} s | {ours:.1} s | {:.2}x |", ours / theirs);
+    }
+}
+
+fn print_row(program: &Program, layout: &Layout) {
+    let repo = polluted_suite(layout.files);
+    let victim = format!("{}::test_victim", test_file(layout.files - 1));
+    let their_args = ["--failing-test", &victim, "--tests", "tests"];
+    let seconds = Comparison::measure(
+        || seconds_to_find_polluter(repo.program("detect-test-pollution").args(their_args)),
+        || seconds_to_find_polluter(repo.program(&program.path).args(["diagnose", &victim])),
+    );
+    println!("| {} | {:.1} s | {:.1} s | {:.2}x |", layout.name, seconds.baseline, seconds.flakelab, seconds.ratio());
+}
+
+fn seconds_to_find_polluter(command: &mut Command) -> f64 {
+    let elapsed = timed(|| {
+        let done = Done::from(command.output().unwrap());
+        assert!(done.stdout.contains("::test_pollutes"), "{done:?}");
+    });
+    elapsed.as_secs_f64()
+}
+
+fn polluted_suite(files: usize) -> Repo {
+    let repo = Repo::new();
+    let tests_per_file = TESTS / files;
+    for file in 0..files {
+        let first = file * tests_per_file;
+        let tests: String = (first..first + tests_per_file).map(test_source).collect();
+        repo.write(&test_file(file), format!("import state\n{tests}"));
+    }
+    repo.write("tests/state.py", "LIMIT = 10\n");
+    repo.write(".gitignore", "__pycache__\n");
+    repo.commit();
+    repo
+}
+
+fn test_file(number: usize) -> String {
+    format!("tests/test_{number:02}.py")
+}
+
+fn test_source(number: usize) -> String {
+    match number {
+        POLLUTER => "def test_pollutes():\n    state.LIMIT = 99\n".into(),
+        VICTIM => "def test_victim():\n    assert state.LIMIT == 10\n".into(),
+        _ => format!("def test_{number}():\n    assert {number} >= 0\n"),
     }
 }

@@ -2,6 +2,7 @@
 //! baseline, in the same run.
 
 mod campaigns;
+mod comparison;
 mod diagnose;
 mod growth;
 mod history;
