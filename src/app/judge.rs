@@ -83,6 +83,7 @@ impl App {
         run.series = options.project.clone();
         run.target_url = options.target_url.clone().or(run.target_url);
         run.extent.gaps = gate::gaps(&run.extent, &tests);
+        run.notes.extend(gate::possible_hidden_retries(&tests));
 
         let against = baseline(store, &run, &default_branch)?;
         let baseline_tests = match &against {

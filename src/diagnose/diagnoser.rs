@@ -65,6 +65,8 @@ pub struct Diagnoser<'a> {
     pub confirmations: u32,
     /// A proven cause of a failure that the test's history does not have. It stands if no better one is found.
     pub second_best: Option<ProvenCause>,
+    /// The test has passed, under whichever conditions.
+    pub has_ever_passed: bool,
     /// The first failure of each symptom that came unprovoked.
     natural_failures: Vec<Observation>,
     /// Why the latest attempt without a result had none.
@@ -88,6 +90,7 @@ impl<'a> Diagnoser<'a> {
             seeded_failures_followed: 0,
             confirmations: 0,
             second_best: None,
+            has_ever_passed: false,
             natural_failures: Vec::new(),
             latest_error: String::new(),
             show,
@@ -201,6 +204,7 @@ impl<'a> Diagnoser<'a> {
             if conditions.has::<RaceDetector>() {
                 overlook_all_but_races(observation);
             }
+            self.has_ever_passed |= observation.passed();
             if conditions.is_empty() && is_fresh {
                 self.count_as_natural(observation);
             } else if observation.failed() && is_worth_listing(conditions) {

@@ -57,6 +57,7 @@ pub struct Experiment {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Provoked {
+    #[serde(serialize_with = "Conditions::serialize_in_full")]
     pub conditions: Conditions,
     pub count: u32,
     pub signature: String,
@@ -67,9 +68,11 @@ pub struct Provoked {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Proof {
+    #[serde(serialize_with = "Conditions::serialize_in_full")]
     pub trigger: Conditions,
     pub with_trigger: Tally,
     /// There is none if the test failed by itself and nothing explains why.
+    #[serde(serialize_with = "Conditions::serialize_optional_in_full")]
     pub control: Option<Conditions>,
     pub with_control: Tally,
     pub signature: String,
@@ -130,6 +133,7 @@ pub struct Replay {
     /// When it began.
     pub at: Millis,
     pub inputs: Inputs,
+    #[serde(serialize_with = "Conditions::serialize_in_full")]
     pub trigger: Conditions,
     #[serde(flatten)]
     pub tally: Tally,

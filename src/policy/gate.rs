@@ -32,6 +32,20 @@ pub fn gaps(extent: &Extent, tests: &[RunTest]) -> Vec<String> {
     gaps
 }
 
+/// A note on tests that were skipped and then passed in one report. TestNG writes a retried failure so, and nothing
+/// in its own report tells that from a row that was skipped on purpose.
+pub fn possible_hidden_retries(tests: &[RunTest]) -> Option<String> {
+    let is_skip_then_pass = |pair: &[RunAttempt]| {
+        pair[0].part == pair[1].part
+            && pair[0].attempt.outcome == Outcome::Skip
+            && pair[1].attempt.outcome == Outcome::Pass
+    };
+    let mut suspects = tests.iter().filter(|test| test.attempts.windows(2).any(is_skip_then_pass));
+    let first = suspects.next()?.name();
+    let count = text::count(1 + suspects.count(), "test");
+    Some(format!("{count} passed after a skip, such as {first}. If that was TestNG's retry, the skip hides a failure."))
+}
+
 /// Decides the gate, and sets `blocks` and `reason` on each test that failed. The tests must have their classes.
 pub fn decide(tests: &mut [RunTest], gaps: &[String], tolerance: &Tolerance) -> Gate {
     for test in tests.iter_mut().filter(|test| test.has_failed()) {

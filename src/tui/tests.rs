@@ -37,7 +37,9 @@ fn the_code_of_the_screens_thread_has_no_way_to_wait() {
         let source = std::fs::read_to_string(entry.path()).unwrap();
         let without_tests = source.split("#[cfg(test)]\nmod tests {").next().unwrap();
         for line in without_tests.lines().filter(|line| !line.trim_start().starts_with("//")) {
-            assert!(!forbidden.is_match(line), "{} should ask for an effect instead: {line}", entry.path().display());
+            // This is an event from the watcher, and not the store itself.
+            let line = line.replace("Touched::Store", "");
+            assert!(!forbidden.is_match(&line), "{} should ask for an effect instead: {line}", entry.path().display());
         }
         files_checked += 1;
     }

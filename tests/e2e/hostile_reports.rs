@@ -111,3 +111,16 @@ fn a_long_suite_name_is_not_stored_for_every_case() {
     let report = format!(r#"<testsuite name="{}">{cases}</testsuite>"#, "n".repeat(10_000));
     assert_import_refused(report.as_bytes(), "limit of 16 times the report's size");
 }
+
+#[test]
+fn a_bare_skip_before_a_pass_is_noted_as_a_possible_retry() {
+    let notes_on = |second_name: &str| {
+        let repo = Repo::new();
+        let skipped = r#"<testcase classname="shop.MailTest" name="sends"><skipped/></testcase>"#;
+        let passed = format!(r#"<testcase classname="shop.MailTest" name="{second_name}"/>"#);
+        repo.write("report.xml", format!("<testsuite>{skipped}{passed}</testsuite>")).commit();
+        repo.run(&["gate", "report.xml"]).stdout
+    };
+    assert!(notes_on("sends").contains("TestNG's retry"));
+    assert!(!notes_on("prints").contains("TestNG's retry"));
+}

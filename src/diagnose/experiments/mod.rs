@@ -62,6 +62,9 @@ pub fn find_cause(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
             return Some(proven);
         }
     }
+    if diagnoser.has_ever_passed {
+        seeds::second_look(diagnoser);
+    }
     if !diagnoser.has_passed_by_itself() {
         return None;
     }

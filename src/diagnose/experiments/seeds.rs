@@ -20,6 +20,7 @@ const FIRST_FORKS: u32 = 60;
 const FIRST_FRESH_PROCESSES: u32 = 24;
 /// So many fresh processes are sure to meet a hash seed that fails one time in six.
 const ALL_FRESH_PROCESSES: u32 = 80;
+const SECOND_LOOK_BATCHES: u32 = 12;
 const MOST_ATTEMPTS: u32 = 10_000;
 /// The search for a rare seed stops at this share of the budget, to leave time for proving one.
 const END_OF_SEARCH: f64 = 0.85;
@@ -38,6 +39,20 @@ pub fn first_look(diagnoser: &mut Diagnoser) {
     for count in [2, 2, 4] {
         if !diagnoser.has_passed_by_itself() && !diagnoser.is_out_of_time() {
             try_new_seeds(diagnoser, count, Pace::Fresh);
+        }
+    }
+}
+
+/// Gives more chances to a test that has only failed by itself, but has passed in an experiment that proved nothing.
+/// It may simply be one that seldom passes.
+pub fn second_look(diagnoser: &mut Diagnoser) {
+    if diagnoser.has_passed_by_itself() {
+        return;
+    }
+    diagnoser.begin_row(Cause::Unexplained, "alone, many more times");
+    for _ in 0..SECOND_LOOK_BATCHES {
+        if !diagnoser.has_passed_by_itself() && !diagnoser.is_out_of_time() {
+            try_new_seeds(diagnoser, BATCH, Pace::Fresh);
         }
     }
 }

@@ -3,6 +3,7 @@
 use super::{After, Axis, Condition, OnAxis};
 use crate::model::TestId;
 use serde::de::Error as _;
+use serde::ser::SerializeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -106,11 +107,42 @@ impl Serialize for Conditions {
     }
 }
 
+/// Conditions that are written with every kind listed, as the export promises for an investigation.
+/// A kind that is not set is `false` if it is a switch, `[]` if it repeats, and otherwise `null`.
+struct InFull<'a>(&'a Conditions);
+
+impl Serialize for InFull<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(Some(Axis::ALL.len()))?;
+        for axis in Axis::ALL {
+            match self.0.0.get(axis) {
+                Some(condition) => map.serialize_entry(axis.key(), condition)?,
+                None if axis.flag().value_name.is_none() => map.serialize_entry(axis.key(), &false)?,
+                None if axis.flag().repeats => map.serialize_entry(axis.key(), &Value::Array(Vec::new()))?,
+                None => map.serialize_entry(axis.key(), &Value::Null)?,
+            }
+        }
+        map.end()
+    }
+}
+
+impl Conditions {
+    /// For `serialize_with`. See [`InFull`].
+    pub fn serialize_in_full<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        InFull(self).serialize(serializer)
+    }
+
+    /// For `serialize_with`, on a field that may have no conditions at all. See [`InFull`].
+    pub fn serialize_optional_in_full<S: Serializer>(field: &Option<Self>, serializer: S) -> Result<S::Ok, S::Error> {
+        field.as_ref().map(InFull).serialize(serializer)
+    }
+}
+
 impl<'de> Deserialize<'de> for Conditions {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut conditions = Self::none();
         for (key, value) in BTreeMap::<String, Value>::deserialize(deserializer)? {
-            // Version 1 of the history lists every kind, with `null` or `false` for those that were not set.
+            // The full form lists every kind, with `null` or `false` for those that were not set.
             if matches!(value, Value::Null | Value::Bool(false)) {
                 continue;
             }

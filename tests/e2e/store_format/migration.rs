@@ -8,19 +8,12 @@ use std::fs;
 /// Fields that are prose, that depend on today's date, or that are a judgement and no stored fact.
 const NOT_FACTS: [&str; 7] = ["summary", "sentence", "proof", "failure_rate", "readiness", "expired", "flags"];
 
-const CONDITION_FIELDS: [&str; 3] = [".after", ".idle", ".race"];
-
 fn saved_answer(name: &str) -> Value {
     serde_json::from_str(&fs::read_to_string(version_1_sample().join("answers").join(name)).unwrap()).unwrap()
 }
 
 /// Checks that `now` has every fact of `before`. It may have more.
 fn assert_keeps(before: &Value, now: &Value, path: &str) {
-    // Version 1 exported every kind of condition with an investigation, even those that were not set.
-    let is_unset_condition = path.contains("flakelab_inquiry") && (*before == json!(false) || *before == json!([]));
-    if is_unset_condition && now.is_null() && CONDITION_FIELDS.iter().any(|field| path.ends_with(field)) {
-        return;
-    }
     match before {
         Value::Object(fields) => {
             for (name, value) in fields.iter().filter(|(name, _)| !NOT_FACTS.contains(&name.as_str())) {
