@@ -124,8 +124,8 @@ impl Sink for Proportionate<'_> {
         self.sink.passed_over();
     }
 
-    fn inquiry(&mut self, invocation: &str, inquiry: &Investigation) {
-        self.sink.inquiry(invocation, inquiry);
+    fn investigation(&mut self, invocation: &str, investigation: &Investigation) {
+        self.sink.investigation(invocation, investigation);
     }
 
     fn experiment(&mut self, invocation: &str, attempt: &Attempt) {

@@ -24,7 +24,7 @@ pub trait Sink {
     fn passed_over(&mut self) {}
 
     /// An export holds a diagnosis or a replay.
-    fn inquiry(&mut self, _invocation: &str, _inquiry: &Investigation) {}
+    fn investigation(&mut self, _invocation: &str, _investigation: &Investigation) {}
 
     /// An export holds an attempt of the investigation that came before it.
     fn experiment(&mut self, _invocation: &str, _attempt: &Attempt) {}

@@ -232,7 +232,7 @@ impl Sink for FileImporter<'_> {
         batch.end = Some(end);
     }
 
-    fn inquiry(&mut self, invocation: &str, investigation: &Investigation) {
+    fn investigation(&mut self, invocation: &str, investigation: &Investigation) {
         self.unless_failed(|importer| importer.import.add_investigation(invocation, investigation));
     }
 

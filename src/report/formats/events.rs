@@ -54,7 +54,7 @@ impl Event {
         }
         let at = self.event_time_unix_millis;
         if let Some(investigation) = &self.payload.flakelab_inquiry {
-            sink.inquiry(&invocation, investigation);
+            sink.investigation(&invocation, investigation);
         } else if let Some(experiment) = self.payload.flakelab_experiment {
             let test = self.flakelab.map(|extra| extra.test).unwrap_or_default();
             sink.experiment(&invocation, &experiment.into_attempt(test, at));
