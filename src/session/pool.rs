@@ -1,4 +1,4 @@
-//! Runs each attempt on a thread of its own, and keeps the workers for the next ones.
+//! Runs each attempt on a thread of its own, and keeps the threads and the workers for the next ones.
 
 use super::harness::Harness;
 use super::network_lock::NetworkAccess;
@@ -8,10 +8,11 @@ use super::worker::{Finished, Worker};
 use crate::model::TestId;
 use crate::sandbox::Sandbox;
 use std::collections::HashMap;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, LazyLock};
-use std::thread::{self, JoinHandle};
+use std::thread;
 use std::time::Duration;
 
 /// A wait ends after this long at the latest, so that progress can be shown and the budget kept.
@@ -31,8 +32,26 @@ enum Product {
     Listing(Option<Vec<TestId>>),
 }
 
+/// A thread that runs whatever it is sent, and ends when this is dropped. Starting a thread for each attempt would
+/// be felt in a test that takes a millisecond.
+struct Thread(Sender<Box<dyn FnOnce() + Send>>);
+
+impl Thread {
+    fn spawn() -> Self {
+        let (sender, inbox) = mpsc::channel::<Box<dyn FnOnce() + Send>>();
+        thread::spawn(move || inbox.into_iter().for_each(|work| work()));
+        Self(sender)
+    }
+}
+
+/// What a task sends back. A panic comes back too, so that the session does not wait for ever.
+struct TaskEnd {
+    number: u64,
+    result: thread::Result<(Worker, Product)>,
+}
+
 struct Task {
-    thread: JoinHandle<(Worker, Product)>,
+    thread: Thread,
     /// The most tasks that have run at once since this one started.
     at_once: u32,
 }
@@ -41,8 +60,9 @@ pub struct Pool {
     idle: Vec<Worker>,
     running: HashMap<u64, Task>,
     tasks_started: u64,
-    end_sender: Sender<u64>,
-    ended: Receiver<u64>,
+    idle_threads: Vec<Thread>,
+    end_sender: Sender<TaskEnd>,
+    ended: Receiver<TaskEnd>,
 }
 
 impl Pool {
@@ -50,7 +70,14 @@ impl Pool {
     pub fn starting_with(setup: Setup, sandbox: Option<Sandbox>) -> Self {
         OPEN_POOLS.fetch_add(1, Ordering::SeqCst);
         let (end_sender, ended) = mpsc::channel();
-        Self { idle: vec![Worker::new(setup, sandbox)], running: HashMap::new(), tasks_started: 0, end_sender, ended }
+        Self {
+            idle: vec![Worker::new(setup, sandbox)],
+            running: HashMap::new(),
+            tasks_started: 0,
+            idle_threads: Vec::new(),
+            end_sender,
+            ended,
+        }
     }
 
     pub fn running(&self) -> u32 {
@@ -106,14 +133,19 @@ impl Pool {
     ) {
         self.tasks_started += 1;
         let number = self.tasks_started;
-        let notice = EndNotice { number, sender: self.end_sender.clone() };
+        let end_sender = self.end_sender.clone();
         let harness = Arc::clone(harness);
         let mut worker = self.take_worker(setup);
-        let thread = thread::spawn(move || {
-            let _notice = notice;
-            let product = work(&mut worker, &harness);
-            (worker, product)
-        });
+        let thread = self.idle_threads.pop().unwrap_or_else(Thread::spawn);
+        // Neither send can fail: the thread outlives its task, and the pool waits for every task.
+        let _ = thread.0.send(Box::new(move || {
+            // The harness is let go of before the end is told, so that the session may change it then.
+            let result = panic::catch_unwind(AssertUnwindSafe(move || {
+                let product = work(&mut worker, &harness);
+                (worker, product)
+            }));
+            let _ = end_sender.send(TaskEnd { number, result });
+        }));
         self.running.insert(number, Task { thread, at_once: 1 });
         let at_once = self.running();
         for task in self.running.values_mut() {
@@ -122,9 +154,10 @@ impl Pool {
     }
 
     fn wait(&mut self) -> Option<Product> {
-        let number = self.ended.recv_timeout(LONGEST_WAIT).ok()?;
-        let task = self.running.remove(&number)?;
-        let (worker, mut product) = task.thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        let end = self.ended.recv_timeout(LONGEST_WAIT).ok()?;
+        let task = self.running.remove(&end.number)?;
+        let (worker, mut product) = end.result.unwrap_or_else(|panic| panic::resume_unwind(panic));
+        self.idle_threads.push(task.thread);
         self.idle.push(worker);
         if let Product::Attempt(finished) = &mut product {
             finished.observation.at_once = task.at_once;
@@ -136,20 +169,7 @@ impl Pool {
 impl Drop for Pool {
     fn drop(&mut self) {
         OPEN_POOLS.fetch_sub(1, Ordering::SeqCst);
-        for (_, task) in self.running.drain() {
-            let _ = task.thread.join();
-        }
-    }
-}
-
-/// Tells the pool that a task has ended. It does so when dropped, so that a panic is noticed too.
-struct EndNotice {
-    number: u64,
-    sender: Sender<u64>,
-}
-
-impl Drop for EndNotice {
-    fn drop(&mut self) {
-        let _ = self.sender.send(self.number);
+        // The running attempts must end before their sandboxes' folder is removed.
+        self.ended.iter().take(self.running.len()).for_each(drop);
     }
 }
