@@ -9,6 +9,8 @@ use std::time::Duration;
 
 const TESTS: usize = 2_000;
 const SAMPLES: usize = 7;
+/// An import costs more as the store's latest bucket of sixteen reports fills, so a fair median covers a whole one.
+const IMPORT_SAMPLES: usize = 16;
 
 /// The share of tests that fail in each run, at random.
 const FAILURE_RATE: f64 = 0.01;
@@ -52,7 +54,7 @@ fn with_more_history(program: &Program, command: &str) -> String {
     repo.commit();
     let mut random = fastrand::Rng::with_seed(1);
     let mut seconds = Vec::new();
-    for run in 0..200 + SAMPLES {
+    for run in 0..200 + IMPORT_SAMPLES {
         repo.write("../report.xml", report(run, TESTS, || random.f64() < FAILURE_RATE));
         // Each commit is tested twice, so that failures are shown to be flakes.
         let commit = format!("--commit={:07x}", run / 2);
@@ -61,7 +63,7 @@ fn with_more_history(program: &Program, command: &str) -> String {
         });
         seconds.push(elapsed.as_secs_f64());
     }
-    let median_after = |runs: usize| median(seconds[runs..runs + SAMPLES].to_vec());
+    let median_after = |runs: usize| median(seconds[runs..runs + IMPORT_SAMPLES].to_vec());
     growth(median_after(20), median_after(200))
 }
 

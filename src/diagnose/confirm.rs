@@ -130,13 +130,16 @@ fn count_failure(failures: &mut Vec<SimilarFailures>, failure: Observation) {
 /// Whether the trigger still brings on a failure without our forks, overlays, private network and parallelism.
 fn holds_in_the_plainest_sandbox(diagnoser: &mut Diagnoser, lead: &Lead, with_trigger: Tally) -> bool {
     let most_attempts = EXPECTED_PLAIN_FAILURES * with_trigger.observed() / with_trigger.fails.max(1);
+    // The test alone has been seen to pass in a fresh process, so that need not be shown again.
+    let is_control_proven = lead.control.is_empty() && diagnoser.has_passed_by_itself();
     let mut any_attempt = |conditions, is_wanted: fn(Outcome) -> bool| {
         (0..most_attempts).any(|_| {
             let observations = diagnoser.run_outside_table(std::slice::from_ref(conditions), Pace::Plain);
             observations.iter().any(|observation| is_wanted(observation.outcome()))
         })
     };
-    any_attempt(&lead.trigger, Outcome::failed) && any_attempt(&lead.control, |outcome| outcome == Outcome::Pass)
+    any_attempt(&lead.trigger, Outcome::failed)
+        && (is_control_proven || any_attempt(&lead.control, |outcome| outcome == Outcome::Pass))
 }
 
 /// Deals with a lead that held in our fast setup and not in the plainest one.
