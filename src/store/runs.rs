@@ -8,7 +8,7 @@ use super::reader::{Outputs, Reader};
 use super::sources::{self, Kind, NewSource};
 use super::writer::Writer;
 use super::{Store, columns};
-use crate::model::{Attempt, Millis, Run, RunAttempt, RunTest, SourceId};
+use crate::model::{Attempt, Millis, Run, RunAttempt, RunTest, SourceId, SourceKind};
 use anyhow::{Context, Result};
 use rusqlite::{Row, params};
 use std::collections::{BTreeMap, HashMap};
@@ -82,6 +82,10 @@ fn stored_parts(reader: &mut Reader, tests: &[RunTest], keys: &[TestKey]) -> Res
 fn is_stored(reader: &mut Reader, test: TestKey, attempt: &Attempt) -> Result<bool> {
     if attempt.source.id == SourceId::default() {
         return Ok(false);
+    }
+    // Only the store gives an attempt a run as its source, and it does so as it writes or reads that attempt.
+    if attempt.source.kind == SourceKind::Run {
+        return Ok(true);
     }
     let stored = reader.one(test, attempt.source.id, attempt.source.position, Outputs::Skip)?;
     Ok(stored.is_some_and(|stored| stored.outcome == attempt.outcome && stored.signature() == attempt.signature()))
