@@ -1,9 +1,8 @@
 //! Jest.
 
 use super::project::{Project, SuiteFiles};
-use super::runner::{AttemptRequest, Framework, JavaScriptRunner, LITTER};
-use super::tools::{ENDINGS, JEST, Tool};
-use super::{detection, package};
+use super::runner::{AttemptRequest, Framework, descriptor};
+use super::tools::{JEST, Tool};
 use crate::model::TestId;
 use crate::runner::abilities::OrderFreedom;
 use crate::runner::builder::Helper;
@@ -15,18 +14,7 @@ use crate::runner::suite::{SuiteRequest, SuiteStep};
 use crate::sandbox::{Job, JobPaths};
 use anyhow::Result;
 
-pub const DESCRIPTOR: Descriptor = Descriptor {
-    config_name: JEST.program,
-    endings: ENDINGS,
-    claims: |target| detection::tool_of(target) == Some(&JEST),
-    new: JavaScriptRunner::<Jest>::boxed,
-    may_hide_tests: detection::is_named_like_a_test,
-    skips_nested_projects: false,
-    can_run_with_other_tests: true,
-    litter: LITTER,
-    ci_setup: package::ci_setup,
-    check_program: |_| None,
-};
+pub const DESCRIPTOR: Descriptor = descriptor::<Jest>();
 
 const REPORTER: Helper = Helper { file_name: "jest.cjs", source: include_str!("../helpers/jest.cjs") };
 

@@ -1,9 +1,9 @@
 //! Mocha.
 
+use super::detection;
 use super::project::{Project, SuiteFiles};
-use super::runner::{AttemptRequest, Framework, JavaScriptRunner, LITTER};
-use super::tools::{ENDINGS, MOCHA, Tool};
-use super::{detection, package};
+use super::runner::{AttemptRequest, Framework, descriptor};
+use super::tools::{MOCHA, Tool};
 use crate::model::TestId;
 use crate::report::Case;
 use crate::runner::abilities::OrderFreedom;
@@ -18,18 +18,7 @@ use anyhow::Result;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-pub const DESCRIPTOR: Descriptor = Descriptor {
-    config_name: MOCHA.program,
-    endings: ENDINGS,
-    claims: |target| detection::tool_of(target) == Some(&MOCHA),
-    new: JavaScriptRunner::<Mocha>::boxed,
-    may_hide_tests: detection::is_named_like_a_test,
-    skips_nested_projects: false,
-    can_run_with_other_tests: true,
-    litter: LITTER,
-    ci_setup: package::ci_setup,
-    check_program: |_| None,
-};
+pub const DESCRIPTOR: Descriptor = descriptor::<Mocha>();
 
 const HOOKS: Helper = Helper { file_name: "mocha.cjs", source: include_str!("../helpers/mocha.cjs") };
 

@@ -1,9 +1,8 @@
 //! node:test. Each file has a process of its own, so running with the suite is the same as running with the file.
 
 use super::project::Project;
-use super::runner::{AttemptRequest, Framework, JavaScriptRunner, LITTER};
-use super::tools::{ENDINGS, NODE, Tool};
-use super::{detection, package};
+use super::runner::{AttemptRequest, Framework, JavaScriptRunner, descriptor};
+use super::tools::{NODE, Tool};
 use crate::model::{Company, TestId};
 use crate::report::{Case, journal};
 use crate::runner::abilities::OrderFreedom;
@@ -18,18 +17,7 @@ use crate::runner::target::Target;
 use crate::sandbox::JobPaths;
 use anyhow::{Result, ensure};
 
-pub const DESCRIPTOR: Descriptor = Descriptor {
-    config_name: NODE.program,
-    endings: ENDINGS,
-    claims: |target| detection::tool_of(target) == Some(&NODE),
-    new,
-    may_hide_tests: detection::is_named_like_a_test,
-    skips_nested_projects: false,
-    can_run_with_other_tests: true,
-    litter: LITTER,
-    ci_setup: package::ci_setup,
-    check_program: |_| None,
-};
+pub const DESCRIPTOR: Descriptor = Descriptor { new, ..descriptor::<Node>() };
 
 const PRELOAD: Helper = Helper { file_name: "node_start.cjs", source: include_str!("../helpers/node_start.cjs") };
 const REPORTER: Helper = Helper { file_name: "node_report.mjs", source: include_str!("../helpers/node_report.mjs") };

@@ -1,9 +1,8 @@
 //! Playwright Test.
 
 use super::project::{Project, SuiteFiles};
-use super::runner::{AttemptRequest, Framework, JavaScriptRunner};
-use super::tools::{ENDINGS, PLAYWRIGHT, Tool};
-use super::{detection, package};
+use super::runner::{AttemptRequest, Framework, descriptor};
+use super::tools::{PLAYWRIGHT, Tool};
 use crate::model::TestId;
 use crate::runner::abilities::OrderFreedom;
 use crate::runner::builder::Helper;
@@ -15,18 +14,8 @@ use crate::runner::words::escape_pattern;
 use crate::sandbox::{Job, JobPaths};
 use anyhow::Result;
 
-pub const DESCRIPTOR: Descriptor = Descriptor {
-    config_name: PLAYWRIGHT.program,
-    endings: ENDINGS,
-    claims: |target| detection::tool_of(target) == Some(&PLAYWRIGHT),
-    new: JavaScriptRunner::<Playwright>::boxed,
-    may_hide_tests: detection::is_named_like_a_test,
-    skips_nested_projects: false,
-    can_run_with_other_tests: true,
-    litter: &["playwright-", "test-results/"],
-    ci_setup: package::ci_setup,
-    check_program: |_| None,
-};
+pub const DESCRIPTOR: Descriptor =
+    Descriptor { litter: &["playwright-", "test-results/"], ..descriptor::<Playwright>() };
 
 const REPORTER: Helper = Helper { file_name: "playwright.cjs", source: include_str!("../helpers/playwright.cjs") };
 

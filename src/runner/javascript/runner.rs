@@ -1,12 +1,14 @@
 //! `Runner` for every JavaScript framework, and the little that a framework must say for itself.
 
 use super::project::Project;
-use super::tools::Tool;
+use super::tools::{ENDINGS, Tool};
+use super::{detection, package};
 use crate::model::conditions::{Condition, ShuffleSeed};
 use crate::model::{Conditions, TestId};
 use crate::report::Case;
 use crate::runner::abilities::{OrderFreedom, Orders};
 use crate::runner::builder::{Builder, Helper};
+use crate::runner::descriptor::Descriptor;
 use crate::runner::incident::Suspects;
 use crate::runner::interface::{Launch, Runner, usual_support};
 use crate::runner::suite::{SuiteRequest, SuiteStep};
@@ -18,7 +20,7 @@ use std::marker::PhantomData;
 use std::path::Path;
 
 /// What Node and npm leave behind, whichever framework runs.
-pub const LITTER: &[&str] = &["node-compile-cache", "node_modules/"];
+const LITTER: &[&str] = &["node-compile-cache", "node_modules/"];
 
 /// The module through which every framework's helper writes to us.
 const JOURNAL: Helper = Helper { file_name: "journal.cjs", source: include_str!("../helpers/journal.cjs") };
@@ -58,6 +60,22 @@ pub trait Framework: Send + Sync + Sized + 'static {
     /// Most frameworks load each file afresh, so only the tests of its own file can share anything with a test.
     fn neighbours(project: &Project, known: &[TestId]) -> Vec<TestId> {
         known.iter().filter(|test| test.path() == project.target.test.path()).cloned().collect()
+    }
+}
+
+/// A framework's row in the table of runners.
+pub const fn descriptor<Used: Framework>() -> Descriptor {
+    Descriptor {
+        config_name: Used::TOOL.program,
+        endings: ENDINGS,
+        claims: |target| detection::tool_of(target) == Some(Used::TOOL),
+        new: JavaScriptRunner::<Used>::boxed,
+        may_hide_tests: detection::is_named_like_a_test,
+        skips_nested_projects: false,
+        can_run_with_other_tests: true,
+        litter: LITTER,
+        ci_setup: package::ci_setup,
+        check_program: |_| None,
     }
 }
 

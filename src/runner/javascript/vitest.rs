@@ -1,9 +1,8 @@
 //! Vitest, whose report has the shape of Jest's.
 
 use super::project::{Project, SuiteFiles};
-use super::runner::{AttemptRequest, Framework, JavaScriptRunner, LITTER};
-use super::tools::{ENDINGS, Tool, VITEST};
-use super::{detection, package};
+use super::runner::{AttemptRequest, Framework, descriptor};
+use super::tools::{Tool, VITEST};
 use crate::model::{Company, TestId};
 use crate::runner::abilities::OrderFreedom;
 use crate::runner::builder::Helper;
@@ -15,18 +14,7 @@ use crate::runner::suite::{SuiteRequest, SuiteStep};
 use crate::sandbox::{Job, JobPaths};
 use anyhow::Result;
 
-pub const DESCRIPTOR: Descriptor = Descriptor {
-    config_name: VITEST.program,
-    endings: ENDINGS,
-    claims: |target| detection::tool_of(target) == Some(&VITEST),
-    new: JavaScriptRunner::<Vitest>::boxed,
-    may_hide_tests: detection::is_named_like_a_test,
-    skips_nested_projects: false,
-    can_run_with_other_tests: true,
-    litter: LITTER,
-    ci_setup: package::ci_setup,
-    check_program: |_| None,
-};
+pub const DESCRIPTOR: Descriptor = descriptor::<Vitest>();
 
 const REPORTER: Helper = Helper { file_name: "vitest.mjs", source: include_str!("../helpers/vitest.mjs") };
 const GLOB_SYNTAX: [char; 5] = ['*', '?', '[', '(', '{'];
