@@ -57,8 +57,8 @@ impl SandboxFactory {
     }
 
     /// A place for builds and hooks, which run in the real working tree.
-    pub fn shell(&self) -> Result<HostShell> {
-        Ok(HostShell { client: SandboxClient::start(&self.plain_setup())?, host_jobs: self.host_jobs.clone() })
+    pub fn shell(&self) -> HostShell {
+        HostShell::new(self.plain_setup(), self.host_jobs.clone())
     }
 
     /// A sandbox for attempts. `files` are the inputs, relative to the root. The error says why a level was refused.

@@ -3,23 +3,40 @@
 use super::client::SandboxClient;
 use super::job::Job;
 use super::limits::{Limits, Observer};
+use super::protocol::Setup;
 use super::result::{Ending, JobResult};
+use anyhow::Result;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub struct HostShell {
-    pub(super) client: SandboxClient,
-    pub(super) host_jobs: HostJobs,
+    setup: Setup,
+    /// Started for the first job, since many runners build nothing.
+    client: Option<SandboxClient>,
+    host_jobs: HostJobs,
 }
 
 impl HostShell {
+    pub(super) fn new(setup: Setup, host_jobs: HostJobs) -> Self {
+        Self { setup, client: None, host_jobs }
+    }
+
     pub fn run(&mut self, job: &Job, limits: Limits, observer: &mut dyn Observer) -> JobResult {
-        if let Err(error) = self.client.begin(job.clone()) {
-            return JobResult::ended(Ending::Broken(format!("{error:#}")));
-        }
-        let result = self.client.wait(None, limits, observer);
+        let result = match self.begin(job) {
+            Ok(client) => client.wait(None, limits, observer),
+            Err(error) => return JobResult::ended(Ending::Broken(format!("{error:#}"))),
+        };
         self.host_jobs.add_one();
         result
+    }
+
+    fn begin(&mut self, job: &Job) -> Result<&mut SandboxClient> {
+        let client = match &mut self.client {
+            Some(client) => client,
+            not_started => not_started.insert(SandboxClient::start(&self.setup)?),
+        };
+        client.begin(job.clone())?;
+        Ok(client)
     }
 }
 

@@ -36,8 +36,7 @@ impl Session<'_> {
             batch.answers.fill(None);
         }
         let cut_off = |request: &Request| {
-            let observation = interpret::not_made(&self.harness, &request.conditions, String::new());
-            observation.voided(Outcome::Unknown, reason.clone())
+            interpret::not_made(&self.harness, &request.conditions, Outcome::Unknown, reason.clone())
         };
         let answers = batch.answers.into_iter().zip(requests);
         Ok(answers.map(|(answer, request)| answer.unwrap_or_else(|| cut_off(request))).collect())

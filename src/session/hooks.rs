@@ -32,10 +32,7 @@ impl Hooks {
 
     fn run(&mut self, harness: &Harness, name: &str, command: &Argv, limits: Limits) -> Result<()> {
         let target = &harness.target;
-        let shell = match &mut self.shell {
-            Some(shell) => shell,
-            not_started => not_started.insert(harness.sandboxes.shell()?),
-        };
+        let shell = self.shell.get_or_insert_with(|| harness.sandboxes.shell());
         let job = Job {
             env: target.settings.env.clone().into_iter().collect(),
             spare: true,

@@ -63,12 +63,12 @@ pub fn attempt_from(test: TestId, judged: Judged) -> Attempt {
     }
 }
 
-/// An attempt that could not be made.
-pub fn not_made(harness: &Harness, conditions: &Conditions, reason: String) -> Observation {
+/// An attempt that could not be made. `outcome` must be neither a pass nor a failure.
+pub fn not_made(harness: &Harness, conditions: &Conditions, outcome: Outcome, reason: String) -> Observation {
     Observation::new(Attempt {
         conditions: conditions.clone(),
         reason: Some(reason),
-        ..Attempt::new(harness.target.test.clone(), Outcome::InfraFailure, now())
+        ..Attempt::new(harness.target.test.clone(), outcome, now())
     })
 }
 

@@ -12,6 +12,7 @@
 //! | `guard`, `check` | Holding a failure back, and finding out whether flakelab caused it |
 //! | `input_watch` | Stopping when the checkout changes |
 //! | `request`, `observation` | What a driver asks for, and what it gets back |
+//! | `harness`, `hooks` | What all attempts share, and the user's commands around each of them |
 //! | `setup` | The sandbox, the network and the kind of process that an attempt has |
 //! | `parent` | A warm process, which has loaded the test and from which attempts are forked |
 //! | `batch`, `whole_suite` | The ways in for a list of requests, and for `flakelab run` |
@@ -54,7 +55,7 @@ use guard::Guard;
 use harness::Harness;
 use input_watch::InputWatch;
 use pool::Pool;
-use setup::Enclosure;
+use setup::{Choice, Enclosure};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -64,8 +65,7 @@ const MOST_BUILDS: usize = 3;
 pub struct Session<'a> {
     // The pool is dropped first, because its sandboxes live in the harness's scratch folder.
     pool: Pool,
-    /// Runs builds. It is started on first use.
-    build_shell: Option<HostShell>,
+    build_shell: HostShell,
     harness: Arc<Harness>,
     checkout: &'a mut Checkout,
     guard: Guard,
@@ -89,24 +89,37 @@ impl<'a> Session<'a> {
             harness.runner.name()
         );
         let choice = setup::choose(&harness.sandboxes, options.isolation)?;
-        let mut guard = Guard::new(&choice, options, target.settings.has_hooks());
-        for note in harness.sandboxes.exposures(choice.setup.enclosure.isolation(), &checkout.files()) {
-            guard.note(note);
-        }
+        let enclosure = choice.setup.enclosure;
         // Hooks run in the real tree, and so may tests at the copy level write to it.
-        let may_touch_the_tree = target.settings.has_hooks() || choice.setup.enclosure != Enclosure::Namespace;
-        Ok(Self {
+        let may_touch_the_tree = target.settings.has_hooks() || enclosure != Enclosure::Namespace;
+        let exposures = harness.sandboxes.exposures(enclosure.isolation(), &checkout.files());
+
+        let mut session = Self::new(checkout, harness, choice, options, InputWatch::new(may_touch_the_tree));
+        for exposure in exposures {
+            session.guard.note(exposure);
+        }
+        Ok(session)
+    }
+
+    fn new(
+        checkout: &'a mut Checkout,
+        harness: Harness,
+        choice: Choice,
+        options: &Options,
+        input_watch: InputWatch,
+    ) -> Self {
+        Self {
+            guard: Guard::new(&choice, options, harness.target.settings.has_hooks()),
             pool: Pool::starting_with(choice.setup, choice.sandbox),
-            build_shell: None,
+            build_shell: harness.sandboxes.shell(),
             harness: Arc::new(harness),
             checkout,
-            guard,
-            input_watch: InputWatch::new(may_touch_the_tree),
+            input_watch,
             build_timeout: options.build_timeout,
             end_of_budget: None,
             change: None,
             delivered: Tally::default(),
-        })
+        }
     }
 
     pub fn runner(&self) -> &dyn Runner {
@@ -153,10 +166,7 @@ impl<'a> Session<'a> {
         let time_left = self.end_of_budget.map(|end| end.saturating_duration_since(Instant::now()));
         let timeout = time_left.unwrap_or(self.build_timeout);
         let Harness { runner, sandboxes, cancels, .. } = harness_mut(&mut self.harness)?;
-        let shell = match &mut self.build_shell {
-            Some(shell) => shell,
-            not_started => not_started.insert(sandboxes.shell()?),
-        };
+        let shell = &mut self.build_shell;
         build(&mut **runner, &mut Builder { shell, limits: cancels.limits(timeout), scratch: &sandboxes.scratch })
     }
 

@@ -1,9 +1,7 @@
 //! A session for `flakelab run`: whole suites in the real tree, as the project's own command would run them.
 
-use super::guard::Guard;
 use super::harness::Harness;
 use super::input_watch::InputWatch;
-use super::pool::Pool;
 use super::process::ProcessResult;
 use super::request::{Options, Request};
 use super::setup::{Choice, Enclosure, Setup};
@@ -13,7 +11,6 @@ use crate::model::{Attempt, Outcome, Tally};
 use crate::runner::{self, Launch, SuiteRequest, SuiteStep, Target};
 use crate::sandbox::{Cancel, JobPaths};
 use anyhow::{Context, Result};
-use std::sync::Arc;
 use std::time::Duration;
 
 const IN_THE_REAL_TREE: Setup = Setup::plain(Enclosure::None);
@@ -30,18 +27,8 @@ impl<'a> Session<'a> {
             may_use_private_network: false,
             build_timeout: BUILD_TIMEOUT,
         };
-        Ok(Self {
-            pool: Pool::starting_with(IN_THE_REAL_TREE, None),
-            build_shell: None,
-            harness: Arc::new(Harness::new(checkout.repo(), target, cancel)?),
-            checkout,
-            guard: Guard::new(&choice, &options, target.settings.has_hooks()),
-            input_watch: InputWatch::disabled(),
-            build_timeout: BUILD_TIMEOUT,
-            end_of_budget: None,
-            change: None,
-            delivered: Tally::default(),
-        })
+        let harness = Harness::new(checkout.repo(), target, cancel)?;
+        Ok(Self::new(checkout, harness, choice, &options, InputWatch::disabled()))
     }
 
     /// Builds the suite of the target's project, and gives the processes that run the requested part of it.

@@ -10,7 +10,7 @@ use super::request::{ParentPlan, Request, Start};
 use super::setup::{Enclosure, Setup};
 use super::{apply, interpret};
 use crate::model::conditions::{Copies, Twice};
-use crate::model::{Network, Process, Setting, Tally, TestId};
+use crate::model::{Network, Outcome, Process, Setting, Tally, TestId};
 use crate::runner::Launch;
 use crate::sandbox::{Ending, JobPaths, JobResult, Sandbox};
 use anyhow::{Context, Result, bail};
@@ -69,7 +69,8 @@ impl Worker {
 
         let mut finished = attempted.unwrap_or_else(|error| {
             self.discard_sandbox();
-            let observation = interpret::not_made(harness, &request.conditions, format!("{error:#}"));
+            let observation =
+                interpret::not_made(harness, &request.conditions, Outcome::InfraFailure, format!("{error:#}"));
             Finished { observation, request, setup, trouble: None, wrote_to_the_tree: false, was_cancelled: false }
         });
         let observation = &mut finished.observation;
