@@ -107,7 +107,7 @@ impl Driver for CampaignDriver<'_> {
         Some(request)
     }
 
-    /// Stores the attempt before the next one starts, so that a kill loses none that has been counted.
+    /// Stores the attempt at once, so that a kill loses none that has been counted.
     fn record(&mut self, mut observation: Observation) -> Result<Flow> {
         self.count(&mut observation);
         let mut attempt = observation.attempt;
