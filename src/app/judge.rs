@@ -4,7 +4,7 @@ use super::evidence::{self, SUMMARY_RULES};
 use super::{App, RunReport};
 use crate::config::quarantine::Quarantine;
 use crate::model::time::now;
-use crate::model::{Millis, Run, RunTest, Totals};
+use crate::model::{Millis, Run, RunTest, RunVerdicts, Totals};
 use crate::policy::gate::{self, Tolerance};
 use crate::policy::quarantine::{Cover, Covers};
 use crate::policy::{class, coverage, rounds, summary};
@@ -86,14 +86,14 @@ impl App {
         run.notes.extend(gate::possible_hidden_retries(&tests));
 
         let against = baseline(store, &run, &default_branch)?;
-        let baseline_tests = match &against {
-            Some(baseline) => store.run_tests(&baseline.id)?,
-            None => Vec::new(),
+        let verdicts_before = match &against {
+            Some(baseline) => store.run_verdicts(&baseline.id)?,
+            None => RunVerdicts::new(),
         };
         let covers = Covers::new(&quarantine.tests, now());
         let broken = look_back(store, &mut tests, &covers)?;
         let tolerance = Tolerance { quarantine: covers, broken, settings: &config.gate };
-        class::classify(&run, &mut tests, &baseline_tests, |test| tolerance.is_quarantined(test));
+        class::classify(&run, &mut tests, verdicts_before, |test| tolerance.is_quarantined(test));
         run.gate = gate::decide(&mut tests, &run.extent.gaps, &tolerance);
         run.totals = Totals::of(&tests);
         run.baseline = against.as_ref().map(|baseline| baseline.id.clone());

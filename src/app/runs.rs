@@ -64,7 +64,7 @@ impl App {
             Some(typed) => {
                 let other = runs.find(typed)?;
                 let was_quarantined = |test: &RunTest| test.class == Class::Quarantined;
-                class::classify(&run, &mut tests, &store.run_tests(&other.id)?, was_quarantined);
+                class::classify(&run, &mut tests, store.run_verdicts(&other.id)?, was_quarantined);
                 run.totals = Totals::of(&tests);
                 Some(other)
             }

@@ -38,7 +38,7 @@ pub use inputs::Inputs;
 pub use origin::{Execution, Identity, Origin};
 pub use outcome::Outcome;
 pub use run::{Coverage, Extent, Gate, Run, RunEnd};
-pub use run_test::{Class, RunAttempt, RunTest, Totals};
+pub use run_test::{Class, RunAttempt, RunTest, RunVerdicts, Totals};
 pub use setting::{Company, Isolation, Network, Process, Setting};
 pub use shard::Shard;
 pub use source::{InvestigationKind, Source, SourceId, SourceKind};

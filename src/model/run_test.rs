@@ -1,6 +1,6 @@
 //! One test within a run, and the totals of a run's tests.
 
-use super::{Attempt, Outcome, Tally, TestId, string_enum};
+use super::{Attempt, Outcome, Tally, TestId, Verdict, string_enum};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap};
 
@@ -20,6 +20,16 @@ string_enum! {
         StablePass = "stable_pass",
     }
 }
+
+impl Class {
+    /// Whether every test of this class passed, and never failed.
+    pub fn is_clean_pass(self) -> bool {
+        matches!(self, Self::StablePass | Self::Fixed)
+    }
+}
+
+/// How each test that a run attempted ended in it, by the test's ID and variant.
+pub type RunVerdicts = HashMap<(TestId, Option<String>), Verdict>;
 
 /// An attempt as a run refers to it.
 #[derive(Clone, Debug, PartialEq)]

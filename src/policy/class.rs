@@ -1,7 +1,6 @@
 //! Classes each test of a run against the baseline run, and says which runs can be that baseline.
 
-use crate::model::{Class, Run, RunTest, TestId, Verdict};
-use std::collections::HashMap;
+use crate::model::{Class, Run, RunTest, RunVerdicts, Verdict};
 
 /// The branches whose complete runs a run is held against, in order of preference: its own, then the default.
 pub fn baseline_branches<'a>(run: &'a Run, default_branch: &'a str) -> [Option<&'a str>; 2] {
@@ -15,16 +14,15 @@ pub fn is_comparable(run: &Run, other: &Run) -> bool {
 }
 
 /// Gives each test its class, and adds those that only the baseline has. The most pressing come first.
-pub fn classify(run: &Run, tests: &mut Vec<RunTest>, baseline: &[RunTest], is_quarantined: impl Fn(&RunTest) -> bool) {
-    let key = |test: &RunTest| (test.id.clone(), test.variant.clone());
-    let mut verdicts_before: HashMap<(TestId, Option<String>), Verdict> = HashMap::new();
-    for test in baseline.iter().filter(|test| !test.attempts.is_empty()) {
-        verdicts_before.insert(key(test), test.tally().verdict());
-    }
-
+pub fn classify(
+    run: &Run,
+    tests: &mut Vec<RunTest>,
+    mut baseline: RunVerdicts,
+    is_quarantined: impl Fn(&RunTest) -> bool,
+) {
     tests.retain(|test| !test.attempts.is_empty());
     for test in tests.iter_mut() {
-        let before = verdicts_before.remove(&key(test)).unwrap_or(Verdict::Inconclusive);
+        let before = baseline.remove(&(test.id.clone(), test.variant.clone())).unwrap_or(Verdict::Inconclusive);
         let now = test.tally().verdict();
         test.class =
             if now != Verdict::Inconclusive && is_quarantined(test) { Class::Quarantined } else { class(before, now) };
@@ -32,7 +30,7 @@ pub fn classify(run: &Run, tests: &mut Vec<RunTest>, baseline: &[RunTest], is_qu
 
     if !run.extent.is_partial() {
         let class = if run.is_complete() { Class::Dropped } else { Class::Unobserved };
-        for (id, variant) in verdicts_before.into_keys() {
+        for (id, variant) in baseline.into_keys() {
             tests.push(RunTest { id, variant, class, ..RunTest::default() });
         }
     }
@@ -61,7 +59,11 @@ mod tests {
 
     fn class_in(extent: Extent, before: &str, now: &str, is_quarantined: bool) -> Option<Class> {
         let mut tests = vec![run_test("t", now)];
-        classify(&Run { extent, ..Run::default() }, &mut tests, &[run_test("t", before)], |_| is_quarantined);
+        let mut baseline = RunVerdicts::new();
+        if !before.is_empty() {
+            baseline.insert((tests[0].id.clone(), None), run_test("t", before).tally().verdict());
+        }
+        classify(&Run { extent, ..Run::default() }, &mut tests, baseline, |_| is_quarantined);
         tests.first().map(|test| test.class)
     }
 

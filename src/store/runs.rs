@@ -8,7 +8,9 @@ use super::reader::{Outputs, Reader};
 use super::sources::{self, Kind, NewSource};
 use super::writer::Writer;
 use super::{Store, columns};
-use crate::model::{Attempt, Millis, Run, RunAttempt, RunTest, SourceId, SourceKind};
+use crate::model::{
+    Attempt, Class, Millis, Run, RunAttempt, RunTest, RunVerdicts, SourceId, SourceKind, TestId, Verdict,
+};
 use anyhow::{Context, Result};
 use rusqlite::{Row, params};
 use std::collections::{BTreeMap, HashMap};
@@ -113,15 +115,43 @@ fn refer_to_attempts(
     Ok(references)
 }
 
-fn read_test(reader: &mut Reader, row: &Row, parts: &HashMap<u32, SourceId>) -> Result<RunTest> {
+/// The sources that hold a run's attempts, by the number of the part.
+type Parts = HashMap<u32, SourceId>;
+
+/// Visits the rows of a run's tests, in the order in which they were stored.
+fn each_test_row(
+    reader: &mut Reader,
+    uuid: &str,
+    mut visit: impl FnMut(&mut Reader, &Row, &Parts) -> Result<()>,
+) -> Result<()> {
+    let db = reader.db();
+    let run: i64 = db.query_row("SELECT id FROM runs WHERE uuid = ?", [uuid], |row| row.get(0))?;
+    let mut parts = db.prepare_cached("SELECT part, source FROM run_parts WHERE run = ?")?;
+    let parts = parts.query_map([run], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<Result<_, _>>()?;
+    let mut tests = db.prepare_cached(
+        "SELECT test, parent, part, variant, class, blocks, reason, selected_because, flaked_before, attempts
+         FROM run_tests JOIN names ON names.id = test WHERE run = ? ORDER BY position",
+    )?;
+    let mut rows = tests.query([run])?;
+    while let Some(row) = rows.next()? {
+        visit(reader, row, &parts)?;
+    }
+    Ok(())
+}
+
+fn read_id(reader: &mut Reader, row: &Row) -> Result<TestId> {
+    reader.names.join(row.get(1)?, row.get_ref(2)?.as_str()?)
+}
+
+fn read_test(reader: &mut Reader, row: &Row, parts: &Parts, outputs: Outputs) -> Result<RunTest> {
     let key = row.get(0)?;
-    let id = reader.names.join(row.get(1)?, row.get_ref(2)?.as_str()?)?;
+    let id = read_id(reader, row)?;
     reader.remember_test(key, &id);
     let references: Vec<Reference> = columns::json(row, 9)?;
     let mut attempts = Vec::with_capacity(references.len());
     for (part, position) in references {
         let source = *parts.get(&part).context("a part of a run is missing")?;
-        let attempt = reader.one(key, source, position, Outputs::Read)?.context("an attempt of a run is missing")?;
+        let attempt = reader.one(key, source, position, outputs)?.context("an attempt of a run is missing")?;
         attempts.push(RunAttempt { part, attempt });
     }
     Ok(RunTest {
@@ -173,17 +203,34 @@ impl Store {
 
     /// The tests of the run with this ID, in the order in which they were stored.
     pub fn run_tests(&self, id: &str) -> Result<Vec<RunTest>> {
+        let mut tests = Vec::new();
         self.read(|reader| {
-            let db = reader.db();
-            let run: i64 = db.query_row("SELECT id FROM runs WHERE uuid = ?", [id], |row| row.get(0))?;
-            let mut parts = db.prepare_cached("SELECT part, source FROM run_parts WHERE run = ?")?;
-            let parts = parts.query_map([run], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<Result<_, _>>()?;
-            let mut tests = db.prepare_cached(
-                "SELECT test, parent, part, variant, class, blocks, reason, selected_because, flaked_before, attempts
-                 FROM run_tests JOIN names ON names.id = test WHERE run = ? ORDER BY position",
-            )?;
-            tests.query_and_then([run], |row| read_test(reader, row, &parts))?.collect()
-        })
+            each_test_row(reader, id, |reader, row, parts| {
+                tests.push(read_test(reader, row, parts, Outputs::Read)?);
+                Ok(())
+            })
+        })?;
+        Ok(tests)
+    }
+
+    /// How each test ended in the run with this ID. Most tests' class says that, so few attempts are read.
+    pub fn run_verdicts(&self, id: &str) -> Result<RunVerdicts> {
+        let mut verdicts = RunVerdicts::new();
+        self.read(|reader| {
+            each_test_row(reader, id, |reader, row, parts| {
+                if columns::word::<Class>(row, 4)?.is_clean_pass() {
+                    verdicts.insert((read_id(reader, row)?, reader.text(row.get(3)?)?), Verdict::Transient);
+                    return Ok(());
+                }
+                let test = read_test(reader, row, parts, Outputs::Skip)?;
+                if !test.attempts.is_empty() {
+                    let verdict = test.tally().verdict();
+                    verdicts.insert((test.id, test.variant), verdict);
+                }
+                Ok(())
+            })
+        })?;
+        Ok(verdicts)
     }
 
     /// The pinned runs. Each series has at most one.
