@@ -195,6 +195,13 @@ fn a_condition_that_the_runner_cannot_apply_is_refused() {
 }
 
 #[test]
+fn a_runner_of_single_tests_refuses_to_run_others_beside_one() {
+    let done = Repo::with_script("true").run(&["rerun", "t.sh::it", "--with", "file"]);
+    assert_eq!(done.code, 2);
+    assert!(done.stderr.contains("Leave out --with"), "{done:?}");
+}
+
+#[test]
 fn a_test_is_rerun_at_any_commit_and_the_working_tree_is_left_alone() {
     let repo = Repo::with_script("test $(cat limit) = 10");
     repo.write("limit", "99").commit().write("limit", "10").commit().write("limit", "5");
