@@ -12,6 +12,17 @@ const SEPARATOR: &str = "::";
 /// The parent of a name's first part.
 const ROOT: i64 = 0;
 
+/// The tests that may be cases of the one whose parent and last part are given.
+///
+/// A case's last part goes on with `(`, `/` or `[`, which all lie in these ranges. Longer names that go on with a
+/// digit or a letter, as `test_10` does after `test_1`, do not. Without `CROSS`, SQLite reads through all tests.
+const POSSIBLE_CASES: &str = "
+    WITH RECURSIVE inside (id) AS (
+        SELECT id FROM names WHERE parent = ?1 AND part >= ?2 AND part < ?2 || '0'
+        UNION ALL SELECT id FROM names WHERE parent = ?1 AND part >= ?2 || '[' AND part < ?2 || '\\'
+        UNION ALL SELECT names.id FROM inside JOIN names ON parent = inside.id)
+    SELECT id FROM inside CROSS JOIN tests USING (id)";
+
 /// A test's row in one store.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TestKey(pub(super) i64);
@@ -137,15 +148,7 @@ impl<'a> Names<'a> {
             Some(scope) => self.find(scope)?,
             None => Some(ROOT),
         };
-        // A case's last part goes on with `(`, `/` or `[`, which all lie in these ranges. Longer names that go on
-        // with a digit or a letter, as `test_10` does after `test_1`, do not.
-        let mut query = self.db.prepare_cached(
-            "WITH RECURSIVE inside (id) AS (
-                 SELECT id FROM names WHERE parent = ?1 AND part >= ?2 AND part < ?2 || '0'
-                 UNION ALL SELECT id FROM names WHERE parent = ?1 AND part >= ?2 || '[' AND part < ?2 || '\\'
-                 UNION ALL SELECT names.id FROM inside JOIN names ON parent = inside.id)
-             SELECT id FROM inside JOIN tests USING (id)",
-        )?;
+        let mut query = self.db.prepare_cached(POSSIBLE_CASES)?;
         let keys: Vec<TestKey> = query.query_map(params![parent, last], |row| row.get(0))?.collect::<Result<_, _>>()?;
         let mut cases = keys.into_iter().map(|key| self.read(key)).collect::<Result<Vec<_>>>()?;
         cases.retain(|case| test.covers(case));
@@ -206,5 +209,21 @@ mod tests {
             assert_eq!(names.find(&name).unwrap(), Some(id), "{name}");
             assert_eq!(Names::new(&db).read(TestKey(id)).unwrap().as_str(), name);
         }
+    }
+
+    #[test]
+    fn finding_the_cases_of_a_test_takes_no_more_steps_among_more_tests() {
+        let steps_among = |tests: u32| {
+            let db = Connection::open_in_memory().unwrap();
+            db.execute_batch(include_str!("schema.sql")).unwrap();
+            let mut names = Names::new(&db);
+            for number in 0..tests {
+                let id = names.add(&format!("a.py::test_{number}[x]")).unwrap();
+                db.execute("INSERT INTO tests (id) VALUES (?)", [id]).unwrap();
+            }
+            assert_eq!(names.cases_of(&TestId::parse("a.py::test_1")).unwrap(), [TestId::parse("a.py::test_1[x]")]);
+            db.prepare_cached(POSSIBLE_CASES).unwrap().get_status(rusqlite::StatementStatus::VmStep)
+        };
+        assert_eq!(steps_among(20), steps_among(2000));
     }
 }
