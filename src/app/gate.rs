@@ -1,5 +1,6 @@
 //! Judges reports that were made elsewhere, as one run.
 
+use super::early_stop::CommandBy;
 use super::import::{Imported, Purpose};
 use super::judge::CoverageInput;
 use super::{App, GateOptions, RunReport};
@@ -34,7 +35,14 @@ impl App {
         let mut run = joined.run(&request.origin, request.partial, gaps, now());
         run.id = new_uuid();
         run.branch = request.judging.branch.clone().or(run.branch);
-        self.judge(&store, run, joined.into_tests(), &request.judging, CoverageInput::among_reports(imports.coverage))
+        run.series = request.judging.project.clone();
+        let tests = joined.into_tests();
+        // Each of our own runs has looked for an early stop itself, and has said so in its events.
+        if run.parts.is_empty() {
+            let stop = self.early_stop(&store, &run, &tests, CommandBy::Others)?;
+            run.extent.gaps.extend(stop);
+        }
+        self.judge(&store, run, tests, &request.judging, CoverageInput::among_reports(imports.coverage))
     }
 
     /// Keeps the first of several paths to one file, which overlapping globs would otherwise count twice.

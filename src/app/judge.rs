@@ -118,6 +118,12 @@ impl App {
         Ok(RunReport { run, tests, against, quarantined })
     }
 
+    /// The run against which `run` is going to be judged.
+    pub(super) fn baseline_of(&self, store: &Store, run: &Run) -> Result<Option<Run>> {
+        let default_branch = self.config()?.run.default_branch.unwrap_or_else(|| self.repo.default_branch());
+        baseline(store, run, &default_branch)
+    }
+
     fn read_coverage(&self, input: CoverageInput, files: &[PathBuf]) -> Result<Option<LineCoverage>> {
         let CoverageInput { mut lines, written_since } = input;
         for path in files {

@@ -1,11 +1,14 @@
 //! Proposes a run of the whole suite or of a part, runs it here, and has it judged.
 
+use super::early_stop::CommandBy;
 use super::judge::CoverageInput;
 use super::{App, GateOptions, RunReport, origin};
 use crate::config::approvals;
 use crate::config::quarantine::Quarantine;
 use crate::model::time::now;
-use crate::model::{Attempt, Company, Extent, Gate, Origin, Run, RunEnd, RunTest, Shard, TestId, text};
+use crate::model::{
+    Attempt, Company, Extent, Gate, Origin, Run, RunAttempt, RunEnd, RunTest, Shard, TestId, TestIndex, text,
+};
 use crate::runner;
 use crate::sandbox::Cancel;
 use crate::store::{Store, new_uuid};
@@ -125,9 +128,10 @@ impl App {
         let store = Store::open(&self.store)?;
         let origin = self.origin_of_run(&proposal.request)?;
         let started_at = now();
-        let Results { mut attempts, gaps, notes } = self.execute_suite(proposal, cancel, progress)?;
+        let Results { attempts, gaps, notes } = self.execute_suite(proposal, cancel, progress)?;
         let run = Run {
             id: new_uuid(),
+            series: proposal.request.judging.project.clone(),
             commit: origin.commit.clone(),
             branch: origin.branch.clone(),
             started_at,
@@ -137,20 +141,41 @@ impl App {
             ..Run::default()
         };
 
+        self.conclude_run(&store, run, &origin, RunTest::gather(attempts), proposal, CommandBy::Flakelab)
+    }
+
+    /// Stores the attempts of a run that was made here, and has it judged.
+    pub(super) fn conclude_run(
+        &self,
+        store: &Store,
+        mut run: Run,
+        origin: &Origin,
+        tests: Vec<RunTest>,
+        proposal: &RunProposal,
+        by: CommandBy,
+    ) -> Result<RunReport> {
         let judging = &proposal.request.judging;
+        // The run's events carry its gaps to a `gate` elsewhere, so this one has to be found before they are stored.
+        let stop = self.early_stop(store, &run, &tests, by)?;
+        run.extent.gaps.extend(stop);
+
+        let run_attempts = tests.into_iter().flat_map(|test| test.attempts);
+        let (parts, mut attempts): (Vec<u32>, Vec<Attempt>) =
+            run_attempts.map(|RunAttempt { part, attempt }| (part, attempt)).unzip();
         let end = RunEnd {
             events: attempts.len() as u32,
             extent: run.extent.clone(),
-            started_at,
+            started_at: run.started_at,
             target_url: judging.target_url.clone(),
         };
-        store.add_run_attempts(&run.id, &origin, &mut attempts, &end)?;
+        store.add_run_attempts(&run.id, origin, &mut attempts, &end)?;
 
-        let mut tests = RunTest::gather(attempts);
+        let mut tests =
+            RunTest::gather(parts.into_iter().zip(attempts).map(|(part, attempt)| RunAttempt { part, attempt }));
         for test in &mut tests {
             test.selected_because = proposal.selection.why(&test.id).cloned();
         }
-        self.judge(&store, run, tests, judging, CoverageInput::written_since(started_at))
+        self.judge(store, run, tests, judging, CoverageInput::written_since(end.started_at))
     }
 
     fn origin_of_run(&self, request: &RunRequest) -> Result<Origin> {
@@ -168,13 +193,18 @@ impl App {
     fn execute_suite(&self, proposal: &RunProposal, cancel: &Cancel, progress: Progress) -> Result<Results> {
         let RunProposal { request, projects, selection, unrunnable, .. } = proposal;
         let timeout = request.timeout.unwrap_or(USUAL_TIMEOUT);
+        let config = self.config()?;
+        let entries = Quarantine::load(&self.repo.root)?.tests;
+        let quarantined: TestIndex<()> = entries.into_iter().map(|entry| (entry.id, ())).collect();
+        let may_excuse_any = config.gate.may_excuse_failures() || request.judging.allow_still_failing;
         let plan = SuitePlan {
             projects,
             selection,
             shard: request.shard,
-            retries: request.retries.unwrap_or(self.config()?.run.retries),
+            retries: request.retries.unwrap_or(config.run.retries),
             timeout,
             target_for: &|test| self.target(test, Company::Alone, timeout),
+            may_be_excused: &|test| may_excuse_any || quarantined.overlaps(test),
         };
         let mut results = suite::execute(&self.repo, &plan, cancel, progress)?;
         for file in unrunnable {

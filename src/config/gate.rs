@@ -27,6 +27,11 @@ pub struct GateSettings {
 }
 
 impl GateSettings {
+    /// Whether anything here can let a failure through.
+    pub fn may_excuse_failures(&self) -> bool {
+        self.accept_retried_pass || self.allow_still_failing || !self.exemptions.is_empty()
+    }
+
     pub(super) fn check(&self) -> Result<()> {
         for exemption in &self.exemptions {
             let test = &exemption.test;

@@ -39,6 +39,12 @@ pub struct RunAttempt {
     pub attempt: Attempt,
 }
 
+impl RunAttempt {
+    fn is_retry_of(&self, earlier: &Self) -> bool {
+        self.part == earlier.part && self.attempt.number > earlier.attempt.number
+    }
+}
+
 impl From<Attempt> for RunAttempt {
     /// An attempt of a run that has only one part.
     fn from(attempt: Attempt) -> Self {
@@ -101,6 +107,14 @@ impl RunTest {
 
     pub fn has_failed(&self) -> bool {
         self.failures().next().is_some()
+    }
+
+    /// Whether it has a failure that no retry made good. Only such a failure makes its runner fail, or stop.
+    pub fn ends_in_failure(&self) -> bool {
+        self.attempts.iter().filter(|failed| failed.attempt.outcome.failed()).any(|failed| {
+            let mut retries = self.attempts.iter().filter(|other| other.is_retry_of(failed));
+            retries.all(|retry| retry.attempt.outcome != Outcome::Pass)
+        })
     }
 
     /// Whether it should have had a result and has none. A skip counts as an answer.

@@ -3,6 +3,7 @@
 
 pub mod class;
 pub mod coverage;
+pub mod early_stop;
 pub mod gate;
 pub mod history;
 pub mod investigations;

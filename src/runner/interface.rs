@@ -5,8 +5,8 @@ use super::builder::Builder;
 use super::reading::Reading;
 use super::suite::{SuiteRequest, SuiteStep};
 use super::unsupported::Unsupported;
-use crate::model::Conditions;
 use crate::model::conditions::{Condition, Twice};
+use crate::model::{Attempt, Conditions};
 use crate::report::Case;
 use crate::sandbox::{Job, JobPaths};
 use anyhow::Result;
@@ -108,6 +108,17 @@ pub trait Runner: Send + Sync {
     /// Whether [`Runner::suite`] can leave out the tests that have finished, and so go on after a crash.
     fn can_resume(&self) -> bool {
         false
+    }
+
+    /// Whether failed tests alone can give a process of a suite this exit code, which is not 0.
+    fn is_failure_code(&self, _code: i32) -> bool {
+        true
+    }
+
+    /// For a runner whose process ends alike whether or not something besides its tests has failed: the processes
+    /// that made these attempts and may hide such a thing, without their failed tests.
+    fn without_failures(&self, _paths: &JobPaths, _attempts: &[Attempt]) -> Result<Vec<Launch>> {
+        Ok(Vec::new())
     }
 
     /// Whether there is no report, so that the exit code is the only evidence.

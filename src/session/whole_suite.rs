@@ -33,10 +33,21 @@ impl<'a> Session<'a> {
 
     /// Builds the suite of the target's project, and gives the processes that run the requested part of it.
     pub fn plan_suite(&mut self, request: &SuiteRequest) -> Result<Vec<SuiteStep>> {
+        let paths = self.fresh_paths()?;
+        self.with_builder(|runner, builder| runner.suite(builder, &paths, request))
+    }
+
+    /// The processes that would show what the failures among a suite's `attempts` may be hiding.
+    pub fn plan_without_failures(&mut self, attempts: &[Attempt]) -> Result<Vec<Launch>> {
+        let paths = self.fresh_paths()?;
+        self.runner().without_failures(&paths, attempts)
+    }
+
+    /// Processes that follow others, as after a crash, must not read the reports of those.
+    fn fresh_paths(&mut self) -> Result<JobPaths> {
         let paths = self.pool.with_worker(IN_THE_REAL_TREE, |worker| worker.paths(&self.harness))?;
-        // A run that goes on after a crash must not read the reports from before it.
         let reports = tempfile::tempdir_in(&self.harness.sandboxes.scratch)?.keep();
-        self.with_builder(|runner, builder| runner.suite(builder, &JobPaths { reports, ..paths }, request))
+        Ok(JobPaths { reports, ..paths })
     }
 
     /// Runs one process of a suite. `show` is given the counts of the tests that have ended so far.

@@ -26,6 +26,8 @@ pub struct SuitePlan<'a> {
     pub timeout: Duration,
     /// Gives the target for running one test by itself.
     pub target_for: &'a dyn Fn(&TestId) -> Result<Target>,
+    /// Whether the gate might let a failure of this test through.
+    pub may_be_excused: &'a dyn Fn(&TestId) -> bool,
 }
 
 #[derive(Default)]

@@ -63,7 +63,7 @@ impl<'a, 'progress> ProjectRun<'a, 'progress> {
         let ran = if project.target.settings.command.is_some() {
             self.run_one_by_one(&request)
         } else {
-            self.run_suite(request)
+            self.run_suite(request).and_then(|()| self.look_behind_failures())
         };
         if let Err(error) = ran {
             self.results.gaps.push(format!("{error:#}"));
@@ -140,7 +140,7 @@ impl<'a, 'progress> ProjectRun<'a, 'progress> {
         let mut result = self.session.run_suite_process(launch, &mut |running| self.reporter.show_with(running))?;
         results::settle_open_cases(&mut result);
 
-        if let Some(gap) = results::gap(&result) {
+        if let Some(gap) = results::gap(&result, self.session.runner()) {
             let last_cases: Vec<_> = result.report.cases.iter().filter(|case| case.was_last()).collect();
             if last_cases.is_empty() || !self.session.runner().can_resume() {
                 self.results.gaps.push(gap);
@@ -158,6 +158,27 @@ impl<'a, 'progress> ProjectRun<'a, 'progress> {
                 resumption.finished.insert(test);
                 self.keep(tested.attempt);
             }
+        }
+        Ok(())
+    }
+
+    /// A failed test can hide that its process would have failed without it. Where the gate might be green, this runs
+    /// such processes again without their failed tests. Only how they end counts, and no attempt is kept.
+    fn look_behind_failures(&mut self) -> Result<()> {
+        let mut failures = self.results.attempts.iter().filter(|attempt| attempt.outcome.failed()).peekable();
+        let may_be_green =
+            failures.peek().is_some() && failures.all(|failure| (self.plan.may_be_excused)(&failure.test));
+        if !may_be_green || !self.results.gaps.is_empty() {
+            return Ok(());
+        }
+        for launch in self.session.plan_without_failures(&self.results.attempts)? {
+            self.reporter.begin("checking what the failures may hide".into());
+            let result = self.session.run_suite_process(launch, &mut |_| {})?;
+            let failed = result.report.cases.iter().find(|case| case.outcome.failed());
+            let trouble = (result.report.errors.first().cloned())
+                .or_else(|| failed.map(|case| format!("{} failed", case.name())))
+                .or_else(|| results::gap(&result, self.session.runner()));
+            self.results.gaps.extend(trouble.map(|trouble| format!("run again without its failed tests, {trouble}")));
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use crate::model::time::now;
 use crate::model::{Attempt, Outcome, TestId, text};
 use crate::report::{self, Case, Report};
-use crate::runner::{self, Sharing};
+use crate::runner::{self, Runner, Sharing};
 use crate::sandbox::{Ending, Exit, JobResult};
 use crate::session::{self, ProcessResult};
 use std::collections::HashMap;
@@ -100,7 +100,7 @@ fn attempt_at(test: TestId, case: &Case, job: &JobResult) -> Attempt {
 }
 
 /// Why a process's tests cannot all be accounted for, if that is so.
-pub fn gap(result: &ProcessResult) -> Option<String> {
+pub fn gap(result: &ProcessResult, runner: &dyn Runner) -> Option<String> {
     let ProcessResult { job, report } = result;
     let exit = match &job.ending {
         Ending::Broken(reason) => return Some(reason.clone()),
@@ -113,10 +113,29 @@ pub fn gap(result: &ProcessResult) -> Option<String> {
     if let Some(case) = report.cases.iter().rfind(|case| case.was_last()) {
         return Some(format!("it ended in {}", case.name()));
     }
-    if !job.succeeded() && report.tally().fails == 0 && report.errors.is_empty() {
+    if job.succeeded() || !report.errors.is_empty() {
+        return report.incomplete.clone();
+    }
+    if !has_lasting_failure(report) {
         let complaint = report::failure::complaint(&job.output);
         let separator = if complaint.is_empty() { "" } else { ": " };
-        return Some(format!("it ended with {exit}, though no test failed{separator}{complaint}"));
+        let though = if report.tally().fails == 0 { "no test failed" } else { "every test passed in the end" };
+        return Some(format!("it ended with {exit}, though {though}{separator}{complaint}"));
+    }
+    if !matches!(*exit, Exit::Code(code) if runner.is_failure_code(code)) {
+        let last_line = job.output.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
+        return Some(format!("it ended with {exit} for more than its failed tests: {}", text::headline(last_line)));
     }
     report.incomplete.clone()
+}
+
+/// Whether a test has a failure that none of the runner's own retries made good.
+fn has_lasting_failure(report: &Report) -> bool {
+    let retried_passes: Vec<&Case> =
+        report.cases.iter().filter(|case| case.outcome == Outcome::Pass && case.attempt > 1).collect();
+    let is_same_test = |one: &Case, other: &Case| {
+        (&one.file, &one.suite, &one.names, &one.variant) == (&other.file, &other.suite, &other.names, &other.variant)
+    };
+    let mut failures = report.cases.iter().filter(|case| case.outcome.failed());
+    failures.any(|failure| !retried_passes.iter().any(|pass| is_same_test(pass, failure)))
 }

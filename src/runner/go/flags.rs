@@ -59,6 +59,11 @@ pub fn all_tags(settings: &RunnerSettings) -> Vec<String> {
     tags
 }
 
+/// `runner.args` for a whole run. A run goes on after a failure, which the quarantine may cover.
+pub fn without_fail_fast(settings: &RunnerSettings) -> impl Iterator<Item = &String> {
+    settings.args.iter().filter(|arg| !matches!(flag_name(arg), Some("failfast" | "test.failfast")))
+}
+
 /// The name in `-name`, `--name` or `-name=value`.
 fn flag_name(arg: &str) -> Option<&str> {
     arg.strip_prefix('-')?.trim_start_matches('-').split('=').next()

@@ -7,6 +7,8 @@ mod races;
 mod reading;
 mod source;
 mod suite;
+mod teardown;
+mod workspace;
 
 pub use source::module_name;
 
@@ -21,7 +23,7 @@ use super::target::Target;
 use super::unsupported::Unsupported;
 use super::words::{with_variable, words};
 use crate::model::conditions::{Condition, Procs, RaceDetector, RandomSeed, ShuffleSeed, Twice};
-use crate::model::{Company, Conditions, TestId};
+use crate::model::{Attempt, Company, Conditions, TestId};
 use crate::report::Case;
 use crate::sandbox::{Job, JobPaths};
 use anyhow::{Result, ensure};
@@ -57,7 +59,12 @@ struct Go {
 
 impl Go {
     fn boxed(target: &Target) -> Result<Box<dyn Runner>> {
-        let package = TestPackage { module: target.required_folder_with("go.mod")?, target: target.clone() };
+        let module = target.required_folder_with("go.mod")?;
+        let mut target = target.clone();
+        if target.variable("GOWORK").is_none() && workspace::leaves_out(&target.root, &module) {
+            target.settings.env.insert("GOWORK".into(), "off".into());
+        }
+        let package = TestPackage { module, target };
         Ok(Box::new(Self { package, binary: PathBuf::new(), is_prepared_for_conditions: false }))
     }
 
@@ -180,6 +187,14 @@ impl Runner for Go {
 
     fn suite(&mut self, builder: &mut Builder, paths: &JobPaths, request: &SuiteRequest) -> Result<Vec<SuiteStep>> {
         suite::steps(self.target(), &self.package.module, builder, paths, request)
+    }
+
+    fn is_failure_code(&self, code: i32) -> bool {
+        code == 1
+    }
+
+    fn without_failures(&self, paths: &JobPaths, attempts: &[Attempt]) -> Result<Vec<Launch>> {
+        teardown::without_failures(self.target(), &self.package.module, paths, attempts)
     }
 
     fn ordering(&self) -> Option<&dyn Orders> {

@@ -23,6 +23,10 @@ pub fn test_functions(source: &str) -> impl Iterator<Item = &str> {
     names.filter(|name| *name != "TestMain")
 }
 
+pub fn has_test_main(source: &str) -> bool {
+    TEST_FUNCTION.captures_iter(source).any(|found| &found[1] == "TestMain")
+}
+
 /// The function that a test or a subtest belongs to.
 pub fn top_level(name: &str) -> &str {
     name.split('/').next().unwrap_or(name)

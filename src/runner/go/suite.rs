@@ -9,18 +9,21 @@ use crate::runner::files::{read_text, repository_path};
 use crate::runner::suite::{SuiteRequest, SuiteStep};
 use crate::runner::target::Target;
 use crate::runner::words::{escape_pattern, words};
-use crate::sandbox::JobPaths;
+use crate::sandbox::{Job, JobPaths};
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 /// How many tests one process is given by name. Linux takes 128 KiB in one argument.
-const MOST_NAMES: usize = 1000;
+pub const MOST_NAMES: usize = 1000;
 
-/// Makes `go list` print the path of every test file that is built.
-const LIST_TEST_FILES: &str =
-    "{{range .TestGoFiles}}{{$.Dir}}/{{println .}}{{end}}{{range .XTestGoFiles}}{{$.Dir}}/{{println .}}{{end}}";
+/// Makes `go list` print the path of every file that is built for the tests.
+const LIST_FILES: &str = concat!(
+    "{{range .GoFiles}}{{$.Dir}}/{{println .}}{{end}}",
+    "{{range .TestGoFiles}}{{$.Dir}}/{{println .}}{{end}}",
+    "{{range .XTestGoFiles}}{{$.Dir}}/{{println .}}{{end}}",
+);
 
 /// A test as Go knows it, which is without its file.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -36,8 +39,7 @@ impl PackageTest {
     }
 
     fn of(test: &TestId) -> Self {
-        let folder = test.path().rsplit_once('/').map_or("", |(folder, _file)| folder);
-        Self::new(folder, test.name())
+        Self::new(folder_of(test.path()), test.name())
     }
 }
 
@@ -77,13 +79,16 @@ pub fn steps(
     request: &SuiteRequest,
 ) -> Result<Vec<SuiteStep>> {
     let mut files: BTreeSet<&str> = request.known.iter().map(TestId::path).collect();
+    let mut packages = BTreeSet::new();
     if !request.is_everything() {
         // Naming a package whose files are all left out by their tags is an error, so Go is asked which it builds.
-        let built = built_test_files(target, module, builder)?;
+        let built = built_files(target, module, builder)?;
         files.retain(|file| built.contains(*file));
+        packages = built.iter().map(|file| folder_of(file).to_owned()).collect();
     }
     let functions = test_functions(&target.root, files);
-    let batches = batches(&functions, request);
+    let mut batches = batches(&functions, request);
+    batches.extend(packages_without_tests(packages, &functions, request));
 
     let mut ids: HashMap<PackageTest, TestId> = functions.into_iter().collect();
     // A testify suite's method may stand in another file than the function that runs it.
@@ -95,12 +100,8 @@ pub fn steps(
 
     let mut steps = Vec::new();
     for (number, batch) in batches.into_iter().enumerate() {
-        let job = target
-            .job(["go", "test", "-json", "-count=1"], &paths.root.join(module))
-            .args(flags::configured_tags(&target.settings))
-            .args(request.is_resuming().then_some("-parallel=1"))
-            .args(batch.selection(module))
-            .args(&target.settings.args);
+        let one_at_a_time = request.is_resuming().then(|| "-parallel=1".to_owned());
+        let job = go_test(target, &paths.root.join(module), one_at_a_time.into_iter().chain(batch.selection(module)));
         let reading = EventsReading::create(paths.reports.join(format!("go-{number}.json")))?;
         let test_files = Rc::clone(&test_files);
         let identify = move |case: &Case| {
@@ -112,20 +113,47 @@ pub fn steps(
     Ok(steps)
 }
 
+/// `go test` in a module's folder, with the project's settings.
+pub fn go_test(target: &Target, folder: &Path, selection: impl IntoIterator<Item = String>) -> Job {
+    let fails_fast = target.variable("GOFLAGS").is_some_and(|flags| flags.contains("failfast"));
+    target
+        .job(["go", "test", "-json", "-count=1"], folder)
+        .args(flags::configured_tags(&target.settings))
+        .args(fails_fast.then_some("-failfast=false"))
+        .args(selection)
+        .args(flags::without_fail_fast(&target.settings))
+}
+
+/// The flag that selects exactly these top-level tests.
+pub fn run_flag<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    let names: BTreeSet<String> = names.into_iter().map(escape_pattern).collect();
+    format!("-run=^({})$", Vec::from_iter(names).join("|"))
+}
+
+/// The argument for the package in a folder of the repository, if that is inside the module.
+pub fn package_argument(folder: &str, module: &Path) -> Option<String> {
+    Some(format!("./{}", Path::new(folder).strip_prefix(module).ok()?.display()))
+}
+
 /// The tests of one `go test` process.
 enum Batch {
     Everything,
+    /// The folders of packages without tests, which `go test ./...` would still build and vet.
+    BuildOnly(BTreeSet<String>),
     Only(BTreeSet<PackageTest>),
 }
 
 impl Batch {
     fn selection(&self, module: &Path) -> Vec<String> {
-        let Self::Only(tests) = self else { return words(&["./..."]) };
-        let names: BTreeSet<String> = tests.iter().map(|test| escape_pattern(&test.name)).collect();
-        let folders = tests.iter().filter_map(|test| Path::new(&test.folder).strip_prefix(module).ok());
-        let packages: BTreeSet<String> = folders.map(|folder| format!("./{}", folder.display())).collect();
-        let mut selection = vec![format!("-run=^({})$", Vec::from_iter(names).join("|"))];
-        selection.extend(packages);
+        let (run, folders): (String, BTreeSet<&String>) = match self {
+            Self::Everything => return words(&["./..."]),
+            Self::BuildOnly(folders) => (run_flag([]), folders.iter().collect()),
+            Self::Only(tests) => {
+                (run_flag(tests.iter().map(|test| test.name.as_str())), tests.iter().map(|test| &test.folder).collect())
+            }
+        };
+        let mut selection = vec![run];
+        selection.extend(folders.into_iter().filter_map(|folder| package_argument(folder, module)));
         selection
     }
 
@@ -133,6 +161,7 @@ impl Batch {
     fn includes(&self, folder: &str, name: &str) -> bool {
         match self {
             Self::Everything => true,
+            Self::BuildOnly(_) => false,
             Self::Only(tests) => tests.contains(&PackageTest::new(folder, source::top_level(name))),
         }
     }
@@ -146,9 +175,28 @@ fn batches(functions: &BTreeMap<PackageTest, TestId>, request: &SuiteRequest) ->
     chosen.chunks(MOST_NAMES).map(|tests| Batch::Only(tests.iter().cloned().collect())).collect()
 }
 
-fn built_test_files(target: &Target, module: &Path, builder: &mut Builder) -> Result<BTreeSet<String>> {
+/// A whole run has to build these too. The first shard does it for all.
+fn packages_without_tests(
+    mut packages: BTreeSet<String>,
+    functions: &BTreeMap<PackageTest, TestId>,
+    request: &SuiteRequest,
+) -> Option<Batch> {
+    let excluded_files = request.excluded_files.as_ref()?;
+    let with_tests = functions.keys().map(|test| test.folder.as_str());
+    for folder in with_tests.chain(excluded_files.iter().map(|file| folder_of(file))) {
+        packages.remove(folder);
+    }
+    let is_first = request.shard.is_none_or(|shard| shard.index == 1) && !request.is_resuming();
+    (is_first && !packages.is_empty()).then_some(Batch::BuildOnly(packages))
+}
+
+pub fn folder_of(file: &str) -> &str {
+    file.rsplit_once('/').map_or("", |(folder, _name)| folder)
+}
+
+fn built_files(target: &Target, module: &Path, builder: &mut Builder) -> Result<BTreeSet<String>> {
     let job = target
-        .job(["go", "list", "-e", "-f", LIST_TEST_FILES], &target.root.join(module))
+        .job(["go", "list", "-e", "-f", LIST_FILES], &target.root.join(module))
         .args(flags::all_tags(&target.settings))
         .args(["./..."]);
     Ok(builder.output_of(&job)?.lines().map(|file| repository_path(&target.root, file)).collect())

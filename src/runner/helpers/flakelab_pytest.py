@@ -11,7 +11,7 @@ import pytest
 from flakelab_attempt import AttemptUnderConditions, PlainAttempt
 from flakelab_fork import Forker
 from flakelab_journal import CONDITIONS_FILE, GO_PIPE, SELECTION_FILE, Journal
-from flakelab_suite import WholeRun
+from flakelab_suite import OtherFailures, WholeRun
 
 # `python -m pytest` puts the working folder on the path. Here it comes last, so it shadows nothing.
 sys.path.append(os.getcwd())
@@ -29,6 +29,8 @@ def choose_journal(config: pytest.Config) -> Journal:
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     journal = choose_journal(early_config)
     early_config.pluginmanager.register(journal)
+    if SELECTION_FILE:
+        early_config.pluginmanager.register(OtherFailures())
     if GO_PIPE:
         early_config.pluginmanager.register(Forker(journal))
 

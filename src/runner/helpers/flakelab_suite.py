@@ -112,3 +112,26 @@ class WholeRun(Journal):
         # Whether it is wrong to have nothing to run is for flakelab to judge.
         if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
             session.exitstatus = pytest.ExitCode.OK
+
+
+class OtherFailures:
+    """Takes failed tests, which the journal has, out of pytest's exit code.
+
+    A failing code then means that something else failed, which a quarantined test must not hide:
+    a coverage threshold, a plugin's check at the end, or an exception on the way out.
+    """
+
+    def __init__(self) -> None:
+        self.failed_reports = 0
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.failed and not hasattr(report, "wasxfail"):
+            self.failed_reports += 1
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, Any, None]:
+        # pytest-cov fails a run by adding one to pytest's count.
+        has_only_failed_tests = 0 < session.testsfailed <= self.failed_reports
+        if session.exitstatus == pytest.ExitCode.TESTS_FAILED and has_only_failed_tests:
+            session.exitstatus = pytest.ExitCode.OK
+        yield

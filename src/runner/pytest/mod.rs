@@ -224,6 +224,11 @@ impl Runner for Pytest {
         })
     }
 
+    /// In a whole run the plugin takes failed tests out of the exit code, so any that is left has another reason.
+    fn is_failure_code(&self, _: i32) -> bool {
+        false
+    }
+
     fn can_resume(&self) -> bool {
         true
     }

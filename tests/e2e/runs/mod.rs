@@ -1,5 +1,6 @@
 //! `run`, `gate` and the quarantine. This file holds the sample crate and the helpers that the subjects share.
 
+mod early_stop;
 mod gate;
 mod quarantine;
 mod runners;

@@ -19,6 +19,9 @@ const KEY: &str = "Action";
 /// A package with this many results did not come from the cache, and they must not pile up.
 const MOST_WAITING_RESULTS: usize = 20_000;
 
+/// How a line begins that shows a process to have died, or to have found goroutines left over.
+const SIGNS_OF_A_BAD_END: [&str; 4] = [failure::GO_PANIC, "fatal error: ", "signal: ", "goleak: "];
+
 pub const FORMAT: Format = Format {
     name: "go-test",
     syntax: Syntax::JsonLines { recognises: |record| record[KEY].is_string(), unusual_key: Some(KEY), read },
@@ -131,6 +134,10 @@ struct PackageRun {
     /// A test that ended the process with exit code 0. The package's `ok` line then counts as its output, and the
     /// `pass` that follows is not the test's own.
     exited_test: Option<String>,
+    /// The testing package has given its verdict, so only `TestMain` is still running.
+    are_tests_over: bool,
+    /// The first sign after that verdict that the process went wrong.
+    bad_end: Option<String>,
 }
 
 impl PackageRun {
@@ -142,6 +149,8 @@ impl PackageRun {
             started_at: time::parse(&first_event.time),
             is_cached: false,
             exited_test: None,
+            are_tests_over: false,
+            bad_end: None,
         }
     }
 
@@ -165,9 +174,18 @@ impl PackageRun {
             }
             "output" if event.is_marker_line() => self.exited_test = None,
             "output" if self.package.is_running(&event.test) => self.package.print(&event.test, &event.output),
-            "output" => self.late_race.note_output_outside_tests(&event.output),
+            "output" => self.note_output_outside_tests(&event.output),
             _ => {}
         }
+    }
+
+    fn note_output_outside_tests(&mut self, output: &str) {
+        self.late_race.note_output_outside_tests(output);
+        let line = output.trim_end();
+        if self.are_tests_over && SIGNS_OF_A_BAD_END.iter().any(|sign| line.starts_with(sign)) {
+            self.bad_end.get_or_insert_with(|| line.to_owned());
+        }
+        self.are_tests_over |= line == "PASS" || line == "FAIL";
     }
 
     /// Ends the run with the package's final result.
@@ -188,6 +206,8 @@ impl PackageRun {
             if !late_race::blame(report, &mut self.results.cases) {
                 sink.error(format!("package {package} has a data race outside any test"));
             }
+        } else if let Some(line) = &self.bad_end {
+            sink.error(format!("package {package} failed after its tests: {line}"));
         } else if !self.results.cases.iter().any(|case| case.outcome.failed()) {
             sink.error(format!("package {package} failed outside any test"));
         }

@@ -40,6 +40,8 @@ enum StandIn {
     GoPackage,
     /// pytest's nameless case for a test that was interrupted.
     Interrupted,
+    /// pytest's case for an error of its own, which ends the run.
+    Pytest,
     /// The case of pytest or node:test for a file, which fails if the file does not load.
     File,
     /// PHPUnit's case named `Warning`, for a test that it could not set up, as when the data provider is missing.
@@ -149,6 +151,7 @@ impl TestCase {
         let is_about_collection = |remark: &Remark| remark.message.starts_with("collection ");
         match class {
             _ if name == "Warning" && self.warning.is_some() => Some(StandIn::PhpUnitWarning),
+            "pytest" if name == "internal" && self.outcome().failed() => Some(StandIn::Pytest),
             "" if name == "TestMain" => Some(StandIn::GoPackage),
             "" if name.is_empty() => Some(StandIn::Interrupted),
             "" if self.deciding_remark().is_some_and(is_about_collection) => Some(StandIn::File),
@@ -167,7 +170,9 @@ impl TestCase {
                 let test = case.names.iter().nth_back(1).map_or("a test", String::as_str);
                 return Some(format!("{test} never ran: {}", text::headline(&case.message)));
             }
+            StandIn::Interrupted if !case.outcome.failed() => return Some("the run was interrupted in a test".into()),
             _ if !case.outcome.failed() => return None,
+            StandIn::Pytest => "pytest itself failed".to_owned(),
             StandIn::GoPackage => format!("package {}", case.names[0]),
             StandIn::Interrupted => "an interrupted test".to_owned(),
             StandIn::File => case.name().to_owned(),
