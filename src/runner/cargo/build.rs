@@ -2,19 +2,22 @@
 
 use super::harness::{self, Arguments};
 use super::modules::CrateModules;
-use super::probe::{Recording, TestBinary};
-use super::targets::{self, CargoTarget};
+use super::probe::{self, Recording, TestBinary};
+use super::targets::{self, CargoTarget, LIST_MEMBERS};
+use super::workspace::{MANIFEST, Workspace};
 use crate::model::TestId;
 use crate::runner::builder::Builder;
 use crate::runner::target::Target;
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The Cargo target that reaches the test's file.
 pub struct Home {
-    /// The option that selects the target, such as `--lib`.
-    pub selector: String,
+    pub package_name: String,
+    pub has_other_members: bool,
+    /// The workspace's absolute folder.
+    folder: PathBuf,
     cargo_target: CargoTarget,
     modules: CrateModules,
     /// The module path of the test's file, such as `cart::`.
@@ -38,38 +41,55 @@ pub struct HarnessTest {
 }
 
 impl Home {
-    /// `folder` is the package's absolute folder.
-    pub fn find(target: &Target, folder: &Path, builder: &mut Builder) -> Result<Self> {
-        let metadata =
-            builder.output_of(&target.job(["cargo", "metadata", "--no-deps", "--format-version=1"], folder))?;
-        let mut cargo_targets = targets::from_metadata(&metadata, folder)?;
-        // A file that is the root of one target and a module of another belongs to the first.
+    /// `package` is the package's folder, relative to the repository's root.
+    pub fn find(target: &Target, package: &Path, workspace: &Workspace, builder: &mut Builder) -> Result<Self> {
+        let manifest_path = target.root.join(package).join(MANIFEST);
+        let folder = target.root.join(&workspace.folder);
+        let mut members = targets::members(&builder.output_of(&target.job(LIST_MEMBERS, &folder))?)?;
+        let has_other_members = members.len() > 1;
+        // A package may take in a file from outside its own folder.
+        members.sort_by_key(|member| member.manifest_path != manifest_path);
         let file = target.root.join(target.file());
-        cargo_targets.sort_by_key(|cargo_target| cargo_target.src_path != file);
-        for cargo_target in cargo_targets {
-            let Some(selector) = cargo_target.selector() else { continue };
-            let modules = CrateModules::read(&cargo_target.src_path);
-            if let Some(prefix) = modules.prefix_of(&file).map(String::from) {
-                return Ok(Self { selector, cargo_target, modules, prefix });
+        for mut member in members {
+            // A file that is the root of one target and a module of another belongs to the first.
+            member.targets.sort_by_key(|cargo_target| cargo_target.src_path != file);
+            for cargo_target in member.targets.into_iter().filter(|cargo_target| cargo_target.selector().is_some()) {
+                let modules = CrateModules::read(&cargo_target.src_path);
+                if let Some(prefix) = modules.prefix_of(&file).map(String::from) {
+                    let package_name = member.name;
+                    return Ok(Self { package_name, has_other_members, folder, cargo_target, modules, prefix });
+                }
             }
         }
         bail!("no Cargo target includes {}. Declare it with `mod`", target.test.path())
     }
 
-    pub fn build(&self, target: &Target, folder: &Path, builder: &mut Builder) -> Result<Built> {
+    /// The options that build the target, given those that select the packages.
+    pub fn selector(&self, packages: Vec<String>) -> Vec<String> {
+        let qualified = |feature: &String| {
+            let is_ambiguous = self.has_other_members && !feature.contains('/');
+            if is_ambiguous { format!("{}/{feature}", self.package_name) } else { feature.clone() }
+        };
+        let features: Vec<String> = self.cargo_target.required_features.iter().map(qualified).collect();
+        packages.into_iter().chain(self.cargo_target.selector()).chain(harness::feature_options(&features)).collect()
+    }
+
+    pub fn build(&self, target: &Target, selector: &[String], builder: &mut Builder) -> Result<TestBinary> {
         let recording = Recording::start(builder.scratch.join("binary.json"))?;
         let job = target
-            .job(["cargo", "test"], folder)
+            .job(["cargo", "test", targets::NAME_ARTIFACTS], &self.folder)
             .args(recording.cargo_options()?)
-            .args([&self.selector])
-            .args(harness::feature_options(&self.cargo_target.required_features))
-            .args(Arguments::configured(&target.settings).for_cargo)
-            .args(["--"])
-            .args(harness::LIST);
-        let listing = builder.output_of(&job)?;
-        let binary = recording.binaries()?.pop();
-        let binary = binary.context("the project has its own Cargo runner. Set runner.command to use it")?;
+            .args(selector)
+            .args(Arguments::configured(&target.settings).for_cargo);
+        let artifacts = targets::test_artifacts(&builder.output_of(&job)?);
+        let own = artifacts.into_iter().find(|artifact| artifact.target.src_path == self.cargo_target.src_path);
+        let own = own.with_context(|| format!("Cargo did not build {}. Check runner.args", self.package_name))?;
+        let mut binaries = recording.binaries()?.into_iter();
+        binaries.find(|binary| own.executable.as_ref() == Some(&binary.program)).context(probe::BYPASSED)
+    }
 
+    pub fn list_tests(&self, target: &Target, binary: TestBinary, builder: &mut Builder) -> Result<Built> {
+        let listing = builder.output_of(&binary.job(&target.root, &target.root).args(harness::LIST))?;
         let listed: Vec<&str> = harness::listed_tests(&listing).collect();
         let own_names = self.harness_names(target.test.name(), &listed);
         ensure!(

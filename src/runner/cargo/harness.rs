@@ -26,6 +26,22 @@ impl Arguments {
         for_cargo.extend(feature_options(&settings.features));
         Self { for_cargo, for_harness: halves.next().unwrap_or_default().to_vec() }
     }
+
+    /// Whether they say which members of a workspace to test.
+    pub fn choose_packages(&self) -> bool {
+        self.have_any_of(&["--package", "--workspace", "--all", "--manifest-path"])
+            || self.for_cargo.iter().any(|arg| arg.starts_with("-p"))
+    }
+
+    /// Whether they say which targets to test. Cargo then builds no others, and runs no doctests.
+    pub fn choose_targets(&self) -> bool {
+        let kinds = ["--lib", "--bins", "--tests", "--examples", "--benches", "--all-targets"];
+        self.have_any_of(&kinds) || self.have_any_of(&["--bin", "--test", "--example", "--bench"])
+    }
+
+    fn have_any_of(&self, options: &[&str]) -> bool {
+        self.for_cargo.iter().filter_map(|arg| arg.split('=').next()).any(|option| options.contains(&option))
+    }
 }
 
 pub fn feature_options(features: &[String]) -> impl Iterator<Item = String> {
@@ -41,7 +57,7 @@ pub fn listed_tests(listing: &str) -> impl Iterator<Item = &str> {
 pub fn job(binary: &TestBinary, target: &Target, paths: &JobPaths) -> Job {
     let mut configured = Arguments::configured(&target.settings).for_harness;
     configured.retain(|arg| arg != "--nocapture");
-    binary.job(&target.root, paths).env("RUSTC_BOOTSTRAP", "1").args(WRITE_JSON).args(["--nocapture"]).args(configured)
+    binary.job(&target.root, &paths.root).env("RUSTC_BOOTSTRAP", "1").args(WRITE_JSON).args(["--nocapture"]).args(configured)
 }
 
 #[derive(Default)]

@@ -7,6 +7,7 @@ mod modules;
 pub mod probe;
 mod suite;
 mod targets;
+mod workspace;
 
 use super::abilities::{OrderFreedom, Orders};
 use super::builder::Builder;
@@ -25,7 +26,8 @@ use build::{Built, Home};
 use harness::{Arguments, HarnessReading};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use suite::PackageRun;
+use suite::WorkspaceRun;
+use workspace::{MANIFEST, Workspace};
 
 pub const DESCRIPTOR: Descriptor = Descriptor {
     config_name: "cargo",
@@ -45,15 +47,23 @@ struct Cargo {
     target: Target,
     /// The folder of `Cargo.toml`, relative to the repository's root.
     package: PathBuf,
-    /// The option that selects the test's Cargo target. Only the build can tell, so it makes the command exact.
-    selector: Option<String>,
+    workspace: Workspace,
+    /// The options that select the test's Cargo target. Only the build can tell, so it makes the command exact.
+    selector: Option<Vec<String>>,
     built: Built,
 }
 
 impl Cargo {
     fn boxed(target: &Target) -> Result<Box<dyn Runner>> {
-        let package = target.required_folder_with("Cargo.toml")?;
-        Ok(Box::new(Self { target: target.clone(), package, selector: None, built: Built::default() }))
+        let package = target.required_folder_with(MANIFEST)?;
+        let workspace = Workspace::around(&target.root, &package);
+        Ok(Box::new(Self { target: target.clone(), package, workspace, selector: None, built: Built::default() }))
+    }
+
+    /// The option that selects every member, unless there are none or the settings choose among them.
+    fn all_members(&self) -> Vec<String> {
+        let is_needed = self.workspace.is_declared && !Arguments::configured(&self.target.settings).choose_packages();
+        if is_needed { words(&["--workspace"]) } else { Vec::new() }
     }
 
     /// The harness's arguments that select the test and the other tests that were asked for.
@@ -77,7 +87,7 @@ impl Cargo {
     fn typed_command(&self, tests_before: &[TestId]) -> Vec<String> {
         let arguments = Arguments::configured(&self.target.settings);
         let mut command = words(&["cargo", "test"]);
-        command.extend(self.selector.clone());
+        command.extend(self.selector.clone().unwrap_or_else(|| self.all_members()));
         command.extend(arguments.for_cargo);
         command.push("--".into());
         if self.selector.is_some() {
@@ -96,7 +106,7 @@ impl Runner for Cargo {
     }
 
     fn folder(&self) -> &Path {
-        &self.package
+        &self.workspace.folder
     }
 
     fn command(&self) -> Vec<String> {
@@ -104,10 +114,16 @@ impl Runner for Cargo {
     }
 
     fn build(&mut self, builder: &mut Builder) -> Result<()> {
-        let folder = self.target.root.join(&self.package);
-        let home = Home::find(&self.target, &folder, builder)?;
-        self.selector = Some(home.selector.clone());
-        self.built = home.build(&self.target, &folder, builder)?;
+        let home = Home::find(&self.target, &self.package, &self.workspace, builder)?;
+        let mut selector = home.selector(self.all_members());
+        let mut binary = home.build(&self.target, &selector, builder);
+        // Another member that does not build is no reason to refuse this one's test.
+        if binary.is_err() && home.has_other_members && !self.all_members().is_empty() {
+            selector = home.selector(vec![format!("--package={}", home.package_name)]);
+            binary = home.build(&self.target, &selector, builder);
+        }
+        self.selector = Some(selector);
+        self.built = home.list_tests(&self.target, binary?, builder)?;
         Ok(())
     }
 
@@ -132,7 +148,11 @@ impl Runner for Cargo {
     }
 
     fn suite(&mut self, builder: &mut Builder, paths: &JobPaths, request: &SuiteRequest) -> Result<Vec<SuiteStep>> {
-        PackageRun { target: &self.target, package: &self.package, paths, request }.steps(builder)
+        if self.workspace.is_fixture(&self.target.root) {
+            return Ok(Vec::new());
+        }
+        let folder = self.target.root.join(&self.workspace.folder);
+        WorkspaceRun { target: &self.target, folder, members: self.all_members(), paths, request }.steps(builder)
     }
 
     fn ordering(&self) -> Option<&dyn Orders> {

@@ -2,19 +2,20 @@
 //!
 //! Only Cargo knows all of a test's variables: its own, a build script's, and those of `.cargo/config.toml`.
 
-use crate::sandbox::{Job, JobPaths};
+use crate::sandbox::Job;
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::Write;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::{env, fs};
 
 /// The command-line argument that makes this program the probe. The file to write to and the binary follow it.
 pub const ARGUMENT: &str = "__cargo-probe";
+
+/// Cargo prefers a project's own runner to the probe, which then records nothing.
+pub(super) const BYPASSED: &str = "the project has its own Cargo runner. Set runner.command to use it";
 
 /// A test binary, as Cargo would start it.
 #[derive(Default, Serialize, Deserialize)]
@@ -24,17 +25,14 @@ pub(super) struct TestBinary {
     variables: BTreeMap<String, String>,
 }
 
-/// Records the binary. It is started only if Cargo has arguments for it, which is how its tests are listed.
+/// Records the binary, and does not start it.
 pub fn main(args: &[OsString]) -> Result<()> {
-    let [record, program, binary_args @ ..] = args else { bail!("{ARGUMENT} is for Cargo to call") };
+    let [record, program, ..] = args else { bail!("{ARGUMENT} is for Cargo to call") };
     let variables =
         env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
     let binary = TestBinary { program: program.into(), folder: env::current_dir()?, variables: variables.collect() };
     fs::File::options().append(true).open(record)?.write_all(&serde_json::to_vec(&binary)?)?;
-    if binary_args.is_empty() {
-        return Ok(());
-    }
-    Err(Command::new(program).args(binary_args).exec().into())
+    Ok(())
 }
 
 /// A file in which the probe records binaries.
@@ -61,11 +59,11 @@ impl Recording {
 }
 
 impl TestBinary {
-    /// Starts the binary, with the paths under `root` as the attempt sees them.
-    pub fn job(&self, root: &Path, paths: &JobPaths) -> Job {
+    /// Starts the binary. The attempt sees the paths under `root` as being under `attempt_root`.
+    pub fn job(&self, root: &Path, attempt_root: &Path) -> Job {
         let as_attempt_sees = |path: &Path| match path.strip_prefix(root) {
             // Collecting the components drops the slash that joining an empty path would leave at the end.
-            Ok(inside) => paths.root.join(inside).components().collect(),
+            Ok(inside) => attempt_root.join(inside).components().collect(),
             Err(_) => path.to_owned(),
         };
         let mut job = Job::new([self.program.to_string_lossy()], &as_attempt_sees(&self.folder));

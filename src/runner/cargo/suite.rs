@@ -1,10 +1,10 @@
-//! A whole Cargo package: each test binary as Cargo would start it, and then the doctests.
+//! A whole Cargo workspace: each test binary as Cargo would start it, and then the doctests.
 
 use super::doctests;
 use super::harness::{self, Arguments, HarnessReading};
 use super::modules::CrateModules;
-use super::probe::{Recording, TestBinary};
-use super::targets::{self, CargoTarget, Manifest};
+use super::probe::{self, Recording, TestBinary};
+use super::targets::{self, CargoTarget, LIST_MEMBERS, Manifest};
 use crate::model::TestId;
 use crate::report::Case;
 use crate::runner::builder::Builder;
@@ -12,49 +12,67 @@ use crate::runner::exit_code::ExitCodeReading;
 use crate::runner::files::{read_text, repository_path};
 use crate::runner::suite::{SuiteRequest, SuiteStep};
 use crate::runner::target::Target;
-use crate::sandbox::JobPaths;
-use anyhow::{Context, Result};
-use std::path::Path;
+use crate::sandbox::{Job, JobPaths};
+use anyhow::{Context, Result, ensure};
+use std::path::PathBuf;
 
-pub struct PackageRun<'a> {
+pub struct WorkspaceRun<'a> {
     pub target: &'a Target,
-    /// The package's folder, relative to the repository's root.
-    pub package: &'a Path,
+    /// The workspace's absolute folder.
+    pub folder: PathBuf,
+    /// The options that select its members.
+    pub members: Vec<String>,
     pub paths: &'a JobPaths,
     pub request: &'a SuiteRequest,
 }
 
-impl PackageRun<'_> {
+impl WorkspaceRun<'_> {
     pub fn steps(&self, builder: &mut Builder) -> Result<Vec<SuiteStep>> {
-        let folder = self.target.root.join(self.package);
+        let has_chosen_targets = Arguments::configured(&self.target.settings).choose_targets();
+        let members = targets::members(&builder.output_of(&self.target.job(LIST_MEMBERS, &self.folder))?)?;
+        let all_targets = || members.iter().flat_map(|member| &member.targets);
+        // `cargo test` fails if an example does not build, though it runs none.
+        if !has_chosen_targets && all_targets().any(CargoTarget::is_example) {
+            builder.run(&self.cargo_test(&["--no-run"]))?;
+        }
+
         let recording = Recording::start(self.paths.reports.join("binaries"))?;
-        let build = self
-            .target
-            .job(["cargo", "test", "--tests", "--message-format=json-render-diagnostics"], &folder)
-            .args(recording.cargo_options()?)
-            .args(Arguments::configured(&self.target.settings).for_cargo);
-        let artifacts = targets::artifacts(&builder.output_of(&build)?, &folder);
-        let manifest = Manifest::parse(&read_text(&folder.join("Cargo.toml")))
-            .with_context(|| format!("cannot read {}", self.package.join("Cargo.toml").display()))?;
+        let [config, probe] = recording.cargo_options()?;
+        let mut options = vec![targets::NAME_ARTIFACTS, &config, &probe];
+        options.extend((!has_chosen_targets).then_some("--tests"));
+        let artifacts = targets::test_artifacts(&builder.output_of(&self.cargo_test(&options))?);
+        let binaries = recording.binaries()?;
+        ensure!(binaries.len() >= artifacts.len(), probe::BYPASSED);
 
         let mut steps = Vec::new();
-        for binary in recording.binaries()? {
+        for binary in binaries {
             let artifact = artifacts.iter().find(|artifact| artifact.executable.as_ref() == Some(&binary.program));
-            let Some(artifact) = artifact else { continue };
+            let artifact = artifact.with_context(|| format!("Cargo did not say what {:?} tests", binary.program))?;
+            let manifest = Manifest::parse(&read_text(&artifact.manifest_path))
+                .with_context(|| format!("cannot read {}", artifact.manifest_path.display()))?;
             if manifest.has_harness(&artifact.target) {
                 steps.extend(self.step_with_harness(&binary, &artifact.target, builder)?);
             } else {
                 steps.extend(self.step_without_harness(&binary, &artifact.target));
             }
         }
-        if artifacts.iter().any(|artifact| artifact.target.has_doctests_enabled) && self.asks_for_doctests() {
-            steps.push(doctests::step(self.target, &folder, builder, self.request)?);
+        if !has_chosen_targets && all_targets().any(CargoTarget::has_doctests) && self.asks_for_doctests() {
+            let job = self.cargo_test(&["--doc", "--no-fail-fast"]);
+            steps.push(doctests::step(job, self.target, builder, self.request)?);
         }
         Ok(steps)
     }
 
+    fn cargo_test(&self, options: &[&str]) -> Job {
+        let job = self.target.job(["cargo", "test"], &self.folder).args(&self.members).args(options.iter().copied());
+        job.args(Arguments::configured(&self.target.settings).for_cargo)
+    }
+
+    /// Only rustdoc knows every doctest, so nothing short of a selection goes by what the source shows.
     fn asks_for_doctests(&self) -> bool {
-        self.request.files().iter().any(|file| doctests::may_be_in(&self.target.root.join(file)))
+        let is_selection = self.request.only.is_some() && self.request.excluded_files.is_none();
+        let may_hold_doctests = |file: &String| doctests::may_be_in(&self.target.root.join(file));
+        !self.request.is_resuming() && (!is_selection || self.request.files().iter().any(may_hold_doctests))
     }
 
     /// Returns `None` if none of the binary's tests was asked for.
@@ -71,9 +89,9 @@ impl PackageRun<'_> {
             job = job.args(["--test-threads=1"]);
         }
         if !self.request.is_everything() {
-            let listing = builder.output_of(&binary.job(&root, self.paths).args(harness::LIST))?;
-            let is_wanted = |name: &&str| modules.test_id(&root, name).is_some_and(|test| self.request.admits(&test));
-            let names: Vec<&str> = harness::listed_tests(&listing).filter(is_wanted).collect();
+            let listing = builder.output_of(&binary.job(&root, &self.paths.root).args(harness::LIST))?;
+            let is_asked_for = |name: &&str| modules.test_id(&root, name).is_some_and(|test| is_wanted(self.request, &test));
+            let names: Vec<&str> = harness::listed_tests(&listing).filter(is_asked_for).collect();
             if names.is_empty() {
                 return Ok(None);
             }
@@ -86,13 +104,21 @@ impl PackageRun<'_> {
     /// A target with `harness = false` is one test, named `main`, and its exit code is the result.
     fn step_without_harness(&self, binary: &TestBinary, cargo_target: &CargoTarget) -> Option<SuiteStep> {
         let test = TestId::new(&repository_path(&self.target.root, &cargo_target.src_path), "main");
-        if !self.request.admits(&test) {
+        if !is_wanted(self.request, &test) {
             return None;
         }
         Some(SuiteStep {
-            job: binary.job(&self.target.root, self.paths),
+            job: binary.job(&self.target.root, &self.paths.root),
             reading: Box::new(ExitCodeReading),
             identify: Box::new(move |_| Some(test.clone())),
         })
     }
+}
+
+/// Whether to run a test. Leaving out some files must not also leave out the tests that the source does not show.
+pub fn is_wanted(request: &SuiteRequest, test: &TestId) -> bool {
+    let Some(excluded) = &request.excluded_files else { return request.admits(test) };
+    let is_in_shard = request.shard.is_none_or(|shard| shard.owns(test.as_str()));
+    let has_finished = request.finished.as_ref().is_some_and(|finished| finished.contains(test));
+    is_in_shard && !has_finished && !excluded.iter().any(|file| file == test.path())
 }

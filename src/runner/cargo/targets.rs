@@ -14,7 +14,7 @@ pub struct CargoTarget {
     #[serde(default, rename = "required-features")]
     pub required_features: Vec<String>,
     #[serde(default, rename = "doctest")]
-    pub has_doctests_enabled: bool,
+    has_doctests_enabled: bool,
 }
 
 impl CargoTarget {
@@ -27,6 +27,14 @@ impl CargoTarget {
         }
     }
 
+    pub fn is_example(&self) -> bool {
+        self.section() == Some("example")
+    }
+
+    pub fn has_doctests(&self) -> bool {
+        self.has_doctests_enabled && self.section() == Some("lib")
+    }
+
     /// The option that makes `cargo test` build this target alone.
     pub fn selector(&self) -> Option<String> {
         match self.section()? {
@@ -36,6 +44,8 @@ impl CargoTarget {
     }
 }
 
+pub const LIST_MEMBERS: [&str; 4] = ["cargo", "metadata", "--no-deps", "--format-version=1"];
+
 /// The output of `cargo metadata`.
 #[derive(Deserialize)]
 struct Metadata {
@@ -43,31 +53,39 @@ struct Metadata {
 }
 
 #[derive(Deserialize)]
-struct Package {
-    manifest_path: PathBuf,
-    targets: Vec<CargoTarget>,
+pub struct Package {
+    pub name: String,
+    pub manifest_path: PathBuf,
+    pub targets: Vec<CargoTarget>,
 }
 
-/// The targets of the package in `folder`, from the output of `cargo metadata`.
-pub fn from_metadata(output: &str, folder: &Path) -> Result<Vec<CargoTarget>> {
+/// The members of a workspace, from the output of `cargo metadata --no-deps`.
+pub fn members(output: &str) -> Result<Vec<Package>> {
     let metadata = output.lines().find_map(|line| serde_json::from_str::<Metadata>(line).ok());
-    let packages = metadata.context("`cargo metadata` gave no answer")?.packages;
-    let own = packages.into_iter().filter(|package| package.manifest_path.parent() == Some(folder));
-    Ok(own.flat_map(|package| package.targets).collect())
+    Ok(metadata.context("`cargo metadata` gave no answer")?.packages)
 }
+
+/// The option that makes Cargo name its artifacts in JSON.
+pub const NAME_ARTIFACTS: &str = "--message-format=json-render-diagnostics";
 
 /// Something that Cargo has built.
 #[derive(Deserialize)]
 pub struct Artifact {
-    manifest_path: PathBuf,
+    pub manifest_path: PathBuf,
     pub target: CargoTarget,
     pub executable: Option<PathBuf>,
+    profile: Profile,
 }
 
-/// The artifacts of the package in `folder`, from the JSON messages of a build.
-pub fn artifacts(messages: &str, folder: &Path) -> Vec<Artifact> {
+#[derive(Deserialize)]
+struct Profile {
+    test: bool,
+}
+
+/// The test binaries among the JSON messages of a build.
+pub fn test_artifacts(messages: &str) -> Vec<Artifact> {
     let all = messages.lines().filter_map(|line| serde_json::from_str::<Artifact>(line).ok());
-    all.filter(|artifact| artifact.manifest_path.parent() == Some(folder)).collect()
+    all.filter(|artifact| artifact.profile.test && artifact.executable.is_some()).collect()
 }
 
 /// A `Cargo.toml`. It says one thing that Cargo's JSON does not: whether a target uses the test harness.
