@@ -3,7 +3,7 @@
 //! It only reads source, because asking a runner to list its tests would run the repository's code.
 
 use super::{App, scan};
-use crate::detect::{self, TestSite};
+use crate::detect::{self, Class, Classes, Outline, TestSite};
 use crate::model::{TestId, text};
 use anyhow::{Result, bail};
 use rayon::prelude::*;
@@ -15,12 +15,19 @@ use std::path::{Component, Path};
 const MAX_LISTED: usize = 15;
 
 impl App {
-    /// Every test that the source defines, in order of file and line.
+    /// Every test that the source defines or inherits, in order of file.
     pub fn tests(&self) -> Result<Vec<TestSite>> {
+        Ok(self.tests_and_classes()?.0)
+    }
+
+    pub(super) fn tests_and_classes(&self) -> Result<(Vec<TestSite>, Classes)> {
         let files = self.repo.files()?;
         let detector = self.detector()?;
         let test_files = files.par_iter().filter(|path| detector.may_hold_tests(path) && !self.is_generated(path));
-        Ok(test_files.flat_map_iter(|path| self.tests_in(path)).collect())
+        let (tests, classes): (Vec<_>, Vec<_>) =
+            test_files.map(|path| self.outline_of(path)).map(|outline| (outline.tests, outline.classes)).unzip();
+        let classes = Classes::new(classes.into_iter().flatten().collect());
+        Ok((classes.with_inherited(tests.into_iter().flatten().collect()), classes))
     }
 
     /// The text of a source file, if it can be read. The path is relative to the repository's root.
@@ -34,8 +41,33 @@ impl App {
         scan::decode(&bytes).ok().map(Cow::into_owned)
     }
 
+    fn outline_of(&self, path: &str) -> Outline {
+        self.text_of(path).map(|text| detect::outline(path, &text)).unwrap_or_default()
+    }
+
+    /// The tests that a file defines itself.
     pub(super) fn tests_in(&self, path: &str) -> Vec<TestSite> {
-        self.text_of(path).map(|text| detect::tests_in(path, &text)).unwrap_or_default()
+        self.outline_of(path).tests
+    }
+
+    /// The tests that the classes of a file inherit. This reads every test file, unless none of them has a base.
+    pub(super) fn inherited_in(&self, path: &str) -> Result<Vec<TestId>> {
+        let outline = self.outline_of(path);
+        if !outline.classes.iter().any(Class::has_bases) {
+            return Ok(Vec::new());
+        }
+        let in_file = self.tests()?.into_iter().filter(|site| site.id.path() == path && !outline.tests.contains(site));
+        Ok(in_file.map(|site| site.id).collect())
+    }
+
+    /// A test of an abstract class runs only in its heirs. It is an error if there are several.
+    fn as_it_runs(&self, test: TestId) -> Result<TestId> {
+        let is_abstract_home = |class: &Class| class.is_abstract && class.id.covers(&test);
+        if !self.outline_of(test.path()).classes.iter().any(is_abstract_home) {
+            return Ok(test);
+        }
+        let heirs = self.tests_and_classes()?.1.heirs_of(&test);
+        Ok(only_one(test.leaf(), heirs.iter().collect())?.unwrap_or(test))
     }
 
     /// Takes a test ID, `path:line`, or a part of a name that only one test has.
@@ -60,13 +92,13 @@ impl App {
             && !name.is_empty()
             && let Some(path) = self.resolve_file(path)
         {
-            return self.test_named(&path, name).map(Some);
+            return self.as_it_runs(self.test_named(&path, name)?).map(Some);
         }
         if let Some((path, line)) = typed.rsplit_once(':')
             && let Ok(line) = line.parse()
             && let Some(path) = self.resolve_file(path)
         {
-            return self.test_at_line(&path, line).map(Some);
+            return self.as_it_runs(self.test_at_line(&path, line)?).map(Some);
         }
         Ok(None)
     }
@@ -80,6 +112,9 @@ impl App {
         }
         let ending = format!("::{name}");
         tests.retain(|test| test.name().ends_with(&ending));
+        if tests.is_empty() && as_typed.suites().next().is_none() {
+            tests.extend(self.inherited_in(path)?.into_iter().filter(|test| test.name().ends_with(&ending)));
+        }
         // The runner may know a test that the source does not show, so an unknown name is not refused.
         Ok(choose(name, &tests)?.unwrap_or(as_typed))
     }
@@ -152,7 +187,11 @@ pub(super) fn choose(typed: &str, tests: &[TestId]) -> Result<Option<TestId>> {
     let Some(best_fit) = fits.iter().flatten().min().copied() else { return Ok(None) };
     let best: BTreeSet<&TestId> =
         tests.iter().zip(fits).filter_map(|(test, fit)| (fit == Some(best_fit)).then_some(test)).collect();
-    if best.len() == 1 {
+    only_one(typed, best)
+}
+
+fn only_one(typed: &str, best: BTreeSet<&TestId>) -> Result<Option<TestId>> {
+    if best.len() <= 1 {
         return Ok(best.into_iter().next().cloned());
     }
     let mut listed: Vec<String> = best.iter().take(MAX_LISTED).map(|test| text::one_line(test.as_str())).collect();

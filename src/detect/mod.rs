@@ -10,6 +10,7 @@
 //! 6. `detector` runs the rules, and `findings` turns what they flag into findings with fingerprints.
 
 mod candidate;
+mod classes;
 mod detector;
 mod findings;
 mod highlight;
@@ -25,10 +26,11 @@ mod test_sites;
 #[cfg(test)]
 mod tests;
 
+pub use classes::{Class, Classes, JvmName, JvmNames};
 pub use detector::Detector;
 pub use findings::Findings;
 pub use highlight::highlight;
 pub use insertion::insertions;
 pub use lang::is_source;
 pub use rules::{Example, RULES, is_built_in};
-pub use test_sites::{TestSite, tests_in};
+pub use test_sites::{Outline, TestSite, outline, tests_in};

@@ -1,7 +1,10 @@
 //! Lists the tests that a source file defines, without running it.
 
+use super::classes::{self, Class};
+use super::syntax::Node;
 use super::{lang, source_file};
 use crate::model::TestId;
+use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 /// A test as the source defines it.
@@ -14,18 +17,36 @@ pub struct TestSite {
     pub lines: RangeInclusive<u32>,
 }
 
-/// The tests in a file, in the order in which they are written.
+/// What one file says of its tests.
+#[derive(Default)]
+pub struct Outline {
+    /// In the order in which they are written.
+    pub tests: Vec<TestSite>,
+    pub classes: Vec<Class>,
+}
+
+/// The tests that a file defines, in the order in which they are written. Those that it inherits are not among them.
 pub fn tests_in(path: &str, text: &str) -> Vec<TestSite> {
-    let Some(language) = lang::of(path) else { return Vec::new() };
+    outline(path, text).tests
+}
+
+pub fn outline(path: &str, text: &str) -> Outline {
+    let Some(language) = lang::of(path) else { return Outline::default() };
     if language.test_code(path).is_ruled_out_by(text) {
-        return Vec::new();
+        return Outline::default();
     }
-    let Some(tree) = language.parse(text) else { return Vec::new() };
+    let Some(tree) = language.parse(text) else { return Outline::default() };
     let scopes = source_file::scopes_of(language, &tree);
+    let classes = classes::classes_in(path, Node::root_of(&tree), &scopes);
+    // A class knows more of its tests' names than their scopes do: overloads, interfaces and traits.
+    let ids_by_start: HashMap<usize, TestId> = classes.iter().flat_map(Class::own_tests).collect();
     let sites = scopes.tests().map(|test| TestSite {
-        id: TestId::new(path, &scopes.full_name(test)),
+        id: match ids_by_start.get(&test.node.bytes().start) {
+            Some(id) => id.clone(),
+            None => TestId::new(path, &scopes.full_name(test)),
+        },
         line: test.name_node.line(),
         lines: test.node.line()..=test.node.last_line(),
     });
-    sites.collect()
+    Outline { tests: sites.collect(), classes }
 }

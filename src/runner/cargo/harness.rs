@@ -57,7 +57,12 @@ pub fn listed_tests(listing: &str) -> impl Iterator<Item = &str> {
 pub fn job(binary: &TestBinary, target: &Target, paths: &JobPaths) -> Job {
     let mut configured = Arguments::configured(&target.settings).for_harness;
     configured.retain(|arg| arg != "--nocapture");
-    binary.job(&target.root, &paths.root).env("RUSTC_BOOTSTRAP", "1").args(WRITE_JSON).args(["--nocapture"]).args(configured)
+    binary
+        .job(&target.root, &paths.root)
+        .env("RUSTC_BOOTSTRAP", "1")
+        .args(WRITE_JSON)
+        .args(["--nocapture"])
+        .args(configured)
 }
 
 #[derive(Default)]

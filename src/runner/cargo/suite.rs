@@ -90,7 +90,8 @@ impl WorkspaceRun<'_> {
         }
         if !self.request.is_everything() {
             let listing = builder.output_of(&binary.job(&root, &self.paths.root).args(harness::LIST))?;
-            let is_asked_for = |name: &&str| modules.test_id(&root, name).is_some_and(|test| is_wanted(self.request, &test));
+            let is_asked_for =
+                |name: &&str| modules.test_id(&root, name).is_some_and(|test| is_wanted(self.request, &test));
             let names: Vec<&str> = harness::listed_tests(&listing).filter(is_asked_for).collect();
             if names.is_empty() {
                 return Ok(None);

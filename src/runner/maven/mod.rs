@@ -1,33 +1,41 @@
-//! Maven Surefire.
+//! Maven, with Surefire and Failsafe.
 
+mod console;
+mod exclusions;
+mod failsafe;
 mod names;
+mod pom;
 mod reading;
+mod reports;
 mod suite;
 
 use super::abilities::{OrderFreedom, Orders};
 use super::builder::Builder;
 use super::descriptor::{CiSetup, Descriptor};
-use super::files::{read_text, repository_path};
+use super::files::{read_text, repository_path, stem};
 use super::interface::{Launch, Runner, usual_support};
 use super::suite::{SuiteRequest, SuiteStep};
 use super::target::Target;
 use super::unsupported::Unsupported;
 use super::words::words;
+use crate::detect::JvmNames;
 use crate::model::conditions::{Condition, ShuffleSeed};
 use crate::model::{Company, Conditions, Outcome, TestId};
 use crate::report::Case;
 use crate::sandbox::JobPaths;
 use anyhow::Result;
 use names::JvmTest;
-use reading::{ReportSearch, SurefireReading};
+use pom::{POM, Poms};
+use reading::{AttemptReading, Mark};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 pub const DESCRIPTOR: Descriptor = Descriptor {
     config_name: "maven",
     endings: &["java", "kt"],
     claims: |target| target.nearest_folder_with(&[POM]).is_some(),
     new: Maven::boxed,
-    may_hide_tests: |_| false,
+    may_hide_tests: is_named_as_test_class,
     skips_nested_projects: false,
     can_run_with_other_tests: true,
     litter: &["hsperfdata_", "surefire", "jansi-", "target/"],
@@ -39,13 +47,20 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     check_program: |_| None,
 };
 
-const POM: &str = "pom.xml";
-/// Lets the modules that have none of the selected tests succeed.
-const ALLOW_NO_MATCH: &str = "-Dsurefire.failIfNoSpecifiedTests=false";
-/// How deep below a module its reports may lie. They are usually in `target/surefire-reports`.
-const DEPTH_IN_MODULE: usize = 4;
-/// How deep below the top of the build the reports of any module may lie.
-const DEPTH_IN_REACTOR: usize = 8;
+/// Lets the modules that have none of the selected tests succeed. Failsafe has renamed its option.
+const ALLOW_NO_MATCH: [&str; 3] = [
+    "-Dsurefire.failIfNoSpecifiedTests=false",
+    "-Dfailsafe.failIfNoSpecifiedTests=false",
+    "-Dit.failIfNoSpecifiedTests=false",
+];
+/// The name of no class and no method.
+const NO_TEST: &str = "flakelabRunsNoTest";
+
+/// A suite, a Cucumber runner or the heir of a library's class has tests that its source does not show.
+fn is_named_as_test_class(file: &Path) -> bool {
+    let has_ending = ["Test", "Tests", "TestCase", "IT", "ITCase", "Suite"].iter().any(|end| stem(file).ends_with(end));
+    has_ending && file.to_string_lossy().contains("/src/test/")
+}
 
 struct Maven {
     target: Target,
@@ -54,6 +69,10 @@ struct Maven {
     module: PathBuf,
     /// The top of the build, from which a module's siblings can be found.
     reactor: PathBuf,
+    /// The last phase to run, if the test is Failsafe's.
+    failsafe_phase: OnceLock<Option<&'static str>>,
+    /// The module's classes, which the build reads.
+    names: JvmNames,
 }
 
 impl Maven {
@@ -61,31 +80,67 @@ impl Maven {
         let module = target.required_folder_with(POM)?;
         let has_modules = |folder: &&Path| read_text(&target.root.join(folder).join(POM)).contains("<module>");
         let reactor = module.ancestors().skip(1).filter(has_modules).last().unwrap_or(&module).to_owned();
-        Ok(Box::new(Self { target: target.clone(), test: JvmTest::of(target), module, reactor }))
+        // A whole run leaves out a module that the build does not reach, but its tests can still be rerun.
+        let stands_apart =
+            target.company != Company::Suite && !pom::reaches(&target.root.join(&reactor), &target.root.join(&module));
+        let reactor = if stands_apart { module.clone() } else { reactor };
+        let (test, names) = (JvmTest::of(target), JvmNames::default());
+        Ok(Box::new(Self { target: target.clone(), test, module, reactor, failsafe_phase: OnceLock::new(), names }))
     }
 
     fn program(&self) -> &'static str {
         if self.target.root.join(&self.reactor).join("mvnw").is_file() { "./mvnw" } else { "mvn" }
     }
 
+    fn failsafe_phase(&self) -> Option<&'static str> {
+        let class = names::outermost_class(&self.test.class);
+        *self.failsafe_phase.get_or_init(|| failsafe::phase_for(&Poms::of(&self.target.root.join(&self.module)), class))
+    }
+
+    /// Whether the project lies among another's sources, as material for its tests.
+    fn is_fixture(&self) -> bool {
+        let is_sources_of_module =
+            |folder: &Path| folder.ends_with("src") && self.target.root.join(folder).with_file_name(POM).is_file();
+        self.reactor.ancestors().skip(1).any(is_sources_of_module)
+    }
+
     /// Runs the selected tests of the test's module, or all of them if there is no selector.
     fn module_command(&self, selectors: &[String]) -> Vec<String> {
-        let mut command = words(&[self.program(), "-B", "test"]);
+        let mut command = words(&[self.program(), "-B", self.failsafe_phase().unwrap_or("test")]);
         if self.module != self.reactor {
-            command.extend(words(&["-pl", &repository_path(&self.reactor, &self.module), "-am", ALLOW_NO_MATCH]));
+            command.extend(words(&["-pl", &repository_path(&self.reactor, &self.module), "-am"]));
+        }
+        let mut property = "test";
+        if self.failsafe_phase().is_some() {
+            // `-DskipTests` would skip Failsafe's tests too.
+            command.extend(words(&ALLOW_NO_MATCH));
+            command.push(format!("-Dtest={NO_TEST}"));
+            property = "it.test";
+        } else if self.module != self.reactor {
+            command.push(ALLOW_NO_MATCH[0].into());
         }
         if !selectors.is_empty() {
-            command.push(format!("-Dtest={}", selectors.join(",")));
+            command.push(format!("-D{property}={}", selectors.join(",")));
         }
         command.extend_from_slice(&self.target.settings.args);
         command
+    }
+
+    /// Selecting a method that does not exist compiles everything and fetches the plugin's provider, which
+    /// `-DskipTests` would not. Attempts can then run offline.
+    fn compile(&self, builder: &mut Builder) -> Result<String> {
+        let command = self.module_command(&[format!("{}#{NO_TEST}", self.test.class)]);
+        let job = self.target.job(command, &self.target.root.join(&self.reactor)).args(ALLOW_NO_MATCH);
+        // Even this writes reports, which must not replace those of the user's own build.
+        let job = Mark::new().collect(job, self.target.root.join(&self.module), builder.scratch);
+        builder.output_of(&job.args(["-DfailIfNoTests=false"]))
     }
 
     /// The entries of `-Dtest` for the test and the other tests that were asked for.
     fn selectors(&self, tests_before: &[TestId]) -> Vec<String> {
         match self.target.company {
             Company::Alone => {
-                let own = format!("{}#{}", self.test.class, self.test.method_selector());
+                let own = format!("{}#{}", self.test.class, self.test.selector_with_rows());
                 tests_before.iter().map(names::selector_of).chain([own]).collect()
             }
             Company::File => {
@@ -116,6 +171,8 @@ fn shuffle_options(seed: u32) -> Vec<String> {
     vec![
         "-Dsurefire.runOrder=random".into(),
         format!("-Dsurefire.runOrder.random.seed={seed}"),
+        "-Dfailsafe.runOrder=random".into(),
+        format!("-Dfailsafe.runOrder.random.seed={seed}"),
         "-Djunit.jupiter.testmethod.order.default=org.junit.jupiter.api.MethodOrderer$Random".into(),
         format!("-Djunit.jupiter.execution.order.random.seed={seed}"),
     ]
@@ -134,12 +191,16 @@ impl Runner for Maven {
         self.module_command(&self.selectors(&[]))
     }
 
-    /// Selecting a method that does not exist compiles everything and fetches Surefire's provider, which
-    /// `-DskipTests` would not. Attempts can then run offline.
     fn build(&mut self, builder: &mut Builder) -> Result<()> {
-        let command = self.module_command(&[format!("{}#flakelabRunsNoTest", self.test.class)]);
-        let job = self.target.job(command, &self.target.root.join(&self.reactor));
-        builder.run(&job.args([ALLOW_NO_MATCH, "-DfailIfNoTests=false", "-Dmaven.test.failure.ignore=true"]))
+        let output = self.compile(builder)?;
+        // Failsafe may be declared in a profile that is not active, and Surefire can then still run the test.
+        let lists_goals_without_failsafe = output.contains("] --- ") && !output.contains(":integration-test ");
+        if self.failsafe_phase().is_some() && lists_goals_without_failsafe {
+            self.failsafe_phase = OnceLock::from(None);
+            self.compile(builder)?;
+        }
+        self.names = names::read(&self.target.root, &self.target.root.join(&self.module));
+        Ok(())
     }
 
     fn supports(&self, condition: &Condition) -> Result<(), Unsupported> {
@@ -153,7 +214,7 @@ impl Runner for Maven {
         self.supports_all(conditions)?;
         let command = self.module_command(&self.selectors(conditions.tests_before()));
         let mut job = self.target.job(command, &paths.root.join(&self.reactor));
-        job = job.args(["--offline", "-Dsurefire.rerunFailingTestsCount=0"]);
+        job = job.args(["--offline", "-Dsurefire.rerunFailingTestsCount=0", "-Dfailsafe.rerunFailingTestsCount=0"]);
         if let Some(&ShuffleSeed(seed)) = conditions.get() {
             job = job.args(shuffle_options(seed));
         }
@@ -162,27 +223,29 @@ impl Runner for Maven {
             open: true,
             ..Case::new(&self.test.class, vec![self.test.method.clone()], Outcome::Fatal)
         });
-        let search = ReportSearch { folder: paths.root.join(&self.module), depth: DEPTH_IN_MODULE };
-        Ok(SurefireReading::launch(job, paths, search, unfinished_test))
+        Ok(AttemptReading::launch(job, paths, paths.root.join(&self.module), unfinished_test))
     }
 
     fn pick<'a>(&self, _: &JobPaths, cases: &'a [Case]) -> Vec<&'a Case> {
-        cases.iter().filter(|case| self.test.is_reported_as(&case.suite, case.name())).collect()
+        let module = self.module.to_string_lossy();
+        let is_test = |case: &&Case| match names::test_of(&self.names, case, &module) {
+            Some(test) => self.target.test.covers(&test),
+            None => self.test.is_reported_as(&case.suite, case.name()),
+        };
+        let mut found: Vec<&Case> = cases.iter().filter(is_test).collect();
+        if found.is_empty() {
+            // A name without types stands for all its overloads, unless one of them has no parameters.
+            found.extend(cases.iter().filter(|case| self.test.is_reported_as(&case.suite, case.name())));
+        }
+        found
     }
 
     fn suite(&mut self, _: &mut Builder, paths: &JobPaths, request: &SuiteRequest) -> Result<Vec<SuiteStep>> {
-        let folder = paths.root.join(&self.reactor);
-        let mut job = self.target.job(self.suite_command(), &folder);
-        if !request.is_everything() {
-            let selectors = suite::class_selectors(request);
-            if selectors.is_empty() {
-                return Ok(Vec::new());
-            }
-            job = job.args([format!("-Dtest={}", selectors.join(",")), ALLOW_NO_MATCH.into()]);
+        if self.is_fixture() {
+            return Ok(Vec::new());
         }
-        let search = ReportSearch { folder, depth: DEPTH_IN_REACTOR };
-        let Launch { job, reading, .. } = SurefireReading::launch(job, paths, search, None);
-        Ok(vec![SuiteStep { job, reading, identify: suite::identifier(request) }])
+        let job = self.target.job(self.suite_command(), &paths.root.join(&self.reactor));
+        Ok(Vec::from_iter(suite::step(job, paths, request)?))
     }
 
     fn ordering(&self) -> Option<&dyn Orders> {
@@ -197,7 +260,7 @@ impl Runner for Maven {
     }
 
     fn suite_command(&self) -> Vec<String> {
-        [words(&[self.program(), "-B", "test"]), self.target.settings.args.clone()].concat()
+        [words(&[self.program(), "-B", "verify"]), self.target.settings.args.clone()].concat()
     }
 }
 

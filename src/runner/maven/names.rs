@@ -1,9 +1,14 @@
 //! How the JVM and Surefire spell the names of classes and tests.
 
+use super::pom::POM;
+use crate::detect::{self, Classes, JvmName, JvmNames};
 use crate::model::TestId;
-use crate::runner::files::stem;
+use crate::report::Case;
+use crate::runner::files::{read_text, repository_path, stem};
 use crate::runner::target::Target;
+use rayon::prelude::*;
 use regex::Regex;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 static PACKAGE: LazyLock<Regex> =
@@ -18,34 +23,44 @@ pub struct JvmTest {
     pub class: String,
     /// With its parameters, if the test's ID has any.
     pub method: String,
+    may_have_junit4_rows: bool,
 }
 
 impl JvmTest {
     pub fn of(target: &Target) -> Self {
         let name = target.test.name();
         let (classes, method) = name.rsplit_once("::").unwrap_or((stem(target.file()), name));
-        let class = match PACKAGE.captures(&target.source()) {
+        let source = target.source();
+        let class = match PACKAGE.captures(&source) {
             Some(package) => format!("{}.{}", &package[1], nested_class(classes)),
             None => nested_class(classes),
         };
+        // The class may have its runner from a base.
+        let may_have_junit4_rows = ["@RunWith", " extends "].iter().any(|sign| source.contains(sign));
         // Kotlin writes a name with spaces between backticks.
-        Self { class, method: method.trim_matches('`').into() }
+        Self { class, method: method.trim_matches('`').into(), may_have_junit4_rows }
     }
 
-    /// The method for `-Dtest`, with the wildcard `?` in place of syntax. Parameters are picked from the report.
     pub fn method_selector(&self) -> String {
-        self.method.split(['[', '(']).next().unwrap_or_default().replace(SELECTOR_SYNTAX, "?")
+        method_selector(&self.method)
     }
 
-    /// Whether a reported case is this test or one of its parameters.
-    pub fn is_reported_as(&self, class: &str, name: &str) -> bool {
-        let is_method = |name: &str| {
-            name.strip_prefix(&self.method).is_some_and(|rest| rest.is_empty() || rest.starts_with(['[', '(', '{']))
-        };
-        // Some versions of Surefire report a nested class's methods as the outer class's.
-        let is_class = class == self.class || class == outermost_class(&self.class);
-        is_class && (is_method(name) || is_method(&without_types(name)))
+    /// JUnit 4 takes each row of a parameterised class for a method, named as `rounds[0]` is.
+    pub fn selector_with_rows(&self) -> String {
+        let method = self.method_selector();
+        if self.may_have_junit4_rows { format!("{method}+{method}[*]") } else { method }
     }
+
+    /// Whether a case that the source does not account for is this test or one of its rows.
+    pub fn is_reported_as(&self, class: &str, name: &str) -> bool {
+        let rest = name.strip_prefix(&self.method);
+        class == self.class && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['[', '(', '{']))
+    }
+}
+
+/// A method for `-Dtest`, with the wildcard `?` in place of syntax. Overloads and rows are picked from the report.
+fn method_selector(method: &str) -> String {
+    method.split(['[', '(']).next().unwrap_or_default().replace(SELECTOR_SYNTAX, "?")
 }
 
 /// Turns the `Outer::Inner` of a test's ID into `Outer$Inner`.
@@ -61,18 +76,39 @@ pub fn without_package(class: &str) -> &str {
     class.rsplit('.').next().unwrap_or(class)
 }
 
-/// Surefire reports a parameterised test as `name(Type)[1]`, and our ID for it is `name[1]`.
-pub fn without_types(name: &str) -> String {
-    match (name.split_once('('), name.split_once(')')) {
-        (Some((before, _)), Some((_, after))) => format!("{before}{after}"),
-        _ => name.into(),
-    }
+/// The test classes in the sources under a folder.
+pub fn read(root: &Path, folder: &Path) -> JvmNames {
+    let is_source = |file: &PathBuf| file.extension().is_some_and(|ending| ending == "java" || ending == "kt");
+    let mut walk = ignore::WalkBuilder::new(folder);
+    // A build copies sources into `target`, and the resources may hold sample projects.
+    walk.filter_entry(|entry| !is_copy_or_sample(entry.path()));
+    let files: Vec<PathBuf> = walk.build().flatten().map(ignore::DirEntry::into_path).filter(is_source).collect();
+    let classes_in = |file: &PathBuf| detect::outline(&repository_path(root, file), &read_text(file)).classes;
+    JvmNames::new(Classes::new(files.par_iter().flat_map_iter(classes_in).collect()))
+}
+
+fn is_copy_or_sample(folder: &Path) -> bool {
+    folder.ends_with("src/test/resources") || (folder.ends_with("target") && folder.with_file_name(POM).is_file())
+}
+
+/// The ID of a case that a module reported. `module` is its folder, from the repository's root.
+pub fn test_of(names: &JvmNames, case: &Case, module: &str) -> Option<TestId> {
+    let suite = case.names.iter().nth_back(1).map_or("", String::as_str);
+    let reported = JvmName { class: &case.suite, suite, method: case.name(), module: "" };
+    // A module may also run the tests of another.
+    names.find(JvmName { module: &format!("{module}/"), ..reported }).or_else(|| names.find(reported))
+}
+
+/// The ID of a case of a whole build, whose file is its module. A class that the source lacks stands in for a file.
+pub fn test_in_build(names: &JvmNames, case: &Case) -> TestId {
+    let module = case.file.as_deref().unwrap_or_default();
+    test_of(names, case, module).unwrap_or_else(|| TestId::new(&case.suite, case.name()))
 }
 
 /// The entry of `-Dtest` for another test of the module.
 pub fn selector_of(test: &TestId) -> String {
     match test.name().rsplit_once("::") {
-        Some((classes, method)) => format!("{}#{method}", nested_class(classes)),
+        Some((classes, method)) => format!("{}#{}", nested_class(classes), method_selector(method)),
         None => {
             let class = stem(test.path().as_ref());
             format!("{class}#{}", test.name()).trim_end_matches('#').to_owned()

@@ -1,95 +1,99 @@
-//! Gathers Surefire's reports.
+//! Gathers the reports of one attempt.
 //!
 //! Their folder cannot be chosen on the command line. So each process gives its reports a suffix of its own, which
 //! keeps old ones out, and they are moved out of the sandbox when it ends.
 
-use crate::model::{encoding, text};
-use crate::report::{Case, LineSplitter, Report};
+use super::console::Console;
+use crate::report::{Case, Report};
 use crate::runner::interface::Launch;
 use crate::runner::reading::Reading;
 use crate::runner::report_files::{ANY_FORMAT, read_reports};
 use crate::sandbox::{Collect, Job, JobPaths, JobResult, Observer};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-/// What Surefire prints when a JVM dies. It says so nowhere else.
-const JVM_DIED: &str = "The forked VM terminated without properly saying goodbye";
+/// How deep below a module its reports may lie. They are usually in `target/surefire-reports`.
+const DEPTH_IN_MODULE: usize = 4;
 
-/// Where to look for the reports.
-pub struct ReportSearch {
-    pub folder: PathBuf,
-    /// How many levels below the folder they may lie.
-    pub depth: usize,
-}
+/// A mark for the reports of one process.
+pub struct Mark(pub String);
 
-pub struct SurefireReading {
-    reports: PathBuf,
-    suffix: String,
-    /// What stands for the test if its class starts and no report follows, as after a crash or a hang.
-    unfinished_test: Option<Case>,
-    classes_started: u64,
-    has_a_jvm_died: bool,
-    lines: LineSplitter,
-}
+impl Mark {
+    pub fn new() -> Self {
+        Self(format!("flakelab{:x}", fastrand::u64(..)))
+    }
 
-impl SurefireReading {
-    pub fn launch(job: Job, paths: &JobPaths, search: ReportSearch, unfinished_test: Option<Case>) -> Launch {
-        let suffix = format!("flakelab{:x}", fastrand::u64(..));
-        let mut job =
-            job.args(["-Dmaven.test.failure.ignore=true"]).args([format!("-Dsurefire.reportNameSuffix={suffix}")]);
-        job.collect = Some(Collect {
-            from: search.folder,
-            depth: search.depth,
-            name_holds: suffix.clone(),
-            to: paths.reports.clone(),
-        });
-        let reading = Self {
-            reports: paths.reports.clone(),
-            suffix,
-            unfinished_test,
-            classes_started: 0,
-            has_a_jvm_died: false,
-            lines: LineSplitter::default(),
-        };
-        Launch::new(job, reading)
+    /// Makes the build go on after a failed test, and mark its reports. Maven fills in the execution's ID, without
+    /// which two executions of one class would write to one file.
+    pub fn apply(&self, job: Job) -> Job {
+        let suffix = format!("-Dsurefire.reportNameSuffix={}-${{mojo.executionId}}", self.0);
+        job.args(["-Dmaven.test.failure.ignore=true", &suffix])
+    }
+
+    /// Applies the mark, and has the module's marked files moved into a folder when the job ends.
+    pub fn collect(&self, job: Job, module: PathBuf, folder: &Path) -> Job {
+        let collect = Collect { from: module, depth: DEPTH_IN_MODULE, name_holds: self.0.clone(), to: folder.into() };
+        Job { collect: Some(collect), ..self.apply(job) }
+    }
+
+    /// Takes the mark out of the names of a report's classes.
+    pub fn remove_from(&self, report: &mut Report) {
+        let start = format!("({}", self.0);
+        for case in &mut report.cases {
+            let outer_names = case.names.iter_mut().rev().skip(1);
+            for name in outer_names.chain([&mut case.suite]) {
+                name.truncate(name.find(&start).unwrap_or(name.len()));
+            }
+        }
     }
 }
 
-impl Observer for SurefireReading {
+/// A failure outside any method, such as in `@AfterAll`, is a case with no name.
+pub fn failures_outside_tests(cases: &[Case]) -> Vec<String> {
+    let nameless = cases.iter().filter(|case| case.name().is_empty() && case.outcome.failed());
+    nameless.map(|case| format!("{}: {}", case.suite, case.message)).collect()
+}
+
+pub struct AttemptReading {
+    reports: PathBuf,
+    mark: Mark,
+    /// What stands for the test if its class starts and no report follows, as after a crash or a hang.
+    unfinished_test: Option<Case>,
+    console: Console,
+}
+
+impl AttemptReading {
+    /// `module` is the folder of the test's module, as the attempt sees it.
+    pub fn launch(job: Job, paths: &JobPaths, module: PathBuf, unfinished_test: Option<Case>) -> Launch {
+        let mark = Mark::new();
+        let job = mark.collect(job, module, &paths.reports);
+        let reports = paths.reports.clone();
+        Launch::new(job, Self { reports, mark, unfinished_test, console: Console::default() })
+    }
+}
+
+impl Observer for AttemptReading {
     fn output(&mut self, bytes: &[u8]) {
-        self.lines.push(bytes, |line| {
-            let line = text::clean(&encoding::decode(line));
-            self.has_a_jvm_died |= line.contains(JVM_DIED);
-            if line.trim_start_matches("[INFO] ").starts_with("Running ") {
-                self.classes_started += 1;
-            }
-        });
+        self.console.push(bytes);
     }
 
     fn progress(&mut self) -> u64 {
-        self.classes_started
+        self.console.seen.classes_started
     }
 }
 
-impl Reading for SurefireReading {
+impl Reading for AttemptReading {
     fn report(self: Box<Self>, _: &JobResult) -> Report {
+        let seen = self.console.seen;
+        // A class that has ended without a report was told to write none, or to name it otherwise.
+        let is_unfinished = seen.classes_started > seen.classes_ended;
         let mut report = match read_reports(&self.reports, ANY_FORMAT) {
             Some(report) => report,
-            None if self.classes_started > 0 => {
-                Report { cases: Vec::from_iter(self.unfinished_test), ..Report::default() }
-            }
+            None if is_unfinished => Report { cases: Vec::from_iter(self.unfinished_test), ..Report::default() },
             None => Report::default(),
         };
-        if self.has_a_jvm_died {
-            report.errors.push("a forked JVM died".into());
-        }
-        let suffix_in_class = format!("({})", self.suffix);
-        for case in &mut report.cases {
-            case.suite = case.suite.replace(&suffix_in_class, "");
-            // A failure outside any method, such as in `@BeforeAll`, is a case with no name.
-            if case.name().is_empty() && case.outcome.failed() {
-                report.errors.push(format!("{}: {}", case.suite, case.message));
-            }
-        }
+        self.mark.remove_from(&mut report);
+        report.errors.extend(seen.trouble.into_iter().map(String::from));
+        report.errors.extend(failures_outside_tests(&report.cases));
         report
     }
 }

@@ -1,44 +1,54 @@
-//! Selecting classes for a whole Maven run, and giving its cases their files back.
+//! A whole Maven build, or the part of it that was asked for.
 
-use super::names::{outermost_class, without_package, without_types};
-use crate::model::TestId;
+use super::console::Console;
+use super::exclusions::Exclusions;
+use super::names;
+use super::reading::Mark;
+use super::reports::BuildReading;
 use crate::report::Case;
-use crate::runner::files::stem;
-use crate::runner::suite::{Identify, SuiteRequest};
-use std::collections::BTreeSet;
-use std::path::Path;
+use crate::runner::suite::{SuiteRequest, SuiteStep};
+use crate::sandbox::{Job, JobPaths};
+use anyhow::{Context, Result};
+use std::collections::HashSet;
+use std::fs::File;
+use std::sync::Arc;
 
-/// The entries of `-Dtest` for the requested files.
-///
-/// Naming classes overrides the project's includes, so only those that Surefire finds by default are named.
-pub fn class_selectors(request: &SuiteRequest) -> Vec<String> {
-    let files = request.files();
-    let classes = files.iter().map(|file| stem(Path::new(file))).filter(|class| is_found_by_default(class));
-    classes.map(|class| format!("{class},{class}$*")).collect()
-}
+/// A failed test must not keep other tests, modules or checks from running.
+const KEEP_GOING: [&str; 3] =
+    ["--fail-at-end", "-Dsurefire.skipAfterFailureCount=0", "-Dfailsafe.skipAfterFailureCount=0"];
+/// A part of the tests may leave a module with none, and cannot reach the coverage that is asked of them all.
+const ALLOW_A_PART: [&str; 2] = ["-DfailIfNoTests=false", "-Djacoco.haltOnFailure=false"];
 
-fn is_found_by_default(class: &str) -> bool {
-    class.starts_with("Test") || ["Test", "Tests", "TestCase"].iter().any(|ending| class.ends_with(ending))
-}
-
-pub fn identifier(request: &SuiteRequest) -> Identify {
-    let known_files: BTreeSet<String> = request.known.iter().map(|test| test.path().to_owned()).collect();
-    let requested_files = (!request.is_everything()).then(|| request.files());
-    Box::new(move |case: &Case| {
-        let file = file_of(&case.suite, &known_files).unwrap_or(&case.suite);
-        let is_requested = requested_files.as_ref().is_none_or(|files| files.contains(file));
-        if case.name().is_empty() || !is_requested {
-            return None;
+/// `job` is the build, in the reactor's folder. Gives `None` if no class of it was asked for.
+pub fn step(job: Job, paths: &JobPaths, request: &SuiteRequest) -> Result<Option<SuiteStep>> {
+    let reactor = job.folder.clone();
+    let names = Arc::new(names::read(&paths.root, &reactor));
+    let mark = Mark::new();
+    let mut job = mark.apply(job).args(KEEP_GOING);
+    if !request.is_everything() {
+        let exclusions = Exclusions::new(&paths.root, names.classes().all(), request);
+        if exclusions.leave_nothing() {
+            return Ok(None);
         }
-        let classes = without_package(&case.suite).replace('$', "::");
-        Some(TestId::new(file, &format!("{classes}::{}", without_types(case.name()))))
-    })
-}
+        job = job.args(exclusions.options(&paths.reports)?).args(ALLOW_A_PART);
+    }
 
-/// The file whose folders spell the class's package, or else any file with the class's name.
-fn file_of<'a>(class: &str, files: &'a BTreeSet<String>) -> Option<&'a String> {
-    let class = outermost_class(class);
-    let path_end = format!("/{}.", class.replace('.', "/"));
-    let in_package = files.iter().find(|file| file.contains(&path_end));
-    in_package.or_else(|| files.iter().find(|file| stem(Path::new(file)) == without_package(class)))
+    let clock = File::create(paths.reports.join("started")).and_then(|file| file.metadata()?.modified());
+    let started_at = clock.context("cannot write to the folder for reports")?;
+    let reading = BuildReading {
+        root: paths.root.clone(),
+        reactor,
+        mark,
+        names: Arc::clone(&names),
+        started_at,
+        console: Console::default(),
+    };
+
+    // Whatever ran counts, even outside the shard: a suite class may be the only way to another file's tests.
+    let excluded: HashSet<String> = request.excluded_files.iter().flatten().cloned().collect();
+    let identify = move |case: &Case| {
+        let test = names::test_in_build(&names, case);
+        (!case.name().is_empty() && !excluded.contains(test.path())).then_some(test)
+    };
+    Ok(Some(SuiteStep { job, reading: Box::new(reading), identify: Box::new(identify) }))
 }
