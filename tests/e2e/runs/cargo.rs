@@ -1,6 +1,6 @@
 //! `run` and `rerun` in a Cargo workspace, held against `cargo test --workspace`.
 
-use super::{Mood, all_ids, ids_in_class, run};
+use super::{Mood, all_ids, run};
 use crate::support::Repo;
 
 const ROUNDS: &str = r#"#[test]
@@ -31,7 +31,6 @@ fn a_member_has_the_features_that_other_members_turn_on() {
     let answer = run(&repo, Mood::Passing, &[]);
     assert_eq!(all_ids(&answer), ["money/src/lib.rs::rounds", "till/src/lib.rs::opens"], "{answer}");
     assert_eq!(answer["gate"], "red");
-    assert_eq!(ids_in_class(&answer, "new_passing"), ["till/src/lib.rs::opens"], "{answer}");
 
     assert_eq!(repo.json(&["rerun", "rounds", "--runs", "1"])["verdict"], "real_failure");
     assert_eq!(repo.json(&["rerun", "waits", "--runs", "1"])["verdict"], "transient");

@@ -70,7 +70,9 @@ fn shards_run_what_each_execution_includes() {
 #[ignore = "needs Maven and a JDK"]
 fn a_quarantined_failure_does_not_excuse_the_rest_of_a_failing_build() {
     let surefire = |settings: &str| {
-        format!("<plugin><artifactId>maven-surefire-plugin</artifactId><configuration>{settings}</configuration></plugin>")
+        format!(
+            "<plugin><artifactId>maven-surefire-plugin</artifactId><configuration>{settings}</configuration></plugin>"
+        )
     };
     let check = "<plugin><artifactId>maven-enforcer-plugin</artifactId><version>3.5.0</version><executions><execution>
         <phase>verify</phase><goals><goal>enforce</goal></goals>

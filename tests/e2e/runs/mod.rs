@@ -1,7 +1,9 @@
 //! `run`, `gate` and the quarantine. This file holds the sample crate and the helpers that the subjects share.
 
+mod cargo;
 mod early_stop;
 mod gate;
+mod maven;
 mod quarantine;
 mod runners;
 mod selection;
