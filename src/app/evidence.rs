@@ -6,12 +6,13 @@ use crate::config::Config;
 use crate::model::{Attempt, Campaign, Conditions, Inputs, InvestigationKind, KnownTrigger, TestId};
 use crate::policy::investigations::{self, Investigations, Review};
 use crate::policy::rounds::{CurrentCode, Round};
-use crate::policy::summary;
+use crate::policy::{outage, summary};
 use crate::store::{Store, SummaryRules};
 use anyhow::Result;
 use std::collections::HashMap;
 
-pub(super) const SUMMARY_RULES: SummaryRules = SummaryRules { summarise: summary::summarise, extend: summary::extend };
+pub(super) const SUMMARY_RULES: SummaryRules =
+    SummaryRules { summarise: summary::summarise, extend: summary::extend, find_outages: outage::find };
 
 /// The working tree and the config as they are now, against which stored evidence is current or stale.
 pub(super) struct Today {

@@ -1,28 +1,24 @@
 //! Judges a run and stores it. `run` and `gate` both end here.
 
-use super::evidence::{self, SUMMARY_RULES};
+use super::evidence::SUMMARY_RULES;
+use super::look_back::look_back;
 use super::{App, RunReport};
 use crate::config::quarantine::Quarantine;
 use crate::model::time::now;
 use crate::model::{Millis, Run, RunTest, RunVerdicts, Totals};
 use crate::policy::gate::{self, Tolerance};
-use crate::policy::quarantine::{Cover, Covers};
-use crate::policy::{class, coverage, rounds, summary};
+use crate::policy::quarantine::{Branch, Covers};
+use crate::policy::{class, coverage, outage};
 use crate::report::Input;
 use crate::report::coverage::LineCoverage;
 use crate::store::Store;
 use anyhow::{Context, Result, ensure};
-use std::collections::HashSet;
 use std::fs::File;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 /// File times come from a coarser clock than ours, and can lag it by this much.
 const FILE_CLOCK_LAG: Millis = 20;
-
-/// How many old attempts are read to show the flaky past of all the tests that failed. This is the whole history
-/// of a few tests, and keeps the cost of a run with many failures from growing with the history.
-const LOOK_BACK_ATTEMPTS: usize = 2000;
 
 /// The options that `run` and `gate` share.
 #[derive(Clone, Debug, Default)]
@@ -91,7 +87,10 @@ impl App {
             None => RunVerdicts::new(),
         };
         let covers = Covers::new(&quarantine.tests, now());
-        let broken = look_back(store, &mut tests, &covers)?;
+        store.catch_up_summaries(SUMMARY_RULES)?;
+        let branch = Branch { name: run.branch.as_deref(), default: &default_branch };
+        let broken = look_back(store, &mut tests, &quarantine.tests, &covers, branch)?;
+        run.notes.extend(outage::notes(&tests));
         let tolerance = Tolerance { quarantine: covers, broken, settings: &config.gate };
         class::classify(&run, &mut tests, verdicts_before, |test| tolerance.is_quarantined(test));
         run.gate = gate::decide(&mut tests, &run.extent.gaps, &tolerance);
@@ -108,7 +107,6 @@ impl App {
             Err(error) => run.notes.push(format!("This run has no coverage: {error:#}.")),
         }
 
-        store.catch_up_summaries(SUMMARY_RULES)?;
         store.add_run(&run, &tests)?;
         let quarantined = if config.quarantine.auto && !options.no_auto_quarantine {
             self.quarantine_flakes(store, &tests, &quarantine, config.quarantine)?
@@ -168,29 +166,4 @@ fn earlier_runs(
         }
     }
     Ok(Vec::new())
-}
-
-/// Gives each test that failed its record before this run. Returns the names of the quarantined tests that have
-/// stopped passing.
-fn look_back(store: &Store, tests: &mut [RunTest], quarantine: &Covers) -> Result<HashSet<String>> {
-    let failed = tests.iter().filter(|test| test.has_failed()).count();
-    let attempts_each = (LOOK_BACK_ATTEMPTS / failed.max(1)).max(summary::WINDOW);
-    let mut broken = HashSet::new();
-    for test in tests.iter_mut().filter(|test| test.has_failed()) {
-        // Whether a quarantined test has broken decides the gate, so that takes its whole history.
-        let may_have_broken = test.tally().passes == 0 && quarantine.of(test) == Cover::Whole;
-        let mut history = if may_have_broken {
-            evidence::rounds(store, &test.id)?
-        } else {
-            evidence::latest_rounds(store, &test.id, attempts_each)?
-        };
-        history.retain(|round| !round.is_experiment && round.is_of_variant(test));
-        if may_have_broken && rounds::has_broken(&history) {
-            broken.insert(test.name());
-        }
-        // The latest round is this run's own.
-        history.pop();
-        test.flaked_before = rounds::flaky_record(&history);
-    }
-    Ok(broken)
 }

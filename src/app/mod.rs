@@ -18,6 +18,7 @@ mod history;
 mod import;
 mod init;
 mod judge;
+mod look_back;
 mod lookup;
 pub mod origin;
 mod overview;

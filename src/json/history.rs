@@ -38,6 +38,9 @@ struct Test {
     id: String,
     #[serde(flatten)]
     tally: Tally,
+    /// How many of the failures were part of an outage. Present only if any was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    outage_fails: Option<u32>,
     skips: u32,
     cached: u32,
     flip_rate: f64,
@@ -75,6 +78,7 @@ impl Test {
         Self {
             id: test.id.to_string(),
             tally: test.total.into(),
+            outage_fails: reported.map(|summary| summary.outage_fails).filter(|&fails| fails > 0),
             skips: reported.map_or(0, |summary| summary.skips),
             cached: reported.map_or(0, |summary| summary.replays),
             flip_rate: test.flip_rate,
@@ -145,6 +149,9 @@ struct Attempt {
     status: Option<String>,
     message: String,
     signature: Option<String>,
+    /// How many tests failed with it. Present only for a failure that was part of an outage.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    outage_tests: Option<u32>,
     peak_memory_bytes: Option<u64>,
     #[serde(flatten)]
     origin: Origin,
@@ -163,6 +170,7 @@ impl From<&model::Attempt> for Attempt {
             status: attempt.status.clone(),
             message: attempt.message().into(),
             signature: attempt.signature().map(Into::into),
+            outage_tests: attempt.outage.map(|outage| outage.tests),
             peak_memory_bytes: attempt.peak_memory_bytes,
             origin: Origin::from(attempt.origin.as_ref()),
         }

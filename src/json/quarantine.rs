@@ -48,6 +48,14 @@ struct Test {
     cause: Option<&'static str>,
     verification: Option<Replay>,
     always_fails: bool,
+    /// Present only for a test that has stopped passing, which the gate excuses no longer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stopped_passing: Option<StoppedPassing>,
+}
+
+#[derive(Serialize)]
+struct StoppedPassing {
+    fails_in_a_row: u32,
 }
 
 /// The evidence for a release.
@@ -80,6 +88,7 @@ impl From<&QuarantineRow> for Test {
             cause: row.investigations.diagnosis.as_ref().map(|diagnosis| diagnosis.cause.as_str()),
             verification: Replay::of_verification(&row.investigations),
             always_fails: readiness.always_fails,
+            stopped_passing: readiness.stopped_passing.map(|fails_in_a_row| StoppedPassing { fails_in_a_row }),
         }
     }
 }

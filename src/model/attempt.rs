@@ -1,7 +1,7 @@
 //! One execution of one test, whatever started it.
 
 use super::{Conditions, Execution, Failure, FailureKind, Inputs, Millis, Origin, Outcome, Setting, Source, TestId};
-use super::{failure, signature};
+use super::{Outage, failure, signature};
 use std::sync::Arc;
 
 /// One execution of one test. It never changes once it is stored.
@@ -30,6 +30,8 @@ pub struct Attempt {
     pub duration_ms: f64,
     /// How it failed, if the outcome is a failure.
     pub failure: Option<Failure>,
+    /// Set if many tests of its run failed with the same error. The store fills it in.
+    pub outage: Option<Outage>,
     /// Why it neither passed nor failed, such as the reason for a skip.
     pub reason: Option<String>,
     pub peak_memory_bytes: Option<u64>,
@@ -55,6 +57,7 @@ impl Attempt {
             outcome,
             duration_ms: 0.0,
             failure: None,
+            outage: None,
             reason: None,
             peak_memory_bytes: None,
             output: String::new(),

@@ -2,6 +2,7 @@
 
 mod attempt;
 mod campaign;
+pub mod commit;
 pub mod conditions;
 pub mod diagnosis;
 pub mod encoding;
@@ -10,6 +11,7 @@ pub mod failure;
 mod finding;
 mod inputs;
 mod origin;
+mod outage;
 mod outcome;
 pub mod quarantine;
 mod run;
@@ -36,6 +38,7 @@ pub use failure::{Failure, FailureKind};
 pub use finding::{Finding, Hidden, Lang, Severity, Threshold};
 pub use inputs::Inputs;
 pub use origin::{Execution, Identity, Origin};
+pub use outage::Outage;
 pub use outcome::Outcome;
 pub use run::{Coverage, Extent, Gate, Run, RunEnd};
 pub use run_test::{Class, RunAttempt, RunTest, RunVerdicts, Totals};

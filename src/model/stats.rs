@@ -1,5 +1,8 @@
 //! How much a count of failures proves: exact binomial (Clopper-Pearson) bounds at 95%.
 
+use std::collections::HashMap;
+use std::hash::Hash;
+
 use statrs::function::beta::beta_reg;
 
 /// The chance that a true rate lies outside its bounds.
@@ -72,11 +75,16 @@ pub fn passes_to_rule_out(rate: f64) -> u32 {
     passes.max(1)
 }
 
-/// The share of neighbouring results that differ.
-pub fn flip_rate(failed: &[bool]) -> f64 {
-    let flips = failed.windows(2).filter(|pair| pair[0] != pair[1]).count();
-    let neighbours = failed.len().saturating_sub(1).max(1);
-    flips as f64 / neighbours as f64
+/// The share of results that differ from the one before them in the same place. Each is a place, such as a platform,
+/// and whether the test failed there.
+pub fn flip_rate<Place: Eq + Hash>(results: impl ExactSizeIterator<Item = (Place, bool)>) -> f64 {
+    let neighbours = results.len().saturating_sub(1).max(1);
+    let mut latest = HashMap::new();
+    let mut flips = 0;
+    for (place, failed) in results {
+        flips += u32::from(latest.insert(place, failed) == Some(!failed));
+    }
+    f64::from(flips) / neighbours as f64
 }
 
 #[cfg(test)]
@@ -118,8 +126,10 @@ mod tests {
 
     #[test]
     fn flip_rate_counts_changes() {
-        assert_eq!(flip_rate(&[]), 0.0);
-        assert_eq!(flip_rate(&[true]), 0.0);
-        assert_eq!(flip_rate(&[false, true, true, false, false]), 0.5);
+        let in_one_place = |failed: &[bool]| flip_rate(failed.iter().map(|&failed| ("linux", failed)));
+        assert_eq!(in_one_place(&[]), 0.0);
+        assert_eq!(in_one_place(&[true]), 0.0);
+        assert_eq!(in_one_place(&[false, true, true, false, false]), 0.5);
+        assert_eq!(flip_rate([("linux", false), ("mac", true), ("linux", false), ("mac", true)].into_iter()), 0.0);
     }
 }

@@ -14,11 +14,15 @@ pub struct FailureGroup {
 }
 
 /// How a test did in one run or report.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct RunResult {
     pub at: Millis,
     /// How many of its attempts there failed.
     pub fails: u32,
+    /// Stands for its platform, its target and its job of a matrix.
+    pub place: u32,
+    /// It failed there, and only as part of an outage.
+    pub is_outage: bool,
 }
 
 impl RunResult {
@@ -30,8 +34,9 @@ impl RunResult {
 /// A test's latest runs, as two counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct RecentRuns {
+    /// Outages are not among them.
     pub runs: u32,
-    /// The attempts that failed in them.
+    /// The attempts that failed. Those of an outage count, since it takes the place of an older run that may have failed.
     pub fails: u32,
 }
 
@@ -39,6 +44,8 @@ pub struct RecentRuns {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Summary {
     pub tally: Tally,
+    /// How many of its failures were part of an outage.
+    pub outage_fails: u32,
     pub skips: u32,
     /// Results that were replayed from a cache.
     pub replays: u32,
@@ -61,7 +68,8 @@ pub struct Summary {
 
 impl Summary {
     pub fn recent_runs(&self) -> RecentRuns {
-        RecentRuns { runs: self.runs.len() as u32, fails: self.runs.iter().map(|run| run.fails).sum() }
+        let runs = self.runs.iter().filter(|run| !run.is_outage).count() as u32;
+        RecentRuns { runs, fails: self.runs.iter().map(|run| run.fails).sum() }
     }
 
     /// The branches on which these attempts ran.

@@ -16,6 +16,8 @@ pub fn badge(row: &QuarantineRow) -> Toned {
     let readiness = &row.readiness;
     if row.is_gone {
         Mark::UNKNOWN.with("no longer exists")
+    } else if readiness.stopped_passing.is_some() {
+        Mark::FAILED.with("stopped passing")
     } else if readiness.always_fails {
         Mark::FAILED.with("always fails")
     } else if row.is_expired {
@@ -44,6 +46,10 @@ pub fn facts(row: &QuarantineRow) -> Vec<Fact> {
         Fact::new("Since", &format!("{}; {expiry} {}", entry.added.date(), entry.expires.date())),
         Fact::new("Evidence", &row.readiness.to_string()),
     ];
+    if let Some(fails) = row.readiness.stopped_passing {
+        let meaning = format!("it has failed {fails} times in a row, and turns the gate red until it passes");
+        facts.insert(0, Fact::new("Broken", &meaning));
+    }
     if let Some(found) = &row.investigations.diagnosis {
         facts.push(Fact::new("Cause", &format!("{}: {}", found.cause, diagnosis::evidence(found))));
     }

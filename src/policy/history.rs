@@ -101,7 +101,7 @@ impl TestHistory {
         let fix = self.investigations.proven_fix()?;
         let campaigns = self.campaigns.iter().map(|past| run_result(&past.campaign));
         let mut runs = self.reported.iter().flat_map(|summary| summary.runs.iter().copied()).chain(campaigns);
-        (!runs.any(|run| run.failed() && run.at > fix.at)).then_some(fix)
+        (!runs.any(|run| run.failed() && !run.is_outage && run.at > fix.at)).then_some(fix)
     }
 
     pub fn has_run_on(&self, branch: &str) -> bool {
@@ -172,17 +172,18 @@ fn signal(campaigns: &[&PastCampaign], reported: Option<&Summary>, total: Tally)
 }
 
 fn run_result(campaign: &Campaign) -> RunResult {
-    RunResult { at: campaign.started_at, fails: campaign.tally.fails }
+    RunResult { at: campaign.started_at, fails: campaign.tally.fails, ..RunResult::default() }
 }
 
-/// Each campaign counts as one run.
+/// Each campaign counts as one run, and an outage as none.
 fn flip_rate(campaigns: &[&PastCampaign], reported: Option<&Summary>) -> f64 {
     let mut runs = reported.map(|summary| summary.runs.clone()).unwrap_or_default();
     let observed = campaigns.iter().map(|past| &past.campaign).filter(|campaign| campaign.tally.observed() > 0);
     runs.extend(observed.map(run_result));
+    runs.retain(|run| !run.is_outage);
     runs.sort_by_key(|run| run.at);
     let latest = &runs[runs.len().saturating_sub(WINDOW)..];
-    stats::flip_rate(&latest.iter().map(|run| run.failed()).collect::<Vec<_>>())
+    stats::flip_rate(latest.iter().map(|run| (run.place, run.failed())))
 }
 
 fn merge_failures(mut groups: Vec<FailureGroup>, reported: Option<&Summary>) -> Vec<FailureGroup> {

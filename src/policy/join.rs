@@ -1,8 +1,10 @@
 //! Joins results from several files into one run, and finds what they leave unaccounted for.
 
+use super::jobs;
+use crate::model::commit;
 use crate::model::{Attempt, Campaign, Extent, Millis, Origin, Run, RunAttempt, RunEnd, RunTest, Shard, Stop, TestId};
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 /// The attempts of one report, or of one invocation in a stream of events.
 #[derive(Clone, Debug, Default)]
@@ -24,6 +26,11 @@ pub struct Batch {
 impl Batch {
     fn shard(&self) -> Option<Shard> {
         self.end.as_ref().and_then(|end| end.extent.shard).or_else(|| self.campaign.as_ref()?.shard)
+    }
+
+    /// Which part of a whole run it is. Two batches that agree in this ran the same tests in the same way.
+    fn share(&self) -> (Option<Shard>, Option<String>, String) {
+        (self.shard(), self.origin.platform.clone(), jobs::variant(&self.origin))
     }
 
     fn gaps(&self) -> Vec<String> {
@@ -65,8 +72,7 @@ impl Joined {
         }
         // Another shard that happens to be in a job's export counts only if that shard has no file of its own.
         for batch in stand_ins {
-            let is_same_share =
-                |known: &Batch| known.shard() == batch.shard() && known.origin.platform == batch.origin.platform;
+            let is_same_share = |known: &Batch| known.share() == batch.share();
             if !has_invocation(&batches, &batch) && !batches.iter().any(is_same_share) {
                 batches.push(batch);
             }
@@ -86,9 +92,9 @@ impl Joined {
         let shard = if has_own_runs { None } else { given.shard.as_ref().and_then(|shard| shard.parse().ok()) };
         let own_runs = self.batches.iter().filter(|batch| batch.is_own_run);
         Run {
-            commit: self.distinct(|origin| &origin.commit).pop_first().or_else(|| given.commit.clone()),
+            commit: self.commits().into_iter().next().or_else(|| given.commit.clone()),
             branch: self.distinct(|origin| &origin.branch).pop_first().or_else(|| given.branch.clone()),
-            started_at: self.ends().map(|end| end.started_at).max().unwrap_or(now),
+            started_at: self.ends().map(|end| end.started_at).max().map_or(now, |latest| latest.min(now)),
             target_url: self.ends().find_map(|end| end.target_url.clone()),
             parts: own_runs.filter_map(|batch| batch.invocation.clone()).collect(),
             extent: Extent { nothing_to_do: selection.is_some() && all_had_nothing_to_do, selection, shard, gaps },
@@ -97,19 +103,47 @@ impl Joined {
     }
 
     pub fn into_tests(self) -> Vec<RunTest> {
-        // A failure on one platform is not undone by a pass on another, so each is then a variant of its own.
+        // A failure on one platform or in one job is not undone by a pass elsewhere, so each is a variant of its own.
         let has_several_platforms = self.distinct(|origin| &origin.platform).len() > 1;
+        let is_matrix = self.is_matrix();
         let mut attempts = Vec::new();
         for (mut batch, part) in self.batches.into_iter().zip(0..) {
             batch.attempts.sort_by_key(|attempt| attempt.number);
+            let platform = batch.origin.platform.as_deref().filter(|_| has_several_platforms);
+            let job = if is_matrix { jobs::variant(&batch.origin) } else { String::new() };
             for mut attempt in batch.attempts {
-                if has_several_platforms {
-                    attempt.variant = variant_on_platform(attempt.variant.as_deref(), batch.origin.platform.as_deref());
+                if has_several_platforms || is_matrix {
+                    attempt.variant = jobs::variant_in_run(attempt.variant.as_deref(), platform, &job);
                 }
                 attempts.push(RunAttempt { part, attempt });
             }
         }
         RunTest::gather(attempts)
+    }
+
+    /// Whether jobs of different variants ran the same test. Jobs that share the tests out are no matrix.
+    fn is_matrix(&self) -> bool {
+        let variants: Vec<String> = self.batches.iter().map(|batch| jobs::variant(&batch.origin)).collect();
+        if variants.iter().all(|variant| *variant == variants[0]) {
+            return false;
+        }
+        let mut first_run_in = HashMap::new();
+        self.batches.iter().zip(&variants).any(|(batch, variant)| {
+            batch.attempts.iter().any(|attempt| *first_run_in.entry(&attempt.test).or_insert(variant) != variant)
+        })
+    }
+
+    /// The commits that the batches name, each by its fullest name.
+    fn commits(&self) -> Vec<String> {
+        let mut names = Vec::from_iter(self.distinct(|origin| &origin.commit));
+        names.sort_by_key(|name| Reverse(name.len()));
+        let mut commits: Vec<String> = Vec::new();
+        for name in names {
+            if !commits.iter().any(|known| commit::is_same(known, &name)) {
+                commits.push(name);
+            }
+        }
+        commits
     }
 
     fn ends(&self) -> impl Iterator<Item = &RunEnd> {
@@ -131,20 +165,22 @@ impl Joined {
             gaps.extend(batch.gaps().iter().map(|gap| format!("{}: {gap}", batch.path)));
         }
         gaps.extend(self.missing_shards());
-        let commits = self.distinct(|origin| &origin.commit).len();
+        let commits = self.commits().len();
         if commits > 1 {
             gaps.push(format!("the reports are from {commits} different commits"));
         }
         gaps
     }
 
-    /// Each campaign, and each platform's run, must have all its shards.
+    /// Each campaign, and each platform's or job's run, must have all its shards.
     fn missing_shards(&self) -> Vec<String> {
         let mut present: BTreeMap<(Option<String>, u32), BTreeSet<u32>> = BTreeMap::new();
+        let is_matrix = self.is_matrix();
         for batch in &self.batches {
             let Some(shard) = batch.shard() else { continue };
             let test = batch.campaign.as_ref().map(|campaign| campaign.test.to_string());
-            let whole = test.or_else(|| batch.origin.platform.clone());
+            let job = if is_matrix { jobs::variant(&batch.origin) } else { String::new() };
+            let whole = test.or_else(|| jobs::variant_in_run(None, batch.origin.platform.as_deref(), &job));
             present.entry((whole, shard.count)).or_default().insert(shard.index);
         }
         let mut gaps = Vec::new();
@@ -155,14 +191,6 @@ impl Joined {
             }
         }
         gaps
-    }
-}
-
-/// What a run of several platforms calls one variant on one of them.
-pub fn variant_on_platform(variant: Option<&str>, platform: Option<&str>) -> Option<String> {
-    match (variant, platform) {
-        (Some(variant), Some(platform)) => Some(format!("{variant}, {platform}")),
-        _ => variant.or(platform).map(Into::into),
     }
 }
 
@@ -182,6 +210,6 @@ fn latest_run(mut batches: Vec<Batch>) -> Vec<Batch> {
     let whole_run = |batch: &Batch| (batch.origin.commit.clone(), batch.shard().map(|shard| shard.count));
     let latest = whole_run(&batches[0]);
     let mut shares = HashSet::new();
-    batches.retain(|batch| whole_run(batch) == latest && shares.insert((batch.shard(), batch.origin.platform.clone())));
+    batches.retain(|batch| whole_run(batch) == latest && shares.insert(batch.share()));
     batches
 }

@@ -1,16 +1,11 @@
 //! A test's history in *rounds*: what one run, report, campaign or replay saw of it in one set of circumstances.
 //! The quarantine reasons in rounds, since the attempts within one tend to pass or fail together.
 
-use crate::model::{Attempt, Campaign, Conditions, FailureGroup, Inputs, Millis, Outcome, RunTest, SourceId};
-use crate::model::{SourceKind, Tally, TestId, Verdict, stats};
+use super::jobs;
+use crate::model::{Attempt, Campaign, Conditions, FailureGroup, Inputs, Millis, Origin, Outage, Outcome, RunTest};
+use crate::model::{Source, SourceId, SourceKind, Tally, TestId, Verdict, commit, stats};
 use std::collections::{HashMap, HashSet};
-
-/// A shorter name is not taken as the beginning of a commit's.
-const SHORTEST_COMMIT: usize = 7;
-
-/// It takes this many failures in a row, and a chance below `BEYOND_CHANCE`, to call a flaky test broken.
-pub(super) const LEAST_FAILS_OF_A_BREAK: u32 = 3;
-pub(super) const BEYOND_CHANCE: f64 = 0.01;
+use std::sync::Arc;
 
 /// The state of the code in a round.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -30,12 +25,23 @@ pub struct Circumstances {
     pub platform: Option<String>,
     pub target: Option<String>,
     pub variant: Option<String>,
+    /// Which job of a matrix it was. For any other job this is empty.
+    pub job: String,
     pub conditions: Conditions,
 }
 
 impl Circumstances {
     pub fn of_code(code: Code) -> Self {
-        Self { code, platform: None, target: None, variant: None, conditions: Conditions::none() }
+        Self { code, platform: None, target: None, variant: None, job: String::new(), conditions: Conditions::none() }
+    }
+
+    /// Where the test ran, whatever the code.
+    fn place(&self) -> ([&Option<String>; 3], &str) {
+        ([&self.platform, &self.target, &self.variant], &self.job)
+    }
+
+    pub fn is_placed_as(&self, other: &Self) -> bool {
+        self.place() == other.place()
     }
 
     fn of(attempt: &Attempt) -> Self {
@@ -50,6 +56,7 @@ impl Circumstances {
             platform: attempt.origin.platform.clone(),
             target: attempt.origin.target.clone(),
             variant: attempt.variant.clone(),
+            job: jobs::variant(&attempt.origin),
             conditions: attempt.conditions.clone(),
         }
     }
@@ -67,9 +74,16 @@ pub struct CurrentCode {
 pub struct Round {
     pub test: TestId,
     pub at: Millis,
+    /// Where its first attempt is kept.
+    pub source: Source,
+    pub origin: Arc<Origin>,
     pub circumstances: Circumstances,
     /// It comes from `verify` or `provoke`. It shows how the test can fail, but not how often it does.
     pub is_experiment: bool,
+    /// Its attempts are failures that many tests had at once.
+    pub outage: Option<Outage>,
+    /// It failed in a job of a matrix whose jobs have one name, and passed in another.
+    pub is_of_unnamed_job: bool,
     pub tally: Tally,
     /// The passes that count as evidence. Forks of one process count as one.
     pub independent_passes: u32,
@@ -78,20 +92,37 @@ pub struct Round {
 
 impl Round {
     pub fn new(test: TestId, at: Millis, circumstances: Circumstances) -> Self {
-        let tally = Tally::default();
-        Self { test, at, circumstances, is_experiment: false, tally, independent_passes: 0, failures: Vec::new() }
+        Self {
+            test,
+            at,
+            source: Source::default(),
+            origin: Origin::unknown(),
+            circumstances,
+            is_experiment: false,
+            outage: None,
+            is_of_unnamed_job: false,
+            tally: Tally::default(),
+            independent_passes: 0,
+            failures: Vec::new(),
+        }
     }
 
     /// Groups attempts, which come oldest first, by their source and their circumstances.
     pub fn gather(attempts: Vec<Attempt>) -> Vec<Self> {
+        let unnamed_job = jobs::failed_in_unnamed_job(&attempts);
         let mut rounds: Vec<Self> = Vec::with_capacity(attempts.len());
         let mut indexes = HashMap::with_capacity(attempts.len());
         for attempt in attempts.into_iter().filter(Attempt::is_trial) {
-            let key = (attempt.source.id, Circumstances::of(&attempt));
-            let index = *indexes.entry(key).or_insert_with_key(|(_, circumstances)| {
-                let is_experiment = matches!(attempt.source.kind, SourceKind::Experiment(_));
-                rounds
-                    .push(Self { is_experiment, ..Self::new(attempt.test.clone(), attempt.at, circumstances.clone()) });
+            let key = (attempt.source.id, attempt.outage.is_some(), Circumstances::of(&attempt));
+            let index = *indexes.entry(key).or_insert_with_key(|(_, _, circumstances)| {
+                rounds.push(Self {
+                    source: attempt.source,
+                    origin: Arc::clone(&attempt.origin),
+                    is_experiment: matches!(attempt.source.kind, SourceKind::Experiment(_)),
+                    outage: attempt.outage,
+                    is_of_unnamed_job: attempt.outcome.failed() && unnamed_job.contains(&attempt.source.id),
+                    ..Self::new(attempt.test.clone(), attempt.at, circumstances.clone())
+                });
                 rounds.len() - 1
             });
             rounds[index].count(attempt);
@@ -106,6 +137,7 @@ impl Round {
         }
         let circumstances = Circumstances::of_code(Code::Named(campaign.inputs.to_string()));
         Some(Self {
+            origin: Arc::new(Origin { branch: campaign.branch.clone(), ..Origin::default() }),
             tally: campaign.tally,
             independent_passes: campaign.tally.passes.min(campaign.independent_trials()),
             failures,
@@ -121,6 +153,11 @@ impl Round {
         }
     }
 
+    /// Whether it shows how often the test fails by itself.
+    pub fn is_natural(&self) -> bool {
+        !self.is_experiment && self.outage.is_none() && !self.is_of_unnamed_job
+    }
+
     pub fn has_passed(&self) -> bool {
         self.tally.passes > 0
     }
@@ -132,22 +169,22 @@ impl Round {
     /// Whether it ran on today's code, on whatever platform.
     pub fn is_on(&self, current: &CurrentCode) -> bool {
         let Code::Named(name) = &self.circumstances.code else { return false };
-        let is_commit = |commit: &String| commit == name || (name.len() >= SHORTEST_COMMIT && commit.starts_with(name));
-        name == current.inputs.as_str() || current.commit.as_ref().is_some_and(is_commit)
+        name == current.inputs.as_str() || current.commit.as_ref().is_some_and(|today| commit::is_same(today, name))
     }
 
-    /// Whether it is of the same variant as a test in a run. A run of several platforms has those in its variants.
+    /// Whether it is of the same variant as a test in a run. A run of several platforms or jobs has those in its
+    /// variants.
     pub fn is_of_variant(&self, test: &RunTest) -> bool {
-        let Some(wanted) = &test.variant else { return true };
-        let Circumstances { variant, platform, .. } = &self.circumstances;
-        variant.as_ref() == Some(wanted)
-            || super::join::variant_on_platform(variant.as_deref(), platform.as_deref()).as_ref() == Some(wanted)
+        let Circumstances { variant, platform, job, .. } = &self.circumstances;
+        let is_named = |platform, job| jobs::variant_in_run(variant.as_deref(), platform, job) == test.variant;
+        let is_named_on = |platform| is_named(platform, "") || is_named(platform, job);
+        test.variant.is_none() || is_named_on(None) || is_named_on(platform.as_deref())
     }
 }
 
-/// The rounds in which nothing was provoked or replayed.
+/// The rounds in which nothing was provoked or replayed, and nothing but the test itself made it fail.
 pub fn natural(rounds: &[Round]) -> impl DoubleEndedIterator<Item = &Round> + Clone {
-    rounds.iter().filter(|round| !round.is_experiment)
+    rounds.iter().filter(|round| round.is_natural())
 }
 
 pub fn total<'a>(rounds: impl IntoIterator<Item = &'a Round>) -> Tally {
@@ -157,7 +194,7 @@ pub fn total<'a>(rounds: impl IntoIterator<Item = &'a Round>) -> Tally {
 /// The flip rate over the last `window` of these rounds.
 pub fn flip_rate(rounds: &[&Round], window: usize) -> f64 {
     let latest = &rounds[rounds.len().saturating_sub(window)..];
-    stats::flip_rate(&latest.iter().map(|round| round.has_failed()).collect::<Vec<_>>())
+    stats::flip_rate(latest.iter().map(|round| (round.circumstances.place(), round.has_failed())))
 }
 
 /// The rounds that failed in circumstances in which the test has also passed. Only these are surely flakes.
@@ -177,22 +214,10 @@ pub fn flaky_record(rounds: &[Round]) -> Option<Tally> {
     (fails > 0).then(|| Tally { fails, ..total(natural(rounds)) })
 }
 
-/// Whether it has never passed on its latest inputs, and has failed there too often for the flake that it was.
-pub fn has_broken(rounds: &[Round]) -> bool {
-    let Some(last) = natural(rounds).next_back() else { return false };
-    let lately = total(natural(rounds).filter(|round| round.circumstances == last.circumstances));
-    if lately.passes > 0 || lately.fails < LEAST_FAILS_OF_A_BREAK {
-        return false;
-    }
-    let before = flaky_record(rounds).unwrap_or_default();
-    // Laplace's rule of succession gives a rate above zero even to a test that has never flaked.
-    let rate = (f64::from(before.fails) + 1.0) / (f64::from(before.observed()) + 2.0);
-    rate.powf(lately.fails.into()) < BEYOND_CHANCE
-}
-
 /// Whether, with nothing provoked, it has failed on today's code and never passed there.
 pub fn is_real_failure(rounds: &[Round], current: &CurrentCode) -> bool {
-    let plain = rounds.iter().filter(|round| round.circumstances.conditions.is_empty());
+    let lacked_a_service = |round: &Round| round.outage.is_some_and(|outage| outage.names_a_service);
+    let plain = rounds.iter().filter(|round| round.circumstances.conditions.is_empty() && !lacked_a_service(round));
     total(plain.filter(|round| round.is_on(current))).verdict() == Verdict::RealFailure
 }
 
@@ -201,13 +226,6 @@ mod tests {
     use super::*;
     use crate::model::conditions::HashSeed;
     use crate::policy::samples::rounds;
-
-    #[test]
-    fn a_flake_that_has_stopped_passing_is_broken() {
-        assert!(!has_broken(&rounds("P1 P1 P1 F1 F2 F2")));
-        assert!(has_broken(&rounds("P1 P1 P1 F1 F2 F2 F2 F2 F2")));
-        assert!(!has_broken(&rounds("P1 F1 F1 F1 F1 F1 F1 F1 F1")));
-    }
 
     #[test]
     fn a_provoked_failure_is_neither_a_real_failure_nor_part_of_the_record() {

@@ -1,7 +1,7 @@
 //! Short notations for the histories in this module's tests.
 
 use super::rounds::{Circumstances, Code, Round};
-use crate::model::{Attempt, Execution, FailureGroup, Origin, Outcome, RunTest, SourceId, Tally, TestId};
+use crate::model::{Attempt, Execution, FailureGroup, Origin, Outage, Outcome, RunTest, SourceId, Tally, TestId};
 use std::sync::Arc;
 
 /// A test in a run, with a letter for each attempt: `P` passes, `S` is skipped, `U` is unknown, and any other
@@ -39,7 +39,8 @@ pub fn rounds(history: &str) -> Vec<Round> {
 }
 
 /// A report with one attempt for each word. A word is an outcome's letter, a commit's digit, and then `r` for
-/// remote, `c` for cached, or the name of a platform.
+/// remote, `c` for cached, `@` and a job, `#` for the commit's one CI run, or the name of a platform. `O` fails in
+/// the outage of a service, and `M` with many other tests in another way.
 pub fn reported(history: &str) -> Vec<Attempt> {
     history.split(' ').zip(1..).map(|(word, report)| reported_attempt(word, report)).collect()
 }
@@ -47,7 +48,7 @@ pub fn reported(history: &str) -> Vec<Attempt> {
 fn reported_attempt(word: &str, report: i64) -> Attempt {
     let outcome = match &word[..1] {
         "P" => Outcome::Pass,
-        "F" => Outcome::Fail,
+        "F" | "O" | "M" => Outcome::Fail,
         "T" => Outcome::Timeout,
         "I" => Outcome::InfraFailure,
         _ => Outcome::Skip,
@@ -58,8 +59,11 @@ fn reported_attempt(word: &str, report: i64) -> Attempt {
         "" => {}
         "r" => attempt.execution = Execution::Remote,
         "c" => attempt.execution = Execution::ActionCache,
+        "#" => origin.run.clone_from(&origin.commit),
+        job if job.starts_with('@') => origin.job = Some(job[1..].into()),
         platform => origin.platform = Some(platform.into()),
     }
+    attempt.outage = word.starts_with(['O', 'M']).then(|| Outage { tests: 40, names_a_service: word.starts_with('O') });
     attempt.source.id = SourceId(report);
     attempt.duration_ms = 10.0;
     attempt.origin = Arc::new(origin);

@@ -1,6 +1,6 @@
 //! Adds a test's attempts in runs and reports up to its summary.
 
-use super::signal;
+use super::{jobs, signal};
 use crate::model::{Attempt, FailureGroup, Outcome, RunResult, SourceId, Summary};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
@@ -47,6 +47,7 @@ fn count_attempt(summary: &mut Summary, attempt: &Attempt) {
         summary.skips += 1;
     } else {
         summary.tally.count(attempt.outcome, 1);
+        summary.outage_fails += u32::from(attempt.outage.is_some());
         if attempt.outcome != Outcome::Pass || attempt.number > 1 {
             summary.time_lost_ms += attempt.duration_ms;
         }
@@ -57,10 +58,14 @@ fn add_runs(runs: &mut Vec<RunResult>, attempts: &[Attempt]) {
     let mut indexes: HashMap<SourceId, usize> = HashMap::new();
     for attempt in attempts.iter().filter(|attempt| attempt.is_trial()) {
         let index = *indexes.entry(attempt.source.id).or_insert_with(|| {
-            runs.push(RunResult { at: attempt.at, fails: 0 });
+            runs.push(RunResult { at: attempt.at, place: jobs::place_number(&attempt.origin), ..RunResult::default() });
             runs.len() - 1
         });
-        runs[index].fails += u32::from(attempt.outcome.failed());
+        if attempt.outcome.failed() {
+            let run = &mut runs[index];
+            run.is_outage = attempt.outage.is_some() && (run.fails == 0 || run.is_outage);
+            run.fails += 1;
+        }
     }
     runs.sort_by_key(|run| run.at);
     runs.drain(..runs.len().saturating_sub(WINDOW));
@@ -88,7 +93,8 @@ mod tests {
     #[test]
     fn replays_and_skips_are_no_runs() {
         let summary = summarise(&reported("P1 F1c S2 F3 I4"));
-        assert_eq!(summary.runs, [RunResult { at: 1, fails: 0 }, RunResult { at: 4, fails: 1 }]);
+        let runs: Vec<_> = summary.runs.iter().map(|run| (run.at, run.fails)).collect();
+        assert_eq!(runs, [(1, 0), (4, 1)]);
         assert_eq!(summary.replays, 1);
         assert_eq!(summary.skips, 1);
         assert_eq!(summary.time_lost_ms, 20.0);
@@ -101,9 +107,9 @@ mod tests {
     }
 
     fn random_history(random: &mut fastrand::Rng) -> Vec<Attempt> {
-        let outcomes = ["P", "P", "P", "P", "P", "P", "F", "F", "T", "I", "S"];
+        let outcomes = ["P", "P", "P", "P", "P", "P", "F", "F", "T", "I", "S", "O", "M"];
         let commits = ["1", "2", "3", "4", "5"];
-        let places = ["", "", "", "r", "c", "win", "mac"];
+        let places = ["", "", "", "r", "c", "win", "mac", "@py2", "@nightly", "#", "#"];
         let length = random.usize(2..14);
         let mut pick = |choices: &[&'static str]| choices[random.usize(..choices.len())];
         let words: Vec<String> =

@@ -3,7 +3,7 @@
 use super::names::TestKey;
 use super::sources::{self, Kind, NewSource};
 use super::writer::Writer;
-use super::{Store, campaigns, investigations, summaries};
+use super::{Store, campaigns, commits, investigations, summaries};
 use crate::model::diagnosis::Investigation;
 use crate::model::{Attempt, Campaign, Identity, InvestigationKind, Origin, RunEnd, SourceId, TestId};
 use anyhow::Result;
@@ -132,6 +132,7 @@ impl Import<'_> {
 
     fn name_and_commit(self, report: SourceId, digest: &str, origin: &Origin) -> Result<FileReport> {
         let db = self.writer.db();
+        let commit = origin.commit.as_deref().unwrap_or_default();
         let origin = serde_json::to_string(origin)?;
         let no_origin = serde_json::to_string(&Origin::default())?;
         let uuid = content_uuid(&format!("{digest}{origin}"));
@@ -153,6 +154,7 @@ impl Import<'_> {
             db.execute("DELETE FROM sources WHERE id = ?", [report])?;
             db.execute("UPDATE sources SET uuid = ?, origin = ? WHERE id = ?", params![uuid, origin, earlier])?;
             summaries::discard_for_report(db, earlier)?;
+            commits::learn_name(db, commit, self.summarised_through)?;
             self.commit()?;
             return Ok(FileReport { source: earlier, added: 0 });
         }

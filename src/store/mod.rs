@@ -5,12 +5,14 @@
 
 mod campaigns;
 mod columns;
+mod commits;
 mod error;
 mod import;
 mod investigations;
 mod migrate;
 mod names;
 mod open;
+mod outages;
 mod prune;
 mod reader;
 mod reports;

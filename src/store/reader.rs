@@ -3,6 +3,8 @@
 use super::columns::{self, Context};
 use super::names::{Names, TestKey};
 use super::sources::{FIRST_REPORT_BUCKET, Kind, ONE_TEST_BUCKET};
+use super::{commits, outages};
+use crate::model::time::now;
 use crate::model::{Attempt, Failure, Inputs, InvestigationKind, Origin, Source, SourceId, SourceKind, TestId};
 use anyhow::Result;
 use rusqlite::{Connection, Params, Row, params};
@@ -187,11 +189,15 @@ impl<'a> Reader<'a> {
         Ok(attempts)
     }
 
-    /// Attempts by their time, without their output. Those of one moment stay in the order of their sources.
+    /// Attempts by their time, without their output.
     pub fn oldest_first(&mut self, scope: Scope) -> Result<Vec<Attempt>> {
         let mut attempts = self.all(scope, Outputs::Skip)?;
-        attempts.sort_by_key(|attempt| attempt.at);
+        sort_by_time(&mut attempts);
         Ok(attempts)
+    }
+
+    pub fn origin(&mut self, source: SourceId) -> Result<&Origin> {
+        Ok(&self.source(source)?.origin)
     }
 
     pub fn one(&mut self, test: TestKey, source: SourceId, position: u32, outputs: Outputs) -> Result<Option<Attempt>> {
@@ -236,12 +242,15 @@ impl<'a> Reader<'a> {
         let context = self.context(row.get(8)?)?;
         let (failure, reason) = self.message(row.get(9)?)?;
         let output = if outputs == Outputs::Read { self.text(row.get(10)?)? } else { None };
+        let db = self.db;
         let source_id = row.get(1)?;
         let source = self.source(source_id)?;
+        let kept_at = Source { kind: source.kind, id: source_id, position: row.get(2)? };
+        let is_reported_failure = failure.is_some() && source.bucket >= FIRST_REPORT_BUCKET;
         let own_inputs = row.get_ref(7)?.as_str_or_null()?;
         Ok(Attempt {
             test,
-            source: Source { kind: source.kind, id: source_id, position: row.get(2)? },
+            source: kept_at,
             number: row.get(3)?,
             at: row.get(4)?,
             inputs: source.inputs.clone().or_else(|| own_inputs.map(Inputs::named)),
@@ -253,6 +262,7 @@ impl<'a> Reader<'a> {
             outcome: columns::word(row, 5)?,
             duration_ms: row.get(6)?,
             failure,
+            outage: if is_reported_failure { outages::read(db, kept_at)? } else { None },
             reason,
             peak_memory_bytes: columns::optional_size(row, 11)?,
             output: output.unwrap_or_default(),
@@ -284,10 +294,25 @@ impl<'a> Reader<'a> {
                 let mut query = self.db.prepare_cached(
                     "SELECT kind, test, inputs, origin, record IS NOT NULL FROM sources WHERE id = ?",
                 )?;
-                Ok(unknown.insert(query.query_row([id], |row| Ok(read_source(id, row)))??))
+                Ok(unknown.insert(query.query_row([id], |row| Ok(read_source(self.db, id, row)))??))
             }
         }
     }
+}
+
+/// Puts the oldest first. Attempts of one moment go in the order in which they were stored. One that is dated in the
+/// future would stay the latest whatever came after it, so it takes the latest time that was stored before it.
+pub(super) fn sort_by_time(attempts: &mut [Attempt]) {
+    attempts.sort_by_key(|attempt| (attempt.source.id, attempt.source.position));
+    let now = now();
+    let mut latest = attempts.iter().map(|attempt| attempt.at).fold(now, i64::min);
+    for attempt in attempts.iter_mut() {
+        if attempt.at > now {
+            attempt.at = latest;
+        }
+        latest = latest.max(attempt.at);
+    }
+    attempts.sort_by_key(|attempt| attempt.at);
 }
 
 fn read_message(row: &Row) -> Result<(Option<Failure>, Option<String>)> {
@@ -297,7 +322,7 @@ fn read_message(row: &Row) -> Result<(Option<Failure>, Option<String>)> {
     Ok((Some(failure), None))
 }
 
-fn read_source(id: SourceId, row: &Row) -> Result<SourceRow> {
+fn read_source(db: &Connection, id: SourceId, row: &Row) -> Result<SourceRow> {
     let stored_kind: Kind = columns::word(row, 0)?;
     let has_record = row.get(4)?;
     let kind = match stored_kind {
@@ -309,11 +334,15 @@ fn read_source(id: SourceId, row: &Row) -> Result<SourceRow> {
         Kind::Report => SourceKind::Report,
         Kind::Archive => SourceKind::Run,
     };
+    let mut origin: Option<Origin> = columns::optional_json(row, 3)?;
+    if let Some(origin) = &mut origin {
+        origin.commit = origin.commit.take().map(|name| commits::fullest_name(db, name)).transpose()?;
+    }
     Ok(SourceRow {
         kind,
         bucket: stored_kind.bucket_of(id),
         test: row.get(1)?,
         inputs: row.get_ref(2)?.as_str_or_null()?.map(Inputs::named),
-        origin: columns::optional_json(row, 3)?.unwrap_or_else(Origin::unknown),
+        origin: origin.map_or_else(Origin::unknown, Arc::new),
     })
 }

@@ -1,6 +1,6 @@
 //! Reads the attempts of runs and reports.
 
-use super::reader::{Outputs, Scope};
+use super::reader::{Outputs, Scope, sort_by_time};
 use super::sources::{self, Kind};
 use super::{Store, columns};
 use crate::model::{Attempt, Identity, Origin, RunEnd, Source, SourceId, SourceKind, TestId};
@@ -46,7 +46,7 @@ impl Store {
         self.read(|reader| {
             let Some(test) = reader.find_test(test)? else { return Ok(Vec::new()) };
             let mut attempts = reader.latest_reported(test, enough)?;
-            attempts.sort_by_key(|attempt| (attempt.at, attempt.source.id, attempt.source.position));
+            sort_by_time(&mut attempts);
             Ok(attempts)
         })
     }

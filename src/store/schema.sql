@@ -35,6 +35,7 @@ CREATE TABLE sources (
 ) STRICT;
 CREATE INDEX sources_by_test ON sources (test, kind) WHERE test IS NOT NULL;
 CREATE INDEX sources_by_digest ON sources (digest) WHERE digest IS NOT NULL;
+CREATE INDEX sources_by_commit ON sources (lower(json_extract(origin, '$.commit')));
 
 -- Every execution of a test. `sources.rs` explains the bucket.
 CREATE TABLE attempts (
@@ -52,6 +53,16 @@ CREATE TABLE attempts (
     output      INTEGER REFERENCES texts,
     peak_memory INTEGER,
     PRIMARY KEY (bucket, test, source, position)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX reported_failures ON attempts (source, position) WHERE bucket > 0 AND outcome IN ('fail', 'timeout', 'fatal');
+
+-- The failures in reports that were part of an outage. They are marked when the summaries take their reports in.
+CREATE TABLE outages (
+    source          INTEGER NOT NULL REFERENCES sources,
+    position        INTEGER NOT NULL,
+    tests           INTEGER NOT NULL,
+    names_a_service INTEGER NOT NULL,
+    PRIMARY KEY (source, position)
 ) STRICT, WITHOUT ROWID;
 
 -- Text that many rows share, stored once: outputs, and the JSON of an attempt's conditions and setting.

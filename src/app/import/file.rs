@@ -3,6 +3,7 @@
 use super::matching::SourceTests;
 use super::naming::Namer;
 use crate::model::diagnosis::Investigation;
+use crate::model::time::now;
 use crate::model::{
     Attempt, Failure, Inputs, Millis, Origin, Outcome, RunEnd, Source, SourceId, SourceKind, TestId, text,
 };
@@ -247,7 +248,9 @@ impl Sink for FileImporter<'_> {
 
 /// The attempt that a case stands for. `extra` is what our own export added to it.
 fn attempt_of(case: Case, test: TestId, extra: Option<&Extra>, default_time: Millis) -> Attempt {
-    let at = case.at.filter(|at| PLAUSIBLE_TIMES.contains(at)).unwrap_or(default_time);
+    // A result that was dated in the future would stay the latest, and hide all that came after it.
+    let now = now();
+    let at = case.at.filter(|at| PLAUSIBLE_TIMES.contains(at) && *at <= now).unwrap_or(default_time.min(now));
     let mut attempt = Attempt {
         number: case.attempt,
         inputs: case.inputs.as_deref().map(Inputs::named),

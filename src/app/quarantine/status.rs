@@ -8,7 +8,7 @@ use crate::model::quarantine::{Entry, LogEntry};
 use crate::model::time::now;
 use crate::model::{TestId, TestIndex};
 use crate::policy::investigations::Investigations;
-use crate::policy::quarantine::{self as policy, Readiness};
+use crate::policy::quarantine::{self as policy, Branch, Readiness};
 use crate::store::Store;
 use anyhow::Result;
 use std::collections::HashMap;
@@ -48,6 +48,9 @@ impl App {
 pub(super) struct Assessor<'a> {
     app: &'a App,
     today: Today,
+    /// The branch that is checked out.
+    branch: Option<String>,
+    default_branch: String,
     store: Option<Store>,
     /// By their paths. A file that cannot be read is `None`.
     files: HashMap<String, Option<SourceFile>>,
@@ -55,7 +58,15 @@ pub(super) struct Assessor<'a> {
 
 impl<'a> Assessor<'a> {
     pub fn new(app: &'a App) -> Result<Self> {
-        Ok(Self { app, today: app.today()?, store: Store::existing(&app.store)?, files: HashMap::new() })
+        let default_branch = app.config()?.run.default_branch.unwrap_or_else(|| app.repo.default_branch());
+        Ok(Self {
+            app,
+            today: app.today()?,
+            branch: app.repo.head()?.branch,
+            default_branch,
+            store: Store::existing(&app.store)?,
+            files: HashMap::new(),
+        })
     }
 
     pub fn row(&mut self, entry: Entry) -> Result<QuarantineRow> {
@@ -66,8 +77,9 @@ impl<'a> Assessor<'a> {
             cases = evidence::rounds_by_case(store, &entry.id)?;
             investigations = evidence::investigations_of(store, &entry.id, current.inputs.clone())?;
         }
+        let branch = Branch { name: self.branch.as_deref(), default: &self.default_branch };
         Ok(QuarantineRow {
-            readiness: policy::readiness(&entry, &cases, &investigations, &current),
+            readiness: policy::readiness(&entry, &cases, &investigations, &current, branch),
             is_expired: entry.is_expired(now()),
             is_gone: self.is_gone(&entry.id),
             investigations,

@@ -86,9 +86,10 @@ decimal_mark: "."
 signal.strong_flake: strong flake
 signal.strong_flake.why: it has failed and passed on the same inputs
 signal.environment: environment
-signal.environment.why: its failures follow remote execution or one platform
+signal.environment.why: its failures follow remote execution, a platform or a job
 signal.infrastructure: infrastructure
 signal.infrastructure.why: it has timed out or lost its machine, but never failed an assertion
+signal.outage.why: it has failed together with many tests that had the same error, which looks like an outage
 signal.broken: broken
 signal.broken.why: it has failed ever since {commit}
 signal.inputs_changed: inputs changed

@@ -86,9 +86,10 @@ decimal_mark: ","
 signal.strong_flake: güçlü kararsızlık
 signal.strong_flake.why: aynı girdilerle hem başarısız oldu hem geçti
 signal.environment: ortam
-signal.environment.why: hataları uzaktan çalıştırmayı ya da tek bir platformu izliyor
+signal.environment.why: hataları uzaktan çalıştırmayı, bir platformu ya da bir işi izliyor
 signal.infrastructure: altyapı
 signal.infrastructure.why: zaman aşımına uğradı ya da makinesini yitirdi, ama hiçbir doğrulaması başarısız olmadı
+signal.outage.why: aynı hatayı veren birçok testle birlikte başarısız oldu; bu bir kesintiye benziyor
 signal.broken: bozuk
 signal.broken.why: "{commit} değişikliğinden beri başarısız"
 signal.inputs_changed: girdiler değişti

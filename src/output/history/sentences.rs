@@ -66,7 +66,9 @@ pub fn signal_name(lang: Lang, signal: Signal) -> &'static str {
 pub fn signal(lang: Lang, test: &TestHistory) -> Option<Toned> {
     let signal = test.signal?;
     let commit = text::one_line(&format!("{:.12}", test.broken_since().unwrap_or_default()));
-    let meaning = lang.fill(&format!("signal.{signal}.why"), &[("commit", &commit)]);
+    let is_outage = signal == Signal::Infrastructure && test.proof().iter().any(|attempt| attempt.outage.is_some());
+    let key = if is_outage { "signal.outage.why".into() } else { format!("signal.{signal}.why") };
+    let meaning = lang.fill(&key, &[("commit", &commit)]);
     Some(marks::signal(signal).with(format!("{}: {meaning}", signal_name(lang, signal))))
 }
 
@@ -90,6 +92,7 @@ pub fn attempt_line(attempt: &Attempt, now: Millis) -> String {
     if attempt.execution.is_replay() {
         details.push("cached".into());
     }
+    details.extend(attempt.outage.map(|outage| format!("outage? (1 of {} tests)", outage.tests)));
     if !attempt.message().is_empty() {
         details.push(attempt.message().into());
     }
@@ -108,6 +111,9 @@ pub fn failure_rate(test: &TestHistory) -> Option<Rate> {
 /// The counts and the rates over all inputs, and the time that failures have cost.
 pub fn totals(lang: Lang, test: &TestHistory) -> String {
     let mut parts = vec![phrases::counters(test.total)];
+    if let Some(summary) = test.reported.as_ref().filter(|summary| summary.outage_fails > 0) {
+        parts.push(format!("{} in what looks like an outage", text::count(summary.outage_fails, "failure")));
+    }
     parts.extend(failure_rate(test).map(|rate| lang.bounds(test.total, rate)));
     parts.push(format!("flips {:.0}%", test.flip_rate * 100.0));
     if test.time_lost_ms() > 0.0 {

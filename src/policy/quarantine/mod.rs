@@ -3,7 +3,9 @@
 mod admission;
 mod cover;
 mod release;
+mod stopped;
 
 pub use admission::{Grounds, Refusal, Vouched, may_qualify, qualifies, refusal, renew};
 pub use cover::{Cover, Covers};
 pub use release::{Readiness, readiness};
+pub use stopped::{Branch, stopped_passing};

@@ -1,9 +1,10 @@
 //! When a test has earned its release from the quarantine.
 
+use super::stopped::{Branch, LEAST_FAILS_OF_A_BREAK, stopped_passing_anywhere};
 use crate::model::quarantine::{Entry, Evidence};
 use crate::model::{stats, text};
 use crate::policy::investigations::Investigations;
-use crate::policy::rounds::{self, BEYOND_CHANCE, CurrentCode, LEAST_FAILS_OF_A_BREAK, Round, natural};
+use crate::policy::rounds::{self, CurrentCode, Round};
 use std::fmt;
 
 /// The failure rate that is assumed for an entry that has none.
@@ -11,9 +12,6 @@ const ASSUMED_RATE: f64 = 0.01;
 
 /// However often it used to fail, a release takes at least as many passes as rule out this rate.
 const HIGHEST_RATE_FOR_A_RELEASE: f64 = 0.5;
-
-/// However often it used to fail, a long enough run of failures is a break.
-const HIGHEST_RATE_OF_A_FLAKE: f64 = 0.8;
 
 /// The evidence for a release.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -27,7 +25,10 @@ pub struct Readiness {
     /// A trigger is known to make it fail, and `verify` has not shown on today's code that this has stopped.
     /// Plain passes say nothing about that.
     pub unverified: bool,
+    /// It has stopped passing, or has failed several times on today's code and never passed there.
     pub always_fails: bool,
+    /// If it has stopped passing, so that the gate excuses it no longer, its failures in a row.
+    pub stopped_passing: Option<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,10 +43,16 @@ enum Verification {
 }
 
 /// `cases` has the rounds of the entry's test and of each of its parameters and subtests, oldest first.
-pub fn readiness(entry: &Entry, cases: &[Vec<Round>], known: &Investigations, current: &CurrentCode) -> Readiness {
+pub fn readiness(
+    entry: &Entry,
+    cases: &[Vec<Round>],
+    known: &Investigations,
+    current: &CurrentCode,
+    branch: Branch,
+) -> Readiness {
     let verification = verification(entry, cases, known);
     let has_a_say = |rounds: &&Vec<Round>| {
-        natural(rounds).next_back().is_some_and(|last| {
+        rounds.iter().rfind(|round| !round.is_experiment).is_some_and(|last| {
             last.at >= entry.added.0 || entry.signatures.iter().any(|known| known.case.as_ref() == Some(&last.test))
         })
     };
@@ -53,9 +60,9 @@ pub fn readiness(entry: &Entry, cases: &[Vec<Round>], known: &Investigations, cu
     let least_ready = cases
         .iter()
         .filter(has_a_say)
-        .map(|rounds| of_one_case(entry, rounds, verification, current))
-        .min_by_key(|readiness| (!readiness.always_fails, readiness.clean_runs));
-    least_ready.unwrap_or_else(|| of_one_case(entry, &[], verification, current))
+        .map(|rounds| of_one_case(entry, rounds, verification, current, branch))
+        .min_by_key(|readiness| (readiness.stopped_passing.is_none(), !readiness.always_fails, readiness.clean_runs));
+    least_ready.unwrap_or_else(|| of_one_case(entry, &[], verification, current, branch))
 }
 
 fn verification(entry: &Entry, cases: &[Vec<Round>], known: &Investigations) -> Verification {
@@ -73,7 +80,13 @@ fn verification(entry: &Entry, cases: &[Vec<Round>], known: &Investigations) -> 
     }
 }
 
-fn of_one_case(entry: &Entry, rounds: &[Round], verification: Verification, current: &CurrentCode) -> Readiness {
+fn of_one_case(
+    entry: &Entry,
+    rounds: &[Round],
+    verification: Verification,
+    current: &CurrentCode,
+    branch: Branch,
+) -> Readiness {
     let Evidence { fails, attempts, .. } = entry.evidence;
     let failure_rate = (fails > 0).then(|| f64::from(fails) / f64::from(attempts.max(fails)));
     let rate = failure_rate.unwrap_or(ASSUMED_RATE);
@@ -81,22 +94,27 @@ fn of_one_case(entry: &Entry, rounds: &[Round], verification: Verification, curr
 
     // A failure with nothing provoked ends a clean run of passes, even if it came from `verify`.
     let latest_first = rounds.iter().rev().take_while(|round| round.at >= entry.added.0);
+    let latest_first = latest_first.filter(|round| round.outage.is_none() || has_a_known_failure(entry, round));
     let unprovoked = latest_first.filter(|round| !round.is_experiment || round.circumstances.conditions.is_empty());
     let clean = unprovoked.clone().take_while(|round| !round.has_failed());
     let clean_runs = clean.filter(|round| !round.is_experiment).map(|round| round.independent_passes).sum();
 
     let fails_in_a_row = rounds::total(unprovoked.take_while(|round| !round.has_passed())).fails;
-    let is_beyond_chance = rate.min(HIGHEST_RATE_OF_A_FLAKE).powf(fails_in_a_row.into()) < BEYOND_CHANCE;
-    let always_fails =
-        fails_in_a_row >= LEAST_FAILS_OF_A_BREAK && (is_beyond_chance || rounds::is_real_failure(rounds, current));
+    let is_real_failure = fails_in_a_row >= LEAST_FAILS_OF_A_BREAK && rounds::is_real_failure(rounds, current);
+    let stopped_passing = stopped_passing_anywhere(entry, rounds, branch);
+    let always_fails = is_real_failure || stopped_passing.is_some();
 
     let ready = match verification {
-        Verification::Conclusive => true,
-        Verification::NotNeeded | Verification::OfAnotherFailure => clean_runs >= enough,
+        Verification::Conclusive => !always_fails,
+        Verification::NotNeeded | Verification::OfAnotherFailure => clean_runs >= enough && !always_fails,
         Verification::Missing => false,
     };
     let unverified = verification == Verification::Missing;
-    Readiness { clean_runs, failure_rate, enough, ready, unverified, always_fails }
+    Readiness { clean_runs, failure_rate, enough, ready, unverified, always_fails, stopped_passing }
+}
+
+fn has_a_known_failure(entry: &Entry, round: &Round) -> bool {
+    round.failures.iter().any(|failure| entry.signatures.iter().any(|known| known.signature == failure.signature))
 }
 
 impl fmt::Display for Readiness {
@@ -127,7 +145,7 @@ mod tests {
     fn readiness_after(history: &str, verification: Verification) -> Readiness {
         let entry = Entry { evidence: Evidence { fails: 41, attempts: 1000, flip_rate: 0.1 }, ..Entry::default() };
         let current = CurrentCode { inputs: Inputs::named("today"), commit: None };
-        of_one_case(&entry, &rounds(history), verification, &current)
+        of_one_case(&entry, &rounds(history), verification, &current, Branch { name: None, default: "main" })
     }
 
     #[test]

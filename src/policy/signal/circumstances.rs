@@ -1,6 +1,7 @@
 //! What a reported attempt ran on and where, in forms that can be compared.
 
 use crate::model::Attempt;
+use crate::policy::jobs;
 use serde::Serialize;
 
 /// The state of the code, as far as a report tells.
@@ -19,6 +20,18 @@ pub(super) struct Platform<'a> {
     system: Option<&'a str>,
     /// The browser, else the deployment that was tested.
     variant: Option<&'a str>,
+    /// Stands for the job's variant, if a job is named.
+    job: Option<u32>,
+}
+
+impl Platform<'_> {
+    /// What one of the two does not name may have been as in the other.
+    pub fn may_be(self, other: Self) -> bool {
+        fn agree<Part: PartialEq>(one: Option<Part>, other: Option<Part>) -> bool {
+            one.is_none() || other.is_none() || one == other
+        }
+        agree(self.system, other.system) && agree(self.variant, other.variant) && agree(self.job, other.job)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
@@ -40,8 +53,9 @@ pub(super) fn code(attempt: &Attempt) -> Code<'_> {
 pub(super) fn place(attempt: &Attempt) -> Place<'_> {
     let origin = &attempt.origin;
     let variant = attempt.variant.as_deref().or(origin.target.as_deref());
+    let job = origin.job.is_some().then(|| jobs::variant_number(origin));
     Place {
-        platform: Platform { system: origin.platform.as_deref(), variant },
+        platform: Platform { system: origin.platform.as_deref(), variant, job },
         is_remote: attempt.execution.is_remote(),
     }
 }

@@ -5,13 +5,14 @@
 
 mod circumstances;
 mod precedent;
+mod set_aside;
 
 pub use precedent::is_unmoved_by;
 
 use crate::model::{Attempt, Outcome, Precedent, Signal};
 use circumstances::{Code, Platform, code, code_and_place, place};
+use set_aside::Sorted;
 use std::collections::{HashMap, HashSet};
-use std::hash::Hash;
 
 /// How many timeouts and infrastructure failures are shown as proof.
 const MOST_TROUBLES: usize = 3;
@@ -33,13 +34,23 @@ struct Proven<'a> {
 /// `attempts` are all that the test has, oldest first.
 pub fn read(attempts: &[Attempt]) -> Reading {
     let executed: Vec<&Attempt> = attempts.iter().filter(|attempt| !attempt.execution.is_replay()).collect();
-    if !executed.iter().any(|attempt| matches!(attempt.outcome, Outcome::Fail | Outcome::Fatal)) {
+    if !has_failed_by_itself(&executed) {
         return Reading::new(infrastructure(&executed), Precedent::NeverFailed);
     }
-    let trials: Vec<&Attempt> = executed.into_iter().filter(|attempt| attempt.outcome.observed()).collect();
-    let proven = Mixed::of(&trials).map(|mixed| mixed.signal());
+    let trials: Vec<&Attempt> = executed.iter().copied().filter(|attempt| attempt.outcome.observed()).collect();
+    let sorted = Sorted::of(&trials);
+    let proven = if has_failed_by_itself(&sorted.own) {
+        Mixed::of(&sorted.own).map(|mixed| mixed.signal())
+    } else {
+        sorted.difference_of_jobs().or_else(|| infrastructure(&executed))
+    };
     let precedent = precedent::after_failure(&trials, proven.as_ref().map_or(&[], |proven| &proven.proof));
     Reading::new(proven, precedent)
+}
+
+/// A timeout may be the machine's doing.
+fn has_failed_by_itself(attempts: &[&Attempt]) -> bool {
+    attempts.iter().any(|attempt| matches!(attempt.outcome, Outcome::Fail | Outcome::Fatal))
 }
 
 impl Reading {
@@ -54,7 +65,9 @@ impl Reading {
 }
 
 fn infrastructure<'a>(executed: &[&'a Attempt]) -> Option<Proven<'a>> {
-    let is_trouble = |attempt: &&Attempt| matches!(attempt.outcome, Outcome::InfraFailure | Outcome::Timeout);
+    let is_trouble = |attempt: &&Attempt| {
+        attempt.outage.is_some() || matches!(attempt.outcome, Outcome::InfraFailure | Outcome::Timeout)
+    };
     let proof: Vec<&Attempt> = executed.iter().rev().copied().filter(is_trouble).take(MOST_TROUBLES).collect();
     (!proof.is_empty()).then_some(Proven { signal: Signal::Infrastructure, proof })
 }
@@ -77,22 +90,47 @@ impl<'a, 'list> Mixed<'a, 'list> {
     /// The first explanation that fits.
     fn signal(&self) -> Proven<'a> {
         self.break_beyond_chance()
-            .or_else(|| self.flake_with_same(code_and_place))
+            .or_else(|| self.flake_in_one_place())
             .or_else(|| self.fails_only_where(|attempt| place(attempt).is_remote))
             .or_else(|| self.fails_only_on_one_platform())
-            .or_else(|| self.flake_with_same(code))
+            .or_else(|| self.difference_between_places())
             .or_else(|| self.lasting_break())
             .unwrap_or_else(|| self.difference())
     }
 
-    /// The latest failure that has the same `key` as a pass, and the first such pass.
-    fn flake_with_same<Key: Eq + Hash>(&self, key: impl Fn(&'a Attempt) -> Key) -> Option<Proven<'a>> {
+    /// The latest failure on the same inputs and in the same place as a pass, and the first such pass.
+    fn flake_in_one_place(&self) -> Option<Proven<'a>> {
         let mut first_passes = HashMap::new();
         for &pass in &self.passes {
-            first_passes.entry(key(pass)).or_insert(pass);
+            first_passes.entry(code_and_place(pass)).or_insert(pass);
         }
-        let proof = self.fails.iter().rev().find_map(|&fail| Some(vec![fail, *first_passes.get(&key(fail))?]))?;
+        let mut latest_first = self.fails.iter().rev();
+        let proof = latest_first.find_map(|&fail| Some(vec![fail, *first_passes.get(&code_and_place(fail))?]))?;
         Some(Proven { signal: Signal::StrongFlake, proof })
+    }
+
+    /// It has failed in one place and passed in another, on the same inputs. That is a flake only if the two may be one
+    /// platform, or if they have also done the opposite.
+    fn difference_between_places(&self) -> Option<Proven<'a>> {
+        let mut seen = HashSet::new();
+        let mut first_passes: HashMap<Code, Vec<&Attempt>> = HashMap::new();
+        for &pass in self.passes.iter().filter(|pass| seen.insert(code_and_place(pass))) {
+            first_passes.entry(code(pass)).or_default().push(pass);
+        }
+        let mut pairs = Vec::new();
+        for &fail in self.fails.iter().rev() {
+            pairs.extend(first_passes.get(&code(fail)).into_iter().flatten().map(|&pass| [fail, pass]));
+        }
+        let platforms = |pair: &[&'a Attempt; 2]| pair.map(|attempt| place(attempt).platform);
+        let disagreements: HashSet<[Platform; 2]> = pairs.iter().map(platforms).collect();
+        let is_flake = |pair: &&[&'a Attempt; 2]| {
+            let [failed_on, passed_on] = platforms(pair);
+            pair[0].outage.is_none() && (failed_on.may_be(passed_on) || disagreements.contains(&[passed_on, failed_on]))
+        };
+        match pairs.iter().find(is_flake) {
+            Some(pair) => Some(Proven { signal: Signal::StrongFlake, proof: pair.to_vec() }),
+            None => Some(Proven { signal: Signal::Environment, proof: pairs.first()?.to_vec() }),
+        }
     }
 
     fn fails_only_on_one_platform(&self) -> Option<Proven<'a>> {
@@ -190,6 +228,22 @@ mod tests {
             ("F1r P1", Some(Environment)),
             ("P1mac F2win F3win", Some(Environment)),
             ("P1win P1mac F2win P2mac", Some(Environment)),
+            ("F1@py2 P1@py3 F2@py2 P2@py3", Some(Environment)),
+            ("F1@py2 F1@pypy P1@py3 F2@py2 F2@pypy P2@py3", Some(Environment)),
+            ("F1@py2 F1@py3 F2@py2 P2@py3", Some(Environment)),
+            ("F1@nightly P1@pull-request", Some(StrongFlake)),
+            ("F1@test-1 P1@test-2", Some(StrongFlake)),
+            ("F1# P1# F2# P2#", Some(Environment)),
+            ("F1# P1# P2# P2#", Some(StrongFlake)),
+            ("O1 P1", Some(Infrastructure)),
+            ("M1 P1", Some(Infrastructure)),
+            ("O1 P1 F2 P2", Some(StrongFlake)),
+            ("P1 P2 O3 O4", Some(Infrastructure)),
+            ("P1 P2 O3 O4 O5", Some(Broken)),
+            ("P1 P2 O3 O4 O5 P6", Some(Infrastructure)),
+            ("P1 P2 M3", Some(Broken)),
+            ("P1 M2 M3 P4", Some(InputsChanged)),
+            ("M1win P1mac", Some(Environment)),
             ("P1 T1 I2", Some(Infrastructure)),
             ("T1 F2 P3", Some(InputsChanged)),
             ("F1 P2", Some(InputsChanged)),

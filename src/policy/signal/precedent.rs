@@ -40,6 +40,10 @@ pub fn is_unmoved_by(precedent: &Precedent, attempt: &Attempt) -> bool {
         Precedent::Failing => false,
         Precedent::Recovered { since, failed_on, passed_in } => {
             let is_on_failed_code = failed_on.contains(&fingerprint(&code(attempt)));
+            // It may show that a run had several jobs of one name.
+            if is_on_failed_code && attempt.origin.run.is_some() {
+                return false;
+            }
             let likeness =
                 if is_on_failed_code { fingerprint(&code_and_place(attempt)) } else { fingerprint(&place(attempt)) };
             attempt.at >= *since && passed_in.contains(&likeness)

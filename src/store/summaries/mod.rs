@@ -6,9 +6,10 @@
 mod stored;
 
 use super::names::TestKey;
+use super::outages::{self, FindOutages};
 use super::reader::{Reader, Scope};
 use super::sources::Kind;
-use super::{Store, StoreError};
+use super::{Store, StoreError, commits};
 use crate::model::{Attempt, RecentRuns, SourceId, Summary, TestId};
 use anyhow::Result;
 use rusqlite::{Connection, Transaction, TransactionBehavior, params};
@@ -26,6 +27,7 @@ pub struct SummaryRules {
     pub summarise: fn(&[Attempt]) -> Summary,
     /// Adds the attempts of further reports to a summary. Returns whether its signal is sure to be right still.
     pub extend: fn(&mut Summary, &[Attempt]) -> bool,
+    pub find_outages: FindOutages,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -116,6 +118,9 @@ impl Refresh<'_> {
     fn fold_in_new_reports(&mut self) -> Result<usize> {
         let db = self.reader.db();
         let after = summarised_through(db)?;
+        commits::learn_new_names(db, after)?;
+        outages::mark_new(&mut self.reader, after, self.rules.find_outages)?;
+
         let mut query = db.prepare("SELECT DISTINCT test FROM attempts WHERE bucket >= ? AND source > ?")?;
         let tests: Vec<TestKey> = query
             .query_map(params![Kind::Report.bucket_of(after), after], |row| row.get(0))?

@@ -19,6 +19,7 @@ type ProofKeys = Vec<(i64, u32)>;
 #[derive(Serialize, Deserialize)]
 struct StoredSummary {
     tally: Tally,
+    outage_fails: u32,
     skips: u32,
     replays: u32,
     last_at: Millis,
@@ -34,6 +35,7 @@ impl StoredSummary {
     fn pack(summary: Summary, proof: ProofKeys) -> Self {
         Self {
             tally: summary.tally,
+            outage_fails: summary.outage_fails,
             skips: summary.skips,
             replays: summary.replays,
             last_at: summary.last_at,
@@ -50,6 +52,7 @@ impl StoredSummary {
     fn unpack(self, runs: &[u8]) -> (Summary, ProofKeys) {
         let summary = Summary {
             tally: self.tally,
+            outage_fails: self.outage_fails,
             skips: self.skips,
             replays: self.replays,
             last_at: self.last_at,
@@ -66,23 +69,32 @@ impl StoredSummary {
     }
 }
 
-/// Each run becomes its time and its number of failures, in little-endian bytes. As JSON the runs would be most
+/// Each run becomes its fields in little-endian bytes, one after another. As JSON the runs would be most
 /// of a summary, and reading them would be most of the time that it takes to open the history.
 fn pack_runs(runs: &[RunResult]) -> Vec<u8> {
     let mut bytes = Vec::new();
     for run in runs {
         bytes.extend_from_slice(&run.at.to_le_bytes());
         bytes.extend_from_slice(&run.fails.to_le_bytes());
+        bytes.extend_from_slice(&run.place.to_le_bytes());
+        bytes.push(run.is_outage.into());
     }
     bytes
 }
 
 fn unpack_runs(mut bytes: &[u8]) -> Vec<RunResult> {
-    let mut runs = Vec::with_capacity(bytes.len() / (size_of::<Millis>() + size_of::<u32>()));
+    let mut runs = Vec::with_capacity(bytes.len() / (size_of::<Millis>() + 2 * size_of::<u32>() + size_of::<bool>()));
     while let Some((at, rest)) = bytes.split_first_chunk()
         && let Some((fails, rest)) = rest.split_first_chunk()
+        && let Some((place, rest)) = rest.split_first_chunk()
+        && let Some((&is_outage, rest)) = rest.split_first()
     {
-        runs.push(RunResult { at: Millis::from_le_bytes(*at), fails: u32::from_le_bytes(*fails) });
+        runs.push(RunResult {
+            at: Millis::from_le_bytes(*at),
+            fails: u32::from_le_bytes(*fails),
+            place: u32::from_le_bytes(*place),
+            is_outage: is_outage != 0,
+        });
         bytes = rest;
     }
     runs

@@ -94,9 +94,11 @@ fn neither_another_target_nor_a_lasting_break_passes_for_a_flake() {
         run(&repo, Mood::Passing, &["--target-url", "https://live.example"]);
         assert_eq!(run(&repo, Mood::Late, &["--target-url", "https://staging.example"])["gate"], "red");
     }
-    run(&repo, Mood::Passing, &[]);
+    for mood in [Mood::Passing, Mood::Late, Mood::Passing, Mood::Late] {
+        run(&repo, mood, &[]);
+    }
     assert!(repo.run(&["quarantine", "list"]).stdout.contains("empty"));
-    assert!(run(&repo, Mood::Late, &[])["quarantined"].to_string().contains("settles"));
+    assert!(run(&repo, Mood::Passing, &[])["quarantined"].to_string().contains("settles"));
 
     // After an edit the test only fails. It is excused until there are enough failures to tell.
     repo.write("src/lib.rs", "// a bug").commit();
