@@ -5,6 +5,7 @@
 use super::{App, scan};
 use crate::detect::{self, Class, Classes, Outline, TestSite};
 use crate::model::{TestId, text};
+use crate::runner::title_pattern::{TitlePattern, is_script};
 use anyhow::{Result, bail};
 use rayon::prelude::*;
 use std::borrow::Cow;
@@ -121,10 +122,23 @@ impl App {
 
     /// The innermost test around a line.
     fn test_at_line(&self, path: &str, line: u32) -> Result<TestId> {
-        match self.tests_in(path).into_iter().rfind(|site| site.lines.contains(&line)) {
-            Some(site) => Ok(site.id),
-            None => bail!("line {line} of {path} is not inside a test. Give a line of the test, or {path}::NAME"),
-        }
+        let sites = self.tests_in(path);
+        let Some(position) = sites.iter().rposition(|site| site.lines.contains(&line)) else {
+            bail!("line {line} of {path} is not inside a test. Give a line of the test, or {path}::NAME")
+        };
+        let site = &sites[position];
+        // A helper declares its tests once for each group that calls it.
+        let is_same_call = |other: &&TestSite| other.lines == site.lines && other.id.leaf() == site.id.leaf();
+        only_one(&format!("{path}:{line}"), sites.iter().filter(is_same_call).map(|other| &other.id).collect())?;
+
+        let namesakes =
+            sites[..position].iter().filter(|other| other.id == site.id && other.lines != site.lines).count();
+        let can_be_numbered = is_script(path) && !TitlePattern::new(site.id.name()).has_placeholders();
+        Ok(if namesakes > 0 && can_be_numbered {
+            format!("{} #{}", site.id, namesakes + 1).into()
+        } else {
+            site.id.clone()
+        })
     }
 
     fn find_by_name(&self, typed: &str) -> Result<Option<TestId>> {

@@ -45,7 +45,11 @@ pub struct RunProposal {
 impl RunProposal {
     /// The keys under which the user's consent is kept, one for each project.
     fn approvals(&self) -> impl Iterator<Item = String> {
-        self.projects.iter().map(|project| format!("suite {project} with {}", project.target.settings.digest()))
+        self.projects.iter().map(|project| {
+            let key = format!("suite {project} with {}", project.target.settings.digest());
+            // Consent to start a runner is not consent to the other commands of a test script.
+            if project.steps.len() > 1 { format!("{key} as {}", project.digest_of_steps()) } else { key }
+        })
     }
 
     /// What the run covered, given how it went.

@@ -113,7 +113,8 @@ impl<'a> ScannedFile<'_, 'a> {
             && let Some(node) = candidate.node
             && let Some(test) = file.scopes.test_of(node)
         {
-            finding.test = Some(TestId::new(self.path, &file.scopes.full_name(test)));
+            let names = file.language.full_names(&file.scopes, test);
+            finding.test = names.first().map(|name| TestId::new(self.path, name));
             finding.test_name = Some(file.scopes.short_name(test));
         }
         finding

@@ -40,13 +40,16 @@ pub fn outline(path: &str, text: &str) -> Outline {
     let classes = classes::classes_in(path, Node::root_of(&tree), &scopes);
     // A class knows more of its tests' names than their scopes do: overloads, interfaces and traits.
     let ids_by_start: HashMap<usize, TestId> = classes.iter().flat_map(Class::own_tests).collect();
-    let sites = scopes.tests().map(|test| TestSite {
-        id: match ids_by_start.get(&test.node.bytes().start) {
-            Some(id) => id.clone(),
-            None => TestId::new(path, &scopes.full_name(test)),
-        },
-        line: test.name_node.line(),
-        lines: test.node.line()..=test.node.last_line(),
+    let sites = scopes.tests().flat_map(|test| {
+        let ids = match ids_by_start.get(&test.node.bytes().start) {
+            Some(id) => vec![id.clone()],
+            None => language.full_names(&scopes, test).iter().map(|name| TestId::new(path, name)).collect(),
+        };
+        ids.into_iter().map(|id| TestSite {
+            id,
+            line: test.name_node.line(),
+            lines: test.node.line()..=test.node.last_line(),
+        })
     });
     Outline { tests: sites.collect(), classes }
 }

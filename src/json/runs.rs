@@ -247,6 +247,16 @@ pub struct Project {
     runner: String,
     folder: String,
     command: Vec<String>,
+    /// Every command that would run, for a project whose test script is followed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    steps: Vec<Step>,
+}
+
+#[derive(Serialize)]
+struct Step {
+    folder: String,
+    /// Text for a shell.
+    command: String,
 }
 
 impl From<&suite::Project> for Project {
@@ -255,6 +265,11 @@ impl From<&suite::Project> for Project {
             runner: project.runner.to_string(),
             folder: project.folder.display().to_string(),
             command: project.command.clone(),
+            steps: project
+                .steps
+                .iter()
+                .map(|step| Step { folder: step.folder.display().to_string(), command: step.command.clone() })
+                .collect(),
         }
     }
 }

@@ -38,6 +38,8 @@ struct Record {
     outcome: Option<Outcome>,
     /// An earlier execution of the same test has already ended.
     retry: bool,
+    /// Which execution of the test this is, counted from 1, if the helper knows.
+    attempt: Option<u32>,
     duration_ms: f64,
     message: String,
     place: String,
@@ -52,7 +54,7 @@ impl Record {
     fn into_case(self, outcome: Outcome) -> Case {
         let case = Case {
             file: Some(self.file),
-            attempt: if self.retry { 2 } else { 1 },
+            attempt: self.attempt.unwrap_or(if self.retry { 2 } else { 1 }),
             duration_ms: self.duration_ms,
             message: self.message,
             place: self.place,

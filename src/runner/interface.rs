@@ -3,10 +3,10 @@
 use super::abilities::{DetectsRaces, Forks, OrderFreedom, Orders};
 use super::builder::Builder;
 use super::reading::Reading;
-use super::suite::{SuiteRequest, SuiteStep};
+use super::suite::{SuiteOutline, SuiteRequest, SuiteStep};
 use super::unsupported::Unsupported;
 use crate::model::conditions::{Condition, Twice};
-use crate::model::{Attempt, Conditions};
+use crate::model::{Attempt, Conditions, TestId};
 use crate::report::Case;
 use crate::sandbox::{Job, JobPaths};
 use anyhow::Result;
@@ -75,6 +75,17 @@ pub trait Runner: Send + Sync {
     /// The command for the whole suite, as a person would type it. The user agrees to it before a run, and `doctor`
     /// looks for its first word.
     fn suite_command(&self) -> Vec<String>;
+
+    /// The folder of a suite that is shared with other runners, as one `npm test` may start several frameworks.
+    /// All the tests that name the same folder are one project, and the runner of any of them runs it whole.
+    fn shared_suite_folder(&self) -> Option<PathBuf> {
+        None
+    }
+
+    /// All that the suite of these tests runs, if that may be more than [`Runner::suite_command`]. It runs nothing.
+    fn suite_outline(&self, _tests: &[TestId]) -> Option<SuiteOutline> {
+        None
+    }
 
     fn supports_all(&self, conditions: &Conditions) -> Result<(), Unsupported> {
         conditions.iter().try_for_each(|condition| self.supports(condition))

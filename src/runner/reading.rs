@@ -11,5 +11,10 @@ pub trait Reading: Observer {
         Tally::default()
     }
 
+    /// Whether the processes after this one in a suite need it to succeed, as tests need their build.
+    fn is_prerequisite(&self) -> bool {
+        false
+    }
+
     fn report(self: Box<Self>, result: &JobResult) -> Report;
 }

@@ -95,6 +95,10 @@ impl ReportFiles {
                 restore_lost_test(&mut report, started, result);
             }
         }
+        // The helper may have seen errors that the runner's own report leaves out.
+        if report.errors.is_empty() {
+            report.errors = journal.errors;
+        }
         report
     }
 

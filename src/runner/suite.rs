@@ -5,6 +5,7 @@ use crate::model::{Shard, TestId};
 use crate::report::Case;
 use crate::sandbox::Job;
 use std::collections::{BTreeSet, HashSet};
+use std::path::PathBuf;
 
 /// Which of one project's tests to run.
 #[derive(Clone, Debug, Default)]
@@ -15,6 +16,8 @@ pub struct SuiteRequest {
     pub only: Option<BTreeSet<TestId>>,
     /// Paths to exclude, for runners that discover tests themselves. They follow this in place of `only`.
     pub excluded_files: Option<Vec<String>>,
+    /// Files that the runner would also find, but that are excluded or belong to another project.
+    pub others: Vec<String>,
     pub shard: Option<Shard>,
     /// After a crash, the tests that have already had their turn. The rest then run one at a time.
     pub finished: Option<HashSet<TestId>>,
@@ -28,6 +31,23 @@ pub struct SuiteStep {
     pub job: Job,
     pub reading: Box<dyn Reading>,
     pub identify: Identify,
+}
+
+/// All that a suite of several commands will run, for the user to agree to.
+pub struct SuiteOutline {
+    /// The runner of the first command that runs tests.
+    pub runner: &'static str,
+    /// That command, without its wrappers.
+    pub command: Vec<String>,
+    pub steps: Vec<ShownStep>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ShownStep {
+    /// Relative to the repository's root.
+    pub folder: PathBuf,
+    /// Text for a shell, from the project's own scripts.
+    pub command: String,
 }
 
 impl SuiteRequest {

@@ -78,6 +78,7 @@ fn request_for(project: &Project, plan: &SuitePlan) -> Option<SuiteRequest> {
     let own_files: BTreeSet<TestId> = project.tests.iter().map(TestId::file).collect();
     let mut request = SuiteRequest {
         known: project.tests.clone(),
+        others: project.others.clone(),
         shard: plan.shard.filter(|shard| shard.count > 1),
         ..SuiteRequest::default()
     };

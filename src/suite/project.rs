@@ -2,7 +2,7 @@
 
 use crate::config::{Config, RunnerSettings};
 use crate::model::{Company, TestId};
-use crate::runner::{self, Descriptor, Runner, Target};
+use crate::runner::{self, Descriptor, Runner, ShownStep, Target};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -18,9 +18,13 @@ pub struct Project {
     pub folder: PathBuf,
     /// The command for the whole project, as a person would type it.
     pub command: Vec<String>,
+    /// Every command that it runs, if its runner follows the project's scripts. Otherwise `command` is all.
+    pub steps: Vec<ShownStep>,
     pub tests: Vec<TestId>,
     /// Files that its runner would also find, but that are excluded or belong to another project.
     pub others: Vec<String>,
+    /// The tests of several runners may be part of it. See [`Runner::shared_suite_folder`].
+    is_shared: bool,
 }
 
 /// A test file that some runner claims.
@@ -38,19 +42,40 @@ impl fmt::Display for Project {
 
 impl Project {
     fn new(target: Target, descriptor: &'static Descriptor, runner: &dyn Runner) -> Self {
+        let shared_folder = runner.shared_suite_folder();
         Self {
+            is_shared: shared_folder.is_some(),
             target,
             descriptor,
             runner: runner.name(),
-            folder: runner.folder().to_owned(),
+            folder: shared_folder.unwrap_or_else(|| runner.folder().to_owned()),
+            steps: Vec::new(),
             command: runner.suite_command(),
             tests: Vec::new(),
             others: Vec::new(),
         }
     }
 
-    fn is_run_by(&self, runner: &dyn Runner, settings: &RunnerSettings) -> bool {
-        self.runner == runner.name() && self.folder == runner.folder() && self.target.settings == *settings
+    fn is_run_by(&self, runner: &dyn Runner, shared_folder: Option<&Path>, settings: &RunnerSettings) -> bool {
+        let is_same_suite = match shared_folder {
+            Some(folder) => self.is_shared && self.folder == folder,
+            None => self.runner == runner.name() && self.folder == runner.folder(),
+        };
+        is_same_suite && self.target.settings == *settings
+    }
+
+    /// Changes whenever one of its steps does.
+    pub fn digest_of_steps(&self) -> String {
+        let lines = self.steps.iter().map(|step| format!("{}\0{}\0", step.folder.display(), step.command));
+        blake3::hash(lines.collect::<String>().as_bytes()).to_hex().to_string()
+    }
+
+    /// Works out its steps, which takes all of its tests.
+    fn outline(&mut self) {
+        let runner = (self.descriptor.new)(&self.target);
+        if let Some(outline) = runner.ok().and_then(|runner| runner.suite_outline(&self.tests)) {
+            (self.runner, self.command, self.steps) = (outline.runner, outline.command, outline.steps);
+        }
     }
 
     /// Whether its runner would come upon a file that is not the project's. `owner` is the project that it belongs to.
@@ -84,7 +109,9 @@ pub fn projects(root: &Path, config: &Config, tests: &[TestId]) -> (Vec<Project>
             claimed.push(ClaimedFile { path, owner: None });
             continue;
         }
-        let existing = projects.iter().position(|project| project.is_run_by(&*runner, &target.settings));
+        let shared_folder = runner.shared_suite_folder();
+        let existing =
+            projects.iter().position(|project| project.is_run_by(&*runner, shared_folder.as_deref(), &target.settings));
         let owner = existing.unwrap_or_else(|| {
             projects.push(Project::new(target, descriptor, &*runner));
             projects.len() - 1
@@ -94,6 +121,7 @@ pub fn projects(root: &Path, config: &Config, tests: &[TestId]) -> (Vec<Project>
     }
     for index in 0..projects.len() {
         projects[index].others = files_of_others(index, &projects, &claimed);
+        projects[index].outline();
     }
     (projects, unclaimed)
 }

@@ -114,7 +114,12 @@ impl<'a, 'progress> ProjectRun<'a, 'progress> {
             let finished_before = resumption.finished.len();
             let mut namesakes = Namesakes::default();
             for step in self.session.plan_suite(&request)? {
+                let is_prerequisite = step.reading.is_prerequisite();
+                let gaps_before = self.results.gaps.len();
                 self.run_step(step, &mut namesakes, &mut resumption)?;
+                if is_prerequisite && self.results.gaps.len() > gaps_before {
+                    break;
+                }
             }
             let is_stuck = resumption.is_resuming && resumption.finished.len() == finished_before;
             if resumption.crashes.is_empty() || is_stuck || self.session.is_stopped() {

@@ -1,6 +1,6 @@
 //! What the detector has to know about a language.
 
-use crate::detect::semantics::{Call, Calls, Imports, KnownNames, Names, Scope};
+use crate::detect::semantics::{Call, Calls, Imports, KnownNames, Names, Scope, Scopes};
 use crate::detect::syntax::{Grammar, Node, Tree};
 use std::borrow::Cow;
 
@@ -44,6 +44,11 @@ pub trait Language {
 
     /// The test, group or hook that a node defines, if it defines one. It is called for every node of a file.
     fn scope<'a>(&self, names: &Names<'a>, node: Node<'a>) -> Option<Scope<'a>>;
+
+    /// The names under which a test or a group runs. There are several if a helper declares it for several groups.
+    fn full_names<'a>(&self, scopes: &Scopes<'a>, scope: &Scope<'a>) -> Vec<String> {
+        vec![scopes.full_name(scope)]
+    }
 
     /// What stands between the names in a test's ID.
     fn name_separator(&self) -> &'static str {

@@ -106,7 +106,12 @@ pub fn dry_run(proposal: &RunProposal) -> String {
     let chosen = proposal.selection.chosen.as_ref();
     let mut lines = Vec::new();
     for project in &proposal.projects {
-        lines.push(phrases::command_in_folder(&project.command, &project.folder.to_string_lossy()));
+        if project.steps.is_empty() {
+            lines.push(phrases::command_in_folder(&project.command, &project.folder.to_string_lossy()));
+        }
+        for step in &project.steps {
+            lines.push(format!("`{}` {}", step.command, phrases::folder(&step.folder.to_string_lossy())));
+        }
     }
     for (test, reason) in chosen.into_iter().flatten() {
         lines.push(format!("  {test}: {reason}"));

@@ -105,6 +105,8 @@ struct Test {
     /// How often Jest executed the test, retries included. Vitest has no such count.
     invocations: Option<usize>,
     retry_reasons: Vec<String>,
+    /// Anything that was attached to the test. In flakelab's own runs, that includes the config's project.
+    meta: Value,
 }
 
 impl Test {
@@ -128,6 +130,7 @@ impl Test {
         names.push(self.title);
         let last = Case {
             file: Some(file.to_owned()),
+            variant: self.meta["flakelabVariant"].as_str().filter(|name| !name.is_empty()).map(String::from),
             at: started_at,
             listed_once: true,
             duration_ms: self.duration.unwrap_or(0.0),

@@ -8,6 +8,7 @@ const { setTimeout, setInterval } = globalThis;
 const exit = process.exit.bind(process);
 
 const journalFile = process.env.FLAKELAB_JOURNAL;
+const reportFile = process.env.FLAKELAB_REPORT;
 
 // How long the timers and sockets that the tests left behind may go on after the run. An error that they throw in
 // that time fails the runner, as it would without flakelab.
@@ -16,6 +17,11 @@ const POLL_MS = 50;
 
 function record(fields) {
   appendFileSync(journalFile, stringify(fields) + "\n");
+}
+
+// Adds to the report of a framework whose own says too little. It has the journal's form.
+function report(fields) {
+  appendFileSync(reportFile, stringify(fields) + "\n");
 }
 
 // Records an error that fails the runner although no test fails for it. Anything at all can be thrown.
@@ -43,4 +49,4 @@ function exitSoonAfter(isDone) {
   }, POLL_MS).unref();
 }
 
-module.exports = { record, recordUnhandled, watchForFatalError, exitSoonAfter };
+module.exports = { record, report, recordUnhandled, watchForFatalError, exitSoonAfter };

@@ -1,7 +1,7 @@
-// Mocha root hooks that note which test is running and any error that kills Mocha, and that shuffle on request.
-const { record, watchForFatalError, exitSoonAfter } = require("./journal.cjs");
-
-const OUTCOMES = { passed: "pass", failed: "fail" };
+// A Mocha reporter that writes results in the journal's form. Mocha's own JSON joins the titles of a test's groups,
+// and older versions can only print it. This also shuffles on request, and drops the files that are not to run.
+const { record, report, watchForFatalError, exitSoonAfter } = require("./journal.cjs");
+const { isWholeRun, admits } = require("./suite.cjs");
 
 // The constants of the MINSTD generator. A stored seed must always give the same order, so they never change.
 const MULTIPLIER = 48271;
@@ -26,37 +26,97 @@ function shuffleSuite(suite, next) {
   for (const inner of suite.suites) shuffleSuite(inner, next);
 }
 
-function recordTest(event, test) {
-  record({ event, file: test.file, names: test.titlePath(), seen: OUTCOMES[test.state] });
+// Every file has been loaded, as a file may set things up for the others.
+function keepAdmittedTests(suite) {
+  suite.tests = suite.tests.filter((test) => admits(fileOf(test)));
+  // A suite can ask to stop at its first failure, whatever the command line says.
+  suite.bail(false);
+  suite.suites.forEach(keepAdmittedTests);
 }
 
-const seed = process.env.FLAKELAB_SEED;
-let haveTestsEnded = false;
-let isMochaDone = false;
+function fileOf(test) {
+  return test.file ?? (test.parent ? fileOf(test.parent) : "");
+}
 
-// While the tests run, Mocha fails one of them for an uncaught error. Afterwards it throws the error again.
-watchForFatalError(() => haveTestsEnded);
+function identify(test) {
+  return { file: fileOf(test), names: test.titlePath() };
+}
 
-// The last thing that Mocha does, after any global teardown, is to listen for the exit in order to set its code.
-process.on("newListener", (event) => {
-  if (event === "exit" && haveTestsEnded) isMochaDone = true;
-});
+function reportResult(test, result) {
+  const retries = test.currentRetry?.() ?? 0;
+  const fields = { event: "end", ...identify(test), duration_ms: test.duration ?? 0 };
+  // Only a failure is ever retried.
+  for (let attempt = 1; attempt <= retries; attempt++) {
+    report({ ...fields, attempt, outcome: "fail", message: "failed, and was retried" });
+  }
+  report({ ...fields, attempt: retries + 1, ...result });
+}
 
-// Unlike a root hook, this also runs when the filter has matched no test.
-exports.mochaGlobalTeardown = () => {
-  haveTestsEnded = true;
-  exitSoonAfter(() => isMochaDone);
+// The failure of a `beforeEach` hook belongs to the test that it ran for, as a fixture's does.
+function testBehind(failed) {
+  if (failed.type === "test") return failed;
+  const test = failed.ctx?.currentTest;
+  // Under `--parallel`, a hook knows too little of its test.
+  return failed.title.startsWith('"before each" hook') && test?.titlePath ? test : undefined;
+}
+
+module.exports = class {
+  failures = 0;
+  // A test that has passed can still fail, as for a leaked global. So the results are held until the end.
+  results = new Map();
+  errors = [];
+
+  constructor(runner) {
+    let haveTestsEnded = false;
+    // While the tests run, Mocha fails one of them for an uncaught error. Afterwards it throws the error again.
+    watchForFatalError(() => haveTestsEnded);
+    runner.on("start", () => {
+      if (isWholeRun) keepAdmittedTests(runner.suite);
+      if (process.env.FLAKELAB_SEED) shuffleSuite(runner.suite, generator(Number(process.env.FLAKELAB_SEED)));
+    });
+    runner.on("test", (test) => record({ event: "start", ...identify(test) }));
+    runner.on("pass", (test) => this.end(test, { outcome: "pass" }));
+    runner.on("pending", (test) => this.end(test, { outcome: "skip" }));
+    runner.on("fail", (failed, error) => this.fail(failed, error));
+    runner.on("end", () => {
+      haveTestsEnded = true;
+      report({ event: "begin" });
+      for (const { test, result } of this.results.values()) reportResult(test, result);
+      for (const message of this.errors) report({ event: "error", message });
+    });
+  }
+
+  end(test, result) {
+    this.results.set(test.id ?? test, { test, result });
+    record({ event: "end", ...identify(test), seen: result.outcome });
+  }
+
+  fail(failed, error) {
+    this.failures++;
+    const message = String(error?.message ?? error);
+    const test = testBehind(failed);
+    const hasFailedBefore = this.results.get(test?.id ?? test)?.result.detail !== undefined;
+    if (test && !hasFailedBefore) {
+      const outcome = error?.code === "ERR_MOCHA_TIMEOUT" ? "timeout" : "fail";
+      this.end(test, { outcome, detail: String(error?.stack || message) });
+      // Mocha gives up the rest of a group whose hook has failed, so a run lacks those tests.
+      if (test === failed || !isWholeRun || !hasTestsAfter(test, failed.parent)) return;
+    }
+    this.errors.push(`${failed.title}: ${message}`);
+  }
+
+  // Mocha calls this last of all, after any global teardown, and makes its exit code of what is passed on.
+  done(failures, exit) {
+    report({ event: "done" });
+    exit(isWholeRun ? Math.max(failures - this.failures, 0) : failures);
+    exitSoonAfter(() => true);
+  }
 };
 
-exports.mochaHooks = {
-  beforeAll() {
-    const rootSuite = this.test.parent;
-    if (seed) shuffleSuite(rootSuite, generator(Number(seed)));
-  },
-  beforeEach() {
-    recordTest("start", this.currentTest);
-  },
-  afterEach() {
-    recordTest("end", this.currentTest);
-  },
-};
+function testsIn(suite) {
+  return [...(suite?.tests ?? []), ...(suite?.suites ?? []).flatMap(testsIn)];
+}
+
+function hasTestsAfter(test, suite) {
+  return testsIn(suite).at(-1) !== test;
+}

@@ -24,7 +24,8 @@ function resultOf(type, { skip, todo, details }) {
 // The record for a test or a suite that has ended. A suite has one only if something of its own failed.
 function recordOf(type, data, outerTitles) {
   const result = resultOf(type, data);
-  if (data.details?.type !== "suite") {
+  // Node reports a failed hook at the top of a file as a test that is named after the file.
+  if (data.details?.type !== "suite" && data.name !== file) {
     const names = [...outerTitles, data.name];
     return { event: "end", file, names, duration_ms: data.details?.duration_ms, ...result };
   }
@@ -42,7 +43,7 @@ export default async function* (events) {
     // An error that Node has blamed on a test is accounted for.
     if (type === "test:fail") start.unhandledErrors.delete(data.details?.error?.cause);
     const record = recordOf(type, data, titles.slice(0, data.nesting));
-    if (record) yield JSON.stringify(record) + "\n";
+    if (record) journal.report(record);
   }
   for (const error of start.unhandledErrors) journal.recordUnhandled(error);
 }

@@ -3,15 +3,51 @@
 // Workers send their news late, and never if the test does not yield. So a test that runs alone counts as started once
 // its file has loaded. With a whole file or suite, no test counts as started, and none is blamed for a hang or a crash.
 import journal from "./journal.cjs";
+import suite from "./suite.cjs";
 
 const EVENT_ON_LOAD = process.env.FLAKELAB_STARTS_ON_LOAD ? "start" : "progress";
 const FINAL_STATES = ["pass", "fail", "skip"];
+
+// Makes the project's own sequencer drop the files that are not to run.
+function filterFiles({ sequence }) {
+  sequence.sequencer = class extends sequence.sequencer {
+    sort(files) {
+      // Vitest 1 describes a file as a pair of its project and its path.
+      return super.sort(files.filter((file) => suite.admits(file.moduleId ?? file[1])));
+    }
+  };
+}
+
+function tasksIn(task) {
+  return [task, ...(task.tasks ?? []).flatMap(tasksIn)];
+}
+
+// Vitest's report does not say in which of the config's projects a test ran.
+function markProjects(files) {
+  const variants = suite.variantsOf(files.map((file) => ({ file: file.filepath, project: file.projectName })));
+  files.forEach((file, index) => {
+    for (const task of tasksIn(file)) task.meta = { ...task.meta, flakelabVariant: variants[index] };
+  });
+}
+
+// The errors of files and groups, as from an `afterAll` or an obsolete snapshot. The report hides them behind any
+// failed test of the same file.
+function errorsOutsideTests(file) {
+  const groups = tasksIn(file).filter((task) => task.tasks && task.result?.state === "fail");
+  return groups.flatMap((group) => group.result.errors ?? []).map((error) => `${file.name}: ${error.message}`);
+}
 
 export default class {
   testsById = new Map();
 
   onInit(vitest) {
     this.vitest = vitest;
+    if (!suite.isWholeRun) return;
+    filterFiles(vitest.config);
+    const { coverage } = vitest.config;
+    // Otherwise a quarantined failure would keep the thresholds from being checked.
+    coverage.reportOnFailure = true;
+    if (suite.isPart) coverage.thresholds = undefined;
   }
 
   // Vitest 1 to 3 call this.
@@ -34,14 +70,22 @@ export default class {
   }
 
   // Vitest 1 to 3 call this.
-  onFinished(_files, unhandledErrors = []) {
-    if (this.vitest.config.dangerouslyIgnoreUnhandledErrors) return;
-    for (const error of unhandledErrors) journal.recordUnhandled(error);
+  onFinished(files = [], unhandledErrors = []) {
+    markProjects(files);
+    if (!this.vitest.config.dangerouslyIgnoreUnhandledErrors) unhandledErrors.forEach(journal.recordUnhandled);
+    if (!suite.isWholeRun) return;
+    for (const message of files.flatMap(errorsOutsideTests)) journal.record({ event: "error", message });
+    const hasFailedTest = files.flatMap(tasksIn).some((task) => !task.tasks && task.result?.state === "fail");
+    const hasUnhandledError = unhandledErrors.length > 0 && !this.vitest.config.dangerouslyIgnoreUnhandledErrors;
+    if (hasFailedTest && !hasUnhandledError) process.exitCode = 0;
   }
 
   // Vitest 3 and later call this.
   onTestRunEnd(modules, unhandledErrors) {
-    this.onFinished(modules, unhandledErrors);
+    this.onFinished(
+      modules.map((module) => module.task),
+      unhandledErrors,
+    );
   }
 
   recordLoaded(task, file, outerTitles) {

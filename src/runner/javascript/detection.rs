@@ -16,7 +16,8 @@ pub fn tool_of(target: &Target) -> Option<&'static Tool> {
     }
     let source = target.source();
     let mut tools = TOOLS;
-    if PLAYWRIGHT_IDIOMS.iter().any(|idiom| source.contains(idiom)) {
+    let looks_like_playwright = PLAYWRIGHT_IDIOMS.iter().any(|idiom| source.contains(idiom));
+    if looks_like_playwright {
         tools.sort_by_key(|tool| **tool != PLAYWRIGHT);
     }
     if let Some(imported) = tools.into_iter().find(|tool| imports(&source, tool.module)) {
@@ -24,8 +25,10 @@ pub fn tool_of(target: &Target) -> Option<&'static Tool> {
     }
     target.folders().find_map(|folder| {
         let package = Package::read(&target.root.join(folder));
-        let set_up = tools.into_iter().find(|tool| package.sets_up(tool));
-        set_up.or_else(|| tools.into_iter().find(|tool| package.depends_on(tool)))
+        let first = |shows: &dyn Fn(&'static Tool) -> bool| tools.into_iter().find(|tool| shows(tool));
+        first(&|tool| !looks_like_playwright && *tool != PLAYWRIGHT && package.tests_with(tool))
+            .or_else(|| first(&|tool| package.sets_up(tool)))
+            .or_else(|| first(&|tool| package.depends_on(tool)))
     })
 }
 

@@ -1,7 +1,8 @@
 //! Jest.
 
-use super::project::{Project, SuiteFiles};
+use super::project::{Project, helper};
 use super::runner::{AttemptRequest, Framework, descriptor};
+use super::suite::StepRequest;
 use super::tools::{JEST, Tool};
 use crate::model::TestId;
 use crate::runner::abilities::OrderFreedom;
@@ -10,25 +11,25 @@ use crate::runner::descriptor::Descriptor;
 use crate::runner::incident::Suspects;
 use crate::runner::interface::Launch;
 use crate::runner::report_files::{ANY_FORMAT, ReportFiles};
-use crate::runner::suite::{SuiteRequest, SuiteStep};
 use crate::sandbox::{Job, JobPaths};
-use anyhow::Result;
+use std::path::Path;
 
 pub const DESCRIPTOR: Descriptor = descriptor::<Jest>();
 
 const REPORTER: Helper = Helper { file_name: "jest.cjs", source: include_str!("../helpers/jest.cjs") };
+const FILTER: Helper = Helper { file_name: "jest_filter.cjs", source: include_str!("../helpers/jest_filter.cjs") };
+
+pub(super) const HELPERS: &[Helper] = &[REPORTER, FILTER];
 
 struct Jest;
 
 impl Framework for Jest {
-    const NAME: &str = "jest";
     const TOOL: &Tool = &JEST;
-    const HELPERS: &[Helper<'static>] = &[REPORTER];
     const ORDER_FREEDOM: OrderFreedom = OrderFreedom::Seeded;
     const LARGEST_SHUFFLE_SEED: Option<u32> = Some(i32::MAX as u32);
 
     fn command(project: &Project, tests_before: &[TestId]) -> Vec<String> {
-        let mut command = project.command(&[]);
+        let mut command = project.command();
         command.push("--runInBand".into());
         if let Some(titles) = project.title_filter(tests_before) {
             command.push(format!("--testNamePattern=^{titles}$"));
@@ -46,31 +47,30 @@ impl Framework for Jest {
         if let Some(seed) = attempt.shuffle_seed {
             job = job.args(["--randomize".into(), format!("--seed={seed}")]);
         }
-        with_report(project, job, paths, attempt.suspects)
-    }
-
-    fn suite(project: &Project, paths: &JobPaths, request: &SuiteRequest) -> Result<Vec<SuiteStep>> {
-        let job = project.job(paths, project.command(&[])).args(["--passWithNoTests"]);
-        let job = match project.suite_files(request) {
-            None => return Ok(Vec::new()),
-            Some(SuiteFiles::All) => job,
-            Some(SuiteFiles::Only(files)) => job.args(["--runTestsByPath"]).args(files),
-        };
-        Ok(vec![project.suite_step(with_report(project, job, paths, Suspects::Suite), request)])
-    }
-
-    fn suite_command(project: &Project) -> Vec<String> {
-        project.command(&[])
+        with_report(&project.helpers, job, paths, attempt.suspects)
     }
 }
 
-fn with_report(project: &Project, job: Job, paths: &JobPaths, suspects: Suspects) -> Launch {
+pub(super) fn in_suite(step: &mut StepRequest) -> Launch {
+    let mut job = Job::default();
+    if !step.filter.admits_everything() {
+        if let Some(own) = step.invocation.arguments.iter().find(|argument| argument.is_one_of("--filter")) {
+            job = job.env("FLAKELAB_OWN_FILTER", own.value());
+        }
+        step.replace("--filter", &format!("--filter={}", helper(step.helpers, FILTER.file_name)));
+        step.replace("--passWithNoTests", "--passWithNoTests");
+    }
+    if step.filter.is_part {
+        step.replace("--coverageThreshold --coverage-threshold", "--coverageThreshold={}");
+    }
+    with_report(step.helpers, job, step.paths, Suspects::Suite)
+}
+
+fn with_report(helpers: &Path, job: Job, paths: &JobPaths, suspects: Suspects) -> Launch {
     let report = paths.reports.join("report.json");
     let job = job
-        .args(["--json", "--watchman=false", "--bail=0", "--reporters=default"])
-        // Forcing an exit hides a late error, so it is done only where the project does it too.
-        .args(project.script.switch(&["--forceExit", "--force-exit"]))
-        .args([format!("--reporters={}", project.helper(REPORTER.file_name))])
+        .args(["--json", "--watchman=false", "--watchAll=false", "--bail=0", "--reporters=default"])
+        .args([format!("--reporters={}", helper(helpers, REPORTER.file_name))])
         .args([format!("--outputFile={}", report.display())]);
     ReportFiles::from_report(paths, &report, ANY_FORMAT).with_unhandled_errors(suspects).launch(job)
 }

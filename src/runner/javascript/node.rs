@@ -1,7 +1,8 @@
 //! node:test. Each file has a process of its own, so running with the suite is the same as running with the file.
 
-use super::project::Project;
+use super::project::{Project, helper};
 use super::runner::{AttemptRequest, Framework, JavaScriptRunner, descriptor};
+use super::suite::StepRequest;
 use super::tools::{NODE, Tool};
 use crate::model::{Company, TestId};
 use crate::report::{Case, journal};
@@ -12,15 +13,17 @@ use crate::runner::files::file_argument;
 use crate::runner::incident::Suspects;
 use crate::runner::interface::{Launch, Runner};
 use crate::runner::report_files::ReportFiles;
-use crate::runner::suite::{SuiteRequest, SuiteStep};
 use crate::runner::target::Target;
-use crate::sandbox::JobPaths;
+use crate::sandbox::{Job, JobPaths};
 use anyhow::{Result, ensure};
 
 pub const DESCRIPTOR: Descriptor = Descriptor { new, ..descriptor::<Node>() };
 
 const PRELOAD: Helper = Helper { file_name: "node_start.cjs", source: include_str!("../helpers/node_start.cjs") };
 const REPORTER: Helper = Helper { file_name: "node_report.mjs", source: include_str!("../helpers/node_report.mjs") };
+const FILE_RUNNER: Helper = Helper { file_name: "node_file.cjs", source: include_str!("../helpers/node_file.cjs") };
+
+pub(super) const HELPERS: &[Helper] = &[PRELOAD, REPORTER, FILE_RUNNER];
 
 struct Node;
 
@@ -30,39 +33,21 @@ fn new(target: &Target) -> Result<Box<dyn Runner>> {
 }
 
 impl Framework for Node {
-    const NAME: &str = "node:test";
     const TOOL: &Tool = &NODE;
-    const HELPERS: &[Helper<'static>] = &[PRELOAD, REPORTER];
     const ORDER_FREEDOM: OrderFreedom = OrderFreedom::Fixed;
     const LARGEST_SHUFFLE_SEED: Option<u32> = None;
 
     fn command(project: &Project, tests_before: &[TestId]) -> Vec<String> {
-        let mut command = project.command(&[]);
+        let mut command = project.command();
         command.push("--test".into());
         command.extend(name_filters(project, tests_before));
-        command.push(project.target.file_argument(&project.folder));
+        command.push(project.target.file_argument(project.folder()));
         command
     }
 
     fn launch(project: &Project, paths: &JobPaths, attempt: &AttemptRequest) -> Launch {
         let filters = name_filters(project, attempt.tests_before);
         launch_file(project, paths, project.target.test.path(), filters, attempt.suspects)
-    }
-
-    fn suite(project: &Project, paths: &JobPaths, request: &SuiteRequest) -> Result<Vec<SuiteStep>> {
-        let mut steps = Vec::new();
-        for (number, file) in request.files().iter().enumerate() {
-            let paths = JobPaths { reports: paths.reports.join(number.to_string()), ..paths.clone() };
-            std::fs::create_dir(&paths.reports)?;
-            let known = request.known.iter().filter(|test| test.path() == file).cloned().collect();
-            let this_file = SuiteRequest { known, ..SuiteRequest::default() };
-            steps.push(project.suite_step(launch_file(project, &paths, file, Vec::new(), Suspects::Suite), &this_file));
-        }
-        Ok(steps)
-    }
-
-    fn suite_command(project: &Project) -> Vec<String> {
-        project.command(&["--test"])
     }
 
     /// The journal has only a test's full name, which it splits wherever a title holds ` > `.
@@ -73,16 +58,32 @@ impl Framework for Node {
     }
 }
 
+/// `node --test` finds the files and starts a process for each, in which our helper takes over.
+pub(super) fn in_suite(step: &mut StepRequest) -> Launch {
+    let dropped = "--test-isolation --experimental-test-isolation";
+    step.invocation.arguments.retain(|argument| !argument.is_one_of(dropped));
+    if step.filter.is_part {
+        let thresholds = "--test-coverage-lines --test-coverage-branches --test-coverage-functions";
+        step.invocation.arguments.retain(|argument| !argument.is_one_of(thresholds));
+    }
+    let report = step.paths.reports.join("report");
+    let job = Job::default()
+        .args([format!("--require={}", helper(step.helpers, FILE_RUNNER.file_name))])
+        .env("FLAKELAB_REPORT", &report);
+    ReportFiles::from_report(step.paths, &report, journal::read).with_unhandled_errors(Suspects::Suite).launch(job)
+}
+
 /// Runs a file without `--test`, which would only start the same process from another.
 fn launch_file(project: &Project, paths: &JobPaths, file: &str, filters: Vec<String>, suspects: Suspects) -> Launch {
     let report = paths.reports.join("report");
+    let helpers = &project.helpers;
     let job = project
-        .job(paths, project.command(&[]))
-        .args([format!("--require={}", project.helper(PRELOAD.file_name))])
-        .args([format!("--test-reporter={}", project.helper(REPORTER.file_name))])
-        .args([format!("--test-reporter-destination={}", report.display())])
+        .job(paths, project.command())
+        .args([format!("--require={}", helper(helpers, PRELOAD.file_name))])
+        .args([format!("--test-reporter={}", helper(helpers, REPORTER.file_name))])
         .args(filters)
-        .args([file_argument(file, &project.folder)])
+        .args([file_argument(file, project.folder())])
+        .env("FLAKELAB_REPORT", &report)
         .env("FLAKELAB_FILE", paths.root.join(file))
         .env("FLAKELAB_TEST_FILE", paths.root.join(file));
     ReportFiles::from_report(paths, &report, journal::read).with_unhandled_errors(suspects).launch(job)

@@ -1,7 +1,9 @@
 //! Playwright Test.
 
-use super::project::{Project, SuiteFiles};
+use super::options::Argument;
+use super::project::{Project, helper};
 use super::runner::{AttemptRequest, Framework, descriptor};
+use super::suite::StepRequest;
 use super::tools::{PLAYWRIGHT, Tool};
 use crate::model::TestId;
 use crate::runner::abilities::OrderFreedom;
@@ -9,10 +11,9 @@ use crate::runner::builder::Helper;
 use crate::runner::descriptor::Descriptor;
 use crate::runner::interface::Launch;
 use crate::runner::report_files::{ANY_FORMAT, ReportFiles};
-use crate::runner::suite::{SuiteRequest, SuiteStep};
 use crate::runner::words::escape_pattern;
 use crate::sandbox::{Job, JobPaths};
-use anyhow::Result;
+use std::path::Path;
 
 pub const DESCRIPTOR: Descriptor =
     Descriptor { litter: &["playwright-", "test-results/"], ..descriptor::<Playwright>() };
@@ -22,19 +23,23 @@ const REPORTER: Helper = Helper { file_name: "playwright.cjs", source: include_s
 /// Matches the tags, such as ` @slow`, that Playwright puts after any title in the text that `--grep` sees.
 const ANY_TAGS: &str = r"(?: @\S+)*";
 
+pub(super) const HELPERS: &[Helper] = &[REPORTER];
+
 struct Playwright;
 
 impl Framework for Playwright {
-    const NAME: &str = "playwright";
     const TOOL: &Tool = &PLAYWRIGHT;
-    const HELPERS: &[Helper<'static>] = &[REPORTER];
     /// Only recent versions can shuffle, so a diagnosis does not count on it.
     const ORDER_FREEDOM: OrderFreedom = OrderFreedom::Fixed;
     const LARGEST_SHUFFLE_SEED: Option<u32> = Some(u32::MAX);
 
     fn command(project: &Project, tests_before: &[TestId]) -> Vec<String> {
-        let mut command = project.command(&["test"]);
-        command.extend(project.file_filter().as_deref().map(file_pattern));
+        let mut command = project.command();
+        if let Some(file) = project.file_filter() {
+            // `--project` would take a word after it for another project.
+            let first_option = command.iter().position(|word| word.starts_with("--project"));
+            command.insert(first_option.unwrap_or(command.len()), file_pattern(&file));
+        }
         if let Some(titles) = project.title_filter(tests_before) {
             // The text begins with the project and the file, so the pattern cannot be anchored there.
             let titles = titles.replace(' ', &format!("{ANY_TAGS} "));
@@ -52,18 +57,22 @@ impl Framework for Playwright {
         if let Some(seed) = attempt.shuffle_seed {
             job = job.args(["--fully-parallel".into(), format!("--shuffle={seed}")]);
         }
-        with_report(project, job, paths)
+        with_report(&project.helpers, job, paths)
     }
+}
 
-    fn suite(project: &Project, paths: &JobPaths, request: &SuiteRequest) -> Result<Vec<SuiteStep>> {
-        let patterns = match project.suite_files(request) {
-            None => return Ok(Vec::new()),
-            Some(SuiteFiles::All) => Vec::new(),
-            Some(SuiteFiles::Only(files)) => files.iter().map(|file| file_pattern(file)).collect(),
-        };
-        let job = project.job(paths, project.command(&["test"])).args(patterns).args(["--pass-with-no-tests"]);
-        Ok(vec![project.suite_step(with_report(project, job, paths), request)])
+pub(super) fn in_suite(step: &mut StepRequest) -> Launch {
+    if !step.filter.admits_everything() {
+        // No helper can drop a file. But a file argument is a pattern, which can say what is not to match.
+        let left_out: Vec<String> =
+            step.filter.left_out().map(|file| escape_pattern(&file.to_string_lossy())).collect();
+        let named: Vec<&str> = step.invocation.positionals().collect();
+        let pattern = format!("^(?!(?:{})$).*(?:{})", left_out.join("|"), named.join("|"));
+        step.invocation.arguments.retain(|argument| !argument.is_positional());
+        step.invocation.arguments.insert(0, Argument::switch(&pattern));
+        step.replace("--pass-with-no-tests", "--pass-with-no-tests");
     }
+    with_report(step.helpers, Job::default(), step.paths)
 }
 
 /// Playwright takes a file argument as a pattern for the absolute path.
@@ -71,11 +80,11 @@ fn file_pattern(file: &str) -> String {
     format!("{}$", escape_pattern(file.trim_start_matches("./")))
 }
 
-fn with_report(project: &Project, job: Job, paths: &JobPaths) -> Launch {
+fn with_report(helpers: &Path, job: Job, paths: &JobPaths) -> Launch {
     let report = paths.reports.join("report.json");
     let job = job
         .args(["--repeat-each=1", "--max-failures=0"])
-        .args([format!("--reporter=line,json,{}", project.helper(REPORTER.file_name))])
+        .args([format!("--reporter=line,json,{}", helper(helpers, REPORTER.file_name))])
         .env("PLAYWRIGHT_JSON_OUTPUT_FILE", &report);
     ReportFiles::from_report(paths, &report, ANY_FORMAT).launch(job)
 }

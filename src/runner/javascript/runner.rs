@@ -1,8 +1,9 @@
 //! `Runner` for every JavaScript framework, and the little that a framework must say for itself.
 
+use super::namesakes::InOrder;
 use super::project::Project;
 use super::tools::{ENDINGS, Tool};
-use super::{detection, package};
+use super::{choice, detection, jest, mocha, node, package, playwright, suite, vitest};
 use crate::model::conditions::{Condition, ShuffleSeed};
 use crate::model::{Conditions, TestId};
 use crate::report::Case;
@@ -11,19 +12,27 @@ use crate::runner::builder::{Builder, Helper};
 use crate::runner::descriptor::Descriptor;
 use crate::runner::incident::Suspects;
 use crate::runner::interface::{Launch, Runner, usual_support};
-use crate::runner::suite::{SuiteRequest, SuiteStep};
+use crate::runner::suite::{SuiteOutline, SuiteRequest, SuiteStep};
 use crate::runner::target::Target;
 use crate::runner::unsupported::Unsupported;
 use crate::sandbox::JobPaths;
 use anyhow::Result;
 use std::marker::PhantomData;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 /// What Node and npm leave behind, whichever framework runs.
 const LITTER: &[&str] = &["node-compile-cache", "node_modules/"];
 
-/// The module through which every framework's helper writes to us.
-const JOURNAL: Helper = Helper { file_name: "journal.cjs", source: include_str!("../helpers/journal.cjs") };
+/// The modules that every framework's helper uses.
+const SHARED_HELPERS: &[Helper] = &[
+    Helper { file_name: "journal.cjs", source: include_str!("../helpers/journal.cjs") },
+    Helper { file_name: "suite.cjs", source: include_str!("../helpers/suite.cjs") },
+];
+
+/// One test script may start several frameworks, so the helpers of all are installed together.
+const HELPERS: [&[Helper]; 6] =
+    [SHARED_HELPERS, jest::HELPERS, vitest::HELPERS, mocha::HELPERS, node::HELPERS, playwright::HELPERS];
 
 /// What a framework is asked to run in one attempt.
 pub struct AttemptRequest<'a> {
@@ -33,10 +42,7 @@ pub struct AttemptRequest<'a> {
 }
 
 pub trait Framework: Send + Sync + Sized + 'static {
-    /// See [`Runner::name`].
-    const NAME: &'static str;
     const TOOL: &'static Tool;
-    const HELPERS: &'static [Helper<'static>];
     const ORDER_FREEDOM: OrderFreedom;
     /// The largest seed that it can shuffle with, or `None` if it cannot shuffle.
     const LARGEST_SHUFFLE_SEED: Option<u32>;
@@ -45,12 +51,6 @@ pub trait Framework: Send + Sync + Sized + 'static {
     fn command(project: &Project, tests_before: &[TestId]) -> Vec<String>;
 
     fn launch(project: &Project, paths: &JobPaths, attempt: &AttemptRequest) -> Launch;
-
-    fn suite(project: &Project, paths: &JobPaths, request: &SuiteRequest) -> Result<Vec<SuiteStep>>;
-
-    fn suite_command(project: &Project) -> Vec<String> {
-        Self::command(project, &[])
-    }
 
     /// A case's titles, joined with `::` as in a test's ID.
     fn name_of(_project: &Project, case: &Case) -> String {
@@ -80,39 +80,49 @@ pub const fn descriptor<Used: Framework>() -> Descriptor {
 }
 
 pub struct JavaScriptRunner<Used: Framework> {
-    project: Project,
+    target: Target,
+    /// A run makes a runner for every file, only to group them. So the scripts are read on first use.
+    project: OnceLock<Project>,
     framework: PhantomData<Used>,
 }
 
 impl<Used: Framework> JavaScriptRunner<Used> {
     pub fn boxed(target: &Target) -> Result<Box<dyn Runner>> {
-        Ok(Box::new(Self { project: Project::new(target, Used::TOOL)?, framework: PhantomData }))
+        Ok(Box::new(Self { target: target.clone(), project: OnceLock::new(), framework: PhantomData }))
+    }
+
+    fn project(&self) -> &Project {
+        self.project.get_or_init(|| Project::new(&self.target, Used::TOOL))
     }
 }
 
 impl<Used: Framework> Runner for JavaScriptRunner<Used> {
     fn name(&self) -> &'static str {
-        Used::NAME
+        Used::TOOL.name
     }
 
     fn folder(&self) -> &Path {
-        &self.project.folder
+        self.project().folder()
     }
 
     fn command(&self) -> Vec<String> {
-        Used::command(&self.project, &[])
+        Used::command(self.project(), &[])
     }
 
     fn build(&mut self, builder: &mut Builder) -> Result<()> {
-        self.project.helpers = builder.install(&[&[JOURNAL], Used::HELPERS].concat())?;
+        let helpers = builder.install(&HELPERS.concat())?;
+        self.project();
+        if let Some(project) = self.project.get_mut() {
+            project.helpers = helpers;
+        }
         Ok(())
     }
 
     fn supports(&self, condition: &Condition) -> Result<(), Unsupported> {
         match (condition, Used::LARGEST_SHUFFLE_SEED) {
-            (Condition::After(_), _) => self.project.target.require_no_other_tests(condition),
+            (Condition::After(_), _) => self.target.require_no_other_tests(condition),
             (Condition::ShuffleSeed(ShuffleSeed(seed)), Some(largest)) if *seed > largest => {
-                Err(Unsupported::new(condition, format!("{} takes no seed above {largest}", Used::NAME)))
+                Err(Unsupported::new(condition, format!("{} takes no seed above {largest}", Used::TOOL.name)))
             }
             (Condition::ShuffleSeed(_), Some(_)) => Ok(()),
             _ => usual_support(self, condition),
@@ -124,20 +134,22 @@ impl<Used: Framework> Runner for JavaScriptRunner<Used> {
         let attempt = AttemptRequest {
             tests_before: conditions.tests_before(),
             shuffle_seed: conditions.get().map(|&ShuffleSeed(seed)| seed),
-            suspects: Suspects::of_attempt(&self.project.target, conditions),
+            suspects: Suspects::of_attempt(&self.target, conditions),
         };
-        Ok(Used::launch(&self.project, paths, &attempt))
+        let launch = Used::launch(self.project(), paths, &attempt);
+        let reading = InOrder { framework: launch.reading, is_shuffled: attempt.shuffle_seed.is_some() };
+        Ok(Launch { reading: Box::new(reading), ..launch })
     }
 
     fn pick<'a>(&self, paths: &JobPaths, cases: &'a [Case]) -> Vec<&'a Case> {
-        let project = &self.project;
-        let named = cases.iter().filter(|case| project.titles.are_own(&Used::name_of(project, case)));
-        named.filter(|case| project.target.is_own_file(paths, case.file.as_deref())).collect()
+        let project = self.project();
+        let in_file = cases.iter().filter(|case| self.target.is_own_file(paths, case.file.as_deref()));
+        let named: Vec<(String, &Case)> = in_file.map(|case| (Used::name_of(project, case), case)).collect();
+        project.titles.pick(&named)
     }
 
     fn suite(&mut self, builder: &mut Builder, paths: &JobPaths, request: &SuiteRequest) -> Result<Vec<SuiteStep>> {
-        self.build(builder)?;
-        Used::suite(&self.project, paths, request)
+        suite::steps(&self.target, &builder.install(&HELPERS.concat())?, paths, request)
     }
 
     fn ordering(&self) -> Option<&dyn Orders> {
@@ -148,11 +160,19 @@ impl<Used: Framework> Runner for JavaScriptRunner<Used> {
         if conditions.has::<ShuffleSeed>() || self.supports_all(conditions).is_err() {
             return None;
         }
-        Some(Used::command(&self.project, conditions.tests_before()))
+        Some(Used::command(self.project(), conditions.tests_before()))
     }
 
     fn suite_command(&self) -> Vec<String> {
-        Used::suite_command(&self.project)
+        self.project().command()
+    }
+
+    fn shared_suite_folder(&self) -> Option<PathBuf> {
+        Some(choice::top_folder(&self.target))
+    }
+
+    fn suite_outline(&self, tests: &[TestId]) -> Option<SuiteOutline> {
+        suite::outline(&self.target, tests)
     }
 }
 
@@ -167,6 +187,6 @@ impl<Used: Framework> Orders for JavaScriptRunner<Used> {
     }
 
     fn neighbours(&self, known: &[TestId]) -> Vec<TestId> {
-        Used::neighbours(&self.project, known)
+        Used::neighbours(self.project(), known)
     }
 }

@@ -1,95 +1,144 @@
-//! Patterns for the titles of JavaScript tests.
+//! Tells which of a report's tests are the one that was asked for, and makes filters that select it.
 //!
-//! Two things make them more than an escaped name. A title may itself hold the `::` that separates titles in an ID.
-//! And a title in the source may have placeholders, which are filled in when the test runs.
+//! Three things make that more than comparing names. A title may itself hold the `::` that separates titles in an ID.
+//! A title in the source may have placeholders. And two tests may have the same title.
 
+use super::title_pattern::{TitlePattern, namesake_number};
+use crate::report::Case;
 use crate::runner::target::Target;
 use crate::runner::words::escape_pattern;
-use anyhow::{Context, Result};
-use regex::Regex;
-use std::sync::LazyLock;
+use std::collections::HashMap;
 
-/// `${name}` in a template literal, and `%s` or `$name` in a table of cases.
-static PLACEHOLDER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\$\{[^}]*\}|%[sdifjopO#$]|\$[A-Za-z_#][A-Za-z0-9_.]*").expect("a valid pattern"));
-
-#[derive(Clone)]
 pub struct Titles {
     own_name: String,
     /// The names of the tests that the file's source defines.
     source_names: Vec<String>,
     /// Whether a `::` in the test's name may be part of a title, as it can be if the source has one anywhere.
     may_hold_separator: bool,
-    /// Matches the test's titles, joined with `::`.
-    own_titles: Regex,
 }
 
 impl Titles {
-    pub fn new(target: &Target) -> Result<Self> {
+    pub fn new(target: &Target) -> Self {
         let own_name = target.test.name();
-        let own_titles = pattern(own_name, &target.file_tests, "::", regex::escape);
-        Ok(Self {
+        Self {
             own_name: own_name.into(),
             source_names: target.file_tests.clone(),
             may_hold_separator: own_name.contains("::") && target.source().contains("::"),
-            own_titles: Regex::new(&format!("(?s)^{own_titles}$")).context("the test's name is too long")?,
-        })
+        }
     }
 
     /// A JavaScript pattern, without anchors, for a test's titles joined with spaces.
     pub fn filter_for(&self, name: &str) -> String {
-        let is_split_certain = self.is_in_source(name) && !self.may_hold_separator;
-        let separator = if is_split_certain { " " } else { "(?: |::)" };
-        pattern(name, &self.source_names, separator, |text| escape_pattern(text).replace('/', r"\/"))
+        let filter = match namesake_number(name).filter(|_| !self.is_in_source(name)) {
+            Some((title, number)) => format!("{}(?: #{number})?", self.expression_for(title)),
+            None => self.expression_for(name),
+        };
+        let rivals: Vec<String> = self.rivals_of(name).map(|rival| self.expression_for(rival)).collect();
+        if rivals.is_empty() { filter } else { format!("(?!(?:{})$){filter}", rivals.join("|")) }
     }
 
-    /// Whether reported titles, joined with `::`, are the test's. A placeholder never stands for another test.
-    pub fn are_own(&self, reported: &str) -> bool {
-        self.own_titles.is_match(reported) && (reported == self.own_name || !self.is_in_source(reported))
+    fn expression_for(&self, name: &str) -> String {
+        let is_split_certain = self.is_in_source(name) && !self.may_hold_separator;
+        let separator = if is_split_certain { " " } else { "(?: |::)" };
+        let escape = |piece: &String| escape_pattern(piece).replace('/', r"\/").replace("::", separator);
+        // A title may have several lines, and `.` would stop at the first.
+        self.pattern_of(name).pieces().iter().map(escape).collect::<Vec<_>>().join("[^]*")
+    }
+
+    /// The cases that are the test's, given each case's titles joined with `::`.
+    pub fn pick<'a>(&self, cases: &[(String, &'a Case)]) -> Vec<&'a Case> {
+        let own = self.pattern_of(&self.own_name);
+        let rivals: Vec<TitlePattern> = self.rivals_of(&self.own_name).map(TitlePattern::new).collect();
+        let named = |is_own: &dyn Fn(&str) -> bool| -> Vec<&Case> {
+            cases.iter().filter(|(name, _)| is_own(name)).map(|(_, case)| *case).collect()
+        };
+        let fitting = named(&|name| own.fits(name) && !rivals.iter().any(|rival| rival.fits(name)));
+        match namesake_number(&self.own_name) {
+            _ if own.has_placeholders() => fitting,
+            Some((title, number)) if fitting.is_empty() => nth_namesake(named(&|name| name == title), number),
+            _ => nth_namesake(fitting, 1),
+        }
     }
 
     pub fn is_in_source(&self, name: &str) -> bool {
         self.source_names.iter().any(|source_name| source_name == name)
     }
+
+    /// Placeholders are wildcards only in a name that the source gave. A name that a report gave is literal.
+    fn pattern_of(&self, name: &str) -> TitlePattern {
+        let is_from_source = self.source_names.iter().any(|source| source.ends_with(name) || source.starts_with(name));
+        if is_from_source { TitlePattern::new(name) } else { TitlePattern::literal(name) }
+    }
+
+    /// The file's other tests that a name's placeholders would take in, as `reads %s` takes in `reads %s twice`.
+    fn rivals_of(&self, name: &str) -> impl Iterator<Item = &str> {
+        let own = self.pattern_of(name);
+        let is_rival = move |other: &&str| {
+            let pattern = TitlePattern::new(other);
+            // Each placeholder of the other is filled with something that no title has.
+            own.has_placeholders() && pattern.precision() > own.precision() && own.fits(&pattern.pieces().join("\0"))
+        };
+        self.source_names.iter().map(String::as_str).filter(is_rival)
+    }
 }
 
-/// Placeholders are wildcards only in a name that the source gave. A name that a report gave is literal.
-fn pattern(name: &str, source_names: &[String], separator: &str, escape: impl Fn(&str) -> String) -> String {
-    let is_from_source = source_names.iter().any(|source| source.ends_with(name) || source.starts_with(name));
-    let title_pattern = |title: &str| {
-        if is_from_source {
-            PLACEHOLDER.split(title).map(&escape).collect::<Vec<_>>().join(".*")
-        } else {
-            escape(title)
+/// The executions of one of several tests that share a title, counted from 1 as a run counts them.
+fn nth_namesake(cases: Vec<&Case>, number: usize) -> Vec<&Case> {
+    let mut times_listed: HashMap<&Option<String>, usize> = HashMap::new();
+    let mut chosen = Vec::new();
+    for &case in &cases {
+        let count = times_listed.entry(&case.variant).or_default();
+        *count += usize::from(case.attempt == 1);
+        if *count == number {
+            chosen.push(case);
         }
-    };
-    name.split("::").map(title_pattern).collect::<Vec<_>>().join(separator)
+    }
+    // Without an order, or with fewer tests than the source has, there is no telling which is which.
+    let is_in_order = cases.iter().all(|case| case.listed_once);
+    if is_in_order && !chosen.is_empty() { chosen } else { cases }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::TestId;
+    use crate::model::{Outcome, TestId};
     use crate::runner::words::words;
 
     fn titles(name: &str, source_names: &[&str]) -> Titles {
-        let target =
-            Target { test: TestId::new("a.test.js", name), file_tests: words(source_names), ..Target::default() };
-        Titles::new(&target).unwrap()
+        Titles::new(&Target {
+            test: TestId::new("a.test.js", name),
+            file_tests: words(source_names),
+            ..Target::default()
+        })
+    }
+
+    /// The positions in `reported` of the cases that are picked.
+    fn picked(titles: &Titles, reported: &[&str]) -> Vec<usize> {
+        let case = |name: &&str| Case { listed_once: true, ..Case::new("", words(&[name]), Outcome::Pass) };
+        let cases: Vec<Case> = reported.iter().map(case).collect();
+        let named: Vec<(String, &Case)> = cases.iter().map(|case| (case.name().to_owned(), case)).collect();
+        let position = |own: &Case| cases.iter().position(|case| std::ptr::eq(case, own)).unwrap();
+        titles.pick(&named).into_iter().map(position).collect()
     }
 
     #[test]
     fn a_placeholder_stands_for_any_text_but_not_for_another_test() {
-        let titles = titles("cart::adds %s", &["cart::adds %s", "cart::adds tax"]);
-        assert_eq!(titles.filter_for("cart::adds %s"), "cart adds .*");
-        assert!(titles.are_own("cart::adds a coupon"));
-        assert!(!titles.are_own("cart::adds tax"));
+        let source = ["reads %s", "reads %s twice", "reads all"];
+        let reported = ["reads a", "reads a twice", "reads all", "reads b"];
+        assert_eq!(picked(&titles("reads %s", &source), &reported), [0, 3]);
+        assert_eq!(picked(&titles("reads %s twice", &source), &reported), [1]);
+        assert_eq!(titles("reads %s", &source).filter_for("reads %s"), "(?!(?:reads [^]* twice|reads all)$)reads [^]*");
     }
 
     #[test]
     fn a_name_from_a_report_is_literal() {
-        let titles = titles("costs $price", &[]);
-        assert!(titles.are_own("costs $price"));
-        assert!(!titles.are_own("costs 5"));
+        assert_eq!(picked(&titles("costs $price", &[]), &["costs 5", "costs $price"]), [1]);
+    }
+
+    #[test]
+    fn a_number_chooses_among_namesakes_unless_it_is_part_of_a_title() {
+        assert_eq!(picked(&titles("adds", &["adds"]), &["adds", "adds"]), [0]);
+        assert_eq!(picked(&titles("adds #2", &["adds"]), &["adds", "adds"]), [1]);
+        assert_eq!(picked(&titles("bug #2", &["bug", "bug #2"]), &["bug", "bug", "bug #2"]), [2]);
     }
 }

@@ -1,7 +1,8 @@
 //! Vitest, whose report has the shape of Jest's.
 
-use super::project::{Project, SuiteFiles};
+use super::project::{Project, helper};
 use super::runner::{AttemptRequest, Framework, descriptor};
+use super::suite::StepRequest;
 use super::tools::{Tool, VITEST};
 use crate::model::{Company, TestId};
 use crate::runner::abilities::OrderFreedom;
@@ -10,26 +11,25 @@ use crate::runner::descriptor::Descriptor;
 use crate::runner::incident::Suspects;
 use crate::runner::interface::Launch;
 use crate::runner::report_files::{ANY_FORMAT, ReportFiles};
-use crate::runner::suite::{SuiteRequest, SuiteStep};
 use crate::sandbox::{Job, JobPaths};
-use anyhow::Result;
+use std::path::Path;
 
 pub const DESCRIPTOR: Descriptor = descriptor::<Vitest>();
 
 const REPORTER: Helper = Helper { file_name: "vitest.mjs", source: include_str!("../helpers/vitest.mjs") };
 const GLOB_SYNTAX: [char; 5] = ['*', '?', '[', '(', '{'];
 
+pub(super) const HELPERS: &[Helper] = &[REPORTER];
+
 struct Vitest;
 
 impl Framework for Vitest {
-    const NAME: &str = "vitest";
     const TOOL: &Tool = &VITEST;
-    const HELPERS: &[Helper<'static>] = &[REPORTER];
     const ORDER_FREEDOM: OrderFreedom = OrderFreedom::Seeded;
     const LARGEST_SHUFFLE_SEED: Option<u32> = Some(u32::MAX);
 
     fn command(project: &Project, tests_before: &[TestId]) -> Vec<String> {
-        let mut command = project.command(&["run"]);
+        let mut command = project.command();
         command.extend(project.file_filter());
         if let Some(titles) = project.title_filter(tests_before) {
             // Vitest 1 and 2 put a space before the first title.
@@ -51,26 +51,24 @@ impl Framework for Vitest {
         if project.target.company == Company::Alone {
             job = job.env("FLAKELAB_STARTS_ON_LOAD", "1");
         }
-        with_report(project, job, paths, attempt.suspects)
-    }
-
-    fn suite(project: &Project, paths: &JobPaths, request: &SuiteRequest) -> Result<Vec<SuiteStep>> {
-        let files = match project.suite_files(request) {
-            None => return Ok(Vec::new()),
-            Some(SuiteFiles::All) => Vec::new(),
-            Some(SuiteFiles::Only(files)) => files,
-        };
-        let job = project.job(paths, project.command(&["run"])).args(files).args(["--passWithNoTests"]);
-        Ok(vec![project.suite_step(with_report(project, job, paths, Suspects::Suite), request)])
+        with_report(&project.helpers, job, paths, attempt.suspects)
     }
 }
 
-fn with_report(project: &Project, job: Job, paths: &JobPaths, suspects: Suspects) -> Launch {
+pub(super) fn in_suite(step: &mut StepRequest) -> Launch {
+    if !step.filter.admits_everything() {
+        step.replace("--passWithNoTests --pass-with-no-tests", "--passWithNoTests");
+    }
+    with_report(step.helpers, Job::default(), step.paths, Suspects::Suite)
+}
+
+fn with_report(helpers: &Path, job: Job, paths: &JobPaths, suspects: Suspects) -> Launch {
     let report = paths.reports.join("report.json");
     let job = job
-        .args(["--bail=0", "--reporter=default", "--reporter=json"])
-        .args(project.script.switch(&["--dangerouslyIgnoreUnhandledErrors"]))
-        .args([format!("--reporter={}", project.helper(REPORTER.file_name))])
+        .args(["--bail=0", "--reporter=default"])
+        .args([format!("--reporter={}", helper(helpers, REPORTER.file_name))])
+        // Ours comes first, because it adds to what the JSON reporter writes.
+        .args(["--reporter=json"])
         .args([format!("--outputFile.json={}", report.display())]);
     ReportFiles::from_report(paths, &report, ANY_FORMAT).with_unhandled_errors(suspects).launch(job)
 }

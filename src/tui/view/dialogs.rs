@@ -12,6 +12,9 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
+/// The frame of the dialog that asks for a run, and the question below its commands.
+const LINES_AROUND_COMMANDS: usize = 6;
+
 impl View<'_> {
     pub(super) fn draw_notice(self, frame: &mut Frame, area: Rect, title: &str, text: &str) {
         let mut sheet = Sheet::new(self.theme, dialog_columns(area));
@@ -71,10 +74,22 @@ impl View<'_> {
         let mut sheet = Sheet::new(self.theme, dialog_columns(area));
         for project in &proposal.projects {
             let folder = phrases::folder(&project.folder.to_string_lossy());
-            sheet.toned_paragraph(Tone::Accent, &format!("{}  {folder}", phrases::command(&project.command)));
+            if project.steps.is_empty() {
+                sheet.toned_paragraph(Tone::Accent, &format!("{}  {folder}", phrases::command(&project.command)));
+            }
+            for step in &project.steps {
+                let folder = phrases::folder(&step.folder.to_string_lossy());
+                sheet.toned_paragraph(Tone::Accent, &format!("{}  {folder}", text::one_line(&step.command)));
+            }
             for (label, argv) in project.target.extras() {
                 sheet.paragraph(&format!("  {label}: {}", phrases::command(&argv)));
             }
+        }
+        let room = usize::from(area.height).saturating_sub(LINES_AROUND_COMMANDS);
+        if sheet.lines.len() > room {
+            let hidden = sheet.lines.split_off(room.saturating_sub(1)).len();
+            let lines = text::count(hidden, "more line");
+            sheet.paragraph(&format!("And {lines}: `flakelab run --dry-run` shows all."));
         }
         sheet.blank_line();
         sheet.paragraph("This runs the repository's code in your working tree. Press y to run it; you are asked once.");

@@ -3,7 +3,9 @@
 mod cargo;
 mod early_stop;
 mod gate;
+mod masked_javascript;
 mod maven;
+mod npm_test;
 mod quarantine;
 mod runners;
 mod selection;

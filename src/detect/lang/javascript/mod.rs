@@ -1,5 +1,6 @@
 //! JavaScript and TypeScript, with Jest, Vitest, Mocha, `node:test`, Playwright and Cypress.
 
+mod helpers;
 mod imports;
 mod known_names;
 mod scopes;
@@ -7,7 +8,7 @@ mod sleeps;
 
 use super::language::{Language, TestCode};
 use super::paths::{file_name, is_under};
-use crate::detect::semantics::{Call, Calls, Imports, KnownNames, Names, Scope};
+use crate::detect::semantics::{Call, Calls, Imports, KnownNames, Names, Scope, Scopes};
 use crate::detect::syntax::{Grammar, Node, Role};
 use std::sync::LazyLock;
 
@@ -58,6 +59,10 @@ impl Language for Dialect {
 
     fn scope<'a>(&self, names: &Names<'a>, node: Node<'a>) -> Option<Scope<'a>> {
         scopes::scope(names, node)
+    }
+
+    fn full_names<'a>(&self, scopes: &Scopes<'a>, scope: &Scope<'a>) -> Vec<String> {
+        helpers::full_names(scopes, scope.node)
     }
 
     fn sleep_length<'a>(&self, names: &Names<'a>, calls: &Calls<'a>, call: &Call<'a>) -> Option<Node<'a>> {

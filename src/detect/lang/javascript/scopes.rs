@@ -35,6 +35,8 @@ pub fn scope<'a>(names: &Names<'a>, node: Node<'a>) -> Option<Scope<'a>> {
         return None;
     }
     let callee = names.callee(node);
+    // A table that is written as a template, as in test.each`…`(…), is spelled `?`.
+    let callee = callee.replace(".each.?", ".each").replace(".for.?", ".for");
     let words: Vec<&str> = callee.split('.').map(|word| word.trim_end_matches("()")).collect();
     let has_title = !first_argument.is(Role::Function) && node.arguments().count() > 1;
     let kind = match hook_kind(&words) {

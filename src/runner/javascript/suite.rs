@@ -1,0 +1,210 @@
+//! Turns the plan of a whole run into processes, and into the commands that the user is shown beforehand.
+//!
+//! Each step is the script's own text and goes to `sh`, as it does under npm. What flakelab adds is quoted.
+
+use super::options::Argument;
+use super::plan::{Plan, Planned};
+use super::script::{self, Action, COVERAGE_WRAPPERS, Context, Invocation, Word};
+use super::suite_files::FileFilter;
+use super::suite_reading::{FilesRun, OtherStep, TestStep};
+use super::tools::{JEST, MOCHA, NODE, Tool, VITEST};
+use super::{environment, jest, mocha, node, playwright, project, vitest};
+use crate::model::TestId;
+use crate::report::Case;
+use crate::runner::files::repository_path;
+use crate::runner::interface::Launch;
+use crate::runner::suite::{ShownStep, SuiteOutline, SuiteRequest, SuiteStep};
+use crate::runner::target::Target;
+use crate::sandbox::{Job, JobPaths};
+use anyhow::Result;
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+/// What a framework is asked for in one step.
+pub struct StepRequest<'a> {
+    /// The script's command. The framework may change it.
+    pub invocation: &'a mut Invocation,
+    pub filter: &'a FileFilter,
+    pub paths: &'a JobPaths,
+    pub helpers: &'a Path,
+}
+
+impl StepRequest<'_> {
+    /// Gives the command an option, in place of any of the script's own that `names` lists.
+    pub fn replace(&mut self, names: &str, option: &str) {
+        self.invocation.arguments.retain(|argument| !argument.is_one_of(names));
+        self.invocation.arguments.push(Argument::switch(option));
+    }
+}
+
+/// A framework's launch for a step. The job holds only the options and the variables to add to the script's.
+fn additions(tool: &Tool) -> fn(&mut StepRequest) -> Launch {
+    match tool {
+        _ if *tool == JEST => jest::in_suite,
+        _ if *tool == VITEST => vitest::in_suite,
+        _ if *tool == MOCHA => mocha::in_suite,
+        _ if *tool == NODE => node::in_suite,
+        _ => playwright::in_suite,
+    }
+}
+
+pub fn outline(target: &Target, tests: &[TestId]) -> Option<SuiteOutline> {
+    let plan = Plan::new(target, tests);
+    let steps = plan.steps.iter().map(|planned| &planned.step);
+    let (context, first) = steps.clone().find_map(|step| Some((&step.context, step.invocation()?)))?;
+    let mut first = kept_part(target, first);
+    let installed = project::find_program(&target.root, &context.folder, &first.program[0].text);
+    let top = super::choice::top_folder(target);
+    let from_top = context.folder.strip_prefix(top).ok().filter(|_| installed.contains('/')).unwrap_or(Path::new(""));
+    first.program[0] = Word::literal(&from_top.join(installed).to_string_lossy());
+    first.wrappers.clear();
+    let shown = |step: &script::Step| {
+        let command = match &step.action {
+            Action::Tests(invocation) => script::join(&words_of(&kept_part(target, invocation), &[])),
+            Action::CoverageCheck(text) | Action::Other(text) => text.clone(),
+        };
+        ShownStep { folder: step.context.folder.clone(), command: with_settings(&step.context, &command) }
+    };
+    Some(SuiteOutline {
+        runner: first.tool.name,
+        command: words_of(&first, &[]).into_iter().map(|word| word.text).collect(),
+        steps: steps.map(shown).collect(),
+    })
+}
+
+pub fn steps(target: &Target, helpers: &Path, paths: &JobPaths, request: &SuiteRequest) -> Result<Vec<SuiteStep>> {
+    let plan = Plan::new(target, &request.known);
+    let mut maker = StepMaker {
+        target,
+        helpers,
+        paths,
+        request,
+        filter: FileFilter::new(&paths.root, request),
+        files_run: FilesRun::default(),
+        variants: Vec::new(),
+    };
+    let mut steps = Vec::new();
+    for (position, planned) in plan.steps.iter().enumerate() {
+        match &planned.step.action {
+            Action::Tests(invocation) => steps.push(maker.test_step(planned, invocation)?),
+            Action::CoverageCheck(_) if maker.filter.is_part => {}
+            Action::CoverageCheck(command) | Action::Other(command) => {
+                steps.push(maker.other_step(&planned.step.context, command, plan.may_run_tests(position)));
+            }
+        }
+    }
+    Ok(steps)
+}
+
+struct StepMaker<'a> {
+    target: &'a Target,
+    helpers: &'a Path,
+    paths: &'a JobPaths,
+    request: &'a SuiteRequest,
+    filter: FileFilter,
+    files_run: FilesRun,
+    /// The name of each test step so far.
+    variants: Vec<String>,
+}
+
+impl StepMaker<'_> {
+    fn other_step(&self, context: &Context, command: &str, may_run_tests: bool) -> SuiteStep {
+        let text = if context.may_fail { format!("({command}) || true") } else { command.into() };
+        let reading = OtherStep { command: command.into(), may_run_tests, bytes_printed: 0 };
+        SuiteStep { job: self.shell_job(context, &text), reading: Box::new(reading), identify: Box::new(|_| None) }
+    }
+
+    fn test_step(&mut self, planned: &Planned, invocation: &Invocation) -> Result<SuiteStep> {
+        let context = &planned.step.context;
+        let mut filter = self.filter.clone();
+        if let Some(own_files) = &planned.own_files {
+            let own_files: BTreeSet<&str> = own_files.iter().map(String::as_str).collect();
+            let known = self.request.known.iter().map(TestId::path);
+            filter.leave_out(known.filter(|file| !own_files.contains(file)).map(String::from));
+        }
+        let paths =
+            JobPaths { reports: self.paths.reports.join(self.variants.len().to_string()), ..self.paths.clone() };
+        let filter_file = paths.reports.join("files.json");
+        fs::create_dir(&paths.reports)?;
+        fs::write(&filter_file, serde_json::to_vec(&filter)?)?;
+
+        let mut invocation = kept_part(self.target, invocation);
+        let command = script::join(&words_of(&invocation, &[]));
+        if filter.is_part {
+            turn_off_coverage_check(&mut invocation.wrappers);
+        }
+        let launch = additions(invocation.tool)(&mut StepRequest {
+            invocation: &mut invocation,
+            filter: &filter,
+            paths: &paths,
+            helpers: self.helpers,
+        });
+        let mut job =
+            self.shell_job(context, &format!("exec {}", script::join(&words_of(&invocation, &launch.job.argv))));
+        job.env.extend(launch.job.env);
+
+        let variant = self.name_step(context, &invocation);
+        let reading = TestStep { framework: launch.reading, command, variant, files_run: self.files_run.clone() };
+        let root = self.paths.root.clone();
+        let identify = move |case: &Case| {
+            let file = repository_path(&root, case.file.as_deref().unwrap_or_default());
+            filter.admits(&file).then(|| TestId::new(&file, &case.names.join("::")))
+        };
+        Ok(SuiteStep {
+            job: job.env("FLAKELAB_SUITE", filter_file),
+            reading: Box::new(reading),
+            identify: Box::new(identify),
+        })
+    }
+
+    /// A step is called after its config file, or else its script. No two get the same name.
+    fn name_step(&mut self, context: &Context, invocation: &Invocation) -> String {
+        let script = context.scripts.last().map_or(invocation.tool.name, |(_, name)| name);
+        let mut name = invocation.config_file().unwrap_or(script).to_owned();
+        if self.variants.contains(&name) {
+            name = format!("{name} #{}", self.variants.len() + 1);
+        }
+        self.variants.push(name.clone());
+        name
+    }
+
+    fn shell_job(&self, context: &Context, command: &str) -> Job {
+        let argv = vec!["sh".into(), "-c".into(), with_settings(context, command)];
+        environment::job(self.target, &self.paths.root, context, argv)
+    }
+}
+
+fn with_settings(context: &Context, command: &str) -> String {
+    let settings = context.settings.iter().map(|setting| format!("{}; ", script::join(setting)));
+    settings.chain([command.to_owned()]).collect()
+}
+
+/// The script's command without the options that flakelab replaces, and with the configured arguments.
+fn kept_part(target: &Target, invocation: &Invocation) -> Invocation {
+    let mut kept = invocation.clone();
+    kept.arguments.retain(|argument| !argument.is_one_of(invocation.tool.options.replaced));
+    // Node takes whatever follows a file for another file.
+    let position = if *kept.tool == NODE { 0 } else { kept.arguments.len() };
+    kept.arguments.splice(position..position, target.settings.args.iter().map(|word| Argument::switch(word)));
+    kept
+}
+
+/// Our options come last, where none can take a word of the script's for its value. Node wants them first.
+fn words_of(invocation: &Invocation, added: &[String]) -> Vec<Word> {
+    let own: Vec<Word> = invocation.arguments.iter().flat_map(|argument| argument.words.clone()).collect();
+    let added: Vec<Word> = added.iter().map(|word| Word::literal(word)).collect();
+    let arguments = if *invocation.tool == NODE { [added, own] } else { [own, added] };
+    [invocation.wrappers.clone(), invocation.program.clone(), arguments.concat()].concat()
+}
+
+fn turn_off_coverage_check(wrappers: &mut Vec<Word>) {
+    let Some(position) = wrappers.iter().position(|word| COVERAGE_WRAPPERS.contains(&script::program_name(word)))
+    else {
+        return;
+    };
+    let turned_off = ["--check-coverage=false", "--100=false"].map(Word::literal);
+    let mut options = wrappers.split_off(position + 1);
+    options.retain(|word| !word.text.starts_with("--check-coverage") && word.text != "--100" && word.text != "true");
+    wrappers.extend(turned_off.into_iter().chain(options));
+}
