@@ -9,7 +9,15 @@ pub struct Import {
     files: Vec<File>,
     /// The files in folders and archives that are not reports.
     ignored: Vec<String>,
+    /// Those of the ignored files that look like reports.
+    unread: Vec<Unread>,
     origin: Origin,
+}
+
+#[derive(Serialize)]
+struct Unread {
+    path: String,
+    why: String,
 }
 
 impl Import {
@@ -17,6 +25,11 @@ impl Import {
         Self {
             files: imports.files.iter().map(File::from).collect(),
             ignored: imports.ignored.clone(),
+            unread: imports
+                .unread
+                .iter()
+                .map(|file| Unread { path: file.path.clone(), why: file.why.clone() })
+                .collect(),
             origin: Origin::from(origin),
         }
     }

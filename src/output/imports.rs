@@ -6,8 +6,10 @@ use crate::model::text;
 
 pub fn summary(imports: &Imports) -> String {
     let mut lines: Vec<String> = imports.files.iter().flat_map(lines_about).collect();
-    if !imports.ignored.is_empty() {
-        lines.push(format!("Left out {}: no test report.", text::count(imports.ignored.len(), "other file")));
+    lines.extend(imports.unread.iter().map(|file| format!("{}: not read: {}", file.path, file.why)));
+    let others = imports.ignored.len() - imports.unread.len();
+    if others > 0 {
+        lines.push(format!("Left out {}: no test report.", text::count(others, "other file")));
     }
     phrases::safe_lines(&lines)
 }

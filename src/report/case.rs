@@ -75,6 +75,13 @@ impl Case {
         self.names.last().map_or("", String::as_str)
     }
 
+    /// Tells the test from earlier ones of the same name. `position` counts from 1, and the first keeps its name.
+    pub(super) fn number_namesake(&mut self, position: u32) {
+        if let Some(name) = self.names.last_mut().filter(|_| position > 1) {
+            *name += &format!(" #{position}");
+        }
+    }
+
     /// Whether the test's process ended with it, so that the tests after it never ran. Go reports a test that
     /// panics as failed, and then exits.
     pub fn was_last(&self) -> bool {

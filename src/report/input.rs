@@ -14,6 +14,9 @@ const RECORD_TOO_LARGE: &str = "a record is larger than the limit of 16 MiB";
 pub const LARGEST_FILE: u64 = 4 << 30;
 pub const FILE_TOO_LARGE: &str = "it is larger than the limit of 4 GiB";
 
+/// A file with more white space than this may have content beyond the part that has been looked at.
+const MOST_BYTES_IN_BLANK_FILE: usize = 1024;
+
 const HEAD_BYTES: u64 = 64 << 10;
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -73,6 +76,11 @@ impl<'a> Input<'a> {
             is_at_line_start: true,
             hasher: blake3::Hasher::new(),
         })
+    }
+
+    /// Whether the file holds nothing but white space.
+    pub fn is_blank(&self) -> bool {
+        self.head.len() < MOST_BYTES_IN_BLANK_FILE && self.head.trim().is_empty()
     }
 
     /// The number of the line that holds the last byte that was read.

@@ -1,9 +1,9 @@
-//! Reads a report that is one JSON object, without holding all of it in memory.
+//! Reads a report that is one JSON object or list, without holding all of it in memory.
 //!
 //! serde calls a visitor for each key and each element as it parses them. The visitor here passes them to the
 //! [`DocumentReader`] of the format that the keys turn out to belong to.
 
-use super::format::{DocumentReader, Format, Syntax, Unrecognised};
+use super::format::{DocumentReader, Format, LISTED_OBJECT, Syntax, Unrecognised};
 use super::input::{Input, Meter};
 use super::json_lines::without_position;
 use super::sink::Sink;
@@ -15,21 +15,24 @@ use std::fmt;
 /// Reads the document as whichever of `formats` recognises it first, and returns that format's name.
 pub fn read(formats: &[Format], input: &mut Input, sink: &mut dyn Sink) -> Result<&'static str> {
     let mut document = Document::new(formats, input.meter.clone(), sink);
-    let mut parser = serde_json::Deserializer::from_reader(input);
-    let whole = LargeValue { document: &mut document, key: "" };
-    let result = whole.deserialize(&mut parser).and_then(|()| parser.end());
+    let mut parser = serde_json::Deserializer::from_reader(&mut *input);
+    let result = LargeValue { document: &mut document, key: "" }.deserialize(&mut parser);
 
-    let Some(format) = document.recognised else {
-        return match result {
-            Err(error) if !error.is_data() => Err(with_column(&error)),
-            _ => Err(Unrecognised::Json.into()),
-        };
+    let Some(mut format) = document.recognised else {
+        // More JSON after a whole value is no damage. Logs are written so.
+        return Err(match result {
+            Err(error) if !error.is_data() => {
+                Unrecognised::BrokenJson { fault: format!("line {}: {}", input.line(), with_column(&error)) }.into()
+            }
+            _ => Unrecognised::Json.into(),
+        });
     };
-    match result {
+    match result.and_then(|()| parser.end()) {
         Ok(()) => {}
         Err(error) if error.is_eof() => document.sink.incomplete("the JSON stops before its end".into()),
         Err(error) => return Err(with_column(&error)),
     }
+    format.reader.finish(document.sink)?;
     Ok(format.name)
 }
 
@@ -69,7 +72,11 @@ impl<'a> Document<'a> {
     }
 
     fn try_to_recognise(&mut self, key: &str) {
-        if let Some(index) = self.candidates.iter().position(|candidate| candidate.reader.recognises(key)) {
+        self.settle_on(|reader| reader.recognises(key));
+    }
+
+    fn settle_on(&mut self, recognises: impl Fn(&dyn DocumentReader) -> bool) {
+        if let Some(index) = self.candidates.iter().position(|candidate| recognises(&*candidate.reader)) {
             self.recognised = Some(self.candidates.swap_remove(index));
             self.candidates.clear();
         }
@@ -83,8 +90,16 @@ impl<'a> Document<'a> {
     }
 
     fn take_element(&mut self, key: &str, element: Value) -> Result<()> {
+        self.settle_on(|reader| reader.recognises_element(key, &element));
         match &mut self.recognised {
             Some(format) => format.reader.element(key, element, self.sink),
+            None => Ok(()),
+        }
+    }
+
+    fn end_listed_object(&mut self) -> Result<()> {
+        match &mut self.recognised {
+            Some(format) => format.reader.end_listed_object(self.sink),
             None => Ok(()),
         }
     }
@@ -112,6 +127,11 @@ impl<'de> Visitor<'de> for LargeValue<'_, '_> {
         write!(formatter, "`{}` to be a list or an object", self.key)
     }
 
+    /// Some writers give a list that has nothing in it as `null`.
+    fn visit_unit<E: de::Error>(self) -> Result<(), E> {
+        Ok(())
+    }
+
     fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<(), A::Error> {
         while let Some(name) = object.next_key::<String>()? {
             let key = if self.key.is_empty() { name } else { format!("{}.{name}", self.key) };
@@ -128,6 +148,12 @@ impl<'de> Visitor<'de> for LargeValue<'_, '_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
+        if self.key.is_empty() {
+            while list.next_element_seed(LargeValue { document: &mut *self.document, key: LISTED_OBJECT })?.is_some() {
+                self.document.end_listed_object().map_err(de::Error::custom)?;
+            }
+            return Ok(());
+        }
         while let Some(element) = list.next_element()? {
             self.document.take_element(self.key, element).map_err(de::Error::custom)?;
             self.document.meter.begin_record();

@@ -30,6 +30,17 @@ struct Event {
     reason: String,
     #[serde(default, rename = "exec_time")]
     seconds: f64,
+    /// At the start of a suite, how many tests it has.
+    #[serde(default)]
+    test_count: u64,
+    /// At the end of a suite, how many of its tests ended in each way.
+    passed: Option<u32>,
+    #[serde(default)]
+    failed: u32,
+    #[serde(default)]
+    ignored: u32,
+    #[serde(default)]
+    measured: u32,
 }
 
 impl Event {
@@ -53,12 +64,18 @@ pub struct Harness {
     output: String,
     started: u64,
     is_in_suite: bool,
+    tests_in_suite: u64,
+    suite_has_failure: bool,
 }
 
 impl Harness {
     /// How many tests have started.
     pub fn started(&self) -> u64 {
         self.started
+    }
+
+    pub fn is_in_suite(&self) -> bool {
+        self.is_in_suite
     }
 
     /// Takes one line of the binary's output.
@@ -71,11 +88,10 @@ impl Harness {
                 // If the binary before this one is still in its suite, it has died.
                 self.close(sink);
                 self.is_in_suite = true;
+                self.tests_in_suite = event.test_count;
+                self.suite_has_failure = false;
             }
-            ("suite", _) => {
-                self.is_in_suite = false;
-                self.running.clear();
-            }
+            ("suite", _) => self.end_suite(&event, sink),
             ("test", "started") => self.start_test(event.name),
             ("test", _) => self.end_test(event, sink),
             _ => {}
@@ -92,6 +108,18 @@ impl Harness {
         for (index, name) in running.into_iter().enumerate() {
             let output = if index < MOST_COPIES_OF_OUTPUT { self.output.as_str() } else { "" };
             sink.case(Case { open: true, ..Case::new("", vec![name], Outcome::Fatal) }.explained(output));
+        }
+    }
+
+    fn end_suite(&mut self, end: &Event, sink: &mut dyn Sink) {
+        self.is_in_suite = false;
+        self.running.clear();
+        let Some(passed) = end.passed else { return };
+        let ended: u64 = [passed, end.failed, end.ignored, end.measured].into_iter().map(u64::from).sum();
+        if ended < self.tests_in_suite {
+            sink.incomplete(format!("a test binary stopped after {ended} of its {} tests", self.tests_in_suite));
+        } else if end.failed > 0 && !self.suite_has_failure {
+            sink.error("a test binary counts failures, but lists none".into());
         }
     }
 
@@ -115,6 +143,7 @@ impl Harness {
         if !outcome.failed() {
             return sink.case(case);
         }
+        self.suite_has_failure = true;
         let text = if event.stdout.is_empty() { self.output_of(case.name()) } else { &event.stdout };
         sink.case(case.explained(text));
     }

@@ -12,9 +12,6 @@ use serde_json::Value;
 /// The name that stands for the format of a file that holds nothing.
 const EMPTY: &str = "empty";
 
-/// A file with more white space than this may have content beyond the part that has been looked at.
-const MOST_BYTES_IN_EMPTY_FILE: usize = 1024;
-
 /// How many records at the start of a file are tried. The first ones may be another tool's.
 const MOST_RECORDS_TRIED: usize = 20;
 
@@ -37,7 +34,7 @@ pub fn read(input: &mut Input, sink: &mut dyn Sink) -> Result<&'static str> {
 
 fn recognise_and_read(input: &mut Input, sink: &mut dyn Sink) -> Result<&'static str> {
     let head = input.head.trim_start();
-    if head.is_empty() && input.head.len() < MOST_BYTES_IN_EMPTY_FILE {
+    if input.is_blank() {
         sink.incomplete("it is empty, so nothing is known".into());
         return Ok(EMPTY);
     }
@@ -47,13 +44,38 @@ fn recognise_and_read(input: &mut Input, sink: &mut dyn Sink) -> Result<&'static
         return Err(Unrecognised::Xml { root: root.to_owned() }.into());
     } else if let Some(format) = json_lines_format(head).or_else(|| damaged_json_lines_format(head)) {
         format
-    } else if head.starts_with('{') {
+    } else if begins_like_json(head) {
         return json_document::read(FORMATS, input, sink);
     } else {
         text_format(head).ok_or(Unrecognised::Other)?
     };
     (format.read)(input, sink)?;
     Ok(format.name)
+}
+
+/// A log may begin with a bracket too, as in `[INFO]`.
+fn begins_like_json(head: &str) -> bool {
+    match head.strip_prefix('[') {
+        Some(inside) => inside.trim_start().starts_with(['{', ']']),
+        None => head.starts_with('{'),
+    }
+}
+
+/// Notes that a stream is incomplete if a line that means nothing to its reader is a record of another format. Reports
+/// that were joined with `cat` need not be of one kind, and a reader passes over the lines that are not its own.
+pub(super) fn check_stray_line(line: &str, own_format: &str, sink: &mut dyn Sink) {
+    let format = match line.as_bytes().first() {
+        Some(b'{') => json_lines_format(line),
+        Some(b'<') => xml_format(line),
+        _ if line.starts_with("TAP version") || line.starts_with("not ok") => text_format(line),
+        _ => None,
+    };
+    if let Some(other) = format.filter(|format| format.name != own_format) {
+        sink.incomplete(format!(
+            "a report in the format {} is joined to it. Give that as a file of its own",
+            other.name
+        ));
+    }
 }
 
 fn xml_format(head: &str) -> Option<Recognised> {
@@ -80,6 +102,9 @@ fn json_lines_format(head: &str) -> Option<Recognised> {
 /// Recognises a stream whose first record is cut off, damaged, or longer than the head.
 fn damaged_json_lines_format(head: &str) -> Option<Recognised> {
     let first_line = head.lines().next().filter(|line| line.starts_with('{'))?;
+    if serde_json::from_str::<Value>(first_line).is_ok() {
+        return None;
+    }
     FORMATS.iter().find_map(|format| match format.syntax {
         Syntax::JsonLines { unusual_key: Some(key), read, .. } if first_line.contains(&format!("\"{key}\"")) => {
             Some(Recognised { name: format.name, read })

@@ -7,6 +7,7 @@ use anyhow::{Result, bail, ensure};
 use quick_xml::events::{BytesStart, Event};
 use std::borrow::Cow;
 use std::io::BufRead;
+use std::str::FromStr;
 
 const DEEPEST_NESTING: usize = 256;
 
@@ -46,6 +47,11 @@ impl Element<'_> {
     pub fn attribute_or_empty(&self, name: &str) -> String {
         self.attribute(name).unwrap_or_default()
     }
+
+    /// Gives `None` if the attribute is missing, or is no number of that type.
+    pub fn number<T: FromStr>(&self, name: &str) -> Option<T> {
+        self.attribute(name)?.trim().replace(',', ".").parse().ok()
+    }
 }
 
 /// The name of the first element in the start of a document, without its namespace. Gives `None` for text that does
@@ -74,16 +80,22 @@ pub fn read(input: &mut Input, visit: &mut dyn FnMut(Item) -> Result<()>) -> Res
     reader.config_mut().allow_dangling_amp = true;
     let mut buffer = Vec::new();
     let mut depth = 0;
-    let mut has_root = false;
+    let mut root: Option<String> = None;
     loop {
         buffer.clear();
         reader.get_ref().meter.begin_record();
         match reader.read_event_into(&mut buffer) {
             Ok(Event::Start(tag)) => {
                 ensure!(depth < DEEPEST_NESTING, "elements are nested more than {DEEPEST_NESTING} deep");
+                let element = Element { tag };
+                if depth == 0 {
+                    // Documents may be joined with `cat`. `<testsuite>` and `<testsuites>` are of one kind.
+                    let kind = element.name().trim_end_matches('s');
+                    let is_same_kind = root.get_or_insert_with(|| kind.to_owned()) == kind;
+                    ensure!(is_same_kind, "a document of another kind is joined to it. Give that as a file of its own");
+                }
                 depth += 1;
-                has_root = true;
-                visit(Item::Open(&Element { tag }))?;
+                visit(Item::Open(&element))?;
             }
             Ok(Event::End(tag)) => {
                 depth -= 1;
@@ -92,7 +104,7 @@ pub fn read(input: &mut Input, visit: &mut dyn FnMut(Item) -> Result<()>) -> Res
             Ok(Event::Text(text)) => visit(Item::Text(&text.into_inner()))?,
             Ok(Event::CData(text)) => visit(Item::Text(&text.into_inner()))?,
             Ok(Event::GeneralRef(name)) => visit(Item::Text(&unescape(&format!("&{};", name.into_inner()))))?,
-            Ok(Event::Eof) if has_root && depth == 0 => return Ok(Ending::Whole),
+            Ok(Event::Eof) if root.is_some() && depth == 0 => return Ok(Ending::Whole),
             Ok(Event::Eof) => return Ok(Ending::CutOff),
             Ok(_) => {}
             Err(quick_xml::Error::Syntax(_)) if reader.get_mut().fill_buf()?.is_empty() => return Ok(Ending::CutOff),

@@ -9,6 +9,7 @@ use crate::report::format::{Format, Syntax};
 use crate::report::input::Input;
 use crate::report::json_lines;
 use crate::report::proportion::check_waiting_results;
+use crate::report::recognise::check_stray_line;
 use crate::report::sink::Sink;
 use anyhow::Result;
 use serde_json::Value;
@@ -19,17 +20,22 @@ pub const FORMAT: Format = Format {
     syntax: Syntax::JsonLines { recognises: |record| record["id"].is_object(), unusual_key: None, read },
 };
 
+const NO_END: &str = "the stream has no last message";
+
 fn read(input: &mut Input, sink: &mut dyn Sink) -> Result<()> {
     let mut build = Build::default();
-    input.lines(|line, has_newline| match json_lines::record(line, has_newline, sink)? {
-        Some(event) => build.follow(&event, sink),
-        None => Ok(()),
+    input.lines(|line, has_newline| {
+        let Some(event) = json_lines::record::<Value>(line, has_newline, sink)? else { return Ok(()) };
+        if !event["id"].is_object() {
+            check_stray_line(line, FORMAT.name, sink);
+        }
+        build.follow(&event, sink)
     })?;
     for (target, attempts) in std::mem::take(&mut build.attempts) {
         build.hand_on(&target, attempts, None, sink)?;
     }
     if !build.has_ended {
-        sink.incomplete("the stream has no last message".into());
+        sink.incomplete(NO_END.into());
     }
     Ok(())
 }
@@ -53,15 +59,26 @@ struct Build {
     mnemonics: HashSet<String>,
     /// The attempts of each target, which wait for the summary that gives their final status.
     attempts: BTreeMap<Target, Vec<Case>>,
+    has_started: bool,
     has_ended: bool,
 }
 
 impl Build {
+    /// The streams of several builds may have been joined, and each needs its own end.
+    fn start(&mut self, sink: &mut dyn Sink) {
+        if self.has_started && !self.has_ended {
+            sink.incomplete(NO_END.into());
+        }
+        self.has_started = true;
+        self.has_ended = false;
+    }
+
     fn follow(&mut self, event: &Value, sink: &mut dyn Sink) -> Result<()> {
         self.has_ended |= event["lastMessage"] == true;
         // An event's ID is an object with one key, which says what kind of event it is.
         let Some((kind, id)) = event["id"].as_object().and_then(|id| id.iter().next()) else { return Ok(()) };
         match kind.as_str() {
+            "started" => self.start(sink),
             "configuration" => self.name_configuration(text(&id["id"]), text(&event["configuration"]["mnemonic"])),
             "testResult" if event["testResult"].is_object() => {
                 let attempts = self.attempts.entry(Target::of(id)).or_default();

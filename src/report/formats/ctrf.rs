@@ -2,12 +2,15 @@
 
 use crate::model::{Millis, Outcome, text};
 use crate::report::case::Case;
+use crate::report::declared::Counts;
 use crate::report::format::{DocumentReader, Format, Syntax};
+use crate::report::proportion::check_waiting_results;
 use crate::report::retries::hand_on_with_retries;
 use crate::report::sink::Sink;
 use anyhow::Result;
 use serde::Deserialize;
 use serde_json::Value;
+use std::collections::HashMap;
 
 const TESTS: &str = "results.tests";
 
@@ -19,6 +22,10 @@ pub const FORMAT: Format = Format {
 #[derive(Default)]
 struct Reader {
     started_at: Option<Millis>,
+    declared: Counts,
+    listed: Counts,
+    /// The tests wait for the end of the report, which shows whether any of them share a name.
+    tests: Vec<Test>,
 }
 
 impl DocumentReader for Reader {
@@ -29,14 +36,32 @@ impl DocumentReader for Reader {
     fn value(&mut self, key: &str, value: &Value, _: &mut dyn Sink) {
         if key == "results.summary" {
             self.started_at = value["start"].as_i64();
+            let count = |name: &str| value[name].as_u64().unwrap_or(0);
+            self.declared = Counts { tests: count("tests"), failures: count("failed") };
         }
     }
 
-    fn element(&mut self, key: &str, element: Value, sink: &mut dyn Sink) -> Result<()> {
+    fn element(&mut self, key: &str, element: Value, _: &mut dyn Sink) -> Result<()> {
         if key != TESTS {
             return Ok(());
         }
-        serde_json::from_value::<Test>(element)?.hand_on(self.started_at, sink)
+        check_waiting_results(self.tests.len())?;
+        self.tests.push(serde_json::from_value(element)?);
+        Ok(())
+    }
+
+    fn finish(&mut self, sink: &mut dyn Sink) -> Result<()> {
+        let mut namesakes: HashMap<_, usize> = HashMap::new();
+        for test in self.tests.iter().filter(|test| test.distinction().is_some()) {
+            *namesakes.entry(test.place()).or_default() += 1;
+        }
+        for test in &self.tests {
+            let has_namesake = test.distinction().is_some() && namesakes[&test.place()] > 1;
+            test.hand_on(has_namesake, self.started_at, sink)?;
+            self.listed.add(test.outcome().failed());
+        }
+        self.listed.check_against(self.declared, sink);
+        Ok(())
     }
 }
 
@@ -45,6 +70,8 @@ impl DocumentReader for Reader {
 #[serde(rename_all = "camelCase")]
 struct Test {
     name: Option<String>,
+    test_id: Option<String>,
+    parameters: Option<Value>,
     status: String,
     /// One name, or a list of names.
     #[serde(default)]
@@ -63,13 +90,13 @@ struct Test {
 }
 
 impl Test {
-    fn hand_on(&self, run_started_at: Option<Millis>, sink: &mut dyn Sink) -> Result<()> {
+    fn hand_on(&self, has_namesake: bool, run_started_at: Option<Millis>, sink: &mut dyn Sink) -> Result<()> {
         let blank = Case {
             file: self.file_path.clone(),
             variant: self.variant(),
             at: run_started_at,
             listed_once: true,
-            ..Case::new("", self.names(), Outcome::Unknown)
+            ..Case::new("", self.distinct_names(has_namesake), Outcome::Unknown)
         };
         let listed = self.retry_attempts.as_deref().unwrap_or_default();
         if listed.is_empty() {
@@ -92,6 +119,29 @@ impl Test {
         };
         let mut names: Vec<String> = suites.iter().filter_map(Value::as_str).map(str::to_owned).collect();
         names.extend(self.name.clone());
+        names
+    }
+
+    /// All that names the test, apart from its distinction.
+    fn place(&self) -> (Option<&str>, Vec<String>, Option<String>) {
+        (self.file_path.as_deref(), self.names(), self.variant())
+    }
+
+    /// What tells the test from its namesakes in every run. `id` and `executionId` may be new each time.
+    fn distinction(&self) -> Option<String> {
+        let parameters = self.parameters.as_ref().filter(|value| value.as_object().is_some_and(|all| !all.is_empty()));
+        self.test_id.clone().or_else(|| parameters.map(Value::to_string))
+    }
+
+    /// A name with no file or suite may have namesakes in other reports, so it never stands without its `testId`.
+    fn distinct_names(&self, has_namesake: bool) -> Vec<String> {
+        let mut names = self.names();
+        let is_bare =
+            self.file_path.is_none() && names.len() == 1 && self.test_id.is_some() && self.test_id != self.name;
+        if let Some(distinction) = self.distinction().filter(|_| has_namesake || is_bare) {
+            let name = names.pop().unwrap_or_default();
+            names.push(format!("{name} [{distinction}]"));
+        }
         names
     }
 

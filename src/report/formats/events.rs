@@ -11,10 +11,13 @@ use anyhow::{Error, Result, ensure};
 
 const KEY: &str = "invocation_id";
 
-pub const FORMAT: Format = Format {
-    name: "events",
-    syntax: Syntax::JsonLines { recognises: |record| record[KEY].is_string(), unusual_key: Some(KEY), read },
-};
+pub const FORMAT: Format =
+    Format { name: "events", syntax: Syntax::JsonLines { recognises, unusual_key: Some(KEY), read } };
+
+/// The logs of other programs name their invocations too.
+fn recognises(record: &serde_json::Value) -> bool {
+    record[KEY].is_string() && ["schema_version", "sequence_number"].iter().any(|key| record.get(key).is_some())
+}
 
 fn read(input: &mut Input, sink: &mut dyn Sink) -> Result<()> {
     input.lines(|line, has_newline| match json_lines::record::<Event>(line, has_newline, sink) {

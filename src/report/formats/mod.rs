@@ -5,15 +5,21 @@
 
 mod bazel;
 mod ctrf;
+mod cucumber;
+mod dotnet;
 mod events;
 mod go_test;
 mod jest;
 mod junit;
 mod libtest;
 mod mocha;
+mod nunit;
 mod playwright;
+mod rspec;
 mod tap;
+mod testng;
 mod trx;
+mod xunit;
 
 use super::format::Format;
 
@@ -21,6 +27,9 @@ use super::format::Format;
 pub const FORMATS: &[Format] = &[
     junit::FORMAT,
     trx::FORMAT,
+    nunit::FORMAT,
+    xunit::FORMAT,
+    testng::FORMAT,
     events::FORMAT,
     go_test::FORMAT,
     libtest::FORMAT,
@@ -30,5 +39,7 @@ pub const FORMATS: &[Format] = &[
     jest::VITEST,
     mocha::FORMAT,
     playwright::FORMAT,
+    rspec::FORMAT,
+    cucumber::FORMAT,
     tap::FORMAT,
 ];

@@ -17,7 +17,12 @@ use std::collections::HashMap;
 pub const FORMAT: Format =
     Format { name: "trx", syntax: Syntax::Xml { recognises: |head| xml::root_name(head) == Some("TestRun"), read } };
 
-const BAD_RUN_OUTCOMES: [&str; 4] = ["Error", "Aborted", "Timeout", "Failed"];
+/// The outcomes of a run that did not reach its end.
+const STOPPED_RUN_OUTCOMES: [&str; 3] = ["Aborted", "Timeout", "PassedButRunAborted"];
+const FAILED_RUN_OUTCOMES: [&str; 2] = ["Error", "Failed"];
+
+/// When its test host crashes, `dotnet test` calls the run failed, and only a remark says that it stopped.
+const ABORT_REMARK: &str = "test run was aborted";
 
 fn read(input: &mut Input, sink: &mut dyn Sink) -> Result<()> {
     let mut run = TestRun::default();
@@ -33,7 +38,9 @@ fn read(input: &mut Input, sink: &mut dyn Sink) -> Result<()> {
     let has_failed_test = run.results.iter().any(|result| result.outcome.failed());
     if ending == Ending::CutOff {
         sink.incomplete(xml::CUT_OFF.into());
-    } else if BAD_RUN_OUTCOMES.contains(&run.outcome.as_str()) && !has_failed_test {
+    } else if STOPPED_RUN_OUTCOMES.contains(&run.outcome.as_str()) || run.was_aborted {
+        sink.incomplete("the run was aborted".into());
+    } else if FAILED_RUN_OUTCOMES.contains(&run.outcome.as_str()) && !has_failed_test {
         sink.error(format!("the run's outcome is {}", run.outcome));
     }
     for result in run.results {
@@ -49,6 +56,8 @@ struct TestRun {
     /// The results whose elements have not closed yet, outermost first.
     open_results: Vec<TestResult>,
     is_in_error_info: bool,
+    is_in_run_info: bool,
+    was_aborted: bool,
     /// The class of each test, by the test's ID.
     classes: HashMap<String, String>,
     /// The ID of the test whose definition is being read.
@@ -66,6 +75,7 @@ impl TestRun {
                 self.open_results.push(TestResult::new(element));
             }
             "ErrorInfo" => self.is_in_error_info = true,
+            "RunInfo" => self.is_in_run_info = true,
             "UnitTest" => self.defined_test = Some(element.attribute_or_empty("id")),
             "TestMethod" => {
                 // The name of the assembly may follow that of the class, after a comma.
@@ -80,6 +90,7 @@ impl TestRun {
     }
 
     fn text(&mut self, text: &str) {
+        self.was_aborted |= self.is_in_run_info && text.contains(ABORT_REMARK);
         if self.is_in_error_info
             && let Some(result) = self.open_results.last_mut()
         {
@@ -90,6 +101,7 @@ impl TestRun {
     fn close(&mut self, name: &str) {
         match name {
             "ErrorInfo" => self.is_in_error_info = false,
+            "RunInfo" => self.is_in_run_info = false,
             "UnitTestResult" => self.results.extend(self.open_results.pop().filter(|result| !result.has_data_rows)),
             _ => {}
         }
@@ -113,7 +125,7 @@ impl TestResult {
             "Passed" | "PassedButRunAborted" | "Warning" => Outcome::Pass,
             "Failed" | "Error" => Outcome::Fail,
             "Timeout" => Outcome::Timeout,
-            "NotExecuted" | "NotRunnable" | "Inconclusive" => Outcome::Skip,
+            "NotExecuted" | "Inconclusive" => Outcome::Skip,
             _ => Outcome::Unknown,
         };
         Self {

@@ -7,6 +7,7 @@ use crate::report::bystanders::acquit_bystanders;
 use crate::report::format::{Format, Syntax};
 use crate::report::go::Package;
 use crate::report::input::Input;
+use crate::report::recognise::check_stray_line;
 use crate::report::sink::{Report, Sink};
 use crate::report::{detail, failure, json_lines};
 use anyhow::Result;
@@ -22,10 +23,16 @@ const MOST_WAITING_RESULTS: usize = 20_000;
 /// How a line begins that shows a process to have died, or to have found goroutines left over.
 const SIGNS_OF_A_BAD_END: [&str; 4] = [failure::GO_PANIC, "fatal error: ", "signal: ", "goleak: "];
 
-pub const FORMAT: Format = Format {
-    name: "go-test",
-    syntax: Syntax::JsonLines { recognises: |record| record[KEY].is_string(), unusual_key: Some(KEY), read },
-};
+const ACTIONS: [&str; 11] =
+    ["start", "run", "pause", "cont", "pass", "bench", "fail", "output", "skip", "build-output", "build-fail"];
+
+pub const FORMAT: Format =
+    Format { name: "go-test", syntax: Syntax::JsonLines { recognises, unusual_key: Some(KEY), read } };
+
+/// Other programs log their actions too.
+fn recognises(record: &serde_json::Value) -> bool {
+    record[KEY].as_str().is_some_and(|action| ACTIONS.contains(&action))
+}
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
@@ -72,16 +79,16 @@ fn read(input: &mut Input, sink: &mut dyn Sink) -> Result<()> {
     let mut stream = Stream::default();
     input.lines(|line, has_newline| {
         // The `go` command and its wrappers print plain lines among the events.
-        if line.starts_with("{\"")
-            && let Some(event) = json_lines::record(line, has_newline, sink)?
-        {
-            stream.follow(event, sink);
+        let event: Option<Event> =
+            if line.starts_with("{\"") { json_lines::record(line, has_newline, sink)? } else { None };
+        match event.filter(|event| !event.action.is_empty()) {
+            Some(event) => stream.follow(event, sink),
+            None => check_stray_line(line, FORMAT.name, sink),
         }
         Ok(())
     })?;
     for (name, run) in stream.packages {
-        sink.incomplete(format!("package {name} has no final result"));
-        run.abandon(sink);
+        run.abandon(&name, sink);
     }
     Ok(())
 }
@@ -102,8 +109,8 @@ impl Stream {
                 self.build_output.clear();
             }
             "start" => {
-                if let Some(earlier_run) = self.packages.remove(&event.package) {
-                    earlier_run.abandon(sink);
+                if let Some(earlier_run) = self.packages.insert(event.package.clone(), PackageRun::new(&event)) {
+                    earlier_run.abandon(&event.package, sink);
                 }
             }
             _ => self.follow_package(event, sink),
@@ -214,7 +221,8 @@ impl PackageRun {
     }
 
     /// Ends a run that has no final result.
-    fn abandon(mut self, sink: &mut dyn Sink) {
+    fn abandon(mut self, name: &str, sink: &mut dyn Sink) {
+        sink.incomplete(format!("package {name} has no final result"));
         self.package.close(&mut self.results);
         let is_cut_off = self.exited_test.is_none();
         let is_explained = is_cut_off || self.has_panicked();

@@ -1,9 +1,12 @@
 //! JUnit XML, which is a family of dialects.
 //!
 //! This file walks the document. `test_case` turns one `<testcase>` into attempts, and `pytest` and `testng` join
-//! the several elements that those runners write for one test. Records are counted, and the totals in headers are
+//! the several elements that those runners write for one test. `namesakes` keeps tests of one name apart.
+//! Records are counted, and the totals in headers are
 //! used only to notice that records are missing.
 
+mod ctest;
+mod namesakes;
 mod pytest;
 mod remark;
 mod suite;
@@ -19,6 +22,7 @@ use crate::report::input::Input;
 use crate::report::sink::Sink;
 use crate::report::xml::{self, Element, Ending, Item};
 use anyhow::Result;
+use namesakes::Namesakes;
 use remark::{Remark, RemarkKind};
 use suite::Suites;
 use test_case::TestCase;
@@ -38,7 +42,7 @@ fn recognises(head: &str) -> bool {
 }
 
 fn read(input: &mut Input, sink: &mut dyn Sink) -> Result<()> {
-    let mut reader = Reader::default();
+    let mut reader = Reader { namesakes: Namesakes::new(&input.head), ..Reader::default() };
     let ending = xml::read(input, &mut |item| match item {
         Item::Open(element) => reader.open(element),
         Item::Text(text) => {
@@ -62,6 +66,7 @@ struct Reader {
     suites: Suites,
     test_case: Option<TestCase>,
     remark: Option<OpenRemark>,
+    namesakes: Namesakes,
     pytest: pytest::Joiner,
     testng: testng::Joiner,
     totals: Totals,
@@ -139,7 +144,7 @@ impl Reader {
         Ok(())
     }
 
-    fn end_test_case(&mut self, test_case: TestCase, sink: &mut dyn Sink) -> Result<()> {
+    fn end_test_case(&mut self, mut test_case: TestCase, sink: &mut dyn Sink) -> Result<()> {
         self.totals.listed_tests += 1;
         if test_case.is_stand_in() {
             if let Some(error) = test_case.into_run_error() {
@@ -148,7 +153,13 @@ impl Reader {
             Ok(())
         } else if self.suites.innermost_name() == pytest::SUITE_NAME {
             self.pytest.add(test_case, sink)
+        } else if ctest::could_not_run(&test_case) {
+            sink.try_case(Case { outcome: Outcome::InfraFailure, ..test_case.into_result() })
         } else {
+            // Playwright allows no two tests of one title, and lists a test again for `--repeat-each`.
+            if !self.suites.is_playwright() {
+                self.namesakes.tell_apart(&mut test_case);
+            }
             self.testng.add(test_case, sink)
         }
     }

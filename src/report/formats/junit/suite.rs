@@ -65,6 +65,10 @@ impl Suites {
         if is_variant && !host.is_empty() { Some(host) } else { None }
     }
 
+    pub fn is_playwright(&self) -> bool {
+        self.may_be_playwright && is_script(self.innermost_name())
+    }
+
     pub fn innermost_name(&self) -> &str {
         self.open.last().map_or("", |suite| &suite.name)
     }

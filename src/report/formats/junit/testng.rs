@@ -10,6 +10,7 @@ use crate::model::Outcome;
 use crate::report::case::Case;
 use crate::report::sink::Sink;
 use anyhow::Result;
+use std::collections::HashMap;
 
 /// A retry follows its failure closely even among parallel tests, so only this many skips wait for one.
 const MOST_WAITING_SKIPS: usize = 200;
@@ -27,31 +28,53 @@ const DELIBERATE_SKIPS: [&str; 5] = [
 pub struct Joiner {
     /// The skips that may yet turn out to be retried failures, oldest first.
     waiting: Vec<Case>,
+    /// How many retries the rows of each method have had, by its class and its name.
+    retries: HashMap<(String, String), (Style, u32)>,
 }
 
 impl Joiner {
     /// Takes the next case of any runner. A case that has nothing to do with a retry is handed on as it is.
-    pub fn add(&mut self, test_case: TestCase, sink: &mut dyn Sink) -> Result<()> {
+    pub fn add(&mut self, mut test_case: TestCase, sink: &mut dyn Sink) -> Result<()> {
         if may_be_retried_failure(&test_case) {
             if self.waiting.len() == MOST_WAITING_SKIPS {
                 sink.try_case(self.waiting.remove(0))?;
             }
+            self.renumber(&mut test_case.bare, &[]);
             self.waiting.push(test_case.into_result());
             return Ok(());
         }
 
+        let skips: Vec<Case> = self.waiting.extract_if(.., |skip| is_same_test(skip, &test_case.bare)).collect();
+        self.renumber(&mut test_case.bare, &skips);
         let mut attempt = 1;
         let has_passed = test_case.outcome() == Outcome::Pass;
-        for skip in self.waiting.extract_if(.., |skip| is_same_test(skip, &test_case.bare)) {
+        for skip in skips {
+            let skip = Case { names: test_case.bare.names.clone(), ..skip };
             // If the test failed in the end, the report hides nothing, and its skips stay as it counts them.
             if has_passed {
-                sink.try_case(as_earlier_attempt(skip, attempt, &test_case.bare))?;
+                sink.try_case(as_earlier_attempt(skip, attempt))?;
                 attempt += 1;
             } else {
                 sink.try_case(skip)?;
             }
         }
         test_case.hand_on(attempt, sink)
+    }
+
+    /// A retry takes a number as a row does. This gives a row the number that it has in a run without retries.
+    fn renumber(&mut self, case: &mut Case, retried: &[Case]) {
+        if retried.is_empty() && self.retries.is_empty() {
+            return;
+        }
+        let method = (case.suite.clone(), case.name().split('[').next().unwrap_or_default().to_owned());
+        if let Some(style) = retried.first().and_then(|skip| style_of_same_row(skip.name(), case.name())) {
+            self.retries.entry(method.clone()).or_insert((style, 0)).1 += retried.len() as u32;
+        }
+        let Some(&(style, retries)) = self.retries.get(&method) else { return };
+        let Some(row) = Row::parse(case.name(), style) else { return };
+        let name = format!("{}{}{}", row.before, row.number.saturating_sub(retries), row.after);
+        case.names.pop();
+        case.names.push(name);
     }
 
     /// Hands on the skips that no retry has followed.
@@ -80,7 +103,7 @@ fn is_method(name: &str) -> bool {
 }
 
 /// Whether a name is a class's, with or without its package and the suffix that Surefire may add in brackets.
-fn is_class(name: &str) -> bool {
+pub fn is_class(name: &str) -> bool {
     let class = name.split('(').next().unwrap_or_default();
     let simple_name = class.rsplit('.').next().unwrap_or_default();
     class.split('.').all(is_identifier) && simple_name.starts_with(char::is_uppercase)
@@ -96,20 +119,46 @@ fn is_deliberate(skip: &Remark) -> bool {
 }
 
 fn is_same_test(skip: &Case, case: &Case) -> bool {
-    without_invocation_count(skip.name()) == without_invocation_count(case.name()) && skip.suite == case.suite
+    skip.suite == case.suite && (skip.name() == case.name() || style_of_same_row(skip.name(), case.name()).is_some())
 }
 
-/// Surefire ends the name of a test that has arguments with a count, as in `sends[gold](2)`. A retry raises it.
-fn without_invocation_count(name: &str) -> &str {
-    match name.strip_suffix(')').and_then(|rest| rest.rsplit_once("](")) {
-        Some((start, count)) if count.parse::<u32>().is_ok() => start,
-        _ => name,
+/// The style in which two names differ only in the number of the row. A name such as `sends[1](2)` fits both.
+fn style_of_same_row(one: &str, other: &str) -> Option<Style> {
+    [Style::Surefire, Style::Gradle].into_iter().find(|&style| {
+        let rows = Row::parse(one, style).zip(Row::parse(other, style));
+        rows.is_some_and(|(one, other)| one.before == other.before && one.after == other.after)
+    })
+}
+
+/// How a build tool names a row of a data provider.
+#[derive(Clone, Copy)]
+enum Style {
+    /// `sends[gold](2)`
+    Surefire,
+    /// `sends[1](gold)`
+    Gradle,
+}
+
+/// The name of a row, around its number.
+struct Row<'a> {
+    before: &'a str,
+    number: u32,
+    after: &'a str,
+}
+
+impl<'a> Row<'a> {
+    fn parse(name: &'a str, style: Style) -> Option<Self> {
+        let (start, end) = match style {
+            Style::Surefire => (name.strip_suffix(')')?.rfind("](")? + "](".len(), name.len() - 1),
+            Style::Gradle => (name.find('[')? + 1, name.find("](")?),
+        };
+        Some(Self { number: name.get(start..end)?.parse().ok()?, before: &name[..start], after: &name[end..] })
     }
 }
 
 /// A skip that came before a pass. It was a failure if it says what went wrong. A bare one stays a skip, because a
 /// false failure would make a false flake, and the pass after it still counts as a retry.
-fn as_earlier_attempt(skip: Case, attempt: u32, retry: &Case) -> Case {
+fn as_earlier_attempt(skip: Case, attempt: u32) -> Case {
     let outcome = if skip.message.is_empty() { Outcome::Skip } else { Outcome::Fail };
-    Case { outcome, attempt, names: retry.names.clone(), ..skip }
+    Case { outcome, attempt, ..skip }
 }
