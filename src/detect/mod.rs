@@ -33,4 +33,4 @@ pub use highlight::highlight;
 pub use insertion::insertions;
 pub use lang::is_source;
 pub use rules::{Example, RULES, is_built_in};
-pub use test_sites::{Outline, TestSite, outline, tests_in};
+pub use test_sites::{Outline, TestSite, groups_in, outline, tests_in};

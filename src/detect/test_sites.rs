@@ -1,6 +1,8 @@
 //! Lists the tests that a source file defines, without running it.
 
 use super::classes::{self, Class};
+use super::lang::TestCode;
+use super::semantics::ScopeKind;
 use super::syntax::Node;
 use super::{lang, source_file};
 use crate::model::TestId;
@@ -28,6 +30,18 @@ pub struct Outline {
 /// The tests that a file defines, in the order in which they are written. Those that it inherits are not among them.
 pub fn tests_in(path: &str, text: &str) -> Vec<TestSite> {
     outline(path, text).tests
+}
+
+/// The groups of a test file, such as its `describe` blocks. `read` gives its text, and is not called for other files.
+pub fn groups_in(path: &str, read: impl FnOnce() -> Option<String>) -> Vec<TestId> {
+    let Some(language) = lang::of(path).filter(|language| language.test_code(path) == TestCode::Whole) else {
+        return Vec::new();
+    };
+    let text = read().unwrap_or_default();
+    let Some(tree) = language.parse(&text) else { return Vec::new() };
+    let scopes = source_file::scopes_of(language, &tree);
+    let groups = scopes.iter().filter(|scope| scope.kind == ScopeKind::Group);
+    groups.flat_map(|group| language.full_names(&scopes, group)).map(|name| TestId::new(path, &name)).collect()
 }
 
 pub fn outline(path: &str, text: &str) -> Outline {

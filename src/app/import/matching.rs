@@ -1,15 +1,20 @@
 //! Finds the test in the source that a reported case stands for. It reads only the source, and where it is in
 //! doubt it finds none.
 
+mod titles;
+
 use super::languages::{Candidate, ReportedName, spaced};
 use crate::app::App;
+use crate::detect;
 use crate::model::TestId;
 use crate::report::Case;
 use crate::runner::module_name;
+use crate::runner::title_pattern::is_script;
 use anyhow::{Result, anyhow};
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
+use titles::TitledTests;
 
 /// How many of a name's brackets and slashes are tried as the start of its parameters.
 const MOST_SPLITS: usize = 4;
@@ -25,6 +30,7 @@ struct Index {
     by_name: HashMap<String, Vec<TestId>>,
     /// For each Go file its import path, and for each Rust file its package's name.
     packages: HashMap<String, String>,
+    titled: TitledTests,
 }
 
 impl<'a> SourceTests<'a> {
@@ -35,17 +41,32 @@ impl<'a> SourceTests<'a> {
     /// Fails if the tests cannot be listed, as under a broken config. To go on without them would store results
     /// under other names than usual, and split each test's history in two.
     pub fn find(&self, case: &Case) -> Result<Option<TestId>> {
-        match self.index.get_or_init(|| Index::read(self.app)) {
-            Ok(index) => Ok(index.find(case)),
-            Err(error) => Err(anyhow!("its tests cannot be matched to the source: {error:#}")),
-        }
+        let index = self.index()?;
+        Ok(self.find_by_titles(case)?.or_else(|| index.find(case)))
+    }
+
+    /// Like [`Self::find`], for JavaScript alone. There, several cases may rightly lead to one ID.
+    pub fn find_by_titles(&self, case: &Case) -> Result<Option<TestId>> {
+        let read_groups = || {
+            let files = self.app.repo.files().unwrap_or_default();
+            let scripts = files.iter().filter(|path| is_script(path));
+            scripts.flat_map(|path| detect::groups_in(path, || self.app.text_of(path))).collect()
+        };
+        Ok(self.index()?.titled.find(case, &read_groups))
+    }
+
+    fn index(&self) -> Result<&Index> {
+        let index = self.index.get_or_init(|| Index::read(self.app)).as_ref();
+        index.map_err(|error| anyhow!("its tests cannot be matched to the source: {error:#}"))
     }
 }
 
 impl Index {
     fn read(app: &App) -> Result<Self> {
-        let mut index = Self { by_name: HashMap::new(), packages: HashMap::new() };
-        for test in app.tests()?.into_iter().map(|site| site.id) {
+        let tests: Vec<TestId> = app.tests()?.into_iter().map(|site| site.id).collect();
+        let titled = TitledTests::new(tests.iter(), app.repo.files()?.into_iter());
+        let mut index = Self { by_name: HashMap::new(), packages: HashMap::new(), titled };
+        for test in tests {
             if !index.packages.contains_key(test.path()) {
                 let package = package_of(app, Path::new(test.path())).unwrap_or_default();
                 index.packages.insert(test.path().into(), package);

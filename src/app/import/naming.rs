@@ -23,6 +23,8 @@ pub(super) struct Namer<'a> {
     matched: HashSet<(TestId, Option<String>)>,
     /// How often each name has been listed, in formats where a second listing means another test.
     listings: HashMap<Identity, u32>,
+    /// The same for the tests that were found by their titles, each under its variant.
+    titled_listings: HashMap<(TestId, Option<String>), u32>,
 }
 
 impl<'a> Namer<'a> {
@@ -33,6 +35,7 @@ impl<'a> Namer<'a> {
             by_exported_id: HashMap::new(),
             matched: HashSet::new(),
             listings: HashMap::new(),
+            titled_listings: HashMap::new(),
         }
     }
 
@@ -44,6 +47,9 @@ impl<'a> Namer<'a> {
         let mut identity = case.identity.take().unwrap_or_else(|| identity_of(case));
         if let Some(extra) = case.record.as_ref().and_then(|record| record.extra.as_deref()) {
             return self.exported_test(extra, identity, import);
+        }
+        if may_be_in_source && let Some(test) = self.source_tests.find_by_titles(case)? {
+            return store(import, self.numbered(test, case), None);
         }
         if case.listed_once {
             let listings = self.listings.entry(identity.clone()).or_default();
@@ -64,6 +70,13 @@ impl<'a> Namer<'a> {
         };
         self.by_identity.insert(identity, test.clone());
         Ok(test)
+    }
+
+    /// A second test with the same titles gets a number, as it does in a run.
+    fn numbered(&mut self, test: TestId, case: &Case) -> TestId {
+        let listings = self.titled_listings.entry((test.clone(), case.variant.clone())).or_default();
+        *listings += u32::from(case.listed_once && case.attempt == 1);
+        if *listings > 1 { format!("{test} #{listings}").into() } else { test }
     }
 
     /// Two cases that a report tells apart are never merged into one source test.

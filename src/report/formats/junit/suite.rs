@@ -10,6 +10,9 @@ const MOST_INHERITED_BYTES: usize = 16 * 1024;
 
 const SCRIPT_EXTENSIONS: [&str; 8] = [".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"];
 
+/// What jest-junit, Vitest and Mocha's reporters call a whole run. They list each test once, even if it was retried.
+const JAVASCRIPT_RUNS: [&str; 3] = ["jest tests", "vitest tests", "Mocha Tests"];
+
 struct Suite {
     name: String,
     variant: Option<String>,
@@ -30,6 +33,7 @@ pub struct Suites {
     /// The host name with which each suite was first seen.
     first_hosts: HashMap<String, String>,
     may_be_playwright: bool,
+    root_name: String,
 }
 
 impl Suites {
@@ -37,6 +41,13 @@ impl Suites {
     pub fn open_root(&mut self, element: &Element) {
         // Of the JavaScript runners, only Playwright gives the root an `id`.
         self.may_be_playwright = element.attribute("id").is_some();
+        self.root_name = element.attribute_or_empty("name");
+    }
+
+    /// Whether a second case of the same name is another test. node:test gives every case the class `test`.
+    pub fn lists_each_test_once(&self, class: &str) -> bool {
+        let outermost = self.open.first().map_or("", |suite| &suite.name);
+        class == "test" || JAVASCRIPT_RUNS.iter().any(|run| *run == self.root_name || *run == outermost)
     }
 
     pub fn open(&mut self, element: &Element) -> Result<()> {

@@ -56,6 +56,7 @@ impl TestCase {
         let bare = Case {
             file: element.attribute("file").or_else(|| suites.file()),
             variant: suites.variant(),
+            listed_once: suites.lists_each_test_once(&class),
             at: time::parse(&element.attribute_or_empty("timestamp")).or_else(|| suites.started_at()),
             duration_ms: parse_seconds(&element.attribute_or_empty("time")) * 1000.0,
             ..Case::new(&class, names, outcome_in_attributes(element))
