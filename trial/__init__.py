@@ -1,0 +1,1 @@
+"""Compares `flakelab run` with a project's own test command. docs/trial.md has the method."""

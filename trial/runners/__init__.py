@@ -1,0 +1,13 @@
+"""For each runner: how to read its own report, and how to plant faults in its tests."""
+
+from __future__ import annotations
+
+from .base import Runner
+from .cargo import Cargo
+from .go import Go
+from .javascript import Jest, Mocha, NodeTest, Playwright, Vitest
+from .maven import Maven
+from .pytest import Pytest
+
+_ALL = [Pytest(), Go(), Cargo(), Jest(), Vitest(), Mocha(), NodeTest(), Playwright(), Maven()]
+RUNNERS: dict[str, Runner] = {runner.name: runner for runner in _ALL}
