@@ -19,5 +19,6 @@ mod session;
 mod store_format;
 mod support;
 mod team;
+mod trial;
 mod verdicts;
 mod workbench;
