@@ -88,7 +88,7 @@ impl App {
     pub fn history(&self) -> Result<History> {
         let today = self.today()?;
         let facts = match Store::existing(&self.store)? {
-            Some(store) => facts_by_test(&store, &today)?,
+            Some(store) => facts_by_test(self, &store, &today)?,
             None => HashMap::new(),
         };
         let tests = facts.into_iter().map(|(id, facts)| TestHistory::of(id, facts)).collect();
@@ -140,9 +140,12 @@ impl App {
     }
 }
 
-fn facts_by_test(store: &Store, today: &Today) -> Result<HashMap<TestId, Facts>> {
+fn facts_by_test(app: &App, store: &Store, today: &Today) -> Result<HashMap<TestId, Facts>> {
     let summaries = store.summaries(SUMMARY_RULES)?;
     let mut facts: HashMap<TestId, Facts> = HashMap::with_capacity(summaries.len());
+    for (test, suspicion) in app.suspicions(store, &summaries)? {
+        facts.entry(test).or_default().suspicion = Some(suspicion);
+    }
     for (test, summary) in summaries {
         facts.entry(test).or_default().reported = Some(summary);
     }

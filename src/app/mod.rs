@@ -29,6 +29,7 @@ mod rules;
 mod run;
 mod runs;
 mod scan;
+mod scattered;
 
 pub use crate::policy::history::{PastCampaign, TestHistory};
 pub use crate::policy::investigations::Investigations;

@@ -6,6 +6,7 @@
 mod added_lines;
 mod backend;
 mod command;
+mod commits;
 mod content;
 mod diff;
 mod folders;
@@ -18,6 +19,7 @@ mod watch;
 
 pub use added_lines::AddedLines;
 pub use backend::Head;
+pub use commits::Step;
 pub use diff::{ChangedFile, Scope};
 pub use folders::is_generated;
 pub use repo::Repo;

@@ -4,6 +4,7 @@ use super::campaign::Campaign;
 use super::counts::{Rate, Tally};
 use super::diagnosis::{Diagnosis, Replay};
 use super::reports::Origin;
+use super::scattered::Scattered;
 use crate::app::{HistoryLookup, TestHistory};
 use crate::model::{self, Lang, Millis};
 use crate::output;
@@ -48,6 +49,9 @@ struct Test {
     time_lost_ms: f64,
     signal: Option<&'static str>,
     broken_since: Option<String>,
+    /// Present only for a test whose lone failures make it suspect.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    scattered: Option<Scattered>,
     /// The attempts that show the signal.
     proof: Vec<Attempt>,
     signatures: Vec<FailureGroup>,
@@ -86,6 +90,7 @@ impl Test {
             time_lost_ms: test.time_lost_ms(),
             signal: test.signal.map(|signal| signal.as_str()),
             broken_since: test.broken_since().map(str::to_owned),
+            scattered: Scattered::of(test),
             proof: test.proof().iter().map(Attempt::from).collect(),
             signatures: test.failures.iter().map(FailureGroup::from).collect(),
             final_status: reported.and_then(|summary| summary.status.clone()),

@@ -20,6 +20,7 @@ pub mod rules;
 pub mod runs;
 pub mod sarif;
 pub mod scan;
+mod scattered;
 pub mod setup;
 
 use serde::Serialize;

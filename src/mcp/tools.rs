@@ -32,7 +32,7 @@ const BASE: Parameter = Parameter::string("base", "A revision: everything since 
 const TEST: Parameter =
     Parameter::string("test", "A test ID (PATH::NAME), PATH:LINE, or a part of a name that only one test has");
 const SIGNAL: Parameter =
-    Parameter::string("signal", "strong_flake, environment, infrastructure, broken or inputs_changed");
+    Parameter::string("signal", "strong_flake, scattered, environment, infrastructure, broken or inputs_changed");
 const RUN: Parameter = Parameter::string("run", "The start of a run's ID, or latest");
 const AGAINST: Parameter = Parameter::string("against", "Another run, to compare with instead of the baseline");
 const LIMIT: Parameter = Parameter::integer(

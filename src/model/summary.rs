@@ -1,6 +1,6 @@
 //! What a test's runs and reports add up to. `policy::summary` works it out, and the store keeps it.
 
-use super::{Attempt, Millis, Signal, Tally};
+use super::{Attempt, Lapses, Millis, Signal, Tally};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -64,6 +64,7 @@ pub struct Summary {
     /// The runner's last word on the latest attempt.
     pub status: Option<String>,
     pub precedent: Precedent,
+    pub lapses: Lapses,
 }
 
 impl Summary {

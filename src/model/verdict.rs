@@ -22,6 +22,8 @@ string_enum! {
     Signal {
         /// A failure and a pass on the same inputs.
         StrongFlake = "strong_flake",
+        /// Lone failures that come and go, in a history without retries. It is only a suspicion.
+        Scattered = "scattered",
         /// Failures that follow remote execution, or one platform.
         Environment = "environment",
         /// Infrastructure failures or timeouts, and no assertion failure.

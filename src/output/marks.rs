@@ -45,6 +45,7 @@ pub fn outcome(outcome: Outcome) -> Mark {
 pub fn signal(signal: Signal) -> Mark {
     match signal {
         Signal::StrongFlake => Mark::FLAKY,
+        Signal::Scattered => Mark::UNKNOWN,
         Signal::Broken => Mark::FAILED,
         Signal::Environment | Signal::Infrastructure => Mark::WARNING,
         Signal::InputsChanged => Mark { symbol: "~", tone: Tone::Warning },

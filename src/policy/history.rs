@@ -1,10 +1,11 @@
 //! One test's campaigns, reports and investigations, summed up.
 
 use super::investigations::Investigations;
+use super::scattered::settle;
 use super::summary::WINDOW;
 use crate::model::diagnosis::Replay;
 use crate::model::{Attempt, Campaign, CampaignId, Company, FailureGroup, Inputs, Millis, RunResult, Signal, Summary};
-use crate::model::{Tally, TestId, Verdict, stats};
+use crate::model::{Settlement, Suspicion, Tally, TestId, Verdict, stats};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -24,6 +25,7 @@ pub struct Facts {
     /// The failures that those campaigns saw.
     pub campaign_failures: Vec<FailureGroup>,
     pub reported: Option<Summary>,
+    pub suspicion: Option<Suspicion>,
     pub investigations: Investigations,
 }
 
@@ -45,12 +47,15 @@ pub struct TestHistory {
     pub passed_in: Option<Company>,
     pub flip_rate: f64,
     pub signal: Option<Signal>,
+    /// What its lone failures suggest. It stays when a campaign has settled it.
+    pub suspicion: Option<Suspicion>,
+    pub settlement: Option<Settlement>,
     pub investigations: Investigations,
 }
 
 impl TestHistory {
     pub fn of(id: TestId, facts: Facts) -> Self {
-        let Facts { campaigns, campaign_failures, reported, investigations } = facts;
+        let Facts { campaigns, campaign_failures, reported, suspicion, investigations } = facts;
         // A campaign whose tree changed under it is listed and counted, but shows nothing.
         let sound: Vec<&PastCampaign> = campaigns.iter().filter(|past| past.campaign.inputs.held_still()).collect();
         let standing = standing(&sound);
@@ -60,13 +65,21 @@ impl TestHistory {
         let total: Tally = records().map(|campaign| campaign.tally).chain(reported_tally).sum();
         let last_reported_at = reported.as_ref().map(|summary| summary.last_at);
         let times = records().map(|campaign| campaign.started_at).chain(last_reported_at);
+        let reported_signal = reported_signal(reported.as_ref(), suspicion.as_ref());
+        let signal = signal(&sound, reported_signal, total);
+        let settlement = suspicion.as_ref().map(|suspicion| match signal {
+            Some(Signal::StrongFlake) => Settlement::Confirmed,
+            _ => settle::unless_confirmed(suspicion, sound.iter().map(|past| &past.campaign)),
+        });
         Self {
             id,
             last_at: times.chain(investigations.last_at()).max().unwrap_or_default(),
             failures: merge_failures(campaign_failures, reported.as_ref()),
             passed_in: standing.as_ref().and_then(|past| passed_with_other_tests(&past.campaign, records())),
             flip_rate: flip_rate(&sound, reported.as_ref()),
-            signal: signal(&sound, reported.as_ref(), total),
+            signal,
+            suspicion,
+            settlement,
             total,
             standing,
             reported,
@@ -75,10 +88,16 @@ impl TestHistory {
         }
     }
 
+    /// The signal that runs and reports give, without campaigns.
+    pub fn reported_signal(&self) -> Option<Signal> {
+        reported_signal(self.reported.as_ref(), self.suspicion.as_ref())
+    }
+
     /// The reported attempts that show its signal. Where campaigns gave the signal, their own counts show it.
     pub fn proof(&self) -> &[Attempt] {
-        match &self.reported {
-            Some(summary) if summary.signal == self.signal => &summary.proof,
+        match (&self.reported, &self.suspicion) {
+            (_, Some(suspicion)) => &suspicion.proof,
+            (Some(summary), None) if summary.signal == self.signal => &summary.proof,
             _ => &[],
         }
     }
@@ -158,7 +177,11 @@ fn pool(group: &[&PastCampaign]) -> Option<PastCampaign> {
     Some(pooled)
 }
 
-fn signal(campaigns: &[&PastCampaign], reported: Option<&Summary>, total: Tally) -> Option<Signal> {
+fn reported_signal(summary: Option<&Summary>, suspicion: Option<&Suspicion>) -> Option<Signal> {
+    if suspicion.is_some() { Some(Signal::Scattered) } else { summary?.signal }
+}
+
+fn signal(campaigns: &[&PastCampaign], reported: Option<Signal>, total: Tally) -> Option<Signal> {
     let mut by_inputs: BTreeMap<&Inputs, Tally> = BTreeMap::new();
     for past in campaigns {
         let tally = by_inputs.entry(&past.campaign.inputs).or_default();
@@ -168,7 +191,7 @@ fn signal(campaigns: &[&PastCampaign], reported: Option<&Summary>, total: Tally)
         return Some(Signal::StrongFlake);
     }
     let differs = (total.verdict() == Verdict::Flaky).then_some(Signal::InputsChanged);
-    reported.and_then(|summary| summary.signal).or(differs)
+    reported.or(differs)
 }
 
 fn run_result(campaign: &Campaign) -> RunResult {

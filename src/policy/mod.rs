@@ -15,5 +15,6 @@ pub mod ranking;
 pub mod rounds;
 #[cfg(test)]
 mod samples;
+pub mod scattered;
 mod signal;
 pub mod summary;

@@ -1,7 +1,7 @@
 //! The orders in which tests' histories are listed.
 
 use super::history::TestHistory;
-use crate::model::{Signal, stats, string_enum};
+use crate::model::{Settlement, Signal, stats, string_enum};
 use std::cmp::Reverse;
 
 string_enum! {
@@ -26,7 +26,7 @@ pub fn sort(tests: &mut [TestHistory], order: Order) {
 /// The higher score comes first. A later number only breaks a tie between the earlier ones.
 fn score(test: &TestHistory, order: Order) -> [i64; 3] {
     match order {
-        Order::Worst => [gravity(test.signal), millionths(test.flip_rate), cautious_rate(test)],
+        Order::Worst => [gravity(test), millionths(test.flip_rate), cautious_rate(test)],
         Order::Flips => [millionths(test.flip_rate), 0, 0],
         Order::Rate => [cautious_rate(test), 0, 0],
         Order::TimeLost => [test.time_lost_ms() as i64, 0, 0],
@@ -35,8 +35,12 @@ fn score(test: &TestHistory, order: Order) -> [i64; 3] {
     }
 }
 
-/// Signals are declared with the flakiest first.
-fn gravity(signal: Option<Signal>) -> i64 {
+/// Signals are declared with the flakiest first. A suspicion that a campaign has not borne out is weak evidence.
+fn gravity(test: &TestHistory) -> i64 {
+    let signal = match test.settlement {
+        Some(Settlement::NotReproduced { .. }) => Some(Signal::InputsChanged),
+        _ => test.signal,
+    };
     signal.map_or(0, |signal| Signal::ALL.len() as i64 - signal as i64)
 }
 

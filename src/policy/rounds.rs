@@ -84,6 +84,8 @@ pub struct Round {
     pub outage: Option<Outage>,
     /// It failed in a job of a matrix whose jobs have one name, and passed in another.
     pub is_of_unnamed_job: bool,
+    /// Its failure is one of those that make the test suspect. Only a person's decision takes that into account.
+    pub is_lone_failure: bool,
     pub tally: Tally,
     /// The passes that count as evidence. Forks of one process count as one.
     pub independent_passes: u32,
@@ -101,6 +103,7 @@ impl Round {
             is_experiment: false,
             outage: None,
             is_of_unnamed_job: false,
+            is_lone_failure: false,
             tally: Tally::default(),
             independent_passes: 0,
             failures: Vec::new(),
@@ -218,7 +221,7 @@ pub fn flaky_record(rounds: &[Round]) -> Option<Tally> {
 pub fn is_real_failure(rounds: &[Round], current: &CurrentCode) -> bool {
     let lacked_a_service = |round: &Round| round.outage.is_some_and(|outage| outage.names_a_service);
     let plain = rounds.iter().filter(|round| round.circumstances.conditions.is_empty() && !lacked_a_service(round));
-    total(plain.filter(|round| round.is_on(current))).verdict() == Verdict::RealFailure
+    total(plain.filter(|round| round.is_on(current) && !round.is_lone_failure)).verdict() == Verdict::RealFailure
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! Adds a test's attempts in runs and reports up to its summary.
 
+use super::scattered::lapses;
 use super::{jobs, signal};
 use crate::model::{Attempt, FailureGroup, Outcome, RunResult, SourceId, Summary};
 use std::cmp::Reverse;
@@ -17,15 +18,18 @@ pub fn summarise(attempts: &[Attempt]) -> Summary {
     count(&mut summary, attempts);
     let reading = signal::read(attempts);
     let branches = Arc::new(Summary::branches_of(attempts));
-    Summary { branches, signal: reading.signal, proof: reading.proof, precedent: reading.precedent, ..summary }
+    let lapses = lapses::find(attempts);
+    Summary { branches, lapses, signal: reading.signal, proof: reading.proof, precedent: reading.precedent, ..summary }
 }
 
-/// Adds the attempts of further reports to a summary's counts. Returns whether its signal is sure to be what
-/// `summarise` would give. If it is not, only the whole history can tell. The branches are left to the store,
+/// Adds the attempts of further reports to a summary's counts. Returns whether its signal and its lapses are sure
+/// to be what `summarise` would give. If not, only the whole history can tell. The branches are left to the store,
 /// which grows one set for all the tests that share it.
 pub fn extend(summary: &mut Summary, attempts: &[Attempt]) -> bool {
     count(summary, attempts);
-    attempts.iter().all(|attempt| signal::is_unmoved_by(&summary.precedent, attempt))
+    attempts.iter().all(|attempt| {
+        signal::is_unmoved_by(&summary.precedent, attempt) && lapses::is_unmoved_by(&summary.lapses, attempt)
+    })
 }
 
 fn count(summary: &mut Summary, attempts: &[Attempt]) {
@@ -146,6 +150,7 @@ mod tests {
             assert_eq!(extended.runs, fresh.runs);
             assert_eq!(extended.failures, fresh.failures);
             if is_current {
+                assert_eq!(extended.lapses, fresh.lapses, "{attempts:#?}");
                 assert_eq!(extended.signal, fresh.signal, "{attempts:#?}");
                 assert_eq!(extended.proof, fresh.proof, "{attempts:#?}");
                 kept_signals += u32::from(fresh.signal.is_some());

@@ -4,6 +4,7 @@
 //! `schema.sql` has the tables, and docs/store.md the reasons for them.
 
 mod campaigns;
+mod changes;
 mod columns;
 mod commits;
 mod error;
@@ -22,6 +23,7 @@ mod summaries;
 mod writer;
 
 pub use crate::model::CampaignId;
+pub use changes::ChangeKey;
 pub use error::StoreError;
 pub use import::Import;
 pub use investigations::InvestigationId;

@@ -74,6 +74,7 @@ fn delete_what_nothing_uses(db: &Connection) -> Result<()> {
     Ok(db.execute_batch(
         "DELETE FROM attempts WHERE bucket < 0 AND source NOT IN (SELECT source FROM run_parts);
          DELETE FROM sources WHERE kind IN ('report', 'archive') AND id NOT IN (SELECT source FROM attempts);
+         DELETE FROM changes;
          DELETE FROM outages WHERE source NOT IN (SELECT id FROM sources);
          DELETE FROM messages WHERE id NOT IN (SELECT message FROM attempts WHERE message IS NOT NULL);
          DELETE FROM texts WHERE id NOT IN (

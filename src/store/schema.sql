@@ -116,6 +116,14 @@ CREATE TABLE summarised (
 ) STRICT;
 INSERT INTO summarised VALUES (0);
 
+-- A cache of what git has shown of the changes around a test's lapse. `lapse` is a digest of the test and the commits.
+-- Where git lacked those, `fetch_stamp` stands for the state of the clone that was asked.
+CREATE TABLE changes (
+    lapse       BLOB PRIMARY KEY,
+    change      TEXT NOT NULL,
+    fetch_stamp TEXT
+) STRICT, WITHOUT ROWID;
+
 -- The branches on which a test has run, as JSON. Most tests share one set.
 CREATE TABLE branch_sets (
     id     INTEGER PRIMARY KEY,

@@ -9,4 +9,4 @@ mod select;
 
 pub use execute::{Progress, Results, SuitePlan, execute};
 pub use project::{Project, projects};
-pub use select::{Select, Selection, select};
+pub use select::{Reaches, Select, Selection, select};

@@ -3,7 +3,9 @@
 mod experiments;
 mod export;
 mod import;
+mod scattered;
 mod signals;
+mod simulated;
 
 use crate::support::Repo;
 use serde_json::Value;

@@ -1,14 +1,14 @@
 //! A person adds a test to the quarantine, renews its entry, or releases it.
 
 use super::status::{Assessor, QuarantineRow};
-use crate::app::{App, evidence, lookup};
+use crate::app::{App, TestHistory, evidence, lookup};
 use crate::config::quarantine::Quarantine;
 use crate::model::TestId;
 use crate::model::quarantine::{Entry, LogEntry, QuarantineChange};
 use crate::model::time::{Moment, now};
 use crate::policy::quarantine::{self as policy, Refusal, Vouched};
 use crate::policy::rounds::Round;
-use crate::policy::summary;
+use crate::policy::scattered;
 use crate::store::Store;
 use anyhow::{Context, Result, bail, ensure};
 
@@ -102,8 +102,14 @@ impl App {
     }
 
     fn rounds_unless_refused(&self, store: &Store, test: &TestId) -> Result<Vec<Round>> {
-        let cases = evidence::rounds_by_case(store, test)?;
-        let signal = summary::summarise(&store.reported_attempts(test)?).signal;
+        let history = self.history()?;
+        let mut cases = evidence::rounds_by_case(store, test)?;
+        for rounds in &mut cases {
+            if let Some(suspicion) = rounds.first().and_then(|round| history.get(&round.test)?.suspicion.as_ref()) {
+                scattered::mark_lone_failures(rounds, suspicion);
+            }
+        }
+        let signal = history.get(test).and_then(TestHistory::reported_signal);
         let why = match policy::refusal(&cases, signal, &self.today()?.code(test)) {
             None => return Ok(cases.concat()),
             Some(Refusal::RealFailure) => "has only failed on the current inputs, so it is a real failure and",

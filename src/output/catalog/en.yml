@@ -94,3 +94,14 @@ signal.broken: broken
 signal.broken.why: it has failed ever since {commit}
 signal.inputs_changed: inputs changed
 signal.inputs_changed.why: outcomes differ only across different inputs, so confidence is low
+signal.scattered: scattered
+signal.scattered.why: "{count} lone failures in {runs} runs suggest a flake ({sure})"
+
+scattered.sure: "{percent} sure"
+scattered.unrelated: "{count} of the {all} came or went with no change that can reach the test."
+scattered.ordinary: "{count} of the {all} came with changes that may reach the test, but do not look like a break and its fix."
+scattered.unknown: "Git lacks the commits for {count} of the {all}, so they could be breaks that were mended at once."
+scattered.open: "To settle it: {command}"
+scattered.confirmed: A campaign has confirmed what its lone failures suggested.
+scattered.not_reproduced: It did not fail in {passes} attempts since. It has been fixed, or needs what CI has; a diagnosis tries that.
+scattered.hint: "`flakelab history TEST` gives the rerun that would settle a scattered test."

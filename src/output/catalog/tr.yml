@@ -94,3 +94,14 @@ signal.broken: bozuk
 signal.broken.why: "{commit} değişikliğinden beri başarısız"
 signal.inputs_changed: girdiler değişti
 signal.inputs_changed.why: sonuçlar yalnızca farklı girdilerde değişiyor, bu yüzden güven düşük
+signal.scattered: dağınık
+signal.scattered.why: "{runs} koşudaki {count} tekil başarısızlık kararsızlığa işaret ediyor ({sure})"
+
+scattered.sure: "{percent} güven"
+scattered.unrelated: "{all} başarısızlıktan {count} tanesi, teste ulaşabilen bir değişiklik olmadan başladı ya da bitti."
+scattered.ordinary: "{all} başarısızlıktan {count} tanesi teste ulaşabilecek değişikliklerle geldi, ama bunlar bir bozulma ve onarımına benzemiyor."
+scattered.unknown: "{all} başarısızlıktan {count} tanesinin commit'leri git'te yok; bunlar hemen onarılan bozulmalar olabilir."
+scattered.open: "Kesinleştirmek için: {command}"
+scattered.confirmed: Bir kampanya, tekil başarısızlıkların düşündürdüğünü doğruladı.
+scattered.not_reproduced: O zamandan beri {passes} denemede başarısız olmadı. Ya düzeltildi ya da CI koşullarını gerektiriyor; tanı bunları dener.
+scattered.hint: "`flakelab history TEST`, dağınık bir testi kesinleştirecek yeniden koşuyu verir."

@@ -53,13 +53,16 @@ pub fn flakes(overview: &Overview) -> String {
 
 fn flake_row(test: &TestHistory, results: &[(Millis, Tally)]) -> [Cell; 6] {
     let signal = match test.signal {
-        Some(signal) => Toned::new(marks::signal(signal).tone, history::signal_name(Lang::English, signal)),
+        Some(signal) => Toned::new(marks::signal(signal).tone, history::signal_label(Lang::English, signal, test)),
         None => Toned::new(Tone::Quiet, "provoked"),
     };
-    let explanation = match &test.investigations.diagnosis {
+    let mut explanation = match &test.investigations.diagnosis {
         Some(found) => format!("{}: {}", found.cause, diagnosis::sentence(found)),
         None => test.failures.first().map(|commonest| commonest.message.clone()).unwrap_or_default(),
     };
+    if let Some(settlement) = history::scattered::settlement(Lang::English, test) {
+        explanation = format!("{explanation} ({settlement})");
+    }
     let failure_rate = f64::from(test.total.fails) / f64::from(test.total.observed().max(1));
     [
         Cell::long(test.id.as_str()),

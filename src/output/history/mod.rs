@@ -1,10 +1,11 @@
 //! The history as text: a table of all tests, or all that is known about one.
 
+pub mod scattered;
 mod sentences;
 mod table;
 mod timeline;
 
-pub use sentences::{attempt_line, badge, failure_rate, signal, signal_name, totals};
+pub use sentences::{attempt_line, badge, failure_rate, signal, signal_label, totals};
 pub use timeline::timeline;
 
 use super::style::Look;

@@ -1,8 +1,9 @@
 //! The lines about a test's history that the command line, the workbench and the dashboard share.
 
+use super::scattered;
 use crate::app::TestHistory;
 use crate::model::stats::Rate;
-use crate::model::{Attempt, Campaign, Inputs, Lang, Millis, Signal, Tally, text};
+use crate::model::{Attempt, Campaign, Inputs, Lang, Millis, Settlement, Signal, Tally, text};
 use crate::output::marks::{self, Mark};
 use crate::output::style::{Tone, Toned};
 use crate::output::{diagnosis, phrases, verdict};
@@ -12,15 +13,16 @@ pub fn badge(lang: Lang, test: &TestHistory) -> Toned {
     if let Some(badge) = investigation_badge(test) {
         return badge;
     }
-    let reported_signal = test.reported.as_ref().and_then(|summary| summary.signal);
+    let reported_signal = test.reported_signal();
     if let Some(standing) = &test.standing {
         let fails_today = !standing.stale && standing.campaign.tally.fails > 0;
-        if fails_today || reported_signal.is_none() {
+        let is_settled = matches!(test.settlement, Some(Settlement::Confirmed | Settlement::NotReproduced { .. }));
+        if fails_today || is_settled || reported_signal.is_none() {
             return verdict::badge(lang, &standing.campaign, standing.stale);
         }
     }
     match reported_signal {
-        Some(signal) => marks::signal(signal).with(signal_name(lang, signal)),
+        Some(signal) => marks::signal(signal).with(signal_label(lang, signal, test)),
         None => count_badge(test.total),
     }
 }
@@ -58,7 +60,16 @@ fn count_badge(total: Tally) -> Toned {
     }
 }
 
-pub fn signal_name(lang: Lang, signal: Signal) -> &'static str {
+/// A signal's name, and for a suspicion how sure it is.
+pub fn signal_label(lang: Lang, signal: Signal, test: &TestHistory) -> String {
+    let name = signal_name(lang, signal);
+    match &test.suspicion {
+        Some(suspicion) if signal == Signal::Scattered => format!("{name} {}", scattered::sureness(lang, suspicion)),
+        _ => name.into(),
+    }
+}
+
+fn signal_name(lang: Lang, signal: Signal) -> &'static str {
     lang.text(&format!("signal.{signal}"))
 }
 
@@ -68,7 +79,10 @@ pub fn signal(lang: Lang, test: &TestHistory) -> Option<Toned> {
     let commit = text::one_line(&format!("{:.12}", test.broken_since().unwrap_or_default()));
     let is_outage = signal == Signal::Infrastructure && test.proof().iter().any(|attempt| attempt.outage.is_some());
     let key = if is_outage { "signal.outage.why".into() } else { format!("signal.{signal}.why") };
-    let meaning = lang.fill(&key, &[("commit", &commit)]);
+    let meaning = match &test.suspicion {
+        Some(suspicion) if signal == Signal::Scattered => scattered::meaning(lang, suspicion),
+        _ => lang.fill(&key, &[("commit", &commit)]),
+    };
     Some(marks::signal(signal).with(format!("{}: {meaning}", signal_name(lang, signal))))
 }
 

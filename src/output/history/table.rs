@@ -2,7 +2,7 @@
 
 use super::sentences;
 use crate::app::{History, TestHistory};
-use crate::model::{Millis, text};
+use crate::model::{Millis, Settlement, text};
 use crate::output::phrases;
 use crate::output::style::{Look, Tone};
 
@@ -17,6 +17,10 @@ pub fn table(look: Look, history: &History, now: Millis) -> String {
         format!("{:BADGE_COLUMNS$}{:>7}{:>6}{:>6}{:>6}  {:<13}test", "", "pass", "fail", "error", "flips", "last run");
     let mut lines = vec![look.paint(Tone::Strong, &heading)];
     lines.extend(history.tests.iter().map(|test| row(look, test, now)));
+    if history.tests.iter().any(|test| matches!(test.settlement, Some(Settlement::Open { .. }))) {
+        lines.push(String::new());
+        lines.push(look.paint(Tone::Quiet, look.lang.text("scattered.hint")));
+    }
 
     let shared_failures = shared_failures(history);
     if !shared_failures.is_empty() {

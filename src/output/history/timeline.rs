@@ -1,6 +1,6 @@
 //! All that is known about one test, in sections.
 
-use super::sentences;
+use super::{scattered, sentences};
 use crate::app::TestHistory;
 use crate::model::{Attempt, Lang, Millis, text};
 use crate::output::style::{Look, Tone};
@@ -57,6 +57,8 @@ fn signal_lines(lang: Lang, test: &TestHistory, now: Millis) -> Vec<String> {
     let mut lines = Vec::new();
     lines.extend(sentences::signal(lang, test).map(|signal| signal.text));
     lines.extend(test.proof().iter().map(|attempt| sentences::attempt_line(attempt, now)));
+    lines.extend(test.suspicion.as_ref().map(|suspicion| scattered::changes(lang, suspicion)));
+    lines.extend(scattered::settlement(lang, test));
     lines
 }
 

@@ -75,8 +75,12 @@ impl Grounds {
     /// `rounds` are those of the test and of its parameters and subtests, oldest first.
     pub fn of(test: &TestId, rounds: &[Round], window: usize, vouched: Vouched) -> Self {
         let mut covered: Vec<&Round> = rounds::flakes(rounds).collect();
+        covered.extend(rounds.iter().filter(|round| round.is_lone_failure));
         if vouched == Vouched::ByPerson {
-            covered.extend(latest_failing(natural(rounds)));
+            // A suspect test's lone failures are what the person means. Its latest may be a break that was mended.
+            if !rounds.iter().any(|round| round.is_lone_failure) {
+                covered.extend(latest_failing(natural(rounds)));
+            }
             covered.extend(latest_failing(rounds.iter().filter(|round| round.is_experiment)));
         }
         let mut messages: BTreeMap<(&TestId, &str), &str> = BTreeMap::new();

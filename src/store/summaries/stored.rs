@@ -1,6 +1,8 @@
 //! The rows of the summary cache.
 
-use crate::model::{FailureGroup, Millis, Precedent, RecentRuns, RunResult, Signal, SourceId, Summary, Tally, TestId};
+use crate::model::{
+    FailureGroup, Lapses, Millis, Precedent, RecentRuns, RunResult, Signal, SourceId, Summary, Tally, TestId,
+};
 use crate::store::columns;
 use crate::store::names::TestKey;
 use crate::store::reader::{Outputs, Reader};
@@ -29,6 +31,8 @@ struct StoredSummary {
     failures: Vec<FailureGroup>,
     status: Option<String>,
     precedent: Precedent,
+    #[serde(default, skip_serializing_if = "Lapses::is_empty")]
+    lapses: Lapses,
 }
 
 impl StoredSummary {
@@ -45,6 +49,7 @@ impl StoredSummary {
             failures: summary.failures,
             status: summary.status,
             precedent: summary.precedent,
+            lapses: summary.lapses,
         }
     }
 
@@ -64,6 +69,7 @@ impl StoredSummary {
             branches: Arc::default(),
             status: self.status,
             precedent: self.precedent,
+            lapses: self.lapses,
         };
         (summary, self.proof)
     }

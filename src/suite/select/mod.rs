@@ -4,6 +4,9 @@ mod affected;
 mod changes;
 mod choice;
 mod covers;
+mod reach;
+
+pub use reach::Reaches;
 
 use crate::config::Config;
 use crate::git::Repo;

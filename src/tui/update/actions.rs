@@ -2,8 +2,8 @@
 
 use crate::app::QuarantineRow;
 use crate::campaign::Plan;
-use crate::model::TestId;
 use crate::model::quarantine::QuarantineChange;
+use crate::model::{Settlement, TestId};
 use crate::output::Tone;
 use crate::suite::Select;
 use crate::tui::action::{Action, Tab, next_of};
@@ -83,8 +83,22 @@ impl State {
     fn rerun(&mut self) {
         match self.selected() {
             Some(Row::Quarantined(row)) if self.list().marked.is_empty() => self.work_towards_release(&row.clone()),
-            _ => self.propose_campaigns(self.chosen_tests(), Plan::default()),
+            _ => {
+                let tests = self.chosen_tests();
+                let plan = self.plan_to_settle(&tests).unwrap_or_default();
+                self.propose_campaigns(tests, plan);
+            }
         }
+    }
+
+    /// The campaign that settles the suspicions, if every one of these tests is under one.
+    fn plan_to_settle(&self, tests: &[TestId]) -> Option<Plan> {
+        let mut most = None;
+        for test in tests {
+            let Settlement::Open { attempts } = self.history_of(test)?.settlement? else { return None };
+            most = most.max(Some(attempts));
+        }
+        Some(Plan { runs: Some(most?), fresh: true, ..Plan::default() })
     }
 
     /// Gathers the evidence that a quarantined test's release still lacks.

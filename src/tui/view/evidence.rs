@@ -3,7 +3,7 @@
 use super::View;
 use super::sheet::Sheet;
 use crate::app::{QuarantineRow, TestHistory};
-use crate::model::{Attempt, Campaign, Company, Finding, TestId};
+use crate::model::{Attempt, Campaign, Company, Finding, Settlement, TestId};
 use crate::output::{Tone, Toned, history, marks, phrases, quarantine, verdict};
 use crate::tui::state::{Row, Stage, StartedCampaign};
 
@@ -129,6 +129,7 @@ impl View<'_> {
         if let Some(signal) = history::signal(self.state.lang, test) {
             sheet.toned_fact("Signal", &signal);
         }
+        self.add_suspicion(sheet, test);
         for attempt in test.proof() {
             sheet.short_fact("", &history::attempt_line(attempt, self.state.now));
         }
@@ -136,6 +137,16 @@ impl View<'_> {
             self.add_outcome_strip(sheet, "Reports", &detail.reported);
         }
         sheet.fact("In all", &history::totals(self.state.lang, test));
+    }
+
+    fn add_suspicion(self, sheet: &mut Sheet, test: &TestHistory) {
+        let Some(suspicion) = &test.suspicion else { return };
+        if let Some(Settlement::Open { attempts }) = test.settlement {
+            sheet.fact("Next", &self.advice(&format!("Press {{rerun}} to settle it in {attempts} attempts.")));
+            sheet.fact("Changes", &history::scattered::changes(self.state.lang, suspicion));
+        } else if let Some(settlement) = history::scattered::settlement(self.state.lang, test) {
+            sheet.fact("Settled", &settlement);
+        }
     }
 
     fn add_failure(self, sheet: &mut Sheet) {
