@@ -9,7 +9,7 @@ pub fn summary(imports: &Imports) -> String {
     lines.extend(imports.unread.iter().map(|file| format!("{}: not read: {}", file.path, file.why)));
     let others = imports.ignored.len() - imports.unread.len();
     if others > 0 {
-        lines.push(format!("Left out {}: no test report.", text::count(others, "other file")));
+        lines.push(format!("Left out {}: no test report, or a copy of one.", text::count(others, "other file")));
     }
     phrases::safe_lines(&lines)
 }

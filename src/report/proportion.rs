@@ -120,6 +120,10 @@ impl Sink for Proportionate<'_> {
         self.sink.incomplete(why);
     }
 
+    fn next_report(&mut self) {
+        self.sink.next_report();
+    }
+
     fn passed_over(&mut self) {
         self.sink.passed_over();
     }

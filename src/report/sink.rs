@@ -20,6 +20,9 @@ pub trait Sink {
     /// The report stops short, so tests may be missing from it.
     fn incomplete(&mut self, why: String);
 
+    /// The cases from here on are of another report, which was joined to the file. None is a retry of an earlier one.
+    fn next_report(&mut self) {}
+
     /// The report has a record of a kind that a later version of its format has added.
     fn passed_over(&mut self) {}
 

@@ -22,7 +22,7 @@ struct Sample {
     is_clean: Option<bool>,
 }
 
-fn sample_text(name: &str) -> String {
+pub fn sample_text(name: &str) -> String {
     fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples/reports").join(name)).unwrap()
 }
 
@@ -187,6 +187,8 @@ fn a_cut_off_report_never_looks_clean() {
         "mocha/pass.json",
         "playwright/pass.json",
         "nextest/pass.xml",
+        "rspec/pass.json",
+        "cucumber/js_pass.json",
     ];
     for name in names {
         let text = sample_text(name);

@@ -14,6 +14,8 @@ const DEEPEST_NESTING: usize = 256;
 /// Why a document whose [`Ending`] is `CutOff` is incomplete.
 pub const CUT_OFF: &str = "the XML stops before its closing tag";
 
+const JOINED: &str = "a report of another kind is joined to it. Give that as a file of its own";
+
 pub enum Item<'a> {
     Open(&'a Element<'a>),
     /// A piece of text. One element's text may come in several pieces.
@@ -92,7 +94,7 @@ pub fn read(input: &mut Input, visit: &mut dyn FnMut(Item) -> Result<()>) -> Res
                     // Documents may be joined with `cat`. `<testsuite>` and `<testsuites>` are of one kind.
                     let kind = element.name().trim_end_matches('s');
                     let is_same_kind = root.get_or_insert_with(|| kind.to_owned()) == kind;
-                    ensure!(is_same_kind, "a document of another kind is joined to it. Give that as a file of its own");
+                    ensure!(is_same_kind, JOINED);
                 }
                 depth += 1;
                 visit(Item::Open(&element))?;
@@ -100,6 +102,12 @@ pub fn read(input: &mut Input, visit: &mut dyn FnMut(Item) -> Result<()>) -> Res
             Ok(Event::End(tag)) => {
                 depth -= 1;
                 visit(Item::Close(tag.local_name().into_inner()))?;
+            }
+            Ok(Event::Text(text)) if depth == 0 && root.is_some() => {
+                // A log may follow the document, but results must not.
+                let text = text.into_inner();
+                let is_result = |line: &str| ["{", "TAP version", "not ok"].iter().any(|start| line.starts_with(start));
+                ensure!(!text.lines().any(is_result), JOINED);
             }
             Ok(Event::Text(text)) => visit(Item::Text(&text.into_inner()))?,
             Ok(Event::CData(text)) => visit(Item::Text(&text.into_inner()))?,

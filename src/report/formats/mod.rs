@@ -18,6 +18,8 @@ mod playwright;
 mod rspec;
 mod tap;
 mod testng;
+#[cfg(test)]
+mod tests;
 mod trx;
 mod xunit;
 

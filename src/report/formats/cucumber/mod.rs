@@ -4,6 +4,8 @@
 //! The format is older than its schemas, and each writer has habits of its own.
 
 mod scenario;
+#[cfg(test)]
+mod tests;
 
 use crate::model::Outcome;
 use crate::report::case::Case;
@@ -16,6 +18,9 @@ use serde_json::Value;
 use std::collections::HashMap;
 
 const ELEMENTS: &str = "[].elements";
+
+/// Cucumber for the JVM makes up a feature in this file for a failure outside any scenario, such as of `@AfterAll`.
+const STAND_IN_FILE: &str = "io/cucumber/core/failure.feature";
 
 pub const FORMAT: Format = Format {
     name: "cucumber",
@@ -128,6 +133,10 @@ impl Reader {
 
 impl Feature {
     fn hand_on(mut self, sink: &mut dyn Sink) -> Result<()> {
+        if self.file.as_deref() == Some(STAND_IN_FILE) {
+            sink.error(format!("the run failed: {}", self.scenarios.first().map_or("", |first| &first.case.message)));
+            return Ok(());
+        }
         self.name_rows();
         // Cucumber for Ruby lists a scenario again when it retries it.
         let mut latest: HashMap<(String, u64), (u32, Outcome)> = HashMap::new();

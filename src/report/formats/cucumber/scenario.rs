@@ -113,7 +113,7 @@ impl Element {
         let mut failures = steps.iter().filter(|step| outcome_of(step.status()).failed());
         if let Some(first) = failures.next() {
             let mut case = first.explain(blank.clone());
-            for further in failures.filter(|step| step.status() == "failed").take(1) {
+            if let Some(further) = failures.next() {
                 case.add_failure(&further.explain(blank.clone()));
             }
             return case;

@@ -1,6 +1,7 @@
 //! The output of `go test -json`, in which the events of several packages are interleaved.
 
 mod late_race;
+mod repeats;
 
 use crate::model::{Execution, Millis, Outcome, time};
 use crate::report::bystanders::acquit_bystanders;
@@ -12,6 +13,7 @@ use crate::report::sink::{Report, Sink};
 use crate::report::{detail, failure, json_lines};
 use anyhow::Result;
 use late_race::LateRace;
+use repeats::Repeats;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 
@@ -98,6 +100,7 @@ struct Stream {
     /// The packages that have not ended yet.
     packages: BTreeMap<String, PackageRun>,
     build_output: String,
+    repeats: Repeats,
 }
 
 impl Stream {
@@ -122,6 +125,9 @@ impl Stream {
             && let Some(outcome) = event.outcome()
         {
             let run = self.packages.remove(&event.package).unwrap_or_else(|| PackageRun::new(&event));
+            if self.repeats.is_another_run(&event.package, &run.results.cases) {
+                sink.next_report();
+            }
             return run.finish(&event, outcome, sink);
         }
         let run = self.packages.entry(event.package.clone()).or_insert_with(|| PackageRun::new(&event));

@@ -52,9 +52,8 @@ fn read(input: &mut Input, sink: &mut dyn Sink) -> Result<()> {
         Item::Close(name) => reader.close(name, sink),
     })?;
     reader.hand_on_waiting_cases(sink)?;
-    match ending {
-        Ending::CutOff => sink.incomplete(xml::CUT_OFF.into()),
-        Ending::Whole => reader.totals.check(sink),
+    if ending == Ending::CutOff {
+        sink.incomplete(xml::CUT_OFF.into());
     }
     Ok(())
 }
@@ -92,7 +91,7 @@ impl Reader {
             }
             "testcase" => {
                 let test_case = TestCase::new(element, &self.suites);
-                self.totals.has_failure |= test_case.is_marked_as_failed();
+                self.totals.listed_failures += u64::from(test_case.is_marked_as_failed());
                 self.test_case = Some(test_case);
             }
             _ if self.remark.is_none() => {
@@ -127,11 +126,21 @@ impl Reader {
             }
             _ => {}
         }
+        if self.depth == 0 {
+            self.end_document(sink);
+        }
         Ok(())
     }
 
+    /// Documents may have been joined with `cat`, and each stands by itself.
+    fn end_document(&mut self, sink: &mut dyn Sink) {
+        std::mem::take(&mut self.totals).check(sink);
+        self.namesakes.forget();
+        sink.next_report();
+    }
+
     fn end_remark(&mut self, remark: Remark, sink: &mut dyn Sink) -> Result<()> {
-        self.totals.has_failure |= matches!(remark.kind, RemarkKind::Failure | RemarkKind::Retry);
+        self.totals.listed_failures += u64::from(matches!(remark.kind, RemarkKind::Failure | RemarkKind::Retry));
         if let Some(test_case) = &mut self.test_case {
             return test_case.add(remark);
         }
@@ -174,24 +183,28 @@ impl Reader {
 #[derive(Default)]
 struct Totals {
     claimed_tests: u64,
-    claims_failure: bool,
+    claimed_failures: u64,
     listed_tests: u64,
-    has_failure: bool,
+    /// One failure may be counted twice here, by its element and by its status, so only too few mean anything.
+    listed_failures: u64,
 }
 
 impl Totals {
     fn note_header(&mut self, element: &Element) {
         let count = |name| element.attribute_or_empty(name).parse::<u64>().unwrap_or(0);
         self.claimed_tests = self.claimed_tests.max(count("tests"));
-        self.claims_failure |= count("failures") > 0 || count("errors") > 0;
+        self.claimed_failures = self.claimed_failures.max(count("failures").saturating_add(count("errors")));
     }
 
     fn check(&self, sink: &mut dyn Sink) {
         if self.listed_tests == 0 && self.claimed_tests > 0 {
             let claimed = text::count(self.claimed_tests, "test");
             sink.incomplete(format!("its header claims {claimed}, but it lists none"));
-        } else if self.claims_failure && !self.has_failure {
+        } else if self.listed_failures == 0 && self.claimed_failures > 0 {
             sink.error("its header counts failures, but no test in it has one".into());
+        } else if self.listed_failures < self.claimed_failures {
+            let claimed = text::count(self.claimed_failures, "failure");
+            sink.error(format!("its header counts {claimed}, but it lists {}", self.listed_failures));
         }
     }
 }

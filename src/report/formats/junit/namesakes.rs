@@ -33,6 +33,10 @@ impl Namesakes {
         Self { is_by_testng: head.contains(TESTNG_MARK), listings: HashMap::new() }
     }
 
+    pub fn forget(&mut self) {
+        self.listings.clear();
+    }
+
     /// Numbers the case's name if an earlier test has had it.
     pub fn tell_apart(&mut self, test_case: &mut TestCase) {
         let outcome = test_case.outcome();

@@ -120,6 +120,12 @@ fn a_bare_case_is_not_always_a_pass() {
 }
 
 #[test]
+fn a_failure_that_only_the_header_counts_is_a_run_error_beside_another() {
+    let report = read(&format!("<testsuite failures='1' errors='1'>{}</testsuite>", case("c", "t", "<failure/>")));
+    assert_eq!(report.errors, ["its header counts 2 failures, but it lists 1"]);
+}
+
+#[test]
 fn text_is_joined_across_entities() {
     let report = suite("s", &case("c", "a &amp; b", "<failure>1 &lt; 2 &x; <![CDATA[<ok>]]></failure>"));
     assert_eq!(report.cases[0].name(), "a & b");
