@@ -40,6 +40,8 @@ pub struct SuiteOutline {
     /// That command, without its wrappers.
     pub command: Vec<String>,
     pub steps: Vec<ShownStep>,
+    /// It seems to have a coverage threshold, which a shard or a selection is not held to.
+    pub checks_coverage: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -47,6 +47,9 @@ pub fn execute(repo: &Repo, plan: &SuitePlan, cancel: &Cancel, progress: Progres
             break;
         }
         let Some(request) = request_for(project, plan) else { continue };
+        if project.checks_coverage && (request.shard.is_some() || plan.selection.chosen.is_some()) {
+            results.notes.push(format!("{project}: no coverage threshold was checked, since only a part of it ran."));
+        }
         reporter.begin(project.to_string());
         let target = Target { timeout: plan.timeout, ..project.target.clone() };
         let session = Session::in_real_tree(&mut checkout, &target, cancel)?;

@@ -20,6 +20,8 @@ pub struct Project {
     pub command: Vec<String>,
     /// Every command that it runs, if its runner follows the project's scripts. Otherwise `command` is all.
     pub steps: Vec<ShownStep>,
+    /// It has a coverage threshold, which only a run of all its tests can check.
+    pub checks_coverage: bool,
     pub tests: Vec<TestId>,
     /// Files that its runner would also find, but that are excluded or belong to another project.
     pub others: Vec<String>,
@@ -50,6 +52,7 @@ impl Project {
             runner: runner.name(),
             folder: shared_folder.unwrap_or_else(|| runner.folder().to_owned()),
             steps: Vec::new(),
+            checks_coverage: false,
             command: runner.suite_command(),
             tests: Vec::new(),
             others: Vec::new(),
@@ -75,6 +78,7 @@ impl Project {
         let runner = (self.descriptor.new)(&self.target);
         if let Some(outline) = runner.ok().and_then(|runner| runner.suite_outline(&self.tests)) {
             (self.runner, self.command, self.steps) = (outline.runner, outline.command, outline.steps);
+            self.checks_coverage = outline.checks_coverage;
         }
     }
 

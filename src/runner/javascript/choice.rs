@@ -34,37 +34,59 @@ pub fn top_folder(target: &Target) -> PathBuf {
     top.map(Path::to_owned).or_else(|| target.nearest_folder_with(&[MANIFEST])).unwrap_or_default()
 }
 
-/// The command that runs the target's file with `tool`, and what it runs in.
-pub fn invocation_for(target: &Target, tool: &'static Tool) -> (Context, Invocation) {
+/// A command that starts a framework, and what it runs in.
+pub type Candidate = (Context, Invocation);
+
+/// The likeliest command to run the target's file with `tool`.
+pub fn invocation_for(target: &Target, tool: &'static Tool) -> Candidate {
+    candidates(target, tool).swap_remove(0)
+}
+
+/// The commands that may run the target's file with `tool`, the likeliest first. There is always one.
+pub fn candidates(target: &Target, tool: &'static Tool) -> Vec<Candidate> {
     let root = &target.root;
     let set_up = target.folders().find(|folder| Package::read(&root.join(folder)).sets_up(tool)).map(Path::to_owned);
     let folder = set_up.or_else(|| target.nearest_folder_with(&[MANIFEST])).unwrap_or_default();
-    let starts_tool = |step: Step| match step.action {
-        Action::Tests(invocation) if invocation.tool == tool && target.file().starts_with(&step.context.folder) => {
-            Some((step.context, invocation))
+    let mut of_npm_test = invocations(root, &top_folder(target), "test");
+    let can_run_file =
+        |(context, invocation): &Candidate| invocation.tool == tool && target.file().starts_with(&context.folder);
+    of_npm_test.retain(can_run_file);
+    let package = Package::read(&root.join(&folder));
+    let of_other_scripts =
+        package.test_scripts().flat_map(|name| invocations(root, &folder, name)).filter(can_run_file);
+
+    let mut ranked: Vec<(i32, Candidate)> = Vec::new();
+    for (position, (context, invocation)) in of_npm_test.iter().cloned().chain(of_other_scripts).enumerate() {
+        if context.folder == folder || config_folder(&context, &invocation).as_ref() == Some(&folder) {
+            ranked.push((fit(target, &context, &invocation, position < of_npm_test.len()), (context, invocation)));
         }
+    }
+    if ranked.is_empty() {
+        // The folder has a config of its own, to which only the variables of an outer script can be applied.
+        let outer = of_npm_test.into_iter().next().map(|(context, _)| context).unwrap_or_default();
+        return vec![(Context { folder, ..outer }, Invocation::bare(tool))];
+    }
+    ranked.sort_by_key(|(fit, _)| Reverse(*fit));
+    ranked.into_iter().map(|(_, candidate)| candidate).collect()
+}
+
+fn invocations(root: &Path, folder: &Path, script: &str) -> Vec<Candidate> {
+    let as_candidate = |step: Step| match step.action {
+        Action::Tests(invocation) => Some((step.context, invocation)),
         _ => None,
     };
-    let of_npm_test: Vec<_> =
-        script::steps(root, &top_folder(target), "test").into_iter().filter_map(starts_tool).collect();
-    let package = Package::read(&root.join(&folder));
-    let of_other_scripts = package.test_scripts().flat_map(|name| script::steps(root, &folder, name));
+    script::steps(root, folder, script).into_iter().filter_map(as_candidate).collect()
+}
 
-    let candidates = of_npm_test.iter().cloned().map(|candidate| (candidate, true));
-    let candidates = candidates.chain(of_other_scripts.filter_map(starts_tool).map(|candidate| (candidate, false)));
-    let best = candidates
-        .filter(|((context, invocation), _)| {
-            context.folder == folder || config_folder(context, invocation).as_ref() == Some(&folder)
-        })
-        .min_by_key(|((context, invocation), is_of_npm_test)| {
-            Reverse(fit(target, context, invocation, *is_of_npm_test))
-        });
-    if let Some((candidate, _)) = best {
-        return candidate;
+/// Names a step after its config file, or else its script. `taken` gathers the names, so that no two are the same.
+pub fn variant_name(context: &Context, invocation: &Invocation, taken: &mut Vec<String>) -> String {
+    let script = context.scripts.last().map_or(invocation.tool.name, |(_, name)| name);
+    let mut name = invocation.config_file().unwrap_or(script).to_owned();
+    if taken.contains(&name) {
+        name = format!("{name} #{}", taken.len() + 1);
     }
-    // The folder has a config of its own, to which only the variables of an outer script can be applied.
-    let outer = of_npm_test.into_iter().next().map(|(context, _)| context).unwrap_or_default();
-    (Context { folder, ..outer }, Invocation::bare(tool))
+    taken.push(name.clone());
+    name
 }
 
 fn config_folder(context: &Context, invocation: &Invocation) -> Option<PathBuf> {

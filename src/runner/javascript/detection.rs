@@ -2,12 +2,14 @@
 
 use super::package::Package;
 use super::tools::{PLAYWRIGHT, TOOLS, Tool};
-use crate::runner::files::stem;
+use crate::runner::files::{read_text, stem};
 use crate::runner::target::Target;
 use std::path::Path;
 
 /// Behind a project's own fixtures, only this way of writing gives a Playwright test away.
 const PLAYWRIGHT_IDIOMS: [&str; 3] = ["({ page", "({page", "test.describe("];
+
+const TEST_STARTS: [&str; 4] = ["describe(", "suite(", "it(", "test("];
 
 /// The file's own imports say the most. Then comes the nearest folder's set-up, and then its dependencies.
 pub fn tool_of(target: &Target) -> Option<&'static Tool> {
@@ -34,7 +36,15 @@ pub fn tool_of(target: &Target) -> Option<&'static Tool> {
 
 /// Titles can be computed, so any file that is named like a test may hold more than its source shows.
 pub fn is_named_like_a_test(file: &Path) -> bool {
-    stem(file).ends_with(".test") || stem(file).ends_with(".spec")
+    let stem = stem(file);
+    if stem.ends_with(".test") || stem.ends_with(".spec") {
+        return true;
+    }
+    // Scripts and helpers have such names too, so the file must show a test.
+    let last_word = stem.rsplit(['-', '_']).next().unwrap_or(stem);
+    let has_test =
+        |text: String| text.lines().any(|line| TEST_STARTS.iter().any(|start| line.trim_start().starts_with(start)));
+    ["test", "tests", "spec"].contains(&last_word) && has_test(read_text(file))
 }
 
 /// Cypress's tests look like Mocha's, but only Cypress can run them.

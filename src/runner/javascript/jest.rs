@@ -27,6 +27,7 @@ impl Framework for Jest {
     const TOOL: &Tool = &JEST;
     const ORDER_FREEDOM: OrderFreedom = OrderFreedom::Seeded;
     const LARGEST_SHUFFLE_SEED: Option<u32> = Some(i32::MAX as u32);
+    const LISTS_FILES: Option<&[&str]> = Some(&["--listTests", "--watchman=false", "--watchAll=false"]);
 
     fn command(project: &Project, tests_before: &[TestId]) -> Vec<String> {
         let mut command = project.command();

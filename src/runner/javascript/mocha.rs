@@ -31,12 +31,12 @@ impl Framework for Mocha {
     const LARGEST_SHUFFLE_SEED: Option<u32> = Some(u32::MAX);
 
     fn command(project: &Project, tests_before: &[TestId]) -> Vec<String> {
-        let mut command = project.command();
-        command.extend(project.target.other_file_arguments(tests_before, project.folder()));
+        let mut files = project.target.other_file_arguments(tests_before, project.folder());
         match project.file_filter() {
-            Some(file) => command.push(file),
-            None => command.extend(project.script_files()),
+            Some(file) => files.push(file),
+            None => files.extend(project.script_files()),
         }
+        let mut command = project.command_for(files);
         if let Some(titles) = project.title_filter(tests_before) {
             command.push(format!("--grep=^{titles}$"));
         }

@@ -14,6 +14,7 @@ pub mod title_pattern;
 pub mod vitest;
 
 mod choice;
+mod coverage;
 mod detection;
 mod environment;
 mod namesakes;

@@ -84,6 +84,13 @@ impl Package {
     }
 }
 
+/// A setting from the `.npmrc` of the package in `folder`.
+pub fn npm_setting(folder: &Path, name: &str) -> Option<String> {
+    let text = read_text(&folder.join(".npmrc"));
+    let (_, value) = text.lines().filter_map(|line| line.split_once('=')).rfind(|(key, _)| key.trim() == name)?;
+    Some(value.trim().trim_matches('"').to_owned())
+}
+
 /// Installs Node, and the dependencies with the package manager whose lock file the project has.
 pub fn ci_setup(root: &Path, folder: &Path) -> CiSetup {
     let has = |lock_file: &str| root.join(folder).join(lock_file).exists();

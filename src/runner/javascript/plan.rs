@@ -11,6 +11,9 @@ use crate::runner::target::Target;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+/// Tells a step of a script the repository in which flakelab has started it.
+pub const RUNNING_IN: &str = "FLAKELAB_SCRIPT_OF";
+
 pub struct Planned {
     pub step: Step,
     /// The files that the step is for, if it is no part of a test script. It is kept from the other known files.
@@ -47,10 +50,14 @@ impl Plan {
     }
 
     fn add_script(&mut self, root: &Path, folder: &Path) {
-        if Package::is_in(&root.join(folder)) {
-            let steps = script::steps(root, folder, "test");
-            self.steps.extend(steps.into_iter().map(|step| Planned { step, own_files: None }));
+        if !Package::is_in(&root.join(folder)) {
+            return;
         }
+        let mut steps = script::steps(root, folder, "test");
+        // A script may itself start `flakelab run`, even by way of another program. That must not go round for ever.
+        let is_nested = std::env::var_os(RUNNING_IN).is_some_and(|outer| outer == root);
+        steps.retain(|step| !matches!(&step.action, Action::Other(text) if is_nested || text.starts_with("flakelab ")));
+        self.steps.extend(steps.into_iter().map(|step| Planned { step, own_files: None }));
     }
 
     /// Whether a step starts the file's framework in a folder around it. That step's config decides if it runs.

@@ -34,12 +34,7 @@ impl Framework for Playwright {
     const LARGEST_SHUFFLE_SEED: Option<u32> = Some(u32::MAX);
 
     fn command(project: &Project, tests_before: &[TestId]) -> Vec<String> {
-        let mut command = project.command();
-        if let Some(file) = project.file_filter() {
-            // `--project` would take a word after it for another project.
-            let first_option = command.iter().position(|word| word.starts_with("--project"));
-            command.insert(first_option.unwrap_or(command.len()), file_pattern(&file));
-        }
+        let mut command = project.command_for(project.file_filter().as_deref().map(file_pattern));
         if let Some(titles) = project.title_filter(tests_before) {
             // The text begins with the project and the file, so the pattern cannot be anchored there.
             let titles = titles.replace(' ', &format!("{ANY_TAGS} "));

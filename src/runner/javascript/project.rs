@@ -1,14 +1,16 @@
 //! A JavaScript project as one of its tests sees it: where its framework runs, and with what settings.
 
-use super::choice;
+use super::choice::{self, Candidate};
 use super::environment::{self, INSTALLED_PROGRAMS};
 use super::script::{Context, Invocation, Word};
 use super::titles::Titles;
-use super::tools::{NODE, Tool};
+use super::tools::{NODE, Tool, VITEST};
 use crate::model::{Company, TestId};
+use crate::runner::builder::Builder;
 use crate::runner::target::Target;
 use crate::runner::words::words;
 use crate::sandbox::{Job, JobPaths};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 pub struct Project {
@@ -19,12 +21,47 @@ pub struct Project {
     context: Context,
     /// The command of the project's scripts that runs the test.
     invocation: Invocation,
+    /// The commands with other configs in the same folder, in case that one leaves the file out.
+    alternatives: Vec<Candidate>,
 }
 
 impl Project {
     pub fn new(target: &Target, tool: &'static Tool) -> Self {
-        let (context, invocation) = choice::invocation_for(target, tool);
-        Self { target: target.clone(), titles: Titles::new(target), helpers: PathBuf::new(), context, invocation }
+        let mut others = choice::candidates(target, tool);
+        let (context, invocation) = others.remove(0);
+        let mut configs = HashSet::from([invocation.config_file().map(String::from)]);
+        others.retain(|(other_context, other)| {
+            other_context.folder == context.folder && configs.insert(other.config_file().map(String::from))
+        });
+        let titles = Titles::new(target);
+        Self { target: target.clone(), titles, helpers: PathBuf::new(), context, invocation, alternatives: others }
+    }
+
+    /// Asks the framework which of the project's configs has the test's file. `listing` makes it print its files.
+    /// If it cannot say, the likeliest config stays.
+    pub fn find_config(&mut self, builder: &mut Builder, listing: &[&str]) {
+        if self.alternatives.is_empty() {
+            return;
+        }
+        let paths = JobPaths { root: self.target.root.clone(), reports: PathBuf::new(), cache: PathBuf::new() };
+        let file = self.target.file_argument(self.folder());
+        let likeliest = (self.context.clone(), self.invocation.clone());
+        for candidate in [vec![likeliest.clone()], std::mem::take(&mut self.alternatives)].concat() {
+            (self.context, self.invocation) = candidate;
+            let mut command = self.command();
+            // Vitest lists its files with another subcommand.
+            if let Some(subcommand) =
+                command.iter_mut().find(|word| *word == "run").filter(|_| *self.invocation.tool == VITEST)
+            {
+                *subcommand = "list".into();
+            }
+            let listed =
+                builder.output_of(&self.job(&paths, command).args(listing.iter().copied())).unwrap_or_default();
+            if listed.lines().any(|line| line.trim_end().ends_with(&file)) {
+                return;
+            }
+        }
+        (self.context, self.invocation) = likeliest;
     }
 
     /// The folder to run in, relative to the repository's root.
@@ -34,6 +71,11 @@ impl Project {
 
     /// The script's command without what chooses tests or reports them, and then the configured arguments.
     pub fn command(&self) -> Vec<String> {
+        self.command_for(None)
+    }
+
+    /// The same with files. They come first, where no option can take one for its value.
+    pub fn command_for(&self, files: impl IntoIterator<Item = String>) -> Vec<String> {
         let options = self.invocation.tool.options;
         let kept = self.invocation.arguments.iter().filter(|argument| {
             !argument.is_positional()
@@ -46,6 +88,7 @@ impl Project {
         let mut command = expanded(self.invocation.providing_wrappers()).unwrap_or_default();
         command.retain(|word| !word.starts_with("--inspect"));
         command.extend(self.program());
+        command.extend(files);
         command.extend(kept.filter_map(|argument| expanded(&argument.words)).flatten());
         command.extend(self.target.settings.args.clone());
         command

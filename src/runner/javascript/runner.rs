@@ -46,6 +46,8 @@ pub trait Framework: Send + Sync + Sized + 'static {
     const ORDER_FREEDOM: OrderFreedom;
     /// The largest seed that it can shuffle with, or `None` if it cannot shuffle.
     const LARGEST_SHUFFLE_SEED: Option<u32>;
+    /// The options that make it print its test files and run none, if it has any.
+    const LISTS_FILES: Option<&'static [&'static str]> = None;
 
     /// The command as a person would type it.
     fn command(project: &Project, tests_before: &[TestId]) -> Vec<String>;
@@ -114,6 +116,9 @@ impl<Used: Framework> Runner for JavaScriptRunner<Used> {
         self.project();
         if let Some(project) = self.project.get_mut() {
             project.helpers = helpers;
+            if let Some(listing) = Used::LISTS_FILES {
+                project.find_config(builder, listing);
+            }
         }
         Ok(())
     }

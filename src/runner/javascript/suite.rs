@@ -3,12 +3,12 @@
 //! Each step is the script's own text and goes to `sh`, as it does under npm. What flakelab adds is quoted.
 
 use super::options::Argument;
-use super::plan::{Plan, Planned};
-use super::script::{self, Action, COVERAGE_WRAPPERS, Context, Invocation, Word};
+use super::plan::{self, Plan, Planned};
+use super::script::{self, Action, Context, Invocation, Word};
 use super::suite_files::FileFilter;
 use super::suite_reading::{FilesRun, OtherStep, TestStep};
 use super::tools::{JEST, MOCHA, NODE, Tool, VITEST};
-use super::{environment, jest, mocha, node, playwright, project, vitest};
+use super::{choice, coverage, environment, jest, mocha, node, package, playwright, project, vitest};
 use crate::model::TestId;
 use crate::report::Case;
 use crate::runner::files::repository_path;
@@ -55,7 +55,7 @@ pub fn outline(target: &Target, tests: &[TestId]) -> Option<SuiteOutline> {
     let (context, first) = steps.clone().find_map(|step| Some((&step.context, step.invocation()?)))?;
     let mut first = kept_part(target, first);
     let installed = project::find_program(&target.root, &context.folder, &first.program[0].text);
-    let top = super::choice::top_folder(target);
+    let top = choice::top_folder(target);
     let from_top = context.folder.strip_prefix(top).ok().filter(|_| installed.contains('/')).unwrap_or(Path::new(""));
     first.program[0] = Word::literal(&from_top.join(installed).to_string_lossy());
     first.wrappers.clear();
@@ -69,6 +69,7 @@ pub fn outline(target: &Target, tests: &[TestId]) -> Option<SuiteOutline> {
     Some(SuiteOutline {
         runner: first.tool.name,
         command: words_of(&first, &[]).into_iter().map(|word| word.text).collect(),
+        checks_coverage: steps.clone().any(|step| coverage::may_be_checked_by(&target.root, step)),
         steps: steps.map(shown).collect(),
     })
 }
@@ -132,7 +133,7 @@ impl StepMaker<'_> {
         let mut invocation = kept_part(self.target, invocation);
         let command = script::join(&words_of(&invocation, &[]));
         if filter.is_part {
-            turn_off_coverage_check(&mut invocation.wrappers);
+            coverage::turn_off_check(&mut invocation.wrappers);
         }
         let launch = additions(invocation.tool)(&mut StepRequest {
             invocation: &mut invocation,
@@ -144,7 +145,7 @@ impl StepMaker<'_> {
             self.shell_job(context, &format!("exec {}", script::join(&words_of(&invocation, &launch.job.argv))));
         job.env.extend(launch.job.env);
 
-        let variant = self.name_step(context, &invocation);
+        let variant = choice::variant_name(context, &invocation, &mut self.variants);
         let reading = TestStep { framework: launch.reading, command, variant, files_run: self.files_run.clone() };
         let root = self.paths.root.clone();
         let identify = move |case: &Case| {
@@ -158,20 +159,11 @@ impl StepMaker<'_> {
         })
     }
 
-    /// A step is called after its config file, or else its script. No two get the same name.
-    fn name_step(&mut self, context: &Context, invocation: &Invocation) -> String {
-        let script = context.scripts.last().map_or(invocation.tool.name, |(_, name)| name);
-        let mut name = invocation.config_file().unwrap_or(script).to_owned();
-        if self.variants.contains(&name) {
-            name = format!("{name} #{}", self.variants.len() + 1);
-        }
-        self.variants.push(name.clone());
-        name
-    }
-
     fn shell_job(&self, context: &Context, command: &str) -> Job {
-        let argv = vec!["sh".into(), "-c".into(), with_settings(context, command)];
-        environment::job(self.target, &self.paths.root, context, argv)
+        let package = context.scripts.first().map_or(&context.folder, |(folder, _)| folder);
+        let shell = package::npm_setting(&self.target.root.join(package), "script-shell");
+        let argv = vec![shell.unwrap_or_else(|| "sh".into()), "-c".into(), with_settings(context, command)];
+        environment::job(self.target, &self.paths.root, context, argv).env(plan::RUNNING_IN, &self.target.root)
     }
 }
 
@@ -196,15 +188,4 @@ fn words_of(invocation: &Invocation, added: &[String]) -> Vec<Word> {
     let added: Vec<Word> = added.iter().map(|word| Word::literal(word)).collect();
     let arguments = if *invocation.tool == NODE { [added, own] } else { [own, added] };
     [invocation.wrappers.clone(), invocation.program.clone(), arguments.concat()].concat()
-}
-
-fn turn_off_coverage_check(wrappers: &mut Vec<Word>) {
-    let Some(position) = wrappers.iter().position(|word| COVERAGE_WRAPPERS.contains(&script::program_name(word)))
-    else {
-        return;
-    };
-    let turned_off = ["--check-coverage=false", "--100=false"].map(Word::literal);
-    let mut options = wrappers.split_off(position + 1);
-    options.retain(|word| !word.text.starts_with("--check-coverage") && word.text != "--100" && word.text != "true");
-    wrappers.extend(turned_off.into_iter().chain(options));
 }

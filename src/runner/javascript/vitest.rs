@@ -27,10 +27,10 @@ impl Framework for Vitest {
     const TOOL: &Tool = &VITEST;
     const ORDER_FREEDOM: OrderFreedom = OrderFreedom::Seeded;
     const LARGEST_SHUFFLE_SEED: Option<u32> = Some(u32::MAX);
+    const LISTS_FILES: Option<&[&str]> = Some(&["--filesOnly"]);
 
     fn command(project: &Project, tests_before: &[TestId]) -> Vec<String> {
-        let mut command = project.command();
-        command.extend(project.file_filter());
+        let mut command = project.command_for(project.file_filter());
         if let Some(titles) = project.title_filter(tests_before) {
             // Vitest 1 and 2 put a space before the first title.
             command.push(format!("--testNamePattern=^ ?{titles}$"));

@@ -1,5 +1,7 @@
 //! `run` runs what `npm test` runs.
 
+mod ids;
+
 use super::{Mood, all_ids, assert_shards_agree, run, tests};
 use crate::runners::link_node_modules;
 use crate::support::Repo;
@@ -97,4 +99,26 @@ fn a_file_under_two_configs_or_projects_is_two_variants() {
         variants.sort_by_key(Value::to_string);
         assert_eq!((all_ids(&answer), variants), (vec!["a.test.js::adds"; 2], expected.to_vec()), "{script}");
     }
+}
+
+#[test]
+#[ignore = "needs Node, Jest and Vitest"]
+fn a_rerun_finds_the_config_that_has_its_file() {
+    let jest = r#"module.exports = {testMatch: ["**/NAME.test.js"]};"#;
+    let vitest = r#"module.exports = {test: {globals: true, include: ["NAME.test.js"]}};"#;
+    for (program, config) in [("jest", jest), ("vitest", vitest)] {
+        let repo = package(json!({"scripts": {"test": format!("{program} -c one.cjs && {program} -c two.cjs")}}));
+        link_node_modules(&repo);
+        repo.write("one.cjs", config.replace("NAME", "a")).write("two.cjs", config.replace("NAME", "b"));
+        let answer = repo.write("b.test.js", test_named("adds")).commit().json(&["rerun", "adds", "--runs", "1"]);
+        assert_eq!(answer["verdict"], "transient", "{answer}");
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn a_script_that_starts_flakelab_comes_to_an_end() {
+    let repo = package(json!({"scripts": {"test": format!("{} run", env!("CARGO_BIN_EXE_flakelab"))}}));
+    repo.write("a.test.js", "require('node:test')('adds', () => {});");
+    assert_eq!(run(repo.commit(), Mood::Passing, &[])["gate"], "green");
 }

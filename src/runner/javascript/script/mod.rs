@@ -14,8 +14,9 @@ pub use invocation::{COVERAGE_WRAPPERS, Invocation, program_name};
 pub use shell::{Word, join};
 pub use workspaces::matches;
 
-use super::package::Package;
+use super::package::{self, Package};
 use super::tools::Tool;
+use crate::runner::files::read_text;
 use calls::Call;
 use std::path::{Component, Path, PathBuf};
 
@@ -68,7 +69,9 @@ impl Step {
 pub fn steps(root: &Path, folder: &Path, script: &str) -> Vec<Step> {
     let call = Call { script: script.into(), ..Call::default() };
     let context = Context { folder: folder.into(), ..Context::default() };
-    Follower { root }.call(&call, &context).unwrap_or_default()
+    let ignores_scripts =
+        package::npm_setting(&root.join(folder), "ignore-scripts").is_some_and(|value| value == "true");
+    Follower { root, skips_pre_and_post: ignores_scripts }.call(&call, &context).unwrap_or_default()
 }
 
 /// Whether a script's own text starts the tool. Calls to other scripts are not followed.
@@ -83,6 +86,7 @@ pub fn starts(text: &str, tool: &Tool) -> bool {
 /// Each of its methods returns `None` for what it cannot follow.
 struct Follower<'a> {
     root: &'a Path,
+    skips_pre_and_post: bool,
 }
 
 impl Follower<'_> {
@@ -98,7 +102,7 @@ impl Follower<'_> {
             let Some(text) = package.script(&call.script) else { if call.if_present { continue } else { return None } };
             let hook = |prefix: &str| {
                 let name = format!("{prefix}{}", call.script);
-                let text = package.script(&name).filter(|_| !call.skips_pre_and_post)?;
+                let text = package.script(&name).filter(|_| !call.skips_pre_and_post && !self.skips_pre_and_post)?;
                 Some((name, text.to_owned()))
             };
             let main = (call.script.clone(), format!("{text} {}", join(&call.arguments)));
@@ -148,7 +152,8 @@ impl Follower<'_> {
 
     fn command(&self, words: &[Word], context: &Context) -> Option<Vec<Step>> {
         let mut context = context.clone();
-        let sets_variables = |word: &&Word| word.assignment().is_some() || ["cross-env", "env"].contains(&&*word.text);
+        let sets_variables =
+            |word: &&Word| word.assignment().is_some() || ["cross-env", "env", "exec"].contains(&&*word.text);
         let (variables, words) = words.split_at(words.iter().take_while(sets_variables).count());
         for variable in variables.iter().filter(|word| word.assignment().is_some()) {
             context.settings.push(vec![Word::literal("export"), variable.clone()]);
@@ -161,6 +166,7 @@ impl Follower<'_> {
             return Some(steps);
         }
         let folder = self.root.join(&context.folder);
+        let words = &with_test_option(words, &folder);
         let action = match Invocation::read(words, &|word| folder.join(word).exists()) {
             Some(invocation) => Action::Tests(invocation),
             None if is_coverage_check(words) => Action::CoverageCheck(join(words)),
@@ -209,6 +215,23 @@ impl Follower<'_> {
         invocation.wrappers.splice(..0, wrappers.iter().cloned());
         Some(steps)
     }
+}
+
+/// `node FILE` runs a file of node:test's tests just as `node --test FILE` does.
+fn with_test_option(words: &[Word], folder: &Path) -> Vec<Word> {
+    let mut words = words.to_vec();
+    if let Some(node) = words.iter().position(|word| word.text == "node")
+        && let [options @ .., file] = &words[node + 1..]
+        && options.iter().all(|word| word.text.starts_with('-') && word.text != "--test")
+        && folder.join(&file.text).is_file()
+    {
+        let source = read_text(&folder.join(&file.text));
+        // With `run`, a file starts other files, and prints their results by itself.
+        if source.contains("node:test") && !source.contains(" run(") && !source.contains("\nrun(") {
+            words.insert(node + 1, Word::literal("--test"));
+        }
+    }
+    words
 }
 
 /// `nyc check-coverage`, or `c8 report --check-coverage`.
