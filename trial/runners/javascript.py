@@ -48,7 +48,7 @@ class JavaScript(Runner):
         done = process.run(command, root, {**variables, **reporting})
         texts = [report.read_text(encoding="utf-8") for report in sorted(reports.iterdir())]
         executions = [
-            Execution(_key(os.path.relpath(case.file, root), case.titles), case.passed)
+            Execution(self._key(os.path.relpath(case.file, root), case.titles), case.passed)
             for text in texts
             for case in self.read(json.loads(text))
         ]
@@ -56,7 +56,7 @@ class JavaScript(Runner):
 
     def key(self, test_id: str) -> Key:
         path, _, titles = test_id.partition("::")
-        return _key(path, [titles])
+        return self._key(path, [titles])
 
     def with_assertions(self, site: Site, assertions: Assertions) -> str:
         if self.has_expect and "expect(" in site.source:
@@ -64,8 +64,8 @@ class JavaScript(Runner):
         else:
             check = 'process.getBuiltinModule("node:assert").strictEqual(VALUE, "");'
         block = [
-            f'const trialFirst = process.env.{FLAKE_VARIABLE} || "";',
-            f'const trialSecond = "{assertions.second_value}";',
+            f'var trialFirst = process.env.{FLAKE_VARIABLE} || "";',
+            f'var trialSecond = "{assertions.second_value}";',
             *assertions.padding("//"),
             check.replace("VALUE", "trialFirst"),
             check.replace("VALUE", "trialSecond"),
@@ -78,8 +78,13 @@ class JavaScript(Runner):
     def with_broken_teardown(self, site: Site, root: Path) -> str:
         return self._with_hook(site, self.after)
 
+    def _key(self, path: str, titles: list[str]) -> Key:
+        """Mocha joins titles with spaces, so every key does."""
+        words = " ".join(titles).replace("::", " ").split()
+        return Key(path, without_namesake_number(" ".join(words)))
+
     def _with_hook(self, site: Site, hook: str) -> str:
-        call = f'{hook}(() => {{ throw new Error("{HOOK_MESSAGE}"); }});'
+        call = f'{hook}(function () {{ throw new Error("{HOOK_MESSAGE}"); }});'
         source = site.with_lines_above(["// prettier-ignore", call])
         if self.hook_import:
             source += f"// prettier-ignore\n{self.hook_import}\n"
@@ -120,18 +125,16 @@ class NodeTest(JavaScript):
     before = 'process.getBuiltinModule("node:test").before'
     after = 'process.getBuiltinModule("node:test").after'
 
+    def _key(self, path: str, titles: list[str]) -> Key:
+        """Node names the file that declares a test, and flakelab the one that was run."""
+        return super()._key("", titles)
+
 
 class Playwright(JavaScript):
     name = "playwright"
     read = staticmethod(read_playwright)
     before = "test.beforeAll"
     after = "test.afterAll"
-
-
-def _key(path: str, titles: list[str]) -> Key:
-    """Mocha joins titles with spaces, so every key does."""
-    words = " ".join(titles).replace("::", " ").split()
-    return Key(path, without_namesake_number(" ".join(words)))
 
 
 def _unchecked(source: str) -> str:
