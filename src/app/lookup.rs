@@ -106,7 +106,7 @@ impl App {
 
     /// The test of a file that has this name. The classes or groups around the test may be left out.
     fn test_named(&self, path: &str, name: &str) -> Result<TestId> {
-        let as_typed = TestId::new(path, name);
+        let as_typed = as_runner_spells(TestId::new(path, name));
         let mut tests: Vec<TestId> = self.tests_in(path).into_iter().map(|site| site.id).collect();
         if tests.iter().any(|test| test.covers(&as_typed)) {
             return Ok(as_typed);
@@ -149,7 +149,7 @@ impl App {
         {
             let (name, case) = typed.split_at(case_start);
             tests.retain(|test| test.leaf() == name || test.name() == name);
-            return Ok(choose(name, &tests)?.map(|test| TestId::from(format!("{test}{case}"))));
+            return Ok(choose(name, &tests)?.map(|test| as_runner_spells(format!("{test}{case}").into())));
         }
         choose(typed, &tests)
     }
@@ -166,6 +166,14 @@ impl App {
         let relative = resolved.strip_prefix(&self.repo.root).ok()?.to_str()?;
         resolved.is_file().then(|| relative.to_owned())
     }
+}
+
+/// Go writes `_` for each space in a subtest's name.
+fn as_runner_spells(test: TestId) -> TestId {
+    if !test.path().ends_with(".go") {
+        return test;
+    }
+    TestId::new(test.path(), &test.name().replace(char::is_whitespace, "_"))
 }
 
 /// How well what was typed fits a test's ID, best first.

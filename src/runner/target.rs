@@ -1,6 +1,7 @@
 //! The test that a runner is made for, with its settings.
 
 use super::files::{file_argument, read_text};
+use super::phpunit;
 use super::unsupported::Unsupported;
 use crate::config::{self, Argv, Placeholder, RunnerSettings};
 use crate::model::conditions::Condition;
@@ -137,6 +138,10 @@ impl Target {
         extras
     }
 
+    fn own_name(&self) -> String {
+        phpunit::filter_for_row(&self.test).unwrap_or_else(|| self.test.leaf().to_owned())
+    }
+
     /// Fills the placeholders of a configured command.
     pub fn fill(&self, argv: &Argv, report: &Path) -> Vec<String> {
         argv.fill(|placeholder| match placeholder {
@@ -144,8 +149,8 @@ impl Target {
             Placeholder::Dir => {
                 Path::new(".").join(self.folders().next().unwrap_or(Path::new(""))).display().to_string()
             }
-            Placeholder::Test => self.test.name().to_owned(),
-            Placeholder::Name => self.test.leaf().to_owned(),
+            Placeholder::Test => self.test.suites().chain([self.own_name().as_str()]).collect::<Vec<_>>().join("::"),
+            Placeholder::Name => self.own_name(),
             Placeholder::Id => self.test.to_string(),
             Placeholder::Line => self.line.unwrap_or(1).to_string(),
             Placeholder::Report => report.display().to_string(),

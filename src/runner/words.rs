@@ -18,6 +18,12 @@ pub fn escape_pattern(text: &str) -> String {
     escaped
 }
 
+/// Titles without what joins them, which for RSpec is a space, or nothing before `#total` or `::LIMIT`. Quotes and
+/// backslashes go too, since the source may spell them in several ways.
+pub fn without_joints(titles: &str) -> String {
+    titles.replace("::", "").replace([' ', '\\', '"', '\''], "")
+}
+
 /// The command that runs `command` with one more variable.
 pub fn with_variable(name: &str, value: u32, command: Vec<String>) -> Vec<String> {
     [vec!["env".to_owned(), format!("{name}={value}")], command].concat()

@@ -28,7 +28,7 @@ impl<'a> ReportedName<'a> {
 /// A test in the source that has the right name, and may be the reported one.
 pub(super) struct Candidate<'a> {
     pub test: &'a TestId,
-    /// The import path of a Go test, or the package of a Rust test.
+    /// The package of a Rust test.
     pub package: &'a str,
 }
 
@@ -36,18 +36,14 @@ impl Candidate<'_> {
     pub fn fits(&self, reported: &ReportedName) -> bool {
         let (module, ending) = self.test.path().rsplit_once('.').unwrap_or((self.test.path(), ""));
         match ending {
-            "go" => self.fits_go(reported),
+            // Its package finds a Go test, or nothing does.
+            "go" => false,
             "py" => self.fits_python(reported, module),
             "java" | "kt" => self.fits_jvm(reported),
             "cs" | "php" => self.fits_by_class(reported),
             "rs" => self.fits_rust(reported, module),
             _ => self.fits_by_titles(reported, ending),
         }
-    }
-
-    fn fits_go(&self, reported: &ReportedName) -> bool {
-        let is_test_or_subtest = reported.parameters.is_empty() || reported.parameters.starts_with('/');
-        reported.case.suite == self.package && reported.name == self.test.name() && is_test_or_subtest
     }
 
     /// The reported class is the module, from whichever folder pytest took as its root, and then the classes.

@@ -1,16 +1,22 @@
 //! Finds the test in the source that a reported case stands for. It reads only the source, and where it is in
 //! doubt it finds none.
 
+mod by_class;
+mod by_package;
+mod exact;
+mod rspec;
 mod titles;
+
+pub(super) use rspec::is_worker as is_rspec_worker;
 
 use super::languages::{Candidate, ReportedName, spaced};
 use crate::app::App;
 use crate::detect;
 use crate::model::TestId;
 use crate::report::Case;
-use crate::runner::module_name;
 use crate::runner::title_pattern::is_script;
 use anyhow::{Result, anyhow};
+use exact::ExactNames;
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
@@ -28,9 +34,10 @@ pub(super) struct SourceTests<'a> {
 struct Index {
     /// Each test under its own name, and under all its titles joined with spaces.
     by_name: HashMap<String, Vec<TestId>>,
-    /// For each Go file its import path, and for each Rust file its package's name.
+    /// For each Rust file, its package's name.
     packages: HashMap<String, String>,
     titled: TitledTests,
+    exact: ExactNames,
 }
 
 impl<'a> SourceTests<'a> {
@@ -42,7 +49,7 @@ impl<'a> SourceTests<'a> {
     /// under other names than usual, and split each test's history in two.
     pub fn find(&self, case: &Case) -> Result<Option<TestId>> {
         let index = self.index()?;
-        Ok(self.find_by_titles(case)?.or_else(|| index.find(case)))
+        Ok(self.find_by_titles(case)?.or_else(|| index.exact.find(case)).or_else(|| index.find(case)))
     }
 
     /// Like [`Self::find`], for JavaScript alone. There, several cases may rightly lead to one ID.
@@ -63,12 +70,15 @@ impl<'a> SourceTests<'a> {
 
 impl Index {
     fn read(app: &App) -> Result<Self> {
-        let tests: Vec<TestId> = app.tests()?.into_iter().map(|site| site.id).collect();
-        let titled = TitledTests::new(tests.iter(), app.repo.files()?.into_iter());
-        let mut index = Self { by_name: HashMap::new(), packages: HashMap::new(), titled };
+        let (sites, classes) = app.tests_and_classes()?;
+        let tests: Vec<TestId> = sites.into_iter().map(|site| site.id).collect();
+        let files = app.repo.files()?;
+        let exact = ExactNames::new(app, &files, &tests, classes);
+        let titled = TitledTests::new(tests.iter(), files.into_iter());
+        let mut index = Self { by_name: HashMap::new(), packages: HashMap::new(), titled, exact };
         for test in tests {
             if !index.packages.contains_key(test.path()) {
-                let package = package_of(app, Path::new(test.path())).unwrap_or_default();
+                let package = cargo_package(app, Path::new(test.path())).unwrap_or_default();
                 index.packages.insert(test.path().into(), package);
             }
             for name in BTreeSet::from([test.leaf().to_owned(), spaced(test.name())]) {
@@ -122,28 +132,9 @@ fn with_parameters(test: &TestId, mut parameters: &str) -> TestId {
     format!("{test}{parameters}").into()
 }
 
-fn package_of(app: &App, file: &Path) -> Option<String> {
-    match file.extension()?.to_str()? {
-        "go" => go_import_path(app, file),
-        "rs" => cargo_package(app, file),
-        _ => None,
-    }
-}
-
-fn go_import_path(app: &App, file: &Path) -> Option<String> {
-    let (module_root, go_mod) = nearest_manifest(app, file, "go.mod")?;
-    let module = module_name(&go_mod)?;
-    let folder = file.parent()?.strip_prefix(module_root).ok()?.to_str()?;
-    Some(if folder.is_empty() { module.into() } else { format!("{module}/{folder}") })
-}
-
 fn cargo_package(app: &App, file: &Path) -> Option<String> {
-    let (_, manifest) = nearest_manifest(app, file, "Cargo.toml")?;
-    let manifest: toml::Table = manifest.parse().ok()?;
+    let manifest_in = |folder: &Path| app.text_of(folder.join("Cargo.toml").to_str()?);
+    let mut folders = file.ancestors().skip(1).filter(|_| file.extension().is_some_and(|ending| ending == "rs"));
+    let manifest: toml::Table = folders.find_map(manifest_in)?.parse().ok()?;
     Some(manifest.get("package")?.get("name")?.as_str()?.into())
-}
-
-/// The folder and the text of the nearest file of this name above `file`.
-fn nearest_manifest<'a>(app: &App, file: &'a Path, name: &str) -> Option<(&'a Path, String)> {
-    file.ancestors().skip(1).find_map(|folder| Some((folder, app.text_of(folder.join(name).to_str()?)?)))
 }

@@ -1,12 +1,12 @@
 //! Decides under which test the history keeps each case of one file.
 
-use super::matching::SourceTests;
+use super::matching::{SourceTests, is_rspec_worker};
 use crate::model::{Identity, TestId};
 use crate::report::Case;
 use crate::report::events::Extra;
 use crate::store::{Import, TestKey};
 use anyhow::Result;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 #[derive(Clone)]
 pub(super) struct StoredTest {
@@ -19,8 +19,8 @@ pub(super) struct Namer<'a> {
     by_identity: HashMap<Identity, StoredTest>,
     /// The tests of one of our own exports. Its made-up identities are not all distinct, but its IDs are.
     by_exported_id: HashMap<TestId, StoredTest>,
-    /// The source tests that a case of this file has been matched to, each under its variant.
-    matched: HashSet<(TestId, Option<String>)>,
+    /// How many cases of this file have been matched to each source test, under each variant.
+    matched: HashMap<(TestId, Option<String>), u32>,
     /// How often each name has been listed, in formats where a second listing means another test.
     listings: HashMap<Identity, u32>,
     /// The same for the tests that were found by their titles, each under its variant.
@@ -33,7 +33,7 @@ impl<'a> Namer<'a> {
             source_tests,
             by_identity: HashMap::new(),
             by_exported_id: HashMap::new(),
-            matched: HashSet::new(),
+            matched: HashMap::new(),
             listings: HashMap::new(),
             titled_listings: HashMap::new(),
         }
@@ -79,10 +79,13 @@ impl<'a> Namer<'a> {
         if *listings > 1 { format!("{test} #{listings}").into() } else { test }
     }
 
-    /// Two cases that a report tells apart are never merged into one source test.
+    /// Two cases that a report tells apart are never merged into one source test. The second gets a number, as it
+    /// does in a run.
     fn unmatched_source_test(&mut self, case: &Case) -> Result<Option<TestId>> {
-        let found = self.source_tests.find(case)?;
-        Ok(found.filter(|test| self.matched.insert((test.clone(), case.variant.clone()))))
+        let Some(test) = self.source_tests.find(case)? else { return Ok(None) };
+        let matches = self.matched.entry((test.clone(), case.variant.clone())).or_default();
+        *matches += 1;
+        Ok(Some(if *matches > 1 { format!("{test} #{matches}").into() } else { test }))
     }
 
     fn exported_test(&mut self, extra: &Extra, identity: Identity, import: &mut Import) -> Result<StoredTest> {
@@ -104,7 +107,8 @@ fn store(import: &mut Import, name: TestId, identity: Option<&Identity>) -> Resu
 /// The identity of a case in a format that has only names.
 fn identity_of(case: &Case) -> Identity {
     // The name of the whole run, and paths on the CI's disk, say nothing about the test.
-    let says_something = |name: &&str| *name != "pytest" && !name.starts_with('/') && !case.suite.starts_with(name);
+    let is_whole_run = |name: &str| name == "pytest" || is_rspec_worker(name);
+    let says_something = |name: &&str| !is_whole_run(name) && !name.starts_with('/') && !case.suite.starts_with(name);
     let outer_names = &case.names[..case.names.len().saturating_sub(1)];
     let mut suites: Vec<&str> = outer_names.iter().map(String::as_str).filter(says_something).collect();
     let mut target = String::new();

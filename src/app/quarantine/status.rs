@@ -90,17 +90,23 @@ impl<'a> Assessor<'a> {
     fn is_gone(&mut self, test: &TestId) -> bool {
         let path = test.path();
         match self.files.entry(path.into()).or_insert_with(|| SourceFile::read(self.app, path)) {
-            Some(file) => !file.may_define(test),
+            Some(file) if file.may_define(test) => false,
+            Some(_) => {
+                self.app.inherited_in(path).is_ok_and(|inherited| !inherited.iter().any(|own| own.overlaps(test)))
+            }
             // A test that is known only from reports never had a file.
             None => detect::is_source(path) && !test.name().is_empty(),
         }
     }
 }
 
+/// JavaScript's and Ruby's interpolation, and RSpec's shared examples and examples without a title.
+const SIGNS_OF_UNSEEN_TITLES: [&str; 5] = ["${", "#{", "it_behaves_like", "include_examples", " it {"];
+
 struct SourceFile {
     text: String,
     tests: TestIndex<()>,
-    /// It interpolates strings, so its tests may have titles that the source does not show.
+    /// Its tests may have titles that the source does not show.
     computes_titles: bool,
 }
 
@@ -108,7 +114,8 @@ impl SourceFile {
     fn read(app: &App, path: &str) -> Option<Self> {
         let text = app.text_of(path)?;
         let tests = detect::tests_in(path, &text).into_iter().map(|site| (site.id, ())).collect();
-        Some(Self { computes_titles: text.contains("${"), tests, text })
+        let computes_titles = SIGNS_OF_UNSEEN_TITLES.iter().any(|sign| text.contains(sign));
+        Some(Self { computes_titles, tests, text })
     }
 
     /// A function of the test's name counts too, since a runner can find tests that the detector does not.

@@ -109,7 +109,16 @@ impl JvmNames {
             let nested = (position + 1..self.tests.len()).take_while(|&other| class.id.covers(&self.class(other).id));
             only(nested.filter_map(|other| self.find_in(other, method)).collect())
         };
-        self.find_in(position, method).or_else(in_nested_class).unwrap_or_else(|| class.test(&unknown_test(method)))
+        let found = self.find_in(position, method).or_else(|| self.find_bare_row(position, method));
+        found.or_else(in_nested_class).unwrap_or_else(|| class.test(&unknown_test(method)))
+    }
+
+    /// Gradle names a row without its method, as in `[2] gold`. That is clear if only one method takes arguments.
+    fn find_bare_row(&self, position: usize, reported: &str) -> Option<TestId> {
+        let row = ROW_NUMBER.captures(reported)?.name("brackets")?.as_str();
+        let methods = self.classes.methods(position).into_iter().map(|(_, method)| method);
+        let method = only(methods.filter(|method| !method.types.is_empty()).collect())?;
+        Some(self.class(position).test(&format!("{}{row}", method.name_in_id())))
     }
 
     /// The longest spelling wins, as one display name may begin with another.
@@ -155,6 +164,8 @@ fn spellings(method: &Method) -> Vec<Spelling> {
 
 /// The row, as an ID has it, in what follows a test's name. `None` if that is the rest of a longer name.
 fn row_after(mut rest: &str, name_in_id: &str) -> Option<String> {
+    // JUnit's generator that replaces underscores puts a space before the types.
+    rest = rest.strip_prefix(' ').filter(|types| types.starts_with('(') && types.ends_with(')')).unwrap_or(rest);
     if rest.starts_with(['(', '{']) && !name_in_id.contains('(') {
         rest = rest.split_once([')', '}'])?.1;
     }
@@ -167,6 +178,8 @@ fn row_after(mut rest: &str, name_in_id: &str) -> Option<String> {
         None => Some(String::new()),
         // TestNG's rows end with a count of the calls so far, which depends on their order.
         Some('[') => Some(rest.rfind(']').map_or(rest, |end| &rest[..=end]).to_owned()),
+        // The reader of the report has numbered a namesake.
+        Some(' ') if rest.strip_prefix(" #").is_some_and(|number| number.parse::<u32>().is_ok()) => Some(rest.into()),
         Some(' ') => Some(format!("[{}]", rest.trim())),
         Some(_) => None,
     }

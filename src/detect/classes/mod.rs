@@ -7,6 +7,8 @@ mod class;
 mod family;
 mod jvm_names;
 mod read;
+#[cfg(test)]
+mod tests;
 
 pub use class::Class;
 pub use family::Classes;

@@ -91,8 +91,9 @@ fn dotted(name: &str) -> String {
 
 fn declared_package(root: Node) -> String {
     let declaration = root.children().find(|node| PACKAGE_KINDS.contains(&node.kind()));
-    let name = declaration.and_then(|declaration| declaration.field("name").or_else(|| declaration.last_child()));
-    name.map(|name| dotted(name.text()).replace('`', "")).unwrap_or_default()
+    let name =
+        declaration.and_then(|declaration| declaration.text().split([';', '{']).next()?.split_whitespace().nth(1));
+    name.map(|name| dotted(name).replace('`', "")).unwrap_or_default()
 }
 
 /// The bases as they are written, without type arguments or a constructor's.

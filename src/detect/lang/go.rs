@@ -141,8 +141,26 @@ fn subtest_scope(call: Node) -> Option<Scope> {
     if call.ancestors().any(makes_name_uncertain) {
         return None;
     }
-    let name = title.unquoted().replace(char::is_whitespace, "_");
+    let mut name = spelled_by_go(title);
+    // Go numbers a subtest whose name is taken or empty.
+    let namesakes = earlier_subtest_titles(call).filter(|earlier| spelled_by_go(*earlier) == name).count();
+    if namesakes > 0 || name.is_empty() {
+        name = format!("{name}#{namesakes:02}");
+    }
     Some(Scope { kind: ScopeKind::Test, node: call, name, name_node: title })
+}
+
+fn spelled_by_go(title: Node) -> String {
+    let text = title.text();
+    text.get(1..text.len().saturating_sub(1)).unwrap_or_default().replace(char::is_whitespace, "_")
+}
+
+/// The titles of the subtests that are sure to start before this one in its function. One in another branch is not.
+fn earlier_subtest_titles(call: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    let around = call.ancestors().take_while(|ancestor| !ancestor.is(Role::Function));
+    let before = around.flat_map(move |block| block.children().take_while(move |child| !child.contains(call)));
+    let statements = before.filter(|statement| statement.kind() == "expression_statement");
+    statements.filter_map(|statement| subtest_title(statement.first_child()?))
 }
 
 /// The title of a `t.Run`, if it is a literal without escapes.

@@ -37,13 +37,22 @@ impl Language for Ruby {
     fn scope<'a>(&self, names: &Names<'a>, node: Node<'a>) -> Option<Scope<'a>> {
         match node.kind() {
             "call" if node.child(Role::Function).is_some() => {
-                rspec_style::scope(node, names.callee(node).trim_start_matches("RSpec."))
+                rspec_style::scope(node, names.callee(node).trim_start_matches("RSpec.")).map(with_second_title)
             }
             "class" => Scope::of_definition(ScopeKind::Group, node),
             "method" => Scope::of_definition(minitest_kind(node.field_text("name"))?, node),
             _ => None,
         }
     }
+}
+
+/// `describe Cart, "#total"` is as one group inside another.
+fn with_second_title(mut scope: Scope) -> Scope {
+    let second = scope.node.arguments().nth(1).filter(|argument| argument.is(Role::String));
+    if let Some(title) = second.filter(|_| scope.kind == ScopeKind::Group) {
+        scope.name = format!("{}::{}", scope.name, title.unquoted());
+    }
+    scope
 }
 
 fn minitest_kind(method_name: &str) -> Option<ScopeKind> {

@@ -50,12 +50,15 @@ impl Home {
         // A package may take in a file from outside its own folder.
         members.sort_by_key(|member| member.manifest_path != manifest_path);
         let file = target.root.join(target.file());
+        let (_, number) = split_off_number(target.test.name());
+        let mut homes_seen = 0;
         for mut member in members {
-            // A file that is the root of one target and a module of another belongs to the first.
-            member.targets.sort_by_key(|cargo_target| cargo_target.src_path != file);
+            member.targets.sort_by_key(CargoTarget::place_in_run);
             for cargo_target in member.targets.into_iter().filter(|cargo_target| cargo_target.selector().is_some()) {
                 let modules = CrateModules::read(&cargo_target.src_path);
-                if let Some(prefix) = modules.prefix_of(&file).map(String::from) {
+                let Some(prefix) = modules.prefix_of(&file).map(String::from) else { continue };
+                homes_seen += 1;
+                if homes_seen == number {
                     let package_name = member.name;
                     return Ok(Self { package_name, has_other_members, folder, cargo_target, modules, prefix });
                 }
@@ -91,7 +94,7 @@ impl Home {
     pub fn list_tests(&self, target: &Target, binary: TestBinary, builder: &mut Builder) -> Result<Built> {
         let listing = builder.output_of(&binary.job(&target.root, &target.root).args(harness::LIST))?;
         let listed: Vec<&str> = harness::listed_tests(&listing).collect();
-        let own_names = self.harness_names(target.test.name(), &listed);
+        let own_names = self.harness_names(split_off_number(target.test.name()).0, &listed);
         ensure!(
             !own_names.is_empty(),
             "Cargo built no test named {}{}. Check the name; if it needs a feature, set runner.features",
@@ -114,4 +117,10 @@ impl Home {
         let case_prefix = format!("{name}::");
         listed.iter().filter(|case| case.starts_with(&case_prefix)).map(|&case| case.to_owned()).collect()
     }
+}
+
+/// A file that is built into several binaries makes a test of each. `adds #2` is the one in the second.
+fn split_off_number(name: &str) -> (&str, u32) {
+    let numbered = name.rsplit_once(" #").and_then(|(rest, number)| Some((rest, number.parse().ok()?)));
+    numbered.unwrap_or((name, 1))
 }

@@ -6,12 +6,15 @@ use crate::model::Tally;
 use crate::report::{LineSplitter, Report, libtest::Harness};
 use crate::runner::reading::Reading;
 use crate::runner::target::Target;
-use crate::sandbox::{Job, JobPaths, JobResult, Observer};
+use crate::sandbox::{Ending, Exit, Job, JobPaths, JobResult, Observer};
 
 /// The harness's options for listing its tests.
 pub const LIST: [&str; 2] = ["--list", "--format=terse"];
 /// The harness's options for writing JSON. They are unstable, so they need `RUSTC_BOOTSTRAP`.
 pub const WRITE_JSON: [&str; 2] = ["-Zunstable-options", "--format=json"];
+
+/// The exit code of the harness, and of Cargo, when a test has failed.
+const FAILURE_CODE: i32 = 101;
 
 /// The configured arguments. Those before `--` are Cargo's, and those after it are the harness's.
 pub struct Arguments {
@@ -29,8 +32,15 @@ impl Arguments {
 
     /// Whether they say which members of a workspace to test.
     pub fn choose_packages(&self) -> bool {
-        self.have_any_of(&["--package", "--workspace", "--all", "--manifest-path"])
-            || self.for_cargo.iter().any(|arg| arg.starts_with("-p"))
+        self.name_a_package() || self.have_any_of(&["--workspace", "--all", "--manifest-path"])
+    }
+
+    pub fn leave_out_packages(&self) -> bool {
+        self.name_a_package() || self.have_any_of(&["--exclude"])
+    }
+
+    fn name_a_package(&self) -> bool {
+        self.have_any_of(&["--package"]) || self.for_cargo.iter().any(|arg| arg.starts_with("-p"))
     }
 
     /// Whether they say which targets to test. Cargo then builds no others, and runs no doctests.
@@ -100,10 +110,16 @@ impl Reading for HarnessReading {
         self.report.tally()
     }
 
-    fn report(mut self: Box<Self>, _: &JobResult) -> Report {
+    fn report(mut self: Box<Self>, result: &JobResult) -> Report {
         self.harness.close(&mut self.report);
         if !self.must_reach_its_end {
             self.report.incomplete = None;
+        } else if let Ending::Exited(Exit::Code(code)) = result.ending
+            && ![0, FAILURE_CODE].contains(&code)
+        {
+            self.report
+                .incomplete
+                .get_or_insert(format!("a test binary exited with {code}, which no failed test explains"));
         }
         self.report
     }

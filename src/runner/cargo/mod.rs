@@ -4,6 +4,7 @@ mod build;
 mod doctests;
 mod harness;
 mod modules;
+pub mod nextest;
 pub mod probe;
 mod suite;
 mod targets;

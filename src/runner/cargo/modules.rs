@@ -53,7 +53,11 @@ impl Module {
         let mut children = Vec::new();
         // Without parsing we cannot tell which inline module a declaration is in, but only one of them has the file.
         let mut scopes = vec![self.scope.clone()];
-        for declaration in DECLARATION.captures_iter(&read_text(&self.file)) {
+        let source = read_text(&self.file);
+        let mut start = 0;
+        while let Some(declaration) = DECLARATION.captures_at(&source, start) {
+            // The `;` or `{` that ends one declaration may be what stands before the next.
+            start = declaration.get_match().end() - 1;
             let name = &declaration["name"];
             let child_scopes: Vec<Scope> = scopes.iter().map(|scope| scope.child(name)).collect();
             if &declaration["end"] == "{" {
@@ -113,7 +117,7 @@ mod tests {
     use std::fs;
 
     const LIB: &str = r#"
-pub mod a;
+mod absent; pub mod a;
 #[cfg(test)]
 #[path = "odd_name.rs"]
 mod checks;

@@ -4,7 +4,7 @@ use super::doctests;
 use super::harness::{self, Arguments, HarnessReading};
 use super::modules::CrateModules;
 use super::probe::{self, Recording, TestBinary};
-use super::targets::{self, CargoTarget, LIST_MEMBERS, Manifest};
+use super::targets::{self, CargoTarget, LIST_MEMBERS, Manifest, Package};
 use crate::model::TestId;
 use crate::report::Case;
 use crate::runner::builder::Builder;
@@ -28,11 +28,11 @@ pub struct WorkspaceRun<'a> {
 
 impl WorkspaceRun<'_> {
     pub fn steps(&self, builder: &mut Builder) -> Result<Vec<SuiteStep>> {
-        let has_chosen_targets = Arguments::configured(&self.target.settings).choose_targets();
+        let arguments = Arguments::configured(&self.target.settings);
+        let has_chosen_targets = arguments.choose_targets();
         let members = targets::members(&builder.output_of(&self.target.job(LIST_MEMBERS, &self.folder))?)?;
-        let all_targets = || members.iter().flat_map(|member| &member.targets);
         // `cargo test` fails if an example does not build, though it runs none.
-        if !has_chosen_targets && all_targets().any(CargoTarget::is_example) {
+        if !has_chosen_targets && members.iter().flat_map(|member| &member.targets).any(CargoTarget::is_example) {
             builder.run(&self.cargo_test(&["--no-run"]))?;
         }
 
@@ -56,7 +56,12 @@ impl WorkspaceRun<'_> {
                 steps.extend(self.step_without_harness(&binary, &artifact.target));
             }
         }
-        if !has_chosen_targets && all_targets().any(CargoTarget::has_doctests) && self.asks_for_doctests() {
+        // Cargo refuses `--doc` if no package that it was given has a library.
+        let was_built =
+            |member: &&Package| artifacts.iter().any(|artifact| artifact.manifest_path == member.manifest_path);
+        let given = members.iter().filter(|member| !arguments.leave_out_packages() || was_built(member));
+        let has_doctests = given.flat_map(|member| &member.targets).any(CargoTarget::has_doctests);
+        if !has_chosen_targets && has_doctests && self.asks_for_doctests() {
             let job = self.cargo_test(&["--doc", "--no-fail-fast"]);
             steps.push(doctests::step(job, self.target, builder, self.request)?);
         }

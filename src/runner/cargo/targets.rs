@@ -4,6 +4,9 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use std::path::PathBuf;
 
+/// The kinds of target, in the order in which Cargo runs their tests. Within a kind it goes by name.
+pub const RUN_ORDER: [&str; 5] = ["lib", "bin", "test", "bench", "example"];
+
 /// A library, a program, an integration test, an example or a benchmark.
 #[derive(Deserialize)]
 pub struct CargoTarget {
@@ -25,6 +28,10 @@ impl CargoTarget {
             kind @ ("bin" | "test" | "example" | "bench") => Some(kind),
             _ => Some("lib"),
         }
+    }
+
+    pub fn place_in_run(&self) -> (Option<usize>, String) {
+        (RUN_ORDER.iter().position(|kind| self.section() == Some(kind)), self.name.clone())
     }
 
     pub fn is_example(&self) -> bool {

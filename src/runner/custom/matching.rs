@@ -6,6 +6,8 @@
 use crate::model::TestId;
 use crate::report::Case;
 use crate::runner::files::stem;
+use crate::runner::phpunit;
+use crate::runner::words::without_joints;
 use std::path::Path;
 
 /// What runners put between a suite and the name of its test.
@@ -23,12 +25,16 @@ pub fn cases_of<'a>(test: &TestId, cases: &'a [Case]) -> Vec<&'a Case> {
 }
 
 fn could_be(test: &TestId, case: &Case) -> bool {
-    if !is_name_with_any_parameters(test, case.name().trim()) {
+    let with_brackets = phpunit::with_row_in_brackets(case.name());
+    if !is_name_with_any_parameters(test, with_brackets.as_deref().unwrap_or(case.name()).trim()) {
         return false;
     }
     let file = Path::new(test.path());
     let suites: Vec<&str> = test.suites().collect();
-    let is_other_file = case.file.as_ref().is_some_and(|reported| Path::new(reported).file_name() != file.file_name());
+    // For an inherited test, PHPUnit and pytest may give the base's file. The class then decides.
+    let may_be_inherited = !suites.is_empty() && [".php", ".py"].iter().any(|ending| test.path().ends_with(ending));
+    let is_other_file = !may_be_inherited
+        && case.file.as_ref().is_some_and(|reported| Path::new(reported).file_name() != file.file_name());
     // Python's class names begin with the module, so a report that has more parts than we have suites names it.
     let names_a_module = test.path().ends_with(".py") && case.suite.split_terminator('.').count() > suites.len();
     let is_other_module = names_a_module && !mentions(case, stem(file));
@@ -42,6 +48,9 @@ fn is_name_with_any_parameters(test: &TestId, reported: &str) -> bool {
 
 fn is_name(test: &TestId, reported: &str) -> bool {
     if reported == test.leaf() || reported == test.name() || reported == test.name().replace("::", " ") {
+        return true;
+    }
+    if test.path().ends_with("_spec.rb") && without_joints(reported) == without_joints(test.name()) {
         return true;
     }
     let before_leaf = reported.strip_suffix(test.leaf()).unwrap_or_default();
@@ -61,15 +70,18 @@ fn mentions(case: &Case, word: &str) -> bool {
 
 fn has_word(text: &str, word: &str) -> bool {
     let is_word_character = |character: char| character.is_alphanumeric() || character == '_';
+    // A group such as RSpec's `#total` follows its class without a space.
+    let is_joined_on = !word.starts_with(is_word_character);
     text.match_indices(word).any(|(start, _)| {
-        !text[..start].ends_with(is_word_character) && !text[start + word.len()..].starts_with(is_word_character)
+        (is_joined_on || !text[..start].ends_with(is_word_character))
+            && !text[start + word.len()..].starts_with(is_word_character)
     })
 }
 
 /// Whether the cases differ in nothing but their parameters.
 fn are_one_test(cases: &[&Case]) -> bool {
     fn base_name(case: &Case) -> Option<&str> {
-        case.name().split(['[', '(', '#']).next()
+        case.name().split(" with data set ").next()?.split(['[', '(', '#']).next()
     }
     cases.windows(2).all(|pair| pair[0].suite == pair[1].suite && base_name(pair[0]) == base_name(pair[1]))
 }
@@ -100,6 +112,13 @@ mod tests {
 
         let titles = ["|wishlist adds", "|cart adds"];
         assert_eq!(found("a.test.js::cart::adds", &titles), [titles[1]]);
+
+        let examples = ["spec.a_spec|Cart#tax is zero", "spec.a_spec|Cart#total is zero"];
+        assert_eq!(found("spec/a_spec.rb::Cart::#total::is zero", &examples), [examples[1]]);
+
+        let rows = ["PriceTest|testRounds with data set #0", r#"PriceTest|testRounds with data set "half (up)""#];
+        assert_eq!(found("PriceTest.php::PriceTest::testRounds", &rows), rows);
+        assert_eq!(found("PriceTest.php::PriceTest::testRounds[half (up)]", &rows), [rows[1]]);
 
         let modules = ["t.test_b|test_x", "t.test_a|test_x"];
         assert_eq!(found("t/test_a.py::test_x", &modules), [modules[1]]);

@@ -54,6 +54,8 @@ fn shards_run_what_each_execution_includes() {
     write_class(&repo, "Unlisted", &format!("@Test void no() {{ {FAILS} }}"));
     repo.commit();
 
+    run(&repo, Mood::Passing, &[]);
+    repo.run(&["baseline", "run"]);
     let whole = assert_shards_agree(&repo, Mood::Passing);
     let mut names: Vec<&str> = all_ids(&whole).iter().map(|id| id.split_once("::").unwrap().1).collect();
     names.dedup();
