@@ -124,14 +124,20 @@ class OtherFailures:
     def __init__(self) -> None:
         self.failed_reports = 0
 
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            self.failed_reports += 1
+
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.failed and not hasattr(report, "wasxfail"):
             self.failed_reports += 1
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, Any, None]:
-        # pytest-cov fails a run by adding one to pytest's count.
-        has_only_failed_tests = 0 < session.testsfailed <= self.failed_reports
-        if session.exitstatus == pytest.ExitCode.TESTS_FAILED and has_only_failed_tests:
-            session.exitstatus = pytest.ExitCode.OK
+        if session.exitstatus == pytest.ExitCode.TESTS_FAILED:
+            # pytest-cov fails a run by adding one to pytest's count.
+            if session.testsfailed > self.failed_reports:
+                record("error", message="a plugin failed the run, as --cov-fail-under does")
+            elif session.testsfailed:
+                session.exitstatus = pytest.ExitCode.OK
         yield

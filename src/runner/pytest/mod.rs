@@ -2,11 +2,12 @@
 
 mod environment;
 mod plugin;
+mod settings;
 
 use super::abilities::{Forks, LoadScope, OrderFreedom, Orders};
 use super::builder::Builder;
 use super::descriptor::Descriptor;
-use super::files::{file_argument, repository_path, stem};
+use super::files::{file_argument, repository_path};
 use super::interface::{Launch, Meeting, Runner, usual_support};
 use super::report_files::ReportFiles;
 use super::suite::{SuiteRequest, SuiteStep};
@@ -26,16 +27,13 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     endings: &["py"],
     claims: |_| true,
     new: Pytest::boxed,
-    may_hide_tests: |file| stem(file).starts_with("test_") || stem(file).ends_with("_test"),
+    may_hide_tests: settings::may_hold_tests,
     skips_nested_projects: false,
     can_run_with_other_tests: true,
     litter: &["pytest-of-"],
     ci_setup: environment::ci_setup,
     check_program: environment::check_program,
 };
-
-const MANIFESTS: [&str; 7] =
-    ["pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg", "setup.py"];
 
 /// Stands where a selection would, so that pytest collects all it finds and no broken file stops it.
 const WHOLE_SUITE: &str = "--continue-on-collection-errors";
@@ -60,7 +58,7 @@ impl Pytest {
         let virtualenv = environment::find_virtualenv(target);
         Ok(Box::new(Self {
             target: target.clone(),
-            folder: target.nearest_folder_with(&MANIFESTS).unwrap_or_default(),
+            folder: settings::project_folder(target),
             base_command: [environment::program(virtualenv.as_deref()), target.settings.args.clone()].concat(),
             virtualenv,
             helpers: PathBuf::new(),
