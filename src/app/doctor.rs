@@ -86,7 +86,7 @@ impl App {
 
     fn check_runners(&self) -> Vec<Check> {
         // Whatever prevents a proposal has been reported by an earlier check.
-        let Ok(proposal) = self.propose_run(RunRequest::default()) else { return Vec::new() };
+        let Ok(proposal) = self.propose_built_in_runners(RunRequest::default()) else { return Vec::new() };
         let mut checks: Vec<Check> = proposal.projects.iter().map(|project| self.check_runner(project)).collect();
         checks.extend(proposal.notes.iter().map(|note| Check::new("runner", Health::Limited, note)));
         if checks.is_empty() {

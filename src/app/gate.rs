@@ -68,7 +68,7 @@ fn gaps_of_files(files: &[Imported], expected: Option<usize>) -> Vec<String> {
     gaps
 }
 
-fn gaps_of_file(file: &Imported) -> Vec<String> {
+pub(super) fn gaps_of_file(file: &Imported) -> Vec<String> {
     let mut gaps = Vec::from_iter(file.error.clone());
     gaps.extend(file.incomplete_because.iter().map(|why| format!("it is incomplete: {why}")));
     gaps.extend(file.run_errors.iter().cloned());

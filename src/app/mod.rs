@@ -22,6 +22,7 @@ mod look_back;
 mod lookup;
 pub mod origin;
 mod overview;
+mod own_command;
 mod presence;
 mod quarantine;
 mod rerun;
@@ -45,6 +46,7 @@ pub use import::{Imported, Imports};
 pub use init::{InitFile, InitRequest};
 pub use judge::GateOptions;
 pub use overview::Overview;
+pub use own_command::OwnCommandRequest;
 pub use quarantine::{QuarantineRow, QuarantineStatus};
 pub use rerun::{CampaignResult, Proposal};
 pub use rules::{RuleCard, rules};
@@ -80,7 +82,8 @@ impl App {
             Some(store) => folder.join(store),
             None => repo.common_dir.join("flakelab"),
         };
-        let repo = repo.with_store(&store);
+        let reports = own_command::reports_written_earlier(&repo);
+        let repo = repo.with_store(&store).with_output_files(&reports);
         Ok(Self { repo, folder, store, last_good: None })
     }
 

@@ -2,16 +2,17 @@
 
 use super::early_stop::CommandBy;
 use super::judge::CoverageInput;
-use super::{App, GateOptions, RunReport, origin};
+use super::{App, GateOptions, OwnCommandRequest, RunReport, origin};
 use crate::config::approvals;
 use crate::config::quarantine::Quarantine;
 use crate::model::time::now;
 use crate::model::{
-    Attempt, Company, Extent, Gate, Origin, Run, RunAttempt, RunEnd, RunTest, Shard, TestId, TestIndex, text,
+    Attempt, Company, Extent, Gate, Origin, Run, RunAttempt, RunEnd, RunTest, Shard, Tally, TestId, TestIndex, text,
 };
 use crate::runner;
 use crate::sandbox::Cancel;
 use crate::store::{Store, new_uuid};
+use crate::suite::own_command::OwnCommand;
 use crate::suite::{self, Progress, Project, Results, Select, Selection, SuitePlan};
 use anyhow::Result;
 use std::time::Duration;
@@ -21,6 +22,7 @@ const USUAL_TIMEOUT: Duration = Duration::from_secs(600);
 
 #[derive(Clone, Debug, Default)]
 pub struct RunRequest {
+    pub own: OwnCommandRequest,
     /// `None` runs every test.
     pub select: Option<Select>,
     /// The revision that `select` compares with.
@@ -35,6 +37,8 @@ pub struct RunRequest {
 #[derive(Clone, Debug, Default)]
 pub struct RunProposal {
     pub request: RunRequest,
+    /// The team's own command. If there is one, there are no projects.
+    pub own_command: Option<OwnCommand>,
     pub projects: Vec<Project>,
     pub selection: Selection,
     pub notes: Vec<String>,
@@ -45,11 +49,12 @@ pub struct RunProposal {
 impl RunProposal {
     /// The keys under which the user's consent is kept, one for each project.
     fn approvals(&self) -> impl Iterator<Item = String> {
-        self.projects.iter().map(|project| {
+        let of_command = self.own_command.iter().map(|command| format!("command {:?}", command.argv));
+        of_command.chain(self.projects.iter().map(|project| {
             let key = format!("suite {project} with {}", project.target.settings.digest());
             // Consent to start a runner is not consent to the other commands of a test script.
             if project.steps.len() > 1 { format!("{key} as {}", project.digest_of_steps()) } else { key }
-        })
+        }))
     }
 
     /// What the run covered, given how it went.
@@ -68,9 +73,16 @@ impl RunProposal {
 
 impl App {
     pub fn propose_run(&self, request: RunRequest) -> Result<RunProposal> {
-        let config = self.config()?;
         // If the quarantine is damaged, it is better to learn that before the run than after it.
         Quarantine::load(&self.repo.root)?;
+        match self.own_command(&request, &self.config()?.run)? {
+            Some(command) => Ok(RunProposal { request, own_command: Some(command), ..RunProposal::default() }),
+            None => self.propose_built_in_runners(request),
+        }
+    }
+
+    pub(super) fn propose_built_in_runners(&self, request: RunRequest) -> Result<RunProposal> {
+        let config = self.config()?;
         let tests = self.tests_and_test_files()?;
         let (projects, unclaimed) = suite::projects(&self.repo.root, &config, &tests);
         let selection = match &request.select {
@@ -82,6 +94,9 @@ impl App {
         };
 
         let mut notes = Vec::from_iter(selection.note.clone());
+        if config.run.command.is_some() && request.select.is_some() {
+            notes.push("run.command cannot select tests, so the built-in runners are used.".into());
+        }
         if let Some(first) = unclaimed.first() {
             let files = text::count(unclaimed.len(), "test file");
             notes.push(format!(
@@ -90,7 +105,7 @@ impl App {
         }
         let is_selected = |file: &String| selection.chosen.iter().flatten().any(|(test, _)| test.path() == file);
         let unrunnable = unclaimed.into_iter().filter(is_selected).collect();
-        Ok(RunProposal { request, projects, selection, notes, unrunnable })
+        Ok(RunProposal { request, own_command: None, projects, selection, notes, unrunnable })
     }
 
     /// The tests that the source shows, and the path of each file that may hold more of them.
@@ -129,6 +144,9 @@ impl App {
     }
 
     pub fn run(&self, proposal: &RunProposal, cancel: &Cancel, progress: Progress) -> Result<RunReport> {
+        if let Some(command) = &proposal.own_command {
+            return self.run_own_command(proposal, command, cancel, &mut |_, output| show_last_line(output, progress));
+        }
         let store = Store::open(&self.store)?;
         let origin = self.origin_of_run(&proposal.request)?;
         let started_at = now();
@@ -182,7 +200,7 @@ impl App {
         self.judge(store, run, tests, judging, CoverageInput::written_since(end.started_at))
     }
 
-    fn origin_of_run(&self, request: &RunRequest) -> Result<Origin> {
+    pub(super) fn origin_of_run(&self, request: &RunRequest) -> Result<Origin> {
         let head = self.repo.head()?;
         let ci = origin::from_ci(|name| std::env::var(name).ok());
         Ok(Origin {
@@ -220,5 +238,12 @@ impl App {
             results.notes.push(note.into());
         }
         Ok(results)
+    }
+}
+
+/// A command's results are known only at its end, so until then its output shows that it is alive.
+fn show_last_line(output: &[u8], progress: Progress) {
+    if let Some(line) = text::clean(&String::from_utf8_lossy(output)).lines().rfind(|line| !line.trim().is_empty()) {
+        progress(&text::headline(line), Tally::default());
     }
 }

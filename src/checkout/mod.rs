@@ -14,7 +14,7 @@ use crate::model::Inputs;
 use anyhow::{Context, Result};
 use ignored::IgnoredFiles;
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 /// Installed dependencies are in no commit, so a commit's checkout borrows the working tree's.
@@ -89,6 +89,12 @@ impl Checkout {
     pub fn read_again(&mut self) -> Result<()> {
         self.snapshot = Snapshot::take(&self.repo)?;
         Ok(())
+    }
+
+    /// Takes files that have turned out to be a run's output out of the inputs. The paths are absolute.
+    pub fn leave_out(&mut self, files: &[PathBuf]) {
+        self.repo = self.repo.clone().with_output_files(files);
+        self.snapshot.leave_out_own_files(&self.repo);
     }
 
     /// Any change to the inputs, even one that has been undone again.

@@ -2,7 +2,7 @@
 
 use super::Change;
 use crate::config::RunnerSettings;
-use crate::git::Repo;
+use crate::git::{Content, Repo};
 use crate::model::Inputs;
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet};
@@ -52,6 +52,7 @@ impl Stamps {
 pub struct Snapshot {
     /// Depends on the content alone, so staging or committing leaves it as it is.
     digest: String,
+    content: Content,
     /// How many of the files differ from the index.
     pub unstaged: usize,
     files: Stamps,
@@ -64,19 +65,23 @@ impl Snapshot {
     pub fn take(repo: &Repo) -> Result<Self> {
         let head = Stamp::of(&repo.git_dir.join("HEAD"));
         let content = repo.content()?;
-        let mut hasher = blake3::Hasher::new();
-        for (path, file) in &content.files {
-            hasher.update(format!("{path}\0{}\0{}\0", file.blob, file.is_executable).as_bytes());
-        }
         let folders: BTreeSet<&Path> =
             content.files.keys().flat_map(|path| Path::new(path).ancestors().skip(1)).collect();
         Ok(Self {
-            digest: hasher.finalize().to_hex()[..32].to_owned(),
+            digest: digest_of(&content),
             unstaged: content.unstaged,
             folders: Stamps::take(&repo.root, folders.into_iter().map(|folder| folder.to_string_lossy().into())),
-            files: Stamps::take(&repo.root, content.files.into_keys()),
+            files: Stamps::take(&repo.root, content.files.keys().cloned()),
+            content,
             head,
         })
+    }
+
+    /// Forgets the files that `repo` has since come to count as flakelab's own.
+    pub(super) fn leave_out_own_files(&mut self, repo: &Repo) {
+        self.content.files.retain(|path, _| !repo.is_ours(Path::new(path)));
+        self.files.0.retain(|path, _| self.content.files.contains_key(path));
+        self.digest = digest_of(&self.content);
     }
 
     /// What a test that is run with these settings runs against.
@@ -124,4 +129,12 @@ impl Snapshot {
         let has_other_content = Self::take(repo)?.digest != self.digest;
         Ok(has_other_content.then(|| touched.into()))
     }
+}
+
+fn digest_of(content: &Content) -> String {
+    let mut hasher = blake3::Hasher::new();
+    for (path, file) in &content.files {
+        hasher.update(format!("{path}\0{}\0{}\0", file.blob, file.is_executable).as_bytes());
+    }
+    hasher.finalize().to_hex()[..32].to_owned()
 }

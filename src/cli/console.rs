@@ -7,7 +7,7 @@ use crate::output::{Look, ascii};
 use crate::sandbox::{self, Cancel};
 use anyhow::{Context, Result};
 use serde::Serialize;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGTSTP};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
 use signal_hook::iterator::Signals;
 use std::borrow::Cow;
 use std::io::{self, ErrorKind, IsTerminal, Write};
@@ -121,6 +121,27 @@ pub fn cancel_on_signal() -> Result<Cancel> {
                 SIGTSTP => sandbox::stop_self(),
                 SIGINT if canceller.is_cancelled() => std::process::exit(SIGNAL_EXIT_BASE + signal),
                 _ => canceller.cancel(),
+            }
+        }
+    });
+    Ok(cancel)
+}
+
+/// Passes signals on to the user's own command, which decides when to end. If it will not, a third Ctrl-C ends this
+/// process, and the supervisor then kills the command.
+pub fn pass_signals_on() -> Result<Cancel> {
+    const MOST_INTERRUPTS: u32 = 3;
+    let cancel = Cancel::new()?;
+    let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP])?;
+    let canceller = cancel.clone();
+    std::thread::spawn(move || {
+        let mut interrupts = 0;
+        for signal in &mut signals {
+            interrupts += u32::from(signal == SIGINT);
+            match signal {
+                SIGTSTP => sandbox::stop_self(),
+                _ if interrupts == MOST_INTERRUPTS => std::process::exit(SIGNAL_EXIT_BASE + signal),
+                _ => canceller.pass_on(signal),
             }
         }
     });

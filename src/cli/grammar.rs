@@ -119,6 +119,7 @@ pub enum Command {
     /// Run the repository's tests, compare them with the baseline run, and say whether the build may pass
     #[command(after_help = examples![
         "flakelab run",
+        "flakelab run --report junit.xml -- make test",
         "flakelab run --select changed",
         "flakelab run --shard 2/3 --events shard-2.jsonl",
     ])]

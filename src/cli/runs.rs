@@ -5,35 +5,60 @@ use super::args::runs::{GateArgs, JudgingArgs, PinArgs, RunArgs, RunsArgs};
 use super::console::{self, Console};
 use super::reports;
 use super::status::Status;
-use crate::app::{App, RunReport};
+use crate::app::{App, RunProposal, RunReport};
 use crate::json;
 use crate::model::{text, time};
 use crate::output::{self, phrases};
+use crate::suite::own_command::{OwnCommand, Stream};
 use anyhow::{Context, Result};
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{self, Write};
 
 pub fn run(app: App, console: &Console, args: &RunArgs) -> Result<Status> {
     let app = app.writing(args.written_files());
-    let cancel = console::cancel_on_signal()?;
     let proposal = app.propose_run(args.request())?;
     if args.dry_run {
         console.answer(|| output::runs::dry_run(&proposal), || json::runs::DryRun::from(&proposal))?;
         return Ok(Status::Fine);
     }
 
-    let report = app.run(&proposal, &cancel, &mut |activity, tally| {
-        console::progress(&text::one_line(&format!("{}  {activity}", phrases::counters(tally))));
-    });
-    console::progress("");
-    let report = report?;
-
+    let report = match &proposal.own_command {
+        Some(command) => run_own_command(&app, console, &proposal, command)?,
+        None => run_built_in_runners(&app, &proposal)?,
+    };
     print_report(console, &report)?;
     write_report_files(&args.judging, &report)?;
     if let Some(path) = &args.events {
         reports::export_to_file(&app, path, Some(&report.run.id))?;
     }
     Ok(report.run.gate.into())
+}
+
+fn run_built_in_runners(app: &App, proposal: &RunProposal) -> Result<RunReport> {
+    let report = app.run(proposal, &console::cancel_on_signal()?, &mut |activity, tally| {
+        console::progress(&text::one_line(&format!("{}  {activity}", phrases::counters(tally))));
+    });
+    console::progress("");
+    report
+}
+
+/// A program reads most formats from stdout, and then all that the command prints goes to stderr.
+fn run_own_command(app: &App, console: &Console, proposal: &RunProposal, command: &OwnCommand) -> Result<RunReport> {
+    let shares_stdout = matches!(console.format, Format::Text | Format::Github);
+    let mut last_on_stdout = None;
+    let report = app.run_own_command(proposal, command, &console::pass_signals_on()?, &mut |stream, bytes| {
+        // The run goes on if nobody reads its output any more.
+        let _ = if stream == Stream::Output && shares_stdout {
+            last_on_stdout = bytes.last().copied().or(last_on_stdout);
+            io::stdout().write_all(bytes).and_then(|()| io::stdout().flush())
+        } else {
+            io::stderr().write_all(bytes)
+        };
+    });
+    if let Some(byte) = last_on_stdout {
+        console::print(if byte == b'\n' { "\n" } else { "\n\n" })?;
+    }
+    report
 }
 
 pub fn gate(app: &App, console: &Console, args: &GateArgs) -> Result<Status> {

@@ -34,6 +34,11 @@ impl Placeholder {
 pub struct Argv(Vec<String>);
 
 impl Argv {
+    /// A command that was typed, and whose placeholders are never filled.
+    pub fn of_words(words: Vec<String>) -> Self {
+        Self(words)
+    }
+
     /// The words as they were written.
     pub fn words(&self) -> &[String] {
         &self.0

@@ -1,9 +1,11 @@
 //! The sections of the config that decide whether a run is green: `run`, `gate`, `quarantine` and `coverage`.
 
+use super::argv::Argv;
 use super::globs::Globs;
 use crate::model::TestId;
 use anyhow::{Result, ensure};
 use serde::Deserialize;
+use std::path::PathBuf;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -14,6 +16,26 @@ pub struct RunSettings {
     pub exclude: Globs,
     /// The branch that work is merged into, if git's idea of that is wrong.
     pub default_branch: Option<String>,
+    /// The team's own command for the whole suite, in place of the built-in runners.
+    pub command: Option<Argv>,
+    /// The files, folders and globs at which that command writes its reports.
+    pub reports: Vec<PathBuf>,
+    /// The exit codes with which that command says that tests failed and nothing else did.
+    pub failure_codes: Vec<u8>,
+}
+
+impl RunSettings {
+    pub(super) fn check(&self) -> Result<()> {
+        let has_command = self.command.is_some();
+        ensure!(!has_command || !self.reports.is_empty(), "run.command needs run.reports, to say where it writes them");
+        let is_used = has_command || (self.reports.is_empty() && self.failure_codes.is_empty());
+        ensure!(is_used, "run.reports and run.failure_codes belong to run.command. Set that too");
+        ensure!(
+            !has_command || self.retries == 0,
+            "flakelab cannot retry the tests of run.command. Take run.retries out"
+        );
+        Ok(())
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

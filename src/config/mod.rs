@@ -71,6 +71,7 @@ impl Config {
     /// Refuses values that are of the right type and still make no sense.
     fn check(&self) -> Result<()> {
         self.runner.check()?;
+        self.run.check()?;
         self.gate.check()?;
         self.quarantine.check()?;
         self.coverage.check()?;

@@ -20,6 +20,7 @@ mod watch;
 pub use added_lines::AddedLines;
 pub use backend::Head;
 pub use commits::Step;
+pub use content::Content;
 pub use diff::{ChangedFile, Scope};
 pub use folders::is_generated;
 pub use repo::Repo;

@@ -5,6 +5,7 @@ use super::library::Library;
 use super::process::Git;
 use super::{command, folders, library};
 use anyhow::Result;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 const USUAL_DEFAULT_BRANCHES: [&str; 2] = ["main", "master"];
@@ -25,7 +26,7 @@ pub struct Repo {
     /// The folder of flakelab's store relative to the root, if it is inside the working tree.
     store_folder: Option<PathBuf>,
     /// The files that flakelab was told to write inside the working tree, relative to the root.
-    output_files: Vec<PathBuf>,
+    output_files: HashSet<PathBuf>,
 }
 
 impl Repo {
@@ -52,7 +53,7 @@ impl Repo {
             needs_command: location.needs_command,
             variables,
             store_folder: None,
-            output_files: Vec::new(),
+            output_files: HashSet::new(),
         })
     }
 
@@ -64,22 +65,21 @@ impl Repo {
     }
 
     /// Notes the files that flakelab is going to write, so that they do not count as changes to the working tree.
-    pub fn with_output_files<'a>(self, files: impl IntoIterator<Item = &'a PathBuf>) -> Self {
-        let mut output_files = Vec::new();
+    pub fn with_output_files<'a>(mut self, files: impl IntoIterator<Item = &'a PathBuf>) -> Self {
         for file in files {
             if let Ok(relative) = file.strip_prefix(&self.root) {
                 // Collecting the components drops any `.` among them.
-                output_files.push(relative.components().collect());
+                self.output_files.insert(relative.components().collect());
             }
         }
-        Self { output_files, ..self }
+        self
     }
 
     /// Whether a path, relative to the root, is flakelab's own: its settings, its store or a file that it writes.
     pub fn is_ours(&self, path: &Path) -> bool {
         let is_in_store_folder = path.parent() == self.store_folder.as_deref();
         let is_store = is_in_store_folder && path.to_string_lossy().contains("history.db");
-        path.starts_with(".flakelab") || is_store || self.output_files.iter().any(|file| file == path)
+        path.starts_with(".flakelab") || is_store || self.output_files.contains(path)
     }
 
     pub fn head(&self) -> Result<Head> {

@@ -5,6 +5,7 @@ use super::quarantine::Entry;
 use crate::app::{self, RunProposal};
 use crate::model::{self, Millis};
 use crate::suite;
+use crate::suite::own_command::OwnCommand;
 use serde::{Serialize, Serializer};
 
 /// One run with its tests: the answer of `run`, `gate` and `runs RUN`.
@@ -233,8 +234,9 @@ impl From<&RunProposal> for DryRun {
             let reasons = chosen.iter().map(|(test, reason)| (test.to_string(), reason.clone()));
             OrderedObject(reasons.collect())
         });
+        let own_command = proposal.own_command.iter().map(Project::from);
         Self {
-            projects: proposal.projects.iter().map(Project::from).collect(),
+            projects: own_command.chain(proposal.projects.iter().map(Project::from)).collect(),
             selected,
             notes: proposal.notes.clone(),
         }
@@ -250,6 +252,9 @@ pub struct Project {
     /// Every command that would run, for a project whose test script is followed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     steps: Vec<Step>,
+    /// Where the team's own command writes its reports.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    reports: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -259,9 +264,22 @@ struct Step {
     command: String,
 }
 
+impl From<&OwnCommand> for Project {
+    fn from(command: &OwnCommand) -> Self {
+        Self {
+            runner: "command".into(),
+            folder: command.folder_in_repository.clone(),
+            command: command.argv.clone(),
+            steps: Vec::new(),
+            reports: command.report_paths(),
+        }
+    }
+}
+
 impl From<&suite::Project> for Project {
     fn from(project: &suite::Project) -> Self {
         Self {
+            reports: Vec::new(),
             runner: project.runner.to_string(),
             folder: project.folder.display().to_string(),
             command: project.command.clone(),

@@ -26,6 +26,8 @@ const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 250_000_000 };
 /// How long a job has to end by itself before it is killed.
 const GRACE_AFTER_DEADLINE: Duration = Duration::from_secs(1);
 const GRACE_AFTER_CANCEL: Duration = Duration::from_millis(250);
+/// The user's own command may have containers to stop.
+const GRACE_FOR_OWN_COMMAND: Duration = Duration::from_secs(10);
 
 const READ_BYTES: usize = 64 * 1024;
 
@@ -40,6 +42,9 @@ pub struct SandboxClient {
     socket: UnixStream,
     /// The standard output and standard error of every job.
     output: PipeReader,
+    /// Their standard error, if that is kept apart.
+    errors: Option<PipeReader>,
+    grace_after_cancel: Duration,
     buffer: Vec<u8>,
     has_running_job: bool,
     /// What the supervisor could not make as it is in a plain run.
@@ -53,6 +58,8 @@ enum Phase {
     Inspecting(Duration),
     /// The supervisor has been asked to stop the job, which is to have this ending.
     Stopping(Ending),
+    /// A signal has been passed on to the job, which is to end by itself.
+    Signalled,
 }
 
 /// What there is to read.
@@ -68,10 +75,17 @@ impl SandboxClient {
         let (socket, supervisors_socket) = UnixStream::pair()?;
         let (output, output_writer) = io::pipe()?;
         rustix::io::ioctl_fionbio(&output, true)?;
+        let (errors, error_writer) = if setup.is_for_own_command {
+            let (errors, error_writer) = io::pipe()?;
+            rustix::io::ioctl_fionbio(&errors, true)?;
+            (Some(errors), error_writer)
+        } else {
+            (None, output_writer.try_clone()?)
+        };
 
         let mut command = Command::new(processes::own_program()?);
         command.arg0("flakelab").arg(SUPERVISOR_ARGUMENT);
-        command.stdin(OwnedFd::from(supervisors_socket)).stdout(output_writer.try_clone()?).stderr(output_writer);
+        command.stdin(OwnedFd::from(supervisors_socket)).stdout(output_writer).stderr(error_writer);
         for name in GIT_HOOK_VARIABLES {
             command.env_remove(name);
         }
@@ -80,7 +94,17 @@ impl SandboxClient {
         drop(command);
 
         let buffer = vec![0; READ_BYTES];
-        let mut client = Self { supervisor, socket, output, buffer, has_running_job: false, differences: Vec::new() };
+        let grace_after_cancel = if setup.is_for_own_command { GRACE_FOR_OWN_COMMAND } else { GRACE_AFTER_CANCEL };
+        let mut client = Self {
+            supervisor,
+            socket,
+            output,
+            errors,
+            grace_after_cancel,
+            buffer,
+            has_running_job: false,
+            differences: Vec::new(),
+        };
         send(&client.socket, setup)?;
         client.wait_until_ready()?;
         Ok(client)
@@ -151,6 +175,9 @@ impl SandboxClient {
                 let _ = send(&self.socket, &Request::Inspect);
             }
             timer.note_progress(observer.progress());
+            if matches!(phase, Phase::Running | Phase::Signalled) && self.pass_signals_on(limits) {
+                phase = Phase::Signalled;
+            }
             if matches!(phase, Phase::Running) {
                 phase = self.enforce(limits, &timer);
             }
@@ -170,6 +197,8 @@ impl SandboxClient {
     fn poll(&self, phase: &Phase, bell: Option<&File>, limits: Limits) -> Readable {
         let readable = |descriptor| PollFd::from_borrowed_fd(descriptor, PollFlags::IN);
         let mut sources = vec![readable(self.socket.as_fd()), readable(self.output.as_fd())];
+        sources.extend(self.errors.iter().map(|errors| readable(errors.as_fd())));
+        let mut outputs = 1..sources.len();
         let mut bell_index = None;
         // A cancel stays ready for ever, so it is watched only while it can still have an effect.
         if matches!(phase, Phase::Running) {
@@ -181,13 +210,22 @@ impl SandboxClient {
         }
         let _ = poll(&mut sources, Some(&TICK));
         let is_ready = |index: usize| !sources[index].revents().is_empty();
-        Readable { reply: is_ready(0), output: is_ready(1), bell: bell_index.is_some_and(is_ready) }
+        Readable { reply: is_ready(0), output: outputs.any(is_ready), bell: bell_index.is_some_and(is_ready) }
+    }
+
+    /// Returns whether there was any signal to pass on.
+    fn pass_signals_on(&self, limits: Limits) -> bool {
+        let signals: Vec<i32> = limits.cancels.iter().flat_map(|cancel| cancel.take_signals()).collect();
+        for &signal in &signals {
+            let _ = send(&self.socket, &Request::Signal(signal));
+        }
+        !signals.is_empty()
     }
 
     /// Has the job stopped if it is cancelled or overdue.
     fn enforce(&self, limits: Limits, timer: &JobTimer) -> Phase {
         if limits.cancelled() {
-            self.stop(Ending::Cancelled, GRACE_AFTER_CANCEL)
+            self.stop(Ending::Cancelled, self.grace_after_cancel)
         } else if timer.since_progress() >= limits.deadline {
             self.stop(Ending::TimedOut(limits.deadline), GRACE_AFTER_DEADLINE)
         } else {
@@ -205,7 +243,10 @@ impl SandboxClient {
         let length = self.output.read(&mut self.buffer).unwrap_or(0);
         capture.push(&self.buffer[..length]);
         observer.output(&self.buffer[..length]);
-        length > 0
+        let Some(errors) = &mut self.errors else { return length > 0 };
+        let error_length = errors.read(&mut self.buffer).unwrap_or(0);
+        observer.error_output(&self.buffer[..error_length]);
+        length + error_length > 0
     }
 
     fn read_remaining_output(&mut self, capture: &mut Capture, observer: &mut dyn Observer) {

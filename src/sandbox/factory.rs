@@ -61,6 +61,10 @@ impl SandboxFactory {
         HostShell::new(self.plain_setup(), self.host_jobs.clone())
     }
 
+    pub fn shell_for_own_command(&self) -> HostShell {
+        HostShell::new(Setup { is_for_own_command: true, ..self.plain_setup() }, self.host_jobs.clone())
+    }
+
     /// A sandbox for attempts. `files` are the inputs, relative to the root. The error says why a level was refused.
     pub fn sandbox(&self, isolation: Isolation, network: Network, files: &[String]) -> Result<Sandbox> {
         match isolation {
@@ -173,7 +177,7 @@ impl SandboxFactory {
     }
 
     fn plain_setup(&self) -> Setup {
-        Setup { folders: self.folders.clone(), own_temp: None, namespaces: None }
+        Setup { folders: self.folders.clone(), own_temp: None, namespaces: None, is_for_own_command: false }
     }
 
     fn namespace_setup(&self, sandbox_folder: &Path, view: ViewKind) -> Setup {

@@ -17,12 +17,19 @@ struct CancelState {
     /// Nothing is ever written to this pipe. Closing its writer wakes every `poll` on its reader.
     reader: PipeReader,
     writer: Mutex<Option<PipeWriter>>,
+    /// The signals that have yet to be passed on.
+    signals: Mutex<Vec<i32>>,
 }
 
 impl Cancel {
     pub fn new() -> Result<Self> {
         let (reader, writer) = io::pipe()?;
-        let state = CancelState { is_cancelled: AtomicBool::new(false), reader, writer: Mutex::new(Some(writer)) };
+        let state = CancelState {
+            is_cancelled: AtomicBool::new(false),
+            reader,
+            writer: Mutex::new(Some(writer)),
+            signals: Mutex::default(),
+        };
         Ok(Self(Arc::new(state)))
     }
 
@@ -31,6 +38,18 @@ impl Cancel {
         if let Ok(mut writer) = self.0.writer.lock() {
             *writer = None;
         }
+    }
+
+    /// Cancels by sending the running job this signal, in place of stopping it.
+    pub fn pass_on(&self, signal: i32) {
+        if let Ok(mut signals) = self.0.signals.lock() {
+            signals.push(signal);
+        }
+        self.cancel();
+    }
+
+    pub(super) fn take_signals(&self) -> Vec<i32> {
+        self.0.signals.lock().map(|mut signals| std::mem::take(&mut *signals)).unwrap_or_default()
     }
 
     pub fn is_cancelled(&self) -> bool {
@@ -71,6 +90,9 @@ impl<'a> Limits<'a> {
 pub trait Observer {
     /// Receives all of the job's output, piece by piece.
     fn output(&mut self, _bytes: &[u8]) {}
+
+    /// Receives the standard error of a job for which that is kept apart from its output.
+    fn error_output(&mut self, _bytes: &[u8]) {}
 
     /// Any number that changes when a test starts. The deadline counts from the last change, so that a slow
     /// start-up or a long suite is not taken for a hang.

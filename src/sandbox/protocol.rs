@@ -25,6 +25,9 @@ pub struct Setup {
     pub own_temp: Option<PathBuf>,
     /// Without this, jobs see the files as flakelab does.
     pub namespaces: Option<NamespaceSetup>,
+    /// The job is the user's own command, and is treated as a shell would treat it. Its standard error is kept apart,
+    /// it has time to clean up, and the daemons that it starts, such as Gradle's, live on.
+    pub is_for_own_command: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,6 +57,8 @@ pub enum Request {
     Inspect,
     /// End the running job, allowing it this long to do so by itself.
     Stop { grace: Duration },
+    /// Pass a signal on to the running job's process group, and let the job decide what to do about it.
+    Signal(i32),
 }
 
 #[derive(Serialize, Deserialize)]

@@ -15,7 +15,7 @@
 //! | `harness`, `hooks` | What all attempts share, and the user's commands around each of them |
 //! | `setup` | The sandbox, the network and the kind of process that an attempt has |
 //! | `parent` | A warm process, which has loaded the test and from which attempts are forked |
-//! | `batch`, `whole_suite` | The ways in for a list of requests, and for `flakelab run` |
+//! | `batch`, `whole_suite`, `own_command` | The ways in for a list of requests, and for `flakelab run` |
 
 mod apply;
 mod batch;
@@ -29,6 +29,7 @@ mod interpret;
 mod network_lock;
 mod observation;
 mod output_quota;
+mod own_command;
 mod parent;
 mod pool;
 mod process;

@@ -2,6 +2,7 @@
 
 mod execute;
 mod imports;
+pub mod own_command;
 mod project;
 mod project_run;
 mod results;

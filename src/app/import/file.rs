@@ -53,6 +53,15 @@ pub(in crate::app) enum Purpose {
     Gate,
 }
 
+/// What the store keeps of a file.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::app) enum Keeping {
+    Everything,
+    /// Only the names of its tests, since the attempts are going to be stored as those of a run.
+    Names,
+    Nothing,
+}
+
 /// What all the files of one import share.
 pub(super) struct Intake<'a> {
     pub store: &'a Store,
@@ -61,6 +70,7 @@ pub(super) struct Intake<'a> {
     /// The time of results that have none of their own.
     pub at: Millis,
     pub purpose: Purpose,
+    pub keeping: Keeping,
 }
 
 impl Intake<'_> {
@@ -102,6 +112,12 @@ impl FileImporter<'_> {
         if let Some(error) = self.failure {
             return Err(error);
         }
+        if self.intake.keeping != Keeping::Everything {
+            if self.intake.keeping == Keeping::Names {
+                self.import.commit()?;
+            }
+            return Ok(Imported { batches: self.batches.into_values().collect(), ..self.file });
+        }
         for batch in self.batches.values() {
             if let Some(end) = &batch.end {
                 let report = self.import.report(batch.invocation.as_deref(), &batch.origin)?;
@@ -132,6 +148,7 @@ impl FileImporter<'_> {
 
         let mut attempt = attempt_of(case, test.id, extra, self.intake.at);
         match &record {
+            _ if self.intake.keeping != Keeping::Everything => {}
             Some(record) if extra.is_some_and(Extra::is_of_a_campaign) => {
                 let campaign =
                     self.import.campaign(&record.invocation, extra.and_then(|extra| extra.campaign.as_ref()))?;

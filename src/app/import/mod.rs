@@ -8,7 +8,7 @@ mod naming;
 mod walk;
 
 pub use file::Imported;
-pub(super) use file::Purpose;
+pub(super) use file::{Keeping, Purpose};
 
 use super::App;
 use super::evidence::SUMMARY_RULES;
@@ -16,6 +16,7 @@ use crate::model::time::now;
 use crate::model::{Millis, Origin};
 use crate::report::coverage::LineCoverage;
 use crate::store::Store;
+use crate::suite::own_command::ReportFile;
 use anyhow::Result;
 use file::Intake;
 use matching::SourceTests;
@@ -61,7 +62,20 @@ impl App {
         purpose: Purpose,
     ) -> Result<Imports> {
         let source_tests = SourceTests::new(self);
-        let intake = Intake { store, source_tests: &source_tests, origin, at, purpose };
+        let intake = Intake { store, source_tests: &source_tests, origin, at, purpose, keeping: Keeping::Everything };
         Walk::new(intake, &self.folder, paths).read()
+    }
+
+    /// Reads some of the files at the paths that were named for a command's reports, as a gate would.
+    pub(super) fn read_listed_reports(
+        &self,
+        store: &Store,
+        files: &[ReportFile],
+        origin: &Origin,
+        keeping: Keeping,
+    ) -> Result<Imports> {
+        let source_tests = SourceTests::new(self);
+        let intake = Intake { store, source_tests: &source_tests, origin, at: now(), purpose: Purpose::Gate, keeping };
+        Walk::new(intake, &self.folder, &[]).read_listed(files)
     }
 }

@@ -7,7 +7,9 @@ use crate::report::archive::{self, Found};
 use crate::report::coverage::LineCoverage;
 use crate::report::{Input, Unrecognised, likeness};
 use crate::store::StoreError;
+use crate::suite::own_command::ReportFile;
 use anyhow::Result;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 pub(super) struct Walk<'a> {
@@ -43,6 +45,31 @@ impl<'a> Walk<'a> {
         Ok(self.imports)
     }
 
+    /// Like [`Walk::read`], for files that have been picked out of their folders already.
+    pub fn read_listed(mut self, files: &[ReportFile]) -> Result<Imports> {
+        let listed: HashSet<&Path> = files.iter().map(|file| file.path.as_path()).collect();
+        for file in files {
+            // A report is passed over as a copy only if the original is read, and TestNG puts that one folder up.
+            let folder = file.path.parent().unwrap_or(&file.path);
+            let has_original = listed.contains(folder.with_file_name(copies::TESTNG_RESULTS).as_path());
+            let top = if has_original { folder.parent().unwrap_or(folder) } else { folder };
+            self.read_each(&file.path, top, file.is_named, &format!("{}/", self.folder.display()))?;
+        }
+        copies::drop_outer_classes(&mut self.imports);
+        Ok(self.imports)
+    }
+
+    fn read_each(&mut self, path: &Path, top: &Path, is_named: bool, hidden_prefix: &str) -> Result<()> {
+        let mut result = Ok(());
+        archive::each(path, &mut |found| {
+            if result.is_ok() {
+                let name = found.name.strip_prefix(hidden_prefix).unwrap_or(found.name).to_owned();
+                result = self.read_file(name, Found { is_named: found.is_named && is_named, ..found }, top);
+            }
+        });
+        result
+    }
+
     fn is_for_gate(&self) -> bool {
         self.intake.purpose == Purpose::Gate
     }
@@ -52,14 +79,7 @@ impl<'a> Walk<'a> {
         let full_path = if path == Path::new("-") { path.into() } else { self.folder.join(path) };
         // Files are named as the user named them.
         let hidden_prefix = if path.is_relative() { format!("{}/", self.folder.display()) } else { String::new() };
-        let mut result = Ok(());
-        archive::each(&full_path, &mut |found| {
-            if result.is_ok() {
-                let name = found.name.strip_prefix(&hidden_prefix).unwrap_or(found.name).to_owned();
-                result = self.read_file(name, found, &full_path);
-            }
-        });
-        result?;
+        self.read_each(&full_path, &full_path, true, &hidden_prefix)?;
         if self.imports.files.len() == files_before {
             let why = "it holds no test report. docs/formats.md lists the formats";
             self.refuse(path.to_string_lossy().into(), why.into());

@@ -29,6 +29,8 @@ version: 1
 #   retries: 0
 #   exclude: []
 #   default_branch: main
+#   command: [make, test]      # your own command, in place of the built-in runners
+#   reports: [junit.xml]       # and where it writes its reports
 
 # gate:
 #   accept_retried_pass: false

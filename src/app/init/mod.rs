@@ -37,7 +37,7 @@ pub struct InitFile {
 
 impl App {
     pub fn init(&self, request: &InitRequest) -> Result<Initialised> {
-        let projects = self.propose_run(RunRequest::default())?.projects;
+        let projects = self.propose_built_in_runners(RunRequest::default())?.projects;
         // Every text is made before any is written, so that a refusal leaves nothing behind.
         let mut texts = vec![(config::PATH, starter_config(&projects))];
         if request.with_workflows {

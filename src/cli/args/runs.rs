@@ -1,7 +1,7 @@
 //! The options of `run`, `gate`, `runs` and `baseline run`.
 
 use super::reports::OriginArgs;
-use crate::app::{GateOptions, GateRequest, RunRequest};
+use crate::app::{GateOptions, GateRequest, OwnCommandRequest, RunRequest};
 use crate::campaign::Plan;
 use crate::model::Shard;
 use crate::suite::Select;
@@ -11,6 +11,15 @@ use std::time::Duration;
 
 #[derive(Args)]
 pub struct RunArgs {
+    /// Where COMMAND writes its reports: files, folders, or globs in quotes
+    #[arg(long, value_name = "PATH", num_args = 1..)]
+    report: Vec<PathBuf>,
+    /// An exit code with which COMMAND says that tests failed and nothing else did; may be given several times
+    #[arg(long, value_name = "CODE", value_parser = clap::value_parser!(u8).range(1..))]
+    failure_code: Vec<u8>,
+    /// COMMAND runs only a part of the suite, so no test counts as dropped
+    #[arg(long)]
+    partial: bool,
     /// `changed` for the tests that the diff can affect, or `covers:ID` for a key of `covers` in config
     #[arg(long, value_name = "WHICH")]
     select: Option<Select>,
@@ -37,11 +46,20 @@ pub struct RunArgs {
     branch: Option<String>,
     #[command(flatten)]
     pub judging: JudgingArgs,
+    /// Your own test command, in place of the built-in runners [default: run.command in config, if it is set]
+    #[arg(last = true, value_name = "COMMAND")]
+    command: Vec<String>,
 }
 
 impl RunArgs {
     pub fn request(&self) -> RunRequest {
         RunRequest {
+            own: OwnCommandRequest {
+                argv: self.command.clone(),
+                reports: self.report.clone(),
+                failure_codes: self.failure_code.clone(),
+                is_partial: self.partial,
+            },
             select: self.select.clone(),
             base: self.base.clone(),
             shard: self.shard,

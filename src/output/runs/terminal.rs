@@ -105,6 +105,11 @@ fn row(look: Look, run: &Run, now: Millis) -> String {
 pub fn dry_run(proposal: &RunProposal) -> String {
     let chosen = proposal.selection.chosen.as_ref();
     let mut lines = Vec::new();
+    if let Some(command) = &proposal.own_command {
+        lines.push(phrases::command_in_folder(&command.argv, &command.folder_in_repository));
+        lines.push(format!("Then the reports that it wrote are read: {}", command.report_paths().join(", ")));
+        return phrases::safe_lines(&lines);
+    }
     for project in &proposal.projects {
         if project.steps.is_empty() {
             lines.push(phrases::command_in_folder(&project.command, &project.folder.to_string_lossy()));

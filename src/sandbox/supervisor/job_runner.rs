@@ -7,7 +7,7 @@ use crate::sandbox::protocol::{Inspection, JobEnd, Reply, Request, receive, send
 use crate::sandbox::result::SideEffects;
 use anyhow::{Result, bail};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Pid, Signal};
+use rustix::process::{self, Pid, Signal};
 use std::fs;
 use std::io::{ErrorKind, Read};
 use std::os::unix::net::UnixStream;
@@ -15,6 +15,9 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
+
+/// A shell dies of a signal at once, while the runner below it is still writing its report. That has this long.
+const GRACE_FOR_THE_REST: Duration = Duration::from_secs(10);
 
 pub struct JobRunner<'a> {
     /// The socket to flakelab.
@@ -32,6 +35,7 @@ struct StartedJob<'a> {
     /// When the job's time to end by itself runs out, once it has been asked to stop.
     kill_at: Option<Instant>,
     was_stopped: bool,
+    was_signalled: bool,
 }
 
 impl<'a> JobRunner<'a> {
@@ -45,10 +49,14 @@ impl<'a> JobRunner<'a> {
     /// Runs the job and tells flakelab how it ended. If this returns an error, flakelab has not been told.
     pub fn run(&self, job: &Job, inspector: Option<&Inspector>) -> Result<SideEffects> {
         let began = Instant::now();
-        let mut started = StartedJob { job, leader: spawn(job)?, kill_at: None, was_stopped: false };
+        let mut started =
+            StartedJob { job, leader: spawn(job)?, kill_at: None, was_stopped: false, was_signalled: false };
         let reaped = self.follow(&mut started, inspector)?;
         let duration = began.elapsed();
 
+        if started.was_signalled {
+            self.wait_for_group(started.leader);
+        }
         if !job.spare || started.was_stopped {
             processes::kill_all(Some(started.leader));
         }
@@ -84,10 +92,27 @@ impl<'a> JobRunner<'a> {
                     send(self.socket, &Reply::Inspected(self.inspect_running(started.job, inspector)))?;
                 }
                 Ok(Request::Stop { grace }) => started.stop(grace),
+                Ok(Request::Signal(signal)) => started.pass_on(signal),
                 Ok(Request::Run { .. } | Request::Update(_)) | Err(_) => {
                     processes::kill_all(Some(started.leader));
                     bail!("flakelab has gone");
                 }
+            }
+        }
+    }
+
+    /// Gives the rest of a process group time to end, and then kills what is left of it.
+    fn wait_for_group(&self, group: Pid) {
+        let end = Instant::now() + GRACE_FOR_THE_REST;
+        loop {
+            processes::reap_ended();
+            if process::test_kill_process_group(group).is_err() {
+                return;
+            }
+            // A request at this point is another signal, or flakelab's end. Either means that nobody will wait.
+            if Instant::now() >= end || self.sleep(Some(end)) {
+                let _ = process::kill_process_group(group, Signal::KILL);
+                return;
             }
         }
     }
@@ -128,6 +153,14 @@ impl<'a> JobRunner<'a> {
 }
 
 impl StartedJob<'_> {
+    /// The whole group gets the signal, as it would from a terminal.
+    fn pass_on(&mut self, signal: i32) {
+        if let Some(signal) = Signal::from_named_raw(signal) {
+            let _ = process::kill_process_group(self.leader, signal);
+            self.was_signalled = true;
+        }
+    }
+
     fn stop(&mut self, grace: Duration) {
         let signal = if grace.is_zero() {
             Signal::KILL

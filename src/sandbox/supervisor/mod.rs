@@ -35,7 +35,9 @@ pub fn main() -> Result<()> {
     if let Err(error) = Supervisor::start(&socket, &setup).and_then(Supervisor::serve) {
         let _ = send(&socket, &Reply::Failed(format!("{error:#}")));
     }
-    processes::kill_all(None);
+    if !setup.is_for_own_command {
+        processes::kill_all(None);
+    }
 
     let flakelab_was_killed = send(&socket, &Reply::Goodbye).is_err();
     if flakelab_was_killed {
@@ -89,7 +91,7 @@ impl<'a> Supervisor<'a> {
                 None => self.runner.run(&job, None).map(drop),
             },
             // These were meant for a job that ended while they were on their way.
-            Request::Inspect | Request::Stop { .. } => Ok(()),
+            Request::Inspect | Request::Stop { .. } | Request::Signal(_) => Ok(()),
         }
     }
 

@@ -72,6 +72,11 @@ impl View<'_> {
 
     pub(super) fn draw_run_question(self, frame: &mut Frame, area: Rect, proposal: &RunProposal) {
         let mut sheet = Sheet::new(self.theme, dialog_columns(area));
+        if let Some(command) = &proposal.own_command {
+            let folder = phrases::folder(&command.folder_in_repository);
+            sheet.toned_paragraph(Tone::Accent, &format!("{}  {folder}", phrases::command(&command.argv)));
+            sheet.paragraph(&format!("  reports: {}", text::one_line(&command.report_paths().join(", "))));
+        }
         for project in &proposal.projects {
             let folder = phrases::folder(&project.folder.to_string_lossy());
             if project.steps.is_empty() {

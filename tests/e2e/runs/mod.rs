@@ -6,6 +6,8 @@ mod gate;
 mod masked_javascript;
 mod maven;
 mod npm_test;
+mod own_command;
+mod own_steps;
 mod quarantine;
 mod runners;
 mod selection;
