@@ -19,6 +19,7 @@ mod report;
 mod runner;
 mod sandbox;
 mod session;
+mod signature;
 mod store;
 mod suite;
 mod tui;

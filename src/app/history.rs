@@ -5,6 +5,7 @@ use super::{App, lookup};
 use crate::model::{Attempt, FailureGroup, Millis, Signal, TestId, time};
 use crate::policy::history::{Facts, PastCampaign, TestHistory};
 use crate::policy::ranking::{self, Order};
+use crate::signature;
 use crate::store::Store;
 use anyhow::Result;
 use std::cmp::Reverse;
@@ -57,18 +58,25 @@ impl History {
         ranking::sort(&mut self.tests, order);
     }
 
-    /// Each kind of failure with the tests that have had it, the commonest first.
+    /// Each kind of failure with the tests that have had it, the commonest first. A signature belongs to one test's
+    /// code, so the failures of different tests are of one kind if they have the same words. The first of them lends
+    /// the kind its signature.
     pub fn failure_kinds(&self) -> Vec<(FailureGroup, Vec<&TestId>)> {
-        let mut by_signature: BTreeMap<&str, (FailureGroup, Vec<&TestId>)> = BTreeMap::new();
+        let mut by_words: BTreeMap<(String, usize), (FailureGroup, Vec<&TestId>)> = BTreeMap::new();
         for test in &self.tests {
+            // Two failures of one test stay apart, whatever they say.
+            let mut times_said: HashMap<String, usize> = HashMap::new();
             for group in &test.failures {
+                let words = signature::telling_words(&group.message).unwrap_or_else(|| group.signature.clone());
+                let times = times_said.entry(words.clone()).or_default();
+                *times += 1;
                 let empty = || (FailureGroup { count: 0, ..group.clone() }, Vec::new());
-                let (sum, tests) = by_signature.entry(&group.signature).or_insert_with(empty);
+                let (sum, tests) = by_words.entry((words, *times)).or_insert_with(empty);
                 sum.count += group.count;
                 tests.push(&test.id);
             }
         }
-        let mut kinds = Vec::from_iter(by_signature.into_values());
+        let mut kinds = Vec::from_iter(by_words.into_values());
         kinds.sort_by_key(|(group, _)| Reverse(group.count));
         kinds
     }

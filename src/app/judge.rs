@@ -86,7 +86,7 @@ impl App {
             Some(baseline) => store.run_verdicts(&baseline.id)?,
             None => RunVerdicts::new(),
         };
-        let covers = Covers::new(&quarantine.tests, now());
+        let covers = Covers::new(&quarantine.tests, now()).in_run(&tests);
         store.catch_up_summaries(SUMMARY_RULES)?;
         let branch = Branch { name: run.branch.as_deref(), default: &default_branch };
         let broken = look_back(store, &mut tests, &quarantine.tests, &covers, branch)?;

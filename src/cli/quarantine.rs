@@ -35,7 +35,11 @@ fn apply(app: &App, console: &Console, change: QuarantineChange, args: &ChangeAr
     let status = app.quarantine_status()?;
     let text = || {
         let card = output::quarantine::card(console.look, &row);
-        format!("{card}\n{}. Commit {}.\n", change.done(), config::quarantine::PATH)
+        let mut text = format!("{card}\n{}. Commit {}.\n", change.done(), config::quarantine::PATH);
+        if change == QuarantineChange::Renew && row.entry.is_broad() {
+            text += &format!("{}\n", output::quarantine::STILL_BROAD);
+        }
+        text
     };
     console.answer(text, || json::quarantine::Changed::new(change, &row, &status))
 }

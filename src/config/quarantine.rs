@@ -10,7 +10,8 @@ use std::path::Path;
 
 pub const PATH: &str = ".flakelab/quarantine.yml";
 
-const VERSION: u32 = 1;
+/// Version 2 added the faults of each known failure. A file of version 1 reads as one in which none has any.
+const VERSION: u32 = 2;
 
 /// How the lines begin that git puts around a merge conflict.
 const CONFLICT_MARKERS: [&str; 2] = ["<<<<<<<", ">>>>>>>"];
@@ -102,8 +103,8 @@ mod tests {
 
     #[test]
     fn a_newer_file_is_refused_whether_or_not_its_keys_are_known() {
-        assert!(refusal("version: 2\ntests: []\nlog: []\n").contains("newer flakelab"));
-        assert!(refusal("version: 2\ngroups: []\n").contains("newer flakelab"));
+        assert!(refusal("version: 3\ntests: []\nlog: []\n").contains("newer flakelab"));
+        assert!(refusal("version: 3\ngroups: []\n").contains("newer flakelab"));
     }
 
     #[test]

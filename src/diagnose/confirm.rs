@@ -5,7 +5,7 @@ use super::evidence::SequentialTest;
 use super::executor::Pace;
 use crate::model::conditions::RaceDetector;
 use crate::model::diagnosis::{Cause, ExperimentResult, Proof};
-use crate::model::{Outcome, Tally};
+use crate::model::{Failure, Outcome, Tally};
 use crate::session::Observation;
 
 /// The share of the budget after which a comparison that shows no promise is given up.
@@ -63,7 +63,9 @@ pub fn confirm(diagnoser: &mut Diagnoser, cause: Cause, lead: Lead, pace: Pace) 
         ..proof_showing(&example)
     };
     let history = &diagnoser.hints.signatures;
-    let fits_history = history.is_empty() || history.contains(&proof.signature);
+    let broad = example.attempt.failure.as_ref().map(Failure::broad_signature);
+    let fits_history =
+        history.is_empty() || history.iter().any(|known| *known == proof.signature || Some(known.as_str()) == broad);
     let proven = ProvenCause { cause, proof };
     if is_self_evident || diagnoser.has_failed_by_itself() || fits_history {
         return Some(proven);

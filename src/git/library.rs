@@ -168,7 +168,7 @@ impl Backend for Library {
     fn blobs(&self, ids: &[&str]) -> Result<Vec<Vec<u8>>> {
         let mut blobs = Vec::new();
         for id in ids {
-            blobs.push(self.repository.find_blob(Oid::from_str(id)?)?.content().to_vec());
+            blobs.push(self.repository.revparse_single(id)?.peel_to_blob()?.content().to_vec());
         }
         Ok(blobs)
     }

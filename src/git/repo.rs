@@ -133,6 +133,11 @@ impl Repo {
         })
     }
 
+    /// The content of a file in a commit, or `None` if git cannot give it.
+    pub fn content_at(&self, commit: &str, path: &str) -> Option<Vec<u8>> {
+        self.ask(|git| git.blobs(&[&format!("{commit}:{path}")])).ok()?.pop()
+    }
+
     /// The tracked and untracked paths that are not ignored, sorted. Some may have been deleted from the disk.
     pub fn files(&self) -> Result<Vec<String>> {
         let mut files = self.ask(|git| {

@@ -26,13 +26,18 @@ impl From<&QuarantineStatus> for Quarantine {
 pub struct Changed {
     action: &'static str,
     test: Test,
+    /// What to do about an entry that a renewal could not narrow.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<&'static str>,
     #[serde(flatten)]
     quarantine: Quarantine,
 }
 
 impl Changed {
     pub fn new(change: model::QuarantineChange, row: &QuarantineRow, status: &QuarantineStatus) -> Self {
-        Self { action: change.as_str(), test: Test::from(row), quarantine: Quarantine::from(status) }
+        let is_still_broad = change == model::QuarantineChange::Renew && row.entry.is_broad();
+        let note = is_still_broad.then_some(crate::output::quarantine::STILL_BROAD);
+        Self { action: change.as_str(), test: Test::from(row), note, quarantine: Quarantine::from(status) }
     }
 }
 
@@ -102,6 +107,8 @@ pub struct Entry {
     expires: String,
     evidence: Evidence,
     signatures: Vec<KnownFailure>,
+    /// One of its signatures is broad.
+    broad: bool,
 }
 
 #[derive(Serialize)]
@@ -122,6 +129,7 @@ impl From<&model::Entry> for Entry {
             expires: entry.expires.into(),
             evidence: Evidence { fails: evidence.fails, attempts: evidence.attempts, flip_rate: evidence.flip_rate },
             signatures: entry.signatures.iter().map(KnownFailure::from).collect(),
+            broad: entry.is_broad(),
         }
     }
 }
@@ -133,14 +141,21 @@ struct KnownFailure {
     /// The parameter or subtest that has the failure, if that is not the entry's own test.
     #[serde(skip_serializing_if = "Option::is_none")]
     case: Option<String>,
+    /// It cannot tell the assertions in its test apart.
+    broad: bool,
+    /// Where it fails, as far as the source was at hand.
+    statements: Vec<String>,
 }
 
 impl From<&model::KnownFailure> for KnownFailure {
     fn from(failure: &model::KnownFailure) -> Self {
+        let statements = failure.faults.iter().map(|fault| fault.statement.clone());
         Self {
             signature: failure.signature.clone(),
             message: failure.message.clone(),
             case: failure.case.as_ref().map(ToString::to_string),
+            broad: failure.is_broad(),
+            statements: statements.filter(|statement| !statement.is_empty()).collect(),
         }
     }
 }

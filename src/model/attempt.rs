@@ -1,7 +1,7 @@
 //! One execution of one test, whatever started it.
 
 use super::{Conditions, Execution, Failure, FailureKind, Inputs, Millis, Origin, Outcome, Setting, Source, TestId};
-use super::{Outage, failure, signature};
+use super::{Outage, signature};
 use std::sync::Arc;
 
 /// One execution of one test. It never changes once it is stored.
@@ -73,7 +73,7 @@ impl Attempt {
             return self;
         };
         let signature = known_signature.or_else(|| signature::of(self.outcome, "", &message)).unwrap_or_default();
-        self.failure = Some(Failure { kind, message, signature, frames: failure::frames_in(&self.output) });
+        self.failure = Some(Failure::known_as(signature, kind, message, &self.output));
         self
     }
 

@@ -1,6 +1,7 @@
 //! How an attempt failed.
 
-use super::{Outcome, signature, string_enum};
+use super::signature::{self, Fault};
+use super::{Outcome, string_enum};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use std::sync::LazyLock;
@@ -40,8 +41,14 @@ pub struct Failure {
     pub kind: FailureKind,
     /// The failure in one line.
     pub message: String,
-    /// The same for every occurrence of this failure; see [`signature`].
+    /// The same for every occurrence of this failure. It stands for all its faults, or else is the broad one.
     pub signature: String,
+    /// The signature by which version 1 of the quarantine file knows it, where that is another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub broad_signature: Option<String>,
+    /// Its failed assertions and throws. A failure that flakelab 0.1 stored has none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub faults: Vec<Fault>,
     /// In the order in which the failure's text names them.
     pub frames: Vec<Frame>,
 }
@@ -62,12 +69,23 @@ impl Failure {
     /// `file` is where the runner says that it failed, and `text` is all that it printed about it.
     /// Returns `None` if the outcome is no failure.
     pub fn new(outcome: Outcome, file: &str, message: &str, text: &str) -> Option<Self> {
-        Some(Self {
-            kind: FailureKind::of(outcome)?,
-            signature: signature::of(outcome, file, message)?,
-            message: message.into(),
-            frames: frames_in(text),
-        })
+        Some(Self::known_as(signature::of(outcome, file, message)?, FailureKind::of(outcome)?, message.into(), text))
+    }
+
+    /// A failure with only a broad signature.
+    pub fn known_as(signature: String, kind: FailureKind, message: String, text: &str) -> Self {
+        Self { kind, message, signature, broad_signature: None, faults: Vec::new(), frames: frames_in(text) }
+    }
+
+    pub fn broad_signature(&self) -> &str {
+        self.broad_signature.as_ref().unwrap_or(&self.signature)
+    }
+
+    /// Gives it its faults, and the signature that stands for them.
+    pub fn narrow(&mut self, faults: Vec<Fault>) {
+        let broad = std::mem::replace(&mut self.signature, signature::of_faults(&faults));
+        self.broad_signature.get_or_insert(broad);
+        self.faults = faults;
     }
 
     /// The last line that the failure names in the file at `path`. Runners shorten paths, so only the file's

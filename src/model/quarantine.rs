@@ -1,5 +1,6 @@
 //! The quarantine's entries and its log, as `.flakelab/quarantine.yml` holds them.
 
+use super::signature::Fault;
 use super::time::Moment;
 use super::{Millis, TestId, string_enum};
 use serde::{Deserialize, Serialize};
@@ -22,6 +23,10 @@ impl Entry {
     pub fn is_expired(&self, now: Millis) -> bool {
         now >= self.expires.0
     }
+
+    pub fn is_broad(&self) -> bool {
+        self.signatures.iter().any(KnownFailure::is_broad)
+    }
 }
 
 /// The test's record when it entered the quarantine.
@@ -33,7 +38,7 @@ pub struct Evidence {
     pub flip_rate: f64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct KnownFailure {
     pub signature: String,
@@ -42,6 +47,20 @@ pub struct KnownFailure {
     /// The parameter or subtest that has this failure, if that is not the entry's own test.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub case: Option<TestId>,
+    /// Its failed assertions and throws. Version 1 of the file has none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub faults: Vec<Fault>,
+}
+
+impl KnownFailure {
+    /// Whether it is known only by its broad signature, which other assertions in its test may share.
+    pub fn is_broad(&self) -> bool {
+        self.faults.is_empty()
+    }
+
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.signature == other.signature && self.case == other.case
+    }
 }
 
 string_enum! {

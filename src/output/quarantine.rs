@@ -11,6 +11,11 @@ use crate::model::{Millis, text};
 const COVERS_NOTHING: &str =
     "no failure yet, since none is stored. Show one with `flakelab rerun`, then renew the entry";
 
+const BROAD: &str = "it also covers other assertions in the test that fail with the same words. Renewing narrows it";
+
+pub const STILL_BROAD: &str = "It is still broad, since the history has no flake of that kind with its output. Show one \
+    with `flakelab rerun`, or import reports in which the test passes and fails at one commit. Then renew it again.";
+
 /// The most pressing thing about an entry, in a few columns.
 pub fn badge(row: &QuarantineRow) -> Toned {
     let readiness = &row.readiness;
@@ -58,6 +63,11 @@ pub fn facts(row: &QuarantineRow) -> Vec<Fact> {
     }
     for failure in &entry.signatures {
         facts.push(Fact::new("Covers", &format!("{:.8}  {}", failure.signature, failure.message)));
+        let statements = failure.faults.iter().filter(|fault| !fault.statement.is_empty());
+        facts.extend(statements.map(|fault| Fact::new("  at", &fault.statement)));
+    }
+    if entry.is_broad() {
+        facts.push(Fact::new("Broad", BROAD));
     }
     if entry.signatures.is_empty() {
         facts.push(Fact::new("Covers", COVERS_NOTHING));

@@ -126,7 +126,7 @@ mod tests {
 
     /// The gate when `a::q` is quarantined for the failure `F` until the time 10.
     fn gate(mut tests: Vec<RunTest>, config: &str, now: Millis) -> Gate {
-        let signatures = vec![KnownFailure { signature: "F".into(), message: String::new(), case: None }];
+        let signatures = vec![KnownFailure { signature: "F".into(), ..KnownFailure::default() }];
         let entries = [Entry { id: TestId::parse("a::q"), expires: Moment(10), signatures, ..Entry::default() }];
         let config = Config::parse(config).unwrap();
         let tolerance =

@@ -1,6 +1,7 @@
 //! One execution of one test, as a report describes it.
 
-use super::{detail, events, failure};
+use super::failure::{self, Account};
+use super::{detail, events};
 use crate::model::{Execution, FailureKind, Identity, Millis, Outcome};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -27,6 +28,8 @@ pub struct Case {
     pub failure_kind: Option<FailureKind>,
     /// What the runner printed about the failure.
     pub detail: String,
+    /// Each of its failures by itself, in a format that keeps them apart.
+    pub separate_accounts: Vec<Account>,
     /// The format lists each test once, so a second first attempt under this name is another test.
     pub listed_once: bool,
     /// When the test ran.
@@ -59,6 +62,7 @@ impl Case {
             place: String::new(),
             failure_kind: None,
             detail: String::new(),
+            separate_accounts: Vec::new(),
             listed_once: false,
             at: None,
             execution: Execution::default(),
@@ -88,6 +92,14 @@ impl Case {
         self.open || (self.outcome.failed() && self.message.starts_with(failure::GO_PANIC))
     }
 
+    /// What the runner said about each of its failures.
+    pub fn accounts(&self) -> Vec<Account> {
+        if self.separate_accounts.is_empty() {
+            return vec![Account::trace(&self.message, &self.detail)];
+        }
+        self.separate_accounts.clone()
+    }
+
     /// Adds what the runner printed, and takes the message and the place from that if the report gave none.
     pub(super) fn explained(mut self, text: &str) -> Self {
         detail::append(&mut self.detail, text);
@@ -107,9 +119,13 @@ impl Case {
         self
     }
 
-    /// Adds a second failure of the same execution. Its message becomes part of the place, and so of the signature,
-    /// which keeps a known first failure from hiding a new second one.
+    /// Adds a second failure of the same execution. Its message becomes part of the place, and so of the broad
+    /// signature, which keeps a known first failure from hiding a new second one.
     pub(super) fn add_failure(&mut self, other: &Self) {
+        if self.separate_accounts.is_empty() {
+            self.separate_accounts = self.accounts();
+        }
+        self.separate_accounts.extend(other.accounts());
         if self.outcome.failed() && other.message != self.message {
             self.place.push('\n');
             self.place.push_str(&other.message);

@@ -45,6 +45,21 @@ static ERROR_LINE: LazyLock<Regex> = LazyLock::new(|| {
 /// Lines that look like errors and explain nothing.
 const FALSE_ALARMS: [&str; 2] = ["go: downloading", "ERROR: usage:"];
 
+/// One failure in the runner's words, from which its signature is made. An execution can have several.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Account {
+    /// A message and a stack trace. Either may be empty.
+    Trace { message: String, text: String },
+    /// All that a program printed, with nothing to mark the lines that explain its failure.
+    Log(String),
+}
+
+impl Account {
+    pub fn trace(message: &str, text: &str) -> Self {
+        Self::Trace { message: message.into(), text: text.into() }
+    }
+}
+
 /// What can be told from a failure's text. Either part may be empty.
 #[derive(Debug, Default, PartialEq)]
 pub struct Summary {

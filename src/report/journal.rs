@@ -3,6 +3,7 @@
 //! The journal has one JSON record on each line. Each is written as it happens, so the journal survives a crash.
 
 use super::case::Case;
+use super::failure::Account;
 use super::input::Input;
 use super::sink::Sink;
 use crate::model::Outcome;
@@ -44,6 +45,8 @@ struct Record {
     message: String,
     place: String,
     detail: String,
+    /// The trace of each of its failures, without what the test printed.
+    traces: Vec<String>,
 }
 
 impl Record {
@@ -56,6 +59,7 @@ impl Record {
             file: Some(self.file),
             attempt: self.attempt.unwrap_or(if self.retry { 2 } else { 1 }),
             duration_ms: self.duration_ms,
+            separate_accounts: self.traces.iter().map(|trace| Account::trace("", trace)).collect(),
             message: self.message,
             place: self.place,
             ..Case::new("", self.names, outcome)

@@ -28,6 +28,7 @@ pub fn hand_on_with_retries(last: Case, retries: usize, reasons: &[String], sink
             message: String::new(),
             failure_kind: None,
             detail: String::new(),
+            separate_accounts: Vec::new(),
             ..last.clone()
         };
         sink.try_case(failed.explained(reason))?;

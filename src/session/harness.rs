@@ -3,6 +3,7 @@
 use crate::git::Repo;
 use crate::runner::{self, Runner, Target};
 use crate::sandbox::{Cancel, Limits, SandboxFactory};
+use crate::signature::Signer;
 use anyhow::Result;
 use std::time::Duration;
 
@@ -11,6 +12,7 @@ pub struct Harness {
     pub target: Target,
     pub runner: Box<dyn Runner>,
     pub sandboxes: SandboxFactory,
+    pub signer: Signer,
     /// The paths of the inputs, for sandboxes that copy them.
     pub files: Vec<String>,
     pub cancels: Cancels,
@@ -29,6 +31,7 @@ impl Harness {
             target: target.clone(),
             runner: runner::choose(target)?,
             sandboxes: SandboxFactory::new(&repo.root, &repo.common_dir)?,
+            signer: Signer::new(repo),
             files: Vec::new(),
             cancels: Cancels { user: user_cancel.clone(), session: Cancel::new()? },
         })

@@ -9,6 +9,7 @@ use crate::model::{Attempt, Company, Conditions, Outcome, TestId};
 use crate::report::Case;
 use crate::runner::{self, Judged, Sharing};
 use crate::sandbox::{JobPaths, JobResult};
+use crate::signature::{Signer, Version};
 use std::path::Path;
 
 /// Of more tests than this, some may well be skipped or fail, so they are not followed one by one.
@@ -39,7 +40,7 @@ pub fn observe(harness: &Harness, paths: &JobPaths, conditions: &Conditions, res
             conditions: conditions.clone(),
             duration_ms: job.duration.as_secs_f64() * 1000.0,
             peak_memory_bytes: job.peak_memory,
-            ..attempt_from(harness.target.test.clone(), judged)
+            ..attempt_from(harness.target.test.clone(), judged, &harness.signer)
         })
     };
     match (observation.outcome(), missing_among(tests_before, &others)) {
@@ -53,14 +54,16 @@ pub fn observe(harness: &Harness, paths: &JobPaths, conditions: &Conditions, res
 }
 
 /// An attempt at `test` that has just ended as `judged` says.
-pub fn attempt_from(test: TestId, judged: Judged) -> Attempt {
+pub fn attempt_from(test: TestId, judged: Judged, signer: &Signer) -> Attempt {
     let has_reason = !judged.outcome.observed() && !judged.message.is_empty();
-    Attempt {
+    let mut attempt = Attempt {
         failure: judged.failure,
         reason: has_reason.then_some(judged.message),
         output: judged.output,
         ..Attempt::new(test, judged.outcome, now())
-    }
+    };
+    signer.sign(&mut attempt, &judged.accounts, Version::WorkingTree);
+    attempt
 }
 
 /// An attempt that could not be made. `outcome` must be neither a pass nor a failure.

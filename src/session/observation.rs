@@ -65,6 +65,10 @@ impl Observation {
     pub fn symptom(&self) -> Symptom {
         let place = self.attempt.failure.as_ref().map(|failure| match failure.line_in(self.attempt.test.path()) {
             Some(line) => Place::Line(line),
+            // Without the source, a signature may rest on all that the test printed, which conditions can change.
+            None if failure.faults.iter().any(|fault| fault.sites.is_empty()) => {
+                Place::Signature(failure.broad_signature().into())
+            }
             None => Place::Signature(failure.signature.clone()),
         });
         Symptom { outcome: self.outcome(), place }

@@ -10,6 +10,7 @@ use crate::checkout::Checkout;
 use crate::model::{Attempt, Outcome, Tally};
 use crate::runner::{self, Launch, SuiteRequest, SuiteStep, Target};
 use crate::sandbox::{Cancel, JobPaths};
+use crate::signature::Signer;
 use anyhow::{Context, Result};
 use std::time::Duration;
 
@@ -48,6 +49,10 @@ impl<'a> Session<'a> {
         let paths = self.pool.with_worker(IN_THE_REAL_TREE, |worker| worker.paths(&self.harness))?;
         let reports = tempfile::tempdir_in(&self.harness.sandboxes.scratch)?.keep();
         Ok(JobPaths { reports, ..paths })
+    }
+
+    pub fn signer(&self) -> &Signer {
+        &self.harness.signer
     }
 
     /// Runs one process of a suite. `show` is given the counts of the tests that have ended so far.

@@ -109,6 +109,17 @@ impl Store {
         })
     }
 
+    /// A test's attempts from campaigns and from every other source, oldest first and without their output.
+    pub fn all_attempts(&self, test: &TestId) -> Result<Vec<Attempt>> {
+        self.read(|reader| {
+            let Some(test) = reader.find_test(test)? else { return Ok(Vec::new()) };
+            let mut attempts = reader.all(Scope::Repeated(test), Outputs::Skip)?;
+            attempts.extend(reader.all(Scope::Reported { test, after: SourceId::default() }, Outputs::Skip)?);
+            attempts.sort_by_key(|attempt| attempt.at);
+            Ok(attempts)
+        })
+    }
+
     /// The latest attempts of a test's campaigns, oldest first and without their output.
     pub fn recent_attempts(&self, test: &TestId, most: usize) -> Result<Vec<Attempt>> {
         self.read(|reader| {

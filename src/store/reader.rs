@@ -283,7 +283,9 @@ impl<'a> Reader<'a> {
     /// Returns an attempt's failure, or its reason.
     fn message(&self, id: Option<i64>) -> Result<(Option<Failure>, Option<String>)> {
         let Some(id) = id else { return Ok((None, None)) };
-        let mut query = self.db.prepare_cached("SELECT text, kind, signature, frames FROM messages WHERE id = ?")?;
+        let mut query = self.db.prepare_cached(
+            "SELECT text, kind, signature, frames, broad_signature, faults FROM messages WHERE id = ?",
+        )?;
         query.query_row([id], |row| Ok(read_message(row)))?
     }
 
@@ -318,7 +320,14 @@ pub(super) fn sort_by_time(attempts: &mut [Attempt]) {
 fn read_message(row: &Row) -> Result<(Option<Failure>, Option<String>)> {
     let message = row.get(0)?;
     let Some(signature) = row.get(2)? else { return Ok((None, Some(message))) };
-    let failure = Failure { kind: columns::word(row, 1)?, message, signature, frames: columns::json(row, 3)? };
+    let failure = Failure {
+        kind: columns::word(row, 1)?,
+        message,
+        signature,
+        frames: columns::json(row, 3)?,
+        broad_signature: row.get(4)?,
+        faults: columns::json(row, 5)?,
+    };
     Ok((Some(failure), None))
 }
 

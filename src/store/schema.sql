@@ -72,14 +72,16 @@ CREATE TABLE texts (
     text   TEXT NOT NULL
 ) STRICT;
 
--- A failure, or with only its text the reason why nothing was observed. `frames` is JSON.
+-- A failure, or with only its text the reason why nothing was observed. `frames` and `faults` are JSON.
 CREATE TABLE messages (
-    id        INTEGER PRIMARY KEY,
-    digest    BLOB NOT NULL UNIQUE,
-    text      TEXT NOT NULL,
-    kind      TEXT,
-    signature TEXT,
-    frames    TEXT
+    id              INTEGER PRIMARY KEY,
+    digest          BLOB NOT NULL UNIQUE,
+    text            TEXT NOT NULL,
+    kind            TEXT,
+    signature       TEXT,
+    frames          TEXT,
+    broad_signature TEXT,
+    faults          TEXT
 ) STRICT;
 
 -- The attempts of campaigns and investigations, counted, so that listing those never reads their attempts.

@@ -159,9 +159,12 @@ impl<'a> Writer<'a> {
         let failure = attempt.failure.as_ref();
         let kind = failure.map(|failure| failure.kind.as_str());
         let frames = failure.map(|failure| serde_json::to_string(&failure.frames)).transpose()?;
-        let mut insert = self
-            .db
-            .prepare_cached("INSERT INTO messages (digest, text, kind, signature, frames) VALUES (?, ?, ?, ?, ?)")?;
-        Ok(Some(insert.insert(params![digest, attempt.message(), kind, attempt.signature(), frames])?))
+        let faults = failure.map(|failure| serde_json::to_string(&failure.faults)).transpose()?;
+        let broad = failure.and_then(|failure| failure.broad_signature.as_ref());
+        let mut insert = self.db.prepare_cached(
+            "INSERT INTO messages (digest, text, kind, signature, frames, broad_signature, faults)
+             VALUES (?, ?, ?, ?, ?, ?, ?)",
+        )?;
+        Ok(Some(insert.insert(params![digest, attempt.message(), kind, attempt.signature(), frames, broad, faults])?))
     }
 }

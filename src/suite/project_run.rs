@@ -155,7 +155,7 @@ impl<'a, 'progress> ProjectRun<'a, 'progress> {
         }
         self.results.gaps.extend(result.report.errors.iter().cloned());
 
-        for tested in results::attempts(&result, &step.identify, namesakes) {
+        for tested in results::attempts(&result, &step.identify, namesakes, self.session.signer()) {
             let test = tested.attempt.test.clone();
             if tested.was_interrupted {
                 resumption.interrupted.insert(test, tested.attempt);

@@ -6,6 +6,7 @@ use crate::report::{self, Case, Report};
 use crate::runner::{self, Runner, Sharing};
 use crate::sandbox::{Ending, Exit, JobResult};
 use crate::session::{self, ProcessResult};
+use crate::signature::Signer;
 use std::collections::HashMap;
 
 pub struct Tested {
@@ -53,6 +54,7 @@ pub fn attempts(
     result: &ProcessResult,
     identify: &dyn Fn(&Case) -> Option<TestId>,
     namesakes: &mut Namesakes,
+    signer: &Signer,
 ) -> Vec<Tested> {
     let cases = &result.report.cases;
     // Namesakes are numbered in an order that does not depend on which ended first.
@@ -69,7 +71,7 @@ pub fn attempts(
     let mut attempts = Vec::new();
     for (case, test) in cases.iter().zip(tests) {
         let Some(test) = test else { continue };
-        let attempt = attempt_at(test, case, if case.open { &result.job } else { &ordinary_end });
+        let attempt = attempt_at(test, case, if case.open { &result.job } else { &ordinary_end }, signer);
         attempts.push(Tested {
             attempt: Attempt {
                 number: case.attempt,
@@ -83,7 +85,7 @@ pub fn attempts(
     attempts
 }
 
-fn attempt_at(test: TestId, case: &Case, job: &JobResult) -> Attempt {
+fn attempt_at(test: TestId, case: &Case, job: &JobResult, signer: &Signer) -> Attempt {
     if case.outcome == Outcome::Pass {
         return Attempt::new(test, Outcome::Pass, now());
     }
@@ -96,7 +98,7 @@ fn attempt_at(test: TestId, case: &Case, job: &JobResult) -> Attempt {
     if !case.open && !case.detail.is_empty() {
         judged.output = case.detail.clone();
     }
-    session::attempt_from(test, judged)
+    session::attempt_from(test, judged, signer)
 }
 
 /// Why a process's tests cannot all be accounted for, if that is so.

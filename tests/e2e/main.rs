@@ -16,6 +16,7 @@ mod runs;
 mod sandbox_fidelity;
 mod screen_thread;
 mod session;
+mod signatures;
 mod store_format;
 mod support;
 mod team;

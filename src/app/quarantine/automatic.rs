@@ -60,7 +60,9 @@ impl App {
         rounds.retain(|round| released_at.is_none_or(|released_at| round.at > released_at));
         let percent = settings.flip_rate * 100.0;
         let reason = format!("its flip rate has stood at {percent}% or more for {} runs", settings.consecutive);
-        Ok(Some(self.new_entry(test, &reason, rounds, Vouched::ByHistory, settings)))
+        let mut entry = self.new_entry(test, &reason, rounds, Vouched::ByHistory, settings);
+        self.look_up_faults(store, &mut entry)?;
+        Ok(Some(entry))
     }
 }
 

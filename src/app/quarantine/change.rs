@@ -4,7 +4,7 @@ use super::status::{Assessor, QuarantineRow};
 use crate::app::{App, TestHistory, evidence, lookup};
 use crate::config::quarantine::Quarantine;
 use crate::model::TestId;
-use crate::model::quarantine::{Entry, LogEntry, QuarantineChange};
+use crate::model::quarantine::{Entry, KnownFailure, LogEntry, QuarantineChange};
 use crate::model::time::{Moment, now};
 use crate::policy::quarantine::{self as policy, Refusal, Vouched};
 use crate::policy::rounds::Round;
@@ -57,7 +57,10 @@ impl App {
     }
 
     fn add_to_quarantine(&self, test: &TestId, reason: &str) -> Result<QuarantineRow> {
-        let entry = self.admissible_entry(test, reason, Vouched::ByPerson)?;
+        let mut entry = self.admissible_entry(test, reason, Vouched::ByPerson)?;
+        if let Some(store) = Store::existing(&self.store)? {
+            self.look_up_faults(&store, &mut entry)?;
+        }
         self.log_change(QuarantineChange::Add, test, reason, |entries| {
             ensure!(position_of(test, entries).is_err(), "{test} is already in the quarantine. Renew it instead");
             entries.push(entry);
@@ -67,13 +70,28 @@ impl App {
     }
 
     fn renew_quarantine(&self, test: &TestId, reason: &str) -> Result<QuarantineRow> {
-        let renewal = self.admissible_entry(test, reason, Vouched::ByHistory)?;
+        let mut renewal = self.admissible_entry(test, reason, Vouched::ByHistory)?;
+        renewal.signatures = self.failures_once_renewed(test, renewal.signatures)?;
         self.log_change(QuarantineChange::Renew, test, reason, |entries| {
             let position = position_of(test, entries)?;
             policy::renew(&mut entries[position], renewal);
             Ok(())
         })?;
         self.row_of(test)
+    }
+
+    /// The failures in the test's entry together with its `flakes`, each as narrow as the history can make it.
+    fn failures_once_renewed(&self, test: &TestId, flakes: Vec<KnownFailure>) -> Result<Vec<KnownFailure>> {
+        let mut entries = Quarantine::load(&self.repo.root)?.tests;
+        let mut entry = entries.swap_remove(position_of(test, &entries)?);
+        let before = entry.signatures.clone();
+        entry.signatures.extend(flakes);
+        if let Some(store) = Store::existing(&self.store)? {
+            self.look_up_faults(&store, &mut entry)?;
+        }
+        // A renewal never makes an entry broader.
+        entry.signatures.retain(|known| !known.is_broad() || before.is_empty() || before.contains(known));
+        Ok(entry.signatures)
     }
 
     fn release_from_quarantine(&self, test: &TestId, reason: &str) -> Result<QuarantineRow> {

@@ -2,6 +2,7 @@
 
 mod automatic;
 mod change;
+mod faults;
 mod status;
 
 pub use status::{QuarantineRow, QuarantineStatus};

@@ -68,6 +68,7 @@ pub enum Vouched {
 /// What an entry rests on, and what it covers.
 pub struct Grounds {
     pub evidence: Evidence,
+    /// Their faults are still to be looked up.
     pub failures: Vec<KnownFailure>,
 }
 
@@ -105,6 +106,7 @@ impl Grounds {
             signature: signature.into(),
             message: message.into(),
             case: (case != test).then(|| case.clone()),
+            faults: Vec::new(),
         });
         Self { evidence, failures: failures.collect() }
     }
@@ -119,11 +121,12 @@ fn latest_failing<'a>(rounds: impl DoubleEndedIterator<Item = &'a Round> + Clone
     rounds.filter(ended_with_it).chain([last]).collect()
 }
 
-/// Gives an entry the expiry and the reason of `renewal`, and the failures that it does not cover yet.
+/// Gives an entry the expiry and the reason of `renewal`, and the failures that it does not cover yet. A broad
+/// failure stays only if `renewal` has it too, since it has otherwise been narrowed.
 pub fn renew(entry: &mut Entry, renewal: Entry) {
+    entry.signatures.retain(|known| !known.is_broad() || renewal.signatures.iter().any(|kept| kept.is_same_as(known)));
     for failure in renewal.signatures {
-        let is_same = |known: &KnownFailure| known.signature == failure.signature && known.case == failure.case;
-        if !entry.signatures.iter().any(is_same) {
+        if !entry.signatures.iter().any(|known| known.is_same_as(&failure)) {
             entry.signatures.push(failure);
         }
     }

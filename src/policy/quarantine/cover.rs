@@ -1,7 +1,8 @@
 //! Which of a run's failures the quarantine covers.
 
-use crate::model::quarantine::Entry;
-use crate::model::{Millis, RunTest, TestIndex};
+use crate::model::quarantine::{Entry, KnownFailure};
+use crate::model::signature::Fault;
+use crate::model::{Failure, Millis, RunTest, TestIndex};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cover {
@@ -18,11 +19,29 @@ pub enum Cover {
 pub struct Covers<'a> {
     entries: TestIndex<&'a Entry>,
     now: Millis,
+    /// For each test that has failed in the run, whether its failures are covered in every variant.
+    failed: TestIndex<bool>,
 }
 
 impl<'a> Covers<'a> {
     pub fn new(entries: &'a [Entry], now: Millis) -> Self {
-        Self { entries: entries.iter().map(|entry| (entry.id.clone(), entry)).collect(), now }
+        Self {
+            entries: entries.iter().map(|entry| (entry.id.clone(), entry)).collect(),
+            now,
+            failed: TestIndex::from_iter([]),
+        }
+    }
+
+    /// Takes note of the run's failures, since a Go test can be judged only together with its subtests.
+    pub fn in_run(mut self, tests: &[RunTest]) -> Self {
+        let mut failed: Vec<&RunTest> = tests.iter().filter(|test| test.has_failed()).collect();
+        // In reverse, a subtest comes before its parent.
+        failed.sort_by(|one, other| other.id.cmp(&one.id));
+        for variants in failed.chunk_by(|one, other| one.id == other.id) {
+            let is_covered = variants.iter().all(|test| self.of(test) == Cover::Whole);
+            self.failed.insert(variants[0].id.clone(), is_covered);
+        }
+        self
     }
 
     pub fn of(&self, test: &RunTest) -> Cover {
@@ -34,12 +53,30 @@ impl<'a> Covers<'a> {
         if entries.is_empty() {
             return Cover::Expired;
         }
-        let is_known = |signature: &str| entries.iter().any(|entry| lists(entry, test, signature));
-        if test.failures().all(|attempt| attempt.signature().is_some_and(is_known)) {
+        let known: Vec<&KnownFailure> = entries.iter().flat_map(|entry| known_of(entry, test)).collect();
+        let is_covered = |failure: &Failure| self.is_covered(test, failure, &known);
+        if test.failures().all(|attempt| attempt.failure.as_ref().is_some_and(is_covered)) {
             Cover::Whole
         } else {
             Cover::NewFailure
         }
+    }
+
+    /// Every fault must be known, so that a known one cannot hide another in the same execution.
+    fn is_covered(&self, test: &RunTest, failure: &Failure, known: &[&KnownFailure]) -> bool {
+        if known.iter().any(|known| known.is_broad() && known.signature == failure.broad_signature()) {
+            return true;
+        }
+        let is_known =
+            |fault: &Fault| known.iter().flat_map(|known| &known.faults).any(|known| known.is_same_as(fault));
+        let is_excused = |fault: &Fault| is_known(fault) || (fault.silent && self.are_subtests_covered(test));
+        !failure.faults.is_empty() && failure.faults.iter().all(is_excused)
+    }
+
+    /// Whether some of its subtests have failed, and all of those as the quarantine knows.
+    fn are_subtests_covered(&self, test: &RunTest) -> bool {
+        let mut subtests = self.failed.inside(&test.id).peekable();
+        subtests.peek().is_some() && subtests.all(|is_covered| *is_covered)
     }
 
     fn entries_for(&self, test: &RunTest) -> Vec<&'a Entry> {
@@ -55,7 +92,6 @@ impl<'a> Covers<'a> {
 }
 
 /// Each known failure belongs to one test, parameter or subtest, and excuses none of its siblings.
-fn lists(entry: &Entry, test: &RunTest, signature: &str) -> bool {
-    let mut known = entry.signatures.iter();
-    known.any(|known| known.signature == signature && test.id.covers(known.case.as_ref().unwrap_or(&entry.id)))
+fn known_of<'a>(entry: &'a Entry, test: &RunTest) -> impl Iterator<Item = &'a KnownFailure> {
+    entry.signatures.iter().filter(|known| test.id.covers(known.case.as_ref().unwrap_or(&entry.id)))
 }

@@ -8,6 +8,7 @@ mod write;
 
 use crate::model::diagnosis::Investigation;
 use crate::model::failure::Frame;
+use crate::model::signature::Fault;
 use crate::model::{Attempt, Campaign, Conditions, Failure, FailureKind, Identity, Millis, Origin, Outcome, RunEnd};
 use crate::model::{Setting, TestId};
 use serde::{Deserialize, Serialize};
@@ -88,6 +89,10 @@ pub struct Extra {
     status: Option<String>,
     signature: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    broad_signature: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    faults: Vec<Fault>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     failure_kind: Option<FailureKind>,
     #[serde(skip_serializing_if = "Option::is_none")]
     frames: Option<Vec<Frame>>,
@@ -135,6 +140,8 @@ impl Extra {
         let mut attempt = attempt.explained(message, self.signature.clone());
         if let Some(failure) = &mut attempt.failure {
             failure.kind = self.failure_kind.unwrap_or(failure.kind);
+            failure.broad_signature.clone_from(&self.broad_signature);
+            failure.faults.clone_from(&self.faults);
             if let Some(frames) = &self.frames {
                 failure.frames.clone_from(frames);
             }

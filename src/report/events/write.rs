@@ -62,6 +62,8 @@ impl Event {
             has_no_digest: attempt.inputs.is_none(),
             duration_ms: attempt.duration_ms,
             signature: attempt.signature().map(Into::into),
+            broad_signature: failure.and_then(|failure| failure.broad_signature.clone()),
+            faults: failure.map(|failure| failure.faults.clone()).unwrap_or_default(),
             failure_kind: failure.map(|failure| failure.kind),
             frames: failure.map(|failure| failure.frames.clone()),
             test: attempt.test,

@@ -2,6 +2,7 @@
 
 use crate::model::{Millis, Outcome, text};
 use crate::report::case::Case;
+use crate::report::failure::Account;
 use crate::report::format::{DocumentReader, Format, Syntax};
 use crate::report::retries::hand_on_with_retries;
 use crate::report::sink::Sink;
@@ -143,6 +144,8 @@ impl Test {
             return hand_on_with_retries(last, failures.len(), &failures, sink);
         }
         let retries = self.invocations.unwrap_or(1).saturating_sub(1);
+        let separate_accounts = failures.iter().map(|failure| Account::trace("", failure)).collect();
+        let last = Case { separate_accounts, ..last };
         hand_on_with_retries(last.explained(&failures.join("\n\n")), retries, &self.retry_reasons, sink)
     }
 }

@@ -32,6 +32,7 @@ SELECTION_FILE = "" if TEST_NAME else os.environ.get("FLAKELAB_SELECTION", "")
 
 LONGEST_MESSAGE = 1000
 LONGEST_DETAIL = 30_000
+LONGEST_TRACE = 128 * 1024
 
 to_json = JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 real_path = lru_cache(None)(os.path.realpath)
@@ -109,11 +110,12 @@ def describe_failures(reports: list[pytest.TestReport]) -> dict[str, str]:
     return first
 
 
-def result_of(reports: list[pytest.TestReport]) -> dict[str, str]:
+def result_of(reports: list[pytest.TestReport]) -> dict[str, object]:
     """The journal's fields for a test, from the reports of its set-up, call and teardown."""
     failed = [report for report in reports if report.outcome not in ("passed", "skipped")]
     if failed:
-        return {"outcome": "fail", **describe_failures(failed)}
+        traces = [report.longreprtext[-LONGEST_TRACE:] for report in failed]
+        return {"outcome": "fail", "traces": traces, **describe_failures(failed)}
     calls = [report for report in reports if report.when == "call"]
     if calls and calls[-1].passed:
         output = "" if SELECTION_FILE else "\n".join(captured_output(calls[-1]))

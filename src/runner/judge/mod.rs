@@ -1,5 +1,6 @@
 //! From a report to the outcome of one attempt. The same rules hold for every runner.
 
+mod accounts;
 mod evidence;
 mod notes;
 mod outcome;
@@ -10,6 +11,7 @@ mod tests;
 pub use evidence::Sharing;
 
 use crate::model::{Failure, Outcome};
+use crate::report::failure::Account;
 use crate::report::{Case, Report};
 use crate::sandbox::JobResult;
 use evidence::Evidence;
@@ -21,8 +23,10 @@ pub struct Judged {
     pub outcome: Outcome,
     /// The failure in one line, or why there was no result.
     pub message: String,
-    /// Present exactly when the outcome is a failure. It holds the signature.
+    /// Present exactly when the outcome is a failure. It has only its broad signature so far.
     pub failure: Option<Failure>,
+    /// What the runner said about each of the attempt's failures.
+    pub accounts: Vec<Account>,
     pub output: String,
     /// Remarks on the health of the run. They never change the outcome.
     pub notes: Vec<String>,
@@ -36,6 +40,7 @@ pub fn judge(report: &Report, own_cases: &[&Case], result: &JobResult, sharing: 
     let decision = outcome::excuse_for_the_machine(decision, result, &output);
     Judged {
         failure: failure_of(&evidence, &decision, &output),
+        accounts: if decision.outcome.failed() { accounts::of(&evidence) } else { Vec::new() },
         notes: notes::about(&evidence, decision.outcome),
         outcome: decision.outcome,
         message: decision.message,

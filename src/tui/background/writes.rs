@@ -4,6 +4,7 @@ use super::user_settings::UserSettings;
 use super::worker::Worker;
 use crate::app::clipboard;
 use crate::config::{baseline, quarantine};
+use crate::model::quarantine::QuarantineChange;
 use crate::model::text;
 use crate::output::imports;
 use crate::tui::effect::Write;
@@ -31,8 +32,12 @@ fn try_to_perform(worker: &Worker, settings: &UserSettings, write: Write) -> Res
             Event::Written(format!("Wrote the comment to {}.", finding.file))
         }
         Write::Quarantine { change, test, reason } => {
-            worker.app().decide(change, &test, &reason)?;
-            Event::Written(format!("{} {}. Commit {}.", change.done(), test.leaf(), quarantine::PATH))
+            let row = worker.app().decide(change, &test, &reason)?;
+            if change == QuarantineChange::Renew && row.entry.is_broad() {
+                Event::Written("Renewed, but still broad. Rerun it until it flakes, then renew it again.".into())
+            } else {
+                Event::Written(format!("{} {}. Commit {}.", change.done(), test.leaf(), quarantine::PATH))
+            }
         }
         Write::Pin { run_id } => {
             let run = worker.app().pin(&run_id)?;

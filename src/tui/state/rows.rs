@@ -87,7 +87,8 @@ impl<'a> Row<'a> {
             Self::Started(started) => started.campaign.verdict().to_string(),
             Self::Quarantined(row) => {
                 let badge = quarantine::badge(row).text;
-                format!("{} {} {badge}", row.entry.owner, row.entry.reason)
+                let breadth = if row.entry.is_broad() { "broad" } else { "" };
+                format!("{} {} {badge} {breadth}", row.entry.owner, row.entry.reason)
             }
             Self::Run(run) => format!("{} {} {}", run.id, run.gate, runs::place(run)),
         };

@@ -174,7 +174,8 @@ pub fn runs_loaded() -> Event {
 
 /// One entry, which has earned its release.
 pub fn quarantine_loaded() -> Event {
-    let failure = KnownFailure { signature: SIGNATURE.into(), message: "assert order.settled".into(), case: None };
+    let failure =
+        KnownFailure { signature: SIGNATURE.into(), message: "assert order.settled".into(), ..KnownFailure::default() };
     let entry = Entry {
         id: id("test_settles"),
         reason: "races the gateway".into(),

@@ -99,9 +99,11 @@ impl View<'_> {
         let owner = text::fit(&text::one_line(owner_without_email), room / 3);
         let test = &row.entry.id;
         let name = if test.name().is_empty() { test.as_str() } else { test.name() };
+        let breadth = if row.entry.is_broad() { "broad " } else { "" };
         vec![
             self.theme.span(badge.tone, text::pad(&badge.text, QUARANTINE_BADGE_WIDTH)),
-            Span::raw(name_column(name, room.saturating_sub(text::width(&owner)))),
+            Span::raw(name_column(name, room.saturating_sub(text::width(&owner) + breadth.len()))),
+            self.theme.span(Tone::Warning, breadth),
             self.theme.span(Tone::Quiet, format!("{owner}{age:>AGE_WIDTH$}")),
         ]
     }

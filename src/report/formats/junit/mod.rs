@@ -65,6 +65,7 @@ struct Reader {
     suites: Suites,
     test_case: Option<TestCase>,
     remark: Option<OpenRemark>,
+    is_in_output: bool,
     namesakes: Namesakes,
     pytest: pytest::Joiner,
     testng: testng::Joiner,
@@ -94,6 +95,7 @@ impl Reader {
                 self.totals.listed_failures += u64::from(test_case.is_marked_as_failed());
                 self.test_case = Some(test_case);
             }
+            "system-out" | "system-err" => self.is_in_output = true,
             _ if self.remark.is_none() => {
                 self.remark = Remark::new(element).map(|remark| OpenRemark { remark, depth: self.depth });
             }
@@ -105,12 +107,15 @@ impl Reader {
     fn text(&mut self, text: &str) {
         if let Some(open) = &mut self.remark {
             open.remark.add_text(text);
+        } else if let Some(test_case) = self.test_case.as_mut().filter(|_| self.is_in_output) {
+            test_case.add_output(text);
         }
     }
 
     fn close(&mut self, name: &str, sink: &mut dyn Sink) -> Result<()> {
         let closed_remark = self.remark.take_if(|open| open.depth == self.depth);
         self.depth -= 1;
+        self.is_in_output = false;
         if let Some(open) = closed_remark {
             return self.end_remark(open.remark, sink);
         }

@@ -3,6 +3,7 @@
 use crate::model::{Outcome, text};
 use crate::report::case::Case;
 use crate::report::detail;
+use crate::report::failure::Account;
 use crate::report::xml::Element;
 
 /// gotestsum gives every failure this message, so the real one has to come from the text.
@@ -10,6 +11,9 @@ const GOTESTSUM_MESSAGE: &str = "Failed";
 
 /// pytest-xdist reports the crash of a worker as an error with this in its message.
 const XDIST_CRASH: &str = "' crashed while running '";
+
+/// A signature needs the frames in the middle of a trace, which the stored text leaves out if it is long.
+const LONGEST_WHOLE_TEXT: usize = 128 * 1024;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum RemarkKind {
@@ -27,6 +31,8 @@ pub struct Remark {
     pub type_name: String,
     pub message: String,
     pub text: String,
+    /// A failure's text with nothing left out, unless that is too long.
+    whole_text: Option<String>,
 }
 
 impl Remark {
@@ -44,11 +50,16 @@ impl Remark {
             type_name: element.attribute_or_empty("type"),
             message: element.attribute_or_empty("message"),
             text: String::new(),
+            whole_text: (kind == RemarkKind::Failure).then(String::new),
         })
     }
 
     pub fn add_text(&mut self, text: &str) {
         detail::append(&mut self.text, text);
+        self.whole_text.take_if(|whole| whole.len() + text.len() > LONGEST_WHOLE_TEXT);
+        if let Some(whole) = &mut self.whole_text {
+            whole.push_str(text);
+        }
     }
 
     /// Whether this is how node:test marks a test that is still to be written. It may mark that as failed too.
@@ -76,6 +87,14 @@ impl Remark {
         if case.message.is_empty() {
             case.message.clone_from(&self.type_name);
         }
+        if case.outcome.failed() {
+            let message = if self.has_message() { &self.message } else { &case.message };
+            case.separate_accounts = vec![Account::trace(message, self.whole_text.as_ref().unwrap_or(&self.text))];
+        }
         case
+    }
+
+    pub fn has_message(&self) -> bool {
+        !self.message.is_empty() && self.message != GOTESTSUM_MESSAGE
     }
 }

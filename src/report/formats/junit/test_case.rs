@@ -4,7 +4,8 @@ use super::remark::{Remark, RemarkKind};
 use super::suite::{Suites, is_script};
 use crate::model::{Outcome, text, time};
 use crate::report::case::Case;
-use crate::report::failure;
+use crate::report::detail;
+use crate::report::failure::{self, Account};
 use crate::report::retries::MOST_RETRIES;
 use crate::report::sink::Sink;
 use crate::report::xml::Element;
@@ -32,6 +33,8 @@ pub struct TestCase {
     /// The warning with which PHPUnit gave up on the test.
     warning: Option<Remark>,
     remark_count: usize,
+    /// What it printed, if its failure says nothing else.
+    output: String,
 }
 
 /// Something that is no test, for which a runner makes up a test case.
@@ -69,6 +72,7 @@ impl TestCase {
             skip: None,
             warning: None,
             remark_count: 0,
+            output: String::new(),
         }
     }
 
@@ -90,6 +94,18 @@ impl TestCase {
             _ => {}
         }
         Ok(())
+    }
+
+    /// Takes a piece of what the test printed. That is all that CTest has to say about a failure.
+    pub fn add_output(&mut self, text: &str) {
+        let is_unexplained = match &self.failures[..] {
+            [] => self.is_marked_as_failed(),
+            [only] => only.text.trim().is_empty() && (self.is_marked_as_failed() || !only.has_message()),
+            _ => false,
+        };
+        if is_unexplained {
+            detail::append(&mut self.output, text);
+        }
     }
 
     /// PHPUnit also warns about tests that ran well, as for a deprecated assertion. Those have made assertions.
@@ -116,8 +132,14 @@ impl TestCase {
     /// The execution that decided the test, without any retries.
     pub fn into_result(mut self) -> Case {
         let bare = std::mem::replace(&mut self.bare, blank_case());
-        let Some(remark) = self.deciding_remark() else { return bare };
-        let mut result = remark.apply_to(bare);
+        let mut result = match self.deciding_remark() {
+            Some(remark) => remark.apply_to(bare),
+            None => bare,
+        };
+        if result.outcome.failed() && !self.output.trim().is_empty() {
+            result.separate_accounts = vec![Account::Log(format!("{}\n{}", result.message, self.output))];
+            result.detail = std::mem::take(&mut self.output);
+        }
         for further in self.failures.iter().skip(1) {
             result.add_failure(&further.apply_to(blank_case()));
         }

@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.21)
+project(shop CXX)
+find_package(GTest REQUIRED)
+enable_testing()
+add_executable(pay pay_test.cc)
+target_link_libraries(pay GTest::gtest_main)
+add_test(NAME Pays COMMAND pay)
