@@ -31,6 +31,9 @@ impl App {
             own_runs.retain(|id, _| id == run);
             ensure!(!own_runs.is_empty(), "that run was made by `gate`, from reports. Export without --run");
         }
+        for own_run in own_runs.values_mut() {
+            own_run.end.is_exported_alone = run.is_some();
+        }
 
         let mut export = Export { store: &store, out, events: 0 };
         export.empty_runs(&own_runs)?;

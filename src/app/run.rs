@@ -189,6 +189,7 @@ impl App {
             extent: run.extent.clone(),
             started_at: run.started_at,
             target_url: judging.target_url.clone(),
+            is_exported_alone: false,
         };
         store.add_run_attempts(&run.id, origin, &mut attempts, &end)?;
 

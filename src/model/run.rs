@@ -42,6 +42,9 @@ pub struct RunEnd {
     pub extent: Extent,
     pub started_at: Millis,
     pub target_url: Option<String>,
+    /// The events were written for this run alone, and not as a part of a whole history. A gate judges every such run.
+    #[serde(rename = "alone", skip_serializing_if = "std::ops::Not::not")]
+    pub is_exported_alone: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -60,6 +60,29 @@ fn what_is_unaccounted_for_is_unknown() {
 }
 
 #[test]
+fn every_run_of_a_joined_stream_counts_but_only_the_latest_of_a_history() {
+    let repo = small_shop();
+    run(&repo, Mood::Wrong, &["--events", "out/red.jsonl"]);
+    run(&repo, Mood::Passing, &["--events", "out/green.jsonl"]);
+    let gate_elsewhere = |file: &str| gate(&repo, &[file, "--store", "../elsewhere"])["gate"].clone();
+    let gate_of_the_history = || {
+        repo.run(&["export", "--out", "out/history.jsonl"]);
+        gate_elsewhere("out/history.jsonl")
+    };
+
+    repo.write("out/both.jsonl", repo.read("out/red.jsonl") + &repo.read("out/green.jsonl"));
+    assert_eq!(gate_elsewhere("out/both.jsonl"), "red");
+    assert_eq!(gate_of_the_history(), "green");
+
+    // A pass in one project says nothing of another.
+    run(&repo, Mood::Wrong, &["--project", "api"]);
+    run(&repo, Mood::Passing, &["--project", "web"]);
+    assert_eq!(gate_of_the_history(), "red");
+    run(&repo, Mood::Passing, &["--project", "api"]);
+    assert_eq!(gate_of_the_history(), "green");
+}
+
+#[test]
 fn a_campaigns_shards_join() {
     let repo = Repo::with_script("exit 0");
     for index in 1..=2 {

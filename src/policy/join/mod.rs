@@ -1,10 +1,12 @@
 //! Joins results from several files into one run, and finds what they leave unaccounted for.
 
+mod choice;
+
 use super::jobs;
 use crate::model::commit;
 use crate::model::{Attempt, Campaign, Extent, Millis, Origin, Run, RunAttempt, RunEnd, RunTest, Shard, Stop, TestId};
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// The attempts of one report, or of one invocation in a stream of events.
 #[derive(Clone, Debug, Default)]
@@ -59,25 +61,7 @@ pub struct Joined {
 impl Joined {
     /// `files` has the batches of each file.
     pub fn of(files: Vec<Vec<Batch>>) -> Self {
-        let mut batches: Vec<Batch> = Vec::new();
-        let mut stand_ins = Vec::new();
-        for file in files {
-            for (index, batch) in latest_run(file).into_iter().enumerate() {
-                if index > 0 && batch.is_own_run {
-                    stand_ins.push(batch);
-                } else if !has_invocation(&batches, &batch) {
-                    batches.push(batch);
-                }
-            }
-        }
-        // Another shard that happens to be in a job's export counts only if that shard has no file of its own.
-        for batch in stand_ins {
-            let is_same_share = |known: &Batch| known.share() == batch.share();
-            if !has_invocation(&batches, &batch) && !batches.iter().any(is_same_share) {
-                batches.push(batch);
-            }
-        }
-        Self { batches }
+        Self { batches: choice::batches_to_judge(files) }
     }
 
     /// The run that the batches make, before it is judged. `given` is what the user said of their origin, and
@@ -192,24 +176,4 @@ impl Joined {
         }
         gaps
     }
-}
-
-fn has_invocation(batches: &[Batch], batch: &Batch) -> bool {
-    batch.invocation.is_some() && batches.iter().any(|known| known.invocation == batch.invocation)
-}
-
-/// An export may hold a whole history. Of that, this keeps the latest run, and after it that run's other shards.
-fn latest_run(mut batches: Vec<Batch>) -> Vec<Batch> {
-    if !batches.iter().any(|batch| batch.is_own_run) {
-        return batches;
-    }
-    batches.retain(|batch| batch.is_own_run);
-    // A run that has no end was cut off, which only the last one in a file can be.
-    batches.sort_by_key(|batch| Reverse(batch.end.as_ref().map_or(Millis::MAX, |end| end.started_at)));
-
-    let whole_run = |batch: &Batch| (batch.origin.commit.clone(), batch.shard().map(|shard| shard.count));
-    let latest = whole_run(&batches[0]);
-    let mut shares = HashSet::new();
-    batches.retain(|batch| whole_run(batch) == latest && shares.insert(batch.share()));
-    batches
 }
