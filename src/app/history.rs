@@ -77,7 +77,7 @@ impl History {
             }
         }
         let mut kinds = Vec::from_iter(by_words.into_values());
-        kinds.sort_by_key(|(group, _)| Reverse(group.count));
+        kinds.sort_by_cached_key(|(group, _)| (Reverse(group.count), group.signature.clone()));
         kinds
     }
 }

@@ -10,6 +10,7 @@ use crate::model::{
 use crate::policy::join::Batch;
 use crate::report::events::Extra;
 use crate::report::{self, Case, Input, Sink};
+use crate::signature::{Signer, Version};
 use crate::store::{Import, Store};
 use anyhow::{Context, Result, ensure};
 use std::collections::{BTreeMap, HashMap};
@@ -66,7 +67,10 @@ pub(in crate::app) enum Keeping {
 pub(super) struct Intake<'a> {
     pub store: &'a Store,
     pub source_tests: &'a SourceTests<'a>,
+    pub signer: Signer,
     pub origin: &'a Origin,
+    /// The state of the source that the reports' lines refer to.
+    pub version: Version<'a>,
     /// The time of results that have none of their own.
     pub at: Millis,
     pub purpose: Purpose,
@@ -146,7 +150,12 @@ impl FileImporter<'_> {
         let invocation = record.as_ref().map(|record| record.invocation.as_str());
         let origin = extra.and_then(|extra| extra.origin.as_ref()).unwrap_or(self.intake.origin);
 
+        // A failure in one of our own exports has its signature already.
+        let accounts = (case.outcome.failed() && extra.is_none()).then(|| case.accounts());
         let mut attempt = attempt_of(case, test.id, extra, self.intake.at);
+        if let Some(accounts) = accounts {
+            self.intake.signer.sign(&mut attempt, &accounts, self.intake.version);
+        }
         match &record {
             _ if self.intake.keeping != Keeping::Everything => {}
             Some(record) if extra.is_some_and(Extra::is_of_a_campaign) => {

@@ -15,6 +15,7 @@ use super::evidence::SUMMARY_RULES;
 use crate::model::time::now;
 use crate::model::{Millis, Origin};
 use crate::report::coverage::LineCoverage;
+use crate::signature::{Signer, Version};
 use crate::store::Store;
 use crate::suite::own_command::ReportFile;
 use anyhow::Result;
@@ -61,8 +62,16 @@ impl App {
         at: Millis,
         purpose: Purpose,
     ) -> Result<Imports> {
-        let source_tests = SourceTests::new(self);
-        let intake = Intake { store, source_tests: &source_tests, origin, at, purpose, keeping: Keeping::Everything };
+        let intake = Intake {
+            store,
+            source_tests: &SourceTests::new(self),
+            signer: Signer::new(&self.repo),
+            origin,
+            version: Version::Reported(origin.commit.as_deref()),
+            at,
+            purpose,
+            keeping: Keeping::Everything,
+        };
         Walk::new(intake, &self.folder, paths).read()
     }
 
@@ -74,8 +83,16 @@ impl App {
         origin: &Origin,
         keeping: Keeping,
     ) -> Result<Imports> {
-        let source_tests = SourceTests::new(self);
-        let intake = Intake { store, source_tests: &source_tests, origin, at: now(), purpose: Purpose::Gate, keeping };
+        let intake = Intake {
+            store,
+            source_tests: &SourceTests::new(self),
+            signer: Signer::new(&self.repo),
+            origin,
+            version: Version::WorkingTree,
+            at: now(),
+            purpose: Purpose::Gate,
+            keeping,
+        };
         Walk::new(intake, &self.folder, &[]).read_listed(files)
     }
 }
