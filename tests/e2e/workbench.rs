@@ -44,7 +44,7 @@ fn a_saved_test_goes_from_finding_to_verdict_to_stale() {
 
     repo.write("tests/pay.rs", sleepy_rust_test(puppet.port()));
     screen.shows("hard-sleep").shows("+     std::thread::sleep(");
-    screen.press("r").shows("cargo test -- settles");
+    screen.press("r").shows("cargo test --workspace -- settles");
     assert!(!repo.root.join("target").exists(), "something ran before the user agreed");
 
     screen.press("y");

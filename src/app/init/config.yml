@@ -31,6 +31,7 @@ version: 1
 #   default_branch: main
 #   command: [make, test]      # your own command, in place of the built-in runners
 #   reports: [junit.xml]       # and where it writes its reports
+#   failure_codes: []          # the exit codes that mean only that tests failed
 
 # gate:
 #   accept_retried_pass: false

@@ -96,7 +96,6 @@ fn false_alarms(size: u32, flaky: usize, message: &str) -> f64 {
     f64::from(alarms) / f64::from(RUNS)
 }
 
-/// docs/not-flaky.md gives these figures.
 #[test]
 fn independent_flakes_with_one_message_are_seldom_taken_for_an_outage() {
     for (size, flaky, message, most) in [

@@ -180,7 +180,6 @@ mod tests {
         assert_eq!(after_retries(5), Some(5));
     }
 
-    /// docs/not-flaky.md gives these figures.
     #[test]
     fn a_flake_is_seldom_called_broken_and_a_break_soon_is() {
         const ENTRIES: usize = 200;

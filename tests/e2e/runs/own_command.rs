@@ -114,6 +114,9 @@ fn a_report_that_a_cache_left_untouched_is_never_green_and_litter_is_only_named(
 
     repo.git(&["rm", "-q", "test_cart.py"]);
     run(&repo, Mood::Late, "a", "./pytest a/out/failed.xml");
+    // A test is taken for deleted only if the source has no other of its name.
+    assert_unknown(&run(&repo, Mood::Passing, "'**/out'", "./pytest a/out/1.xml"), "b/out/1.xml");
+    repo.write("b/out/1.xml", repo.read("b/out/1.xml").replace("test_moody", "test_empty"));
     let answer = run(&repo, Mood::Passing, "'**/out'", "./pytest a/out/1.xml");
     assert_green(&answer);
     assert!(answer["notes"].to_string().contains("a/out/failed.xml, b/out/1.xml"), "{answer}");
@@ -145,7 +148,8 @@ fn the_run_is_of_this_commit_and_its_files_say_the_same() {
     assert_green(&answer);
     assert_eq!(answer["commit"], repo.git(&["rev-parse", "HEAD"]).trim());
     assert_eq!(answer["coverage"]["percent"], 50.0);
-    assert!(repo.read("../gate.xml").contains("test_moody") && repo.read("../summary.md").contains("test_moody"));
+    assert!(repo.read("../gate.xml").contains("test_moody"));
+    assert!(repo.read("../summary.md").contains(r"test\_moody"));
     assert_green(&gate(&repo, &["../events.jsonl", "--store", "../first"]));
 
     run(&repo, Mood::Late, "report.xml --events ../events.jsonl", "sh -c './pytest; exit 2'");
