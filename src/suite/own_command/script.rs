@@ -64,6 +64,10 @@ const PACKAGE_MANAGERS: [&str; 3] = ["npm", "yarn", "pnpm"];
 /// In a script with one of these, it takes a shell to say which steps run.
 const CONTROL_WORDS: [&str; 5] = ["if", "case", "for", "while", "function"];
 
+/// The shell's words that come before a command, and those that are a step by themselves.
+const OPENING_WORDS: [&str; 7] = ["if", "elif", "then", "else", "do", "!", "{"];
+const CLOSING_WORDS: [&str; 4] = ["fi", "done", "esac", "}"];
+
 const LARGEST_SCRIPT: u64 = 1 << 20;
 
 /// Each word as the name of a program. `$(PYTEST)` and `.venv/bin/pytest` are both `pytest`.
@@ -82,9 +86,13 @@ pub fn runs_tests(step: &str) -> bool {
 }
 
 fn is_chore(step: &str) -> bool {
-    let is_assignment = |word: &&str| word.contains('=') && !word.starts_with('-');
-    let words: Vec<&str> = step.split_whitespace().skip_while(is_assignment).collect();
-    let words = programs_in(&words.join(" "));
+    let is_condition = step.starts_with("if [") || step.starts_with("elif [");
+    if is_condition || CLOSING_WORDS.contains(&step) {
+        return true;
+    }
+    let is_assignment = |word: &str| word.contains('=') && !word.starts_with('-');
+    let words = step.split_whitespace().skip_while(|word| OPENING_WORDS.contains(word) || is_assignment(word));
+    let words = programs_in(&words.collect::<Vec<_>>().join(" "));
     let Some(program) = words.first() else { return true };
     let is_for_containers = program.starts_with("docker") || program == "podman";
     CHORES.contains(&program.as_str())
@@ -93,11 +101,32 @@ fn is_chore(step: &str) -> bool {
 
 /// Whether a script could fail a build by itself.
 pub fn checks_something(script: &str) -> bool {
-    !script.trim_end().ends_with("|| true") && !steps_of(script).iter().all(|step| is_chore(step))
+    !script.trim_end().ends_with("|| true") && !steps_of(script).iter().all(|step| is_chore(&step.command))
 }
 
-/// Splits a script at `;`, `&&` and the ends of lines. Whatever follows `||` only deals with a failure, and is left out.
-fn steps_of(script: &str) -> Vec<String> {
+struct Step {
+    command: String,
+    /// What follows `||`, which only deals with the command's failure.
+    fallback: String,
+}
+
+impl Step {
+    fn of(text: &str) -> Self {
+        let (command, fallback) = text.split_once("||").unwrap_or((text, ""));
+        Self { command: command.trim().into(), fallback: fallback.trim().into() }
+    }
+
+    fn is_control(&self) -> bool {
+        self.command.contains("()") || self.command.split(' ').next().is_some_and(|word| CONTROL_WORDS.contains(&word))
+    }
+
+    fn exits_with_failure(&self) -> bool {
+        self.command.strip_prefix("exit ").is_some_and(|code| code.parse::<u8>().is_ok_and(|code| code != 0))
+    }
+}
+
+/// Splits a script at `;`, `&&` and the ends of lines.
+fn steps_of(script: &str) -> Vec<Step> {
     let script = script.replace("\\\n", " ");
     let mut steps = vec![String::new()];
     let mut quote = None;
@@ -120,27 +149,43 @@ fn steps_of(script: &str) -> Vec<String> {
             }
         }
     }
-    let without_fallback = |step: &String| step.split("||").next().unwrap_or_default().trim().to_owned();
-    steps.iter().map(without_fallback).filter(|step| !step.is_empty()).collect()
+    steps.iter().map(|text| Step::of(text)).filter(|step| !step.command.is_empty()).collect()
 }
 
 /// Why failed tests may not be all that went wrong in a script that failed. `reports` is how many were written.
 pub fn doubt(script: &str, reports: usize) -> Option<String> {
     let steps = steps_of(script);
-    let is_control =
-        |step: &String| step.contains("()") || step.split(' ').next().is_some_and(|word| CONTROL_WORDS.contains(&word));
-    // A script that ends with `exit $code` has chosen whose code to pass on.
-    let passes_a_code_on = steps.last().is_some_and(|step| step.starts_with("exit ") && step.contains('$'));
-    if steps.iter().any(is_control) || passes_a_code_on {
-        return None;
+    let last_tests = steps.iter().rposition(|step| runs_tests(&step.command))?;
+    let has_branches = steps.iter().any(Step::is_control);
+
+    if !exits_with_code_of(&steps, last_tests) {
+        let may_fail = |step: &&Step| !is_chore(&step.command) || (step.exits_with_failure() && !has_branches);
+        if let Some(step) = steps[last_tests + 1..].iter().find(may_fail) {
+            let step = text::headline(&step.command);
+            return Some(format!("`{step}` comes after the tests, and may have failed or never run"));
+        }
     }
-    let last_tests = steps.iter().rposition(|step| runs_tests(step))?;
-    if let Some(step) = steps[last_tests + 1..].iter().find(|step| !is_chore(step)) {
-        return Some(format!("`{}` comes after the tests, and may have failed or never run", text::headline(step)));
-    }
-    let test_steps = steps.iter().filter(|step| runs_tests(step)).count();
-    (test_steps > reports)
+    // Of the steps in a script's branches, only some are meant to run.
+    let test_steps = steps.iter().filter(|step| runs_tests(&step.command)).count();
+    (test_steps > reports && !has_branches)
         .then(|| format!("{test_steps} steps run tests, and they left {}", text::count(reports, "report")))
+}
+
+/// Whether the script ends with `exit $code`, where that variable holds the code of this step and of no other.
+fn exits_with_code_of(steps: &[Step], index: usize) -> bool {
+    let Some(operand) = steps.last().and_then(|last| last.command.strip_prefix("exit ")) else { return false };
+    let assignment = format!("{}=", operand.trim_matches(['"', '$', '{', '}']));
+    let sets_it = |text: &str| text.strip_prefix(&assignment).is_some_and(|value| value != "0");
+
+    let mut owners = Vec::new();
+    for (position, step) in steps.iter().enumerate() {
+        if sets_it(&step.fallback) {
+            owners.push(position);
+        } else if sets_it(&step.command) {
+            owners.push(position.saturating_sub(1));
+        }
+    }
+    owners == [index]
 }
 
 /// The script that a command runs, if that is plain to see: after `sh -c`, in a file, or in `package.json`.
@@ -175,4 +220,25 @@ fn of_package(folder: &Path, name: &str) -> Option<String> {
 pub fn read(path: &Path) -> Option<String> {
     path.metadata().ok().filter(|file| file.is_file() && file.len() <= LARGEST_SCRIPT)?;
     fs::read_to_string(path).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::doubt;
+
+    #[test]
+    fn neither_a_branch_nor_a_saved_code_hides_a_later_check() {
+        for (script, is_explained) in [
+            (r#"code=0; pytest || code=$?; ./upload; exit "$code""#, true),
+            (r#"if [ -n "$CI" ]; then pytest -q; else pytest; fi; echo done"#, true),
+            ("if ! pytest; then echo failed; exit 1; fi", true),
+            ("pytest; if [ -e core ]; then cat core; fi", true),
+            (r#"set -e; pytest; if [ -n "$CI" ]; then mypy; fi"#, false),
+            ("code=0; pytest || code=$?; mypy || code=$?; exit $code", false),
+            ("pytest; mypy; code=$?; exit $code", false),
+            ("pytest; exit 1", false),
+        ] {
+            assert_eq!(doubt(script, 1).is_none(), is_explained, "{script}");
+        }
+    }
 }
