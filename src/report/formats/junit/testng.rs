@@ -48,10 +48,11 @@ impl Joiner {
         self.renumber(&mut test_case.bare, &skips);
         let mut attempt = 1;
         let has_passed = test_case.outcome() == Outcome::Pass;
+        let has_failed = test_case.outcome().failed();
         for skip in skips {
             let skip = Case { names: test_case.bare.names.clone(), ..skip };
-            // If the test failed in the end, the report hides nothing, and its skips stay as it counts them.
-            if has_passed {
+            // A bare skip before a failure hides nothing, and stays as the report counts it.
+            if has_passed || (has_failed && !skip.message.is_empty()) {
                 sink.try_case(as_earlier_attempt(skip, attempt))?;
                 attempt += 1;
             } else {
@@ -97,8 +98,9 @@ fn may_be_retried_failure(test_case: &TestCase) -> bool {
     is_jvm_method && case.suite != case.name() && !is_deliberate(skip)
 }
 
-/// Whether a name is a method's, with or without a data provider's arguments in square brackets.
+/// Whether a name is a method's, with or without a data provider's arguments in square brackets, or a namesake's number.
 fn is_method(name: &str) -> bool {
+    let name = name.split(" #").next().unwrap_or_default();
     is_identifier(name.split('[').next().unwrap_or_default())
 }
 
@@ -156,7 +158,7 @@ impl<'a> Row<'a> {
     }
 }
 
-/// A skip that came before a pass. It was a failure if it says what went wrong. A bare one stays a skip, because a
+/// A skip that came before a result. It was a failure if it says what went wrong. A bare one stays a skip, because a
 /// false failure would make a false flake, and the pass after it still counts as a retry.
 fn as_earlier_attempt(skip: Case, attempt: u32) -> Case {
     let outcome = if skip.message.is_empty() { Outcome::Skip } else { Outcome::Fail };

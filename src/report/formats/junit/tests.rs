@@ -57,6 +57,23 @@ fn testng_skips_before_a_pass_are_retried_failures() {
 }
 
 #[test]
+fn testng_skips_before_a_failure_are_attempts_of_the_same_test() {
+    let retried = case("shop.MailTest", "sends", "<skipped message='outbox empty'/>");
+    let cases = retried.repeat(2) + &case("shop.MailTest", "sends", "<failure/>");
+    assert_eq!(attempts(&suite("TestSuite", &cases)), [(1, Fail), (2, Fail), (3, Fail)]);
+}
+
+#[test]
+fn a_method_that_surefire_lists_again_is_another_test_unless_it_follows_a_skip() {
+    let endings = ["<failure/>", "", "<skipped message='outbox empty'/>", ""];
+    let cases = endings.map(|ending| case("shop.MailTest", "sends", ending)).concat();
+    let report = read(&format!("<testsuite noNamespaceSchemaLocation='surefire-test-report.xsd'>{cases}</testsuite>"));
+    let names: Vec<&str> = report.cases.iter().map(|case| case.name()).collect();
+    assert_eq!(names, ["sends", "sends #2", "sends #3", "sends #3"]);
+    assert_eq!(attempts(&report), [(1, Fail), (1, Pass), (1, Fail), (2, Pass)]);
+}
+
+#[test]
 fn a_pass_after_a_bare_testng_skip_is_a_retry_but_invents_no_failure() {
     let cases = case("shop.MailTest", "sends", "<skipped/>") + &case("shop.MailTest", "sends", "");
     assert_eq!(attempts(&suite("s", &cases)), [(1, Skip), (2, Pass)]);
