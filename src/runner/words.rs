@@ -24,6 +24,12 @@ pub fn without_joints(titles: &str) -> String {
     titles.replace("::", "").replace([' ', '\\', '"', '\''], "")
 }
 
+/// Takes a namesake's number off its name, as in `adds #2`. The first of a name has none.
+pub fn split_off_number(name: &str) -> (&str, u32) {
+    let numbered = name.rsplit_once(" #").and_then(|(rest, number)| Some((rest, number.parse().ok()?)));
+    numbered.unwrap_or((name, 1))
+}
+
 /// The command that runs `command` with one more variable.
 pub fn with_variable(name: &str, value: u32, command: Vec<String>) -> Vec<String> {
     [vec!["env".to_owned(), format!("{name}={value}")], command].concat()

@@ -1,5 +1,6 @@
 //! Builds the one Cargo target that holds a test, and learns the harness's names for its tests.
 
+use super::doctests;
 use super::harness::{self, Arguments};
 use super::modules::CrateModules;
 use super::probe::{self, Recording, TestBinary};
@@ -8,6 +9,7 @@ use super::workspace::{MANIFEST, Workspace};
 use crate::model::TestId;
 use crate::runner::builder::Builder;
 use crate::runner::target::Target;
+use crate::runner::words::split_off_number;
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -43,6 +45,9 @@ pub struct HarnessTest {
 impl Home {
     /// `package` is the package's folder, relative to the repository's root.
     pub fn find(target: &Target, package: &Path, workspace: &Workspace, builder: &mut Builder) -> Result<Self> {
+        // A file that is built into several binaries makes a test of each. `adds #2` is the one in the second.
+        let (name, number) = split_off_number(target.test.name());
+        ensure!(!name.ends_with(doctests::MARK), "a doctest cannot be run by itself. Set runner.command to rerun it");
         let manifest_path = target.root.join(package).join(MANIFEST);
         let folder = target.root.join(&workspace.folder);
         let mut members = targets::members(&builder.output_of(&target.job(LIST_MEMBERS, &folder))?)?;
@@ -50,7 +55,6 @@ impl Home {
         // A package may take in a file from outside its own folder.
         members.sort_by_key(|member| member.manifest_path != manifest_path);
         let file = target.root.join(target.file());
-        let (_, number) = split_off_number(target.test.name());
         let mut homes_seen = 0;
         for mut member in members {
             member.targets.sort_by_key(CargoTarget::place_in_run);
@@ -117,10 +121,4 @@ impl Home {
         let case_prefix = format!("{name}::");
         listed.iter().filter(|case| case.starts_with(&case_prefix)).map(|&case| case.to_owned()).collect()
     }
-}
-
-/// A file that is built into several binaries makes a test of each. `adds #2` is the one in the second.
-fn split_off_number(name: &str) -> (&str, u32) {
-    let numbered = name.rsplit_once(" #").and_then(|(rest, number)| Some((rest, number.parse().ok()?)));
-    numbered.unwrap_or((name, 1))
 }

@@ -19,6 +19,9 @@ use std::path::Path;
 const RUSTDOC: Helper =
     Helper { file_name: "rustdoc", source: "#!/bin/sh\nRUSTC_BOOTSTRAP=1 exec \"$FLAKELAB_RUSTDOC\" \"$@\"\n" };
 
+/// How the name of a doctest ends.
+pub const MARK: &str = "(doc)";
+
 const DOC_COMMENT_MARKS: [&str; 3] = ["///", "//!", "*"];
 const FENCES: [&str; 2] = ["```", "~~~"];
 /// Markdown also takes a line for code if it has four spaces besides the one after the comment's mark.
@@ -104,5 +107,5 @@ fn test_id(reported: &str, root: &Path, workspace: &Path) -> Option<TestId> {
         Ok(file) => repository_path(root, file),
         Err(_) => path.to_owned(),
     };
-    Some(TestId::new(&file, &format!("{item}(doc)")))
+    Some(TestId::new(&file, &format!("{item}{MARK}")))
 }
