@@ -36,6 +36,11 @@ impl Classes {
         &self.all
     }
 
+    /// What a class extends or implements, nearest first.
+    pub(super) fn ancestors(&self, position: usize) -> impl Iterator<Item = &Class> {
+        self.ancestors[position].iter().map(|&ancestor| &self.all[ancestor])
+    }
+
     /// The tests of a class, its own first. A method hides those of its name further up.
     pub(super) fn methods(&self, position: usize) -> Vec<(&Class, &Method)> {
         let mut seen = HashSet::new();

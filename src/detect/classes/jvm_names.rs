@@ -20,6 +20,10 @@ static SIGNATURE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?s)^(?<name>[^ (\[{]+)(?:[({](?<types>[^(){}]*)[)}])?(?<row>.*)$").expect("a valid pattern")
 });
 
+/// A TestNG row with an argument that prints as `shop.Cart@5e91993f`, and the number of its call.
+static ROW_WITH_HASH: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?s)^\[.*[\w;]@[0-9a-f]{5,8}[,\]].*\((?<call>[0-9]+)\)$").expect("a valid pattern"));
+
 /// A test as a report names it.
 #[derive(Clone, Copy)]
 pub struct JvmName<'a> {
@@ -79,12 +83,37 @@ impl JvmNames {
             named.filter(|&position| self.class(position).id.path().starts_with(reported.module)).collect()
         };
         let method = reported.method.trim();
-        match in_module(&self.by_name)[..] {
-            _ if method.is_empty() => None,
-            [] => self.find_by_label(in_module(&self.by_label), reported.suite, method),
-            [position] => Some(self.find_in_file(position, method)),
-            _ => None,
-        }
+        let test = match in_module(&self.by_name)[..] {
+            _ if method.is_empty() => return None,
+            [] => self.find_by_label(in_module(&self.by_label), reported.suite, method)?,
+            [position] => self.find_in_file(position, method),
+            _ => return None,
+        };
+        Some(self.as_run_by_suite(&test, reported.suite).unwrap_or(test))
+    }
+
+    /// If a test is in a nested class that its outer class inherits, gives that outer class and the nested one.
+    pub fn heir_and_nested_class(&self, test: &TestId) -> Option<(&Class, &Class)> {
+        let classes = self.classes.all();
+        let position = classes.iter().rposition(|class| class.id.covers(test))?;
+        let heir = self.class(position);
+        let nested_names: Vec<&str> = test.suites().skip(heir.id.suites().count() + 1).collect();
+        let nested_in = |base: &Class| {
+            let id = base.test(&nested_names.join("::"));
+            classes.iter().find(|class| class.id == id)
+        };
+        Some((heir, self.classes.ancestors(position).find_map(nested_in)?))
+    }
+
+    /// A nested class runs once in each heir of the class around it. Only the suite says which heir that was.
+    fn as_run_by_suite(&self, test: &TestId, suite: &str) -> Option<TestId> {
+        let &[heir] = self.by_name.get(without_report_suffix(suite))?.as_slice() else { return None };
+        let name_in = |base: &Class| test.as_str().strip_prefix(base.id.as_str())?.strip_prefix("::");
+        let name = self.classes.ancestors(heir).find_map(name_in)?;
+        let is_in_nested_class = name != test.leaf();
+        // An heir may itself be nested in its base.
+        let is_own_test = self.class(heir).id.covers(test);
+        (is_in_nested_class && !is_own_test).then(|| self.class(heir).test(name))
     }
 
     fn class(&self, position: usize) -> &Class {
@@ -92,11 +121,16 @@ impl JvmNames {
     }
 
     fn find_by_label(&self, labelled: Vec<usize>, suite: &str, method: &str) -> Option<TestId> {
-        let mut fits: Vec<TestId> =
-            labelled.into_iter().filter_map(|position| self.find_in(position, method)).collect();
-        if fits.len() > 1 {
-            let of_suite = self.by_name.get(without_report_suffix(suite))?;
-            fits.retain(|test| of_suite.iter().any(|&position| self.class(position).id.path() == test.path()));
+        let of_suite = self.by_name.get(without_report_suffix(suite)).map_or(&[][..], Vec::as_slice);
+        let is_in_file_of_suite =
+            |test: &TestId| of_suite.iter().any(|&position| self.class(position).id.path() == test.path());
+        let mut fits: Vec<TestId> = labelled.iter().filter_map(|&position| self.find_in(position, method)).collect();
+        if fits.is_empty() {
+            // The source does not show the test, so only the suite can confirm its class.
+            let guesses = labelled.iter().map(|&position| self.class(position).test(&unknown_test(method)));
+            fits.extend(guesses.filter(is_in_file_of_suite));
+        } else if fits.len() > 1 {
+            fits.retain(is_in_file_of_suite);
         }
         only(fits)
     }
@@ -173,6 +207,10 @@ fn row_after(mut rest: &str, name_in_id: &str) -> Option<String> {
         return Some(
             number.name("brackets").map_or_else(|| format!("[{}]", &number["count"]), |row| row.as_str().into()),
         );
+    }
+    // The hash differs from run to run.
+    if let Some(row) = ROW_WITH_HASH.captures(rest) {
+        return Some(format!("[{}]", &row["call"]));
     }
     match rest.chars().next() {
         None => Some(String::new()),

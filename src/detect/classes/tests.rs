@@ -87,6 +87,8 @@ fn every_spelling_of_a_jvm_test_leads_to_one_id() {
         ("shop.CartTest", "again() repetition 2 of 2", "again[2]"),
         ("shop.CartTest", "again[0: a(b)]", "again[0: a(b)]"),
         ("shop.CartTest", "again[gold](3)", "again[gold]"),
+        ("shop.CartTest", "again[shop.Cart@5e91993f, 7](3)", "again[3]"),
+        ("shop.CartTest", "again[ann@decade.example](3)", "again[ann@decade.example]"),
         ("shop.CartTest$Empty", "adds(int)[1]", "Empty::adds[1]"),
         ("shop.CartTest$Empty", "[1] 7", "Empty::adds[1]"),
         ("shop.CartTest", "zero", "Empty::zero"),
@@ -100,6 +102,27 @@ fn every_spelling_of_a_jvm_test_leads_to_one_id() {
     for (class, method) in [("other.CartTest", "adds"), ("A cart", "a scenario"), ("shop.CartTest", "")] {
         assert_eq!(names.find(JvmName { class, suite: "", method, module: "" }), None, "{class} {method}");
     }
+}
+
+#[test]
+fn the_suite_confirms_the_class_of_a_test_that_the_source_does_not_show() {
+    let found = cart_names().find(JvmName { class: "A cart", suite: "shop.CartTest", method: "slow", module: "" });
+    assert_eq!(found.unwrap().name(), "CartTest::slow");
+}
+
+#[test]
+fn an_inherited_nested_class_runs_in_the_heir_that_the_suite_names() {
+    let files = [
+        ("Base.java", "abstract class Base { @Test void saves() {} @Nested class Empty { @Test void loads() {} } }"),
+        ("Disk.java", "class Disk extends Base {}"),
+    ];
+    let names = JvmNames::new(read(&files).1);
+    let test = names.find(JvmName { class: "Base$Empty", suite: "Disk", method: "loads", module: "" }).unwrap();
+    assert_eq!(test.as_str(), "Disk.java::Disk::Empty::loads");
+
+    let (heir, nested) = names.heir_and_nested_class(&test).unwrap();
+    assert_eq!([heir.binary_name(), nested.binary_name()], ["Disk", "Base$Empty"]);
+    assert!(names.heir_and_nested_class(&TestId::parse("Disk.java::Disk::saves")).is_none());
 }
 
 #[test]

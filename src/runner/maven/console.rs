@@ -13,6 +13,9 @@ const TROUBLE: [(&str, &str); 4] = [
     ("failOnFlakeCount", "more tests needed a rerun than failOnFlakeCount allows"),
 ];
 
+/// How TestNG says that a test depends on a method or a group that is not selected. It then starts no test.
+const MISSING_DEPENDENCY: [&str; 2] = [" is depending on method ", " depends on nonexistent "];
+
 /// The totals of one execution. The line for a single class goes on with its time.
 static TOTALS: LazyLock<Regex> = LazyLock::new(|| {
     let counts = r"Tests run: [0-9]+, Failures: ([0-9]+), Errors: ([0-9]+), Skipped: [0-9]+(?:, Flakes: [0-9]+)?";
@@ -33,6 +36,8 @@ pub struct Seen {
     /// How many tests the plugins have counted as failed.
     pub failures: usize,
     pub trouble: Vec<&'static str>,
+    /// TestNG's reason for running nothing.
+    pub missing_dependency: Option<String>,
     /// Maven's account of the last goal that failed.
     pub failed_goal: Option<String>,
 }
@@ -59,6 +64,9 @@ impl Seen {
         }
         // The summary of failed tests is indented, and quotes their messages.
         if !error.starts_with(' ') {
+            if MISSING_DEPENDENCY.iter().any(|words| error.contains(words)) {
+                self.missing_dependency = Some(text::headline(error));
+            }
             let meanings = TROUBLE.iter().filter(|(words, _)| error.contains(words)).map(|(_, meaning)| *meaning);
             let new: Vec<&str> = meanings.filter(|meaning| !self.trouble.contains(meaning)).collect();
             self.trouble.extend(new);

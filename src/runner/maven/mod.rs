@@ -8,6 +8,7 @@ mod pom;
 mod reading;
 mod reports;
 mod suite;
+mod testng;
 
 use super::abilities::{OrderFreedom, Orders};
 use super::builder::Builder;
@@ -139,16 +140,22 @@ impl Maven {
     /// The entries of `-Dtest` for the test and the other tests that were asked for.
     fn selectors(&self, tests_before: &[TestId]) -> Vec<String> {
         match self.target.company {
-            Company::Alone => {
-                let own = format!("{}#{}", self.test.class, self.test.selector_with_rows());
-                tests_before.iter().map(names::selector_of).chain([own]).collect()
-            }
+            Company::Alone => tests_before.iter().map(names::selector_of).chain(self.own_selectors()).collect(),
             Company::File => {
                 let class = names::outermost_class(&self.test.class);
                 [vec![class.to_owned(), format!("{class}$*")], self.namesake_exclusions()].concat()
             }
             Company::Suite | Company::Shuffled => self.namesake_exclusions(),
         }
+    }
+
+    fn own_selectors(&self) -> Vec<String> {
+        let classes = match self.names.heir_and_nested_class(&self.target.test) {
+            // JUnit starts from the heir, and Surefire then filters by the class that has the method.
+            Some((heir, nested)) => vec![heir.binary_name(), nested.binary_name()],
+            None => vec![self.test.class.clone()],
+        };
+        classes.iter().map(|class| format!("{class}#{}", self.test.needed_methods())).collect()
     }
 
     /// Some versions report a nested class's method as the outer class's, and merge two of one name as retries.
@@ -227,12 +234,12 @@ impl Runner for Maven {
     }
 
     fn pick<'a>(&self, _: &JobPaths, cases: &'a [Case]) -> Vec<&'a Case> {
-        let module = self.module.to_string_lossy();
-        let is_test = |case: &&Case| match names::test_of(&self.names, case, &module) {
-            Some(test) => self.target.test.covers(&test),
+        let tests = names::tests_of(&self.names, cases, &self.module.to_string_lossy());
+        let is_test = |(case, test): &(&Case, Option<TestId>)| match test {
+            Some(test) => self.target.test.covers(test),
             None => self.test.is_reported_as(&case.suite, case.name()),
         };
-        let mut found: Vec<&Case> = cases.iter().filter(is_test).collect();
+        let mut found: Vec<&Case> = cases.iter().zip(tests).filter(is_test).map(|(case, _)| case).collect();
         if found.is_empty() {
             // A name without types stands for all its overloads, unless one of them has no parameters.
             found.extend(cases.iter().filter(|case| self.test.is_reported_as(&case.suite, case.name())));

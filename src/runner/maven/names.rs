@@ -1,13 +1,16 @@
 //! How the JVM and Surefire spell the names of classes and tests.
 
 use super::pom::POM;
+use super::testng;
 use crate::detect::{self, Classes, JvmName, JvmNames};
 use crate::model::TestId;
 use crate::report::Case;
 use crate::runner::files::{read_text, repository_path, stem};
 use crate::runner::target::Target;
+use crate::runner::words::split_off_number;
 use rayon::prelude::*;
 use regex::Regex;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -24,6 +27,8 @@ pub struct JvmTest {
     /// With its parameters, if the test's ID has any.
     pub method: String,
     may_have_junit4_rows: bool,
+    /// The methods of its class without which it cannot run.
+    prerequisites: Vec<String>,
 }
 
 impl JvmTest {
@@ -35,20 +40,27 @@ impl JvmTest {
             Some(package) => format!("{}.{}", &package[1], nested_class(classes)),
             None => nested_class(classes),
         };
-        // The class may have its runner from a base.
-        let may_have_junit4_rows = ["@RunWith", " extends "].iter().any(|sign| source.contains(sign));
+        // The class may have its runner from a base. Under TestNG, Surefire 2.12 finds nothing if rows are selected.
+        let may_have_runner = source.contains("@RunWith") || source.contains(" extends ");
+        let may_have_junit4_rows = may_have_runner && !source.contains("import org.testng.");
         // Kotlin writes a name with spaces between backticks.
-        Self { class, method: method.trim_matches('`').into(), may_have_junit4_rows }
+        let method = method.trim_matches('`').to_owned();
+        let prerequisites = testng::prerequisites(&source, &method_selector(&method));
+        Self { class, method, may_have_junit4_rows, prerequisites }
     }
 
     pub fn method_selector(&self) -> String {
         method_selector(&self.method)
     }
 
-    /// JUnit 4 takes each row of a parameterised class for a method, named as `rounds[0]` is.
-    pub fn selector_with_rows(&self) -> String {
+    /// The methods that `-Dtest` must name for this test to run.
+    pub fn needed_methods(&self) -> String {
         let method = self.method_selector();
-        if self.may_have_junit4_rows { format!("{method}+{method}[*]") } else { method }
+        // JUnit 4 takes each row of a parameterised class for a method, named as `rounds[0]` is.
+        let rows = self.may_have_junit4_rows.then(|| format!("{method}[*]"));
+        let prerequisites = self.prerequisites.iter().map(|name| method_selector(name));
+        let methods: Vec<String> = [method].into_iter().chain(rows).chain(prerequisites).collect();
+        methods.join("+")
     }
 
     /// Whether a case that the source does not account for is this test or one of its rows.
@@ -60,6 +72,7 @@ impl JvmTest {
 
 /// A method for `-Dtest`, with the wildcard `?` in place of syntax. Overloads and rows are picked from the report.
 fn method_selector(method: &str) -> String {
+    let (method, _number) = split_off_number(method);
     method.split(['[', '(']).next().unwrap_or_default().replace(SELECTOR_SYNTAX, "?")
 }
 
@@ -97,6 +110,22 @@ pub fn test_of(names: &JvmNames, case: &Case, module: &str) -> Option<TestId> {
     let reported = JvmName { class: &case.suite, suite, method: case.name(), module: "" };
     // A module may also run the tests of another.
     names.find(JvmName { module: &format!("{module}/"), ..reported }).or_else(|| names.find(reported))
+}
+
+/// The ID of each case, where it is known. Rows with equal arguments are numbered, as they are in a whole run.
+/// A name that comes again is the same test, in a retry or in another execution.
+pub fn tests_of(names: &JvmNames, cases: &[Case], module: &str) -> Vec<Option<TestId>> {
+    let mut numbers: HashMap<TestId, HashMap<&str, usize>> = HashMap::new();
+    let mut tests = Vec::new();
+    for case in cases {
+        tests.push(test_of(names, case, module).map(|test| {
+            let namesakes = numbers.entry(test.clone()).or_default();
+            let next_number = namesakes.len() + 1;
+            let number = *namesakes.entry(case.name()).or_insert(next_number);
+            if number > 1 { format!("{test} #{number}").into() } else { test }
+        }));
+    }
+    tests
 }
 
 /// The ID of a case of a whole build, whose file is its module. A class that the source lacks stands in for a file.

@@ -85,13 +85,14 @@ impl Reading for AttemptReading {
     fn report(self: Box<Self>, _: &JobResult) -> Report {
         let seen = self.console.seen;
         // A class that has ended without a report was told to write none, or to name it otherwise.
-        let is_unfinished = seen.classes_started > seen.classes_ended;
+        let is_unfinished = seen.classes_started > seen.classes_ended && seen.missing_dependency.is_none();
         let mut report = match read_reports(&self.reports, ANY_FORMAT) {
             Some(report) => report,
             None if is_unfinished => Report { cases: Vec::from_iter(self.unfinished_test), ..Report::default() },
             None => Report::default(),
         };
         self.mark.remove_from(&mut report);
+        report.errors.extend(seen.missing_dependency.map(|reason| format!("{reason} Try --with file or --with suite")));
         report.errors.extend(seen.trouble.into_iter().map(String::from));
         report.errors.extend(failures_outside_tests(&report.cases));
         report

@@ -1,5 +1,7 @@
 //! `run` and `rerun` in a Maven build, held against `mvn verify`.
 
+mod ids;
+
 use super::{Mood, all_ids, assert_shards_agree, run, tests};
 use crate::support::Repo;
 
@@ -33,8 +35,10 @@ pub fn build_with(plugins: &str) -> Repo {
     repo
 }
 
-fn write_class(repo: &Repo, name: &str, body: &str) {
-    let source = format!("package shop;\nimport org.junit.jupiter.api.*;\nclass {name} {{\n{body}\n}}\n");
+/// `header` is the class's name, and any bases after it.
+fn write_class(repo: &Repo, header: &str, body: &str) {
+    let name = header.split(' ').next().unwrap();
+    let source = format!("package shop;\nimport org.junit.jupiter.api.*;\nclass {header} {{\n{body}\n}}\n");
     repo.write(&format!("{SOURCES}/{name}.java"), source);
 }
 
