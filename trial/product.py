@@ -16,7 +16,8 @@ FAILURES = ("fail", "timeout", "fatal")
 
 @dataclass(frozen=True)
 class Run(Result):
-    failed_ids: list[str]
+    failed_ids: set[str]
+    """A test that fails in several variants has one ID, and gets one entry in the quarantine."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Flakelab:
         except json.JSONDecodeError:
             answer = {}
         executions = []
-        failed_ids = []
+        failed_ids = set()
         for test in answer.get("tests", []):
             outcomes = [attempt["outcome"] for attempt in test["attempts"]]
             key = self.runner.key(test["id"])
@@ -43,7 +44,7 @@ class Flakelab:
                 if outcome == "pass" or outcome in FAILURES:
                     executions.append(Execution(key, outcome == "pass"))
             if any(outcome in FAILURES for outcome in outcomes):
-                failed_ids.append(test["id"])
+                failed_ids.add(test["id"])
         return Run(done.returncode, executions, done.stdout + done.stderr, failed_ids)
 
     def quarantine(self, test_id: str) -> subprocess.CompletedProcess[str]:

@@ -96,7 +96,7 @@ class Trial:
         with planted(self.root / self.site.path, sound):
             self.flakelab.run({})
             flaked = self.flakelab.run({FLAKE_VARIABLE: "17"})
-            additions = [self.flakelab.quarantine(test_id) for test_id in flaked.failed_ids]
+            additions = [self.flakelab.quarantine(test) for test in sorted(flaked.failed_ids)]
         trouble = [f"refused: {done.stderr.strip()}" for done in additions if done.returncode != 0]
         if flaked.exit_code == 0:
             trouble.append("flakelab is green on the flake before it is quarantined")
