@@ -93,9 +93,10 @@ impl TitledTests {
         for (outer, rest) in splits(&reported.titles, reported).take(MOST_BYTES_MATCHED / 20) {
             for group in groups.matches(outer, paths, reported) {
                 let declared = self.tests.matches(rest, None, reported).into_iter().max_by_key(|test| test.precision);
+                let is_file_known = paths.is_some() || group.precision > 0;
                 let (titles, precision) = match declared {
                     Some(test) if test.precision > 0 && group.precision > 0 => (test.titles, test.precision),
-                    _ if paths.is_some() && reported.titles[outer.len()..].starts_with(BOUNDARY) => {
+                    _ if is_file_known && reported.titles[outer.len()..].starts_with(BOUNDARY) => {
                         (reported.split(rest), 0)
                     }
                     _ => continue,

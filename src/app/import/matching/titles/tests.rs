@@ -53,6 +53,12 @@ fn a_report_that_has_the_file_and_the_titles_needs_no_source() {
 }
 
 #[test]
+fn a_group_gives_its_file_to_a_test_whose_helper_is_in_no_test_file() {
+    assert_eq!(found("test", &["store", "on disk", "locks"], None), "web/a.test.js::store::on disk::locks");
+    assert_eq!(found("test", &["shelf", "locks"], None), "");
+}
+
+#[test]
 fn in_doubt_there_is_no_match() {
     assert_eq!(found("closes", &["closes"], None), "");
     assert_eq!(found("store is gone", &["store is gone"], None), "");
