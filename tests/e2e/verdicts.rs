@@ -164,6 +164,13 @@ fn an_unhandled_error_fails_a_mocha_test() {
 
 #[test]
 #[ignore = "needs Node and Mocha"]
+fn a_whole_run_waits_longer_for_a_timer_than_a_rerun() {
+    let throws_much_later = THROWS_AFTER_THE_RUN.replace("300", "1500");
+    assert_run_is_not_green(&javascript_project("mocha mail.test.js", &[&throws_much_later]), "outbox is closed");
+}
+
+#[test]
+#[ignore = "needs Node and Mocha"]
 fn an_error_after_the_projects_own_forced_exit_is_no_failure() {
     let never_throws = r#"it("sends", () => { process.once("beforeExit", () => { throw new Error("too late"); }); });"#;
     let repo = javascript_project("mocha --exit mail.test.js", &[never_throws]);

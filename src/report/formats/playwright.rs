@@ -24,6 +24,8 @@ pub const FORMAT: Format = Format {
 struct Reader {
     /// The folder that the paths of files are relative to.
     root_folder: String,
+    /// The titles of the tests that did not run, although nothing asked to skip them.
+    unreached: Vec<String>,
 }
 
 impl DocumentReader for Reader {
@@ -31,9 +33,17 @@ impl DocumentReader for Reader {
         key == FILES && !self.root_folder.is_empty()
     }
 
-    fn value(&mut self, key: &str, value: &Value, _: &mut dyn Sink) {
+    fn value(&mut self, key: &str, value: &Value, sink: &mut dyn Sink) {
         if key == "config" {
             self.root_folder = value["rootDir"].as_str().unwrap_or_default().to_owned();
+        }
+        // The totals follow the files. A report in which nothing failed may be a mere list of the tests.
+        if key == "stats"
+            && value["unexpected"].as_u64().is_some_and(|failures| failures > 0)
+            && let Some(example) = self.unreached.first()
+        {
+            let count = text::count(self.unreached.len(), "test");
+            sink.error(format!("{count} did not run after a failure, such as {}", text::headline(example)));
         }
     }
 
@@ -43,6 +53,7 @@ impl DocumentReader for Reader {
                 let file: Group = serde_json::from_value(element)?;
                 let path = Path::new(&self.root_folder).join(&file.file);
                 file.hand_on(&path.to_string_lossy(), &mut Vec::new(), sink)?;
+                file.gather_unreached(&mut self.unreached);
             }
             ERRORS => sink.error(text::headline(element["message"].as_str().unwrap_or_default())),
             _ => {}
@@ -78,6 +89,14 @@ impl Group {
         }
         Ok(())
     }
+
+    fn gather_unreached(&self, titles: &mut Vec<String>) {
+        let unreached = self.tests.iter().filter(|test| test.is_unreached());
+        titles.extend(unreached.map(|_| self.title.clone()));
+        for inner in self.specs.iter().chain(&self.suites) {
+            inner.gather_unreached(titles);
+        }
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -108,6 +127,11 @@ struct Thrown {
 }
 
 impl Test {
+    /// A failure ends a serial group, the projects that depend on its own, and a run with `--max-failures`.
+    fn is_unreached(&self) -> bool {
+        self.expected_status != "skipped" && self.results.iter().all(|execution| execution.status == "skipped")
+    }
+
     fn to_case(&self, execution: &Execution, file: &str, titles: &[&str]) -> Case {
         let messages: Vec<&str> = execution.errors.iter().map(|error| error.message.as_str()).collect();
         let errors = messages.join("\n\n");

@@ -1,18 +1,19 @@
 // How flakelab's JavaScript helpers write to it. Writes are synchronous, so that a record survives a crash or a loop
 // that never yields.
 const { appendFileSync } = require("node:fs");
+const { isWholeRun } = require("./suite.cjs");
 
 // These are taken now, because a test may replace them with mocks or fake timers.
 const { stringify } = JSON;
 const { setTimeout, setInterval } = globalThis;
 const exit = process.exit.bind(process);
 
-const journalFile = process.env.FLAKELAB_JOURNAL;
-const reportFile = process.env.FLAKELAB_REPORT;
+const journalFile = process.env.FLAKELAB_JOURNAL ?? "";
+const reportFile = process.env.FLAKELAB_REPORT ?? "";
 
 // How long the timers and sockets that the tests left behind may go on after the run. An error that they throw in
-// that time fails the runner, as it would without flakelab.
-const GRACE_MS = 500;
+// that time fails the runner, as it would without flakelab. A rerun may pay this for each of many attempts.
+const GRACE_MS = isWholeRun ? 30_000 : 500;
 const POLL_MS = 50;
 
 function record(fields) {

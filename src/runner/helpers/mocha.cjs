@@ -29,9 +29,13 @@ function shuffleSuite(suite, next) {
 // Every file has been loaded, as a file may set things up for the others.
 function keepAdmittedTests(suite) {
   suite.tests = suite.tests.filter((test) => admits(fileOf(test)));
-  // A suite can ask to stop at its first failure, whatever the command line says.
-  suite.bail(false);
   suite.suites.forEach(keepAdmittedTests);
+}
+
+// A suite or a hook can ask to stop at the first failure, whatever the command line says.
+function turnOffBail(suite) {
+  suite.bail(false);
+  suite.suites.forEach(turnOffBail);
 }
 
 function fileOf(test) {
@@ -78,11 +82,24 @@ module.exports = class {
     runner.on("pass", (test) => this.end(test, { outcome: "pass" }));
     runner.on("pending", (test) => this.end(test, { outcome: "skip" }));
     runner.on("fail", (failed, error) => this.fail(failed, error));
+    if (isWholeRun) this.watchForBail(runner);
     runner.on("end", () => {
       haveTestsEnded = true;
       report({ event: "begin" });
       for (const { test, result } of this.results.values()) reportResult(test, result);
       for (const message of this.errors) report({ event: "error", message });
+    });
+  }
+
+  watchForBail(runner) {
+    const openSuites = [];
+    runner.on("suite", (suite) => openSuites.push(suite));
+    runner.on("suite end", () => openSuites.pop());
+    runner.on("fail", (failed) => {
+      turnOffBail(runner.suite);
+      // Under `--parallel` the suite is a copy, and its worker has stopped already.
+      const suite = openSuites[openSuites.length - 1];
+      if (suite?._bail) this.errors.push(`${suite.title} bails out, so the tests after ${failed.title} did not run`);
     });
   }
 

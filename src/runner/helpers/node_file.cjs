@@ -6,6 +6,7 @@ const { relative, resolve } = require("node:path");
 const { report } = require("./journal.cjs");
 const { admits } = require("./suite.cjs");
 
+// Returns whether the file went well, apart from its failed tests.
 function run(file) {
   const { NODE_TEST_CONTEXT, FLAKELAB_REPORT, ...inherited } = process.env;
   const ownReport = `${FLAKELAB_REPORT}.${process.pid}`;
@@ -19,14 +20,15 @@ function run(file) {
   // The last line is empty, or half of a record.
   const records = lines.slice(0, -1).map((line) => JSON.parse(line));
   for (const record of records) report(record);
-  const isExplained = status === 1 && records.some((record) => record.event === "error" || record.detail);
-  if (status === 0 || isExplained) return;
-  const ending = signal ?? `exit code ${status}`;
-  report({ event: "error", message: `${relative("", file)} failed outside its tests, with ${ending}` });
+  if (status !== 0 && !records.some((record) => record.event === "error")) {
+    const ending = signal ?? `exit code ${status}`;
+    report({ event: "error", message: `${relative("", file)} failed outside its tests, with ${ending}` });
+  }
+  return status === 0;
 }
 
 if (process.env.NODE_TEST_CONTEXT && process.argv[1]) {
   const file = resolve(process.argv[1]);
-  if (admits(file)) run(file);
-  process.exit(0);
+  const hasGoneWell = !admits(file) || run(file);
+  process.exit(hasGoneWell ? 0 : 1);
 }

@@ -1,6 +1,7 @@
 // A node:test reporter that writes results in the journal's form. The built-in JUnit reporter loses errors in hooks.
 import journal from "./journal.cjs";
 import start from "./node_start.cjs";
+import suite from "./suite.cjs";
 
 const file = process.env.FLAKELAB_TEST_FILE;
 
@@ -35,13 +36,26 @@ function recordOf(type, data, outerTitles) {
   return undefined;
 }
 
+// Node exits with 1 for a failed test and for an unhandled error alike. It fails for an error in a listener of `exit`
+// only if no exit code is set, so 0 would hide that.
+function forgiveFailedTests() {
+  if (process.exitCode === 1 && start.unhandledErrors.size === 0) process.exitCode = undefined;
+}
+
+// eslint-disable-next-line require-yield -- Node prints what a reporter yields, and this one has nothing to print.
 export default async function* (events) {
   const titles = [];
+  let hasFailedTest = false;
   for await (const { type, data } of events) {
     if (type === "test:start") titles.splice(data.nesting, Infinity, data.name);
+    if (type === "test:fail") {
+      hasFailedTest ||= data.todo === undefined;
+      // An error that Node has blamed on a test is accounted for.
+      start.unhandledErrors.delete(data.details?.error?.cause);
+    }
+    // With `--test-force-exit`, Node 20 may exit before the last event.
+    if (suite.isWholeRun && hasFailedTest) forgiveFailedTests();
     if (type !== "test:pass" && type !== "test:fail") continue;
-    // An error that Node has blamed on a test is accounted for.
-    if (type === "test:fail") start.unhandledErrors.delete(data.details?.error?.cause);
     const record = recordOf(type, data, titles.slice(0, data.nesting));
     if (record) journal.report(record);
   }

@@ -5,7 +5,8 @@ const { isWholeRun } = require("./suite.cjs");
 const OUTCOMES = { passed: "pass", failed: "fail" };
 
 function recordTest(event, test, seen) {
-  const [_root, _project, _file, ...titles] = test.titlePath();
+  // The path begins with the root, the project and the file.
+  const titles = test.titlePath().slice(3);
   record({ event, file: test.location.file, names: titles.filter(Boolean), seen });
 }
 

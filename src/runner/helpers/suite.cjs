@@ -8,7 +8,7 @@ const { gzipSync } = require("node:zlib");
 
 const settingsFile = process.env.FLAKELAB_SUITE;
 const isWholeRun = Boolean(settingsFile);
-const settings = isWholeRun ? JSON.parse(readFileSync(settingsFile, "utf8")) : {};
+const settings = settingsFile ? JSON.parse(readFileSync(settingsFile, "utf8")) : {};
 const leftOut = new Set(settings.left_out);
 
 // Older versions of Node have no CRC-32 but the one at the end of a gzip stream.

@@ -77,7 +77,8 @@ export default class {
     for (const message of files.flatMap(errorsOutsideTests)) journal.record({ event: "error", message });
     const hasFailedTest = files.flatMap(tasksIn).some((task) => !task.tasks && task.result?.state === "fail");
     const hasUnhandledError = unhandledErrors.length > 0 && !this.vitest.config.dangerouslyIgnoreUnhandledErrors;
-    if (hasFailedTest && !hasUnhandledError) process.exitCode = 0;
+    // Vitest fails for an error in a global teardown only if no exit code is set, so 0 would hide that.
+    if (hasFailedTest && !hasUnhandledError) process.exitCode = undefined;
   }
 
   // Vitest 3 and later call this.
