@@ -3,6 +3,7 @@
 //! When a retry analyser runs a failed test again, TestNG reports the failed execution as skipped, and then reports
 //! the test once more under the same name. Surefire keeps the failure's message in the skip. TestNG's own reporter
 //! writes a bare `<skipped/>`, which is also what it writes for a row of a data provider that is skipped on purpose.
+//! From version 3.6, Surefire runs TestNG on the JUnit Platform, which numbers a retry as if it were the next row.
 
 use super::remark::Remark;
 use super::test_case::TestCase;
@@ -23,6 +24,9 @@ const DELIBERATE_SKIPS: [&str; 5] = [
     "@Disabled",
     "depends on not successfully",
 ];
+
+/// A stack trace with this in it comes from a test that TestNG ran.
+const TESTNG_PACKAGE: &str = "org.testng.";
 
 #[derive(Default)]
 pub struct Joiner {
@@ -68,12 +72,12 @@ impl Joiner {
             return;
         }
         let method = (case.suite.clone(), case.name().split('[').next().unwrap_or_default().to_owned());
-        if let Some(style) = retried.first().and_then(|skip| style_of_same_row(skip.name(), case.name())) {
+        if let Some(style) = retried.first().and_then(|skip| style_of_same_row(skip, case.name())) {
             self.retries.entry(method.clone()).or_insert((style, 0)).1 += retried.len() as u32;
         }
         let Some(&(style, retries)) = self.retries.get(&method) else { return };
         let Some(row) = Row::parse(case.name(), style) else { return };
-        let name = format!("{}{}{}", row.before, row.number.saturating_sub(retries), row.after);
+        let name = Row { number: row.number.saturating_sub(retries), ..row }.name(style);
         case.names.pop();
         case.names.push(name);
     }
@@ -94,7 +98,8 @@ fn may_be_retried_failure(test_case: &TestCase) -> bool {
         return false;
     };
     let case = &test_case.bare;
-    let is_jvm_method = case.file.is_none() && is_method(case.name()) && is_class(&case.suite);
+    let is_platform_row = skip.text.contains(TESTNG_PACKAGE) && Row::parse(case.name(), Style::Platform).is_some();
+    let is_jvm_method = case.file.is_none() && (is_method(case.name()) || is_platform_row) && is_class(&case.suite);
     is_jvm_method && case.suite != case.name() && !is_deliberate(skip)
 }
 
@@ -121,13 +126,15 @@ fn is_deliberate(skip: &Remark) -> bool {
 }
 
 fn is_same_test(skip: &Case, case: &Case) -> bool {
-    skip.suite == case.suite && (skip.name() == case.name() || style_of_same_row(skip.name(), case.name()).is_some())
+    skip.suite == case.suite && (skip.name() == case.name() || style_of_same_row(skip, case.name()).is_some())
 }
 
 /// The style in which two names differ only in the number of the row. A name such as `sends[1](2)` fits both.
-fn style_of_same_row(one: &str, other: &str) -> Option<Style> {
-    [Style::Surefire, Style::Gradle].into_iter().find(|&style| {
-        let rows = Row::parse(one, style).zip(Row::parse(other, style));
+fn style_of_same_row(skip: &Case, other: &str) -> Option<Style> {
+    // JUnit's own rows are named in the Platform's style too, and there the next number is another row.
+    let platform = skip.detail.contains(TESTNG_PACKAGE).then_some(Style::Platform);
+    [Style::Surefire, Style::Gradle].into_iter().chain(platform).find(|&style| {
+        let rows = Row::parse(skip.name(), style).zip(Row::parse(other, style));
         rows.is_some_and(|(one, other)| one.before == other.before && one.after == other.after)
     })
 }
@@ -139,6 +146,8 @@ enum Style {
     Surefire,
     /// `sends[1](gold)`
     Gradle,
+    /// `sends(java.lang.String)[1]`
+    Platform,
 }
 
 /// The name of a row, around its number.
@@ -153,8 +162,18 @@ impl<'a> Row<'a> {
         let (start, end) = match style {
             Style::Surefire => (name.strip_suffix(')')?.rfind("](")? + "](".len(), name.len() - 1),
             Style::Gradle => (name.find('[')? + 1, name.find("](")?),
+            Style::Platform => (name.strip_suffix(']')?.rfind('[')? + 1, name.len() - 1),
         };
         Some(Self { number: name.get(start..end)?.parse().ok()?, before: &name[..start], after: &name[end..] })
+    }
+
+    fn name(&self, style: Style) -> String {
+        // On the Platform, a method without parameters has a number only because it was retried.
+        let is_lone_call = matches!(style, Style::Platform) && self.number == 0 && !self.before.contains('(');
+        if is_lone_call {
+            return self.before.trim_end_matches('[').to_owned();
+        }
+        format!("{}{}{}", self.before, self.number, self.after)
     }
 }
 

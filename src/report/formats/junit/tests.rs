@@ -93,6 +93,24 @@ fn a_testng_retry_with_arguments_is_matched_to_its_own_row() {
 }
 
 #[test]
+fn a_testng_retry_on_the_junit_platform_is_not_the_next_row() {
+    let retried = "<skipped>java.lang.AssertionError: empty\n at org.testng.Assert.fail(Assert.java:1)</skipped>";
+    let cases = [
+        case("shop.MailTest", "sends[0]", retried),
+        case("shop.MailTest", "sends[1]", ""),
+        case("shop.MailTest", "stamps(int)[0]", retried),
+        case("shop.MailTest", "stamps(int)[1]", ""),
+        case("shop.MailTest", "stamps(int)[2]", ""),
+        case("shop.MailTest", "junit[0]", "<skipped message='not today'/>"),
+        case("shop.MailTest", "junit[1]", ""),
+    ];
+    let report = suite("shop.MailTest", &cases.concat());
+    let names: Vec<&str> = report.cases.iter().map(|case| case.name()).collect();
+    assert_eq!(names, ["sends", "sends", "stamps(int)[0]", "stamps(int)[0]", "stamps(int)[1]", "junit[1]", "junit[0]"]);
+    assert_eq!(attempts(&report), [(1, Fail), (2, Pass), (1, Fail), (2, Pass), (1, Pass), (1, Pass), (1, Skip)]);
+}
+
+#[test]
 fn other_skips_beside_a_namesake_stay_skips() {
     let deliberate = "<skipped type='org.testng.SkipException'/>";
     let pairs = [

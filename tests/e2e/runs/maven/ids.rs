@@ -105,3 +105,15 @@ fn the_default_surefire_of_maven_3_8_reruns_a_testng_class_that_has_a_base() {
     let answer = rerun(&repo, "TillTest::opens");
     assert_eq!(answer["verdict"], "transient", "{answer}");
 }
+
+#[test]
+#[ignore = "needs Maven and a JDK"]
+fn a_testng_retry_is_seen_where_surefire_runs_it_on_the_junit_platform() {
+    let repo = Repo::new();
+    repo.add_sample("testng");
+    repo.write("pom.xml", repo.read("pom.xml").replace("3.5.4", "3.6.1")).write(".gitignore", "target\n").commit();
+
+    let answer = run(&repo, Mood::Passing, &["--no-auto-quarantine"]);
+    assert_eq!(ids_in_class(&answer, "flaky"), ["src/test/java/shop/CourierTest.java::CourierTest::delivers"]);
+    assert_eq!(answer["gate"], "red", "{answer}");
+}
