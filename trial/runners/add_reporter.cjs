@@ -3,8 +3,9 @@
 const fs = require("fs");
 const path = require("path");
 
-const report = path.join(process.env.TRIAL_REPORTS, `${process.pid}.json`);
+const report = path.join(process.env.TRIAL_REPORTS ?? "", `${process.pid}.json`);
 
+/** @type {[program: RegExp, options: string[]][]} */
 const RUNNERS = [
   [/\/jest(-cli)?\/bin\/jest\.js$/, ["--json", `--outputFile=${report}`]],
   [/\/vitest\/vitest\.mjs$/, ["--reporter=default", "--reporter=json", `--outputFile=${report}`]],

@@ -21,5 +21,5 @@ export default async function* report(events) {
       tests.push({ file: data.file, titles: ownTitles, passed: type === "test:pass" });
     }
   }
-  writeFileSync(join(process.env.TRIAL_REPORTS, `${process.pid}.json`), JSON.stringify(tests));
+  writeFileSync(join(process.env.TRIAL_REPORTS ?? "", `${process.pid}.json`), JSON.stringify(tests));
 }

@@ -28,7 +28,8 @@ function sortBy(heading) {
 
 function showOnlyRowsMatching(filter) {
   const words = filter.toLowerCase().split(/\s+/);
-  for (const row of document.querySelectorAll("tbody tr")) {
+  const rows = [...document.querySelectorAll("tbody")].flatMap((body) => [...body.rows]);
+  for (const row of rows) {
     const text = row.textContent.toLowerCase();
     row.hidden = !words.every((word) => text.includes(word));
   }
@@ -37,4 +38,5 @@ function showOnlyRowsMatching(filter) {
 for (const heading of document.querySelectorAll("th")) {
   heading.addEventListener("click", () => sortBy(heading));
 }
-document.querySelector("input").addEventListener("input", (event) => showOnlyRowsMatching(event.target.value));
+const filterBox = document.querySelector("input");
+filterBox?.addEventListener("input", () => showOnlyRowsMatching(filterBox.value));
