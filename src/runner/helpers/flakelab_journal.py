@@ -150,7 +150,8 @@ class Journal:
             record("error", message=f"{report.nodeid}: {lines[-1].lstrip('E').strip()}")
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
-        self.reports[nodeid] = []
+        # With xdist's `--dist each`, another worker may be in the middle of the same test.
+        self.reports.setdefault(nodeid, [])
         self.record_test("start", nodeid)
 
     # Some retry plugins never log the failures that they retry, but all of them make reports.

@@ -76,6 +76,7 @@ class WholeRun(Journal):
         super().__init__()
         self.selection = Selection()
         self.pytest_root = str(config.rootpath)
+        self.skipped_modules: set[str] = set()
         record("begin")
 
     def identity(self, nodeid: str) -> Identity:
@@ -97,7 +98,10 @@ class WholeRun(Journal):
             super().pytest_collectreport(report)
             return
         file = self.identity(report.nodeid).file
-        if self.selection.admits(Identity(file, SKIPPED_MODULE)):
+        # With `--doctest-modules`, a module is collected twice.
+        is_new = file not in self.skipped_modules
+        if is_new and self.selection.admits(Identity(file, SKIPPED_MODULE)):
+            self.skipped_modules.add(file)
             record("end", file=file, names=[SKIPPED_MODULE], outcome="skip")
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)

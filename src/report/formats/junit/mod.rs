@@ -179,7 +179,7 @@ impl Reader {
     }
 
     fn hand_on_waiting_cases(&mut self, sink: &mut dyn Sink) -> Result<()> {
-        self.pytest.finish(sink)?;
+        self.pytest.finish(self.totals.listed_tests, self.totals.claimed_tests, sink)?;
         self.testng.finish(sink)
     }
 }
