@@ -2,7 +2,7 @@
 
 use super::case::Case;
 use super::detail;
-use super::sink::Sink;
+use super::sink::{Report, Sink};
 use crate::model::Outcome;
 use crate::model::encoding::decode;
 use std::collections::HashMap;
@@ -20,6 +20,10 @@ struct Running {
     /// A parallel test is paused while it waits for its turn.
     is_paused: bool,
     start_order: u64,
+    /// The top-level test that started it, unless it is one itself.
+    host: Option<String>,
+    /// The tests that it started and that have failed.
+    failed_guests: Vec<String>,
 }
 
 #[derive(Default)]
@@ -28,6 +32,8 @@ pub struct Package {
     running: HashMap<String, Running>,
     /// The test that the latest framed line named, to which the output after that line belongs.
     current_test: String,
+    /// The top-level test that has started, and has neither paused nor ended.
+    serial_test: Option<String>,
     started: u64,
     top_level_started: u64,
 }
@@ -43,19 +49,19 @@ impl Package {
     }
 
     /// Takes one line from a test binary that runs with `-test.v=test2json`.
-    pub fn framed_line(&mut self, line: &[u8], sink: &mut dyn Sink) {
+    pub fn framed_line(&mut self, line: &[u8], report: &mut Report) {
         let frame = memchr::memrchr(FRAME, line);
         let printed = &line[..frame.unwrap_or(line.len())];
         let current_test = std::mem::take(&mut self.current_test);
         self.print(&current_test, &decode(printed));
         self.current_test = current_test;
         if let Some(frame) = frame {
-            self.follow_marker(&decode(&line[frame + 1..]), sink);
+            self.follow_marker(&decode(&line[frame + 1..]), report);
         }
     }
 
     /// Follows a line of the testing package, such as `=== RUN TestA` or `--- PASS: TestA (0.01s)`.
-    fn follow_marker(&mut self, marker: &str, sink: &mut dyn Sink) {
+    fn follow_marker(&mut self, marker: &str, report: &mut Report) {
         let mut words = marker.split_whitespace();
         let (Some("===" | "---"), Some(action)) = (words.next(), words.next()) else { return };
         let test = words.next().unwrap_or_default();
@@ -64,9 +70,9 @@ impl Package {
             "RUN" => self.start(test),
             "PAUSE" => self.pause(test),
             "CONT" => self.resume(test),
-            "PASS:" => self.end(test, Outcome::Pass, seconds, sink),
-            "FAIL:" => self.end(test, Outcome::Fail, seconds, sink),
-            "SKIP:" => self.end(test, Outcome::Skip, seconds, sink),
+            "PASS:" => self.end(test, Outcome::Pass, seconds, report),
+            "FAIL:" => self.end(test, Outcome::Fail, seconds, report),
+            "SKIP:" => self.end(test, Outcome::Skip, seconds, report),
             _ => {}
         }
         test.clone_into(&mut self.current_test);
@@ -74,11 +80,25 @@ impl Package {
 
     pub(super) fn start(&mut self, test: &str) {
         self.started += 1;
-        self.running.insert(test.to_owned(), Running { start_order: self.started, ..Running::default() });
+        let host = self.host_of(test);
+        if host.is_none() {
+            self.serial_test = Some(test.to_owned());
+        }
+        self.running.insert(test.to_owned(), Running { start_order: self.started, host, ..Running::default() });
         self.count_progress(test);
     }
 
+    /// Go starts a top-level test only when the one before it has ended or paused. Any other was started by that one.
+    fn host_of(&self, test: &str) -> Option<String> {
+        let parent = test.split_once('/').and_then(|(function, _)| self.running.get_key_value(function));
+        match parent {
+            Some((function, running)) => Some(running.host.as_ref().unwrap_or(function).clone()),
+            None => self.serial_test.clone().filter(|serial_test| serial_test != test),
+        }
+    }
+
     pub(super) fn pause(&mut self, test: &str) {
+        self.serial_test.take_if(|serial_test| serial_test == test);
         if let Some(running) = self.running.get_mut(test) {
             running.is_paused = true;
         }
@@ -108,13 +128,19 @@ impl Package {
         }
     }
 
-    pub(super) fn end(&mut self, test: &str, outcome: Outcome, seconds: f64, sink: &mut dyn Sink) {
-        let output = self.running.remove(test).unwrap_or_default().output;
+    pub(super) fn end(&mut self, test: &str, outcome: Outcome, seconds: f64, report: &mut Report) {
+        self.serial_test.take_if(|serial_test| serial_test == test);
+        let Running { output, host, failed_guests, .. } = self.running.remove(test).unwrap_or_default();
         if outcome.failed() {
             self.copy_to_parent(test, &output);
+            if let Some(host) = host.and_then(|host| self.running.get_mut(&host)) {
+                host.failed_guests.push(test.to_owned());
+            }
+        } else if outcome == Outcome::Pass {
+            excuse(&failed_guests, test, &mut report.cases);
         }
         let case = Case { duration_ms: seconds * 1000.0, ..Case::new(&self.name, vec![test.to_owned()], outcome) };
-        sink.case(if outcome == Outcome::Pass { case } else { case.explained(&output) });
+        report.case(if outcome == Outcome::Pass { case } else { case.explained(&output) });
     }
 
     /// A parent fails with its subtest and has nothing of its own to say, so it is given the subtest's output.
@@ -145,12 +171,22 @@ impl Package {
     }
 }
 
+/// A failed subtest always fails its parent. So a test that passes has run these through `testing.RunTests` to see them
+/// fail, and `go test` does not count them. Like any expected failure, they become skips.
+fn excuse(failed_guests: &[String], host: &str, cases: &mut [Case]) {
+    for guest in failed_guests {
+        if let Some(case) = cases.iter_mut().rfind(|case| case.outcome.failed() && case.name() == guest) {
+            let message = format!("it failed inside {host}, which passed");
+            *case = Case { message, ..Case::new(&case.suite, case.names.clone(), Outcome::Skip) };
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::model::FailureKind;
-    use crate::report::Report;
-    use Outcome::{Fail, Fatal, Pass, Unknown};
+    use Outcome::{Fail, Fatal, Pass, Skip, Unknown};
 
     const RACE: &str = "==================\nWARNING: DATA RACE\nRead at 0x01 by goroutine 8:\n  shop.TestA.func1()\n\
                         ==================\n";
@@ -181,6 +217,17 @@ mod tests {
         let report = read("^=== RUN T\n^=== RUN T/s\n    a_test.go:4: no\n^--- FAIL: T/s (0s)\n^--- FAIL: T (0s)\n");
         assert_eq!(outcomes(&report), [("T/s", Fail), ("T", Fail)]);
         assert_eq!(report.cases[1].message, "no");
+    }
+
+    #[test]
+    fn a_failure_is_excused_only_by_the_pass_of_the_test_that_ran_it() {
+        let inside = "^=== RUN A\n^=== RUN Inner\n^--- FAIL: Inner (0s)\n";
+        assert_eq!(outcomes(&read(&format!("{inside}^--- PASS: A (0s)\n"))), [("Inner", Skip), ("A", Pass)]);
+        assert_eq!(outcomes(&read(&format!("{inside}^--- FAIL: A (0s)\n"))), [("Inner", Fail), ("A", Fail)]);
+
+        let beside = "^=== RUN A\n^=== PAUSE A\n^=== RUN B\n^=== PAUSE B\n^=== CONT A\n^=== CONT B\n^=== RUN B/s\n\
+                      ^--- FAIL: B/s (0s)\n^--- FAIL: B (0s)\n^--- PASS: A (0s)\n";
+        assert_eq!(outcomes(&read(beside)), [("B/s", Fail), ("B", Fail), ("A", Pass)]);
     }
 
     #[test]
