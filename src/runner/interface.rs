@@ -121,6 +121,11 @@ pub trait Runner: Send + Sync {
         false
     }
 
+    /// Whether no two tests of a suite share an ID. One that comes again has then been repeated, as by `-count=2`.
+    fn has_unique_ids(&self) -> bool {
+        false
+    }
+
     /// Whether failed tests alone can give a process of a suite this exit code, which is not 0.
     fn is_failure_code(&self, _code: i32) -> bool {
         true

@@ -31,7 +31,7 @@ pub use builder::{BuildFailure, Builder};
 pub use cargo::nextest::PackageBinaries;
 pub use cargo::probe as cargo_probe;
 pub use descriptor::{CiSetup, Descriptor};
-pub use go::module_name;
+pub use go::{constraints as go_constraints, module_name, namesakes as go_namesakes};
 pub use interface::{Launch, Meeting, Runner};
 pub use javascript::title_pattern;
 pub use judge::{Judged, Sharing, judge};

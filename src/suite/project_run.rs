@@ -112,7 +112,7 @@ impl<'a, 'progress> ProjectRun<'a, 'progress> {
         let mut resumption = Resumption::default();
         loop {
             let finished_before = resumption.finished.len();
-            let mut namesakes = Namesakes::default();
+            let mut namesakes = Namesakes::under(self.session.runner());
             for step in self.session.plan_suite(&request)? {
                 let is_prerequisite = step.reading.is_prerequisite();
                 let gaps_before = self.results.gaps.len();

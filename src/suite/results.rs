@@ -16,14 +16,21 @@ pub struct Tested {
 }
 
 /// Tells tests of one name apart. A module that is built into two binaries makes two tests of each of its own.
-#[derive(Default)]
 pub struct Namesakes {
+    are_possible: bool,
     times_listed: HashMap<(TestId, Option<String>), u32>,
 }
 
 impl Namesakes {
+    pub fn under(runner: &dyn Runner) -> Self {
+        Self { are_possible: !runner.has_unique_ids(), times_listed: HashMap::new() }
+    }
+
     /// The ID for this listing of `test`. The second and later ones get a number.
     fn distinguish(&mut self, test: TestId, case: &Case) -> TestId {
+        if !self.are_possible {
+            return test;
+        }
         let times_listed = self.times_listed.entry((test.clone(), case.variant.clone())).or_default();
         let is_retry = case.attempt > 1;
         if !is_retry {

@@ -3,6 +3,7 @@
 
 mod by_class;
 mod by_package;
+mod doctests;
 mod exact;
 mod rspec;
 mod titles;
@@ -14,6 +15,7 @@ use crate::app::App;
 use crate::detect;
 use crate::model::TestId;
 use crate::report::Case;
+use crate::runner::go_namesakes::Turns;
 use crate::runner::title_pattern::is_script;
 use anyhow::{Result, anyhow};
 use exact::ExactNames;
@@ -60,6 +62,15 @@ impl<'a> SourceTests<'a> {
             scripts.flat_map(|path| detect::groups_in(path, || self.app.text_of(path))).collect()
         };
         Ok(self.index()?.titled.find(case, &read_groups))
+    }
+
+    /// Finds a Go test only if another in its package has the same name. `turns` are those of the case's report.
+    pub fn find_among_go_namesakes(&self, case: &Case, turns: &mut Turns) -> Result<Option<TestId>> {
+        let files = self.index()?.exact.go.files_with(case.name(), &case.suite);
+        if files.len() < 2 {
+            return Ok(None);
+        }
+        Ok(turns.file_of(case, &files).map(|file| TestId::new(file, case.name())))
     }
 
     fn index(&self) -> Result<&Index> {

@@ -4,6 +4,7 @@ use super::matching::{SourceTests, is_rspec_worker};
 use crate::model::{Identity, TestId};
 use crate::report::Case;
 use crate::report::events::Extra;
+use crate::runner::go_namesakes::Turns;
 use crate::store::{Import, TestKey};
 use anyhow::Result;
 use std::collections::HashMap;
@@ -25,6 +26,7 @@ pub(super) struct Namer<'a> {
     listings: HashMap<Identity, u32>,
     /// The same for the tests that were found by their titles, each under its variant.
     titled_listings: HashMap<(TestId, Option<String>), u32>,
+    go_turns: Turns,
 }
 
 impl<'a> Namer<'a> {
@@ -36,6 +38,7 @@ impl<'a> Namer<'a> {
             matched: HashMap::new(),
             listings: HashMap::new(),
             titled_listings: HashMap::new(),
+            go_turns: Turns::default(),
         }
     }
 
@@ -50,6 +53,9 @@ impl<'a> Namer<'a> {
         }
         if may_be_in_source && let Some(test) = self.source_tests.find_by_titles(case)? {
             return store(import, self.numbered(test, case), None);
+        }
+        if may_be_in_source && let Some(test) = self.source_tests.find_among_go_namesakes(case, &mut self.go_turns)? {
+            return store(import, test, None);
         }
         if case.listed_once {
             let listings = self.listings.entry(identity.clone()).or_default();

@@ -3,6 +3,7 @@
 use super::{LastFailure, MOST_RESULTS_AFTER_A_STOP, Search, folder_of, function_of, is_go, process_of};
 use crate::model::TestId;
 use std::collections::HashSet;
+use std::path::Path;
 
 /// Endings of Go files that are built for one system only.
 const GO_SYSTEMS: [&str; 6] = ["_linux", "_darwin", "_windows", "_freebsd", "_amd64", "_arm64"];
@@ -42,11 +43,17 @@ impl<'a> Search<'a> {
         let failed = &failure.test.id;
         let is_only_report = self.tests.iter().all(|test| process_of(test).0 == process_of(failure.test).0);
         let reached: HashSet<&str> = self.tests.iter().map(|test| test.id.path()).collect();
+        // After a failure, `go test -failfast ./...` starts no further package.
+        let go_files = self.tests.iter().filter(|test| is_go(&test.id));
+        let last_package = go_files.map(|test| Path::new(folder_of(test.id.path()))).max();
         let is_next = |file: &str| {
             if reached.contains(file) || kind_of(file) != kind_of(failed.path()) {
                 false
             } else if is_go(failed) {
-                folder_of(file) == folder_of(failed.path()) && file > failed.path() && self.is_always_built(file)
+                let is_later_in_package = folder_of(file) == folder_of(failed.path()) && file > failed.path();
+                let is_in_later_package = is_only_report && Some(Path::new(folder_of(file))) > last_package;
+                (is_later_in_package || (is_in_later_package && self.is_in_module_of(file, failed.path())))
+                    && self.is_always_built(file)
             } else {
                 is_only_report
                     && top_folder(file) == top_folder(failed.path())
@@ -55,6 +62,17 @@ impl<'a> Search<'a> {
         };
         let files = self.source.tests().chunk_by(|one, other| one.path() == other.path());
         files.filter(|tests| is_next(tests[0].path())).flatten().collect()
+    }
+
+    /// Whether `./...` in the module of `other` takes in the file.
+    fn is_in_module_of(&self, go_file: &str, other: &str) -> bool {
+        let is_ignored = |name: &str| name.starts_with(['_', '.']) || matches!(name, "testdata" | "vendor");
+        !go_file.split('/').any(is_ignored) && self.module_of(go_file) == self.module_of(other)
+    }
+
+    fn module_of<'file>(&self, go_file: &'file str) -> Option<&'file Path> {
+        let has_manifest = |folder: &&Path| !self.source.text_of(&folder.join("go.mod").to_string_lossy()).is_empty();
+        Path::new(go_file).ancestors().skip(1).find(has_manifest)
     }
 
     fn is_always_built(&self, go_file: &str) -> bool {

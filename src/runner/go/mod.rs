@@ -1,13 +1,16 @@
 //! go test. The package is compiled once and its binary is run directly, which also keeps the result cache out.
 
+pub mod constraints;
 mod events;
 mod flags;
+pub mod namesakes;
 mod package;
 mod races;
 mod reading;
 mod source;
 mod suite;
 mod teardown;
+mod unreached;
 mod workspace;
 
 pub use source::module_name;
@@ -194,7 +197,14 @@ impl Runner for Go {
     }
 
     fn without_failures(&self, paths: &JobPaths, attempts: &[Attempt]) -> Result<Vec<Launch>> {
-        teardown::without_failures(self.target(), &self.package.module, paths, attempts)
+        let (target, module) = (self.target(), &self.package.module);
+        let mut launches = teardown::without_failures(target, module, paths, attempts)?;
+        launches.extend(unreached::other_subtests(target, module, paths, attempts)?);
+        Ok(launches)
+    }
+
+    fn has_unique_ids(&self) -> bool {
+        true
     }
 
     fn ordering(&self) -> Option<&dyn Orders> {

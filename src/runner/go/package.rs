@@ -96,7 +96,7 @@ pub fn reported_name(test: &TestId) -> String {
 }
 
 /// Go matches each level of a name by itself, so each needs its own anchors.
-fn exact_pattern(test: &TestId) -> String {
+pub fn exact_pattern(test: &TestId) -> String {
     let levels: Vec<String> =
         reported_name(test).split('/').map(|level| format!("^{}$", escape_pattern(level))).collect();
     levels.join("/")

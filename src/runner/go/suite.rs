@@ -1,6 +1,7 @@
 //! A whole Go module, through `go test -json`.
 
 use super::events::EventsReading;
+use super::namesakes::{self, Turns};
 use super::{flags, source};
 use crate::model::TestId;
 use crate::report::Case;
@@ -11,6 +12,7 @@ use crate::runner::target::Target;
 use crate::runner::words::{escape_pattern, words};
 use crate::sandbox::{Job, JobPaths};
 use anyhow::Result;
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -43,11 +45,17 @@ impl PackageTest {
     }
 }
 
+/// The files that declare each test function, in the order in which Go runs them. As a rule there is one.
+type Functions = BTreeMap<PackageTest, Vec<String>>;
+
 /// Gives the tests that Go reports their files back.
 struct TestFiles {
     module_folder: PathBuf,
     module_name: String,
-    ids: HashMap<PackageTest, TestId>,
+    functions: Functions,
+    /// A testify suite's method may stand in another file than the function that runs it.
+    subtests: HashMap<PackageTest, String>,
+    turns: RefCell<Turns>,
 }
 
 impl TestFiles {
@@ -56,18 +64,20 @@ impl TestFiles {
         self.module_folder.join(in_module).to_string_lossy().trim_end_matches('/').to_owned()
     }
 
+    /// The top-level test that a case belongs to. One that the source does not show is known by its package.
+    fn function_of(&self, case: &Case, folder: &str) -> TestId {
+        let name = source::top_level(case.name());
+        let files = self.functions.get(&PackageTest::new(folder, name)).into_iter().flatten();
+        let files: Vec<&str> = files.map(String::as_str).collect();
+        TestId::new(self.turns.borrow_mut().file_of(case, &files).unwrap_or(&case.suite), name)
+    }
+
     /// A subtest that the source does not show is in the file of its nearest parent that it does.
-    fn id_of(&self, case: &Case, folder: &str) -> TestId {
-        let mut name = case.name();
-        loop {
-            if let Some(known) = self.ids.get(&PackageTest::new(folder, name)) {
-                return TestId::new(known.path(), case.name());
-            }
-            match name.rsplit_once('/') {
-                Some((parent, _)) => name = parent,
-                None => return TestId::new(&case.suite, case.name()),
-            }
-        }
+    fn id_of(&self, case: &Case, folder: &str, function: &TestId) -> TestId {
+        let name = case.name();
+        let ends = name.match_indices('/').map(|(slash, _)| slash).chain([name.len()]);
+        let file = ends.rev().find_map(|end| self.subtests.get(&PackageTest::new(folder, &name[..end])));
+        TestId::new(file.map_or(function.path(), String::as_str), name)
     }
 }
 
@@ -79,24 +89,28 @@ pub fn steps(
     request: &SuiteRequest,
 ) -> Result<Vec<SuiteStep>> {
     let mut files: BTreeSet<&str> = request.known.iter().map(TestId::path).collect();
+    let mut functions = test_functions(&target.root, &files);
     let mut packages = BTreeSet::new();
-    if !request.is_everything() {
-        // Naming a package whose files are all left out by their tags is an error, so Go is asked which it builds.
+    // Go is asked which files it builds. Naming a package whose files are all left out by their tags is an error,
+    // and a test may be declared once for each platform.
+    if !request.is_everything() || functions.values().any(|files| files.len() > 1) {
         let built = built_files(target, module, builder)?;
         files.retain(|file| built.contains(*file));
+        functions = test_functions(&target.root, &files);
         packages = built.iter().map(|file| folder_of(file).to_owned()).collect();
     }
-    let functions = test_functions(&target.root, files);
     let mut batches = batches(&functions, request);
     batches.extend(packages_without_tests(packages, &functions, request));
 
-    let mut ids: HashMap<PackageTest, TestId> = functions.into_iter().collect();
-    // A testify suite's method may stand in another file than the function that runs it.
-    let subtests = request.known.iter().filter(|test| test.name().contains('/'));
-    ids.extend(subtests.map(|test| (PackageTest::of(test), test.clone())));
+    let subtests = request.known.iter().filter(|test| test.name().contains('/') && files.contains(test.path()));
     let manifest = read_text(&target.root.join(module).join("go.mod"));
-    let module_name = source::module_name(&manifest).unwrap_or_default().to_owned();
-    let test_files = Rc::new(TestFiles { module_folder: module.into(), module_name, ids });
+    let test_files = Rc::new(TestFiles {
+        module_folder: module.into(),
+        module_name: source::module_name(&manifest).unwrap_or_default().to_owned(),
+        functions,
+        subtests: subtests.map(|test| (PackageTest::of(test), test.path().to_owned())).collect(),
+        turns: RefCell::default(),
+    });
 
     let mut steps = Vec::new();
     for (number, batch) in batches.into_iter().enumerate() {
@@ -106,20 +120,19 @@ pub fn steps(
         let test_files = Rc::clone(&test_files);
         let identify = move |case: &Case| {
             let folder = test_files.folder_of(case);
-            batch.includes(&folder, case.name()).then(|| test_files.id_of(case, &folder))
+            let function = test_files.function_of(case, &folder);
+            batch.includes(&function).then(|| test_files.id_of(case, &folder, &function))
         };
         steps.push(SuiteStep { job, reading: Box::new(reading), identify: Box::new(identify) });
     }
     Ok(steps)
 }
 
-/// `go test` in a module's folder, with the project's settings.
+/// `go test` in a module's folder, with the project's settings. Its flags overrule `GOFLAGS` and `go env -w`.
 pub fn go_test(target: &Target, folder: &Path, selection: impl IntoIterator<Item = String>) -> Job {
-    let fails_fast = target.variable("GOFLAGS").is_some_and(|flags| flags.contains("failfast"));
     target
-        .job(["go", "test", "-json", "-count=1"], folder)
+        .job(["go", "test", "-json", "-count=1", "-failfast=false"], folder)
         .args(flags::configured_tags(&target.settings))
-        .args(fails_fast.then_some("-failfast=false"))
         .args(selection)
         .args(flags::without_fail_fast(&target.settings))
 }
@@ -140,16 +153,16 @@ enum Batch {
     Everything,
     /// The folders of packages without tests, which `go test ./...` would still build and vet.
     BuildOnly(BTreeSet<String>),
-    Only(BTreeSet<PackageTest>),
+    Only(BTreeSet<TestId>),
 }
 
 impl Batch {
     fn selection(&self, module: &Path) -> Vec<String> {
-        let (run, folders): (String, BTreeSet<&String>) = match self {
+        let (run, folders): (String, BTreeSet<&str>) = match self {
             Self::Everything => return words(&["./..."]),
-            Self::BuildOnly(folders) => (run_flag([]), folders.iter().collect()),
+            Self::BuildOnly(folders) => (run_flag([]), folders.iter().map(String::as_str).collect()),
             Self::Only(tests) => {
-                (run_flag(tests.iter().map(|test| test.name.as_str())), tests.iter().map(|test| &test.folder).collect())
+                (run_flag(tests.iter().map(TestId::name)), tests.iter().map(|test| folder_of(test.path())).collect())
             }
         };
         let mut selection = vec![run];
@@ -158,27 +171,28 @@ impl Batch {
     }
 
     /// One pattern serves all the packages, so it may also run a namesake that was not asked for.
-    fn includes(&self, folder: &str, name: &str) -> bool {
+    fn includes(&self, function: &TestId) -> bool {
         match self {
             Self::Everything => true,
             Self::BuildOnly(_) => false,
-            Self::Only(tests) => tests.contains(&PackageTest::new(folder, source::top_level(name))),
+            Self::Only(tests) => tests.contains(function),
         }
     }
 }
 
-fn batches(functions: &BTreeMap<PackageTest, TestId>, request: &SuiteRequest) -> Vec<Batch> {
+fn batches(functions: &Functions, request: &SuiteRequest) -> Vec<Batch> {
     if request.is_everything() {
         return vec![Batch::Everything];
     }
-    let chosen: Vec<PackageTest> = functions.values().filter(|id| request.admits(id)).map(PackageTest::of).collect();
+    let all = functions.iter().flat_map(|(function, files)| files.iter().map(|file| TestId::new(file, &function.name)));
+    let chosen: Vec<TestId> = all.filter(|test| request.admits(test)).collect();
     chosen.chunks(MOST_NAMES).map(|tests| Batch::Only(tests.iter().cloned().collect())).collect()
 }
 
 /// A whole run has to build these too. The first shard does it for all.
 fn packages_without_tests(
     mut packages: BTreeSet<String>,
-    functions: &BTreeMap<PackageTest, TestId>,
+    functions: &Functions,
     request: &SuiteRequest,
 ) -> Option<Batch> {
     let excluded_files = request.excluded_files.as_ref()?;
@@ -187,7 +201,7 @@ fn packages_without_tests(
         packages.remove(folder);
     }
     let is_first = request.shard.is_none_or(|shard| shard.index == 1) && !request.is_resuming();
-    (is_first && !packages.is_empty()).then_some(Batch::BuildOnly(packages))
+    (is_first && !request.is_everything() && !packages.is_empty()).then_some(Batch::BuildOnly(packages))
 }
 
 pub fn folder_of(file: &str) -> &str {
@@ -202,12 +216,14 @@ fn built_files(target: &Target, module: &Path, builder: &mut Builder) -> Result<
     Ok(builder.output_of(&job)?.lines().map(|file| repository_path(&target.root, file)).collect())
 }
 
-fn test_functions(root: &Path, files: BTreeSet<&str>) -> BTreeMap<PackageTest, TestId> {
-    let mut functions = BTreeMap::new();
-    for file in files {
-        for name in source::test_functions(&read_text(&root.join(file))) {
-            let id = TestId::new(file, name);
-            functions.insert(PackageTest::of(&id), id);
+fn test_functions(root: &Path, files: &BTreeSet<&str>) -> Functions {
+    let mut functions = Functions::new();
+    for &file in files {
+        let text = read_text(&root.join(file));
+        for name in BTreeSet::from_iter(source::test_functions(&text)) {
+            let declaring = functions.entry(PackageTest::new(folder_of(file), name)).or_default();
+            let position = if namesakes::is_external(&text) { declaring.len() } else { 0 };
+            declaring.insert(position, file.to_owned());
         }
     }
     functions

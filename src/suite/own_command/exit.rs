@@ -54,7 +54,18 @@ impl Inquiry<'_> {
         } else {
             Some("that is not known as a code for failed tests. --failure-code names one that is".into())
         };
-        doubt.or_else(|| script::doubt(&script, self.failures.all_reports))
+        let doubt = doubt.or_else(|| script::doubt(&script, self.failures.all_reports));
+        doubt.or_else(|| self.doubt_about_fail_fast(&command_line))
+    }
+
+    /// Go says nothing of the subtests and packages that `-failfast` kept from starting.
+    fn doubt_about_fail_fast(&self, script: &str) -> Option<String> {
+        if !self.failures.kinds.contains("go") {
+            return None;
+        }
+        let go_flags = std::env::var("GOFLAGS").unwrap_or_default();
+        let fails_fast = |text: &str| text.replace("failfast=false", "").contains("failfast");
+        (fails_fast(script) || fails_fast(&go_flags)).then(|| "-failfast may have kept tests from running".into())
     }
 
     /// Make and tox hide the codes of their steps behind one of their own, but print them.
@@ -82,7 +93,8 @@ impl Inquiry<'_> {
             if !is_echo(index) && !step.code.is_some_and(is_for_tests) {
                 return Some(format!("a step did not end as failed tests do: {}", step.line));
             }
-            if let Some(doubt) = doubt.or_else(|| script::doubt(&script, self.failures.all_reports)) {
+            let doubt = doubt.or_else(|| script::doubt(&script, self.failures.all_reports));
+            if let Some(doubt) = doubt.or_else(|| self.doubt_about_fail_fast(&script)) {
                 return Some(doubt);
             }
             caller = if is_echo(index) { script } else { command_line.to_owned() };

@@ -13,7 +13,7 @@ use std::sync::LazyLock;
 const MOST_FAILED_STEPS: usize = 1000;
 
 /// Lines with which a tool fails a run for another reason than a failed test, and with the same exit code.
-const COMPLAINTS: [&str; 9] = [
+const COMPLAINTS: [&str; 10] = [
     // pytest-cov and coverage.py
     r"(ERROR: )?Coverage failure: total",
     r"FAIL Required test coverage",
@@ -24,6 +24,8 @@ const COMPLAINTS: [&str; 9] = [
     // pytest's own errors, and an exception that escapes from it
     r"INTERNALERROR>",
     r#"File ".*_pytest.config.__init__\.py", line \d+, in _?console_main"#,
+    // pytest with `-x` or `--maxfail`, whose report lacks the tests that it did not reach
+    r"!+ (xdist.dsession.Interrupted: )?stopping after \d+ failures",
     // nextest after it has stopped at a failure, and a module that Maven never came to
     r"warning: \d+/\d+ tests? (was|were) not run",
     r"\[INFO\] \S.* \.* ?SKIPPED$",
@@ -42,7 +44,8 @@ static TOX_FAILURE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?<environment
 
 /// Every line of interest has one of these, so the rest need not be decoded.
 static KEY_WORDS: LazyLock<bytes::Regex> = LazyLock::new(|| {
-    let words = r"make[:\[]|FAIL|Coverage|threshold|Vitest caught|INTERNALERROR|console_main|not run|SKIPPED";
+    let words =
+        r"make[:\[]|FAIL|Coverage|threshold|Vitest caught|INTERNALERROR|console_main|not run|SKIPPED|stopping after";
     bytes::Regex::new(words).expect("a valid pattern")
 });
 

@@ -61,10 +61,22 @@ fn a_step_after_the_tests_is_doubted_unless_it_checks_nothing() {
 }
 
 #[test]
+fn go_with_failfast_may_have_left_tests_out() {
+    let gap = |command| gap_in(&[], command, "", 1, "go");
+    assert!(gap("gotestsum -- -failfast ./...").unwrap().contains("-failfast"));
+    assert_eq!(gap("gotestsum -- -failfast=false ./..."), None);
+
+    let makefile = [("Makefile", "test:\n\tgotestsum -- -failfast ./...\n")];
+    let output = "make: *** [Makefile:2: test] Error 1";
+    assert!(gap_in(&makefile, "make test", output, 2, "go").unwrap().contains("-failfast"));
+}
+
+#[test]
 fn a_complaint_outweighs_the_usual_code() {
     for line in [
         "FAIL Required test coverage of 100% not reached. Total coverage: 90.00%",
         r#"Jest: "global" coverage threshold for lines (100%) not met: 50%"#,
+        "!!!!!!!! stopping after 1 failures !!!!!!!!",
         "[INFO] shop-web ........................................... SKIPPED",
     ] {
         assert!(gap_in(&[], "./ci", line, 1, "py").is_some_and(|gap| gap.ends_with(line)), "{line}");

@@ -1,6 +1,6 @@
 //! A run that stopped early is never green, and neither is one in which a quarantined failure hides another.
 
-use super::{Mood, gate, run};
+use super::{Mood, gate, own_run, run};
 use crate::support::Repo;
 use serde_json::Value;
 
@@ -142,6 +142,55 @@ fn a_quarantined_failure_hides_nothing_in_go() {
         repo.write("main_test.go", go_main(teardown));
         assert_unknown(&flake(&repo, &[]), words);
     }
+}
+
+const GO_TABLE: &str = r#"package shop
+import ("os"; "testing")
+func TestRows(t *testing.T) {
+    t.Run("moody", func(t *testing.T) { if os.Getenv("MOOD") != "" { panic("busy") } })
+    t.Run("next", func(t *testing.T) { if os.Getenv("MOOD") == "wrong" { t.Fatal("wrong") } })
+}
+"#;
+
+#[test]
+#[ignore = "needs Go"]
+fn a_quarantined_panic_hides_no_later_subtest() {
+    let repo = Repo::new();
+    repo.write("go.mod", "module shop\ngo 1.22\n").write("a_test.go", GO_TABLE).commit();
+    run(&repo, Mood::Passing, &[]);
+    run(&repo, Mood::Late, &[]);
+    quarantine(&repo, "TestRows");
+
+    let sound = run(&repo, Mood::Late, &["--store", "../sound"]);
+    assert_eq!(sound["gate"], "green", "{sound}");
+    assert_unknown(&run(&repo, Mood::Wrong, &["--store", "../broken"]), "TestRows/next failed");
+}
+
+#[test]
+#[ignore = "needs Go"]
+fn go_with_failfast_is_seen_to_leave_packages_out() {
+    let repo = Repo::new();
+    let passing = "package b\nimport \"testing\"\nfunc TestB(t *testing.T) {}\n";
+    let failing = "package a\nimport \"testing\"\nfunc TestA(t *testing.T) { t.Fatal(1) }\n";
+    repo.write("go.mod", "module shop\ngo 1.22\n").write("a/a_test.go", failing).write("b/b_test.go", passing);
+    repo.write("c/testdata/b_test.go", passing).write("d/go.mod", "module d\n").write("d/b_test.go", passing);
+    let gaps_with = |flag: &str| {
+        let done = repo.program("go").args(["test", "-json", "-p=1", flag, "./..."]).output().unwrap();
+        repo.write("out/go.json", done.stdout);
+        gate(&repo, &["out", "--store", &format!("../store{flag}")])["gaps"].to_string()
+    };
+    let gaps = gaps_with("-failfast");
+    assert!(gaps.contains("1 test did not run, such as b/b_test.go::TestB"), "{gaps}");
+    assert_eq!(gaps_with("-count=1"), "[]");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn pytest_with_x_is_seen_to_leave_parameters_out() {
+    let repo = Repo::new();
+    repo.write("test_a.py", "import pytest\n@pytest.mark.parametrize('n', [0, 1])\ndef test_rows(n): assert n\n");
+    let answer = own_run(&repo, Mood::Passing, "pytest -x --junitxml=out/report");
+    assert!(answer["gaps"].to_string().contains("stopping after 1 failures"), "{answer}");
 }
 
 #[test]

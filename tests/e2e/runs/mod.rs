@@ -3,11 +3,13 @@
 mod cargo;
 mod early_stop;
 mod gate;
+mod go_ids;
 mod masked_javascript;
 mod maven;
 mod npm_test;
 mod own_command;
 mod own_steps;
+mod pytest_ids;
 mod quarantine;
 mod runners;
 mod selection;
@@ -104,6 +106,25 @@ fn gated_answer(repo: &Repo, mood: Mood, args: &[&str]) -> Value {
 
 fn run(repo: &Repo, mood: Mood, options: &[&str]) -> Value {
     gated_answer(repo, mood, &[&["run"], options].concat())
+}
+
+/// Runs a shell command of the team's own, which writes `out/report`.
+fn own_run(repo: &Repo, mood: Mood, script: &str) -> Value {
+    repo.write("out/report", "");
+    let mut command = repo.command(&["run", "--format", "json", "--report", "out/report", "--", "sh", "-c", script]);
+    Done::from(command.env("MOOD", mood.value()).output().unwrap()).json()
+}
+
+/// Each test's ID with the outcomes of its attempts, such as `a.py::test_a fail pass`, in order of ID.
+fn outcomes(answer: &Value) -> Vec<String> {
+    let describe = |test: &Value| {
+        let attempts = test["attempts"].as_array().unwrap().iter().map(|attempt| &attempt["outcome"]);
+        let words: Vec<&str> = [&test["id"]].into_iter().chain(attempts).map(|word| word.as_str().unwrap()).collect();
+        words.join(" ")
+    };
+    let mut lines: Vec<String> = tests(answer).map(describe).collect();
+    lines.sort();
+    lines
 }
 
 fn gate(repo: &Repo, options: &[&str]) -> Value {

@@ -3,9 +3,10 @@
 use crate::app::App;
 use crate::model::TestId;
 use crate::report::Case;
-use crate::runner::{PackageBinaries, module_name};
+use crate::runner::go_constraints::Platform;
+use crate::runner::{PackageBinaries, go_namesakes, module_name};
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 /// For the name of each test and literal subtest, the files that have it.
@@ -17,6 +18,8 @@ struct GoFile {
     import_path: String,
     /// Its folder within its module.
     folder: String,
+    is_built_here: bool,
+    is_external: bool,
 }
 
 impl GoPackages {
@@ -24,8 +27,8 @@ impl GoPackages {
         let mut by_name: HashMap<String, Vec<GoFile>> = HashMap::new();
         for in_file in tests.chunk_by(|one, other| one.path() == other.path()) {
             let Some(file) = GoFile::read(app, in_file[0].path()) else { continue };
-            for test in in_file {
-                by_name.entry(test.name().to_owned()).or_default().push(file.clone());
+            for name in BTreeSet::from_iter(in_file.iter().map(TestId::name)) {
+                by_name.entry(name.to_owned()).or_default().push(file.clone());
             }
         }
         Self(by_name)
@@ -35,16 +38,32 @@ impl GoPackages {
     pub fn find(&self, case: &Case) -> Option<TestId> {
         let name = case.name();
         let ends = name.match_indices('/').map(|(slash, _)| slash).chain([name.len()]);
-        let mut known = ends.rev().filter_map(|end| self.0.get(&name[..end]));
-        let file = known.find_map(|files| {
-            let only_fit = |fits: &dyn Fn(&GoFile) -> bool| {
-                let fitting: Vec<&GoFile> = files.iter().filter(|file| fits(file)).collect();
-                fitting.first().copied().filter(|first| fitting.iter().all(|file| file.path == first.path))
-            };
-            only_fit(&|file| file.import_path == case.suite)
-                .or_else(|| only_fit(&|file| file.is_short_for(&case.suite)))
-        })?;
-        Some(TestId::new(&file.path, name))
+        let file = ends.rev().find_map(|end| self.files_with(&name[..end], &case.suite).first().copied())?;
+        Some(TestId::new(file, name))
+    }
+
+    /// The files that declare a test of a package, in the order in which Go runs them. It is empty in case of doubt.
+    pub fn files_with(&self, test: &str, package: &str) -> Vec<&str> {
+        let declaring = || self.0.get(test).into_iter().flatten();
+        let mut files: Vec<&GoFile> = declaring().filter(|file| file.import_path == package).collect();
+        if files.is_empty() {
+            files = declaring().filter(|file| file.is_short_for(package)).collect();
+        }
+        if files.iter().any(|file| Path::new(&file.path).parent() != Path::new(&files[0].path).parent()) {
+            return Vec::new();
+        }
+        // A report names no platform, and a test that is declared once for each gets the ID that it has in a run here.
+        if files.len() > 1 {
+            files.retain(|file| file.is_built_here);
+        }
+        files.sort_by_key(|file| file.is_external);
+        match files[..] {
+            [only] => vec![&only.path],
+            [internal, external] if !internal.is_external && external.is_external => {
+                vec![&internal.path, &external.path]
+            }
+            _ => Vec::new(),
+        }
     }
 }
 
@@ -56,7 +75,14 @@ impl GoFile {
         let module = module_name(&go_mod)?;
         let folder = file.parent()?.strip_prefix(module_root).ok()?.to_str()?;
         let import_path = if folder.is_empty() { module.into() } else { format!("{module}/{folder}") };
-        Some(Self { path: path.into(), import_path, folder: folder.into() })
+        let source = app.text_of(path)?;
+        Some(Self {
+            path: path.into(),
+            import_path,
+            folder: folder.into(),
+            is_built_here: Platform::here().builds(path, &source),
+            is_external: go_namesakes::is_external(&source),
+        })
     }
 
     /// gotestsum can shorten a package to its last part, or to its folder in the module.

@@ -5,6 +5,7 @@
 
 use super::by_class::{self, PythonModules};
 use super::by_package::{GoPackages, RustPackages};
+use super::doctests::Doctests;
 use super::rspec::Specs;
 use crate::app::App;
 use crate::detect::{Classes, JvmNames};
@@ -15,7 +16,8 @@ pub(super) struct ExactNames {
     php: by_class::PhpClasses,
     jvm: JvmNames,
     python: PythonModules,
-    go: GoPackages,
+    doctests: Doctests,
+    pub go: GoPackages,
     rust: RustPackages,
     specs: Specs,
 }
@@ -26,6 +28,7 @@ impl ExactNames {
             php: by_class::PhpClasses::new(&classes),
             jvm: JvmNames::new(classes),
             python: PythonModules::new(files, tests),
+            doctests: Doctests::new(files),
             go: GoPackages::new(app, tests),
             rust: RustPackages::new(app, files),
             specs: Specs::new(files, tests),
@@ -37,6 +40,7 @@ impl ExactNames {
             .or_else(|| self.go.find(case))
             .or_else(|| self.php.find(case))
             .or_else(|| self.python.find(case))
+            .or_else(|| self.doctests.find(case))
             .or_else(|| self.rust.find(case))
             .or_else(|| by_class::jvm_test(&self.jvm, case))
     }
