@@ -41,7 +41,7 @@ def prepare(options: argparse.Namespace, root: Path, scratch: Path) -> Trial:
     program = shutil.which(options.flakelab)
     if program is None:
         raise TrialError(f"there is no program `{options.flakelab}`; name one with --flakelab")
-    runner = RUNNERS[options.runner]
+    runner = RUNNERS[options.runner].in_checkout(root)
     answers = options.answers or scratch / "answers"
     answers.mkdir(parents=True, exist_ok=True)
     oracle = Oracle(root, runner, shlex.split(options.command or runner.usual_command), answers)

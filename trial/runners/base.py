@@ -37,6 +37,10 @@ class Runner(ABC):
     declaration: re.Pattern[str]
     """Matches whole lines, up to a test's body, with the groups `indent` and `name`."""
 
+    def in_checkout(self, root: Path) -> Runner:
+        """The runner for one checkout, for those that have to look at it to make a key."""
+        return self
+
     @abstractmethod
     def observe(
         self, command: list[str], root: Path, variables: dict[str, str], reports: Path

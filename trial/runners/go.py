@@ -23,22 +23,32 @@ class Go(Runner):
         r"^(?P<indent>)func (?P<name>Test\w+)\(t \*testing\.T\) \{\n", re.MULTILINE
     )
 
+    def __init__(self, package_folders: dict[str, str] | None = None) -> None:
+        self.package_folders = package_folders or {}
+
+    def in_checkout(self, root: Path) -> Runner:
+        return Go(_package_folders(root))
+
     def observe(
         self, command: list[str], root: Path, variables: dict[str, str], reports: Path
     ) -> Result:
         done = process.run(command, root, {**variables, **extended("GOFLAGS", "-json -count=1")})
-        folders = _package_folders(root)
         executions = []
         for line in done.stdout.splitlines():
             event = json.loads(line) if line.startswith('{"') else {}
             if "Test" in event and event["Action"] in ("pass", "fail"):
-                key = Key(folders.get(event["Package"], event["Package"]), event["Test"])
+                key = Key(self._folder_of(event["Package"]), event["Test"])
                 executions.append(Execution(key, event["Action"] == "pass"))
         return Result(done.returncode, executions, done.stdout + done.stderr)
 
     def key(self, test_id: str) -> Key:
         path, _, name = test_id.partition("::")
-        return Key(posixpath.dirname(path) or ".", name)
+        # flakelab knows a test that no file declares by its package.
+        is_file = path.endswith("_test.go")
+        return Key((posixpath.dirname(path) or ".") if is_file else self._folder_of(path), name)
+
+    def _folder_of(self, package: str) -> str:
+        return self.package_folders.get(package, package)
 
     def with_assertions(self, site: Site, assertions: Assertions) -> str:
         testify = TESTIFY_IMPORT.search(site.source)
