@@ -4,9 +4,9 @@ use super::{App, Proposal};
 use crate::diagnose::{self, SessionExecutor};
 use crate::git::Touched;
 use crate::model::conditions::After;
-use crate::model::diagnosis::{Diagnosis, Investigation, Proof, Replay};
+use crate::model::diagnosis::{Diagnosis, Investigation, Proof, Replay, ReplayResult};
 use crate::model::time::now;
-use crate::model::{Conditions, InvestigationKind, TestId};
+use crate::model::{Conditions, Inputs, InvestigationKind, TestId};
 use crate::sandbox::Cancel;
 use crate::session::{self, Session};
 use crate::store::Store;
@@ -82,7 +82,7 @@ impl App {
         let tests_before = as_typed.map(|typed| self.find_test(typed.as_str())).collect::<Result<_>>()?;
         let plan =
             Replay { trigger: trigger.with(After(tests_before)), needed: runs, exact: runs, ..Replay::default() };
-        self.replay(proposal, plan, Duration::MAX, cancel, show)
+        self.replay(proposal, plan, None, Duration::MAX, cancel, show)
     }
 
     /// Replays the best known way to make the test fail, until that failure is ruled out.
@@ -93,18 +93,22 @@ impl App {
         cancel: &Cancel,
         show: &mut dyn FnMut(&Replay),
     ) -> Result<Replay> {
-        let plan = diagnose::plan_verification(self.known_trigger(proposal.test())?.unwrap_or_default());
+        let trigger = self.known_trigger(proposal.test())?.unwrap_or_default();
+        let broken = trigger.inputs.clone();
+        let plan = diagnose::plan_verification(trigger);
         if plan.earlier_rate.is_none() {
             let message = "no way to make it fail is known. Run `flakelab diagnose` on the code before the fix".into();
             return Ok(Replay { test: proposal.test().clone(), message, ..plan });
         }
-        self.replay(proposal, plan, budget, cancel, show)
+        self.replay(proposal, plan, Some(&broken), budget, cancel, show)
     }
 
+    /// A verification is given the inputs on which the test was `broken`.
     fn replay(
         &self,
         proposal: &Proposal,
         plan: Replay,
+        broken: Option<&Inputs>,
         budget: Duration,
         cancel: &Cancel,
         show: &mut dyn FnMut(&Replay),
@@ -135,6 +139,12 @@ impl App {
 
         replay.inputs = session.inputs();
         replay.notes.extend(closing_notes(&mut session));
+        if let Some(broken) = broken.filter(|_| replay.result == ReplayResult::Fixed) {
+            let today = self.today()?;
+            if today.inputs(&replay.test) == replay.inputs {
+                replay.fix = today.fix_since(&replay.test, broken);
+            }
+        }
         if replay.tally.observed() > 0 {
             let conclude = if is_verification { Investigation::Verification } else { Investigation::Provocation };
             store.end_investigation(id, &conclude(Box::new(replay.clone())))?;

@@ -1,8 +1,10 @@
 //! Gathers from the store what the policies need to know about one test.
 
 use super::App;
-use crate::checkout::Snapshot;
+use crate::checkout::{Snapshot, fix};
 use crate::config::Config;
+use crate::git::Repo;
+use crate::model::diagnosis::Edit;
 use crate::model::{Attempt, Campaign, Conditions, Inputs, InvestigationKind, KnownTrigger, TestId};
 use crate::policy::investigations::{self, Investigations, Review};
 use crate::policy::rounds::{CurrentCode, Round};
@@ -16,6 +18,7 @@ pub(super) const SUMMARY_RULES: SummaryRules =
 
 /// The working tree and the config as they are now, against which stored evidence is current or stale.
 pub(super) struct Today {
+    repo: Repo,
     config: Config,
     snapshot: Snapshot,
     /// The commit that is checked out, if the tree has no edits.
@@ -32,6 +35,11 @@ impl Today {
     pub fn code(&self, test: &TestId) -> CurrentCode {
         CurrentCode { inputs: self.inputs(test), commit: self.commit.clone() }
     }
+
+    /// The edits that have been made since the test had the inputs `broken`, or none if they cannot be told.
+    pub fn fix_since(&self, test: &TestId, broken: &Inputs) -> Vec<Edit> {
+        fix::find(&self.repo, &self.snapshot, &self.config.runner_for(test.path()), broken).unwrap_or_default()
+    }
 }
 
 impl App {
@@ -39,22 +47,25 @@ impl App {
         let config = self.config()?;
         let snapshot = Snapshot::take(&self.repo)?;
         let commit = if snapshot.unstaged == 0 { self.repo.head()?.commit } else { None };
-        Ok(Today { config, commit, unstaged: snapshot.unstaged, snapshot })
+        Ok(Today { repo: self.repo.clone(), config, commit, unstaged: snapshot.unstaged, snapshot })
     }
 
     /// The best known way to make a test fail: what a diagnosis or `provoke` found, else the test alone if a
     /// campaign has seen it fail so. A trigger that `verify` has yet to prove fixed comes before one that it has.
     pub fn known_trigger(&self, test: &TestId) -> Result<Option<KnownTrigger>> {
         let Some(store) = Store::existing(&self.store)? else { return Ok(None) };
-        // Today's inputs decide only which verification is shown, so the tree need not be read here.
-        if let Some(mut trigger) = investigations_of(&store, test, Inputs::default())?.trigger {
-            let plain = store.attempts_under(test, &trigger.inputs, &Conditions::none())?;
-            investigations::add_natural_record(&mut trigger, &plain);
-            return Ok(Some(trigger));
-        }
-        let campaigns: Vec<Campaign> = store.campaigns(Some(test))?.into_iter().map(|(_, campaign)| campaign).collect();
-        Ok(investigations::trigger_in_campaigns(&campaigns))
+        // Today's code decides only which verification is shown, so the tree need not be read here.
+        let investigations = review(&store, test, Review::new(Inputs::default(), &|_| false))?;
+        let Some(mut trigger) = investigations.trigger else { return trigger_in_campaigns(&store, test) };
+        let plain = store.attempts_under(test, &trigger.inputs, &Conditions::none())?;
+        investigations::add_natural_record(&mut trigger, &plain);
+        Ok(Some(trigger))
     }
+}
+
+pub(super) fn trigger_in_campaigns(store: &Store, test: &TestId) -> Result<Option<KnownTrigger>> {
+    let campaigns: Vec<Campaign> = store.campaigns(Some(test))?.into_iter().map(|(_, campaign)| campaign).collect();
+    Ok(investigations::trigger_in_campaigns(&campaigns))
 }
 
 /// A test's rounds from runs, reports, campaigns, verifications and provocations, oldest first. A diagnosis is
@@ -85,9 +96,11 @@ pub(super) fn rounds_by_case(store: &Store, test: &TestId) -> Result<Vec<Vec<Rou
     store.cases_of(test)?.iter().map(|case| rounds(store, case)).collect()
 }
 
-/// `current` are the test's inputs today.
-pub(super) fn investigations_of(store: &Store, test: &TestId, current: Inputs) -> Result<Investigations> {
-    let mut review = Review::new(current);
+pub(super) fn investigations_of(store: &Store, test: &TestId, today: &Today) -> Result<Investigations> {
+    review(store, test, Review::new(today.inputs(test), &|edits| fix::is_in_place(&today.repo, edits)))
+}
+
+fn review(store: &Store, test: &TestId, mut review: Review) -> Result<Investigations> {
     store.each_investigation(Some(test), |_, investigation| {
         review.add(investigation);
         Ok(())
@@ -99,7 +112,7 @@ pub(super) fn investigations_of(store: &Store, test: &TestId, current: Inputs) -
 pub(super) fn all_investigations(store: &Store, today: &Today) -> Result<HashMap<TestId, Investigations>> {
     let mut all = HashMap::new();
     for test in store.investigated_tests()? {
-        let investigations = investigations_of(store, &test, today.inputs(&test))?;
+        let investigations = investigations_of(store, &test, today)?;
         if investigations.last_at().is_some() || investigations.verification.is_some() {
             all.insert(test, investigations);
         }

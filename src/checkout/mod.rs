@@ -3,6 +3,7 @@
 //! A checkout knows its [`Inputs`], and notices when they change. Attempts on either side of a change cannot be
 //! compared.
 
+pub mod fix;
 mod ignored;
 mod snapshot;
 

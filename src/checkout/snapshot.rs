@@ -89,6 +89,18 @@ impl Snapshot {
         Inputs::of_tree(&self.digest, &settings.digest())
     }
 
+    /// The inputs as they would be if these paths had these blobs. `None` takes a file away.
+    pub(super) fn inputs_with(&self, blobs: &BTreeMap<String, Option<String>>, settings: &RunnerSettings) -> Inputs {
+        let mut content = self.content.clone();
+        for (path, blob) in blobs {
+            match blob {
+                Some(blob) => content.files.entry(path.clone()).or_default().blob.clone_from(blob),
+                None => drop(content.files.remove(path)),
+            }
+        }
+        Inputs::of_tree(&digest_of(&content), &settings.digest())
+    }
+
     /// The paths of the files that the digest covers.
     pub(super) fn files(&self) -> impl Iterator<Item = &str> {
         self.files.0.keys().map(String::as_str)

@@ -12,12 +12,14 @@ use std::path::{Path, PathBuf};
 
 const EXECUTABLE_BY_OWNER: u32 = 0o100;
 
+#[derive(Clone, Default)]
 pub struct FileContent {
     /// The ID of its blob, which is the same before and after the file is committed.
     pub blob: String,
     pub is_executable: bool,
 }
 
+#[derive(Clone)]
 pub struct Content {
     /// Every file that is neither ignored nor flakelab's own, by its path.
     pub files: BTreeMap<String, FileContent>,

@@ -5,6 +5,7 @@ use super::renames;
 use super::repo::{Repo, unknown_revision};
 use anyhow::{Result, bail};
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::{fmt, fs};
 
 /// The part of the work that a command looks at.
@@ -65,6 +66,19 @@ impl Repo {
             paths.extend(git.staged(commit.as_deref())?.into_iter().map(|delta| delta.path));
             Ok(paths)
         })
+    }
+
+    /// The paths whose working copies may differ from a commit's, each with its blob there if it has one.
+    /// flakelab's own files are left out.
+    pub fn blobs_changed_since(&self, commit: &str) -> Result<BTreeMap<String, Option<String>>> {
+        let mut blobs: BTreeMap<String, Option<String>> = BTreeMap::new();
+        for delta in self.ask(|git| git.working(Some(commit), &[]))? {
+            // A file that is on the disk but not in the index comes twice, and only once with its blob.
+            let blob = blobs.entry(delta.path).or_default();
+            *blob = blob.take().or(delta.old_blob);
+        }
+        blobs.retain(|path, _| !self.is_ours(Path::new(path)));
+        Ok(blobs)
     }
 
     /// The paths among `only` that git does not ignore, or all such paths if `only` is empty.

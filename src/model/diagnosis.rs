@@ -146,12 +146,26 @@ pub struct Replay {
     /// The tests that run first and that failed themselves before the fix too.
     pub failed_first: Vec<TestId>,
     pub result: ReplayResult,
+    /// The edits since the test failed, if it is fixed and they are known.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fix: Vec<Edit>,
     /// The failure, or why there was no result.
     pub message: String,
     pub output: String,
     /// What the user should know about how the attempts ran.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+}
+
+/// One part of a fix, known by the passage that it left in a file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Edit {
+    pub path: String,
+    /// The length of the passage.
+    pub lines: usize,
+    pub digest: String,
+    /// How many such passages the fixed file has.
+    pub occurrences: usize,
 }
 
 /// The conclusion from a series of experiments.

@@ -2,7 +2,7 @@
 
 use super::signature::Fault;
 use super::time::Moment;
-use super::{Millis, TestId, string_enum};
+use super::{Failure, Millis, TestId, string_enum};
 use serde::{Deserialize, Serialize};
 
 /// A test whose known failures the gate tolerates.
@@ -56,6 +56,14 @@ impl KnownFailure {
     /// Whether it is known only by its broad signature, which other assertions in its test may share.
     pub fn is_broad(&self) -> bool {
         self.faults.is_empty()
+    }
+
+    /// Whether `failure` has all of this one's faults.
+    pub fn is_shown_by(&self, failure: &Failure) -> bool {
+        if self.is_broad() {
+            return self.signature == failure.broad_signature();
+        }
+        self.faults.iter().all(|known| failure.faults.iter().any(|fault| known.is_same_as(fault)))
     }
 
     pub fn is_same_as(&self, other: &Self) -> bool {

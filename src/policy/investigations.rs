@@ -1,6 +1,6 @@
 //! What a test's diagnoses, verifications and provocations come to.
 
-use crate::model::diagnosis::{Diagnosis, Investigation, Replay, ReplayResult};
+use crate::model::diagnosis::{Diagnosis, Edit, Investigation, Replay, ReplayResult};
 use crate::model::{Attempt, Campaign, Company, Conditions, Inputs, KnownTrigger, Millis, Process, SourceKind, Tally};
 use std::collections::HashMap;
 
@@ -8,9 +8,9 @@ use std::collections::HashMap;
 pub struct Investigations {
     /// The latest of those that found the most.
     pub diagnosis: Option<Diagnosis>,
-    /// The latest since the diagnosis that ran on today's inputs, else the latest on any.
+    /// The latest since the diagnosis that holds for today's code, else the latest of all.
     pub verification: Option<Replay>,
-    /// The verification ran on other inputs than today's, so the fix that it saw may have gone.
+    /// The verification ran on other inputs than today's, and the fix that it saw may have gone.
     pub verification_is_stale: bool,
     /// The best way to make the test fail that a diagnosis or `provoke` has found.
     pub trigger: Option<KnownTrigger>,
@@ -34,17 +34,18 @@ impl Investigations {
 }
 
 /// Takes one test's investigations one at a time, oldest first.
-pub struct Review {
+pub struct Review<'a> {
     current: Inputs,
+    is_in_place: &'a dyn Fn(&[Edit]) -> bool,
     so_far: Investigations,
     /// When each trigger was last shown to be fixed, on whatever inputs.
     fixed_at: HashMap<Conditions, Millis>,
 }
 
-impl Review {
-    /// `current` are the test's inputs today.
-    pub fn new(current: Inputs) -> Self {
-        Self { current, so_far: Investigations::default(), fixed_at: HashMap::new() }
+impl<'a> Review<'a> {
+    /// `current` are the test's inputs today, and `is_in_place` tells whether today's code has a fix.
+    pub fn new(current: Inputs, is_in_place: &'a dyn Fn(&[Edit]) -> bool) -> Self {
+        Self { current, is_in_place, so_far: Investigations::default(), fixed_at: HashMap::new() }
     }
 
     pub fn add(&mut self, investigation: Investigation) {
@@ -67,9 +68,12 @@ impl Review {
         if verification.result == ReplayResult::Fixed {
             self.fixed_at.insert(verification.trigger.clone(), verification.at);
         }
-        let is_stale = verification.inputs != self.current;
-        let has_a_current_one = self.so_far.verification.is_some() && !self.so_far.verification_is_stale;
-        if !is_stale || !has_a_current_one {
+        let is_stale = verification.inputs != self.current && !(self.is_in_place)(&verification.fix);
+        let earlier = self.so_far.verification.as_ref().filter(|_| !self.so_far.verification_is_stale);
+        // A later failure may have come in spite of an earlier fix, so only the very same inputs outweigh it.
+        let has_failed = verification.result == ReplayResult::StillFailing;
+        let earlier_holds = earlier.is_some_and(|earlier| earlier.inputs == self.current || !has_failed);
+        if !is_stale || !earlier_holds {
             self.so_far.verification = Some(verification);
             self.so_far.verification_is_stale = is_stale;
         }
@@ -198,7 +202,7 @@ mod tests {
     }
 
     fn review(today: &str, investigations: Vec<Investigation>, provoked: &[Attempt]) -> Investigations {
-        let mut review = Review::new(Inputs::named(today));
+        let mut review = Review::new(Inputs::named(today), &|fix| !fix.is_empty());
         for investigation in investigations {
             review.add(investigation);
         }
@@ -212,6 +216,22 @@ mod tests {
 
         let reverted = review("broken", story(), &[]);
         assert!(reverted.proven_fix().is_none() && reverted.verification_is_stale);
+    }
+
+    #[test]
+    fn a_fix_that_is_in_place_holds_on_other_inputs_until_a_verification_fails() {
+        let verified = |result, fix, at| {
+            let trigger = Conditions::of(HashSeed(1));
+            let replay = Replay { at, inputs: Inputs::named("earlier"), trigger, result, fix, ..Replay::default() };
+            Investigation::Verification(Box::new(replay))
+        };
+        let edit = Edit { path: "a.py".into(), lines: 2, digest: String::new(), occurrences: 1 };
+        let mut story = vec![diagnosed(1, 10), verified(ReplayResult::Fixed, vec![edit], 20)];
+        story.push(verified(ReplayResult::NotEnoughEvidence, Vec::new(), 30));
+        assert!(review("today", story.clone(), &[]).proven_fix().is_some());
+
+        story.push(verified(ReplayResult::StillFailing, Vec::new(), 40));
+        assert!(review("today", story, &[]).proven_fix().is_none());
     }
 
     #[test]

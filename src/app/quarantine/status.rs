@@ -8,7 +8,8 @@ use crate::model::quarantine::{Entry, LogEntry};
 use crate::model::time::now;
 use crate::model::{TestId, TestIndex};
 use crate::policy::investigations::Investigations;
-use crate::policy::quarantine::{self as policy, Branch, Readiness};
+use crate::policy::quarantine::{self as policy, Branch, Readiness, Replayed, Verification};
+use crate::policy::rounds::Round;
 use crate::store::Store;
 use anyhow::Result;
 use std::collections::HashMap;
@@ -75,16 +76,34 @@ impl<'a> Assessor<'a> {
         let mut investigations = Investigations::default();
         if let Some(store) = &self.store {
             cases = evidence::rounds_by_case(store, &entry.id)?;
-            investigations = evidence::investigations_of(store, &entry.id, current.inputs.clone())?;
+            investigations = evidence::investigations_of(store, &entry.id, &self.today)?;
         }
+        let verification = self.verification(&entry, &cases, &investigations)?;
         let branch = Branch { name: self.branch.as_deref(), default: &self.default_branch };
         Ok(QuarantineRow {
-            readiness: policy::readiness(&entry, &cases, &investigations, &current, branch),
+            readiness: policy::readiness(&entry, &cases, verification, &current, branch),
             is_expired: entry.is_expired(now()),
             is_gone: self.is_gone(&entry.id),
             investigations,
             entry,
         })
+    }
+
+    fn verification(
+        &self,
+        entry: &Entry,
+        cases: &[Vec<Round>],
+        investigations: &Investigations,
+    ) -> Result<Verification> {
+        let Some(store) = &self.store else { return Ok(Verification::NotNeeded) };
+        let trigger = match &investigations.trigger {
+            Some(trigger) => Some(trigger.clone()),
+            None => evidence::trigger_in_campaigns(store, &entry.id)?,
+        };
+        let Some(trigger) = trigger else { return Ok(Verification::NotNeeded) };
+        let attempts = if investigations.proven_fix().is_some() { store.all_attempts(&entry.id)? } else { Vec::new() };
+        let replayed = Replayed { trigger: &trigger, investigations, attempts: &attempts };
+        Ok(Verification::of(entry, cases, &replayed, &self.today.inputs(&entry.id)))
     }
 
     fn is_gone(&mut self, test: &TestId) -> bool {

@@ -1,9 +1,9 @@
 //! When a test has earned its release from the quarantine.
 
 use super::stopped::{Branch, LEAST_FAILS_OF_A_BREAK, stopped_passing_anywhere};
+use super::verification::{self, Verification};
 use crate::model::quarantine::{Entry, Evidence};
 use crate::model::{stats, text};
-use crate::policy::investigations::Investigations;
 use crate::policy::rounds::{self, CurrentCode, Round};
 use std::fmt;
 
@@ -22,8 +22,8 @@ pub struct Readiness {
     /// So many passes in a row would come less than one time in twenty at that rate.
     pub enough: u32,
     pub ready: bool,
-    /// A trigger is known to make it fail, and `verify` has not shown on today's code that this has stopped.
-    /// Plain passes say nothing about that.
+    /// Plain passes do not count until `verify` has shown today's code to be fixed. Either it takes a trigger to
+    /// make the test fail, or a proven fix has been undone.
     pub unverified: bool,
     /// It has stopped passing, or has failed several times on today's code and never passed there.
     pub always_fails: bool,
@@ -31,26 +31,14 @@ pub struct Readiness {
     pub stopped_passing: Option<u32>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Verification {
-    /// No conditions are known to make it fail.
-    NotNeeded,
-    Missing,
-    /// The trigger no longer makes it fail, but the entry is also for other failures.
-    OfAnotherFailure,
-    /// The very failure that the entry is for has been shown to be gone.
-    Conclusive,
-}
-
 /// `cases` has the rounds of the entry's test and of each of its parameters and subtests, oldest first.
 pub fn readiness(
     entry: &Entry,
     cases: &[Vec<Round>],
-    known: &Investigations,
+    verification: Verification,
     current: &CurrentCode,
     branch: Branch,
 ) -> Readiness {
-    let verification = verification(entry, cases, known);
     let has_a_say = |rounds: &&Vec<Round>| {
         rounds.iter().rfind(|round| !round.is_experiment).is_some_and(|last| {
             last.at >= entry.added.0 || entry.signatures.iter().any(|known| known.case.as_ref() == Some(&last.test))
@@ -63,21 +51,6 @@ pub fn readiness(
         .map(|rounds| of_one_case(entry, rounds, verification, current, branch))
         .min_by_key(|readiness| (readiness.stopped_passing.is_none(), !readiness.always_fails, readiness.clean_runs));
     least_ready.unwrap_or_else(|| of_one_case(entry, &[], verification, current, branch))
-}
-
-fn verification(entry: &Entry, cases: &[Vec<Round>], known: &Investigations) -> Verification {
-    let Some(trigger) = known.trigger.as_ref().filter(|trigger| !trigger.conditions.is_empty()) else {
-        return Verification::NotNeeded;
-    };
-    let failures = cases.iter().flatten().filter(|round| round.has_failed());
-    let must_be_after = failures.map(|round| round.at).fold(entry.added.0, i64::max);
-    if known.proven_fix().is_none_or(|fix| fix.at < must_be_after) {
-        Verification::Missing
-    } else if entry.signatures.iter().all(|failure| failure.signature == trigger.signature && failure.case.is_none()) {
-        Verification::Conclusive
-    } else {
-        Verification::OfAnotherFailure
-    }
 }
 
 fn of_one_case(
@@ -94,7 +67,7 @@ fn of_one_case(
 
     // A failure with nothing provoked ends a clean run of passes, even if it came from `verify`.
     let latest_first = rounds.iter().rev().take_while(|round| round.at >= entry.added.0);
-    let latest_first = latest_first.filter(|round| round.outage.is_none() || has_a_known_failure(entry, round));
+    let latest_first = latest_first.filter(|round| verification::has_a_say(entry, round));
     let unprovoked = latest_first.filter(|round| !round.is_experiment || round.circumstances.conditions.is_empty());
     let clean = unprovoked.clone().take_while(|round| !round.has_failed());
     let clean_runs = clean.filter(|round| !round.is_experiment).map(|round| round.independent_passes).sum();
@@ -111,10 +84,6 @@ fn of_one_case(
     };
     let unverified = verification == Verification::Missing;
     Readiness { clean_runs, failure_rate, enough, ready, unverified, always_fails, stopped_passing }
-}
-
-fn has_a_known_failure(entry: &Entry, round: &Round) -> bool {
-    round.failures.iter().any(|failure| entry.signatures.iter().any(|known| known.signature == failure.signature))
 }
 
 impl fmt::Display for Readiness {

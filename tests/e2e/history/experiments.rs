@@ -1,6 +1,6 @@
 //! What `provoke` and `verify` have seen is known to the history, to the quarantine, and to each other.
 
-use crate::support::Repo;
+use crate::support::{Done, Puppet, Repo};
 use serde_json::{Value, json};
 
 const TEST: &str = "t.sh::it";
@@ -49,4 +49,48 @@ fn a_verified_fix_earns_a_release_until_it_is_reverted() {
 
     repo.write("t.sh", "exit 0");
     assert_eq!(repo.run(&["quarantine", "release", TEST]).code, 0);
+}
+
+fn is_ready(repo: &Repo) -> bool {
+    entry(repo)["readiness"]["ready"] == true
+}
+
+#[test]
+fn a_verified_fix_outlasts_other_edits_and_its_revert_does_not_hide_among_them() {
+    let script = |head: &str, body: &str| format!("# {head}\n\n{body}\n");
+    let repo = Repo::with_script(&script("Pays", FAILS_IN_INDIA));
+    repo.commit().write("untracked.txt", "notes");
+    assert_eq!(repo.run(&["provoke", TEST, "--zone=Asia/Kolkata", "--runs=2"]).code, 1);
+    assert_eq!(repo.run(&["quarantine", "add", TEST, "--reason=time zones"]).code, 0);
+    repo.write("t.sh", script("Pays", "exit 0")).commit();
+    assert_eq!(repo.json(&["verify", TEST])["result"], "fixed");
+
+    repo.write("t.sh", script("Pays by card", "exit 0")).write("README.md", "A shop").commit();
+    assert!(is_ready(&repo));
+    assert_eq!(entry(&repo)["verification"]["stale"], false);
+
+    repo.write("t.sh", script("Pays by card", FAILS_IN_INDIA));
+    assert!(!is_ready(&repo));
+    repo.run(&["quarantine", "release", TEST]).assert_refused(&["has not earned its release", "verify"]);
+}
+
+#[test]
+fn a_verified_fix_of_a_plain_flake_earns_a_release_and_its_passes_go_with_its_revert() {
+    let puppet = Puppet::new();
+    let repo = puppet.repo();
+    let rerun = repo.start(&["rerun", TEST, "--runs=4", "--no-early-exit"]);
+    puppet.play(&["true", "false", "false", "true"]);
+    assert_eq!(Done::of(rerun).json()["verdict"], "flaky");
+    assert_eq!(repo.run(&["quarantine", "add", TEST, "--reason=a race"]).code, 0);
+
+    repo.write("t.sh", "exit 0\n");
+    assert!(!is_ready(&repo));
+    assert_eq!(repo.json(&["verify", TEST])["result"], "fixed");
+    assert!(is_ready(&repo));
+    assert_eq!(entry(&repo)["summary"], "`verify` has shown its failure to be fixed");
+
+    assert_eq!(repo.json(&["rerun", TEST, "--runs=10"])["passes"], 10);
+    repo.write("t.sh", puppet.script()).write("README.md", "A shop");
+    assert!(!is_ready(&repo));
+    assert_eq!(entry(&repo)["readiness"]["unverified"], true);
 }
