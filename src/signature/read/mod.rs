@@ -26,6 +26,9 @@ const CRASH: &str = "crash";
 static ASSERTION_TYPE: LazyLock<Regex> = LazyLock::new(|| pattern("Assertion|ComparisonFailure|ExpectationFailed"));
 static SIGNAL: LazyLock<Regex> = LazyLock::new(|| pattern("SIG[A-Z]+"));
 
+/// XML cannot hold the escape character that begins a colour. This is what Go, pytest and Surefire write in its place.
+static MANGLED_COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:\x{FFFD}|#x1B|&amp#27;|&#27;)\[[0-9;]*m"));
+
 /// How runners say that a test has run out of time. Its stack then shows only where it happened to be.
 static TIMED_OUT: LazyLock<Regex> = LazyLock::new(|| {
     let jest = r#"thrown: "Exceeded timeout of [0-9]+ ?ms for a test"#;
@@ -178,9 +181,9 @@ fn crash(reported: &str, said: &[Thrown]) -> Thrown {
 
 fn read(test: &TestId, account: &Account) -> Vec<Thrown> {
     let (message, text) = match account {
-        Account::Trace { message, text } if text.trim().is_empty() => ("", text::clean(message)),
-        Account::Trace { message, text } => (message.as_str(), text::clean(text)),
-        Account::Log(log) => ("", text::clean(log)),
+        Account::Trace { message, text } if text.trim().is_empty() => ("", without_colours(message)),
+        Account::Trace { message, text } => (message.as_str(), without_colours(text)),
+        Account::Log(log) => ("", without_colours(log)),
     };
     let ending = test.path().rsplit('.').next().unwrap_or_default();
     let own_reader = READERS.iter().find(|(_, endings)| endings.contains(&ending));
@@ -191,8 +194,12 @@ fn read(test: &TestId, account: &Account) -> Vec<Thrown> {
     match account {
         _ if ending == "go" => vec![go::silent(&text)],
         Account::Log(_) => vec![Thrown::new(Dialect::Log, "", &text)],
-        Account::Trace { .. } => vec![in_any_language(&text::clean(message), &text)],
+        Account::Trace { .. } => vec![in_any_language(&without_colours(message), &text)],
     }
+}
+
+fn without_colours(text: &str) -> String {
+    text::clean(&MANGLED_COLOUR.replace_all(text, ""))
 }
 
 /// A message, and whatever in the text looks like a frame.

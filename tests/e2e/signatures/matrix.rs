@@ -100,7 +100,8 @@ fn sample(name: &str) -> Repo {
 #[test]
 #[ignore = "needs pytest"]
 fn pytest() {
-    let in_ci = ["auto", "long -l", "short", "native"].map(|style| format!("pytest --junitxml $REPORT --tb={style}"));
+    let in_ci = ["auto", "long -l", "short --color=yes", "native"]
+        .map(|style| format!("pytest --junitxml $REPORT --tb={style}"));
     let tool = Tool {
         source: ("test_pay.py", "# moved"),
         here: &["run", "rerun test_pay --runs 3", "rerun test_pay --runs 1 --fresh"],
