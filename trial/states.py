@@ -45,9 +45,12 @@ class Trial:
         self.flakelab = flakelab
         self.runner = oracle.runner
         self.root = oracle.root
-        self.whole = oracle.ask({})
-        if self.whole.exit_code != 0:
-            raise TrialError(f"the own command fails as it is:\n{_end_of(self.whole)}")
+        whole = oracle.ask({})
+        if whole.exit_code != 0:
+            raise TrialError(f"the own command fails as it is:\n{_end_of(whole)}")
+        # A test of a test framework runs others to see them fail, and the own command passes.
+        self.meant_to_fail = set(whole.keys(passed=False))
+        self.whole = self._ask({})
         if not self.whole.executions:
             raise TrialError(f"the own command reported no {self.runner.name} test")
         self.site, sound = self._choose_site(seed)
@@ -76,17 +79,25 @@ class Trial:
             moved = self.runner.with_assertions(self.site, MOVED)
             yield self._judge(State.LINES_MOVED, moved, Expected.GREEN, flake="905")
 
+    def _ask(self, variables: dict[str, str]) -> Result:
+        """The own command's result, without the failures that it does not count."""
+        result = self.oracle.ask(variables)
+        counted = [
+            one for one in result.executions if one.passed or one.key not in self.meant_to_fail
+        ]
+        return Result(result.exit_code, counted, result.log)
+
     def _choose_site(self, seed: int) -> tuple[Site, Result]:
         """The first test that only the broken assertion fails, and the result when it is sound."""
         reason = "no test is declared in a form that the trial knows"
         for site in candidates(self.root, self.runner, self.whole, seed)[:CANDIDATES_TO_TRY]:
             with planted(self.root / site.path, self.runner.with_assertions(site, SOUND)):
-                sound = self.oracle.ask({})
+                sound = self._ask({})
             if sound.exit_code != 0:
                 reason = f"sound assertions in {site.path} fail the command:\n{_end_of(sound)}"
                 continue
             with planted(self.root / site.path, self.runner.with_assertions(site, BROKEN)):
-                if self.oracle.ask({}).keys(passed=False):
+                if self._ask({}).keys(passed=False):
                     return site, sound
             reason = f"a broken assertion in {site.path} failed no test"
         raise TrialError(f"found no test to break: {reason}")
@@ -105,7 +116,7 @@ class Trial:
     def _judge(self, state: State, source: str, expected: Expected, flake: str = "") -> Finding:
         variables = {FLAKE_VARIABLE: flake} if flake else {}
         with planted(self.root / self.site.path, source):
-            own = self.oracle.ask(variables)
+            own = self._ask(variables)
             self._check_fault(state, own, expected)
             run = self.flakelab.run(variables)
         found = self.comparison.disagreements(expected, own, run)
