@@ -15,7 +15,7 @@ pub fn occurrences_meant_by<'a>(known: &KnownFailure, added: Millis, attempts: &
     let passes = attempts.iter().filter(is_natural).filter(|attempt| attempt.outcome == Outcome::Pass);
     let passed_in: HashSet<_> = passes.filter_map(circumstances).collect();
 
-    let fitting = attempts.iter().filter(|attempt| {
+    let mut fitting = attempts.iter().filter(|attempt| {
         let is_of_a_search = attempt.source.kind == SourceKind::Experiment(InvestigationKind::Diagnosis);
         !is_of_a_search && attempt.failure.as_ref().is_some_and(|failure| failure.broad_signature() == known.signature)
     });
@@ -24,7 +24,7 @@ pub fn occurrences_meant_by<'a>(known: &KnownFailure, added: Millis, attempts: &
 
     let is_from_before = |attempt: &&Attempt| attempt.at <= added;
     if !meant.iter().any(is_from_before) {
-        meant.extend(fitting.filter(is_from_before).next_back());
+        meant.extend(fitting.rfind(is_from_before));
     }
     meant
 }
