@@ -73,6 +73,13 @@ impl<'a> SourceTests<'a> {
         Ok(turns.file_of(case, &files).map(|file| TestId::new(file, case.name())))
     }
 
+    /// Finds a JVM test only if other tests of its class may be reported under the same name.
+    pub fn find_among_jvm_namesakes(&self, case: &Case) -> Result<Option<TestId>> {
+        let names = &self.index()?.exact.jvm;
+        let reported = by_class::jvm_name(case);
+        Ok(if names.may_be_shared(reported) { names.find(reported) } else { None })
+    }
+
     fn index(&self) -> Result<&Index> {
         let index = self.index.get_or_init(|| Index::read(self.app)).as_ref();
         index.map_err(|error| anyhow!("its tests cannot be matched to the source: {error:#}"))

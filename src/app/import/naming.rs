@@ -57,6 +57,10 @@ impl<'a> Namer<'a> {
         if may_be_in_source && let Some(test) = self.source_tests.find_among_go_namesakes(case, &mut self.go_turns)? {
             return store(import, test, None);
         }
+        if may_be_in_source && let Some(test) = self.source_tests.find_among_jvm_namesakes(case)? {
+            case.listed_once = true;
+            return store(import, self.numbered(test, case), None);
+        }
         if case.listed_once {
             let listings = self.listings.entry(identity.clone()).or_default();
             *listings += u32::from(case.attempt == 1);

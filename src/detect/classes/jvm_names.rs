@@ -92,6 +92,14 @@ impl JvmNames {
         Some(self.as_run_by_suite(&test, reported.suite).unwrap_or(test))
     }
 
+    /// Whether a reported name may be that of several tests of its class, so that a second listing is no retry.
+    /// That is so for a display name that methods share, and for the title of a row or of a dynamic test.
+    pub fn may_be_shared(&self, reported: JvmName) -> bool {
+        let Some(&[position]) = self.by_name.get(reported.class).map(Vec::as_slice) else { return false };
+        let name = reported.method.trim();
+        !name.ends_with("()") && self.find_in(position, name).is_none()
+    }
+
     /// If a test is in a nested class that its outer class inherits, gives that outer class and the nested one.
     pub fn heir_and_nested_class(&self, test: &TestId) -> Option<(&Class, &Class)> {
         let classes = self.classes.all();

@@ -22,6 +22,27 @@ fn a_module_in_two_binaries_is_two_tests_and_no_retry() {
 }
 
 #[test]
+fn methods_with_one_display_name_in_a_gradle_report_are_no_retry() {
+    let repo = Repo::new();
+    let source = r#"package shop; class CartTest {
+        @Test @DisplayName("adds items") void adds() {}
+        @Test @DisplayName("adds items") void addsAgain() {}
+        @Test @DisplayName("pays up") void pays() {} }"#;
+    repo.write("src/test/java/shop/CartTest.java", source).commit();
+    let failure_then_pass = |name| {
+        let case = format!("testcase classname='shop.CartTest' name='{name}'");
+        format!("<{case}><failure message='no'/></testcase><{case}/>")
+    };
+    let cases = ["adds items", "pays up"].map(failure_then_pass).concat();
+    repo.write("report.xml", format!("<testsuite name='shop.CartTest'>{cases}</testsuite>"));
+
+    let answer = gate(&repo, &["report.xml"]);
+    let id = |name| format!("src/test/java/shop/CartTest.java::CartTest::{name}");
+    assert_eq!(ids_in_class(&answer, "flaky"), [id("pays")], "{answer}");
+    assert_eq!(ids_in_class(&answer, "new"), [id("adds items"), id("adds items #2")], "{answer}");
+}
+
+#[test]
 fn a_crash_fails_its_own_test_and_the_rest_still_run() {
     let crashed = run(&small_shop(), Mood::Crash, &[]);
     assert_eq!(crashed["gate"], "red", "{crashed}");

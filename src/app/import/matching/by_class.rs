@@ -1,14 +1,14 @@
 //! Finds a reported test by its class: in Java and Kotlin, in PHP, and in Python, where the class has its module.
 
-use crate::detect::{Classes, JvmName, JvmNames};
+use crate::detect::{Classes, JvmName};
 use crate::model::TestId;
 use crate::report::Case;
 use crate::runner::phpunit;
 use std::collections::{BTreeSet, HashMap};
 
-pub(super) fn jvm_test(names: &JvmNames, case: &Case) -> Option<TestId> {
+pub(super) fn jvm_name(case: &Case) -> JvmName<'_> {
     let suite = case.names.iter().nth_back(1).map_or("", String::as_str);
-    names.find(JvmName { class: &case.suite, suite, method: case.name(), module: "" })
+    JvmName { class: &case.suite, suite, method: case.name(), module: "" }
 }
 
 /// The classes under their full names, with dots for backslashes.

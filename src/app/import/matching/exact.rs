@@ -14,7 +14,7 @@ use crate::report::Case;
 
 pub(super) struct ExactNames {
     php: by_class::PhpClasses,
-    jvm: JvmNames,
+    pub jvm: JvmNames,
     python: PythonModules,
     doctests: Doctests,
     pub go: GoPackages,
@@ -42,6 +42,6 @@ impl ExactNames {
             .or_else(|| self.python.find(case))
             .or_else(|| self.doctests.find(case))
             .or_else(|| self.rust.find(case))
-            .or_else(|| by_class::jvm_test(&self.jvm, case))
+            .or_else(|| self.jvm.find(by_class::jvm_name(case)))
     }
 }
