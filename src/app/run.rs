@@ -228,6 +228,7 @@ impl App {
             timeout,
             target_for: &|test| self.target(test, Company::Alone, timeout),
             may_be_excused: &|test| may_excuse_any || quarantined.overlaps(test),
+            remember_reports: &|checkout, reports| self.remember_reports(checkout, reports),
         };
         let mut results = suite::execute(&self.repo, &plan, cancel, progress)?;
         for file in unrunnable {

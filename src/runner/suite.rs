@@ -42,6 +42,8 @@ pub struct SuiteOutline {
     pub steps: Vec<ShownStep>,
     /// It seems to have a coverage threshold, which a shard or a selection is not held to.
     pub checks_coverage: bool,
+    /// What the project's own command does and a run leaves out.
+    pub notes: Vec<String>,
 }
 
 #[derive(Clone, Debug)]

@@ -1,6 +1,7 @@
 //! Runs projects one after another, each in a session in the real working tree.
 
 use super::project_run::{ProjectRun, Reporter};
+use super::written_reports::reports_written_since;
 use super::{Project, Selection};
 use crate::checkout::Checkout;
 use crate::git::Repo;
@@ -9,8 +10,9 @@ use crate::runner::{SuiteRequest, Target};
 use crate::sandbox::Cancel;
 use crate::session::Session;
 use anyhow::Result;
-use std::collections::BTreeSet;
-use std::time::Duration;
+use std::collections::{BTreeSet, HashSet};
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
 
 /// Is shown what is being done, and the results so far.
 pub type Progress<'a> = &'a mut dyn FnMut(&str, Tally);
@@ -28,6 +30,8 @@ pub struct SuitePlan<'a> {
     pub target_for: &'a dyn Fn(&TestId) -> Result<Target>,
     /// Whether the gate might let a failure of this test through.
     pub may_be_excused: &'a dyn Fn(&TestId) -> bool,
+    /// Takes reports out of the inputs, for this run and for later commands.
+    pub remember_reports: &'a dyn Fn(&mut Checkout, &HashSet<PathBuf>) -> Result<()>,
 }
 
 #[derive(Default)]
@@ -40,6 +44,7 @@ pub struct Results {
 
 pub fn execute(repo: &Repo, plan: &SuitePlan, cancel: &Cancel, progress: Progress) -> Result<Results> {
     let mut checkout = Checkout::working_tree(repo)?;
+    let start = SystemTime::now();
     let mut reporter = Reporter::new(progress);
     let mut results = Results::default();
     for project in plan.projects {
@@ -50,6 +55,7 @@ pub fn execute(repo: &Repo, plan: &SuitePlan, cancel: &Cancel, progress: Progres
         if project.checks_coverage && (request.shard.is_some() || plan.selection.chosen.is_some()) {
             results.notes.push(format!("{project}: no coverage threshold was checked, since only a part of it ran."));
         }
+        results.notes.extend(project.notes.iter().map(|note| format!("{project}: {note}")));
         reporter.begin(project.to_string());
         let target = Target { timeout: plan.timeout, ..project.target.clone() };
         let session = Session::in_real_tree(&mut checkout, &target, cancel)?;
@@ -63,6 +69,7 @@ pub fn execute(repo: &Repo, plan: &SuitePlan, cancel: &Cancel, progress: Progres
     if cancel.is_cancelled() {
         results.gaps.push("the run was cancelled".into());
     }
+    leave_out_reports(&reports_written_since(repo, start)?, plan, &mut checkout, &mut results.attempts)?;
     // Results from a tree that was changing must not pass for results on either state of it.
     if let Some(file) = checkout.rewritten_file()? {
         results
@@ -74,6 +81,26 @@ pub fn execute(repo: &Repo, plan: &SuitePlan, cancel: &Cancel, progress: Progres
         }
     }
     Ok(results)
+}
+
+/// An older copy of a report may have been among the inputs when the attempts were made.
+fn leave_out_reports(
+    reports: &HashSet<PathBuf>,
+    plan: &SuitePlan,
+    checkout: &mut Checkout,
+    attempts: &mut [Attempt],
+) -> Result<()> {
+    let inputs_of_projects = |checkout: &Checkout| -> Vec<Inputs> {
+        plan.projects.iter().map(|project| checkout.inputs(&project.target.settings)).collect()
+    };
+    let with_reports = inputs_of_projects(checkout);
+    (plan.remember_reports)(checkout, reports)?;
+    for (old, new) in with_reports.iter().zip(inputs_of_projects(checkout)) {
+        for attempt in attempts.iter_mut().filter(|attempt| attempt.inputs.as_ref() == Some(old)) {
+            attempt.inputs = Some(new.clone());
+        }
+    }
+    Ok(())
 }
 
 /// The part of a project that is to run, or `None` if none of it is.

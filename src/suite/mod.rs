@@ -7,6 +7,7 @@ mod project;
 mod project_run;
 mod results;
 mod select;
+mod written_reports;
 
 pub use execute::{Progress, Results, SuitePlan, execute};
 pub use project::{Project, projects};

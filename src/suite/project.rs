@@ -22,6 +22,8 @@ pub struct Project {
     pub steps: Vec<ShownStep>,
     /// It has a coverage threshold, which only a run of all its tests can check.
     pub checks_coverage: bool,
+    /// What its own test command does and a run leaves out.
+    pub notes: Vec<String>,
     pub tests: Vec<TestId>,
     /// Files that its runner would also find, but that are excluded or belong to another project.
     pub others: Vec<String>,
@@ -53,6 +55,7 @@ impl Project {
             folder: shared_folder.unwrap_or_else(|| runner.folder().to_owned()),
             steps: Vec::new(),
             checks_coverage: false,
+            notes: Vec::new(),
             command: runner.suite_command(),
             tests: Vec::new(),
             others: Vec::new(),
@@ -79,6 +82,7 @@ impl Project {
         if let Some(outline) = runner.ok().and_then(|runner| runner.suite_outline(&self.tests)) {
             (self.runner, self.command, self.steps) = (outline.runner, outline.command, outline.steps);
             self.checks_coverage = outline.checks_coverage;
+            self.notes = outline.notes;
         }
     }
 

@@ -21,7 +21,7 @@ pub fn reports_written_earlier(repo: &Repo) -> Vec<PathBuf> {
 
 impl App {
     /// Takes `reports` out of the inputs, for this run and for every command after it.
-    pub(super) fn remember_reports(&self, checkout: &mut Checkout, reports: &HashSet<PathBuf>) -> Result<()> {
+    pub(in crate::app) fn remember_reports(&self, checkout: &mut Checkout, reports: &HashSet<PathBuf>) -> Result<()> {
         let real_paths = reports.iter().filter_map(|report| report.canonicalize().ok());
         let in_tree: HashSet<PathBuf> = real_paths.filter(|report| report.starts_with(&self.repo.root)).collect();
         if in_tree.is_empty() {

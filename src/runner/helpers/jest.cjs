@@ -1,6 +1,8 @@
 // A Jest reporter that notes which test is running, and any error that kills Jest. Results come from Jest's own report.
 const { existsSync } = require("node:fs");
 const { record, watchForFatalError, exitSoonAfter } = require("./journal.cjs");
+const loadOwnReporters = require("./jest_reporters.cjs");
+const { recordObjection } = require("./own_reporters.cjs");
 const { isWholeRun, variantsOf } = require("./suite.cjs");
 
 const OUTCOMES = { passed: "pass", failed: "fail" };
@@ -17,31 +19,69 @@ function markProjects(files) {
   });
 }
 
-// Jest works its exit code out from these totals, after the reporters have seen them.
-function forgiveFailedTests(totals) {
-  totals.numFailedTests = 0;
+// Jest works its exit code out from these totals, after the reporters have seen them. What a reporter adds stays.
+function forgiveFailedTests(totals, { failedTests, hasFailedSnapshot }) {
+  totals.numFailedTests = Math.max(totals.numFailedTests - failedTests, 0);
   const { snapshot } = totals;
-  snapshot.failure &&= Boolean(snapshot.unchecked || snapshot.filesRemoved);
+  if (hasFailedSnapshot) snapshot.failure = Boolean(snapshot.unchecked || snapshot.filesRemoved);
 }
 
 module.exports = class {
-  constructor(globalConfig) {
-    this.reportFile = globalConfig.outputFile;
+  ownReporters = [];
+
+  constructor(globalConfig, _options, context) {
+    this.globalConfig = globalConfig;
+    this.context = context;
     watchForFatalError();
+  }
+
+  async onRunStart(...details) {
+    if (isWholeRun) this.ownReporters = await loadOwnReporters(this.globalConfig, this.context);
+    await this.passOn(["onRunStart"], details);
+  }
+
+  onTestFileStart(...details) {
+    return this.passOn(["onTestFileStart", "onTestStart"], details);
   }
 
   onTestCaseStart(file, test) {
     recordTest("start", file, test);
+    return this.passOn(["onTestCaseStart"], [file, test]);
   }
 
   onTestCaseResult(file, test) {
     recordTest("end", file, test);
+    return this.passOn(["onTestCaseResult"], [file, test]);
   }
 
-  onRunComplete(_contexts, totals) {
+  onTestFileResult(...details) {
+    return this.passOn(["onTestFileResult", "onTestResult"], details);
+  }
+
+  async onRunComplete(contexts, totals) {
+    const ofTests = { failedTests: totals.numFailedTests, hasFailedSnapshot: totals.snapshot.failure };
+    await this.passOn(["onRunComplete"], [contexts, totals]);
     markProjects(totals.testResults);
-    if (isWholeRun) forgiveFailedTests(totals);
+    if (isWholeRun) forgiveFailedTests(totals, ofTests);
     // Jest writes its report last of all, after any global teardown.
-    exitSoonAfter(() => existsSync(this.reportFile));
+    exitSoonAfter(() => existsSync(this.globalConfig.outputFile));
+  }
+
+  getLastError() {
+    for (const { name, reporter } of this.ownReporters) {
+      const error = reporter.getLastError?.();
+      if (!error) continue;
+      recordObjection(name, error.message ?? error);
+      return error;
+    }
+    return undefined;
+  }
+
+  // Some events have an older name as well. A reporter gets the first of `methods` that it has.
+  async passOn(methods, details) {
+    for (const { reporter } of this.ownReporters) {
+      const method = methods.find((method) => reporter[method]);
+      if (method) await reporter[method](...details);
+    }
   }
 };

@@ -1,6 +1,7 @@
 // A Mocha reporter that writes results in the journal's form. Mocha's own JSON joins the titles of a test's groups,
 // and older versions can only print it. This also shuffles on request, and drops the files that are not to run.
 const { record, report, watchForFatalError, exitSoonAfter } = require("./journal.cjs");
+const startOwnReporter = require("./mocha_reporter.cjs");
 const { isWholeRun, admits } = require("./suite.cjs");
 
 // The constants of the MINSTD generator. A stored seed must always give the same order, so they never change.
@@ -70,7 +71,7 @@ module.exports = class {
   results = new Map();
   errors = [];
 
-  constructor(runner) {
+  constructor(runner, options) {
     let haveTestsEnded = false;
     // While the tests run, Mocha fails one of them for an uncaught error. Afterwards it throws the error again.
     watchForFatalError(() => haveTestsEnded);
@@ -89,6 +90,7 @@ module.exports = class {
       for (const { test, result } of this.results.values()) reportResult(test, result);
       for (const message of this.errors) report({ event: "error", message });
     });
+    if (isWholeRun) this.ownReporter = startOwnReporter(runner, options);
   }
 
   watchForBail(runner) {
@@ -125,8 +127,13 @@ module.exports = class {
   // Mocha calls this last of all, after any global teardown, and makes its exit code of what is passed on.
   done(failures, exit) {
     report({ event: "done" });
-    exit(isWholeRun ? Math.max(failures - this.failures, 0) : failures);
-    exitSoonAfter(() => true);
+    const otherFailures = isWholeRun ? Math.max(failures - this.failures, 0) : failures;
+    const finish = (code) => {
+      exit(code);
+      exitSoonAfter(() => true);
+    };
+    if (this.ownReporter?.done) this.ownReporter.done(otherFailures, finish);
+    else finish(otherFailures);
   }
 };
 

@@ -4,6 +4,7 @@
 // its file has loaded. With a whole file or suite, no test counts as started, and none is blamed for a hang or a crash.
 import journal from "./journal.cjs";
 import suite from "./suite.cjs";
+import loadOwnReporters from "./vitest_reporters.mjs";
 
 const EVENT_ON_LOAD = process.env.FLAKELAB_STARTS_ON_LOAD ? "start" : "progress";
 const FINAL_STATES = ["pass", "fail", "skip"];
@@ -39,8 +40,9 @@ function errorsOutsideTests(file) {
 
 export default class {
   testsById = new Map();
+  mayForgive = true;
 
-  onInit(vitest) {
+  async onInit(vitest) {
     this.vitest = vitest;
     if (!suite.isWholeRun) return;
     filterFiles(vitest.config);
@@ -48,6 +50,17 @@ export default class {
     // Otherwise a quarantined failure would keep the thresholds from being checked.
     coverage.reportOnFailure = true;
     if (suite.isPart) coverage.thresholds = undefined;
+    await this.keepOwnReporters(vitest);
+  }
+
+  // They come after this one, so an exit code that they set at the end stays.
+  async keepOwnReporters(vitest) {
+    const reporters = await loadOwnReporters(vitest);
+    if (reporters.length === 0) return;
+    // Vitest sets no exit code for a failed test until all have run, so an earlier one has another reason.
+    const watcher = { onTaskUpdate: () => (this.mayForgive &&= !process.exitCode) };
+    vitest.reporters.push(...reporters, watcher);
+    await Promise.all(reporters.map((reporter) => reporter.onInit?.(vitest)));
   }
 
   // Vitest 1 to 3 call this.
@@ -78,7 +91,9 @@ export default class {
     const hasFailedTest = files.flatMap(tasksIn).some((task) => !task.tasks && task.result?.state === "fail");
     const hasUnhandledError = unhandledErrors.length > 0 && !this.vitest.config.dangerouslyIgnoreUnhandledErrors;
     // Vitest fails for an error in a global teardown only if no exit code is set, so 0 would hide that.
-    if (hasFailedTest && !hasUnhandledError) process.exitCode = undefined;
+    if (hasFailedTest && !hasUnhandledError && this.mayForgive) process.exitCode = undefined;
+    // Vitest 3 comes here twice, and another reporter may set the exit code in between.
+    this.mayForgive = false;
   }
 
   // Vitest 3 and later call this.

@@ -2,6 +2,7 @@
 
 use super::project::{Project, helper};
 use super::runner::{AttemptRequest, Framework, descriptor};
+use super::script::{Invocation, program_name};
 use super::suite::StepRequest;
 use super::tools::{JEST, Tool};
 use crate::model::TestId;
@@ -17,9 +18,11 @@ use std::path::Path;
 pub const DESCRIPTOR: Descriptor = descriptor::<Jest>();
 
 const REPORTER: Helper = Helper { file_name: "jest.cjs", source: include_str!("../helpers/jest.cjs") };
+const OWN_REPORTERS: Helper =
+    Helper { file_name: "jest_reporters.cjs", source: include_str!("../helpers/jest_reporters.cjs") };
 const FILTER: Helper = Helper { file_name: "jest_filter.cjs", source: include_str!("../helpers/jest_filter.cjs") };
 
-pub(super) const HELPERS: &[Helper] = &[REPORTER, FILTER];
+pub(super) const HELPERS: &[Helper] = &[REPORTER, OWN_REPORTERS, FILTER];
 
 struct Jest;
 
@@ -54,6 +57,9 @@ impl Framework for Jest {
 
 pub(super) fn in_suite(step: &mut StepRequest) -> Launch {
     let mut job = Job::default();
+    if is_front_end(step.invocation) {
+        job = job.env("FLAKELAB_CONFIG_IS_HIDDEN", "1");
+    }
     if !step.filter.admits_everything() {
         if let Some(own) = step.invocation.arguments.iter().find(|argument| argument.is_one_of("--filter")) {
             job = job.env("FLAKELAB_OWN_FILTER", own.value());
@@ -65,6 +71,18 @@ pub(super) fn in_suite(step: &mut StepRequest) -> Launch {
         step.replace("--coverageThreshold --coverage-threshold", "--coverageThreshold={}");
     }
     with_report(step.helpers, job, step.paths, Suspects::Suite)
+}
+
+/// Such a program makes up Jest's config by itself, where our helper cannot read it.
+fn is_front_end(invocation: &Invocation) -> bool {
+    invocation.tool == &JEST && program_name(&invocation.program[0]) != JEST.program
+}
+
+/// Says which reporters cannot be kept. The config of `react-scripts` can name none.
+pub(super) fn note_on_reporters(invocation: &Invocation) -> Option<String> {
+    let program = program_name(&invocation.program[0]);
+    (is_front_end(invocation) && program != "react-scripts")
+        .then(|| format!("any reporters that {program} adds to Jest's config did not run."))
 }
 
 fn with_report(helpers: &Path, job: Job, paths: &JobPaths, suspects: Suspects) -> Launch {

@@ -1,6 +1,7 @@
 //! Mocha.
 
 use super::detection;
+use super::options::Argument;
 use super::project::{Project, helper};
 use super::runner::{AttemptRequest, Framework, descriptor};
 use super::suite::StepRequest;
@@ -20,8 +21,10 @@ use std::path::Path;
 pub const DESCRIPTOR: Descriptor = descriptor::<Mocha>();
 
 const REPORTER: Helper = Helper { file_name: "mocha.cjs", source: include_str!("../helpers/mocha.cjs") };
+const OWN_REPORTERS: Helper =
+    Helper { file_name: "mocha_reporter.cjs", source: include_str!("../helpers/mocha_reporter.cjs") };
 
-pub(super) const HELPERS: &[Helper] = &[REPORTER];
+pub(super) const HELPERS: &[Helper] = &[REPORTER, OWN_REPORTERS];
 
 struct Mocha;
 
@@ -72,6 +75,9 @@ pub(super) fn in_suite(step: &mut StepRequest) -> Launch {
         // Our helper drops tests in Mocha's own process, and cannot reach its workers.
         step.replace("--parallel -p --no-parallel", "--no-parallel");
     }
+    // The project's own reporter needs these.
+    let is_for_reporter = |argument: &&Argument| argument.is_one_of("--reporter-option --reporter-options -O");
+    step.invocation.arguments.extend(step.script_arguments.iter().filter(is_for_reporter).cloned());
     with_report(step.helpers, Job::default(), step.paths, Suspects::Suite)
 }
 

@@ -19,11 +19,13 @@ pub const DESCRIPTOR: Descriptor =
     Descriptor { litter: &["playwright-", "test-results/"], ..descriptor::<Playwright>() };
 
 const REPORTER: Helper = Helper { file_name: "playwright.cjs", source: include_str!("../helpers/playwright.cjs") };
+const OWN_REPORTERS: Helper =
+    Helper { file_name: "playwright_reporters.cjs", source: include_str!("../helpers/playwright_reporters.cjs") };
 
 /// Matches the tags, such as ` @slow`, that Playwright puts after any title in the text that `--grep` sees.
 const ANY_TAGS: &str = r"(?: @\S+)*";
 
-pub(super) const HELPERS: &[Helper] = &[REPORTER];
+pub(super) const HELPERS: &[Helper] = &[REPORTER, OWN_REPORTERS];
 
 struct Playwright;
 

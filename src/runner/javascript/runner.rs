@@ -28,6 +28,7 @@ const LITTER: &[&str] = &["node-compile-cache", "node_modules/"];
 const SHARED_HELPERS: &[Helper] = &[
     Helper { file_name: "journal.cjs", source: include_str!("../helpers/journal.cjs") },
     Helper { file_name: "suite.cjs", source: include_str!("../helpers/suite.cjs") },
+    Helper { file_name: "own_reporters.cjs", source: include_str!("../helpers/own_reporters.cjs") },
 ];
 
 /// One test script may start several frameworks, so the helpers of all are installed together.

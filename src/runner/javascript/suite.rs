@@ -25,6 +25,8 @@ use std::path::Path;
 pub struct StepRequest<'a> {
     /// The script's command. The framework may change it.
     pub invocation: &'a mut Invocation,
+    /// The command's arguments as the script has them, with those that flakelab replaces.
+    pub script_arguments: &'a [Argument],
     pub filter: &'a FileFilter,
     pub paths: &'a JobPaths,
     pub helpers: &'a Path,
@@ -70,8 +72,16 @@ pub fn outline(target: &Target, tests: &[TestId]) -> Option<SuiteOutline> {
         runner: first.tool.name,
         command: words_of(&first, &[]).into_iter().map(|word| word.text).collect(),
         checks_coverage: steps.clone().any(|step| coverage::may_be_checked_by(&target.root, step)),
+        notes: steps.clone().flat_map(notes_on).collect(),
         steps: steps.map(shown).collect(),
     })
+}
+
+/// What `npm test` does in this step and a run does not, although it might fail the command.
+fn notes_on(step: &script::Step) -> Vec<String> {
+    let Some(invocation) = step.invocation() else { return Vec::new() };
+    let on_pipe = |pipe| format!("`{pipe}` after {} did not run, so it could not fail the run.", invocation.tool.name);
+    step.context.pipes.iter().map(on_pipe).chain(jest::note_on_reporters(invocation)).collect()
 }
 
 pub fn steps(target: &Target, helpers: &Path, paths: &JobPaths, request: &SuiteRequest) -> Result<Vec<SuiteStep>> {
@@ -130,6 +140,7 @@ impl StepMaker<'_> {
         fs::create_dir(&paths.reports)?;
         fs::write(&filter_file, serde_json::to_vec(&filter)?)?;
 
+        let script_arguments = &invocation.arguments;
         let mut invocation = kept_part(self.target, invocation);
         let command = script::join(&words_of(&invocation, &[]));
         if filter.is_part {
@@ -137,12 +148,14 @@ impl StepMaker<'_> {
         }
         let launch = additions(invocation.tool)(&mut StepRequest {
             invocation: &mut invocation,
+            script_arguments,
             filter: &filter,
             paths: &paths,
             helpers: self.helpers,
         });
-        let mut job =
-            self.shell_job(context, &format!("exec {}", script::join(&words_of(&invocation, &launch.job.argv))));
+        let export = export_of_options(script_arguments, &self.target.settings.args);
+        let words = script::join(&words_of(&invocation, &launch.job.argv));
+        let mut job = self.shell_job(context, &format!("{export}; exec {words}"));
         job.env.extend(launch.job.env);
 
         let variant = choice::variant_name(context, &invocation, &mut self.variants);
@@ -165,6 +178,16 @@ impl StepMaker<'_> {
         let argv = vec![shell.unwrap_or_else(|| "sh".into()), "-c".into(), with_settings(context, command)];
         environment::job(self.target, &self.paths.root, context, argv).env(plan::RUNNING_IN, &self.target.root)
     }
+}
+
+/// A command that tells `helpers/own_reporters.cjs` the script's options and the configured ones, a word to a line.
+/// It takes the shell to fill in their variables.
+fn export_of_options(arguments: &[Argument], configured: &[String]) -> String {
+    let options = arguments.iter().filter(|argument| !argument.is_positional());
+    let words =
+        options.flat_map(|option| option.words.clone()).chain(configured.iter().map(|word| Word::literal(word)));
+    let lines: Vec<String> = words.map(|word| word.source).collect();
+    format!("FLAKELAB_SCRIPT_OPTIONS={}; export FLAKELAB_SCRIPT_OPTIONS", lines.join("'\n'"))
 }
 
 fn with_settings(context: &Context, command: &str) -> String {

@@ -17,9 +17,11 @@ use std::path::Path;
 pub const DESCRIPTOR: Descriptor = descriptor::<Vitest>();
 
 const REPORTER: Helper = Helper { file_name: "vitest.mjs", source: include_str!("../helpers/vitest.mjs") };
+const OWN_REPORTERS: Helper =
+    Helper { file_name: "vitest_reporters.mjs", source: include_str!("../helpers/vitest_reporters.mjs") };
 const GLOB_SYNTAX: [char; 5] = ['*', '?', '[', '(', '{'];
 
-pub(super) const HELPERS: &[Helper] = &[REPORTER];
+pub(super) const HELPERS: &[Helper] = &[REPORTER, OWN_REPORTERS];
 
 struct Vitest;
 

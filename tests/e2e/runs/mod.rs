@@ -8,6 +8,7 @@ mod masked_javascript;
 mod maven;
 mod npm_test;
 mod own_command;
+mod own_reporters;
 mod own_steps;
 mod pytest_ids;
 mod quarantine;

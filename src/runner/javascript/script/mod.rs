@@ -50,6 +50,8 @@ pub struct Context {
     pub settings: Vec<Vec<Word>>,
     /// The script goes on, and may succeed, if this step fails.
     pub may_fail: bool,
+    /// The pipes that the scripts send the step's output through, such as `| tee log`. A run leaves them out.
+    pub pipes: Vec<String>,
 }
 
 impl Step {
@@ -139,7 +141,8 @@ impl Follower<'_> {
                     context.settings.push(words.to_vec());
                 }
                 words => {
-                    let context = Context { may_fail: context.may_fail || command.may_fail, ..context.clone() };
+                    let mut context = Context { may_fail: context.may_fail || command.may_fail, ..context.clone() };
+                    context.pipes.extend(command.pipe);
                     match self.command(words, &context).filter(|inner| !inner.iter().all(Step::is_other)) {
                         Some(inner) => steps.extend(inner),
                         None => steps.push(Step { context, action: Action::Other(command.source) }),

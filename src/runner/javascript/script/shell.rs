@@ -72,13 +72,15 @@ pub struct Command {
     pub source: String,
     /// The words before any pipe, redirection or `||`. There are none if only a shell can tell what runs.
     pub words: Vec<Word>,
+    /// The text from the first pipe on.
+    pub pipe: Option<String>,
     /// A `;` comes after it, so the script's exit code does not depend on it.
     pub may_fail: bool,
 }
 
 /// The commands of a script, in order. A script that cannot be split is one command.
 pub fn commands(script: &str) -> Vec<Command> {
-    let whole = || vec![Command { source: script.trim().into(), words: Vec::new(), may_fail: false }];
+    let whole = || vec![Command { source: script.trim().into(), words: Vec::new(), pipe: None, may_fail: false }];
     tokens(script).and_then(|tokens| split(script, &tokens)).unwrap_or_else(whole)
 }
 
@@ -105,10 +107,12 @@ fn split(script: &str, tokens: &[Token]) -> Option<Vec<Command>> {
             if KEYWORDS.contains(&first.text) {
                 return None;
             }
-            let source = &script[first.start..last.start + last.text.len()];
+            let end = last.start + last.text.len();
+            let source = &script[first.start..end];
+            let pipe = command.iter().find(|token| is_one_of(token, &["|"])).map(|bar| script[bar.start..end].into());
             stops_at_errors |= source.starts_with("set -e");
             let words = command.iter().take_while(|token| !token.is_operator).map(|token| Word::parse(token.text));
-            commands.push(Command { source: source.into(), words: words.collect(), may_fail: false });
+            commands.push(Command { source: source.into(), words: words.collect(), pipe, may_fail: false });
         }
     }
     Some(commands)
@@ -173,7 +177,10 @@ mod tests {
     #[test]
     fn what_needs_one_shell_stays_whole() {
         for script in ["serve & jest", "if a; then jest; fi", "jest 'open", "a && && b"] {
-            assert_eq!(commands(script), [Command { source: script.into(), words: Vec::new(), may_fail: false }]);
+            assert_eq!(
+                commands(script),
+                [Command { source: script.into(), words: Vec::new(), pipe: None, may_fail: false }]
+            );
         }
     }
 

@@ -1,0 +1,40 @@
+// Loads the Vitest reporters that the project's script or config names.
+import { resolve } from "node:path";
+import own from "./own_reporters.cjs";
+
+const BUILT_IN =
+  "agent basic blob default dot github-actions hanging-process html json junit minimal tap tap-flat tree verbose".split(
+    " ",
+  );
+
+// A config may hold a reporter itself in place of its name.
+function find(config) {
+  const named = own.scriptValues("--reporter", "--reporters");
+  const configured = [config.reporters ?? []].flat().map((entry) => [entry].flat());
+  const entryOf = (name) => [
+    name.startsWith(".") ? resolve(name) : name,
+    configured.find(([other]) => other === name)?.[1],
+  ];
+  const entries = named.length > 0 ? named.map(entryOf) : configured;
+  return entries.filter(([name]) => !BUILT_IN.includes(name));
+}
+
+// A reporter may look up its file in `outputFile`, which flakelab has replaced.
+function restoreOutputFile(vitest, config, name) {
+  const configured = typeof config.outputFile === "string" ? config.outputFile : undefined;
+  const file = own.scriptValues("--outputFile", `--outputFile.${name}`).pop() ?? configured;
+  if (file) vitest.config.outputFile[name] = file;
+}
+
+export default async function (vitest) {
+  // Vite's copy of the config is as the project wrote it. Vitest 1 and 2 have other names for Vite and for `import`.
+  const config = (vitest.vite ?? vitest.server).config.test ?? {};
+  const load = async (name, options) => {
+    if (typeof name !== "string") return name;
+    restoreOutputFile(vitest, config, name);
+    const loaded = await (vitest.import ? vitest.import(name) : vitest.runner.executeId(name));
+    return new loaded.default(options);
+  };
+  const kept = await own.loadReporters(() => find(config), load);
+  return kept.map(({ reporter }) => reporter);
+}
