@@ -35,8 +35,11 @@ nested-lint-last:
 fn make_is_green_only_if_the_tests_were_all_that_failed_and_nothing_was_left() {
     let repo = shop_with_flake();
     repo.write("Makefile", MAKEFILE);
-    let make = |mood, goals: &str| run(&repo, mood, "report.xml", &format!("make {goals}"));
-    assert_green(&make(Mood::Passing, "unit"));
+    let make = |mood, goals: &str| {
+        // A test that failed in every run would have stopped passing, which no quarantine covers.
+        assert_green(&run(&repo, Mood::Passing, "report.xml", "make unit"));
+        run(&repo, mood, "report.xml", &format!("make {goals}"))
+    };
     for goals in ["unit", "lint-first", "-k lint-last", "nested", "-s -C . lint unit"] {
         assert_green(&make(Mood::Late, goals));
     }
