@@ -13,7 +13,7 @@ use crate::runner::words::{escape_pattern, words};
 use crate::sandbox::{Job, JobPaths};
 use anyhow::Result;
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -28,7 +28,7 @@ const LIST_FILES: &str = concat!(
 );
 
 /// A test as Go knows it, which is without its file.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct PackageTest {
     /// The package's folder, relative to the repository's root.
     folder: String,
@@ -46,7 +46,7 @@ impl PackageTest {
 }
 
 /// The files that declare each test function, in the order in which Go runs them. As a rule there is one.
-type Functions = BTreeMap<PackageTest, Vec<String>>;
+type Functions = HashMap<PackageTest, Vec<String>>;
 
 /// Gives the tests that Go reports their files back.
 struct TestFiles {
@@ -185,7 +185,9 @@ fn batches(functions: &Functions, request: &SuiteRequest) -> Vec<Batch> {
         return vec![Batch::Everything];
     }
     let all = functions.iter().flat_map(|(function, files)| files.iter().map(|file| TestId::new(file, &function.name)));
-    let chosen: Vec<TestId> = all.filter(|test| request.admits(test)).collect();
+    let mut chosen: Vec<TestId> = all.filter(|test| request.admits(test)).collect();
+    // The tests of one package are kept together, so that few packages start twice.
+    chosen.sort_by(|one, other| (folder_of(one.path()), one.name()).cmp(&(folder_of(other.path()), other.name())));
     chosen.chunks(MOST_NAMES).map(|tests| Batch::Only(tests.iter().cloned().collect())).collect()
 }
 
@@ -220,9 +222,10 @@ fn test_functions(root: &Path, files: &BTreeSet<&str>) -> Functions {
     let mut functions = Functions::new();
     for &file in files {
         let text = read_text(&root.join(file));
+        let is_external = namesakes::is_external(&text);
         for name in BTreeSet::from_iter(source::test_functions(&text)) {
             let declaring = functions.entry(PackageTest::new(folder_of(file), name)).or_default();
-            let position = if namesakes::is_external(&text) { declaring.len() } else { 0 };
+            let position = if is_external { declaring.len() } else { 0 };
             declaring.insert(position, file.to_owned());
         }
     }
