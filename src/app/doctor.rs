@@ -4,6 +4,7 @@ use super::{App, RunRequest};
 use crate::config::baseline::Baseline;
 use crate::config::quarantine::Quarantine;
 use crate::model::{string_enum, text};
+use crate::runner::ToolVersion;
 use crate::sandbox::SandboxFactory;
 use crate::store::Store;
 use crate::suite::Project;
@@ -87,7 +88,16 @@ impl App {
     fn check_runners(&self) -> Vec<Check> {
         // Whatever prevents a proposal has been reported by an earlier check.
         let Ok(proposal) = self.propose_built_in_runners(RunRequest::default()) else { return Vec::new() };
-        let mut checks: Vec<Check> = proposal.projects.iter().map(|project| self.check_runner(project)).collect();
+        let mut checks = Vec::new();
+        for project in &proposal.projects {
+            checks.push(self.check_runner(project));
+            for check in check_versions(project) {
+                // Projects of one repository usually share their tools.
+                if checks.iter().all(|earlier: &Check| earlier.found != check.found) {
+                    checks.push(check);
+                }
+            }
+        }
         checks.extend(proposal.notes.iter().map(|note| Check::new("runner", Health::Limited, note)));
         if checks.is_empty() {
             let no_tests = Check::new("runner", Health::Limited, "no tests were found");
@@ -147,6 +157,19 @@ impl App {
                 "`sysctl fs.inotify.max_user_watches={enough}`. Until then the workbench may have to poll."
             ))
     }
+}
+
+fn check_versions(project: &Project) -> Vec<Check> {
+    let tools = (project.descriptor.new)(&project.target).map(|runner| runner.versions()).unwrap_or_default();
+    let check = |tool: &ToolVersion| {
+        if !tool.is_out_of_range() {
+            return Check::new("version", Health::Ok, tool.to_string());
+        }
+        Check::new("version", Health::Limited, tool.to_string()).with_remedy(
+            "It may still work. If tests get no result, use a version in the range, or set runner.command.",
+        )
+    };
+    tools.iter().map(check).collect()
 }
 
 fn check_libfaketime() -> Check {

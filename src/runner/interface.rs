@@ -5,6 +5,7 @@ use super::builder::Builder;
 use super::reading::Reading;
 use super::suite::{SuiteOutline, SuiteRequest, SuiteStep};
 use super::unsupported::Unsupported;
+use super::version::ToolVersion;
 use crate::model::conditions::{Condition, Twice};
 use crate::model::{Attempt, Conditions, TestId};
 use crate::report::Case;
@@ -75,6 +76,11 @@ pub trait Runner: Send + Sync {
     /// The command for the whole suite, as a person would type it. The user agrees to it before a run, and `doctor`
     /// looks for its first word.
     fn suite_command(&self) -> Vec<String>;
+
+    /// The versions of the tools that it depends on. It runs none of the repository's code.
+    ///
+    /// `doctor` shows them, and one that is out of its range is named as the reason for a missing result.
+    fn versions(&self) -> Vec<ToolVersion>;
 
     /// The folder of a suite that is shared with other runners, as one `npm test` may start several frameworks.
     /// All the tests that name the same folder are one project, and the runner of any of them runs it whole.

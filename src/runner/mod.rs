@@ -24,6 +24,7 @@ mod suite;
 mod table;
 mod target;
 mod unsupported;
+mod version;
 mod words;
 
 pub use abilities::{LoadScope, OrderFreedom};
@@ -40,4 +41,5 @@ pub use suite::{ShownStep, SuiteRequest, SuiteStep};
 pub use table::{check_names, choose, descriptor_for, is_own_litter, may_hide_tests};
 pub use target::Target;
 pub use unsupported::Unsupported;
+pub use version::ToolVersion;
 pub use words::without_joints;

@@ -5,6 +5,7 @@ use crate::runner::{self, Runner, Target};
 use crate::sandbox::{Cancel, Limits, SandboxFactory};
 use crate::signature::Signer;
 use anyhow::Result;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 pub struct Harness {
@@ -16,6 +17,8 @@ pub struct Harness {
     /// The paths of the inputs, for sandboxes that copy them.
     pub files: Vec<String>,
     pub cancels: Cancels,
+    /// Says which tool is out of its range of versions. Finding out may start a process, so it waits until needed.
+    version_trouble: OnceLock<Option<String>>,
 }
 
 pub struct Cancels {
@@ -34,7 +37,21 @@ impl Harness {
             signer: Signer::new(repo),
             files: Vec::new(),
             cancels: Cancels { user: user_cancel.clone(), session: Cancel::new()? },
+            version_trouble: OnceLock::new(),
         })
+    }
+
+    /// The reason for a missing result. A runner that is too old or too new complains of something else, such as
+    /// an unknown test, so its version comes first.
+    pub fn explain(&self, reason: &str) -> String {
+        let find_trouble = || {
+            let out_of_range = self.runner.versions().into_iter().find(|tool| tool.is_out_of_range());
+            out_of_range.map(|tool| tool.to_string())
+        };
+        match self.version_trouble.get_or_init(find_trouble) {
+            Some(trouble) if !reason.starts_with(trouble) => format!("{trouble}: {reason}"),
+            _ => reason.to_owned(),
+        }
     }
 
     /// The limits for whatever is no attempt: a hook, or the start of a warm process.

@@ -28,6 +28,10 @@ pub fn observe(harness: &Harness, paths: &JobPaths, conditions: &Conditions, res
         runner::judge(report, &own_cases, job, sharing)
     };
 
+    if !judged.outcome.observed() {
+        judged.message = harness.explain(&judged.message);
+    }
+
     let is_other_result = |case: &&Case| case.outcome.observed() && !own_cases.contains(case);
     let others: Vec<&Case> =
         if tests_before.is_empty() { Vec::new() } else { report.cases.iter().filter(is_other_result).collect() };

@@ -49,7 +49,7 @@ pub use setup::probe_namespaces;
 use crate::checkout::{Change, Checkout};
 use crate::model::conditions::Condition;
 use crate::model::{Company, Conditions, Inputs, Isolation, Tally, TestId};
-use crate::runner::{Builder, Runner, Target, Unsupported, descriptor_for};
+use crate::runner::{BuildFailure, Builder, Runner, Target, Unsupported, descriptor_for};
 use crate::sandbox::{Cancel, HostShell};
 use anyhow::{Context, Result, bail, ensure};
 use guard::Guard;
@@ -168,7 +168,16 @@ impl<'a> Session<'a> {
         let timeout = time_left.unwrap_or(self.build_timeout);
         let Harness { runner, sandboxes, cancels, .. } = harness_mut(&mut self.harness)?;
         let shell = &mut self.build_shell;
-        build(&mut **runner, &mut Builder { shell, limits: cancels.limits(timeout), scratch: &sandboxes.scratch })
+        let mut builder = Builder { shell, limits: cancels.limits(timeout), scratch: &sandboxes.scratch };
+        build(&mut **runner, &mut builder).map_err(|error| match error.downcast() {
+            Ok(BuildFailure { reason, output }) => BuildFailure { reason: self.explain(&reason), output }.into(),
+            Err(error) => error,
+        })
+    }
+
+    /// The reason for a missing result, with the runner's version if that is out of its range.
+    pub fn explain(&self, reason: &str) -> String {
+        self.harness.explain(reason)
     }
 
     /// Whether an attempt can be made under a condition, on this machine and with this runner.

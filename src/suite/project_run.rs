@@ -78,6 +78,9 @@ impl<'a, 'progress> ProjectRun<'a, 'progress> {
         self.results.notes.extend(self.session.take_notes());
         self.results.gaps.sort();
         self.results.gaps.dedup();
+        if let Some(gap) = self.results.gaps.first_mut() {
+            *gap = self.session.explain(gap);
+        }
         self.results
     }
 

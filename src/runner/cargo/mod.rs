@@ -8,6 +8,7 @@ pub mod nextest;
 pub mod probe;
 mod suite;
 mod targets;
+mod toolchain;
 mod workspace;
 
 use super::abilities::{OrderFreedom, Orders};
@@ -17,6 +18,7 @@ use super::interface::{Launch, Runner, usual_support};
 use super::suite::{SuiteRequest, SuiteStep};
 use super::target::Target;
 use super::unsupported::Unsupported;
+use super::version::ToolVersion;
 use super::words::words;
 use crate::model::conditions::{Condition, ShuffleSeed};
 use crate::model::{Company, Conditions, TestId};
@@ -166,6 +168,10 @@ impl Runner for Cargo {
             return None;
         }
         Some(self.typed_command(conditions.tests_before()))
+    }
+
+    fn versions(&self) -> Vec<ToolVersion> {
+        vec![toolchain::RUST.at(toolchain::version(&self.target))]
     }
 
     fn suite_command(&self) -> Vec<String> {

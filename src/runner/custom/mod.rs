@@ -10,6 +10,7 @@ use super::report_files::{ANY_FORMAT, ReportFiles};
 use super::suite::{SuiteRequest, SuiteStep};
 use super::target::Target;
 use super::unsupported::Unsupported;
+use super::version::ToolVersion;
 use super::words::with_variable;
 use crate::config::{Argv, Placeholder};
 use crate::model::conditions::{Condition, HashSeed, Procs};
@@ -118,6 +119,10 @@ impl Runner for Custom {
     }
 
     /// The command takes one test, so a run launches it once for each test and needs no steps.
+    fn versions(&self) -> Vec<ToolVersion> {
+        Vec::new()
+    }
+
     fn suite_command(&self) -> Vec<String> {
         self.command()
     }

@@ -10,6 +10,7 @@ mod reading;
 mod source;
 mod suite;
 mod teardown;
+mod toolchain;
 mod unreached;
 mod workspace;
 
@@ -24,6 +25,7 @@ use super::interface::{Launch, Runner, usual_support};
 use super::suite::{SuiteRequest, SuiteStep};
 use super::target::Target;
 use super::unsupported::Unsupported;
+use super::version::ToolVersion;
 use super::words::{with_variable, words};
 use crate::model::conditions::{Condition, Procs, RaceDetector, RandomSeed, ShuffleSeed, Twice};
 use crate::model::{Attempt, Company, Conditions, TestId};
@@ -228,6 +230,10 @@ impl Runner for Go {
             Some(&Procs(count)) => with_variable("GOMAXPROCS", count, command),
             None => command,
         })
+    }
+
+    fn versions(&self) -> Vec<ToolVersion> {
+        vec![toolchain::GO.at(toolchain::version(self.target(), &self.package.module))]
     }
 
     fn suite_command(&self) -> Vec<String> {

@@ -15,6 +15,7 @@ use crate::runner::interface::{Launch, Runner, usual_support};
 use crate::runner::suite::{SuiteOutline, SuiteRequest, SuiteStep};
 use crate::runner::target::Target;
 use crate::runner::unsupported::Unsupported;
+use crate::runner::version::ToolVersion;
 use crate::sandbox::JobPaths;
 use anyhow::Result;
 use std::marker::PhantomData;
@@ -167,6 +168,10 @@ impl<Used: Framework> Runner for JavaScriptRunner<Used> {
             return None;
         }
         Some(Used::command(self.project(), conditions.tests_before()))
+    }
+
+    fn versions(&self) -> Vec<ToolVersion> {
+        Vec::new()
     }
 
     fn suite_command(&self) -> Vec<String> {

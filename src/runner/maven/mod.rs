@@ -18,6 +18,7 @@ use super::interface::{Launch, Runner, usual_support};
 use super::suite::{SuiteRequest, SuiteStep};
 use super::target::Target;
 use super::unsupported::Unsupported;
+use super::version::ToolVersion;
 use super::words::words;
 use crate::detect::JvmNames;
 use crate::model::conditions::{Condition, ShuffleSeed};
@@ -264,6 +265,10 @@ impl Runner for Maven {
             return None;
         }
         Some(self.module_command(&self.selectors(conditions.tests_before())))
+    }
+
+    fn versions(&self) -> Vec<ToolVersion> {
+        Vec::new()
     }
 
     fn suite_command(&self) -> Vec<String> {

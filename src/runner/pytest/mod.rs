@@ -13,6 +13,7 @@ use super::report_files::ReportFiles;
 use super::suite::{SuiteRequest, SuiteStep};
 use super::target::Target;
 use super::unsupported::Unsupported;
+use super::version::ToolVersion;
 use super::words::with_variable;
 use crate::model::conditions::{Condition, HashSeed, RandomSeed, ShuffleSeed, Twice};
 use crate::model::{Company, Conditions, TestId};
@@ -177,6 +178,10 @@ impl Runner for Pytest {
         let test = &self.target.test;
         let named = cases.iter().filter(|case| test.covers(&TestId::new(test.path(), case.name())));
         named.filter(|case| self.target.is_own_file(paths, case.file.as_deref())).collect()
+    }
+
+    fn versions(&self) -> Vec<ToolVersion> {
+        Vec::new()
     }
 
     fn suite_command(&self) -> Vec<String> {
