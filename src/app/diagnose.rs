@@ -8,7 +8,7 @@ use crate::model::diagnosis::{Diagnosis, Investigation, Proof, Replay, ReplayRes
 use crate::model::time::now;
 use crate::model::{Conditions, Inputs, InvestigationKind, TestId};
 use crate::sandbox::Cancel;
-use crate::session::{self, Session};
+use crate::session::Session;
 use crate::store::Store;
 use anyhow::{Context, Result};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -61,7 +61,7 @@ impl App {
         diagnosis.notes.extend(closing_notes(&mut session));
         if let Some(proof) = &diagnosis.proof {
             diagnosis.reproducer = Some(reproducer(&target.test, proof));
-            diagnosis.runner_command = session::runner_command(session.runner(), &proof.trigger);
+            diagnosis.runner_command = session.runner_command(&proof.trigger);
         }
         if diagnosis.natural.observed() > 0 {
             store.end_investigation(id, &Investigation::Diagnosis(Box::new(diagnosis.clone())))?;

@@ -69,8 +69,10 @@ impl<'a> CampaignDriver<'a> {
         campaign.planned = campaign.planned.max(campaign.tally.runs());
         campaign.jobs = campaign.jobs.max(observation.at_once);
         campaign.peak_memory_bytes = campaign.peak_memory_bytes.max(attempt.peak_memory_bytes);
-        if attempt.setting.process == Process::Forked {
-            campaign.forked += 1;
+        match attempt.setting.process {
+            Process::Fresh => {}
+            Process::Forked => campaign.forked += 1,
+            Process::Launched => campaign.launched += 1,
         }
         if !attempt.outcome.observed() {
             campaign.reason.get_or_insert_with(|| attempt.message().to_owned());

@@ -12,6 +12,9 @@ const TIME_LIMIT: Duration = Duration::from_secs(60);
 const FEWEST_ATTEMPTS: u32 = 5;
 /// A private network may cost an attempt that has to be made again, which a shorter plan cannot win back.
 const FEWEST_FOR_A_PRIVATE_NETWORK: u32 = 3;
+/// A launcher has to be built and compared with the runner's own command, which a shorter plan cannot win back.
+/// The attempts of that comparison count, so the plan must also have room for them.
+const FEWEST_FOR_A_LAUNCHER: u32 = 10;
 const MOST_JOBS: u32 = 256;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -29,7 +32,7 @@ pub struct Plan {
     pub company: Company,
     /// `None` means the best level that works.
     pub isolation: Option<Isolation>,
-    /// Never fork attempts from a warm parent.
+    /// Run the runner's own command for every attempt, with no fork and no launcher.
     pub fresh: bool,
     /// With a shard, `runs` is this machine's share of the attempts.
     pub shard: Option<Shard>,
@@ -83,6 +86,7 @@ impl Plan {
             isolation: self.isolation,
             jobs: self.jobs,
             may_fork: !self.fresh,
+            may_launch: !self.fresh && self.planned() >= FEWEST_FOR_A_LAUNCHER,
             may_use_private_network: self.planned() >= FEWEST_FOR_A_PRIVATE_NETWORK,
             build_timeout: self.build_timeout,
         }

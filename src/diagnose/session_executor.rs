@@ -147,7 +147,7 @@ impl Executor for SessionExecutor<'_, '_> {
     fn profile(&self) -> Profile {
         let runner = self.session.runner();
         Profile {
-            order_freedom: runner.ordering().map(|orders| orders.freedom()),
+            order_freedom: self.session.order_freedom(),
             keeps_shuffle: runner.ordering().is_some_and(|orders| orders.keeps_shuffle()),
             has_random_hash_seed: runner.has_random_hash_seed(),
             forks: self.session.may_fork(),

@@ -55,6 +55,8 @@ pub struct Campaign {
     /// Process starts behind the observed attempts: fewer than the attempts when they were forked.
     pub fresh_processes: u32,
     pub forked: u32,
+    /// The attempts that flakelab's launcher started. Each was a new process.
+    pub launched: u32,
     pub peak_memory_bytes: Option<u64>,
     pub left_behind: Vec<String>,
     /// This is absent while it runs, and if flakelab was killed.

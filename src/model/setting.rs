@@ -44,6 +44,8 @@ string_enum! {
         Fresh = "fresh",
         /// Forked from a parent that had already loaded the test.
         Forked = "forked",
+        /// A new process, started by flakelab's launcher and not by the runner's own command.
+        Launched = "launched",
     }
 }
 

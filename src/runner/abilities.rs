@@ -1,6 +1,8 @@
 //! What only some runners can do. A runner offers each ability through a method of `Runner`.
 
 use super::builder::Builder;
+use super::interface::Launch;
+use crate::model::conditions::Condition;
 use crate::model::{Conditions, TestId};
 use crate::sandbox::{Job, JobPaths};
 use anyhow::Result;
@@ -51,6 +53,19 @@ pub trait Forks {
     /// The tests that the job from [`Forks::loading`] found, in their usual order.
     fn listed(&self, paths: &JobPaths) -> Result<Vec<TestId>>;
 }
+
+/// A program of ours that runs tests without the runner's own command, in a new process each time. It can run any
+/// tests in any order. The session compares it with that command before it relies on it.
+pub trait Launches: Send + Sync {
+    /// Whether an attempt under this condition can be launched. Others take the runner's own command.
+    fn can_apply(&self, condition: &Condition) -> bool;
+
+    /// Like `Runner::launch`. The cases of its report are such that `Runner::pick` knows them.
+    fn launch(&self, paths: &JobPaths, conditions: &Conditions) -> Result<Launch>;
+}
+
+/// The error completes the sentence "Every attempt ran the runner's own command, because …".
+pub type BuiltLauncher = Result<Box<dyn Launches>>;
 
 /// A runner whose language has a race detector.
 pub trait DetectsRaces {

@@ -1,6 +1,6 @@
 //! What every runner provides.
 
-use super::abilities::{DetectsRaces, Forks, OrderFreedom, Orders};
+use super::abilities::{BuiltLauncher, DetectsRaces, Forks, OrderFreedom, Orders};
 use super::builder::Builder;
 use super::reading::Reading;
 use super::suite::{SuiteOutline, SuiteRequest, SuiteStep};
@@ -104,6 +104,14 @@ pub trait Runner: Send + Sync {
 
     /// The ability to fork attempts from a process that has already loaded the test.
     fn warm(&self) -> Option<&dyn Forks> {
+        None
+    }
+
+    /// Is called before [`Runner::build`] if there will be enough attempts for a launcher to pay.
+    fn prepare_launcher(&mut self) {}
+
+    /// The launcher that the build was to prepare, or why it could not.
+    fn launcher(&self) -> Option<&BuiltLauncher> {
         None
     }
 

@@ -15,6 +15,7 @@ mod incident;
 mod interface;
 mod javascript;
 mod judge;
+mod jvm;
 mod maven;
 pub mod phpunit;
 mod pytest;
@@ -27,7 +28,7 @@ mod unsupported;
 mod version;
 mod words;
 
-pub use abilities::{LoadScope, OrderFreedom};
+pub use abilities::{Launches, LoadScope, OrderFreedom};
 pub use builder::{BuildFailure, Builder};
 pub use cargo::nextest::PackageBinaries;
 pub use cargo::probe as cargo_probe;

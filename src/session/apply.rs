@@ -1,8 +1,9 @@
 //! Turns conditions into a job. The runner applies those that act inside it, and this file applies the others.
 
-use crate::model::Conditions;
+use super::launcher::launcher_of;
 use crate::model::conditions::{Clock, Condition, Copies, Load, Twice, Zone};
 use crate::model::time::now;
+use crate::model::{Conditions, Process};
 use crate::runner::{Launch, Meeting, Runner, Unsupported};
 use crate::sandbox::stage::Stage;
 use crate::sandbox::{Job, JobPaths};
@@ -10,9 +11,8 @@ use anyhow::{Context, Result};
 use std::fs;
 use std::path::PathBuf;
 
-/// Whether both the runner and this machine can apply a condition.
-pub fn supports(runner: &dyn Runner, condition: &Condition) -> Result<(), Unsupported> {
-    runner.supports(condition)?;
+/// Whether this machine has what it takes to apply a condition.
+pub fn machine_supports(condition: &Condition) -> Result<(), Unsupported> {
     if matches!(condition, Condition::Clock(_)) && libfaketime().is_none() {
         return Err(Unsupported::new(condition, "libfaketime is not installed"));
     }
@@ -20,15 +20,15 @@ pub fn supports(runner: &dyn Runner, condition: &Condition) -> Result<(), Unsupp
 }
 
 /// Prepares an attempt under all of the conditions, or fails.
-pub fn launch(runner: &dyn Runner, paths: &JobPaths, conditions: &Conditions) -> Result<Launch> {
+pub fn launch(runner: &dyn Runner, process: Process, paths: &JobPaths, conditions: &Conditions) -> Result<Launch> {
     fs::create_dir_all(&paths.cache)?;
-    let mut launch = launch_one(runner, paths, conditions)?;
+    let mut launch = launch_one(runner, process, paths, conditions)?;
     let mut stage = Stage { cue: launch.start_signal.clone(), ..Stage::default() };
     if let Some(&Load(busy_loops)) = conditions.get() {
         stage.load = busy_loops;
     }
     if conditions.get() == Some(&Twice::Sandbox) {
-        let first_execution = unjudged_job(runner, paths, conditions, &mut stage)?;
+        let first_execution = unjudged_job(runner, process, paths, conditions, &mut stage)?;
         stage.before.push(first_execution);
     }
     if let Some(&Copies(copies)) = conditions.get() {
@@ -36,7 +36,7 @@ pub fn launch(runner: &dyn Runner, paths: &JobPaths, conditions: &Conditions) ->
         let meeting = |number| Meeting { folder: &folder, copies, number };
         launch.job = runner.meet_copies(launch.job, meeting(0));
         for number in 1..copies {
-            let copy = unjudged_job(runner, paths, conditions, &mut stage)?;
+            let copy = unjudged_job(runner, process, paths, conditions, &mut stage)?;
             stage.beside.push(runner.meet_copies(copy, meeting(number)));
         }
     }
@@ -47,17 +47,26 @@ pub fn launch(runner: &dyn Runner, paths: &JobPaths, conditions: &Conditions) ->
 }
 
 /// A further execution of the test, whose report goes to a folder of its own and is not read.
-fn unjudged_job(runner: &dyn Runner, paths: &JobPaths, conditions: &Conditions, stage: &mut Stage) -> Result<Job> {
+fn unjudged_job(
+    runner: &dyn Runner,
+    process: Process,
+    paths: &JobPaths,
+    conditions: &Conditions,
+    stage: &mut Stage,
+) -> Result<Job> {
     let reports = paths.cache.join(format!("unjudged-{}", stage.folders.len()));
     // An earlier attempt may or may not have left one.
     let _ = fs::remove_dir_all(&reports);
     stage.folders.push(reports.clone());
-    Ok(launch_one(runner, &JobPaths { reports, ..paths.clone() }, conditions)?.job)
+    Ok(launch_one(runner, process, &JobPaths { reports, ..paths.clone() }, conditions)?.job)
 }
 
 /// Prepares one execution of the test, with the conditions that concern a single process.
-fn launch_one(runner: &dyn Runner, paths: &JobPaths, conditions: &Conditions) -> Result<Launch> {
-    let mut launch = runner.launch(paths, conditions)?;
+fn launch_one(runner: &dyn Runner, process: Process, paths: &JobPaths, conditions: &Conditions) -> Result<Launch> {
+    let mut launch = match launcher_of(runner) {
+        Some(launcher) if process == Process::Launched => launcher.launch(paths, conditions)?,
+        _ => runner.launch(paths, conditions)?,
+    };
     for condition in conditions.iter() {
         launch.job = match condition {
             Condition::Zone(zone) => in_zone(launch.job, zone, runner, paths)?,

@@ -2,18 +2,20 @@
 
 use super::observation::Symptom;
 use super::setup::{Enclosure, Setup};
-use crate::model::{Network, Process};
+use crate::model::{Network, Outcome, Process};
 
 /// A setup is blamed once it has failed again so many times while the plain one never failed alike.
 const SETUP_ROUNDS: u32 = 3;
-/// Parallelism is blamed once so many further rounds side by side have failed, and no attempt by itself has.
+/// Parallelism or a launcher is blamed once so many further rounds with it have failed, and no attempt without it has.
 const RECURRENCES_TO_BLAME: u32 = 3;
-/// With twice as many attempts by themselves, a flake lands among the parallel ones only one time in three.
-const SERIAL_PER_PARALLEL: u32 = 2;
+/// With twice as many attempts without the suspect, a flake lands among those with it only one time in three.
+const INNOCENT_PER_SUSPECT: u32 = 2;
 /// Attempts that start together and share something collide nearly every time, so a few clean rounds clear them.
 const CLEAN_ROUNDS: u32 = 3;
 const CLEAN_ROUNDS_AFTER_A_RECURRENCE: u32 = 6;
 const WIDEST_ROUND: u32 = 4;
+/// A flaky test may end otherwise by chance, so a launcher has so many tries to end as the runner's own command did.
+const TRIES_TO_AGREE: u32 = 6;
 
 /// The session ended in the middle of a check.
 #[derive(Debug, PartialEq, Eq)]
@@ -33,6 +35,7 @@ pub trait Repeat {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Culprit {
     Fork,
+    Launcher,
     PrivateNetwork,
     /// The sandbox is to blame, and the test does well in this other one.
     Sandbox(Enclosure),
@@ -112,10 +115,11 @@ fn find_culprit(
         let result = repeat.once(setup)?;
         Ok(result.is_pass() || result == *plain_result)
     };
-    if setup.process == Process::Forked {
+    if setup.process != Process::Fresh {
+        let shortcut = if setup.process == Process::Launched { Culprit::Launcher } else { Culprit::Fork };
         setup.process = Process::Fresh;
         if behaves_plainly(setup)? {
-            return Ok(Culprit::Fork);
+            return Ok(shortcut);
         }
     }
     if setup.network == Network::Private {
@@ -129,24 +133,58 @@ fn find_culprit(
 
 /// Checks whether a failure came from meeting another attempt. It was one of `at_once` that ran in `setup`.
 pub fn check_parallelism(repeat: &mut impl Repeat, setup: Setup, at_once: u32) -> Result<Ruling, Interrupted> {
-    let width = at_once.min(WIDEST_ROUND);
-    let mut serial_attempts = 0;
-    let mut parallel_attempts = 0;
+    let suspect = Suspect { part: Culprit::Parallelism, setup, at_once: at_once.min(WIDEST_ROUND) };
+    check_recurrence(repeat, suspect, setup)
+}
+
+/// Checks whether the launcher brings on a failure now and then that the runner's own command does not have.
+pub fn check_launcher(repeat: &mut impl Repeat, setup: Setup) -> Result<Ruling, Interrupted> {
+    let suspect = Suspect { part: Culprit::Launcher, setup, at_once: 1 };
+    check_recurrence(repeat, suspect, Setup { process: Process::Fresh, ..setup })
+}
+
+/// Whether the test can end in the `launched` setup as it has ended under the runner's own command.
+pub fn launcher_agrees(repeat: &mut impl Repeat, launched: Setup, expected: &Symptom) -> Result<bool, Interrupted> {
+    for _ in 0..TRIES_TO_AGREE {
+        let symptom = repeat.once(launched)?;
+        if symptom == *expected {
+            return Ok(true);
+        }
+        // Waiting for further hangs would cost more than the launcher saves.
+        if symptom.outcome == Outcome::Timeout {
+            break;
+        }
+    }
+    Ok(false)
+}
+
+/// A way to run rounds of attempts that may cause a failure some of the time.
+struct Suspect {
+    part: Culprit,
+    setup: Setup,
+    at_once: u32,
+}
+
+/// Blames the suspect if failures keep coming back with it, and never come in attempts that run one at a time in
+/// the `innocent` setup.
+fn check_recurrence(repeat: &mut impl Repeat, suspect: Suspect, innocent: Setup) -> Result<Ruling, Interrupted> {
+    let mut innocent_attempts = 0;
+    let mut suspect_attempts = 0;
     let mut recurrences = 0;
     loop {
-        while serial_attempts < (SERIAL_PER_PARALLEL * parallel_attempts).max(1) {
-            if repeat.once(setup)?.outcome.failed() {
+        while innocent_attempts < (INNOCENT_PER_SUSPECT * suspect_attempts).max(1) {
+            if repeat.once(innocent)?.outcome.failed() {
                 return Ok(Ruling::Reproduced);
             }
-            serial_attempts += 1;
+            innocent_attempts += 1;
         }
         if recurrences == RECURRENCES_TO_BLAME {
-            return Ok(Ruling::Blamed(Culprit::Parallelism));
+            return Ok(Ruling::Blamed(suspect.part));
         }
         let mut rounds_left = if recurrences == 0 { CLEAN_ROUNDS } else { CLEAN_ROUNDS_AFTER_A_RECURRENCE };
         loop {
-            parallel_attempts += width;
-            if repeat.side_by_side(setup, width)?.iter().any(|result| result.outcome.failed()) {
+            suspect_attempts += suspect.at_once;
+            if repeat.side_by_side(suspect.setup, suspect.at_once)?.iter().any(|result| result.outcome.failed()) {
                 break;
             }
             rounds_left -= 1;
@@ -242,6 +280,18 @@ mod tests {
     #[test]
     fn attempts_that_always_collide_are_blamed() {
         assert_eq!(ruling_on_parallelism(|at_once| at_once > 1), Ruling::Blamed(Culprit::Parallelism));
+    }
+
+    #[test]
+    fn a_launcher_is_blamed_for_failures_that_only_it_has() {
+        let launched = Setup { process: Process::Launched, ..FAST };
+        let mut launches = 0;
+        let mut every_other_launch_fails = Simulated(|setup: Setup, _| {
+            launches += u32::from(setup == launched);
+            fails_if(setup == launched && launches % 2 == 0)
+        });
+        assert_eq!(check_launcher(&mut every_other_launch_fails, launched), Ok(Ruling::Blamed(Culprit::Launcher)));
+        assert_eq!(check_launcher(&mut Simulated(|_, _| fails_at(1)), launched), Ok(Ruling::Reproduced));
     }
 
     #[test]

@@ -7,7 +7,8 @@ use super::network_lock::NetworkAccess;
 use super::observation::{Observation, Symptom};
 use super::request::{Driver, Flow, Request, Start};
 use super::setup::Setup;
-use super::worker::Finished;
+use super::worker::{Finished, Trouble};
+use crate::model::Process;
 use anyhow::Result;
 
 impl Session<'_> {
@@ -37,6 +38,12 @@ struct Drive<'drive, 'checkout> {
 
 impl Drive<'_, '_> {
     fn run(&mut self) -> Result<()> {
+        while self.session.launcher().is_some()
+            && self.session.guard.is_launcher_untried()
+            && !self.session.is_stopped()
+        {
+            self.compare_launcher()?;
+        }
         loop {
             self.start_attempts();
             if self.session.pool.running() > 0 {
@@ -69,11 +76,16 @@ impl Drive<'_, '_> {
             }
             self.is_machine_taken = needs_the_machine;
             let can_fork = self.session.runner().warm().is_some_and(|forks| forks.can_apply(&request.conditions));
-            self.start(self.session.guard.setup_for(&request, can_fork), request);
+            let can_launch = self.session.can_launch(&request.conditions);
+            self.start(self.session.guard.setup_for(&request, can_fork, can_launch), request);
         }
     }
 
-    fn start(&mut self, setup: Setup, request: Request) {
+    fn start(&mut self, mut setup: Setup, request: Request) {
+        // This holds for the attempts of a check too, which would otherwise run the tests in another order.
+        if self.session.must_launch(&request.conditions) {
+            setup.process = Process::Launched;
+        }
         let Session { pool, harness, guard, .. } = self.session;
         let shares_the_host = guard.may_overlap() && setup.has_same_sandbox(guard.usual_setup());
         let access = if shares_the_host { NetworkAccess::Shared } else { NetworkAccess::Exclusive };
@@ -118,12 +130,42 @@ impl Drive<'_, '_> {
         Ok(())
     }
 
+    /// Runs the test by itself with the runner's own command, and then with the launcher until that ends alike.
+    /// The launcher's attempts count only if it does.
+    fn compare_launcher(&mut self) -> Result<()> {
+        let own_command = self.session.guard.usual_setup();
+        let launched = Setup { process: Process::Launched, ..own_command };
+        let request = Request::new(self.session.target().timeout);
+        let mut repeater = Repeater { drive: self, request: &request, attempts: Vec::new(), error: None };
+        let comparison =
+            repeater.once(own_command).and_then(|expected| check::launcher_agrees(&mut repeater, launched, &expected));
+        let Repeater { mut attempts, error, .. } = repeater;
+
+        // A test that reaches out is moved to the host's network, so it is compared again there.
+        let has_reached_out = attempts.iter().any(|attempt| attempt.trouble == Some(Trouble::ReachedOut));
+        match comparison {
+            Err(Interrupted) => self.session.stop(),
+            Ok(_) if has_reached_out => attempts.retain(|attempt| attempt.trouble.is_some()),
+            Ok(agrees) => self.session.guard.settle_launcher(agrees),
+        }
+        if comparison != Ok(true) {
+            attempts.retain(|attempt| attempt.setup == own_command || attempt.trouble.is_some());
+        }
+        for mut attempt in attempts {
+            attempt.observation.request = None;
+            self.session.guard.admit(attempt);
+        }
+        self.deliver_released()?;
+        error.map_or(Ok(()), Err)
+    }
+
     /// Finds out whether flakelab caused a result, and then releases what that settles.
     fn check(&mut self, doubted: Finished, doubt: Doubt) -> Result<()> {
         let controls = self.session.guard.controls_for(&doubted);
         let mut repeater = Repeater { drive: self, request: &doubted.request, attempts: Vec::new(), error: None };
         let ruling = match doubt {
             Doubt::Setup => check::check_setup(&mut repeater, &doubted.observation.symptom(), doubted.setup, &controls),
+            Doubt::Launcher => check::check_launcher(&mut repeater, doubted.setup),
             Doubt::Parallelism => check::check_parallelism(&mut repeater, doubted.setup, doubted.observation.at_once),
         };
         let Repeater { attempts, error, .. } = repeater;

@@ -1,10 +1,11 @@
 //! Chooses the setup of each attempt, and holds back every result that the setup may have caused.
 //!
-//! A result is in doubt if the test has never passed in its setup, or if it failed while other attempts ran. It is
-//! released once a pass or a check has cleared that doubt. A part that is blamed is given up for good, and the
-//! results that it spoiled are set aside.
+//! A result is in doubt if the test has never passed in its setup, if only the launcher has shown such a failure, or
+//! if it failed while other attempts ran. It is released once a pass or a check has cleared that doubt. A part that
+//! is blamed is given up for good, and the results that it spoiled are set aside.
 
 use super::check::{Culprit, Ruling};
+use super::launcher::is_exact_order;
 use super::observation::{Observation, Symptom};
 use super::pool;
 use super::request::{Options, Request, Start};
@@ -19,10 +20,15 @@ const MOST_CHECKS: u32 = 3;
 const NOT_CHECKED: &str = "it failed, but that could not be checked in a plain copy of the tree";
 const FAILS_IN_A_COPY: &str =
     "it fails in a copy of the tree and not in the tree itself, and namespaces do not work here";
+const LAUNCHER_AGREES: &str = "flakelab's launcher agreed with the runner's own command, so it started the further \
+    attempts, each in a new process. `rerun --fresh` runs the command every time.";
+const LAUNCHER_DISAGREES: &str =
+    "Every attempt ran the runner's own command, because the test ended otherwise under flakelab's launcher.";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Doubt {
     Setup,
+    Launcher,
     Parallelism,
 }
 
@@ -39,10 +45,20 @@ struct Unusable {
     reason: &'static str,
 }
 
+/// How far the runner's launcher, if it has one, may be used.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum LauncherUse {
+    Never,
+    /// It has yet to be compared with the runner's own command.
+    Untried,
+    Trusted,
+}
+
 pub struct Guard {
     /// The setup of a fresh attempt, without the parts that have been given up.
     usual: Setup,
     may_fork: bool,
+    launcher: LauncherUse,
     may_overlap: bool,
     jobs: Option<u32>,
     has_namespaces: bool,
@@ -53,8 +69,11 @@ pub struct Guard {
     genuine: Vec<Symptom>,
     /// The symptoms that do not come from attempts meeting.
     not_collisions: Vec<Symptom>,
+    /// The symptoms that do not come from the launcher.
+    not_from_launcher: Vec<Symptom>,
     unusable: Vec<Unusable>,
     setup_checks: u32,
+    launcher_checks: u32,
     parallelism_checks: u32,
     notes: Vec<String>,
 }
@@ -68,6 +87,7 @@ impl Guard {
         let mut guard = Self {
             usual: Setup { network: if is_private { Network::Private } else { Network::Host }, ..choice.setup },
             may_fork: options.may_fork && !has_hooks,
+            launcher: if options.may_launch { LauncherUse::Untried } else { LauncherUse::Never },
             // On the host's network attempts can collide on a port, so there they overlap only if the user asks.
             may_overlap: is_private || (wants_jobs && !has_private_network && !has_hooks),
             jobs: options.jobs,
@@ -77,8 +97,10 @@ impl Guard {
             trusted_setups: Vec::new(),
             genuine: Vec::new(),
             not_collisions: Vec::new(),
+            not_from_launcher: Vec::new(),
             unusable: Vec::new(),
             setup_checks: 0,
+            launcher_checks: 0,
             parallelism_checks: 0,
             notes: Vec::new(),
         };
@@ -103,6 +125,20 @@ impl Guard {
         self.may_fork = false;
     }
 
+    pub fn may_launch(&self) -> bool {
+        self.launcher != LauncherUse::Never
+    }
+
+    pub fn is_launcher_untried(&self) -> bool {
+        self.launcher == LauncherUse::Untried
+    }
+
+    /// Takes the result of comparing the launcher with the runner's own command.
+    pub fn settle_launcher(&mut self, agrees: bool) {
+        self.launcher = if agrees { LauncherUse::Trusted } else { LauncherUse::Never };
+        self.note(if agrees { LAUNCHER_AGREES } else { LAUNCHER_DISAGREES }.into());
+    }
+
     pub fn may_overlap(&self) -> bool {
         self.may_overlap
     }
@@ -111,12 +147,13 @@ impl Guard {
         if self.may_overlap { self.jobs.unwrap_or_else(pool::share_of_cores) } else { 1 }
     }
 
-    /// `can_fork` says whether the runner could fork this request.
-    pub fn setup_for(&self, request: &Request, can_fork: bool) -> Setup {
+    /// `can_fork` says whether the runner could fork this request, and `can_launch` whether its launcher is to start it.
+    pub fn setup_for(&self, request: &Request, can_fork: bool, can_launch: bool) -> Setup {
         match request.start {
             Start::Plain if self.usual.is_plainest() => self.usual,
             Start::Plain => Setup::plain(Enclosure::Control),
             Start::Forked(_) if self.may_fork && can_fork => Setup { process: Process::Forked, ..self.usual },
+            Start::Forked(_) | Start::Fresh if can_launch => Setup { process: Process::Launched, ..self.usual },
             Start::Forked(_) | Start::Fresh => self.usual,
         }
     }
@@ -164,6 +201,8 @@ impl Guard {
         }
         if finished.observation.passed() {
             add_once(&mut self.trusted_setups, finished.setup);
+        } else if finished.setup.process == Process::Fresh {
+            add_once(&mut self.not_from_launcher, finished.observation.symptom());
         }
         self.held.push(finished);
     }
@@ -177,7 +216,7 @@ impl Guard {
     pub fn is_check_due(&self) -> bool {
         match self.first_in_doubt() {
             // No further attempt could clear this doubt.
-            Some((_, Doubt::Parallelism)) => true,
+            Some((_, Doubt::Launcher | Doubt::Parallelism)) => true,
             Some((_, Doubt::Setup)) => self.held.len() >= HELD_BEFORE_A_CHECK,
             None => false,
         }
@@ -195,6 +234,12 @@ impl Guard {
         if !finished.setup.is_plainest() && !self.trusted_setups.contains(&finished.setup) {
             return Some(Doubt::Setup);
         }
+        let can_be_compared =
+            finished.setup.process == Process::Launched && !is_exact_order(&finished.request.conditions);
+        let is_new_failure = observation.failed() && !self.not_from_launcher.contains(&symptom);
+        if can_be_compared && is_new_failure && self.launcher_checks < MOST_CHECKS {
+            return Some(Doubt::Launcher);
+        }
         let may_have_collided =
             observation.failed() && observation.at_once > 1 && !self.not_collisions.contains(&symptom);
         (may_have_collided && self.parallelism_checks < MOST_CHECKS).then_some(Doubt::Parallelism)
@@ -208,6 +253,7 @@ impl Guard {
         }
         let uses = |culprit: &Culprit| match culprit {
             Culprit::Fork => finished.setup.process == Process::Forked,
+            Culprit::Launcher => finished.setup.process == Process::Launched,
             Culprit::PrivateNetwork => finished.setup.network == Network::Private,
             Culprit::Sandbox(_) => finished.setup.enclosure != self.usual.enclosure,
             Culprit::Parallelism => finished.observation.at_once > 1,
@@ -232,6 +278,10 @@ impl Guard {
                 }
             }
             (Ruling::Cleared, Doubt::Setup) => add_once(&mut self.trusted_setups, doubted.setup),
+            (Ruling::Reproduced | Ruling::Cleared, Doubt::Launcher) => {
+                self.not_from_launcher.push(symptom);
+                self.launcher_checks += 1;
+            }
             (Ruling::Reproduced | Ruling::Cleared, Doubt::Parallelism) => {
                 self.not_collisions.push(symptom);
                 self.parallelism_checks += 1;
@@ -260,12 +310,16 @@ impl Guard {
         self.note(explanation());
         match culprit {
             Culprit::Fork => self.may_fork = false,
+            Culprit::Launcher => {
+                self.launcher = LauncherUse::Never;
+                self.notes.retain(|note| note != LAUNCHER_AGREES);
+            }
             Culprit::PrivateNetwork => self.usual.network = Network::Host,
             Culprit::Sandbox(replacement) => self.usual = Setup::plain(replacement),
             Culprit::Parallelism => {}
         }
         // Attempts on the host's network could collide on a port.
-        self.may_overlap &= culprit == Culprit::Fork;
+        self.may_overlap &= matches!(culprit, Culprit::Fork | Culprit::Launcher);
     }
 
     /// Lets go of the results that are no longer in doubt, in the order in which they ended.
@@ -276,7 +330,8 @@ impl Guard {
                 self.held.push(finished);
             } else if self.is_spoiled(&finished) {
                 tracing::debug!(setup = ?finished.setup, given_up = ?self.given_up, "an attempt was set aside");
-                released.set_aside.push(finished.request);
+                // The attempts that compare the launcher answer no request of the driver's.
+                released.set_aside.extend(finished.observation.request.map(|_| finished.request));
             } else {
                 released.counted.push(self.count(finished.observation));
             }
@@ -316,6 +371,7 @@ impl Guard {
 fn explain_blame(culprit: Culprit, message: &str) -> String {
     let (where_it_went_wrong, remedy) = match culprit {
         Culprit::Fork => ("in a forked process", "were fresh processes"),
+        Culprit::Launcher => ("under flakelab's launcher", "ran the runner's own command"),
         Culprit::PrivateNetwork => ("on a private network", "ran one at a time on the host's"),
         Culprit::Sandbox(_) => ("in flakelab's usual sandbox", "ran one at a time in a plain copy of the tree"),
         Culprit::Parallelism => ("beside another attempt", "ran one at a time"),

@@ -15,6 +15,7 @@
 //! | `harness`, `hooks` | What all attempts share, and the user's commands around each of them |
 //! | `setup` | The sandbox, the network and the kind of process that an attempt has |
 //! | `parent` | A warm process, which has loaded the test and from which attempts are forked |
+//! | `launcher` | When attempts are started by the runner's launcher, in place of its own command |
 //! | `batch`, `whole_suite`, `own_command` | The ways in for a list of requests, and for `flakelab run` |
 
 mod apply;
@@ -26,6 +27,7 @@ mod harness;
 mod hooks;
 mod input_watch;
 mod interpret;
+mod launcher;
 mod network_lock;
 mod observation;
 mod output_quota;
@@ -38,7 +40,7 @@ mod setup;
 mod whole_suite;
 mod worker;
 
-pub use apply::{libfaketime, runner_command};
+pub use apply::libfaketime;
 pub use interpret::attempt_from;
 pub use observation::{Observation, Symptom};
 pub use output_quota::OutputQuota;
@@ -133,6 +135,9 @@ impl<'a> Session<'a> {
 
     /// Builds the test, and settles the inputs of the attempts that follow.
     pub fn build(&mut self) -> Result<()> {
+        if self.guard.may_launch() {
+            harness_mut(&mut self.harness)?.runner.prepare_launcher();
+        }
         let mut builds = 0;
         loop {
             self.with_builder(|runner, builder| runner.build(builder))?;
@@ -143,6 +148,7 @@ impl<'a> Session<'a> {
                 Some(_) => self.checkout.read_again()?,
             }
         }
+        self.note_missing_launcher();
         self.checkout.note_ignored_files();
         harness_mut(&mut self.harness)?.files = self.checkout.files();
         Ok(())
@@ -182,7 +188,10 @@ impl<'a> Session<'a> {
 
     /// Whether an attempt can be made under a condition, on this machine and with this runner.
     pub fn supports(&self, condition: &Condition) -> Result<(), Unsupported> {
-        apply::supports(self.runner(), condition)
+        if !self.launcher().is_some_and(|launcher| launcher.can_apply(condition)) {
+            self.runner().supports(condition)?;
+        }
+        apply::machine_supports(condition)
     }
 
     pub fn supports_all(&self, conditions: &Conditions) -> Result<(), Unsupported> {

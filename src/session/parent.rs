@@ -3,7 +3,7 @@
 use super::apply;
 use super::harness::Harness;
 use super::request::ParentPlan;
-use crate::model::Conditions;
+use crate::model::{Conditions, Process};
 use crate::runner::LoadScope;
 use crate::sandbox::{Sandbox, WarmProcess};
 use anyhow::Result;
@@ -29,7 +29,8 @@ pub enum WarmUp {
 impl Parent {
     pub fn start(harness: &Harness, sandbox: &mut Sandbox, plan: ParentPlan) -> Result<WarmUp> {
         let paths = sandbox.paths().clone();
-        let mut launch = apply::launch(&*harness.runner, &paths, &Conditions::none().with_optional(plan.hash_seed))?;
+        let mut launch =
+            apply::launch(&*harness.runner, Process::Fresh, &paths, &Conditions::none().with_optional(plan.hash_seed))?;
         if let (Some(forks), Some(scope)) = (harness.runner.warm(), plan.scope) {
             launch.job = forks.loading(launch.job, &paths, scope);
         }

@@ -15,6 +15,8 @@ pub struct Options {
     /// The most attempts at once. `None` means one for each core, where attempts cannot share a port.
     pub jobs: Option<u32>,
     pub may_fork: bool,
+    /// Whether the runner's launcher, if it has one, may stand in for its own command.
+    pub may_launch: bool,
     pub may_use_private_network: bool,
     pub build_timeout: Duration,
 }

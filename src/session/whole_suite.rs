@@ -25,6 +25,7 @@ impl<'a> Session<'a> {
             isolation: None,
             jobs: Some(1),
             may_fork: false,
+            may_launch: false,
             may_use_private_network: false,
             build_timeout: BUILD_TIMEOUT,
         };

@@ -99,7 +99,7 @@ impl Worker {
             _ => self.end_parent(),
         }
 
-        let (mut observation, job) = self.run_and_judge(harness, request)?;
+        let (mut observation, job) = self.run_and_judge(harness, setup.process, request)?;
         observation.is_new_process = self.parent.as_ref().is_none_or(|parent| parent.forks == 1);
         if request.conditions.is_empty() && self.has_parent_aged(harness, request, &observation.symptom())? {
             trouble = Some(Trouble::ParentAged);
@@ -123,14 +123,19 @@ impl Worker {
         })
     }
 
-    fn run_and_judge(&mut self, harness: &Harness, request: &Request) -> Result<(Observation, JobResult)> {
+    fn run_and_judge(
+        &mut self,
+        harness: &Harness,
+        process: Process,
+        request: &Request,
+    ) -> Result<(Observation, JobResult)> {
         let sandbox = sandbox_of(&mut self.sandbox, self.setup, harness)?;
         if self.setup.enclosure == Enclosure::None {
             // The other sandboxes do this by themselves.
             sandbox.empty_reports()?;
         }
         let paths = sandbox.paths().clone();
-        let launch = apply::launch(&*harness.runner, &paths, &request.conditions)?;
+        let launch = apply::launch(&*harness.runner, process, &paths, &request.conditions)?;
         let warm_process = self.parent.as_mut().map(|parent| &mut parent.process);
         let result = process::run(sandbox, warm_process, launch, harness.cancels.limits(request.timeout), None)?;
         if let Some(parent) = &mut self.parent {
@@ -148,7 +153,7 @@ impl Worker {
         }
         let mut probes = 0;
         while probes < AGE_PROBES && self.parent.as_ref().is_some_and(|parent| parent.process.reusable) {
-            let (probe, _) = self.run_and_judge(harness, request)?;
+            let (probe, _) = self.run_and_judge(harness, Process::Forked, request)?;
             if probe.symptom() != *symptom {
                 return Ok(false);
             }

@@ -3,18 +3,20 @@
 mod console;
 mod exclusions;
 mod failsafe;
-mod names;
+mod fork;
 mod pom;
 mod reading;
 mod reports;
+mod selectors;
 mod suite;
-mod testng;
 
-use super::abilities::{OrderFreedom, Orders};
-use super::builder::Builder;
+use super::abilities::{BuiltLauncher, OrderFreedom, Orders};
+use super::builder::{BuildFailure, Builder};
 use super::descriptor::{CiSetup, Descriptor};
 use super::files::{read_text, repository_path, stem};
 use super::interface::{Launch, Runner, usual_support};
+use super::jvm;
+use super::jvm::names::{self, JvmTest};
 use super::suite::{SuiteRequest, SuiteStep};
 use super::target::Target;
 use super::unsupported::Unsupported;
@@ -22,12 +24,12 @@ use super::version::ToolVersion;
 use super::words::words;
 use crate::detect::JvmNames;
 use crate::model::conditions::{Condition, ShuffleSeed};
-use crate::model::{Company, Conditions, Outcome, TestId};
+use crate::model::{Company, Conditions, TestId};
 use crate::report::Case;
 use crate::sandbox::JobPaths;
-use anyhow::Result;
-use names::JvmTest;
-use pom::{POM, Poms};
+use anyhow::{Result, ensure};
+use fork::Recorder;
+use pom::{POM, Poms, SUREFIRE};
 use reading::{AttemptReading, Mark};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -75,6 +77,8 @@ struct Maven {
     failsafe_phase: OnceLock<Option<&'static str>>,
     /// The module's classes, which the build reads.
     names: JvmNames,
+    wants_launcher: bool,
+    launcher: Option<BuiltLauncher>,
 }
 
 impl Maven {
@@ -86,8 +90,16 @@ impl Maven {
         let stands_apart =
             target.company != Company::Suite && !pom::reaches(&target.root.join(&reactor), &target.root.join(&module));
         let reactor = if stands_apart { module.clone() } else { reactor };
-        let (test, names) = (JvmTest::of(target), JvmNames::default());
-        Ok(Box::new(Self { target: target.clone(), test, module, reactor, failsafe_phase: OnceLock::new(), names }))
+        Ok(Box::new(Self {
+            target: target.clone(),
+            test: JvmTest::of(target),
+            module,
+            reactor,
+            failsafe_phase: OnceLock::new(),
+            names: JvmNames::default(),
+            wants_launcher: false,
+            launcher: None,
+        }))
     }
 
     fn program(&self) -> &'static str {
@@ -130,18 +142,32 @@ impl Maven {
 
     /// Selecting a method that does not exist compiles everything and fetches the plugin's provider, which
     /// `-DskipTests` would not. Attempts can then run offline.
-    fn compile(&self, builder: &mut Builder) -> Result<String> {
+    fn compile(&self, builder: &mut Builder, recorder: Option<&Recorder>) -> Result<String> {
         let command = self.module_command(&[format!("{}#{NO_TEST}", self.test.class)]);
         let job = self.target.job(command, &self.target.root.join(&self.reactor)).args(ALLOW_NO_MATCH);
         // Even this writes reports, which must not replace those of the user's own build.
         let job = Mark::new().collect(job, self.target.root.join(&self.module), builder.scratch);
-        builder.output_of(&job.args(["-DfailIfNoTests=false"]))
+        let job = job.args(["-DfailIfNoTests=false"]);
+        let Some(recorder) = recorder else { return builder.output_of(&job) };
+        match builder.output_of(&recorder.watch(job.clone(), &self.target)) {
+            // The build may start a JVM that cannot load the recorder, as one older than Java 8 cannot.
+            Err(error) if error.downcast_ref().is_some_and(mentions_recorder) => builder.output_of(&job),
+            result => result,
+        }
+    }
+
+    fn build_launcher(&self, builder: &mut Builder, recorder: &Recorder) -> BuiltLauncher {
+        ensure!(self.failsafe_phase().is_none(), "Failsafe runs the test, with whatever the build starts for it");
+        let module = self.target.root.join(&self.module);
+        let hides_variables = Poms::of(&module).settings(SUREFIRE, "excludedEnvironmentVariables").next().is_some();
+        ensure!(!hides_variables, "the launcher cannot reproduce Surefire's setting `excludedEnvironmentVariables`");
+        jvm::build_launcher(builder, &self.target, recorder.test_jvm(&self.target, &module)?)
     }
 
     /// The entries of `-Dtest` for the test and the other tests that were asked for.
     fn selectors(&self, tests_before: &[TestId]) -> Vec<String> {
         match self.target.company {
-            Company::Alone => tests_before.iter().map(names::selector_of).chain(self.own_selectors()).collect(),
+            Company::Alone => tests_before.iter().map(selectors::other_test).chain(self.own_selectors()).collect(),
             Company::File => {
                 let class = names::outermost_class(&self.test.class);
                 [vec![class.to_owned(), format!("{class}$*")], self.namesake_exclusions()].concat()
@@ -156,12 +182,12 @@ impl Maven {
             Some((heir, nested)) => vec![heir.binary_name(), nested.binary_name()],
             None => vec![self.test.class.clone()],
         };
-        classes.iter().map(|class| format!("{class}#{}", self.test.needed_methods())).collect()
+        classes.iter().map(|class| format!("{class}#{}", selectors::needed_methods(&self.test))).collect()
     }
 
     /// Some versions report a nested class's method as the outer class's, and merge two of one name as retries.
     fn namesake_exclusions(&self) -> Vec<String> {
-        let method = self.test.method_selector();
+        let method = selectors::method(&self.test.method);
         let mut exclusions = Vec::new();
         for name in &self.target.file_tests {
             let Some(classes) = name.strip_suffix(&format!("::{method}")) else { continue };
@@ -172,6 +198,10 @@ impl Maven {
         }
         exclusions
     }
+}
+
+fn mentions_recorder(failure: &BuildFailure) -> bool {
+    failure.output.contains("SurefireRecorder") || failure.output.contains("java.instrument")
 }
 
 /// Surefire shuffles the classes, and JUnit 5 the methods in each.
@@ -200,15 +230,26 @@ impl Runner for Maven {
     }
 
     fn build(&mut self, builder: &mut Builder) -> Result<()> {
-        let output = self.compile(builder)?;
+        let recorder = self.wants_launcher.then(|| Recorder::build(builder, &self.target));
+        let watcher = recorder.as_ref().and_then(|built| built.as_ref().ok());
+        let output = self.compile(builder, watcher)?;
         // Failsafe may be declared in a profile that is not active, and Surefire can then still run the test.
         let lists_goals_without_failsafe = output.contains("] --- ") && !output.contains(":integration-test ");
         if self.failsafe_phase().is_some() && lists_goals_without_failsafe {
             self.failsafe_phase = OnceLock::from(None);
-            self.compile(builder)?;
+            self.compile(builder, watcher)?;
         }
         self.names = names::read(&self.target.root, &self.target.root.join(&self.module));
+        self.launcher = recorder.map(|recorder| self.build_launcher(builder, &recorder?));
         Ok(())
+    }
+
+    fn prepare_launcher(&mut self) {
+        self.wants_launcher = self.target.company == Company::Alone;
+    }
+
+    fn launcher(&self) -> Option<&BuiltLauncher> {
+        self.launcher.as_ref()
     }
 
     fn supports(&self, condition: &Condition) -> Result<(), Unsupported> {
@@ -227,25 +268,12 @@ impl Runner for Maven {
             job = job.args(shuffle_options(seed));
         }
         // Surefire only shows that a class has started, which says that the test has if it is the only one.
-        let unfinished_test = self.target.runs_alone(conditions).then(|| Case {
-            open: true,
-            ..Case::new(&self.test.class, vec![self.test.method.clone()], Outcome::Fatal)
-        });
+        let unfinished_test = self.target.runs_alone(conditions).then(|| self.test.unfinished_case());
         Ok(AttemptReading::launch(job, paths, paths.root.join(&self.module), unfinished_test))
     }
 
     fn pick<'a>(&self, _: &JobPaths, cases: &'a [Case]) -> Vec<&'a Case> {
-        let tests = names::tests_of(&self.names, cases, &self.module.to_string_lossy());
-        let is_test = |(case, test): &(&Case, Option<TestId>)| match test {
-            Some(test) => self.target.test.covers(test),
-            None => self.test.is_reported_as(&case.suite, case.name()),
-        };
-        let mut found: Vec<&Case> = cases.iter().zip(tests).filter(is_test).map(|(case, _)| case).collect();
-        if found.is_empty() {
-            // A name without types stands for all its overloads, unless one of them has no parameters.
-            found.extend(cases.iter().filter(|case| self.test.is_reported_as(&case.suite, case.name())));
-        }
-        found
+        self.test.pick(&self.names, &self.target.test, &self.module.to_string_lossy(), cases)
     }
 
     fn suite(&mut self, _: &mut Builder, paths: &JobPaths, request: &SuiteRequest) -> Result<Vec<SuiteStep>> {

@@ -1,13 +1,13 @@
 //! Gathers the reports of a whole build, and says where they fall short of what the build did.
 
 use super::console::{Console, Seen};
-use super::names;
 use super::pom::{FAILSAFE, POM, Poms, SUREFIRE};
 use super::reading::{Mark, failures_outside_tests};
 use crate::detect::JvmNames;
 use crate::model::{Outcome, TestId, text};
 use crate::report::{Case, Report, failure};
 use crate::runner::files::{read_text, repository_path};
+use crate::runner::jvm::names;
 use crate::runner::reading::Reading;
 use crate::runner::report_files::{ANY_FORMAT, read_reports};
 use crate::sandbox::{Ending, JobResult, Observer};

@@ -2,10 +2,10 @@
 
 use super::console::Console;
 use super::exclusions::Exclusions;
-use super::names;
 use super::reading::Mark;
 use super::reports::BuildReading;
 use crate::report::Case;
+use crate::runner::jvm::names;
 use crate::runner::suite::{SuiteRequest, SuiteStep};
 use crate::sandbox::{Job, JobPaths};
 use anyhow::{Context, Result};

@@ -1,9 +1,8 @@
-//! How the JVM and Surefire spell the names of classes and tests.
+//! How the JVM and its build tools spell the names of classes and tests.
 
-use super::pom::POM;
 use super::testng;
 use crate::detect::{self, Classes, JvmName, JvmNames};
-use crate::model::TestId;
+use crate::model::{Outcome, TestId};
 use crate::report::Case;
 use crate::runner::files::{read_text, repository_path, stem};
 use crate::runner::target::Target;
@@ -17,18 +16,15 @@ use std::sync::LazyLock;
 static PACKAGE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?m)^[ \t]*package +([^; \r\n]+)").expect("a valid pattern"));
 
-/// Characters that Surefire would take for syntax in `-Dtest`.
-const SELECTOR_SYNTAX: [char; 5] = [',', '+', '!', '*', '#'];
-
 /// A test method as the JVM names it.
 pub struct JvmTest {
     /// With its package, such as `com.acme.OuterTest$Inner`.
     pub class: String,
     /// With its parameters, if the test's ID has any.
     pub method: String,
-    may_have_junit4_rows: bool,
+    pub may_have_junit4_rows: bool,
     /// The methods of its class without which it cannot run.
-    prerequisites: Vec<String>,
+    pub prerequisites: Vec<String>,
 }
 
 impl JvmTest {
@@ -45,22 +41,33 @@ impl JvmTest {
         let may_have_junit4_rows = may_have_runner && !source.contains("import org.testng.");
         // Kotlin writes a name with spaces between backticks.
         let method = method.trim_matches('`').to_owned();
-        let prerequisites = testng::prerequisites(&source, &method_selector(&method));
+        let prerequisites = testng::prerequisites(&source, method_name(&method));
         Self { class, method, may_have_junit4_rows, prerequisites }
     }
 
-    pub fn method_selector(&self) -> String {
-        method_selector(&self.method)
+    /// The method without its parameters, its row and its number.
+    pub fn method_name(&self) -> &str {
+        method_name(&self.method)
     }
 
-    /// The methods that `-Dtest` must name for this test to run.
-    pub fn needed_methods(&self) -> String {
-        let method = self.method_selector();
-        // JUnit 4 takes each row of a parameterised class for a method, named as `rounds[0]` is.
-        let rows = self.may_have_junit4_rows.then(|| format!("{method}[*]"));
-        let prerequisites = self.prerequisites.iter().map(|name| method_selector(name));
-        let methods: Vec<String> = [method].into_iter().chain(rows).chain(prerequisites).collect();
-        methods.join("+")
+    /// What stands for the test if it has started and its JVM has then hung or died.
+    pub fn unfinished_case(&self) -> Case {
+        Case { open: true, ..Case::new(&self.class, vec![self.method.clone()], Outcome::Fatal) }
+    }
+
+    /// The cases that are this test or its rows. `id` is its ID, and `module` the folder of its module.
+    pub fn pick<'a>(&self, names: &JvmNames, id: &TestId, module: &str, cases: &'a [Case]) -> Vec<&'a Case> {
+        let tests = tests_of(names, cases, module);
+        let is_test = |(case, test): &(&Case, Option<TestId>)| match test {
+            Some(test) => id.covers(test),
+            None => self.is_reported_as(&case.suite, case.name()),
+        };
+        let mut found: Vec<&Case> = cases.iter().zip(tests).filter(is_test).map(|(case, _)| case).collect();
+        if found.is_empty() {
+            // A name without types stands for all its overloads, unless one of them has no parameters.
+            found.extend(cases.iter().filter(|case| self.is_reported_as(&case.suite, case.name())));
+        }
+        found
     }
 
     /// Whether a case that the source does not account for is this test or one of its rows.
@@ -70,10 +77,10 @@ impl JvmTest {
     }
 }
 
-/// A method for `-Dtest`, with the wildcard `?` in place of syntax. Overloads and rows are picked from the report.
-fn method_selector(method: &str) -> String {
+/// The name of a method, without what follows it in a test's ID.
+pub fn method_name(method: &str) -> &str {
     let (method, _number) = split_off_number(method);
-    method.split(['[', '(']).next().unwrap_or_default().replace(SELECTOR_SYNTAX, "?")
+    method.split(['[', '(']).next().unwrap_or_default()
 }
 
 /// Turns the `Outer::Inner` of a test's ID into `Outer$Inner`.
@@ -101,7 +108,7 @@ pub fn read(root: &Path, folder: &Path) -> JvmNames {
 }
 
 fn is_copy_or_sample(folder: &Path) -> bool {
-    folder.ends_with("src/test/resources") || (folder.ends_with("target") && folder.with_file_name(POM).is_file())
+    folder.ends_with("src/test/resources") || (folder.ends_with("target") && folder.with_file_name("pom.xml").is_file())
 }
 
 /// The ID of a case that a module reported. `module` is its folder, from the repository's root.
@@ -132,15 +139,4 @@ pub fn tests_of(names: &JvmNames, cases: &[Case], module: &str) -> Vec<Option<Te
 pub fn test_in_build(names: &JvmNames, case: &Case) -> TestId {
     let module = case.file.as_deref().unwrap_or_default();
     test_of(names, case, module).unwrap_or_else(|| TestId::new(&case.suite, case.name()))
-}
-
-/// The entry of `-Dtest` for another test of the module.
-pub fn selector_of(test: &TestId) -> String {
-    match test.name().rsplit_once("::") {
-        Some((classes, method)) => format!("{}#{}", nested_class(classes), method_selector(method)),
-        None => {
-            let class = stem(test.path().as_ref());
-            format!("{class}#{}", test.name()).trim_end_matches('#').to_owned()
-        }
-    }
 }

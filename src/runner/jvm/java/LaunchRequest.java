@@ -1,0 +1,73 @@
+package flakelab;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What flakelab asks of the launcher. The file holds keys and values in turn, each ended by a NUL. */
+final class LaunchRequest {
+  private final String[] fields;
+
+  private LaunchRequest(String[] fields) {
+    this.fields = fields;
+  }
+
+  static LaunchRequest read(Path file) throws IOException {
+    return new LaunchRequest(new String(Files.readAllBytes(file), StandardCharsets.UTF_8).split("\0", -1));
+  }
+
+  /** Only the framework that the project uses has been compiled, so its class is found by name. */
+  Framework newFramework(Journal journal) throws ReflectiveOperationException {
+    Class<? extends Framework> type = Class.forName(value("framework")).asSubclass(Framework.class);
+    return type.getDeclaredConstructor(LaunchRequest.class, Journal.class).newInstance(this, journal);
+  }
+
+  List<TestMethod> tests() {
+    List<String> classes = values("class");
+    List<String> methods = values("method");
+    List<TestMethod> tests = new ArrayList<>();
+    for (int index = 0; index < classes.size(); index++) {
+      tests.add(new TestMethod(classes.get(index), methods.get(index)));
+    }
+    return tests;
+  }
+
+  void setSystemProperties() {
+    List<String> names = values("property-name");
+    List<String> values = values("property-value");
+    for (int index = 0; index < names.size(); index++) {
+      System.setProperty(names.get(index), values.get(index));
+    }
+  }
+
+  List<String> includedGroups() {
+    return values("included-group");
+  }
+
+  List<String> excludedGroups() {
+    return values("excluded-group");
+  }
+
+  /** The JUnit Platform's configuration parameters, in the form of a properties file. */
+  String platformParameters() {
+    return value("platform-parameters");
+  }
+
+  private String value(String key) {
+    List<String> values = values(key);
+    return values.isEmpty() ? "" : values.get(0);
+  }
+
+  private List<String> values(String key) {
+    List<String> values = new ArrayList<>();
+    for (int index = 0; index + 1 < fields.length; index += 2) {
+      if (fields[index].equals(key)) {
+        values.add(fields[index + 1]);
+      }
+    }
+    return values;
+  }
+}

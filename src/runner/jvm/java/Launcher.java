@@ -1,0 +1,81 @@
+package flakelab;
+
+import java.io.IOException;
+import java.nio.file.Paths;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Timer;
+import java.util.TimerTask;
+
+/** Runs the tests that a request lists, in exactly that order, and writes their results to the journal. */
+public final class Launcher {
+  /** How long shutdown hooks may take. Surefire allows them as much. */
+  private static final long EXIT_TIMEOUT_MILLIS = 30_000;
+
+  private Launcher() {}
+
+  /** Takes the path of the request. The variable FLAKELAB_JOURNAL has that of the journal. */
+  public static void main(String[] arguments) throws IOException {
+    LaunchRequest request = LaunchRequest.read(Paths.get(arguments[0]));
+    request.setSystemProperties();
+    Journal journal = new Journal(System.getenv("FLAKELAB_JOURNAL"));
+    int exitCode = 0;
+    try (Framework framework = request.newFramework(journal)) {
+      journal.begin();
+      runInOrder(framework, request.tests());
+    } catch (Throwable error) {
+      journal.error("the launcher", error);
+      exitCode = 1;
+    }
+    journal.done();
+    exit(exitCode);
+  }
+
+  /**
+   * Runs as many tests together as the framework keeps in order, since only tests that run together share the
+   * set-up of their class.
+   */
+  private static void runInOrder(Framework framework, List<TestMethod> tests) throws Exception {
+    Framework.Plan plan = framework.plan(tests);
+    List<List<TestMethod>> stretches = stretchesInOrder(tests, plan.order());
+    if (stretches.size() == 1) {
+      plan.run();
+      return;
+    }
+    for (List<TestMethod> stretch : stretches) {
+      runInOrder(framework, stretch);
+    }
+  }
+
+  /** Cuts the wanted order wherever the planned one would start a test before the previous one has ended. */
+  private static List<List<TestMethod>> stretchesInOrder(List<TestMethod> wanted, List<TestMethod> planned) {
+    List<List<TestMethod>> stretches = new ArrayList<>();
+    List<TestMethod> stretch = new ArrayList<>();
+    int endOfPrevious = -1;
+    for (TestMethod test : wanted) {
+      int start = planned.indexOf(test);
+      if (start >= 0) {
+        if (start <= endOfPrevious) {
+          stretches.add(stretch);
+          stretch = new ArrayList<>();
+        }
+        endOfPrevious = planned.lastIndexOf(test);
+      }
+      stretch.add(test);
+    }
+    stretches.add(stretch);
+    return stretches;
+  }
+
+  /** Ends the JVM although tests may have left threads running, as build tools do. */
+  private static void exit(int code) {
+    TimerTask halt = new TimerTask() {
+      @Override
+      public void run() {
+        Runtime.getRuntime().halt(code);
+      }
+    };
+    new Timer("flakelab-exit", true).schedule(halt, EXIT_TIMEOUT_MILLIS);
+    System.exit(code);
+  }
+}

@@ -1,0 +1,16 @@
+//! What the build tools of the JVM share: the names of tests, and flakelab's launcher.
+//!
+//! A build tool describes the JVM in which it runs tests as a [`TestJvm`]. [`build_launcher`] compiles the launcher
+//! for that JVM, and each attempt then starts such a JVM without the build tool. docs/jvm.md has the rest.
+
+mod class_sharing;
+pub mod javac;
+mod launcher;
+pub mod names;
+mod reading;
+mod sources;
+mod test_jvm;
+mod testng;
+
+pub use launcher::build_launcher;
+pub use test_jvm::{Framework, TestJvm};

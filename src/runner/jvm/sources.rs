@@ -1,0 +1,74 @@
+//! The launcher's Java sources. Only those for the project's framework are compiled, against its own version of it.
+
+use super::test_jvm::Framework;
+use crate::runner::builder::Helper;
+
+macro_rules! java {
+    ($file:literal) => {
+        Helper { file_name: $file, source: include_str!(concat!("java/", $file)) }
+    };
+}
+
+pub const MAIN_CLASS: &str = "flakelab.Launcher";
+
+const COMMON: [Helper; 5] = [
+    java!("Launcher.java"),
+    java!("Framework.java"),
+    java!("Journal.java"),
+    java!("LaunchRequest.java"),
+    java!("TestMethod.java"),
+];
+
+/// The part of the launcher that drives one framework.
+pub struct Adapter {
+    pub class: &'static str,
+    sources: [Helper<'static>; 2],
+}
+
+impl Adapter {
+    pub fn of(framework: Framework) -> Self {
+        match framework {
+            Framework::Platform => Self {
+                class: "flakelab.PlatformFramework",
+                sources: [java!("PlatformFramework.java"), java!("PlatformListener.java")],
+            },
+            Framework::JUnit4 => Self {
+                class: "flakelab.JUnit4Framework",
+                sources: [java!("JUnit4Framework.java"), java!("JUnit4Listener.java")],
+            },
+            Framework::TestNg => Self {
+                class: "flakelab.TestNgFramework",
+                sources: [java!("TestNgFramework.java"), java!("TestNgListener.java")],
+            },
+        }
+    }
+
+    /// The whole launcher with this adapter.
+    pub fn all_sources(&self) -> Vec<Helper<'static>> {
+        [&COMMON[..], &self.sources[..]].concat()
+    }
+}
+
+/// A test of our own. Running it shows which classes a framework loads.
+pub struct Sample {
+    pub class: &'static str,
+    pub source: Helper<'static>,
+    /// The class file of the annotation that it is written with.
+    pub needs: &'static str,
+}
+
+pub const SAMPLE_METHOD: &str = "runs";
+
+pub const SAMPLES: [Sample; 3] = [
+    Sample {
+        class: "flakelab.JupiterSample",
+        source: java!("JupiterSample.java"),
+        needs: "org/junit/jupiter/api/Test.class",
+    },
+    Sample { class: "flakelab.JUnit4Sample", source: java!("JUnit4Sample.java"), needs: "org/junit/Test.class" },
+    Sample {
+        class: "flakelab.TestNgSample",
+        source: java!("TestNgSample.java"),
+        needs: "org/testng/annotations/Test.class",
+    },
+];

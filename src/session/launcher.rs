@@ -1,0 +1,49 @@
+//! When a session starts attempts with the runner's launcher, in place of the runner's own command.
+
+use super::{Session, apply};
+use crate::model::Conditions;
+use crate::model::conditions::Twice;
+use crate::runner::{Launches, OrderFreedom, Runner};
+
+/// The runner's launcher, if one has been built.
+pub fn launcher_of(runner: &dyn Runner) -> Option<&dyn Launches> {
+    runner.launcher()?.as_deref().ok()
+}
+
+/// Whether the conditions ask for an exact order of tests. No runner's own command could check such an attempt.
+pub fn is_exact_order(conditions: &Conditions) -> bool {
+    !conditions.tests_before().is_empty() || conditions.get() == Some(&Twice::Process)
+}
+
+impl Session<'_> {
+    /// The launcher, unless it has been given up.
+    pub(super) fn launcher(&self) -> Option<&dyn Launches> {
+        launcher_of(self.runner()).filter(|_| self.guard.may_launch())
+    }
+
+    pub(super) fn can_launch(&self, conditions: &Conditions) -> bool {
+        self.launcher().is_some_and(|launcher| conditions.iter().all(|condition| launcher.can_apply(condition)))
+    }
+
+    /// Whether only the launcher can make an attempt under these conditions.
+    pub(super) fn must_launch(&self, conditions: &Conditions) -> bool {
+        is_exact_order(conditions) && self.can_launch(conditions)
+    }
+
+    /// How far the order of the tests in one process can be chosen. `None` if a test can only run by itself.
+    pub fn order_freedom(&self) -> Option<OrderFreedom> {
+        let of_runner = self.runner().ordering()?.freedom();
+        Some(if self.launcher().is_some() { OrderFreedom::Exact } else { of_runner })
+    }
+
+    /// A command that applies the conditions without flakelab, if there is one.
+    pub fn runner_command(&self, conditions: &Conditions) -> Option<Vec<String>> {
+        if self.must_launch(conditions) { None } else { apply::runner_command(self.runner(), conditions) }
+    }
+
+    pub(super) fn note_missing_launcher(&mut self) {
+        if let Some(Err(why)) = self.harness.runner.launcher() {
+            self.guard.note(format!("Every attempt ran the runner's own command, because {why:#}."));
+        }
+    }
+}
