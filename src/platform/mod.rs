@@ -16,7 +16,7 @@ mod unsupported;
 pub use lacks::{lacks, watch_limit};
 #[cfg(target_os = "linux")]
 pub use linux::{mounts, namespaces, network};
-pub use mount_table::MountTable;
+pub use mount_table::{MountTable, MountWatch};
 pub use sockets::listening_sockets;
 pub use types::{Forked, OverlayAttributes, OverlayMount, Privilege, ProcessIds};
 #[cfg(not(target_os = "linux"))]

@@ -1,11 +1,14 @@
 //! The places where something is mounted, as this process sees them.
 
 use anyhow::{Context, Result};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::fs;
+use std::fs::{self, File};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
+
+const MOUNTINFO: &str = "/proc/self/mountinfo";
 
 /// The position of the mount point among the fields of a line in `/proc/self/mountinfo`.
 const MOUNT_POINT_FIELD: usize = 4;
@@ -17,7 +20,7 @@ pub struct MountTable {
 
 impl MountTable {
     pub fn read() -> Result<Self> {
-        let mountinfo = fs::read("/proc/self/mountinfo").context("cannot read the list of mounts in /proc")?;
+        let mountinfo = fs::read(MOUNTINFO).context("cannot read the list of mounts in /proc")?;
         Ok(Self::parse(&mountinfo))
     }
 
@@ -53,6 +56,20 @@ impl MountTable {
 impl FromIterator<PathBuf> for MountTable {
     fn from_iter<Points: IntoIterator<Item = PathBuf>>(points: Points) -> Self {
         Self { points: points.into_iter().collect() }
+    }
+}
+
+/// Notices that something was mounted or unmounted, without reading the table.
+pub struct MountWatch(File);
+
+impl MountWatch {
+    pub fn start() -> Result<Self> {
+        Ok(Self(File::open(MOUNTINFO).context("cannot open the list of mounts in /proc")?))
+    }
+
+    /// Whether the mounts have changed since the last call. The kernel marks the open file as urgent when they do.
+    pub fn has_changed(&self) -> bool {
+        poll(&mut [PollFd::new(&self.0, PollFlags::PRI)], Some(&Timespec::default())) != Ok(0)
     }
 }
 

@@ -67,6 +67,8 @@ pub enum ViewUpdate {
     StandIns(Vec<StandIn>),
     /// The paths in the working tree that the copy leaves out, and that are to be mounted in it.
     Uncopied(Vec<PathBuf>),
+    /// The real files may have changed, so a view that was kept from the last job is out of date.
+    Remount,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -100,7 +100,8 @@ impl Sandbox {
                 }
                 Ok(())
             }
-            Tree::Overlaid { .. } | Tree::Real => Ok(()),
+            Tree::Overlaid { .. } => self.client.update_view(ViewUpdate::Remount),
+            Tree::Real => Ok(()),
         }
     }
 

@@ -216,3 +216,24 @@ def test_drafts(tmp_path):
     let parents_of_forks: Vec<&str> = text.lines().filter(|parent| *parent != "1").collect();
     assert!(BTreeSet::from_iter(&parents_of_forks).len() < parents_of_forks.len(), "no parent forked twice:\n{text}");
 }
+
+#[test]
+#[ignore = "needs Linux user namespaces"]
+fn no_kind_of_change_reaches_the_next_quick_attempt() {
+    // Each attempt first checks that it finds no trace, and then leaves one.
+    let mut traces = vec![
+        ("[ ! -e left ]", ": > left"),
+        ("[ ! -e __pycache__ ]", "mkdir __pycache__"),
+        ("[ ! -e \"$TMPDIR/left\" ]", ": > \"$TMPDIR/left\""),
+        ("[ ! -k . ]", "chmod +t ."),
+        ("[ \"$(cat /proc/[0-9]*/comm | grep -c '^tail$')\" = 0 ]", "setsid tail -f /dev/null &"),
+    ];
+    if is_root() {
+        traces.push(("[ -e .flakelab/config.yml ]", "mount -t tmpfs none .flakelab"));
+    }
+    for (check, trace) in traces {
+        let log = Log::new();
+        let repo = log.repo(&format!("{check}\n{trace}"));
+        log.of_passing_campaign(rerun(&repo, "namespace").arg("--jobs=1"));
+    }
+}

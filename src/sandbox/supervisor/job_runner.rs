@@ -73,6 +73,16 @@ impl<'a> JobRunner<'a> {
         Ok(side_effects)
     }
 
+    /// Waits for a request between two jobs.
+    pub fn next_request_before(&self, end: Instant) -> Option<Request> {
+        while Instant::now() < end {
+            if self.sleep(Some(end)) {
+                return receive(self.socket).ok();
+            }
+        }
+        None
+    }
+
     /// Answers flakelab's requests until the job's first process has ended.
     fn follow(&self, started: &mut StartedJob, inspector: Option<&Inspector>) -> Result<Reaped> {
         loop {

@@ -6,6 +6,7 @@
 mod copy_view;
 mod inspector;
 mod job_runner;
+mod kept_view;
 mod layers;
 mod layout;
 mod namespaces;
@@ -70,12 +71,17 @@ impl<'a> Supervisor<'a> {
     /// Answers requests until flakelab has gone.
     fn serve(mut self) -> Result<()> {
         self.say_ready()?;
-        while let Ok(request) = receive(self.socket) {
+        while let Some(request) = self.next_request() {
             if let Err(error) = self.answer(request) {
                 send(self.socket, &Reply::Failed(format!("{error:#}")))?;
             }
         }
         Ok(())
+    }
+
+    fn next_request(&mut self) -> Option<Request> {
+        let handed_back = self.namespaces.as_mut().and_then(Namespaces::take_unserved_request);
+        handed_back.or_else(|| receive(self.socket).ok())
     }
 
     fn answer(&mut self, request: Request) -> Result<()> {
@@ -87,7 +93,7 @@ impl<'a> Supervisor<'a> {
                 self.say_ready()
             }
             Request::Run { job, last_process_id } => match &mut self.namespaces {
-                Some(namespaces) => namespaces.run(&self.runner, &job, last_process_id),
+                Some(namespaces) => namespaces.run(&self.runner, job, last_process_id),
                 None => self.runner.run(&job, None).map(drop),
             },
             // These were meant for a job that ended while they were on their way.

@@ -3,11 +3,13 @@
 //! The supervisor enters a mount namespace once, with a user namespace unless it is root, and a network namespace if
 //! one was asked for. For each job it forks a child into a further mount namespace. That child mounts the job's view of
 //! the files and runs the job, and when it ends the kernel takes every mount with it. At the namespace level the child
-//! is also the first process of a PID namespace, so the kernel takes every process too.
+//! is also the first process of a PID namespace, so the kernel takes every process too. After a quick job that
+//! has changed nothing, the child runs the next one as well (see `kept_view`).
 
 use super::copy_view::CopyView;
 use super::inspector::Inspector;
 use super::job_runner::JobRunner;
+use super::kept_view::KeptView;
 use super::layers::{Layers, Storage};
 use super::layout::Joining;
 use super::overlay_view::OverlayView;
@@ -18,10 +20,10 @@ use crate::platform::{Forked, OverlayAttributes, Privilege, ProcessIds, listenin
 use crate::sandbox::difference::Difference;
 use crate::sandbox::folders::Folders;
 use crate::sandbox::job::Job;
-use crate::sandbox::protocol::{NamespaceSetup, ViewKind, ViewUpdate, receive, send};
+use crate::sandbox::protocol::{NamespaceSetup, Request, ViewKind, ViewUpdate, receive, send};
 use anyhow::{Result, anyhow, bail};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use std::io;
 use std::path::Path;
 
@@ -33,8 +35,16 @@ pub struct Namespaces<'a> {
     layers: Layers,
     view: View<'a>,
     can_choose_process_ids: bool,
-    /// Whether the last job left ports held on the private network, so that the next needs a new one.
+    left_over: LeftOver,
+}
+
+/// What a child leaves for the supervisor to deal with.
+#[derive(Default, Serialize, Deserialize)]
+struct LeftOver {
+    /// Its last job left ports held on the private network, so the next needs a new one.
     needs_new_network: bool,
+    /// It read this while it waited for another job.
+    unserved_request: Option<Request>,
 }
 
 enum View<'a> {
@@ -56,7 +66,7 @@ impl<'a> Namespaces<'a> {
     }
 
     fn new(privilege: Privilege, layers: Layers, view: View<'a>) -> Self {
-        Self { privilege, layers, view, can_choose_process_ids: true, needs_new_network: false }
+        Self { privilege, layers, view, can_choose_process_ids: true, left_over: LeftOver::default() }
     }
 
     /// Tries the layout that is most like a plain run, and falls back on one overlay for each folder.
@@ -113,6 +123,8 @@ impl<'a> Namespaces<'a> {
     pub fn update_view(&mut self, update: ViewUpdate) -> Result<()> {
         match (&mut self.view, update) {
             (View::Overlays(view), ViewUpdate::StandIns(stand_ins)) => view.make_stand_ins(&stand_ins),
+            // No child outlives an update, so the next job mounts a new view.
+            (_, ViewUpdate::Remount) => Ok(()),
             (View::Copy(view), ViewUpdate::Uncopied(paths)) => {
                 view.uncopied = paths;
                 // Mounting the view once shows now, rather than in a job, whether this machine allows it.
@@ -122,20 +134,46 @@ impl<'a> Namespaces<'a> {
         }
     }
 
-    pub fn run(&mut self, runner: &JobRunner, job: &Job, last_process_id: u32) -> Result<()> {
-        if self.needs_new_network {
+    pub fn run(&mut self, runner: &JobRunner, job: Job, last_process_id: u32) -> Result<()> {
+        if self.left_over.needs_new_network {
             enter_private_network()?;
-            self.needs_new_network = false;
+            self.left_over.needs_new_network = false;
         }
+        self.left_over = self.in_child(|inspector| self.run_in_view(runner, inspector, job, last_process_id))?;
+        Ok(())
+    }
+
+    /// Runs a job, and those that follow for as long as the view can be kept.
+    fn run_in_view(
+        &self,
+        runner: &JobRunner,
+        inspector: &Inspector,
+        mut job: Job,
+        mut last_process_id: u32,
+    ) -> Result<LeftOver> {
         let chooses_process_ids = self.process_ids() == ProcessIds::Private && self.can_choose_process_ids;
-        let ports_held = self.in_child(|inspector| {
+        let may_keep_view = chooses_process_ids && inspector.network == Network::Private;
+        let kept_view = may_keep_view.then(|| KeptView::watch(inspector)).transpose()?;
+        loop {
             if chooses_process_ids {
                 number_processes_after(last_process_id)?;
             }
-            Ok(runner.run(job, Some(inspector))?.ports_held)
-        })?;
-        self.needs_new_network = ports_held;
-        Ok(())
+            if runner.run(&job, Some(inspector))?.ports_held {
+                return Ok(LeftOver { needs_new_network: true, unserved_request: None });
+            }
+            let usable_until = kept_view.as_ref().filter(|_| !job.spare).and_then(KeptView::usable_until);
+            match usable_until.and_then(|end| runner.next_request_before(end)) {
+                Some(Request::Run { job: next_job, last_process_id: next_start }) => {
+                    job = next_job;
+                    last_process_id = next_start;
+                }
+                unserved_request => return Ok(LeftOver { needs_new_network: false, unserved_request }),
+            }
+        }
+    }
+
+    pub fn take_unserved_request(&mut self) -> Option<Request> {
+        self.left_over.unserved_request.take()
     }
 
     fn process_ids(&self) -> ProcessIds {
