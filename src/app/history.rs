@@ -1,7 +1,7 @@
 //! What is stored, summed up for each test and held against the working tree as it is now.
 
+use super::App;
 use super::evidence::{self, SUMMARY_RULES, Today};
-use super::{App, lookup};
 use crate::model::{Attempt, FailureGroup, Millis, Signal, TestId, time};
 use crate::policy::history::{Facts, PastCampaign, TestHistory};
 use crate::policy::ranking::{self, Order};
@@ -141,7 +141,7 @@ impl App {
             return Ok(test);
         }
         let stored: Vec<TestId> = history.tests.iter().map(|test| test.id.clone()).collect();
-        match lookup::choose(typed, &stored)? {
+        match self.choose(typed, &stored)? {
             Some(test) => Ok(test),
             None => self.find_test(typed),
         }

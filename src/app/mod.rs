@@ -45,6 +45,7 @@ pub use history::{Filter, History, HistoryLookup};
 pub use import::{Imported, Imports};
 pub use init::{InitFile, InitRequest};
 pub use judge::GateOptions;
+pub use lookup::printed_fits;
 pub use overview::Overview;
 pub use own_command::OwnCommandRequest;
 pub use quarantine::{QuarantineRow, QuarantineStatus};

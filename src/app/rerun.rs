@@ -100,7 +100,11 @@ impl App {
     pub fn rerun(&self, proposal: &Proposal, cancel: &Cancel, progress: Progress) -> Result<CampaignResult> {
         let store = Store::open(&self.store)?;
         let (mut checkout, target) = self.check_out(proposal)?;
-        let (id, campaign) = campaign::run(&mut checkout, &target, &proposal.plan, &store, cancel, progress)?;
+        let (id, mut campaign) = campaign::run(&mut checkout, &target, &proposal.plan, &store, cancel, progress)?;
+        // The runner may know a test that the source does not show, so a slip in a full ID only shows now.
+        if campaign.tally.passes + campaign.tally.fails == 0 {
+            campaign.notes.extend(self.suggestion_for(&target.test));
+        }
         let all_campaigns = store.campaigns(Some(&target.test))?;
         let passed_in = passed_with_other_tests(&campaign, all_campaigns.iter().map(|(_, other)| other));
         Ok(CampaignResult { id, first_problem: store.first_problem(id)?, passed_in, campaign })

@@ -49,7 +49,6 @@ pub fn run(
         branch: head.branch,
         company: plan.company,
         isolation: Some(session.isolation()),
-        judged_by_exit_code: runner.judged_by_exit_code(),
         started_at: now(),
         planned: plan.planned(),
         shard: plan.shard,
@@ -62,6 +61,7 @@ pub fn run(
     campaign.inputs = session.inputs();
     // A build can show that the command needs more, such as a feature or a tag.
     campaign.command = session.runner().command();
+    campaign.judged_by_exit_code = session.runner().judged_by_exit_code();
     let mut driver = CampaignDriver::begin(plan, store, campaign, progress)?;
     let stop = match built {
         Ok(()) => make_attempts(&mut session, &mut driver)?,

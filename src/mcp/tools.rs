@@ -29,8 +29,10 @@ impl Parameter {
 
 const SCOPE: Parameter = Parameter::string("scope", "uncommitted (the default), staged or all");
 const BASE: Parameter = Parameter::string("base", "A revision: everything since the merge base with it");
-const TEST: Parameter =
-    Parameter::string("test", "A test ID (PATH::NAME), PATH:LINE, or a part of a name that only one test has");
+const TEST: Parameter = Parameter::string(
+    "test",
+    "A test ID (PATH::NAME), PATH:LINE, the name that CI printed, or a part of a name that only one test has",
+);
 const SIGNAL: Parameter =
     Parameter::string("signal", "strong_flake, scattered, environment, infrastructure, broken or inputs_changed");
 const RUN: Parameter = Parameter::string("run", "The start of a run's ID, or latest");

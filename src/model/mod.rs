@@ -14,6 +14,7 @@ mod lapse;
 mod origin;
 mod outage;
 mod outcome;
+pub mod printed_name;
 pub mod quarantine;
 mod run;
 mod run_test;

@@ -30,6 +30,7 @@ mod words;
 
 pub use abilities::{Launches, LoadScope, OrderFreedom};
 pub use builder::{BuildFailure, Builder};
+pub use cargo::doctests::PrintedDoctest;
 pub use cargo::nextest::PackageBinaries;
 pub use cargo::probe as cargo_probe;
 pub use descriptor::{CiSetup, Descriptor};

@@ -12,6 +12,8 @@ use std::path::Path;
 const RUNNERS: &[&Descriptor] = &[
     &pytest::DESCRIPTOR,
     &go::DESCRIPTOR,
+    &cargo::doctests::DESCRIPTOR,
+    &cargo::nextest::DESCRIPTOR,
     &cargo::DESCRIPTOR,
     &javascript::jest::DESCRIPTOR,
     &javascript::vitest::DESCRIPTOR,

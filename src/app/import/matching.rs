@@ -21,7 +21,6 @@ use anyhow::{Result, anyhow};
 use exact::ExactNames;
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap};
-use std::path::Path;
 use titles::TitledTests;
 
 /// How many of a name's brackets and slashes are tried as the start of its parameters.
@@ -96,7 +95,8 @@ impl Index {
         let mut index = Self { by_name: HashMap::new(), packages: HashMap::new(), titled, exact };
         for test in tests {
             if !index.packages.contains_key(test.path()) {
-                let package = cargo_package(app, Path::new(test.path())).unwrap_or_default();
+                let is_rust = test.path().ends_with(".rs");
+                let package = is_rust.then(|| app.package_of(test.path())).flatten().unwrap_or_default();
                 index.packages.insert(test.path().into(), package);
             }
             for name in BTreeSet::from([test.leaf().to_owned(), spaced(test.name())]) {
@@ -148,11 +148,4 @@ fn with_parameters(test: &TestId, mut parameters: &str) -> TestId {
         parameters = rest;
     }
     format!("{test}{parameters}").into()
-}
-
-fn cargo_package(app: &App, file: &Path) -> Option<String> {
-    let manifest_in = |folder: &Path| app.text_of(folder.join("Cargo.toml").to_str()?);
-    let mut folders = file.ancestors().skip(1).filter(|_| file.extension().is_some_and(|ending| ending == "rs"));
-    let manifest: toml::Table = folders.find_map(manifest_in)?.parse().ok()?;
-    Some(manifest.get("package")?.get("name")?.as_str()?.into())
 }

@@ -1,7 +1,7 @@
 //! A person adds a test to the quarantine, renews its entry, or releases it.
 
 use super::status::{Assessor, QuarantineRow};
-use crate::app::{App, TestHistory, evidence, lookup};
+use crate::app::{App, TestHistory, evidence};
 use crate::config::quarantine::Quarantine;
 use crate::model::TestId;
 use crate::model::quarantine::{Entry, KnownFailure, LogEntry, QuarantineChange};
@@ -37,7 +37,7 @@ impl App {
 
     fn find_listed_test(&self, typed: &str) -> Result<TestId> {
         let listed: Vec<TestId> = Quarantine::load(&self.repo.root)?.tests.into_iter().map(|entry| entry.id).collect();
-        if let Some(test) = lookup::choose(typed, &listed)? {
+        if let Some(test) = self.choose(typed, &listed)? {
             return Ok(test);
         }
         match self.find_by_place(typed) {

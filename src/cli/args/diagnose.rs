@@ -11,7 +11,7 @@ use std::time::Duration;
 /// The test, and how its attempts run. All three commands take these.
 #[derive(Args)]
 pub struct ExperimentArgs {
-    /// A test ID (PATH::NAME), PATH:LINE, or a part of a name that only one test has
+    /// A test ID (PATH::NAME), PATH:LINE, the name that CI printed, or a part of a name that only one test has
     pub test: String,
     /// Attempts at once, where they cannot collide [default: one per core]
     #[arg(long, value_name = "J", value_parser = Plan::parse_jobs)]

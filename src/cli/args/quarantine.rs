@@ -18,7 +18,7 @@ pub enum QuarantineCommand {
 
 #[derive(Args)]
 pub struct ChangeArgs {
-    /// A test ID, PATH:LINE, or a part of a name that only one test has
+    /// A test ID, PATH:LINE, the name that CI printed, or a part of a name that only one test has
     pub test: String,
     /// The reason, for whoever reviews the change. Only a release that the test has earned needs none
     #[arg(long)]

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 #[derive(Args)]
 pub struct RerunArgs {
-    /// A test ID (PATH::NAME), PATH:LINE, or a part of a name that only one test has
+    /// A test ID (PATH::NAME), PATH:LINE, the name that CI printed, or a part of a name that only one test has
     pub test: String,
     /// Attempts to make [default: until 299 passes, 30 attempts without one, or 60 s]
     #[arg(long, value_name = "N")]

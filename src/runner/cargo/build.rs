@@ -1,13 +1,13 @@
 //! Builds the one Cargo target that holds a test, and learns the harness's names for its tests.
 
-use super::doctests;
-use super::harness::{self, Arguments};
+use super::harness::{self, Arguments, WHOLE_PROGRAM};
 use super::modules::CrateModules;
 use super::probe::{self, Recording, TestBinary};
-use super::targets::{self, CargoTarget, LIST_MEMBERS};
+use super::targets::{self, CargoTarget, LIST_MEMBERS, Manifest};
 use super::workspace::{MANIFEST, Workspace};
 use crate::model::TestId;
 use crate::runner::builder::Builder;
+use crate::runner::files::repository_path;
 use crate::runner::target::Target;
 use crate::runner::words::split_off_number;
 use anyhow::{Context, Result, bail, ensure};
@@ -21,6 +21,7 @@ pub struct Home {
     /// The workspace's absolute folder.
     folder: PathBuf,
     cargo_target: CargoTarget,
+    has_harness: bool,
     modules: CrateModules,
     /// The module path of the test's file, such as `cart::`.
     prefix: String,
@@ -29,6 +30,8 @@ pub struct Home {
 #[derive(Default)]
 pub struct Built {
     pub binary: TestBinary,
+    /// The binary is one test, and lists none.
+    pub lacks_harness: bool,
     /// The harness's names for the test. There are several if a macro expands it into cases.
     pub own_names: Vec<String>,
     /// The harness's names for all the tests of its file.
@@ -46,8 +49,7 @@ impl Home {
     /// `package` is the package's folder, relative to the repository's root.
     pub fn find(target: &Target, package: &Path, workspace: &Workspace, builder: &mut Builder) -> Result<Self> {
         // A file that is built into several binaries makes a test of each. `adds #2` is the one in the second.
-        let (name, number) = split_off_number(target.test.name());
-        ensure!(!name.ends_with(doctests::MARK), "a doctest cannot be run by itself. Set runner.command to rerun it");
+        let (_, number) = split_off_number(target.test.name());
         let manifest_path = target.root.join(package).join(MANIFEST);
         let folder = target.root.join(&workspace.folder);
         let mut members = targets::members(&builder.output_of(&target.job(LIST_MEMBERS, &folder))?)?;
@@ -64,7 +66,16 @@ impl Home {
                 homes_seen += 1;
                 if homes_seen == number {
                     let package_name = member.name;
-                    return Ok(Self { package_name, has_other_members, folder, cargo_target, modules, prefix });
+                    let has_harness = Manifest::read(&member.manifest_path)?.has_harness(&cargo_target);
+                    return Ok(Self {
+                        package_name,
+                        has_other_members,
+                        folder,
+                        cargo_target,
+                        has_harness,
+                        modules,
+                        prefix,
+                    });
                 }
             }
         }
@@ -96,6 +107,11 @@ impl Home {
     }
 
     pub fn list_tests(&self, target: &Target, binary: TestBinary, builder: &mut Builder) -> Result<Built> {
+        if !self.has_harness {
+            let whole = TestId::new(&repository_path(&target.root, &self.cargo_target.src_path), WHOLE_PROGRAM);
+            ensure!(target.test == whole, "its target has `harness = false`, and so is one test. Rerun {whole}");
+            return Ok(Built { binary, lacks_harness: true, ..Built::default() });
+        }
         let listing = builder.output_of(&binary.job(&target.root, &target.root).args(harness::LIST))?;
         let listed: Vec<&str> = harness::listed_tests(&listing).collect();
         let own_names = self.harness_names(split_off_number(target.test.name()).0, &listed);
@@ -109,7 +125,8 @@ impl Home {
         let file_names = in_file.chain(own_names.clone()).collect();
         let identify =
             |name: &str| Some(HarnessTest { id: self.modules.test_id(&target.root, name)?, name: name.into() });
-        Ok(Built { binary, own_names, file_names, tests: listed.into_iter().filter_map(identify).collect() })
+        let tests = listed.into_iter().filter_map(identify).collect();
+        Ok(Built { binary, lacks_harness: false, own_names, file_names, tests })
     }
 
     /// The listed test that a name from the file's source stands for, or else the cases that a macro made of it.

@@ -13,8 +13,11 @@ pub const LIST: [&str; 2] = ["--list", "--format=terse"];
 /// The harness's options for writing JSON. They are unstable, so they need `RUSTC_BOOTSTRAP`.
 pub const WRITE_JSON: [&str; 2] = ["-Zunstable-options", "--format=json"];
 
+/// The name of the one test that a target without the harness is.
+pub const WHOLE_PROGRAM: &str = "main";
+
 /// The exit code of the harness, and of Cargo, when a test has failed.
-const FAILURE_CODE: i32 = 101;
+pub const FAILURE_CODE: i32 = 101;
 
 /// The configured arguments. Those before `--` are Cargo's, and those after it are the harness's.
 pub struct Arguments {

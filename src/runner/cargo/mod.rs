@@ -1,7 +1,7 @@
 //! cargo test. The one target that holds the test is built once, and its binary is run directly.
 
 mod build;
-mod doctests;
+pub mod doctests;
 mod harness;
 mod modules;
 pub mod nextest;
@@ -14,6 +14,7 @@ mod workspace;
 use super::abilities::{OrderFreedom, Orders};
 use super::builder::Builder;
 use super::descriptor::{CiSetup, Descriptor};
+use super::exit_code::ExitCodeReading;
 use super::interface::{Launch, Runner, usual_support};
 use super::suite::{SuiteRequest, SuiteStep};
 use super::target::Target;
@@ -46,6 +47,8 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     check_program: |_| None,
 };
 
+const NAME: &str = "cargo test";
+
 struct Cargo {
     target: Target,
     /// The folder of `Cargo.toml`, relative to the repository's root.
@@ -58,15 +61,16 @@ struct Cargo {
 
 impl Cargo {
     fn boxed(target: &Target) -> Result<Box<dyn Runner>> {
+        if doctests::is_doctest(&target.test) {
+            return doctests::Doctest::boxed(target);
+        }
         let package = target.required_folder_with(MANIFEST)?;
         let workspace = Workspace::around(&target.root, &package);
         Ok(Box::new(Self { target: target.clone(), package, workspace, selector: None, built: Built::default() }))
     }
 
-    /// The option that selects every member, unless there are none or the settings choose among them.
     fn all_members(&self) -> Vec<String> {
-        let is_needed = self.workspace.is_declared && !Arguments::configured(&self.target.settings).choose_packages();
-        if is_needed { words(&["--workspace"]) } else { Vec::new() }
+        self.workspace.all_members(&self.target.settings)
     }
 
     /// The harness's arguments that select the test and the other tests that were asked for.
@@ -92,6 +96,9 @@ impl Cargo {
         let mut command = words(&["cargo", "test"]);
         command.extend(self.selector.clone().unwrap_or_else(|| self.all_members()));
         command.extend(arguments.for_cargo);
+        if self.built.lacks_harness {
+            return command;
+        }
         command.push("--".into());
         if self.selector.is_some() {
             command.extend(self.selection(tests_before));
@@ -105,7 +112,7 @@ impl Cargo {
 
 impl Runner for Cargo {
     fn name(&self) -> &'static str {
-        "cargo test"
+        NAME
     }
 
     fn folder(&self) -> &Path {
@@ -132,6 +139,9 @@ impl Runner for Cargo {
 
     fn supports(&self, condition: &Condition) -> Result<(), Unsupported> {
         match condition {
+            Condition::After(_) | Condition::ShuffleSeed(_) if self.built.lacks_harness => {
+                Err(Unsupported::new(condition, "a target without the harness is one test"))
+            }
             Condition::After(_) => self.target.require_no_other_tests(condition),
             _ => usual_support(self, condition),
         }
@@ -139,6 +149,9 @@ impl Runner for Cargo {
 
     fn launch(&self, paths: &JobPaths, conditions: &Conditions) -> Result<Launch> {
         self.supports_all(conditions)?;
+        if self.built.lacks_harness {
+            return Ok(Launch::new(self.built.binary.job(&self.target.root, &paths.root), ExitCodeReading));
+        }
         let job = harness::job(&self.built.binary, &self.target, paths)
             .args(conditions.get().map(|ShuffleSeed(seed)| format!("--shuffle-seed={seed}")))
             .args(self.selection(conditions.tests_before()));
@@ -146,6 +159,9 @@ impl Runner for Cargo {
     }
 
     fn pick<'a>(&self, _: &JobPaths, cases: &'a [Case]) -> Vec<&'a Case> {
+        if self.built.lacks_harness {
+            return cases.iter().collect();
+        }
         // A test that runs its own binary again prints events too. The harness has the last word.
         self.built.own_names.iter().filter_map(|name| cases.iter().rfind(|case| case.name() == name)).collect()
     }
@@ -178,6 +194,10 @@ impl Runner for Cargo {
         let mut command = self.command();
         command.pop_if(|last| last == "--");
         command
+    }
+
+    fn judged_by_exit_code(&self) -> bool {
+        self.built.lacks_harness
     }
 
     fn can_resume(&self) -> bool {

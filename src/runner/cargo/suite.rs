@@ -1,7 +1,7 @@
 //! A whole Cargo workspace: each test binary as Cargo would start it, and then the doctests.
 
 use super::doctests;
-use super::harness::{self, Arguments, HarnessReading};
+use super::harness::{self, Arguments, HarnessReading, WHOLE_PROGRAM};
 use super::modules::CrateModules;
 use super::probe::{self, Recording, TestBinary};
 use super::targets::{self, CargoTarget, LIST_MEMBERS, Manifest, Package};
@@ -9,7 +9,7 @@ use crate::model::TestId;
 use crate::report::Case;
 use crate::runner::builder::Builder;
 use crate::runner::exit_code::ExitCodeReading;
-use crate::runner::files::{read_text, repository_path};
+use crate::runner::files::repository_path;
 use crate::runner::suite::{SuiteRequest, SuiteStep};
 use crate::runner::target::Target;
 use crate::sandbox::{Job, JobPaths};
@@ -48,9 +48,7 @@ impl WorkspaceRun<'_> {
         for binary in binaries {
             let artifact = artifacts.iter().find(|artifact| artifact.executable.as_ref() == Some(&binary.program));
             let artifact = artifact.with_context(|| format!("Cargo did not say what {:?} tests", binary.program))?;
-            let manifest = Manifest::parse(&read_text(&artifact.manifest_path))
-                .with_context(|| format!("cannot read {}", artifact.manifest_path.display()))?;
-            if manifest.has_harness(&artifact.target) {
+            if Manifest::read(&artifact.manifest_path)?.has_harness(&artifact.target) {
                 steps.extend(self.step_with_harness(&binary, &artifact.target, builder)?);
             } else {
                 steps.extend(self.step_without_harness(&binary, &artifact.target));
@@ -60,12 +58,23 @@ impl WorkspaceRun<'_> {
         let was_built =
             |member: &&Package| artifacts.iter().any(|artifact| artifact.manifest_path == member.manifest_path);
         let given = members.iter().filter(|member| !arguments.leave_out_packages() || was_built(member));
-        let has_doctests = given.flat_map(|member| &member.targets).any(CargoTarget::has_doctests);
-        if !has_chosen_targets && has_doctests && self.asks_for_doctests() {
-            let job = self.cargo_test(&["--doc", "--no-fail-fast"]);
-            steps.push(doctests::step(job, self.target, builder, self.request)?);
+        if !has_chosen_targets {
+            steps.extend(self.doctest_step(given, builder)?);
         }
         Ok(steps)
+    }
+
+    /// Returns `None` if none of the members has doctests, or none was asked for.
+    pub fn doctest_step<'a>(
+        &self,
+        members: impl Iterator<Item = &'a Package>,
+        builder: &Builder,
+    ) -> Result<Option<SuiteStep>> {
+        let has_doctests = members.flat_map(|member| &member.targets).any(CargoTarget::has_doctests);
+        if !has_doctests || !self.asks_for_doctests() {
+            return Ok(None);
+        }
+        doctests::step(self.cargo_test(&["--doc", "--no-fail-fast"]), self.target, builder, self.request).map(Some)
     }
 
     fn cargo_test(&self, options: &[&str]) -> Job {
@@ -109,7 +118,7 @@ impl WorkspaceRun<'_> {
 
     /// A target with `harness = false` is one test, named `main`, and its exit code is the result.
     fn step_without_harness(&self, binary: &TestBinary, cargo_target: &CargoTarget) -> Option<SuiteStep> {
-        let test = TestId::new(&repository_path(&self.target.root, &cargo_target.src_path), "main");
+        let test = TestId::new(&repository_path(&self.target.root, &cargo_target.src_path), WHOLE_PROGRAM);
         if !is_wanted(self.request, &test) {
             return None;
         }

@@ -1,8 +1,9 @@
 //! A package's targets, as Cargo's JSON and `Cargo.toml` describe them.
 
+use crate::runner::files::read_text;
 use anyhow::{Context, Result};
 use serde::Deserialize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// The kinds of target, in the order in which Cargo runs their tests. Within a kind it goes by name.
 pub const RUN_ORDER: [&str; 5] = ["lib", "bin", "test", "bench", "example"];
@@ -99,7 +100,11 @@ pub fn test_artifacts(messages: &str) -> Vec<Artifact> {
 pub struct Manifest(toml::Table);
 
 impl Manifest {
-    pub fn parse(text: &str) -> Result<Self> {
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::parse(&read_text(path)).with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    fn parse(text: &str) -> Result<Self> {
         Ok(Self(text.parse()?))
     }
 

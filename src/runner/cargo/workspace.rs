@@ -3,6 +3,8 @@
 //! Cargo gives a package every feature that any member asks of it, but only when it builds them together. So a
 //! package is built as `cargo test --workspace` would build it.
 
+use super::harness::Arguments;
+use crate::config::RunnerSettings;
 use crate::runner::files::read_text;
 use std::path::{Component, Path, PathBuf};
 use toml::{Table, Value};
@@ -35,6 +37,12 @@ impl Workspace {
             Some(folder) => declared_in(folder),
             None => Self { folder: package.to_owned(), is_declared: false },
         }
+    }
+
+    /// The option that selects every member, unless there are none or the settings choose among them.
+    pub fn all_members(&self, settings: &RunnerSettings) -> Vec<String> {
+        let is_needed = self.is_declared && !Arguments::configured(settings).choose_packages();
+        Vec::from_iter(is_needed.then(|| "--workspace".into()))
     }
 
     /// Whether it is only material for the tests of a package around it. Its own tests may be meant to fail.

@@ -1,6 +1,7 @@
 //! A fuzzy search through every test in the repository.
 
 use super::reply::{Keystroke, Reply, Viewport};
+use crate::app::printed_fits;
 use crate::campaign::Plan;
 use crate::model::TestId;
 use crate::tui::event::Fallible;
@@ -68,7 +69,11 @@ impl Picker {
         let pattern = Pattern::parse(self.query.text(), CaseMatching::Smart, Normalization::Smart);
         let mut matcher = Matcher::new(Config::DEFAULT.match_paths());
         let scored = pattern.match_list(tests.iter().map(Candidate), &mut matcher);
-        self.matches = scored.into_iter().map(|(Candidate(test), _score)| test.clone()).collect();
+        // A name that was pasted from a log has punctuation that no ID has.
+        self.matches = printed_fits(self.query.text(), tests, &|_| None);
+        let others = scored.into_iter().map(|(Candidate(test), _score)| test.clone());
+        let others: Vec<TestId> = others.filter(|test| !self.matches.contains(test)).collect();
+        self.matches.extend(others);
         self.position = 0;
     }
 }

@@ -2,7 +2,7 @@
 
 use super::State;
 use super::work::StartedCampaign;
-use crate::app::{Filter, PastCampaign, QuarantineRow, TestHistory};
+use crate::app::{Filter, PastCampaign, QuarantineRow, TestHistory, printed_fits};
 use crate::model::{Campaign, Finding, Run, TestId};
 use crate::output::{quarantine, runs};
 use crate::store::CampaignId;
@@ -96,6 +96,13 @@ impl<'a> Row<'a> {
     }
 }
 
+/// Keeps the rows of the tests that a name from a CI log fits.
+fn keep_printed_name(rows: &mut Vec<Row>, printed: &str) {
+    let tests: Vec<TestId> = rows.iter().filter_map(|row| row.test().cloned()).collect();
+    let fits = printed_fits(printed, &tests, &|_| None);
+    rows.retain(|row| row.test().is_some_and(|test| fits.iter().any(|fit| test.covers(fit))));
+}
+
 impl State {
     pub fn list(&self) -> &ListState {
         &self.lists[self.tab as usize]
@@ -159,10 +166,15 @@ impl State {
             _ => true,
         });
         if !words.is_empty() {
-            rows.retain(|row| {
+            let has_words = |row: &Row| {
                 let text = row.searchable_text();
                 words.iter().all(|word| text.contains(word))
-            });
+            };
+            if rows.iter().any(has_words) {
+                rows.retain(has_words);
+            } else {
+                keep_printed_name(&mut rows, self.list().filter.text());
+            }
         }
         rows
     }

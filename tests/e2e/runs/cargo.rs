@@ -49,7 +49,7 @@ fn a_doctest_or_an_example_that_fails_cargo_test_keeps_the_run_from_green() {
     assert_eq!(answer["gate"], "red", "{answer}");
     assert_eq!(all_ids(&answer), ["till/src/lib.rs::open (doc)", "till/src/lib.rs::opens"]);
     let rerun = repo.json(&["rerun", "till/src/lib.rs::open (doc)", "--runs", "1"]);
-    assert!(rerun["reason"].as_str().unwrap().contains("a doctest cannot be run by itself"), "{rerun}");
+    assert_eq!(rerun["verdict"], "real_failure", "{rerun}");
 
     repo.write("till/src/lib.rs", "#[test]\nfn opens() {}\n");
     repo.write("money/examples/old.rs", "fn main() { gone() }\n");

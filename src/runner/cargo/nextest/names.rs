@@ -1,9 +1,9 @@
 //! From the names in a cargo-nextest report to the IDs that a run gives. It reads the manifest, and runs nothing.
 
-use super::modules::CrateModules;
-use super::targets::RUN_ORDER;
-use super::workspace::MANIFEST;
 use crate::model::TestId;
+use crate::runner::cargo::modules::CrateModules;
+use crate::runner::cargo::targets::RUN_ORDER;
+use crate::runner::cargo::workspace::MANIFEST;
 use crate::runner::files::{read_text, stem};
 use std::collections::BTreeMap;
 use std::fs;

@@ -1,5 +1,11 @@
 //! The examples in a workspace's documentation, which a whole run tests last.
 
+mod printed;
+mod single;
+
+pub use printed::PrintedDoctest;
+pub use single::{DESCRIPTOR, Doctest, is_doctest};
+
 use super::harness::{self, Arguments, HarnessReading};
 use super::suite::is_wanted;
 use crate::model::{Tally, TestId, encoding, text};
@@ -13,14 +19,14 @@ use crate::sandbox::{Job, JobResult, Observer};
 use anyhow::{Context, Result};
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Gives `RUSTC_BOOTSTRAP` to rustdoc alone. Cargo itself would rebuild some crates if it saw the variable.
 const RUSTDOC: Helper =
     Helper { file_name: "rustdoc", source: "#!/bin/sh\nRUSTC_BOOTSTRAP=1 exec \"$FLAKELAB_RUSTDOC\" \"$@\"\n" };
 
 /// How the name of a doctest ends.
-pub const MARK: &str = "(doc)";
+const MARK: &str = "(doc)";
 
 const DOC_COMMENT_MARKS: [&str; 3] = ["///", "//!", "*"];
 const FENCES: [&str; 2] = ["```", "~~~"];
@@ -40,15 +46,7 @@ fn is_code_in_doc_comment(line: &str) -> bool {
 
 /// `job` is `cargo test --doc`, in the workspace's folder.
 pub fn step(job: Job, target: &Target, builder: &Builder, request: &SuiteRequest) -> Result<SuiteStep> {
-    let rustdoc = builder.install(&[RUSTDOC])?.join(RUSTDOC.file_name);
-    fs::set_permissions(&rustdoc, Permissions::from_mode(0o700)).context("cannot make a helper executable")?;
-    let job = job
-        .args(["--"])
-        .args(harness::WRITE_JSON)
-        .args(Arguments::configured(&target.settings).for_harness)
-        .env("FLAKELAB_RUSTDOC", target.variable("RUSTDOC").unwrap_or_else(|| "rustdoc".into()))
-        .env("RUSTDOC", rustdoc);
-
+    let job = with_json(job, target, &install_rustdoc(builder)?);
     let root = target.root.clone();
     let folder = job.folder.clone();
     let request = request.clone();
@@ -56,6 +54,21 @@ pub fn step(job: Job, target: &Target, builder: &Builder, request: &SuiteRequest
         move |case: &Case| test_id(case.name(), &root, &folder).filter(|test| is_wanted(&request, &test.file()));
     let reading = DoctestReading { harness: HarnessReading::for_suite(), ..DoctestReading::default() };
     Ok(SuiteStep { job, reading: Box::new(reading), identify: Box::new(identify) })
+}
+
+fn install_rustdoc(builder: &Builder) -> Result<PathBuf> {
+    let rustdoc = builder.install(&[RUSTDOC])?.join(RUSTDOC.file_name);
+    fs::set_permissions(&rustdoc, Permissions::from_mode(0o700)).context("cannot make a helper executable")?;
+    Ok(rustdoc)
+}
+
+/// Makes `cargo test --doc` report in JSON. Any further arguments are the harness's.
+fn with_json(job: Job, target: &Target, rustdoc: &Path) -> Job {
+    job.args(["--"])
+        .args(harness::WRITE_JSON)
+        .args(Arguments::configured(&target.settings).for_harness)
+        .env("FLAKELAB_RUSTDOC", target.variable("RUSTDOC").unwrap_or_else(|| "rustdoc".into()))
+        .env("RUSTDOC", rustdoc)
 }
 
 /// Reads the doctests of several packages, and notices one for which rustdoc failed without a failed test.
@@ -101,8 +114,7 @@ impl Reading for DoctestReading {
 
 /// rustdoc's name is `src/lib.rs - cart::total (line 12)`. Lines move, so ours is `src/lib.rs::cart::total (doc)`.
 fn test_id(reported: &str, root: &Path, workspace: &Path) -> Option<TestId> {
-    let (path, item_and_line) = reported.split_once(" - ")?;
-    let item = item_and_line.split("(line ").next()?;
+    let PrintedDoctest { path, item, .. } = PrintedDoctest::parse(reported)?;
     let file = match workspace.join(path).canonicalize() {
         Ok(file) => repository_path(root, file),
         Err(_) => path.to_owned(),

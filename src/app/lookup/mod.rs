@@ -2,18 +2,21 @@
 //!
 //! It only reads source, because asking a runner to list its tests would run the repository's code.
 
+mod choice;
+mod nearest;
+
+pub use choice::printed_fits;
+
 use super::{App, scan};
 use crate::detect::{self, Class, Classes, Outline, TestSite};
-use crate::model::{TestId, text};
+use crate::model::{TestId, printed_name};
 use crate::runner::title_pattern::{TitlePattern, is_script};
-use anyhow::{Result, bail};
+use crate::runner::{PrintedDoctest, module_name};
+use anyhow::{Context, Result, bail};
+use choice::only_one;
 use rayon::prelude::*;
 use std::borrow::Cow;
-use std::collections::BTreeSet;
 use std::path::{Component, Path};
-
-/// How many tests are listed when a name fits several.
-const MAX_LISTED: usize = 15;
 
 impl App {
     /// Every test that the source defines or inherits, in order of file.
@@ -71,33 +74,81 @@ impl App {
         Ok(only_one(test.leaf(), heirs.iter().collect())?.unwrap_or(test))
     }
 
-    /// Takes a test ID, `path:line`, or a part of a name that only one test has.
+    /// Takes a test ID, `path:line`, a name as a CI log prints it, or a part of a name that only one test has.
     pub fn find_test(&self, typed: &str) -> Result<TestId> {
         if let Some(test) = self.find_by_place(typed)? {
             return Ok(test);
         }
-        if let Some(test) = self.find_by_name(typed)? {
-            return Ok(test);
+        let tests: Vec<TestId> = self.tests()?.into_iter().map(|site| site.id).collect();
+        if let Some(test) = self.choose(typed, &tests)? {
+            return Ok(as_runner_spells(test));
         }
-        if let Some((path, _)) = typed.split_once("::")
-            && path.contains('.')
-        {
-            bail!("there is no file {path} in this repository. A test ID is PATH::NAME");
-        }
-        bail!("no test has `{typed}` in its name. Give PATH::NAME, PATH:LINE, or a part of its name")
+        let problem = match typed.split_once("::") {
+            Some((path, _)) if path.contains('.') => format!("there is no file {path} in this repository"),
+            _ => format!("no test has `{typed}` in its name"),
+        };
+        let usage = || "Give PATH::NAME, PATH:LINE, the name that CI printed, or a part of its name".into();
+        let advice = nearest::suggestion(&printed_name::without_decoration(typed), &tests).unwrap_or_else(usage);
+        bail!("{problem}. {advice}")
     }
 
-    /// Reads `path::name` and `path:line`. Gives `None` if what was typed does not start with the path of a file.
+    /// For a test that the source does not show, a question that names the nearest ones in its file.
+    pub(super) fn suggestion_for(&self, test: &TestId) -> Option<String> {
+        let in_file: Vec<TestId> = self.tests_in(test.path()).into_iter().map(|site| site.id).collect();
+        if in_file.iter().any(|known| known.overlaps(test)) {
+            return None;
+        }
+        nearest::suggestion(test.name(), &in_file)
+    }
+
+    /// The one of `tests` that fits best what was typed. It is an error if several fit equally well.
+    pub(super) fn choose(&self, typed: &str, tests: &[TestId]) -> Result<Option<TestId>> {
+        choice::choose(typed, tests, &|test| self.package_of(test.path()))
+    }
+
+    /// The import path of a Go file's package, or the name of a Rust file's.
+    pub(super) fn package_of(&self, path: &str) -> Option<String> {
+        let file = Path::new(path);
+        let nearest_manifest = |name: &str| {
+            file.ancestors().skip(1).find_map(|folder| Some((folder, self.text_of(folder.join(name).to_str()?)?)))
+        };
+        match file.extension()?.to_str()? {
+            "go" => {
+                let (module_root, manifest) = nearest_manifest("go.mod")?;
+                let module = module_name(&manifest)?;
+                let folder = file.parent()?.strip_prefix(module_root).ok()?.to_str()?;
+                Some(if folder.is_empty() { module.into() } else { format!("{module}/{folder}") })
+            }
+            "rs" => {
+                let manifest: toml::Table = nearest_manifest("Cargo.toml")?.1.parse().ok()?;
+                Some(manifest.get("package")?.get("name")?.as_str()?.into())
+            }
+            _ => None,
+        }
+    }
+
+    /// Reads `path::name`, `path:line` and a doctest's printed name.
+    /// Gives `None` if what was typed does not start with the path of a file.
     pub(super) fn find_by_place(&self, typed: &str) -> Result<Option<TestId>> {
+        let without_decoration = printed_name::without_decoration(typed);
+        // After a path, the rest is a title as it stands. Only pytest puts a message there.
+        let is_id = typed.split_once("::").is_some_and(|(path, _)| self.resolve_file(path).is_some());
+        let typed = if is_id && !typed.contains(".py::") { typed } else { &without_decoration };
         if let Some((path, name)) = typed.split_once("::")
             && !name.is_empty()
             && let Some(path) = self.resolve_file(path)
         {
             return self.as_it_runs(self.test_named(&path, name)?).map(Some);
         }
+        if let Some(doctest) = PrintedDoctest::parse(typed)
+            && let Some(path) = self.resolve_file(doctest.path)
+        {
+            let test = doctest.test_id(&path, &self.text_of(&path).unwrap_or_default());
+            return test.map(Some).with_context(|| format!("{path} has changed, and no doctest begins on that line"));
+        }
         if let Some((path, line)) = typed.rsplit_once(':')
             && let Ok(line) = line.parse()
-            && let Some(path) = self.resolve_file(path)
+            && let Some(path) = self.resolve_file(path).or_else(|| self.only_file_like(path))
         {
             return self.as_it_runs(self.test_at_line(&path, line)?).map(Some);
         }
@@ -117,7 +168,7 @@ impl App {
             tests.extend(self.inherited_in(path)?.into_iter().filter(|test| test.name().ends_with(&ending)));
         }
         // The runner may know a test that the source does not show, so an unknown name is not refused.
-        Ok(choose(name, &tests)?.unwrap_or(as_typed))
+        Ok(self.choose(name, &tests)?.unwrap_or(as_typed))
     }
 
     /// The innermost test around a line.
@@ -141,17 +192,17 @@ impl App {
         })
     }
 
-    fn find_by_name(&self, typed: &str) -> Result<Option<TestId>> {
-        let mut tests: Vec<TestId> = self.tests()?.into_iter().map(|site| site.id).collect();
-        // `test_x[1]` and `TestX/sub` name a case of a test that the source knows only without it.
-        if let Some(case_start) = typed.find(['[', '/'])
-            && !tests.iter().any(|test| test.as_str().contains(typed))
-        {
-            let (name, case) = typed.split_at(case_start);
-            tests.retain(|test| test.leaf() == name || test.name() == name);
-            return Ok(choose(name, &tests)?.map(|test| as_runner_spells(format!("{test}{case}").into())));
+    /// A log gives a path from the folder that the runner started in, or from the root of another machine.
+    fn only_file_like(&self, printed: &str) -> Option<String> {
+        let printed = Path::new(printed.trim_start_matches("./"));
+        let files = self.repo.files().ok()?;
+        let holding = files.iter().filter(|file| printed.ends_with(file)).max_by_key(|file| file.len());
+        let within: Vec<&String> = files.iter().filter(|file| Path::new(file).ends_with(printed)).collect();
+        match within[..] {
+            [only] => Some(only.clone()),
+            [] => holding.cloned(),
+            _ => None,
         }
-        choose(typed, &tests)
     }
 
     /// The file that a typed path names, from the repository's root or else from the user's folder.
@@ -174,76 +225,4 @@ fn as_runner_spells(test: TestId) -> TestId {
         return test;
     }
     TestId::new(test.path(), &test.name().replace(char::is_whitespace, "_"))
-}
-
-/// How well what was typed fits a test's ID, best first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fit {
-    WholeId,
-    /// It is the end of the ID, from the start of a name on.
-    WholeName,
-    Part,
-    PartInAnotherCase,
-}
-
-impl Fit {
-    fn of(typed: &str, test: &TestId) -> Option<Self> {
-        let id = test.as_str();
-        if id == typed {
-            Some(Self::WholeId)
-        } else if id.strip_suffix(typed).is_some_and(|rest| rest.ends_with("::") || rest.ends_with('/')) {
-            Some(Self::WholeName)
-        } else if id.contains(typed) {
-            Some(Self::Part)
-        } else if id.to_lowercase().contains(&typed.to_lowercase()) {
-            Some(Self::PartInAnotherCase)
-        } else {
-            None
-        }
-    }
-}
-
-/// The test that fits best what was typed. It is an error if several fit equally well.
-pub(super) fn choose(typed: &str, tests: &[TestId]) -> Result<Option<TestId>> {
-    let fits: Vec<Option<Fit>> = tests.iter().map(|test| Fit::of(typed, test)).collect();
-    let Some(best_fit) = fits.iter().flatten().min().copied() else { return Ok(None) };
-    let best: BTreeSet<&TestId> =
-        tests.iter().zip(fits).filter_map(|(test, fit)| (fit == Some(best_fit)).then_some(test)).collect();
-    only_one(typed, best)
-}
-
-fn only_one(typed: &str, best: BTreeSet<&TestId>) -> Result<Option<TestId>> {
-    if best.len() <= 1 {
-        return Ok(best.into_iter().next().cloned());
-    }
-    let mut listed: Vec<String> = best.iter().take(MAX_LISTED).map(|test| text::one_line(test.as_str())).collect();
-    if best.len() > MAX_LISTED {
-        listed.push(format!("and {} more", best.len() - MAX_LISTED));
-    }
-    bail!("`{typed}` fits {} tests. Name one of them:\n  {}", best.len(), listed.join("\n  "))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn chosen(typed: &str, ids: &[&str]) -> Result<Option<String>> {
-        let tests: Vec<TestId> = ids.iter().map(|id| TestId::from(id.to_string())).collect();
-        Ok(choose(typed, &tests)?.map(|test| test.to_string()))
-    }
-
-    #[test]
-    fn a_whole_name_wins_over_a_part_and_a_part_over_another_case() {
-        let ids = ["a.py::test_pay", "a.py::test_pay_late", "a.py::test_LATE"];
-        assert_eq!(chosen("test_pay", &ids).unwrap().as_deref(), Some("a.py::test_pay"));
-        assert_eq!(chosen("late", &ids).unwrap().as_deref(), Some("a.py::test_pay_late"));
-        assert_eq!(chosen("PAY_LATE", &ids).unwrap().as_deref(), Some("a.py::test_pay_late"));
-        assert_eq!(chosen("refund", &ids).unwrap(), None);
-    }
-
-    #[test]
-    fn tests_that_fit_equally_well_are_listed_once_each() {
-        let error = chosen("adds", &["b.js::adds", "a.js::adds", "a.js::adds"]).unwrap_err();
-        assert_eq!(error.to_string(), "`adds` fits 2 tests. Name one of them:\n  a.js::adds\n  b.js::adds");
-    }
 }
