@@ -60,6 +60,28 @@ impl Package {
         }
     }
 
+    /// Takes one line from a test binary that runs with `-test.v=true`. As for `go test -json` before Go 1.20, a line
+    /// is the testing package's if it begins like one.
+    pub fn plain_line(&mut self, line: &[u8], report: &mut Report) {
+        let text = decode(line);
+        let mut words = text.split_whitespace();
+        match (words.next(), words.next(), words.next()) {
+            (Some("==="), Some("RUN" | "PAUSE" | "CONT"), _) => self.follow_marker(&text, report),
+            (Some("---"), _, Some(test)) if self.is_running(test) || self.reopen(test, report) => {
+                self.follow_marker(&text, report);
+            }
+            _ => self.print(&self.current_test.clone(), &text),
+        }
+    }
+
+    /// Takes back the latest result if it is this test's. If a test ends twice, it printed the first end itself.
+    fn reopen(&mut self, test: &str, report: &mut Report) -> bool {
+        let has_moved_on = self.serial_test.as_ref().is_some_and(|running| !test.starts_with(&format!("{running}/")));
+        let Some(case) = report.cases.pop_if(|case| case.name() == test && !has_moved_on) else { return false };
+        self.running.insert(test.to_owned(), Running { output: case.detail, ..Running::default() });
+        true
+    }
+
     /// Follows a line of the testing package, such as `=== RUN TestA` or `--- PASS: TestA (0.01s)`.
     fn follow_marker(&mut self, marker: &str, report: &mut Report) {
         let mut words = marker.split_whitespace();

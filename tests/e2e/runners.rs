@@ -3,6 +3,10 @@
 //! A sample's `cases.tsv` has four columns: a test, the options of `rerun`, the verdicts that are right, and words
 //! that the answer must hold.
 
+mod names;
+mod rust;
+mod versions;
+
 use crate::support::{Done, Repo};
 
 /// One line of a `cases.tsv`.
@@ -127,7 +131,7 @@ fn maven_finds_the_package_of_a_latin1_file() {
 
 #[test]
 #[ignore = "needs cargo-nextest"]
-fn the_nextest_recipe() {
+fn nextest_through_a_configured_command() {
     let repo = sample(&["cargo", "nextest"]);
     std::fs::remove_file(repo.root.join("shop/tests/broken.rs")).unwrap();
     check_sample(repo.commit());
@@ -140,13 +144,9 @@ fn the_unittest_recipe() {
 }
 
 #[test]
-fn the_documented_recipes_are_the_tested_ones() {
-    for recipe in [
-        include_str!("../samples/nextest/.flakelab/config.yml"),
-        include_str!("../samples/unittest/.flakelab/config.yml"),
-    ] {
-        assert!(include_str!("../../docs/runners.md").contains(recipe), "{recipe}");
-    }
+fn the_documented_recipe_is_the_tested_one() {
+    let recipe = include_str!("../samples/unittest/.flakelab/config.yml");
+    assert!(include_str!("../../docs/runners.md").contains(recipe), "{recipe}");
 }
 
 #[test]

@@ -60,6 +60,8 @@ struct Go {
     /// The test binary, once it is built.
     binary: PathBuf,
     is_prepared_for_conditions: bool,
+    /// Whether the binary marks its own lines, as it does from Go 1.20.
+    frames_its_lines: bool,
 }
 
 impl Go {
@@ -70,7 +72,12 @@ impl Go {
             target.settings.env.insert("GOWORK".into(), "off".into());
         }
         let package = TestPackage { module, target };
-        Ok(Box::new(Self { package, binary: PathBuf::new(), is_prepared_for_conditions: false }))
+        Ok(Box::new(Self {
+            package,
+            binary: PathBuf::new(),
+            is_prepared_for_conditions: false,
+            frames_its_lines: true,
+        }))
     }
 
     fn target(&self) -> &Target {
@@ -92,7 +99,8 @@ impl Go {
 
     fn binary_flags(&self, conditions: &Conditions) -> Vec<String> {
         let target = self.target();
-        let mut flags = words(&["-test.v=test2json", "-test.paniconexit0"]);
+        let verbose = if self.frames_its_lines { "-test.v=test2json" } else { "-test.v=true" };
+        let mut flags = words(&[verbose, "-test.paniconexit0"]);
         // `go test` always sets a timeout, and tests read it. It must not come before our own deadline.
         let timeout = target.timeout.as_secs().saturating_mul(2);
         flags.push(format!("-test.timeout={}s", timeout.clamp(DEFAULT_TIMEOUT_SECONDS, LONGEST_TIMEOUT_SECONDS)));
@@ -156,6 +164,7 @@ impl Runner for Go {
         self.binary = builder.scratch.join("package.test");
         let flags = self.build_flags(builder)?;
         self.package.compile(builder, &self.binary, flags)?;
+        self.frames_its_lines = toolchain::frames_lines(self.target(), &self.package.module, builder)?;
         self.package.check_binary(&self.binary)
     }
 
@@ -182,7 +191,8 @@ impl Runner for Go {
         }
         // Go answers SIGQUIT with the stacks of a test that hangs, which a diagnosis shows.
         job.quits_first = self.is_prepared_for_conditions;
-        Ok(Launch::new(job, BinaryReading::new(Suspects::of_attempt(self.target(), conditions))))
+        let reading = BinaryReading::new(Suspects::of_attempt(self.target(), conditions));
+        Ok(Launch::new(job, if self.frames_its_lines { reading } else { reading.without_frames() }))
     }
 
     fn pick<'a>(&self, _: &JobPaths, cases: &'a [Case]) -> Vec<&'a Case> {

@@ -17,6 +17,7 @@ pub struct BinaryReading {
     claimed_race: RaceReport,
     raced_tests: RacedTests,
     suspects: Suspects,
+    has_frames: bool,
 }
 
 impl BinaryReading {
@@ -29,7 +30,13 @@ impl BinaryReading {
             claimed_race: RaceReport::default(),
             raced_tests: RacedTests::default(),
             suspects,
+            has_frames: true,
         }
+    }
+
+    /// For a binary from before Go 1.20, whose own lines look like any others.
+    pub fn without_frames(self) -> Self {
+        Self { has_frames: false, ..self }
     }
 
     fn line(&mut self, line: &[u8]) {
@@ -37,7 +44,11 @@ impl BinaryReading {
             self.unclaimed_race.line(&encoding::decode(line));
         }
         let ended_before = self.report.cases.len();
-        self.package.framed_line(line, &mut self.report);
+        if self.has_frames {
+            self.package.framed_line(line, &mut self.report);
+        } else {
+            self.package.plain_line(line, &mut self.report);
+        }
         for case in &mut self.report.cases[ended_before..] {
             let race = self.unclaimed_race.text().or(self.claimed_race.text());
             if self.raced_tests.mark(case, race) && self.unclaimed_race.text().is_some() {

@@ -102,7 +102,7 @@ fn a_shallow_clone_goes_by_the_results_alone_until_it_fetches_the_commits() {
     let clone = repo.root.with_file_name("clone");
     repo.git(&["clone", "-q", "--depth=1", &format!("file://{}", repo.root.display()), "../clone"]);
     let store = format!("--store={}", repo.root.join(".git/flakelab").display());
-    let clone = Repo { root: clone, folder: repo.folder };
+    let clone = Repo { root: clone, ..repo };
 
     let suspects = clone.json(&["history", "--signal=scattered", &store])["tests"].clone();
     assert_eq!(suspects.as_array().unwrap().len(), 2);

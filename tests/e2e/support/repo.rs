@@ -12,6 +12,8 @@ use tempfile::TempDir;
 pub struct Repo {
     pub root: PathBuf,
     pub folder: TempDir,
+    /// A folder of programs that come before the machine's own.
+    pub first_on_path: Option<PathBuf>,
 }
 
 impl Repo {
@@ -41,7 +43,7 @@ impl Repo {
     /// Like [`Repo::new`], with more options for `git init`.
     pub fn init(options: &[&str]) -> Self {
         let folder = TempDir::new().unwrap();
-        let repo = Self { root: folder.path().canonicalize().unwrap().join("shop"), folder };
+        let repo = Self { root: folder.path().canonicalize().unwrap().join("shop"), folder, first_on_path: None };
         fs::create_dir(&repo.root).unwrap();
         fs::create_dir(repo.temp()).unwrap();
         repo.git(&[&["init", "-q", "-b", "main"], options].concat());
@@ -55,6 +57,13 @@ impl Repo {
         repo.write(".flakelab/config.yml", "runner:\n  command: [bash, '{{.File}}']\n");
         repo.commit();
         repo
+    }
+
+    /// Uses the programs that `.ci/toolchains` has put in a folder of `target/tools`, such as an old compiler.
+    pub fn with_tools_from(self, name: &str) -> Self {
+        let programs = Path::new(env!("CARGO_MANIFEST_DIR")).join("target/tools").join(name).join("bin");
+        assert!(programs.is_dir(), "{} is missing. Source .ci/toolchains", programs.display());
+        Self { first_on_path: Some(programs), ..self }
     }
 
     /// The folder that `TMPDIR` names for every command that is run here.
@@ -109,6 +118,13 @@ impl Repo {
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         for name in Self::FOREIGN {
             command.env_remove(name);
+        }
+        if let Some(first) = &self.first_on_path {
+            command.env("PATH", format!("{}:{}", first.display(), std::env::var("PATH").unwrap()));
+            // These would lead the programs in that folder back to the machine's own.
+            for name in ["CARGO", "GOROOT", "RUSTC", "RUSTDOC"] {
+                command.env_remove(name);
+            }
         }
         command
     }
