@@ -7,7 +7,19 @@ from .cargo import Cargo
 from .go import Go
 from .javascript import Jest, Mocha, NodeTest, Playwright, Vitest
 from .maven import Maven
+from .nextest import Nextest
 from .pytest import Pytest
 
-_ALL = [Pytest(), Go(), Cargo(), Jest(), Vitest(), Mocha(), NodeTest(), Playwright(), Maven()]
+_ALL = [
+    Pytest(),
+    Go(),
+    Cargo(),
+    Nextest(),
+    Jest(),
+    Vitest(),
+    Mocha(),
+    NodeTest(),
+    Playwright(),
+    Maven(),
+]
 RUNNERS: dict[str, Runner] = {runner.name: runner for runner in _ALL}
