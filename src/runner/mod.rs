@@ -11,6 +11,7 @@ mod descriptor;
 mod exit_code;
 mod files;
 mod go;
+mod gradle;
 mod incident;
 mod interface;
 mod javascript;

@@ -3,7 +3,7 @@
 use super::descriptor::Descriptor;
 use super::interface::Runner;
 use super::target::Target;
-use super::{cargo, custom, go, javascript, maven, pytest};
+use super::{cargo, custom, go, gradle, javascript, maven, pytest};
 use crate::config::{self, Config};
 use anyhow::{Context, Result, anyhow};
 use std::path::Path;
@@ -20,6 +20,7 @@ const RUNNERS: &[&Descriptor] = &[
     &javascript::mocha::DESCRIPTOR,
     &javascript::node::DESCRIPTOR,
     &javascript::playwright::DESCRIPTOR,
+    &gradle::DESCRIPTOR,
     &maven::DESCRIPTOR,
 ];
 
@@ -93,7 +94,7 @@ mod tests {
 
     /// Makes a runner for a test in a folder that has every manifest that a runner insists on.
     fn runner_in(root: &Path, descriptor: &Descriptor) -> Box<dyn Runner> {
-        for manifest in ["go.mod", "Cargo.toml", "pom.xml"] {
+        for manifest in ["go.mod", "Cargo.toml", "pom.xml", "build.gradle"] {
             fs::write(root.join(manifest), "").unwrap();
         }
         let test = TestId::new(&format!("cart.{}", descriptor.endings[0]), "adds");

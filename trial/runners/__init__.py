@@ -5,6 +5,7 @@ from __future__ import annotations
 from .base import Runner
 from .cargo import Cargo
 from .go import Go
+from .gradle import Gradle
 from .javascript import Jest, Mocha, NodeTest, Playwright, Vitest
 from .maven import Maven
 from .nextest import Nextest
@@ -21,5 +22,6 @@ _ALL = [
     NodeTest(),
     Playwright(),
     Maven(),
+    Gradle(),
 ]
 RUNNERS: dict[str, Runner] = {runner.name: runner for runner in _ALL}

@@ -71,6 +71,12 @@ impl JvmNames {
         Self { classes, ..names }
     }
 
+    /// Takes the types off the name of an overload. A Kotlin name may have parentheses of its own, among its words.
+    pub fn without_types(method: &str) -> &str {
+        let parts = method.strip_suffix(')').and_then(|rest| rest.split_once('('));
+        parts.filter(|(name, types)| !name.contains(' ') && !types.contains(')')).map_or(method, |(name, _)| name)
+    }
+
     pub fn classes(&self) -> &Classes {
         &self.classes
     }
@@ -208,7 +214,7 @@ fn spellings(method: &Method) -> Vec<Spelling> {
 fn row_after(mut rest: &str, name_in_id: &str) -> Option<String> {
     // JUnit's generator that replaces underscores puts a space before the types.
     rest = rest.strip_prefix(' ').filter(|types| types.starts_with('(') && types.ends_with(')')).unwrap_or(rest);
-    if rest.starts_with(['(', '{']) && !name_in_id.contains('(') {
+    if rest.starts_with(['(', '{']) && JvmNames::without_types(name_in_id) == name_in_id {
         rest = rest.split_once([')', '}'])?.1;
     }
     if let Some(number) = ROW_NUMBER.captures(rest) {

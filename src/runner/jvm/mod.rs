@@ -9,6 +9,7 @@ mod launcher;
 pub mod names;
 mod reading;
 mod sources;
+pub mod suite;
 mod test_jvm;
 mod testng;
 

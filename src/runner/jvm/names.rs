@@ -80,7 +80,9 @@ impl JvmTest {
 /// The name of a method, without what follows it in a test's ID.
 pub fn method_name(method: &str) -> &str {
     let (method, _number) = split_off_number(method);
-    method.split(['[', '(']).next().unwrap_or_default()
+    // Empty brackets belong to the type of a parameter.
+    let row = method.match_indices('[').map(|(start, _)| start).find(|&start| !method[start..].starts_with("[]"));
+    JvmNames::without_types(&method[..row.unwrap_or(method.len())])
 }
 
 /// Turns the `Outer::Inner` of a test's ID into `Outer$Inner`.
@@ -94,6 +96,12 @@ pub fn outermost_class(class: &str) -> &str {
 
 pub fn without_package(class: &str) -> &str {
     class.rsplit('.').next().unwrap_or(class)
+}
+
+/// A suite, a Cucumber runner or the heir of a library's class has tests that its source does not show.
+pub fn is_named_as_test_class(file: &Path) -> bool {
+    let has_ending = ["Test", "Tests", "TestCase", "IT", "ITCase", "Suite"].iter().any(|end| stem(file).ends_with(end));
+    has_ending && file.to_string_lossy().contains("/src/test/")
 }
 
 /// The test classes in the sources under a folder.
@@ -139,4 +147,18 @@ pub fn tests_of(names: &JvmNames, cases: &[Case], module: &str) -> Vec<Option<Te
 pub fn test_in_build(names: &JvmNames, case: &Case) -> TestId {
     let module = case.file.as_deref().unwrap_or_default();
     test_of(names, case, module).unwrap_or_else(|| TestId::new(&case.suite, case.name()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_method_loses_its_types_and_its_row_but_none_of_its_words() {
+        for name in ["holds", "holds #2", "holds[a(b)]", "holds(int[], String)[2]", "holds(int) #2"] {
+            assert_eq!(method_name(name), "holds");
+        }
+        assert_eq!(method_name("adds a coupon (twice)[1]"), "adds a coupon (twice)");
+        assert_eq!(method_name("total() is zero (at first)"), "total() is zero (at first)");
+    }
 }

@@ -5,38 +5,18 @@
 
 use super::pom::{FAILSAFE, POM, Poms, SUREFIRE};
 use crate::detect::Class;
-use crate::runner::suite::SuiteRequest;
+use crate::runner::jvm::suite::Part;
 use anyhow::{Context, Result};
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 pub struct Exclusions<'a> {
-    root: &'a Path,
-    /// The outermost classes of the files to run, and of the other files that have tests.
-    wanted: Vec<&'a Class>,
-    unwanted: Vec<&'a Class>,
-    /// Whether to run the classes that are in neither, such as generated ones and those in other languages.
-    runs_the_rest: bool,
+    pub root: &'a Path,
+    pub part: Part<'a>,
 }
 
-impl<'a> Exclusions<'a> {
-    pub fn new(root: &'a Path, classes: &'a [Class], request: &SuiteRequest) -> Self {
-        let files = request.files();
-        let known: BTreeSet<&str> = request.known.iter().map(|test| test.path()).collect();
-        let excluded = request.excluded_files.as_deref().unwrap_or_default();
-        let has_tests = |path: &str| known.contains(path) || excluded.iter().any(|file| file == path);
-        let outermost = classes.iter().filter(|class| !class.is_nested() && has_tests(class.id.path()));
-        let (wanted, unwanted) = outermost.partition(|class| files.contains(class.id.path()));
-        let is_selection = request.only.is_some() && request.excluded_files.is_none();
-        let runs_the_rest = !is_selection && request.shard.is_none_or(|shard| shard.index == 1);
-        Self { root, wanted, unwanted, runs_the_rest }
-    }
-
-    pub fn leave_nothing(&self) -> bool {
-        self.wanted.is_empty() && !self.runs_the_rest
-    }
-
+impl Exclusions<'_> {
     /// Writes a file for each plugin into `folder`, and gives the options that name them.
     pub fn options(&self, folder: &Path) -> Result<Vec<String>> {
         let mut options = Vec::new();
@@ -51,13 +31,13 @@ impl<'a> Exclusions<'a> {
 
     /// These are regular expressions because a plain pattern also matches in every other package.
     fn other_classes(&self) -> Vec<String> {
-        let wanted: BTreeSet<String> = self.wanted.iter().map(|class| path_pattern(class)).collect();
-        if !self.runs_the_rest {
+        let wanted: BTreeSet<String> = self.part.wanted.iter().map(|class| path_pattern(class)).collect();
+        if !self.part.runs_the_rest {
             // Surefire refuses the `!` of a look-ahead. Here a wanted name is consumed for good, so that `.+` fails.
             return vec![format!(r"%regex[(({})[$.].*)?+.+]", Vec::from_iter(wanted).join("|"))];
         }
         // Two modules may each have a class of one name. It then runs in both.
-        let unwanted = self.unwanted.iter().map(|class| path_pattern(class)).filter(|path| !wanted.contains(path));
+        let unwanted = self.part.unwanted.iter().map(|class| path_pattern(class)).filter(|path| !wanted.contains(path));
         unwanted.map(|path| format!("%regex[{path}[$.].*]")).collect()
     }
 
@@ -65,7 +45,7 @@ impl<'a> Exclusions<'a> {
     fn nested_classes(&self, plugin: &str) -> Vec<String> {
         let mut has_own_excludes = HashMap::new();
         let mut patterns = Vec::new();
-        for class in &self.wanted {
+        for class in &self.part.wanted {
             let mut folders = Path::new(class.id.path()).ancestors().map(|folder| self.root.join(folder));
             let Some(module) = folders.find(|folder| folder.join(POM).is_file()) else { continue };
             let reads_pom = |module: &PathBuf| Poms::of(module).settings(plugin, "exclude").next().is_some();

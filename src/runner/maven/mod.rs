@@ -13,7 +13,7 @@ mod suite;
 use super::abilities::{BuiltLauncher, OrderFreedom, Orders};
 use super::builder::{BuildFailure, Builder};
 use super::descriptor::{CiSetup, Descriptor};
-use super::files::{read_text, repository_path, stem};
+use super::files::{read_text, repository_path};
 use super::interface::{Launch, Runner, usual_support};
 use super::jvm;
 use super::jvm::names::{self, JvmTest};
@@ -39,7 +39,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     endings: &["java", "kt"],
     claims: |target| target.nearest_folder_with(&[POM]).is_some(),
     new: Maven::boxed,
-    may_hide_tests: is_named_as_test_class,
+    may_hide_tests: names::is_named_as_test_class,
     skips_nested_projects: false,
     can_run_with_other_tests: true,
     litter: &["hsperfdata_", "surefire", "jansi-", "target/"],
@@ -59,12 +59,6 @@ const ALLOW_NO_MATCH: [&str; 3] = [
 ];
 /// The name of no class and no method.
 const NO_TEST: &str = "flakelabRunsNoTest";
-
-/// A suite, a Cucumber runner or the heir of a library's class has tests that its source does not show.
-fn is_named_as_test_class(file: &Path) -> bool {
-    let has_ending = ["Test", "Tests", "TestCase", "IT", "ITCase", "Suite"].iter().any(|end| stem(file).ends_with(end));
-    has_ending && file.to_string_lossy().contains("/src/test/")
-}
 
 struct Maven {
     target: Target,

@@ -4,14 +4,14 @@ use super::console::{Console, Seen};
 use super::pom::{FAILSAFE, POM, Poms, SUREFIRE};
 use super::reading::{Mark, failures_outside_tests};
 use crate::detect::JvmNames;
-use crate::model::{Outcome, TestId, text};
+use crate::model::{Outcome, text};
 use crate::report::{Case, Report, failure};
 use crate::runner::files::{read_text, repository_path};
-use crate::runner::jvm::names;
+use crate::runner::jvm::suite;
 use crate::runner::reading::Reading;
 use crate::runner::report_files::{ANY_FORMAT, read_reports};
 use crate::sandbox::{Ending, JobResult, Observer};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -84,7 +84,7 @@ impl BuildReading {
             }
         }
         self.mark.remove_from(&mut whole);
-        drop_lone_variants(&mut whole.cases, &self.names);
+        suite::drop_lone_variants(&mut whole.cases, &self.names);
         whole
     }
 
@@ -138,17 +138,6 @@ fn file_name(file: &Path) -> &str {
 
 fn is_report(file: &Path) -> bool {
     file_name(file).starts_with("TEST-") && file_name(file).ends_with(".xml")
-}
-
-fn drop_lone_variants(cases: &mut [Case], names: &JvmNames) {
-    let tests: Vec<TestId> = cases.iter().map(|case| names::test_in_build(names, case)).collect();
-    let mut executions: HashMap<&TestId, BTreeSet<Option<String>>> = HashMap::new();
-    for (test, case) in tests.iter().zip(cases.iter()) {
-        executions.entry(test).or_default().insert(case.variant.clone());
-    }
-    for (_, case) in tests.iter().zip(cases).filter(|(test, _)| executions[test].len() == 1) {
-        case.variant = None;
-    }
 }
 
 /// A POM may turn reports off, and some versions of Surefire write one class's report over another's.

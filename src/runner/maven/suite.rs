@@ -4,12 +4,11 @@ use super::console::Console;
 use super::exclusions::Exclusions;
 use super::reading::Mark;
 use super::reports::BuildReading;
-use crate::report::Case;
 use crate::runner::jvm::names;
+use crate::runner::jvm::suite::{self, Part};
 use crate::runner::suite::{SuiteRequest, SuiteStep};
 use crate::sandbox::{Job, JobPaths};
 use anyhow::{Context, Result};
-use std::collections::HashSet;
 use std::fs::File;
 use std::sync::Arc;
 
@@ -26,10 +25,11 @@ pub fn step(job: Job, paths: &JobPaths, request: &SuiteRequest) -> Result<Option
     let mark = Mark::new();
     let mut job = mark.apply(job).args(KEEP_GOING);
     if !request.is_everything() {
-        let exclusions = Exclusions::new(&paths.root, names.classes().all(), request);
-        if exclusions.leave_nothing() {
+        let part = Part::new(names.classes().all(), request);
+        if part.is_empty() {
             return Ok(None);
         }
+        let exclusions = Exclusions { root: &paths.root, part };
         job = job.args(exclusions.options(&paths.reports)?).args(ALLOW_A_PART);
     }
 
@@ -44,11 +44,5 @@ pub fn step(job: Job, paths: &JobPaths, request: &SuiteRequest) -> Result<Option
         console: Console::default(),
     };
 
-    // Whatever ran counts, even outside the shard: a suite class may be the only way to another file's tests.
-    let excluded: HashSet<String> = request.excluded_files.iter().flatten().cloned().collect();
-    let identify = move |case: &Case| {
-        let test = names::test_in_build(&names, case);
-        (!case.name().is_empty() && !excluded.contains(test.path())).then_some(test)
-    };
-    Ok(Some(SuiteStep { job, reading: Box::new(reading), identify: Box::new(identify) }))
+    Ok(Some(SuiteStep { job, reading: Box::new(reading), identify: suite::identify(names, request) }))
 }

@@ -4,6 +4,7 @@ mod cargo;
 mod early_stop;
 mod gate;
 mod go_ids;
+mod gradle;
 mod masked_javascript;
 mod maven;
 mod npm_test;

@@ -1,0 +1,6 @@
+package shop
+
+class StockTest {
+    @org.junit.jupiter.api.Test
+    fun restocks() {}
+}
