@@ -36,5 +36,5 @@ class Nextest(Cargo):
         return Result(
             done.returncode or doctests.exit_code,
             executions + doctests.executions,
-            done.stdout + done.stderr + doctests.output,
+            done.stdout + done.stderr + doctests.log,
         )
