@@ -201,6 +201,10 @@ impl Runner for Go {
     }
 
     fn suite(&mut self, builder: &mut Builder, paths: &JobPaths, request: &SuiteRequest) -> Result<Vec<SuiteStep>> {
+        // A module there is material for the tests of another, and its own tests may be meant to fail.
+        if self.package.module.iter().any(|folder| folder == "testdata") {
+            return Ok(Vec::new());
+        }
         suite::steps(self.target(), &self.package.module, builder, paths, request)
     }
 

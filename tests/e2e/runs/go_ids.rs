@@ -68,3 +68,17 @@ fn a_test_that_another_runs_to_see_it_fail_is_no_failure() {
         assert_eq!(answer["gate"], "green", "{answer}");
     }
 }
+
+#[test]
+#[ignore = "needs Go"]
+fn a_module_under_testdata_is_left_out_and_any_other_is_run() {
+    let repo = Repo::new();
+    for (folder, body) in [(".", ""), ("tools", ""), ("lint/testdata/broken", "t.Fail()")] {
+        repo.write(&format!("{folder}/go.mod"), "module m\n");
+        let test = format!("package m\nimport \"testing\"\nfunc TestA(t *testing.T) {{ {body} }}\n");
+        repo.write(&format!("{folder}/a_test.go"), test);
+    }
+    let answer = repo.commit().json(&["run"]);
+    assert_eq!(super::all_ids(&answer), ["a_test.go::TestA", "tools/a_test.go::TestA"]);
+    assert_eq!(answer["gate"], "green", "{answer}");
+}
