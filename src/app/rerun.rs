@@ -4,6 +4,7 @@ use super::App;
 use crate::campaign::{self, Plan, Progress};
 use crate::checkout::Checkout;
 use crate::config::approvals;
+use crate::detect::TestSite;
 use crate::model::{Attempt, Campaign, Company, TestId};
 use crate::policy::history::passed_with_other_tests;
 use crate::runner::{self, Target};
@@ -70,7 +71,7 @@ impl App {
         Ok(Target {
             root: self.repo.root.clone(),
             test: test.clone(),
-            line: tests_in_file.iter().rfind(|site| site.id.covers(test)).map(|site| site.line),
+            line: line_of(test, &tests_in_file),
             file_tests: tests_in_file.iter().map(|site| site.id.name().into()).collect(),
             company,
             timeout,
@@ -123,4 +124,16 @@ impl App {
         // The settings stay those that the user has seen, whatever the commit has.
         Ok((checkout, Target { settings: proposed.settings.clone(), ..target }))
     }
+}
+
+/// The line that defines a test, or the function that it is a case of.
+fn line_of(test: &TestId, sites: &[TestSite]) -> Option<u32> {
+    // In Ruby, an example without a title has its group's ID, and namesakes are numbered in the order of the source.
+    if test.path().ends_with(".rb") {
+        let (name, number) = runner::split_off_number(test.name());
+        let mut namesakes = sites.iter().filter(|site| site.id.name() == name);
+        let site = sites.iter().find(|site| site.id == *test).or(namesakes.nth(number.saturating_sub(1) as usize));
+        return site.map(|site| site.line);
+    }
+    sites.iter().rfind(|site| site.id.covers(test)).map(|site| site.line)
 }

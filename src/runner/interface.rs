@@ -175,6 +175,12 @@ pub trait Runner: Send + Sync {
     fn meet_copies(&self, job: Job, _meeting: Meeting) -> Job {
         job
     }
+
+    /// Removes what the session's attempts have left where no sandbox reaches, such as databases on a server. The
+    /// job runs in the real working tree, once the last attempt has ended.
+    fn clean_up(&self) -> Option<Job> {
+        None
+    }
 }
 
 /// Whether it takes the runner to apply a condition. The session applies the others from outside.

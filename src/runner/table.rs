@@ -3,14 +3,17 @@
 use super::descriptor::Descriptor;
 use super::interface::Runner;
 use super::target::Target;
-use super::{cargo, custom, go, gradle, javascript, maven, pytest};
+use super::{cargo, custom, go, gradle, javascript, maven, python, rspec};
 use crate::config::{self, Config};
 use anyhow::{Context, Result, anyhow};
 use std::path::Path;
 
 /// The first runner that claims a file gets it.
 const RUNNERS: &[&Descriptor] = &[
-    &pytest::DESCRIPTOR,
+    &python::django::DESCRIPTOR,
+    &python::unittest::DESCRIPTOR,
+    &python::pytest::DESCRIPTOR,
+    &rspec::DESCRIPTOR,
     &go::DESCRIPTOR,
     &cargo::doctests::DESCRIPTOR,
     &cargo::nextest::DESCRIPTOR,

@@ -8,6 +8,8 @@ use anyhow::Result;
 use std::sync::OnceLock;
 use std::time::Duration;
 
+const CLEAN_UP_TIMEOUT: Duration = Duration::from_secs(60);
+
 pub struct Harness {
     pub repo: Repo,
     pub target: Target,
@@ -57,6 +59,18 @@ impl Harness {
     /// The limits for whatever is no attempt: a hook, or the start of a warm process.
     pub fn usual_limits(&self) -> Limits<'_> {
         self.cancels.limits(self.target.timeout)
+    }
+}
+
+impl Drop for Harness {
+    /// No attempt is running any more. The job has a `Cancel` of its own, since a cancelled session needs it most.
+    fn drop(&mut self) {
+        let Some(job) = self.runner.clean_up() else { return };
+        let Ok(cancel) = Cancel::new() else { return };
+        let result = self.sandboxes.shell().run(&job, Limits::new(CLEAN_UP_TIMEOUT, &cancel), &mut ());
+        if !result.succeeded() {
+            tracing::warn!("{} could not clean up after its attempts: {}", self.runner.name(), result.output);
+        }
     }
 }
 

@@ -39,12 +39,12 @@ impl<'a> Expectation<'a> {
 }
 
 #[track_caller]
-fn check(repo: &Repo, cases: &str) {
+pub fn check(repo: &Repo, cases: &str) {
     let mismatches: String = cases.lines().filter_map(|line| Expectation::parse(line).mismatch(repo)).collect();
     assert!(mismatches.is_empty(), "\n{mismatches}");
 }
 
-fn sample(names: &[&str]) -> Repo {
+pub fn sample(names: &[&str]) -> Repo {
     let repo = Repo::new();
     for name in names {
         repo.add_sample(name);
@@ -54,7 +54,7 @@ fn sample(names: &[&str]) -> Repo {
 }
 
 #[track_caller]
-fn check_sample(repo: &Repo) {
+pub fn check_sample(repo: &Repo) {
     check(repo, &repo.read("cases.tsv"));
     assert_eq!(repo.git(&["status", "--porcelain"]), "");
 }

@@ -184,7 +184,8 @@ impl App {
 
         let namesakes =
             sites[..position].iter().filter(|other| other.id == site.id && other.lines != site.lines).count();
-        let can_be_numbered = is_script(path) && !TitlePattern::new(site.id.name()).has_placeholders();
+        let has_fixed_title = !TitlePattern::new(site.id.name()).has_placeholders();
+        let can_be_numbered = (is_script(path) && has_fixed_title) || path.ends_with("_spec.rb");
         Ok(if namesakes > 0 && can_be_numbered {
             format!("{} #{}", site.id, namesakes + 1).into()
         } else {

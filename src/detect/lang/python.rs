@@ -41,7 +41,8 @@ impl Language for Python {
 
     fn test_code(&self, path: &str) -> TestCode {
         let name = file_name(path);
-        let is_named_as_test = name.starts_with("test_") || name.ends_with("_test.py") || name == "conftest.py";
+        let is_named_as_test =
+            name.starts_with("test_") || name.ends_with("_test.py") || matches!(name, "conftest.py" | "tests.py");
         TestCode::whole_if(is_named_as_test || is_under(path, &["tests", "test"]))
     }
 

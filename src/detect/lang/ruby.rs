@@ -37,13 +37,20 @@ impl Language for Ruby {
     fn scope<'a>(&self, names: &Names<'a>, node: Node<'a>) -> Option<Scope<'a>> {
         match node.kind() {
             "call" if node.child(Role::Function).is_some() => {
-                rspec_style::scope(node, names.callee(node).trim_start_matches("RSpec.")).map(with_second_title)
+                let callee = names.callee(node);
+                rspec_style::scope(node, without_mark(callee.trim_start_matches("RSpec."))).map(with_second_title)
             }
             "class" => Scope::of_definition(ScopeKind::Group, node),
             "method" => Scope::of_definition(minitest_kind(node.field_text("name"))?, node),
             _ => None,
         }
     }
+}
+
+/// `fit` focuses an example and `xit` skips it, and neither changes its name.
+fn without_mark(callee: &str) -> &str {
+    let is_markable = |rest: &&str| matches!(*rest, "describe" | "context" | "it" | "specify" | "example");
+    callee.strip_prefix(['f', 'x']).filter(is_markable).unwrap_or(callee)
 }
 
 /// `describe Cart, "#total"` is as one group inside another.

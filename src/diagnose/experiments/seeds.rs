@@ -63,7 +63,10 @@ pub fn some_seeds(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
         diagnoser.note_not_tried(Cause::HashSeed, why);
     }
     if !can_pin_random_seed(diagnoser) {
-        diagnoser.note_not_tried(Cause::RandomSeed, "only Python's random, NumPy's and Go's math/rand can be pinned");
+        diagnoser.note_not_tried(
+            Cause::RandomSeed,
+            "only Python's random, NumPy's, Ruby's and Go's math/rand can be pinned",
+        );
     }
     if diagnoser.profile().forks && diagnoser.has_passed_by_itself() {
         let proven = search(diagnoser, Effort { attempts: FIRST_FORKS, share_of_budget: 0.05, pace: Pace::Quick });

@@ -21,6 +21,10 @@ pub const FORMAT: Format = Format {
 /// How RSpec's messages about a file that did not load, or about a hook of a suite or a group, begin.
 const ERROR_OPENINGS: [&str; 2] = ["An error occurred", "While loading"];
 
+/// The report has whole backtraces, in which frames with these in their paths would crowd out the project's own.
+/// `flakelab_journal.rb` leaves out the same.
+const FOREIGN_FRAMES: [&str; 3] = ["/lib/rspec/", "/lib/ruby/", "/gems/rspec-"];
+
 #[derive(Default)]
 struct Reader {
     errors: Vec<String>,
@@ -165,7 +169,9 @@ impl Example {
 impl Exception {
     fn apply_to(self, case: Case) -> Case {
         let message = self.message.unwrap_or_default();
-        let backtrace = self.backtrace.unwrap_or_default().join("\n");
+        let mut frames = self.backtrace.unwrap_or_default();
+        frames.retain(|frame| !FOREIGN_FRAMES.iter().any(|part| frame.contains(part)));
+        let backtrace = frames.join("\n");
         let text = format!("{}:\n{}\n{backtrace}", self.class.unwrap_or_default(), message.trim_matches('\n'));
         Case { message: text::headline(&message), ..case }.explained(&text)
     }

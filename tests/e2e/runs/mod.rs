@@ -12,7 +12,9 @@ mod own_command;
 mod own_reporters;
 mod own_steps;
 mod pytest_ids;
+mod python;
 mod quarantine;
+mod rspec;
 mod runners;
 mod selection;
 mod shards;
@@ -125,6 +127,14 @@ fn outcomes(answer: &Value) -> Vec<String> {
         words.join(" ")
     };
     let mut lines: Vec<String> = tests(answer).map(describe).collect();
+    lines.sort();
+    lines
+}
+
+/// Each test's ID with the signature of its first attempt, in order of ID.
+fn signatures(answer: &Value) -> Vec<String> {
+    let mut lines: Vec<String> =
+        tests(answer).map(|test| format!("{} {}", test["id"], test["attempts"][0]["signature"])).collect();
     lines.sort();
     lines
 }

@@ -2,42 +2,32 @@
 
 use crate::model::TestId;
 use crate::report::Case;
-use crate::runner::without_joints;
+use crate::runner::ExampleNames;
 use std::collections::HashMap;
 
 pub(super) struct Specs {
     /// The spec files under their names alone.
     files: HashMap<String, Vec<String>>,
-    /// The examples under their files and their descriptions without joints.
-    examples: HashMap<(String, String), Vec<TestId>>,
+    examples: ExampleNames,
 }
 
 impl Specs {
     pub fn new(files: &[String], tests: &[TestId]) -> Self {
-        let mut specs = Self { files: HashMap::new(), examples: HashMap::new() };
+        let mut specs = Self { files: HashMap::new(), examples: ExampleNames::new(tests) };
         for path in files.iter().filter(|path| path.ends_with("_spec.rb")) {
             specs.files.entry(file_name(path).to_owned()).or_default().push(path.clone());
-        }
-        for test in tests.iter().filter(|test| test.path().ends_with("_spec.rb")) {
-            specs.examples.entry((test.path().to_owned(), without_joints(test.name()))).or_default().push(test.clone());
         }
         specs
     }
 
-    /// An example that the file does not spell out goes by its description: a shared one, or one with a computed title.
     pub fn find(&self, case: &Case) -> Option<TestId> {
         let file = self.file_of(case)?;
         // RSpec's own JSON gives the groups and the example's title apart.
         let groups = case.names.iter().rev().skip(1).rev().filter(|name| !is_worker(name));
         let description = groups.map(String::as_str).chain([case.name()]).collect::<Vec<_>>().join(" ");
-        let examples = |description| self.examples.get(&(file.to_owned(), without_joints(description)));
-        if let Some(examples) = examples(&description).or_else(|| examples(case.name())) {
-            return examples.first().cloned();
-        }
-        let second_listing = description.rsplit_once(" #").filter(|(_, number)| number.parse::<u32>().is_ok());
-        let numbered =
-            second_listing.and_then(|(rest, number)| Some(format!("{} #{number}", examples(rest)?.first()?)));
-        Some(numbered.map_or_else(|| TestId::new(file, &description), TestId::from))
+        let spelled_out = |description| self.examples.spelled_out(file, description);
+        let known = spelled_out(&description).or_else(|| spelled_out(case.name()));
+        Some(known.cloned().unwrap_or_else(|| self.examples.id_of(file, &description)))
     }
 
     /// The JUnit formatter's class is the file's path with dots.

@@ -1,9 +1,8 @@
 //! JUnit XML, which is a family of dialects.
 //!
-//! This file walks the document. `test_case` turns one `<testcase>` into attempts, and `pytest` and `testng` join
-//! the several elements that those runners write for one test. `namesakes` keeps tests of one name apart.
-//! Records are counted, and the totals in headers are
-//! used only to notice that records are missing.
+//! This file walks the document. `test_case` turns one `<testcase>` into attempts, and `pytest`, `testng` and
+//! `xmlrunner` join the several elements that those write for one test. `namesakes` keeps tests of one name apart.
+//! Records are counted, and the totals in headers are used only to notice that records are missing.
 
 mod ctest;
 mod namesakes;
@@ -14,6 +13,7 @@ mod test_case;
 mod testng;
 #[cfg(test)]
 mod tests;
+mod xmlrunner;
 
 use crate::model::{Outcome, text};
 use crate::report::case::Case;
@@ -69,6 +69,7 @@ struct Reader {
     namesakes: Namesakes,
     pytest: pytest::Joiner,
     testng: testng::Joiner,
+    xmlrunner: xmlrunner::Joiner,
     totals: Totals,
 }
 
@@ -167,6 +168,8 @@ impl Reader {
             Ok(())
         } else if self.suites.innermost_name() == pytest::SUITE_NAME {
             self.pytest.add(test_case, sink)
+        } else if xmlrunner::is_its_failure(&test_case, self.suites.innermost_name()) {
+            self.xmlrunner.add(test_case, sink)
         } else if ctest::could_not_run(&test_case) {
             sink.try_case(Case { outcome: Outcome::InfraFailure, ..test_case.into_result() })
         } else {
@@ -180,6 +183,7 @@ impl Reader {
 
     fn hand_on_waiting_cases(&mut self, sink: &mut dyn Sink) -> Result<()> {
         self.pytest.finish(self.totals.listed_tests, self.totals.claimed_tests, sink)?;
+        self.xmlrunner.finish(sink)?;
         self.testng.finish(sink)
     }
 }

@@ -24,8 +24,11 @@ pub fn project_folder(target: &Target) -> PathBuf {
     nearest.ancestors().filter(is_around_a_sample).find(has_test_paths).unwrap_or(&nearest).to_owned()
 }
 
-/// Whether pytest may collect tests from a file. The path is absolute.
+/// Whether pytest may collect tests from a module. The path is absolute.
 pub fn may_hold_tests(file: &Path) -> bool {
+    if file.extension().is_none_or(|ending| ending != "py") {
+        return false;
+    }
     let stem = stem(file);
     if stem.starts_with("test_") || stem.ends_with("_test") {
         return true;

@@ -1,66 +1,22 @@
-"""What flakelab asks of pytest, and the journal in which it is answered."""
+"""Writes pytest's reports to the journal."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Generator
-from functools import lru_cache
-from json import JSONEncoder
-
-# These are bound now, because a test may replace them in `os` with mocks.
-from os import close, write
-from os import open as os_open
-from typing import Any, NamedTuple
+from typing import Any
 
 import pytest
-
-# The variables are taken out of the environment, so that a test which runs pytest is left alone.
-JOURNAL_FILE = os.environ.pop("FLAKELAB_JOURNAL", os.devnull)
-TEST_FILE = os.environ.pop("FLAKELAB_FILE", "")
-TEST_NAME = os.environ.pop("FLAKELAB_TEST", "")
-RUNS_ALONE = os.environ.pop("FLAKELAB_COMPANY", "alone") == "alone"
-SHUFFLE_SEED = os.environ.pop("FLAKELAB_SEED", "")
-CONDITIONS_FILE = os.environ.pop("FLAKELAB_CONDITIONS", "")
-LISTING_FILE = os.environ.pop("FLAKELAB_LISTING", "")
-MEETING = os.environ.pop("FLAKELAB_MEETING", "")
-# A warm process reads a byte from the first pipe for each attempt, and writes one to the second
-# whenever it is ready.
-GO_PIPE = os.environ.pop("FLAKELAB_GO", "")
-READY_PIPE = os.environ.pop("FLAKELAB_BELL", "")
-# This one is set for a whole run. It is left for xdist's workers, which must all choose alike.
-SELECTION_FILE = "" if TEST_NAME else os.environ.get("FLAKELAB_SELECTION", "")
-
-LONGEST_MESSAGE = 1000
-LONGEST_DETAIL = 30_000
-LONGEST_TRACE = 128 * 1024
-
-to_json = JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
-real_path = lru_cache(None)(os.path.realpath)
-
-
-class Identity(NamedTuple):
-    """A test's absolute file, and its name within that file."""
-
-    file: str
-    name: str
-
-    def is_target(self) -> bool:
-        return self.file == TEST_FILE and covers(TEST_NAME, self.name)
-
-    def test_id(self, root: str) -> str:
-        return f"{repository_path(self.file, root)}::{self.name}"
-
-
-def record(event: str, **fields: object) -> None:
-    """Appends one line to the journal. Nothing is buffered, so the line survives a crash."""
-    line = to_json({"event": event, **fields}) + "\n"
-    journal = os_open(JOURNAL_FILE, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
-    write(journal, line.encode("utf-8", "replace"))
-    close(journal)
-
-
-def record_random_draw() -> None:
-    close(os_open(JOURNAL_FILE + ".drawn", os.O_CREAT | os.O_WRONLY, 0o600))
+from flakelab_journal import (
+    LONGEST_DETAIL,
+    LONGEST_MESSAGE,
+    LONGEST_TRACE,
+    SELECTION_FILE,
+    TEST_NAME,
+    Identity,
+    real_path,
+    record,
+)
 
 
 def identify(item: pytest.Item) -> Identity:
@@ -71,15 +27,6 @@ def identify(item: pytest.Item) -> Identity:
         name = TEST_NAME
     path = getattr(item, "path", None) or item.fspath
     return Identity(real_path(path), name)
-
-
-def repository_path(file: str, root: str) -> str:
-    return file[len(root) + 1 :] if file.startswith(root + "/") else file
-
-
-def covers(outer: str, name: str) -> bool:
-    """Whether `name` is `outer`, or one of its parameters or members."""
-    return name == outer or name.startswith((outer + "[", outer + "::"))
 
 
 def captured_output(report: pytest.TestReport) -> list[str]:

@@ -1,72 +1,22 @@
-"""Which tests run in a whole run."""
+"""Steers a whole run of pytest."""
 
 from __future__ import annotations
 
 import os
-import zlib
 from collections.abc import Generator
-from json import load
 from pathlib import Path
 from typing import Any
 
 import pytest
-from flakelab_journal import (
-    SELECTION_FILE,
-    Identity,
-    Journal,
-    covers,
-    identify,
-    real_path,
-    record,
-    repository_path,
-)
+from flakelab_journal import Identity, real_path, record
+from flakelab_pytest_journal import Journal, identify
+from flakelab_selection import SKIPPED_MODULE, Selection
 
-# The name of the one test that stands for a module which skipped itself as it was imported.
-SKIPPED_MODULE = "(module)"
 ORDERLY_ENDS = (
     pytest.ExitCode.OK,
     pytest.ExitCode.TESTS_FAILED,
     pytest.ExitCode.NO_TESTS_COLLECTED,
 )
-
-
-class Selection:
-    """The content of the selection file, which pytest/plugin.rs writes."""
-
-    def __init__(self) -> None:
-        with open(SELECTION_FILE, encoding="utf-8") as file:
-            content = load(file)
-        self.root: str = content["root"]
-        self.shard: dict[str, int] | None = content["shard"]
-        self.finished = set(content["finished"] or ())
-        self.excluded_files = set(content["excluded_files"])
-        self.only_by_file: dict[str, list[str]] | None = None
-        if content["only"] is not None:
-            self.only_by_file = {}
-            for test_id in content["only"]:
-                self.only_by_file.setdefault(test_id.partition("::")[0], []).append(test_id)
-
-    def admits_file(self, file: str) -> bool:
-        path = repository_path(file, self.root)
-        is_selected = self.only_by_file is None or path in self.only_by_file
-        return is_selected and path not in self.excluded_files
-
-    def admits(self, test: Identity) -> bool:
-        test_id = test.test_id(self.root)
-        if not self.admits_file(test.file) or test_id in self.finished:
-            return False
-        if self.only_by_file is not None:
-            selected = self.only_by_file[repository_path(test.file, self.root)]
-            if not any(covers(entry, test_id) for entry in selected):
-                return False
-        return self.is_in_shard(test_id)
-
-    def is_in_shard(self, test_id: str) -> bool:
-        """This is the same sum as `Shard::owns` does in Rust."""
-        if self.shard is None:
-            return True
-        checksum = zlib.crc32(test_id.encode("utf-8", "replace"))
-        return checksum % self.shard["count"] + 1 == self.shard["index"]
 
 
 class WholeRun(Journal):
@@ -75,7 +25,7 @@ class WholeRun(Journal):
     def __init__(self, config: pytest.Config) -> None:
         super().__init__()
         self.selection = Selection()
-        self.pytest_root = str(config.rootpath)
+        self.pytest_root = str(getattr(config, "rootpath", None) or vars(config)["rootdir"])
         self.skipped_modules: set[str] = set()
         record("begin")
 
@@ -86,12 +36,22 @@ class WholeRun(Journal):
         path, _, name = nodeid.partition("::")
         return Identity(real_path(os.path.join(self.pytest_root, path)), name)
 
-    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+    def ignores(self, path: Path) -> bool | None:
         """`None` leaves the decision to pytest and the other plugins."""
-        is_module = collection_path.suffix == ".py" and collection_path.name != "__init__.py"
-        if is_module and not self.selection.admits_file(real_path(collection_path)):
+        is_module = path.suffix == ".py" and path.name != "__init__.py"
+        if is_module and not self.selection.admits_file(real_path(path)):
             return True
         return None
+
+    # pytest passes arguments by their names, and version 7 renamed this one.
+    if pytest.__version__.startswith("6."):
+
+        def pytest_ignore_collect(self, path: str) -> bool | None:
+            return self.ignores(Path(path))
+    else:
+
+        def pytest_ignore_collect(self, collection_path: Path) -> bool | None:  # type: ignore[misc]
+            return self.ignores(collection_path)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.skipped:

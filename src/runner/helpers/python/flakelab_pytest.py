@@ -8,10 +8,11 @@ from collections.abc import Generator
 from typing import Any
 
 import pytest
-from flakelab_attempt import AttemptUnderConditions, PlainAttempt
-from flakelab_fork import Forker
-from flakelab_journal import CONDITIONS_FILE, GO_PIPE, SELECTION_FILE, Journal
-from flakelab_suite import OtherFailures, WholeRun
+from flakelab_journal import CONDITIONS_FILE, GO_PIPE, SELECTION_FILE
+from flakelab_pytest_attempt import AttemptUnderConditions, PlainAttempt
+from flakelab_pytest_fork import ForkingLoop
+from flakelab_pytest_journal import Journal
+from flakelab_pytest_suite import OtherFailures, WholeRun
 
 # `python -m pytest` puts the working folder on the path. Here it comes last, so it shadows nothing.
 sys.path.append(os.getcwd())
@@ -32,7 +33,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     if SELECTION_FILE:
         early_config.pluginmanager.register(OtherFailures())
     if GO_PIPE:
-        early_config.pluginmanager.register(Forker(journal))
+        early_config.pluginmanager.register(ForkingLoop(journal))
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)

@@ -1,27 +1,14 @@
-//! Our pytest plugin, and the files through which it is told what to run.
+//! The files through which a helper is told what to run.
 
 use crate::model::conditions::{Clock, RandomSeed, ShuffleSeed, Twice};
 use crate::model::{Conditions, Millis, TestId};
-use crate::runner::builder::Helper;
 use crate::runner::suite::SuiteRequest;
 use anyhow::{Context, Result};
 use serde::Serialize;
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
-/// The module that `-p` loads.
-pub const NAME: &str = "flakelab_pytest";
-
-pub const HELPERS: [Helper; 6] = [
-    Helper { file_name: "flakelab_pytest.py", source: include_str!("../helpers/flakelab_pytest.py") },
-    Helper { file_name: "flakelab_journal.py", source: include_str!("../helpers/flakelab_journal.py") },
-    Helper { file_name: "flakelab_attempt.py", source: include_str!("../helpers/flakelab_attempt.py") },
-    Helper { file_name: "flakelab_suite.py", source: include_str!("../helpers/flakelab_suite.py") },
-    Helper { file_name: "flakelab_seeds.py", source: include_str!("../helpers/flakelab_seeds.py") },
-    Helper { file_name: "flakelab_fork.py", source: include_str!("../helpers/flakelab_fork.py") },
-];
-
-/// The conditions of one attempt, as `flakelab_attempt.py` reads them.
+/// The conditions of one attempt, as `flakelab_conditions.py` and `flakelab_request.rb` read them.
 #[derive(Serialize)]
 struct ConditionsFile<'a> {
     root: &'a Path,
@@ -32,7 +19,7 @@ struct ConditionsFile<'a> {
     clock: Option<Millis>,
 }
 
-/// The tests of a whole run, as `flakelab_suite.py` reads them.
+/// The tests of a whole run, as `flakelab_selection.py` and `flakelab_whole_run.rb` read them.
 #[derive(Serialize)]
 struct SelectionFile<'a> {
     root: &'a Path,
@@ -63,7 +50,7 @@ pub fn write_conditions(file: &Path, root: &Path, conditions: &Conditions) -> Re
 pub fn write_selection(file: &Path, root: &Path, request: &SuiteRequest) -> Result<()> {
     let content = SelectionFile {
         root,
-        // pytest finds tests that the source does not show, so it is told what to leave out wherever that will do.
+        // The runner finds tests that the source does not show, so it is told what to leave out wherever that will do.
         only: request.only.as_ref().filter(|_| request.excluded_files.is_none()),
         excluded_files: request.excluded_files.as_deref().unwrap_or_default(),
         shard: request.shard.map(|shard| ShardOfRun { index: shard.index, count: shard.count }),

@@ -1,21 +1,18 @@
-"""Forks attempts from a warm process, which has already collected the test."""
+"""Forks attempts from a warm process, which has already loaded the test."""
 
 from __future__ import annotations
 
 import gc
 import os
-import random
 import signal
 import stat
 import sys
 import threading
 import warnings
-from typing import Any, NamedTuple, NoReturn
+from collections.abc import Callable
+from typing import NamedTuple, NoReturn
 
-import pytest
-from flakelab_attempt import AttemptUnderConditions
-from flakelab_journal import GO_PIPE, READY_PIPE, Journal, record
-from flakelab_seeds import Generators
+from flakelab_journal import GO_PIPE, READY_PIPE, record
 
 # The exit code of a fork that reached its end. Any other means that it died.
 FORK_DONE = 211
@@ -78,68 +75,62 @@ def end_if_fork_died(status: int) -> None:
         os._exit(os.WEXITSTATUS(status))
 
 
+def refuse(obstacle: str) -> NoReturn:
+    """Tells flakelab why forks cannot serve, in words that follow "after loading the test"."""
+    record("error", message=obstacle)
+    os._exit(1)
+
+
 class Forker:
-    """Takes the place of pytest's loop over the tests, and forks one attempt on each request."""
+    """Forks one attempt on each request. It must be made before the project's code is loaded."""
 
-    def __init__(self, journal: Journal) -> None:
+    def __init__(self) -> None:
         self.harmless_files = open_files()
-        self.journal = journal
-        self.generators = Generators()
+        self.harmless_threads = 1
 
-    def obstacle(self, session: pytest.Session) -> str | None:
-        """Why forks cannot serve. Usually, loading the test made something they would share."""
-        if not session.items:
-            return "the test was not collected"
+    def obstacle(self) -> str | None:
+        """What loading the test has made that forks would share."""
         if sys.platform != "linux":
             return "forking is only safe on Linux"
-        harmless_threads = 1
-        # pytest-rerunfailures listens for xdist's workers on a thread, and there are none.
-        idle_socket = getattr(getattr(session.config, "failures_db", None), "sock", None)
-        if idle_socket is not None:
-            status = os.fstat(idle_socket.fileno())
-            self.harmless_files.add(FileIdentity(status.st_dev, status.st_ino))
-            harmless_threads += 1
         if open_files() - self.harmless_files:
             return "a file or socket is open"
         if has_shared_memory():
             return "memory is shared"
         if has_child_process():
             return "a child process is running"
-        if count_lasting_threads() > harmless_threads:
+        if count_lasting_threads() > self.harmless_threads:
             return "a thread is running"
         return None
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtestloop(self, session: pytest.Session) -> NoReturn:
-        obstacle = self.obstacle(session)
+    def serve(
+        self, attempt: Callable[[], object], tidy_up: Callable[[], None] = lambda: None
+    ) -> NoReturn:
+        """Calls `attempt` in each fork, and `tidy_up` in this process when a fork has ended."""
+        obstacle = self.obstacle()
         if obstacle:
-            record("error", message=obstacle)
-            os._exit(1)
+            refuse(obstacle)
         sys.stdout.flush()
         # A collection in a fork would touch every object, and so copy every page of memory.
         gc.freeze()
-        state_after_import = random.getstate()
         with open(GO_PIPE, "rb", buffering=0) as go, open(READY_PIPE, "wb", buffering=0) as ready:
             while ready.write(b".") and go.read(1):
                 child = fork_without_warning()
                 if child == 0:
                     go.close()
                     ready.close()
-                    self.run_attempt(session, state_after_import)
+                    run_and_exit(attempt)
                 _child, status = os.waitpid(child, 0)
+                tidy_up()
                 end_if_fork_died(status)
         os._exit(0)
 
-    def run_attempt(self, session: pytest.Session, state_after_import: tuple[Any, ...]) -> NoReturn:
-        exit_code = 1
-        try:
-            if isinstance(self.journal, AttemptUnderConditions):
-                items = self.journal.prepare(state_after_import)
-            else:
-                items = session.items
-                self.generators.reset(state_after_import, None)
-            for item, following in zip(items, [*items[1:], None]):
-                item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
-            exit_code = FORK_DONE
-        finally:
-            os._exit(exit_code)
+
+def run_and_exit(attempt: Callable[[], object]) -> NoReturn:
+    exit_code = 1
+    try:
+        attempt()
+        exit_code = FORK_DONE
+    except BaseException:
+        sys.excepthook(*sys.exc_info())
+    finally:
+        os._exit(exit_code)

@@ -1,0 +1,14 @@
+AllCops:
+  TargetRubyVersion: 2.7
+  NewCops: enable
+  SuggestExtensions: false
+  # Samples are data: many are flaky or broken on purpose.
+  Include: [src/runner/helpers/ruby/*.rb]
+
+# RSpec's own objects are reached through long chains of calls, which the default limits count as complexity.
+Metrics/AbcSize:
+  Max: 22
+Metrics/CyclomaticComplexity:
+  Max: 8
+Metrics/MethodLength:
+  Max: 12

@@ -1,0 +1,129 @@
+"""The conditions of one attempt: which tests run, in what order, and with which seed."""
+
+from __future__ import annotations
+
+import os
+import random
+import time
+from collections.abc import Callable
+from json import load
+from typing import Generic, NamedTuple, TypeVar
+
+from flakelab_journal import (
+    CONDITIONS_FILE,
+    GO_PIPE,
+    LISTING_FILE,
+    MEETING,
+    Identity,
+    covers,
+    leave_mark,
+    to_json,
+)
+from flakelab_seeds import Generators
+
+LONGEST_MEETING_SECONDS = 10
+MEETING_POLL_SECONDS = 0.0005
+JUDGED_COPY_DELAY_SECONDS = 0.005
+
+# Whatever the runner has for one test.
+Test = TypeVar("Test")
+
+
+class Conditions(NamedTuple):
+    """The content of the conditions file, which plugin/instructions.rs writes."""
+
+    root: str
+    after: list[str]
+    shuffle_seed: int | None
+    twice: bool
+    random_seed: int | None
+    # The time that libfaketime is to show, in milliseconds since the epoch.
+    clock: int | None
+
+
+def read_conditions() -> Conditions:
+    with open(CONDITIONS_FILE, encoding="utf-8") as file:
+        return Conditions(**load(file))
+
+
+class Arrangement(Generic[Test]):
+    """Picks and orders the tests of an attempt as the conditions file says.
+
+    It must be made before any test module is imported.
+    """
+
+    def __init__(self) -> None:
+        self.conditions = read_conditions()
+        if self.conditions.random_seed is not None:
+            random.seed(self.conditions.random_seed)
+        self.generators = Generators()
+        self.tests_by_id: dict[str, list[Test]] = {}
+        self.targets: list[Test] = []
+        self.state_before_target = random.getstate()
+
+    def register(self, identity: Identity, test: Test) -> None:
+        self.tests_by_id.setdefault(identity.test_id(self.conditions.root), []).append(test)
+        if identity.is_target():
+            self.targets.append(test)
+
+    def write_listing(self) -> None:
+        if LISTING_FILE:
+            with open(LISTING_FILE, "w", encoding="utf-8", errors="replace") as listing:
+                listing.write(to_json(list(self.tests_by_id)))
+
+    def renew(self, state_after_import: tuple[object, ...]) -> None:
+        """Reads the conditions anew, as each fork must, and seeds the generators."""
+        self.conditions = read_conditions()
+        if GO_PIPE or self.conditions.random_seed is not None:
+            self.generators.reset(state_after_import, self.conditions.random_seed)
+
+    def tests_to_run(
+        self, shuffle: Callable[[list[Test], int], None], make_twin: Callable[[Test], Test]
+    ) -> list[Test]:
+        if not self.targets:
+            return []
+        tests = [test for test_id in self.conditions.after for test in self.other_tests(test_id)]
+        tests += self.targets
+        if self.conditions.shuffle_seed is not None:
+            shuffle(tests, self.conditions.shuffle_seed)
+        if self.conditions.twice:
+            tests += [make_twin(test) for test in self.targets]
+        return tests
+
+    def other_tests(self, test_id: str) -> list[Test]:
+        """The tests that an ID or a path stands for, apart from the one being judged."""
+        tests = self.tests_by_id.get(test_id)
+        if tests is None:
+            covered = [other for other in self.tests_by_id if covers(test_id, other)]
+            tests = [test for other in covered for test in self.tests_by_id[other]]
+        return [test for test in tests if test not in self.targets]
+
+    def before_target(self) -> None:
+        if self.conditions.clock is not None:
+            rewind_clock(self.conditions.clock)
+        self.state_before_target = random.getstate()
+
+    def after_target(self) -> None:
+        if random.getstate() != self.state_before_target:
+            leave_mark("drawn")
+
+
+def wait_for_other_copies() -> None:
+    """Copies start their test together. Number 0 is judged, and so comes a moment late."""
+    if not MEETING:
+        return
+    number, copies, folder = MEETING.split(" ", 2)
+    os.mkdir(os.path.join(folder, number))
+    deadline = time.monotonic() + LONGEST_MEETING_SECONDS
+    while len(os.listdir(folder)) < int(copies) and time.monotonic() < deadline:
+        time.sleep(MEETING_POLL_SECONDS)
+    if number == "0":
+        time.sleep(JUDGED_COPY_DELAY_SECONDS)
+
+
+def rewind_clock(wanted_ms: int) -> None:
+    """A moment such as 23:59:59.990 must not have passed while the runner started."""
+    is_whole_second = wanted_ms % 1000 == 0
+    if not is_whole_second:
+        seconds_late = time.time() - wanted_ms / 1000
+        os.environ["FAKETIME"] = f"{float(os.environ['FAKETIME']) - seconds_late:+.4f}"

@@ -1,0 +1,9 @@
+RATES = {}
+
+
+def total():
+    """
+    >>> total()
+    0
+    """
+    return 0

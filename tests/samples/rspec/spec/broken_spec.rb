@@ -1,0 +1,3 @@
+require "not_installed"
+
+RSpec.describe("broken") { it("never loads") {} }

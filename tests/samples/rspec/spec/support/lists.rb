@@ -1,0 +1,3 @@
+RSpec.shared_examples "a list" do
+  it("starts empty") { expect(subject).to be_empty }
+end
