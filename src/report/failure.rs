@@ -31,19 +31,34 @@ static FAILURE_PATTERNS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
         .map(|pattern| Regex::new(pattern).expect("a valid pattern"))
 });
 
-/// A line in which a compiler or a runner gives up, after any prefix that pytest or Maven puts before it.
+/// A line in which a compiler or a runner gives up, after any prefix that pytest, Maven or the JVM puts before it.
 static ERROR_LINE: LazyLock<Regex> = LazyLock::new(|| {
     let rust_error = r"error(?:\[[^\n]+\])?: [^\n]+";
     let pytest_error = r"ERROR: [^\n]+";
     let error_at_source_line = r"[^ \n]+\.(?:go|java|kt):\[?[0-9][^\n]+";
-    let exception = r"[A-Za-z.]*(?:Error|Exception)(?: \[[A-Z_]+\])?: [^\n]+";
+    let exception = r"[\w.$:]*(?:Error|Exception)(?: \[[A-Z_]+\])?: [^\n]+";
+    let bare_jvm_exception = r"(?:[a-z]\w*\.)+[\w$]*(?:Error|Exception)$";
+    let ruby_exception = r"[^ \n]+:[0-9]+:in [^\n]+ \([A-Z][\w:]*\)$";
     let tool_error = r"(?:go|panic|[^ \n]+: error): [^\n]+";
-    let any_error = [rust_error, pytest_error, error_at_source_line, exception, tool_error].join("|");
-    Regex::new(&format!(r"(?m)^(?:E +|\[ERROR\] +)?(?<line>{any_error})")).expect("a valid pattern")
+    let kinds =
+        [rust_error, pytest_error, error_at_source_line, exception, bare_jvm_exception, ruby_exception, tool_error];
+    let prefix = r#"E +|e: |\[ERROR\] +|Exception in thread "[^\n"]*" "#;
+    Regex::new(&format!(r"(?m)^(?:{prefix})?(?<line>{})", kinds.join("|"))).expect("a valid pattern")
 });
 
-/// Lines that look like errors and explain nothing.
-const FALSE_ALARMS: [&str; 2] = ["go: downloading", "ERROR: usage:"];
+/// How Maven and Gradle sum up a failed build. Gradle gives the reasons on lines of their own.
+static BUILD_SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
+    let heading = r"(?:\[(?:ERROR|FATAL)\] +)+|\* What went wrong:\n";
+    Regex::new(&format!(r"(?m)^(?:{heading})(?<line>[^ \n][^\n]*(?:\n *> [^\n]+)*)")).expect("a valid pattern")
+});
+
+/// A line of a stack trace of the JVM, Node, Ruby or Python.
+static FRAME: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"^\s+(?:at |from |File "|\.\.\. [0-9]+ )"#).expect("a valid pattern"));
+
+/// Words in lines that look like errors and explain nothing.
+const FALSE_ALARMS: [&str; 5] =
+    ["go: downloading", "ERROR: usage:", ": warning: ", "COMPILATION ERROR", "Some problems were encountered"];
 
 /// One failure in the runner's words, from which its signature is made. An execution can have several.
 #[derive(Clone, Debug, PartialEq)]
@@ -82,16 +97,19 @@ pub fn summarise(detail: &str) -> Summary {
     Summary { place: String::new(), message: text::headline(first_line.unwrap_or_default()) }
 }
 
-/// The line of a build's or a runner's own output that best says why it gave up: its first error, else its last line.
+/// The line of a build's or a runner's own output that best says why it gave up: its first error, else its last line
+/// outside a stack trace.
 pub fn complaint(output: &str) -> String {
     let output = text::clean(output);
-    for found in ERROR_LINE.captures_iter(&output) {
-        let line = &found["line"];
-        if !FALSE_ALARMS.iter().any(|start| line.starts_with(start)) {
-            return text::headline(line);
-        }
+    let first_match = |pattern: &Regex| {
+        let mut lines = pattern.captures_iter(&output).filter_map(|found| found.name("line"));
+        lines.find(|line| !FALSE_ALARMS.iter().any(|words| line.as_str().contains(words)))
+    };
+    if let Some(error) = first_match(&ERROR_LINE).or_else(|| first_match(&BUILD_SUMMARY)) {
+        let parts: Vec<&str> = error.as_str().lines().map(str::trim).collect();
+        return text::headline(&parts.join(" "));
     }
-    let last_line = output.lines().rfind(|line| !line.trim().is_empty());
+    let last_line = output.lines().rfind(|line| !line.trim().is_empty() && !FRAME.is_match(line));
     text::headline(last_line.unwrap_or_default())
 }
 
@@ -129,5 +147,27 @@ mod tests {
         let go = "go: downloading x\n# a\na_test.go:5:4: undefined: x\nFAIL";
         assert_eq!(complaint(go), "a_test.go:5:4: undefined: x");
         assert_eq!(complaint("one\nlast words\n\n"), "last words");
+    }
+
+    #[test]
+    fn a_complaint_is_the_first_error_and_never_a_frame() {
+        let frames = "\n\tat shop.Till.open(Till.java:3)\n\t... 58 more\n";
+        for (output, expected) in [
+            ("Exception in thread \"main\" org.log4j2.Bad$InnerError: no", "org.log4j2.Bad$InnerError: no"),
+            ("starting\njava.lang.StackOverflowError", "java.lang.StackOverflowError"),
+            ("[ERROR] COMPILATION ERROR : \n[ERROR] /a/Till.java:[3,1] no symbol", "/a/Till.java:[3,1] no symbol"),
+            ("[ERROR] Failed to execute goal x\n[ERROR] \n[ERROR] Re-run Maven", "Failed to execute goal x"),
+            ("[ERROR] [ERROR] Some problems were encountered:\n[FATAL] Non-parseable POM", "Non-parseable POM"),
+            ("A.java:1: warning: old\nB.java:2: error: no symbol", "B.java:2: error: no symbol"),
+            ("e: file:///a/Till.kt:3:5 Unresolved reference", "file:///a/Till.kt:3:5 Unresolved reference"),
+            ("* What went wrong:\nTask failed.\n> No JDK\n\nBUILD FAILED", "Task failed. > No JDK"),
+            (
+                "a.rb:1:in 'require': no such file (LoadError)\n\tfrom b.rb:2",
+                "a.rb:1:in 'require': no such file (LoadError)",
+            ),
+            ("shop.Refusal: closed", "shop.Refusal: closed"),
+        ] {
+            assert_eq!(complaint(&format!("{output}{frames}")), expected);
+        }
     }
 }

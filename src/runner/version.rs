@@ -1,5 +1,6 @@
 //! The versions of a runner that flakelab works with, and the one that a project has.
 
+use crate::model::text;
 use regex::Regex;
 use std::fmt;
 use std::process::{Command, Stdio};
@@ -21,7 +22,7 @@ impl Version {
     /// Asks a program on `PATH`. It starts outside the repository, whose files could make it run other code.
     pub fn of_program(program: &str, arguments: &[&str]) -> Option<Self> {
         let output = Command::new(program).args(arguments).current_dir("/").stdin(Stdio::null()).output().ok()?;
-        output.status.success().then(|| Self::find_in(&String::from_utf8_lossy(&output.stdout)))?
+        output.status.success().then(|| Self::find_in(&text::clean(&String::from_utf8_lossy(&output.stdout))))?
     }
 
     /// Whether it is `release` or a later one. Numbers that are missing count as 0.

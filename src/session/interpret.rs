@@ -49,7 +49,9 @@ pub fn observe(harness: &Harness, paths: &JobPaths, conditions: &Conditions, res
     };
     match (observation.outcome(), missing_among(tests_before, &others)) {
         // A pass says nothing about a condition that was not applied.
-        (Outcome::Pass, Some(missing)) => observation.voided(Outcome::Unknown, format!("{missing} did not run")),
+        (Outcome::Pass, Some(missing)) => {
+            observation.voided(Outcome::Unknown, format!("{missing} did not run before it"))
+        }
         (Outcome::Timeout, _) if conditions.has::<Load>() => {
             observation.voided(Outcome::Unknown, "the load kept it from ending".into())
         }

@@ -10,6 +10,7 @@ mod history;
 mod hostile_reports;
 mod isolation;
 mod json;
+mod jvm;
 mod nightly;
 mod runners;
 mod runs;

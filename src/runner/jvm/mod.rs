@@ -15,3 +15,9 @@ mod testng;
 
 pub use launcher::build_launcher;
 pub use test_jvm::{Framework, TestJvm};
+
+use super::version::Tool;
+
+pub const JUNIT: Tool = Tool { name: "JUnit", oldest: &[5, 4], newest: &[6] };
+pub const JUNIT_4: Tool = Tool { name: "JUnit", oldest: &[4, 11], newest: &[4] };
+pub const TESTNG: Tool = Tool { name: "TestNG", oldest: &[6, 8], newest: &[7] };

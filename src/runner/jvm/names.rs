@@ -17,12 +17,14 @@ static PACKAGE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?m)^[ \t]*package +([^; \r\n]+)").expect("a valid pattern"));
 
 /// A test method as the JVM names it.
+#[derive(Clone)]
 pub struct JvmTest {
     /// With its package, such as `com.acme.OuterTest$Inner`.
     pub class: String,
     /// With its parameters, if the test's ID has any.
     pub method: String,
     pub may_have_junit4_rows: bool,
+    is_testng: bool,
     /// The methods of its class without which it cannot run.
     pub prerequisites: Vec<String>,
 }
@@ -37,12 +39,13 @@ impl JvmTest {
             None => nested_class(classes),
         };
         // The class may have its runner from a base. Under TestNG, Surefire 2.12 finds nothing if rows are selected.
-        let may_have_runner = source.contains("@RunWith") || source.contains(" extends ");
-        let may_have_junit4_rows = may_have_runner && !source.contains("import org.testng.");
+        let may_have_runner = source.contains("RunWith(") || source.contains(" extends ");
+        let is_testng = source.contains("org.testng.");
+        let may_have_junit4_rows = may_have_runner && !is_testng;
         // Kotlin writes a name with spaces between backticks.
         let method = method.trim_matches('`').to_owned();
         let prerequisites = testng::prerequisites(&source, method_name(&method));
-        Self { class, method, may_have_junit4_rows, prerequisites }
+        Self { class, method, may_have_junit4_rows, is_testng, prerequisites }
     }
 
     /// The method without its parameters, its row and its number.
@@ -53,6 +56,25 @@ impl JvmTest {
     /// What stands for the test if it has started and its JVM has then hung or died.
     pub fn unfinished_case(&self) -> Case {
         Case { open: true, ..Case::new(&self.class, vec![self.method.clone()], Outcome::Fatal) }
+    }
+
+    /// TestNG lets a class give its tests a title, even an empty one, and reports then lack the method's name.
+    /// This puts the name back, in the cases of a process that was to run only this test.
+    pub fn restore_name(&self, cases: &mut [Case]) {
+        let name = self.method_name();
+        let has_name = |case: &Case| case.name().split(['[', '(', ' ']).next() == Some(name);
+        if !self.is_testng || !self.prerequisites.is_empty() || cases.iter().any(has_name) {
+            return;
+        }
+        // A set-up method that fails is reported too, and the test is then skipped.
+        let was_skipped = cases.iter().all(|case| case.outcome != Outcome::Pass)
+            && cases.iter().any(|case| case.outcome == Outcome::Skip);
+        for case in cases.iter_mut().filter(|case| case.suite == self.class) {
+            if !was_skipped || case.outcome == Outcome::Skip {
+                let row = case.name().find('[').map_or("", |start| &case.name()[start..]);
+                case.names = vec![format!("{name}{row}")];
+            }
+        }
     }
 
     /// The cases that are this test or its rows. `id` is its ID, and `module` the folder of its module.

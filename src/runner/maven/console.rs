@@ -30,8 +30,9 @@ pub struct Console {
 
 #[derive(Default)]
 pub struct Seen {
-    pub classes_started: u64,
-    pub classes_ended: u64,
+    /// The classes, or TestNG's suites, in the order in which they started.
+    pub classes_started: Vec<String>,
+    pub classes_ended: usize,
     pub goals_started: u64,
     /// How many tests the plugins have counted as failed.
     pub failures: usize,
@@ -51,8 +52,11 @@ impl Console {
 impl Seen {
     fn line(&mut self, line: &str) {
         let information = line.strip_prefix("[INFO] ").unwrap_or(line);
-        self.classes_started += u64::from(information.starts_with("Running "));
-        self.classes_ended += u64::from(line.contains("Tests run: ") && line.contains("Time elapsed: "));
+        if let Some(class) = information.strip_prefix("Running ") {
+            // The suffix of the reports may follow in parentheses.
+            self.classes_started.push(class.split('(').next().unwrap_or(class).to_owned());
+        }
+        self.classes_ended += usize::from(line.contains("Tests run: ") && line.contains("Time elapsed: "));
         self.goals_started += u64::from(line.starts_with("[INFO] --- "));
         if let Some(totals) = TOTALS.captures(line) {
             let counts = [&totals[1], &totals[2]].map(|count| count.parse::<u32>().unwrap_or(0) as usize);

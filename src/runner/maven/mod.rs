@@ -9,6 +9,7 @@ mod reading;
 mod reports;
 mod selectors;
 mod suite;
+mod versions;
 
 use super::abilities::{BuiltLauncher, OrderFreedom, Orders};
 use super::builder::{BuildFailure, Builder};
@@ -30,7 +31,7 @@ use crate::sandbox::JobPaths;
 use anyhow::{Result, ensure};
 use fork::Recorder;
 use pom::{POM, Poms, SUREFIRE};
-use reading::{AttemptReading, Mark};
+use reading::{AttemptReading, Mark, OtherTests};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -261,9 +262,14 @@ impl Runner for Maven {
         if let Some(&ShuffleSeed(seed)) = conditions.get() {
             job = job.args(shuffle_options(seed));
         }
-        // Surefire only shows that a class has started, which says that the test has if it is the only one.
-        let unfinished_test = self.target.runs_alone(conditions).then(|| self.test.unfinished_case());
-        Ok(AttemptReading::launch(job, paths, paths.root.join(&self.module), unfinished_test))
+        let others = if self.target.runs_alone(conditions) {
+            OtherTests::None
+        } else if conditions.tests_before().is_empty() || conditions.has::<ShuffleSeed>() {
+            OtherTests::InAnyOrder
+        } else {
+            OtherTests::Before
+        };
+        Ok(AttemptReading::launch(job, paths, paths.root.join(&self.module), self.test.clone(), others))
     }
 
     fn pick<'a>(&self, _: &JobPaths, cases: &'a [Case]) -> Vec<&'a Case> {
@@ -290,7 +296,7 @@ impl Runner for Maven {
     }
 
     fn versions(&self) -> Vec<ToolVersion> {
-        Vec::new()
+        versions::of(&self.target.root.join(&self.reactor), &self.target.root.join(&self.module))
     }
 
     fn suite_command(&self) -> Vec<String> {

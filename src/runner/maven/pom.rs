@@ -3,6 +3,7 @@
 //! Only Maven knows which profiles are active. So these answers say what may be so, and Maven decides what runs.
 
 use crate::runner::files::read_text;
+use crate::runner::version::Version;
 use regex::Regex;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -13,6 +14,9 @@ pub const FAILSAFE: &str = "maven-failsafe-plugin";
 
 /// More parents than this would be a loop.
 const MOST_PARENTS: usize = 16;
+
+/// A property may be defined by another, but a longer chain than this would be a loop.
+const LONGEST_CHAIN_OF_PROPERTIES: usize = 8;
 
 static COMMENT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?s)<!--.*?-->").expect("a valid pattern"));
 
@@ -41,6 +45,28 @@ impl Poms {
     /// The text of each element of this name in a plugin's declarations.
     pub fn settings<'a>(&'a self, plugin: &'a str, name: &'a str) -> impl Iterator<Item = &'a str> {
         self.declarations(plugin).flat_map(move |declaration| elements(declaration, name))
+    }
+
+    /// The version that the nearest POM states for a `plugin` or a `dependency`.
+    pub fn version_of(&self, element: &str, artifact: &str) -> Option<Version> {
+        let declarations = self.texts.iter().flat_map(|text| elements(text, element));
+        let mut of_artifact =
+            declarations.filter(|declaration| elements(declaration, "artifactId").next() == Some(artifact));
+        // The dependencies of a plugin have versions of their own.
+        let mut version =
+            of_artifact.find_map(|text| elements(text.split("<dependencies").next()?, "version").next())?;
+        for _ in 0..LONGEST_CHAIN_OF_PROPERTIES {
+            match version.strip_prefix("${") {
+                Some(name) => version = self.property(name.strip_suffix('}')?)?,
+                None => return Version::find_in(version),
+            }
+        }
+        None
+    }
+
+    fn property(&self, name: &str) -> Option<&str> {
+        let mut lists = self.texts.iter().flat_map(|text| elements(text, "properties"));
+        lists.find_map(|properties| elements(properties, name).next())
     }
 
     fn declarations<'a>(&'a self, plugin: &'a str) -> impl Iterator<Item = &'a str> {

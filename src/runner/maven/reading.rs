@@ -6,6 +6,7 @@
 use super::console::Console;
 use crate::report::{Case, Report};
 use crate::runner::interface::Launch;
+use crate::runner::jvm::names::JvmTest;
 use crate::runner::reading::Reading;
 use crate::runner::report_files::{ANY_FORMAT, read_reports};
 use crate::sandbox::{Collect, Job, JobPaths, JobResult, Observer};
@@ -53,21 +54,31 @@ pub fn failures_outside_tests(cases: &[Case]) -> Vec<String> {
     nameless.map(|case| format!("{}: {}", case.suite, case.message)).collect()
 }
 
+/// The other tests that Maven was asked to run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OtherTests {
+    /// Surefire only shows that a class has started, which then says that the test has.
+    None,
+    /// They are to run before the test, although Surefire chooses the order by itself.
+    Before,
+    InAnyOrder,
+}
+
 pub struct AttemptReading {
     reports: PathBuf,
     mark: Mark,
-    /// What stands for the test if its class starts and no report follows, as after a crash or a hang.
-    unfinished_test: Option<Case>,
+    test: JvmTest,
+    others: OtherTests,
     console: Console,
 }
 
 impl AttemptReading {
     /// `module` is the folder of the test's module, as the attempt sees it.
-    pub fn launch(job: Job, paths: &JobPaths, module: PathBuf, unfinished_test: Option<Case>) -> Launch {
+    pub fn launch(job: Job, paths: &JobPaths, module: PathBuf, test: JvmTest, others: OtherTests) -> Launch {
         let mark = Mark::new();
         let job = mark.collect(job, module, &paths.reports);
         let reports = paths.reports.clone();
-        Launch::new(job, Self { reports, mark, unfinished_test, console: Console::default() })
+        Launch::new(job, Self { reports, mark, test, others, console: Console::default() })
     }
 }
 
@@ -77,7 +88,7 @@ impl Observer for AttemptReading {
     }
 
     fn progress(&mut self) -> u64 {
-        self.console.seen.classes_started
+        self.console.seen.classes_started.len() as u64
     }
 }
 
@@ -85,16 +96,39 @@ impl Reading for AttemptReading {
     fn report(self: Box<Self>, _: &JobResult) -> Report {
         let seen = self.console.seen;
         // A class that has ended without a report was told to write none, or to name it otherwise.
-        let is_unfinished = seen.classes_started > seen.classes_ended && seen.missing_dependency.is_none();
+        let is_unfinished = seen.classes_started.len() > seen.classes_ended && seen.missing_dependency.is_none();
         let mut report = match read_reports(&self.reports, ANY_FORMAT) {
             Some(report) => report,
-            None if is_unfinished => Report { cases: Vec::from_iter(self.unfinished_test), ..Report::default() },
+            None if is_unfinished && self.others == OtherTests::None => {
+                Report { cases: vec![self.test.unfinished_case()], ..Report::default() }
+            }
             None => Report::default(),
         };
         self.mark.remove_from(&mut report);
+        match self.others {
+            OtherTests::None => self.test.restore_name(&mut report.cases),
+            OtherTests::Before => drop_later_cases(&mut report.cases, &self.test, &seen.classes_started),
+            OtherTests::InAnyOrder => {}
+        }
         report.errors.extend(seen.missing_dependency.map(|reason| format!("{reason} Try --with file or --with suite")));
         report.errors.extend(seen.trouble.into_iter().map(String::from));
         report.errors.extend(failures_outside_tests(&report.cases));
         report
     }
+}
+
+/// Leaves out the cases that are known to have run after the test, so that its pass is not taken for one after them.
+fn drop_later_cases(cases: &mut Vec<Case>, test: &JvmTest, classes_started: &[String]) {
+    let is_own = |case: &Case| test.is_reported_as(&case.suite, case.name());
+    let Some(last_own) = cases.iter().rposition(is_own) else { return };
+    let turn_of = |class: &str| classes_started.iter().position(|started| started == class);
+    let ran_later = |index: usize, case: &Case| {
+        // One report lists its cases as they ran, and TestNG has one report for all classes.
+        if case.suite == test.class || classes_started.len() == 1 {
+            return index > last_own;
+        }
+        turn_of(&case.suite).zip(turn_of(&test.class)).is_some_and(|(other, own)| other > own)
+    };
+    let numbered = std::mem::take(cases).into_iter().enumerate();
+    cases.extend(numbered.filter(|(index, case)| !ran_later(*index, case)).map(|(_, case)| case));
 }

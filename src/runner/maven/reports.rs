@@ -109,7 +109,7 @@ impl Observer for BuildReading {
     }
 
     fn progress(&mut self) -> u64 {
-        self.console.seen.classes_started + self.console.seen.goals_started
+        self.console.seen.classes_started.len() as u64 + self.console.seen.goals_started
     }
 }
 

@@ -37,7 +37,7 @@ public final class Launcher {
    */
   private static void runInOrder(Framework framework, List<TestMethod> tests) throws Exception {
     Framework.Plan plan = framework.plan(tests);
-    List<List<TestMethod>> stretches = stretchesInOrder(tests, plan.order());
+    List<List<TestMethod>> stretches = stretchesInOrder(tests, tests.size() == 1 ? tests : plan.order());
     if (stretches.size() == 1) {
       plan.run();
       return;

@@ -49,10 +49,11 @@ final class PlatformFramework implements Framework {
 
   @Override
   public Plan plan(List<TestMethod> tests) {
-    TestPlan plan = launcher.discover(discoveryOf(tests));
+    LauncherDiscoveryRequest discovery = discoveryOf(tests);
     return new Plan() {
       @Override
       public List<TestMethod> order() {
+        TestPlan plan = launcher.discover(discovery);
         List<TestMethod> order = new ArrayList<>();
         addMethods(plan, plan.getRoots(), order);
         return order;
@@ -60,7 +61,8 @@ final class PlatformFramework implements Framework {
 
       @Override
       public void run() {
-        launcher.execute(plan, new PlatformListener(plan, journal));
+        // Surefire 2.22 supplies version 1.3 of the Platform, which cannot execute a plan that it has discovered.
+        launcher.execute(discovery, new PlatformListener(journal));
       }
     };
   }

@@ -10,11 +10,10 @@ import org.junit.platform.launcher.TestPlan;
 
 /** Writes the events of the JUnit Platform to the journal, under the names that Surefire gives the tests. */
 final class PlatformListener implements TestExecutionListener {
-  private final TestPlan plan;
   private final Journal journal;
+  private TestPlan plan;
 
-  PlatformListener(TestPlan plan, Journal journal) {
-    this.plan = plan;
+  PlatformListener(Journal journal) {
     this.journal = journal;
   }
 
@@ -26,6 +25,11 @@ final class PlatformListener implements TestExecutionListener {
     }
     MethodSource method = (MethodSource) source;
     return new TestMethod(method.getClassName(), method.getMethodName());
+  }
+
+  @Override
+  public void testPlanExecutionStarted(TestPlan started) {
+    plan = started;
   }
 
   @Override
