@@ -59,11 +59,16 @@ pub struct Sample {
 
 pub const SAMPLE_METHOD: &str = "runs";
 
-pub const SAMPLES: [Sample; 3] = [
+pub const SAMPLES: [Sample; 4] = [
     Sample {
         class: "flakelab.JupiterSample",
         source: java!("JupiterSample.java"),
         needs: "org/junit/jupiter/api/Test.class",
+    },
+    Sample {
+        class: "flakelab.JupiterRowsSample",
+        source: java!("JupiterRowsSample.java"),
+        needs: "org/junit/jupiter/params/ParameterizedTest.class",
     },
     Sample { class: "flakelab.JUnit4Sample", source: java!("JUnit4Sample.java"), needs: "org/junit/Test.class" },
     Sample {

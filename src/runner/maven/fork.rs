@@ -4,12 +4,13 @@
 //! `SurefireRecorder.java`, which writes down the arguments, the variables and the settings of the forked JVM.
 
 use crate::runner::builder::{Builder, Helper};
+use crate::runner::files::repository_path;
 use crate::runner::jvm::javac::{self, JarEntry};
 use crate::runner::jvm::{Framework, TestJvm};
 use crate::runner::target::Target;
 use crate::sandbox::Job;
 use anyhow::{Context, Result, bail, ensure};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -142,7 +143,11 @@ impl Fork {
         };
         Ok(TestJvm {
             classpath: self.classpath(),
-            jvm_arguments: assertions.into_iter().chain(self.arguments.clone()).collect(),
+            jvm_arguments: assertions
+                .into_iter()
+                .chain(self.arguments.clone())
+                .chain(self.open_test_packages())
+                .collect(),
             system_properties: self.system_properties(),
             environment: self.variables.clone().into_iter().filter(is_from_build).collect(),
             included_groups: self.groups("groups", framework)?,
@@ -183,6 +188,25 @@ impl Fork {
         entries.into_iter().filter(|entry| !entry.contains(SUREFIRE_JARS)).map(PathBuf::from).collect()
     }
 
+    /// In a named module, Surefire lets the framework into the packages of the selected tests only. Any other test
+    /// may be asked to run first, so these options open the rest in the same way.
+    fn open_test_packages(&self) -> BTreeSet<String> {
+        let values = |option: &'static str| self.arguments.iter().filter_map(move |word| word.strip_prefix(option));
+        let mut options = BTreeSet::new();
+        let Some((module, classes)) = values("--patch-module=").find_map(|patch| patch.split_once('=')) else {
+            return options;
+        };
+        let openings = values("--add-opens=").filter_map(|opening| opening.strip_prefix(module)?.strip_prefix('/'));
+        let readers: BTreeSet<&str> = openings.filter_map(|opening| Some(opening.split_once('=')?.1)).collect();
+        let files = ignore::WalkBuilder::new(classes).standard_filters(false).build().flatten();
+        for class in files.filter(|file| file.path().extension().is_some_and(|ending| ending == "class")) {
+            let folder = class.path().parent().unwrap_or(class.path());
+            let package = repository_path(Path::new(classes), folder).replace('/', ".");
+            options.extend(readers.iter().map(|reader| format!("--add-opens={module}/{package}={reader}")));
+        }
+        options
+    }
+
     fn system_properties(&self) -> Vec<(String, String)> {
         let mut properties = self.properties.clone();
         // These only select the test that the watched build did not run.
@@ -203,5 +227,29 @@ impl Fork {
             "the launcher cannot evaluate Surefire's expression of groups"
         );
         Ok(groups)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_test_package_of_a_named_module_is_opened() {
+        let classes = tempfile::tempdir().unwrap();
+        for file in ["shop/TillTest.class", "shop/vault/VaultTest.class", "prices/list.txt"] {
+            let file = classes.path().join(file);
+            fs::create_dir_all(file.parent().unwrap()).unwrap();
+            fs::write(file, "").unwrap();
+        }
+        let arguments = vec![
+            "--add-opens=java.base/java.lang=mocks".into(),
+            format!("--patch-module=app={}", classes.path().display()),
+            "--add-opens=app/shop=ALL-UNNAMED".into(),
+        ];
+        assert_eq!(
+            Vec::from_iter(Fork { arguments, ..Fork::default() }.open_test_packages()),
+            ["--add-opens=app/shop.vault=ALL-UNNAMED", "--add-opens=app/shop=ALL-UNNAMED"]
+        );
     }
 }
