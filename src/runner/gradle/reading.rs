@@ -13,9 +13,13 @@ use crate::runner::words::split_off_number;
 use crate::sandbox::{Ending, JobPaths, JobResult, Observer};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 /// The names under which Gradle reports a failure outside any test, such as in `@BeforeAll`.
 const HOOK_FAILURES: [&str; 3] = ["initializationError", "executionError", "classMethod"];
+
+/// Without a daemon, Gradle may take longer to reach the test than the test is given. It has this much on top.
+const START_UP: Duration = Duration::from_secs(300);
 
 pub struct AttemptReading {
     reports: PathBuf,
@@ -24,17 +28,28 @@ pub struct AttemptReading {
     naming: Naming,
     /// What stands for the test if it runs alone and its JVM dies.
     lone_test: Option<Case>,
+    launched: Instant,
 }
 
 impl AttemptReading {
     pub fn new(paths: &JobPaths, naming: Naming, lone_test: Option<Case>) -> Self {
-        Self { reports: paths.reports.clone(), live: ReportFiles::from_journal(paths), naming, lone_test }
+        Self {
+            reports: paths.reports.clone(),
+            live: ReportFiles::from_journal(paths),
+            naming,
+            lone_test,
+            launched: Instant::now(),
+        }
     }
 }
 
 impl Observer for AttemptReading {
     fn progress(&mut self) -> u64 {
-        self.live.progress()
+        let seconds_starting = self.launched.elapsed().min(START_UP).as_secs();
+        match self.live.progress() {
+            0 => seconds_starting,
+            journal_size => START_UP.as_secs() + journal_size,
+        }
     }
 }
 

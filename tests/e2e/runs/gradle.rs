@@ -194,13 +194,13 @@ fn attempts_stay_in_their_sandbox_and_the_launcher_hides_nothing() {
 
     // A warm daemon is now waiting outside every sandbox.
     assert_eq!(build.gradle(&["testClasses"]).code, 0);
-    let answer = build.flakelab(&["diagnose", "inDollars", "--only", "order", "--budget", "600"]);
+    let answer = build.flakelab(&["diagnose", "inDollars", "--budget", "600"]);
     assert_eq!(answer["culprit"], format!("{CART}/ExportTest.java::ExportTest::inEuros"), "{answer}");
     assert!(!build.repo.root.join("cart/receipt").exists());
     assert!(!build.repo.root.join(CART_REPORT).exists());
 
     build.add_to_script("test { systemProperty 'seed', UUID.randomUUID() }");
-    let answer = build.flakelab(&["provoke", "inDollars", "--runs", "1"]);
+    let answer = build.flakelab(&["diagnose", "inDollars", "--budget", "1"]);
     assert!(answer.to_string().contains("other settings each time"), "{answer}");
 }
 
@@ -215,7 +215,7 @@ fn kotlin_tests_keep_their_names_and_the_coverage_report_is_left_alone() {
 
     let coverage = || fs::read(build.repo.root.join("build/jacoco/test.exec")).unwrap();
     let own_coverage = coverage();
-    let answer = build.flakelab(&["rerun", "adds a coupon (twice)", "--runs", "10", "--timeout", "900"]);
+    let answer = build.flakelab(&["rerun", "adds a coupon (twice)", "--runs", "10"]);
     assert!(answer["passes"] == 10 && answer.to_string().contains(LAUNCHER_AGREED), "{answer}");
     assert_eq!(coverage(), own_coverage);
 }
