@@ -128,7 +128,7 @@ impl App {
 
 /// The line that defines a test, or the function that it is a case of.
 fn line_of(test: &TestId, sites: &[TestSite]) -> Option<u32> {
-    // In Ruby, an example without a title has its group's ID, and namesakes are numbered in the order of the source.
+    // In Ruby, namesakes are numbered in the order of the source.
     if test.path().ends_with(".rb") {
         let (name, number) = runner::split_off_number(test.name());
         let mut namesakes = sites.iter().filter(|site| site.id.name() == name);

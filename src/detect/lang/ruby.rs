@@ -3,7 +3,7 @@
 use super::language::{Language, TestCode};
 use super::paths::is_under;
 use super::rspec_style;
-use crate::detect::semantics::{Imports, KnownNames, Names, Scope, ScopeKind};
+use crate::detect::semantics::{Imports, KnownNames, Names, Scope, ScopeKind, Scopes};
 use crate::detect::syntax::{Grammar, Node, Role};
 use std::sync::LazyLock;
 
@@ -44,6 +44,13 @@ impl Language for Ruby {
             "method" => Scope::of_definition(minitest_kind(node.field_text("name"))?, node),
             _ => None,
         }
+    }
+
+    /// An example without a title would otherwise have its group's name.
+    fn full_names<'a>(&self, scopes: &Scopes<'a>, scope: &Scope<'a>) -> Vec<String> {
+        let name = scopes.full_name(scope);
+        let is_untitled = scope.kind == ScopeKind::Test && scope.name.is_empty() && !name.is_empty();
+        vec![if is_untitled { format!("{name}::(untitled)") } else { name }]
     }
 }
 

@@ -22,7 +22,7 @@ pub fn is_for_django(target: &Target) -> bool {
 pub fn is_for_unittest(target: &Target) -> bool {
     let folder = pytest_settings::project_folder(target);
     let is_named = || ProjectFiles::read(&target.root, &folder).name(unittest::COMMAND);
-    (!pytest::is_installed(target) || is_named()) && !has_sign_of_pytest(target, &folder)
+    !has_sign_of_pytest(target, &folder) && (!pytest::is_installed(target) || is_named())
 }
 
 /// Plugins and `--doctest-glob` collect from files of any kind, but only in a project that is set up for that.

@@ -18,8 +18,9 @@ pub fn stated_arguments(target: &Target, folder: &Path) -> Option<Vec<String>> {
     if configured.first().is_some_and(|word| !word.starts_with('-')) {
         return Some(configured.clone());
     }
-    let mut lists = ProjectFiles::read(&target.root, folder).arguments_of(COMMAND).into_iter().flatten();
-    let only = lists.next().filter(|_| lists.next().is_none())?;
+    let mut lists = ProjectFiles::read(&target.root, folder).arguments_of(COMMAND).into_iter();
+    // Of several commands, each may run only a part of the suite.
+    let only = lists.next().filter(|_| lists.next().is_none())??;
     // A workflow may run its command in another folder.
     let is_there = |start: PathBuf| target.root.join(folder).join(start).exists();
     start_folder(&only).is_none_or(is_there).then(|| [only, configured.clone()].concat())
@@ -46,6 +47,14 @@ pub fn arguments_for(root: &Path, folder: &Path, file: &str) -> Vec<String> {
 pub fn arguments_for_all(root: &Path, folder: &Path, tests: &[TestId]) -> BTreeSet<Vec<String>> {
     let files: BTreeSet<&str> = tests.iter().map(TestId::path).filter(|file| pattern_of(file).is_some()).collect();
     files.into_iter().map(|file| arguments_for(root, folder, file)).collect()
+}
+
+/// A file of these tests that discovery in `folder` passes by, because it lies outside the packages there.
+pub fn first_outside_packages<'a>(root: &Path, folder: &Path, tests: &'a [TestId]) -> Option<&'a str> {
+    let files: BTreeSet<&str> = tests.iter().map(TestId::path).collect();
+    files
+        .into_iter()
+        .find(|file| pattern_of(file) == Some(USUAL_PATTERN) && !arguments_for(root, folder, file).is_empty())
 }
 
 fn pattern_of(file: &str) -> Option<&'static str> {

@@ -12,6 +12,7 @@ use crate::runner::interface::Launch;
 use crate::runner::plugin::{Framework, Load, PluginRunner};
 use crate::runner::reading::Reading;
 use crate::runner::report_files::ReportFiles;
+use crate::runner::suite::SuiteOutline;
 use crate::runner::target::Target;
 use crate::runner::version::{Tool, ToolVersion};
 use crate::runner::words::words;
@@ -61,11 +62,12 @@ pub(super) fn managed_folder(target: &Target) -> Option<PathBuf> {
 
 /// The arguments that the project's files give. If they give several lists, only the settings that all share count.
 fn own_arguments(root: &Path, folder: &Path) -> Vec<String> {
-    let lists: Vec<_> = ProjectFiles::read(root, folder).arguments_of(COMMAND).into_iter().flatten().collect();
+    let lists = ProjectFiles::read(root, folder).arguments_of(COMMAND);
+    let known: Vec<&Vec<String>> = lists.iter().flatten().collect();
     let is_shared = |word: &&String| {
-        lists.len() == 1 || (word.starts_with("--settings=") && lists.iter().all(|list| list.contains(word)))
+        lists.len() == 1 || (word.starts_with("--settings=") && known.iter().all(|list| list.contains(word)))
     };
-    lists.first().into_iter().flatten().filter(is_shared).cloned().collect()
+    known.first().copied().into_iter().flatten().filter(is_shared).cloned().collect()
 }
 
 impl Django {
@@ -137,6 +139,21 @@ impl Framework for Django {
         let sandbox = blake3::hash(paths.cache.as_os_str().as_encoded_bytes()).to_hex();
         let files = unittest::files_to_load(&self.target, &self.folder, load);
         self.job_in(&paths.root, helpers, files).env("FLAKELAB_SANDBOX_TAG", &sandbox[..8])
+    }
+
+    fn suite_outline(&self, tests: &[TestId]) -> Option<SuiteOutline> {
+        if self.own_arguments.iter().chain(&self.target.settings.args).any(|word| !word.starts_with('-')) {
+            return None;
+        }
+        let file = discovery::first_outside_packages(&self.target.root, &self.folder, tests)?;
+        let note = format!("without a label it finds no test outside a package, as in {file}. Add one to runner.args.");
+        Some(SuiteOutline {
+            runner: Self::NAME,
+            command: self.command(),
+            steps: Vec::new(),
+            checks_coverage: false,
+            notes: vec![note],
+        })
     }
 
     fn launch(&self, job: Job, paths: &JobPaths) -> Launch {

@@ -143,8 +143,8 @@ fn program(environment: &Environment) -> Vec<String> {
 }
 
 pub(super) fn is_installed(target: &Target) -> bool {
-    let environment = Environment::with_script(target, "pytest");
-    find_on_path("pytest").is_some() || environment.version_of(target, "pytest").is_some()
+    find_on_path("pytest").is_some()
+        || Environment::with_script(target, "pytest").version_of(target, "pytest").is_some()
 }
 
 fn check_program(program: &str) -> Option<SetupProblem> {

@@ -96,6 +96,21 @@ fn a_run_is_not_green_if_rspec_fails_or_leaves_examples_out() {
 }
 
 #[test]
+#[ignore = "needs RSpec"]
+fn a_retry_never_takes_one_untitled_example_for_another() {
+    let repo = project("RSpec.describe 'cart' do\n  it { expect(1).to eq(1) }\n  it { raise 'no cart' }\nend\n");
+    let answer = run(&repo, Mood::Passing, &["--retries", "1"]);
+    assert_eq!(
+        outcomes(&answer),
+        ["spec/cart_spec.rb::cart fail fail", "spec/cart_spec.rb::cart is expected to eq 1 pass"]
+    );
+    check(
+        &repo,
+        "spec/cart_spec.rb:2\t--runs 1\ttransient\nspec/cart_spec.rb:3\t--runs 1\treal_failure\t(untitled) #2",
+    );
+}
+
+#[test]
 #[ignore = "needs RSpec and Bundler"]
 fn a_locked_gemfile_means_bundler() {
     let repo = project("RSpec.describe('cart') { it('is bundled') { expect(ENV).to include('BUNDLE_GEMFILE') } }");

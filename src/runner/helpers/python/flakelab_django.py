@@ -13,6 +13,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from flakelab_django_databases import Databases, drop_leftovers
+from flakelab_journal import RUNS_ALONE
 from flakelab_unittest_plans import make_plan
 
 # flakelab starts one last process with this set, which runs no test.
@@ -36,6 +37,10 @@ class Steering:
         # Django's workers would send their results past the journal.
         self.parallel = 1
         self.own_databases = Databases()
+        if self.files and RUNS_ALONE:
+            # A test that is asked for by name runs whatever its tags.
+            self.tags: set[str] = set()
+            self.exclude_tags: set[str] = set()
 
     def project_runner(self) -> Any:
         return super()

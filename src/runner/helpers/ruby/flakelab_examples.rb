@@ -7,6 +7,8 @@ module Flakelab
   class Examples
     NUMBERED = /\A(?<name>.*) #(?<number>[0-9]+)\z/m.freeze
     POSITION = /\[(?<position>[0-9]+(?::[0-9]+)+)\]\z/.freeze
+    # How the descriptions that RSpec makes begin, without their spaces.
+    EXPECTATIONS = %w[isexpected should].freeze
 
     # Titles without what joins them. This is the same as `without_joints` does in Rust.
     def self.key(titles)
@@ -44,12 +46,12 @@ module Flakelab
       found.empty? ? in_group(file, name) : found
     end
 
-    # The example that a name stands for: by its description, its number among namesakes, or its position.
+    # The examples that a name stands for: by their description, their number among namesakes, or their position.
     def named(file, name)
-      return namesakes(file, name).first(1) if namesakes(file, name).any?
+      return nth(namesakes(file, name), 1) if namesakes(file, name).any?
 
       numbered = NUMBERED.match(name)
-      return namesakes(file, numbered[:name])[numbered[:number].to_i - 1, 1].to_a if numbered
+      return nth(namesakes(file, numbered[:name]), numbered[:number].to_i) if numbered
 
       position = name[POSITION, :position]
       in_file(file).select { |example| example.metadata[:scoped_id] == position }
@@ -69,7 +71,10 @@ module Flakelab
     # The examples that may get this name from their expectation, as `it { is_expected.to eq(1) }` does.
     def yet_to_be_named(file, name)
       undescribed = in_file(file).reject { |example| Examples.described?(example) }
-      undescribed.select { |example| Examples.key(name).start_with?(Examples.key(example.full_description)) }
+      undescribed.select do |example|
+        group = Examples.key(example.full_description)
+        EXPECTATIONS.any? { |opening| Examples.key(name).start_with?(group + opening) }
+      end
     end
 
     # The name by which `named` finds an example again. As in a test's ID, the titles are kept apart if the source
@@ -90,6 +95,12 @@ module Flakelab
     end
 
     private
+
+    # A report has an untitled example under its group's name if it fails before its expectation. That does not say
+    # which one it was, so the name stands for all of them.
+    def nth(namesakes, number)
+      namesakes.all? { |example| Examples.described?(example) } ? namesakes[number - 1, 1].to_a : namesakes
+    end
 
     def real_path(path)
       @real_paths[path] ||= Json.utf8(File.exist?(path) ? File.realpath(path) : File.expand_path(path))

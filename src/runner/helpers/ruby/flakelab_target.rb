@@ -25,13 +25,14 @@ module Flakelab
 
     private
 
-    # An example without a title is named after its expectation, so only running it tells its name.
+    # An example without a title is named after its expectation, so only running it tells its name. The numbers of
+    # such namesakes may follow a random order, so a name stands for all of them.
     def by_expectation
-      numbered = Examples::NUMBERED.match(@name)
-      name, number = numbered ? [numbered[:name], numbered[:number].to_i] : [@name, 1]
-      candidates = @examples.yet_to_be_named(@file, name).lazy
-      fitting = candidates.select { |example| Examples.key(description_after_running(example)) == Examples.key(name) }
-      fitting.drop(number - 1).first(1)
+      name = @name[Examples::NUMBERED, :name] || @name
+      candidates = @examples.yet_to_be_named(@file, name)
+      return candidates if candidates.one?
+
+      candidates.select { |example| Examples.key(description_after_running(example)) == Examples.key(name) }
     end
 
     # It runs in a fork, so that it leaves nothing in this process's memory.

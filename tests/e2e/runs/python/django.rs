@@ -56,6 +56,23 @@ fn nothing_hides_behind_a_pass_or_a_quarantined_failure() {
     assert_eq!(run(&repo, Mood::Passing, &[])["complete"], false);
 }
 
+#[test]
+#[ignore = "needs the newest Python and Django"]
+fn the_projects_own_command_gives_the_options_and_what_it_misses_is_named() {
+    const TAGGED: &str = "from django.test import SimpleTestCase, tag
+@tag('slow')
+class SlowTest(SimpleTestCase):
+    def test_waits(self): pass
+";
+    let repo = sample_in(&["django"], "newest");
+    repo.write("Makefile", "test:\n\t./manage.py test --exclude-tag=slow\n");
+    repo.write("shop/test_slow.py", TAGGED).write("loose/test_loose.py", super::CASE).commit();
+    let answer = run(&repo, Mood::Passing, &[]);
+    assert_eq!(outcomes(&answer).len(), 5, "{answer}");
+    assert!(answer["notes"].to_string().contains("loose/test_loose.py"), "{answer}");
+    check(&repo, "test_waits\t--runs 1\ttransient");
+}
+
 /// A PostgreSQL server of the test's own, on loopback.
 struct Server {
     programs: PathBuf,
