@@ -2,8 +2,6 @@ AllCops:
   TargetRubyVersion: 2.7
   NewCops: enable
   SuggestExtensions: false
-  # Samples are data: many are flaky or broken on purpose.
-  Include: [src/runner/helpers/ruby/*.rb]
 
 # RSpec's own objects are reached through long chains of calls, which the default limits count as complexity.
 Metrics/AbcSize:
