@@ -46,6 +46,11 @@ pub trait Forks {
     /// Whether a fork can apply all of these conditions. Others, such as a hash seed, take a fresh process.
     fn can_apply(&self, conditions: &Conditions) -> bool;
 
+    /// Whether each attempt starts a worker that loads the test anew, so that attempts share next to nothing.
+    fn loads_test_in_new_workers(&self) -> bool {
+        false
+    }
+
     /// Makes a launched job load more tests than the one, so that its forks can run them, and list what it found.
     /// The runner must have been prepared for conditions.
     fn loading(&self, job: Job, paths: &JobPaths, scope: LoadScope) -> Job;

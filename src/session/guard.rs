@@ -192,7 +192,7 @@ impl Guard {
                 self.note(format!("Every attempt was a fresh process, because after loading the test {why}."));
             }
             Some(Trouble::ParentAged) => self.give_up(Culprit::Fork, || {
-                "Forks began to fail as their parent grew old, so those were set aside and the rest were fresh processes.".into()
+                "Attempts began to fail as their warm process grew old, so those were set aside and the rest were fresh processes.".into()
             }),
             Some(Trouble::ReachedOut) => self.give_up(Culprit::PrivateNetwork, || {
                 "The test reaches for the network, so attempts ran one at a time on the host's.".into()
@@ -370,7 +370,7 @@ impl Guard {
 
 fn explain_blame(culprit: Culprit, message: &str) -> String {
     let (where_it_went_wrong, remedy) = match culprit {
-        Culprit::Fork => ("in a forked process", "were fresh processes"),
+        Culprit::Fork => ("in a warm process", "were fresh processes"),
         Culprit::Launcher => ("under flakelab's launcher", "ran the runner's own command"),
         Culprit::PrivateNetwork => ("on a private network", "ran one at a time on the host's"),
         Culprit::Sandbox(_) => ("in flakelab's usual sandbox", "ran one at a time in a plain copy of the tree"),

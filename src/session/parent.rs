@@ -17,6 +17,8 @@ pub struct Parent {
     scope: Option<LoadScope>,
     pub forks: u32,
     time_in_forks: Duration,
+    /// Its attempts share so little that a new process would prove hardly more, however long they take.
+    shares_little: bool,
     pub has_passed: bool,
 }
 
@@ -40,6 +42,7 @@ impl Parent {
                 scope: plan.scope,
                 forks: 0,
                 time_in_forks: Duration::ZERO,
+                shares_little: harness.runner.warm().is_some_and(|forks| forks.loads_test_in_new_workers()),
                 has_passed: false,
             }),
             Err(result) => {
@@ -51,9 +54,8 @@ impl Parent {
 
     /// Whether its next fork can serve an attempt with this plan.
     pub fn fits(&self, plan: ParentPlan) -> bool {
-        let is_due_for_renewal = plan.most_forks.is_some_and(|most_forks| {
-            self.forks >= most_forks || self.time_in_forks > START_UPS_PER_PARENT * self.process.start_up
-        });
+        let saves_little = !self.shares_little && self.time_in_forks > START_UPS_PER_PARENT * self.process.start_up;
+        let is_due_for_renewal = plan.most_forks.is_some_and(|most_forks| self.forks >= most_forks || saves_little);
         self.process.reusable && self.scope >= plan.scope && !is_due_for_renewal
     }
 

@@ -3,6 +3,8 @@
 //! A sample's `cases.tsv` has four columns: a test, the options of `rerun`, the verdicts that are right, and words
 //! that the answer must hold.
 
+mod javascript_versions;
+mod javascript_warm;
 mod names;
 mod rust;
 mod versions;

@@ -32,7 +32,7 @@ pub struct RerunArgs {
     /// How attempts are kept apart [default: namespace where it works, else copy]
     #[arg(long, value_name = "LEVEL", value_parser = one_of!(Isolation))]
     isolation: Option<Isolation>,
-    /// Run the runner's own command for every attempt, with no fork and no launcher
+    /// Run the runner's own command for every attempt, with no warm process and no launcher
     #[arg(long)]
     fresh: bool,
     /// Make one of N shares of the attempts; `gate` joins their exports

@@ -32,7 +32,7 @@ stop.inputs_changed: "Durduruldu: {reason}."
 note.errors: "{runs} denemenin {errors} tanesi sonuç vermedi: {reason}"
 note.exit_code: Karar çıkış koduna göre verildi; atlanan bir test ya da hiçbir şeyle eşleşmeyen bir filtre başarılı görünür. runner.command ayarına {{.Report}} ekleyin.
 note.passed_with_others: Tek başına hep başarısız oluyor, ancak aynı girdilerle diğer testlerin yanında ({group}) geçti; yani başka bir teste dayanıyor.
-note.forked: Çatallanan denemelerin arkasında yalnızca {fresh} yeni süreç vardı. Çatallar, karma tohumu gibi başlangıçta belirlenen değerleri paylaşır; bu yüzden sınır her süreci bir kez sayar. Sonradan belirlenen nedenler için {rate}. --fresh daha fazlasını kanıtlar.
+note.forked: Denemelerin arkasında yalnızca {fresh} yeni süreç vardı. Aynı sıcak süreçteki denemeler, karma tohumu ya da yapılandırma gibi başlangıçta belirlenen değerleri paylaşır; bu yüzden sınır her süreci bir kez sayar. Sonradan belirlenen nedenler için {rate}. --fresh daha fazlasını kanıtlar.
 note.left_behind: "Geride kalanlar: {files}"
 
 hard-sleep.finds: Sabit uzunlukta gerçek bir beklemeyi bulur. Bir sahte nesne ya da işçi içinde benzetilen gecikme düşük önemde sayılır.

@@ -26,6 +26,7 @@ struct Reader {
     root_folder: String,
     /// The titles of the tests that did not run, although nothing asked to skip them.
     unreached: Vec<String>,
+    has_failure: bool,
 }
 
 impl DocumentReader for Reader {
@@ -33,17 +34,9 @@ impl DocumentReader for Reader {
         key == FILES && !self.root_folder.is_empty()
     }
 
-    fn value(&mut self, key: &str, value: &Value, sink: &mut dyn Sink) {
+    fn value(&mut self, key: &str, value: &Value, _: &mut dyn Sink) {
         if key == "config" {
             self.root_folder = value["rootDir"].as_str().unwrap_or_default().to_owned();
-        }
-        // The totals follow the files. A report in which nothing failed may be a mere list of the tests.
-        if key == "stats"
-            && value["unexpected"].as_u64().is_some_and(|failures| failures > 0)
-            && let Some(example) = self.unreached.first()
-        {
-            let count = text::count(self.unreached.len(), "test");
-            sink.error(format!("{count} did not run after a failure, such as {}", text::headline(example)));
         }
     }
 
@@ -54,9 +47,21 @@ impl DocumentReader for Reader {
                 let path = Path::new(&self.root_folder).join(&file.file);
                 file.hand_on(&path.to_string_lossy(), &mut Vec::new(), sink)?;
                 file.gather_unreached(&mut self.unreached);
+                self.has_failure |= file.has_failure();
             }
             ERRORS => sink.error(text::headline(element["message"].as_str().unwrap_or_default())),
             _ => {}
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, sink: &mut dyn Sink) -> Result<()> {
+        // A report in which nothing failed may be a mere list of the tests.
+        if self.has_failure
+            && let Some(example) = self.unreached.first()
+        {
+            let count = text::count(self.unreached.len(), "test");
+            sink.error(format!("{count} did not run after a failure, such as {}", text::headline(example)));
         }
         Ok(())
     }
@@ -90,6 +95,11 @@ impl Group {
         Ok(())
     }
 
+    fn has_failure(&self) -> bool {
+        self.tests.iter().any(|test| test.status == "unexpected")
+            || self.specs.iter().chain(&self.suites).any(Self::has_failure)
+    }
+
     fn gather_unreached(&self, titles: &mut Vec<String>) {
         let unreached = self.tests.iter().filter(|test| test.is_unreached());
         titles.extend(unreached.map(|_| self.title.clone()));
@@ -105,6 +115,8 @@ struct Test {
     project_name: String,
     /// `failed` for a test that is marked with `test.fail()`.
     expected_status: String,
+    /// `unexpected` if it has failed in the end.
+    status: String,
     results: Vec<Execution>,
 }
 

@@ -1,7 +1,10 @@
 // A Jest reporter that notes which test is running, and any error that kills Jest. Results come from Jest's own report.
 const { existsSync } = require("node:fs");
+const { isWarm } = require("./attempt.cjs");
 const { record, watchForFatalError, exitSoonAfter } = require("./journal.cjs");
+const { keepFieldsInReport, listenToCircus } = require("./jest_older.cjs");
 const loadOwnReporters = require("./jest_reporters.cjs");
+const warm = require("./jest_warm.cjs");
 const { recordObjection } = require("./own_reporters.cjs");
 const { isWholeRun, variantsOf } = require("./suite.cjs");
 
@@ -26,22 +29,30 @@ function forgiveFailedTests(totals, { failedTests, hasFailedSnapshot }) {
   if (hasFailedSnapshot) snapshot.failure = Boolean(snapshot.unchecked || snapshot.filesRemoved);
 }
 
+watchForFatalError();
+
+// A warm Jest makes a new reporter for each attempt.
+let reportersMade = 0;
+
 module.exports = class {
   ownReporters = [];
+  isWarmingUp = isWarm && reportersMade++ === 0;
 
   constructor(globalConfig, _options, context) {
     this.globalConfig = globalConfig;
     this.context = context;
-    watchForFatalError();
   }
 
-  async onRunStart(...details) {
+  async onRunStart(totals, options) {
+    this.fileCount = totals.numTotalTestSuites;
     if (isWholeRun) this.ownReporters = await loadOwnReporters(this.globalConfig, this.context);
-    await this.passOn(["onRunStart"], details);
+    await this.passOn(["onRunStart"], [totals, options]);
   }
 
-  onTestFileStart(...details) {
-    return this.passOn(["onTestFileStart", "onTestStart"], details);
+  async onTestFileStart(test) {
+    if (process.env.FLAKELAB_JEST_IS_OLD) listenToCircus(test.context.config);
+    if (this.isWarmingUp) this.testToServe = await warm.setAside(test, this.globalConfig, this.fileCount);
+    await this.passOn(["onTestFileStart", "onTestStart"], [test]);
   }
 
   onTestCaseStart(file, test) {
@@ -59,10 +70,14 @@ module.exports = class {
   }
 
   async onRunComplete(contexts, totals) {
+    keepFieldsInReport();
+    if (this.testToServe) await warm.serve(this.testToServe, this.globalConfig);
     const ofTests = { failedTests: totals.numFailedTests, hasFailedSnapshot: totals.snapshot.failure };
     await this.passOn(["onRunComplete"], [contexts, totals]);
     markProjects(totals.testResults);
     if (isWholeRun) forgiveFailedTests(totals, ofTests);
+    // A warm process decides by itself when to end.
+    if (isWarm && !this.isWarmingUp) return;
     // Jest writes its report last of all, after any global teardown.
     exitSoonAfter(() => existsSync(this.globalConfig.outputFile));
   }

@@ -50,4 +50,4 @@ function exitSoonAfter(isDone) {
   }, POLL_MS).unref();
 }
 
-module.exports = { record, report, recordUnhandled, watchForFatalError, exitSoonAfter };
+module.exports = { GRACE_MS, record, report, recordUnhandled, watchForFatalError, exitSoonAfter };

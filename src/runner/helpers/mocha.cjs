@@ -2,29 +2,13 @@
 // and older versions can only print it. This also shuffles on request, and drops the files that are not to run.
 const { record, report, watchForFatalError, exitSoonAfter } = require("./journal.cjs");
 const startOwnReporter = require("./mocha_reporter.cjs");
+const { shuffler } = require("./shuffle.cjs");
 const { isWholeRun, admits } = require("./suite.cjs");
 
-// The constants of the MINSTD generator. A stored seed must always give the same order, so they never change.
-const MULTIPLIER = 48271;
-const MODULUS = 2147483647;
-
-function generator(seed) {
-  // A state of 0 would never change.
-  let state = seed % MODULUS || MODULUS - 1;
-  return () => (state = (state * MULTIPLIER) % MODULUS);
-}
-
-function shuffle(list, next) {
-  for (let last = list.length - 1; last > 0; last--) {
-    const other = next() % (last + 1);
-    [list[last], list[other]] = [list[other], list[last]];
-  }
-}
-
-function shuffleSuite(suite, next) {
-  shuffle(suite.tests, next);
-  shuffle(suite.suites, next);
-  for (const inner of suite.suites) shuffleSuite(inner, next);
+function shuffleSuite(suite, shuffle) {
+  shuffle(suite.tests);
+  shuffle(suite.suites);
+  for (const inner of suite.suites) shuffleSuite(inner, shuffle);
 }
 
 // Every file has been loaded, as a file may set things up for the others.
@@ -77,7 +61,7 @@ module.exports = class {
     watchForFatalError(() => haveTestsEnded);
     runner.on("start", () => {
       if (isWholeRun) keepAdmittedTests(runner.suite);
-      if (process.env.FLAKELAB_SEED) shuffleSuite(runner.suite, generator(Number(process.env.FLAKELAB_SEED)));
+      if (process.env.FLAKELAB_SEED) shuffleSuite(runner.suite, shuffler(Number(process.env.FLAKELAB_SEED)));
     });
     runner.on("test", (test) => record({ event: "start", ...identify(test) }));
     runner.on("pass", (test) => this.end(test, { outcome: "pass" }));

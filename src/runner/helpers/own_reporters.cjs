@@ -69,9 +69,15 @@ function isModule(path) {
 }
 
 // Loads a file by its own module system, as that is where a framework's compiler expects it.
-async function loadDefault(path) {
-  const loaded = isModule(path) ? await import(pathToFileURL(path).href) : require(path);
+async function loadDefault(path, query = "") {
+  const loaded = isModule(path) ? await import(pathToFileURL(path).href + query) : require(path);
   return loaded?.default ?? loaded;
+}
+
+// Runs a file a second time, which gives what it exports as that was at first.
+function loadDefaultAgain(path) {
+  delete require.cache[path];
+  return loadDefault(path, "?again");
 }
 
 module.exports = {
@@ -79,6 +85,7 @@ module.exports = {
   scriptValues,
   loadedModule,
   loadDefault,
+  loadDefaultAgain,
   loadReporters,
   recordNotKept,
   recordObjection,

@@ -59,6 +59,8 @@ module.exports = class {
       status = answer?.status ?? given.status;
       if (status !== "passed") recordObjection(name, `it ended with the status "${status}"`);
     }
+    // Before version 1.39, Playwright takes no status back, but goes by the one in this object.
+    result.status = status;
     return { status };
   }
 

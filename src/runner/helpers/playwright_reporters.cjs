@@ -1,13 +1,25 @@
 // Loads the Playwright reporters that the project's script or config names.
 const { dirname, resolve } = require("node:path");
 const { existsSync } = require("node:fs");
-const { loadDefault, loadReporters, scriptValues } = require("./own_reporters.cjs");
+const { loadDefault, loadDefaultAgain, loadReporters, scriptValues } = require("./own_reporters.cjs");
 
 const BUILT_IN = "blob coverage dot failures github html json junit line list null perfetto".split(" ");
 
-async function configured(configFile) {
-  const { reporter = [] } = configFile ? await loadDefault(configFile) : {};
+function entriesOf({ reporter = [] }) {
   return typeof reporter === "string" ? [[reporter]] : reporter;
+}
+
+// Older versions write the command's options into the config's own object, which then names flakelab's reporter.
+function isOverwritten(entries) {
+  return entries.some(([name]) => dirname(name) === __dirname);
+}
+
+async function configured(configFile) {
+  if (!configFile) return [];
+  let entries = entriesOf(await loadDefault(configFile));
+  if (isOverwritten(entries)) entries = entriesOf(await loadDefaultAgain(configFile));
+  if (isOverwritten(entries)) throw new Error("this version of Playwright overwrites them");
+  return entries;
 }
 
 module.exports = ({ configFile }) => {

@@ -2,9 +2,12 @@
 //
 // Workers send their news late, and never if the test does not yield. So a test that runs alone counts as started once
 // its file has loaded. With a whole file or suite, no test counts as started, and none is blamed for a hang or a crash.
+import attempts from "./attempt.cjs";
 import journal from "./journal.cjs";
 import suite from "./suite.cjs";
+import { configsOf, pathOf, prepareAttempt } from "./vitest_attempt.mjs";
 import loadOwnReporters from "./vitest_reporters.mjs";
+import { stayWarm } from "./vitest_warm.mjs";
 
 const EVENT_ON_LOAD = process.env.FLAKELAB_STARTS_ON_LOAD ? "start" : "progress";
 const FINAL_STATES = ["pass", "fail", "skip"];
@@ -13,10 +16,14 @@ const FINAL_STATES = ["pass", "fail", "skip"];
 function filterFiles({ sequence }) {
   sequence.sequencer = class extends sequence.sequencer {
     sort(files) {
-      // Vitest 1 describes a file as a pair of its project and its path.
-      return super.sort(files.filter((file) => suite.admits(file.moduleId ?? file[1])));
+      return super.sort(files.filter((file) => suite.admits(pathOf(file))));
     }
   };
+}
+
+// Before Vitest 1, each threshold was an option by itself.
+function dropThresholds(coverage) {
+  for (const option of ["thresholds", "lines", "functions", "branches", "statements", "100"]) delete coverage[option];
 }
 
 function tasksIn(task) {
@@ -38,18 +45,40 @@ function errorsOutsideTests(file) {
   return groups.flatMap((group) => group.result.errors ?? []).map((error) => `${file.name}: ${error.message}`);
 }
 
+// Vitest 5 reports a file as failed if its worker died in it, which would read as if a hook had failed. The journal
+// still shows which test was running.
+function leaveCrashToTheTest(file) {
+  for (const task of tasksIn(file)) {
+    if (!FINAL_STATES.includes(task.result?.state)) task.result = { ...task.result, state: "skip" };
+  }
+}
+
+// Before Vitest 2, the report has only an error's message, which does not say where the test failed.
+function addStacksToMessages(files) {
+  for (const test of files.flatMap(tasksIn).filter((task) => !task.tasks)) {
+    for (const error of test.result?.errors ?? []) error.message = error.stack || error.message;
+  }
+}
+
 export default class {
   testsById = new Map();
   mayForgive = true;
 
   async onInit(vitest) {
     this.vitest = vitest;
-    if (!suite.isWholeRun) return;
+    for (const config of configsOf(vitest)) config.bail = 0;
+    if (!suite.isWholeRun) {
+      if (attempts.isWarm) stayWarm(vitest);
+      prepareAttempt(vitest);
+      return;
+    }
     filterFiles(vitest.config);
-    const { coverage } = vitest.config;
-    // Otherwise a quarantined failure would keep the thresholds from being checked.
-    coverage.reportOnFailure = true;
-    if (suite.isPart) coverage.thresholds = undefined;
+    // The provider has made its own copy of the options.
+    for (const coverage of [vitest.config.coverage, vitest.coverageProvider?.options ?? {}]) {
+      // Otherwise a quarantined failure would keep the thresholds from being checked.
+      coverage.reportOnFailure = true;
+      if (suite.isPart) dropThresholds(coverage);
+    }
     await this.keepOwnReporters(vitest);
   }
 
@@ -63,7 +92,7 @@ export default class {
     await Promise.all(reporters.map((reporter) => reporter.onInit?.(vitest)));
   }
 
-  // Vitest 1 to 3 call this.
+  // Vitest 3 and earlier call this.
   onCollected(files = []) {
     for (const file of files) {
       for (const task of file.tasks) this.recordLoaded(task, file.filepath, []);
@@ -82,12 +111,16 @@ export default class {
     }
   }
 
-  // Vitest 1 to 3 call this.
+  // Vitest 3 and earlier call this.
   onFinished(files = [], unhandledErrors = []) {
     markProjects(files);
     if (!this.vitest.config.dangerouslyIgnoreUnhandledErrors) unhandledErrors.forEach(journal.recordUnhandled);
-    if (!suite.isWholeRun) return;
+    if (!this.vitest.version) addStacksToMessages(files);
     for (const message of files.flatMap(errorsOutsideTests)) journal.record({ event: "error", message });
+    if (!suite.isWholeRun) {
+      if (unhandledErrors.length > 0) files.forEach(leaveCrashToTheTest);
+      return;
+    }
     const hasFailedTest = files.flatMap(tasksIn).some((task) => !task.tasks && task.result?.state === "fail");
     const hasUnhandledError = unhandledErrors.length > 0 && !this.vitest.config.dangerouslyIgnoreUnhandledErrors;
     // Vitest fails for an error in a global teardown only if no exit code is set, so 0 would hide that.

@@ -5,8 +5,20 @@ use crate::runner::files::read_text;
 use std::path::Path;
 
 /// What the commands and configs of Jest, Vitest, c8, nyc and Node call a threshold.
-const SIGNS: [&str; 6] =
-    ["coverageThreshold", "thresholds", "check-coverage", "checkCoverage", "--100", "--test-coverage-"];
+const SIGNS: &[&str] = &[
+    "coverageThreshold",
+    "thresholds",
+    "check-coverage",
+    "checkCoverage",
+    "--100",
+    "\"100\"",
+    "--test-coverage-",
+    // Before Vitest 1, each was an option by itself.
+    "lines:",
+    "functions:",
+    "branches:",
+    "statements:",
+];
 
 /// How the names begin of the files in which one may be set.
 const CONFIG_PREFIXES: [&str; 7] =

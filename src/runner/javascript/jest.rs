@@ -1,7 +1,8 @@
 //! Jest.
 
+use super::attempt_file::AttemptFile;
 use super::project::{Project, helper};
-use super::runner::{AttemptRequest, Framework, descriptor};
+use super::runner::{AttemptRequest, Framework, WarmAttempts, descriptor};
 use super::script::{Invocation, program_name};
 use super::suite::StepRequest;
 use super::tools::{JEST, Tool};
@@ -12,7 +13,9 @@ use crate::runner::descriptor::Descriptor;
 use crate::runner::incident::Suspects;
 use crate::runner::interface::Launch;
 use crate::runner::report_files::{ANY_FORMAT, ReportFiles};
+use crate::runner::version;
 use crate::sandbox::{Job, JobPaths};
+use anyhow::Result;
 use std::path::Path;
 
 pub const DESCRIPTOR: Descriptor = descriptor::<Jest>();
@@ -21,38 +24,53 @@ const REPORTER: Helper = Helper { file_name: "jest.cjs", source: include_str!(".
 const OWN_REPORTERS: Helper =
     Helper { file_name: "jest_reporters.cjs", source: include_str!("../helpers/jest_reporters.cjs") };
 const FILTER: Helper = Helper { file_name: "jest_filter.cjs", source: include_str!("../helpers/jest_filter.cjs") };
+const OLDER: Helper = Helper { file_name: "jest_older.cjs", source: include_str!("../helpers/jest_older.cjs") };
+const WARM: Helper = Helper { file_name: "jest_warm.cjs", source: include_str!("../helpers/jest_warm.cjs") };
+const SHARED_STATE: Helper =
+    Helper { file_name: "shared_state.cjs", source: include_str!("../helpers/shared_state.cjs") };
 
-pub(super) const HELPERS: &[Helper] = &[REPORTER, OWN_REPORTERS, FILTER];
+pub(super) const HELPERS: &[Helper] = &[REPORTER, OWN_REPORTERS, FILTER, OLDER, WARM, SHARED_STATE];
+
+/// Earlier versions do not say when a test starts, and most of them cannot shuffle. Our helper does both for them.
+const FIRST_TO_REPORT_STARTS: &[u32] = &[29, 6];
 
 struct Jest;
 
 impl Framework for Jest {
     const TOOL: &Tool = &JEST;
+    const VERSIONS: version::Tool = version::Tool { name: "Jest", oldest: &[27], newest: &[30] };
     const ORDER_FREEDOM: OrderFreedom = OrderFreedom::Seeded;
     const LARGEST_SHUFFLE_SEED: Option<u32> = Some(i32::MAX as u32);
     const LISTS_FILES: Option<&[&str]> = Some(&["--listTests", "--watchman=false", "--watchAll=false"]);
+    const WARM_ATTEMPTS: Option<WarmAttempts> = Some(WarmAttempts::InOwnProcess);
 
     fn command(project: &Project, tests_before: &[TestId]) -> Vec<String> {
         let mut command = project.command();
         command.push("--runInBand".into());
-        if let Some(titles) = project.title_filter(tests_before) {
-            command.push(format!("--testNamePattern=^{titles}$"));
-        }
+        command.extend(name_pattern(project, tests_before).map(|pattern| format!("--testNamePattern={pattern}")));
         if let Some(file) = project.file_filter() {
             command.extend(["--runTestsByPath".into(), file]);
         }
         command
     }
 
-    fn launch(project: &Project, paths: &JobPaths, attempt: &AttemptRequest) -> Launch {
+    fn launch(project: &Project, paths: &JobPaths, attempt: &AttemptRequest) -> Result<Launch> {
         let mut job = project.job(paths, Self::command(project, attempt.tests_before));
         // The cache holds compiled sources and no results, so it can be kept from one attempt to the next.
         job = job.args(["--coverage=false".into(), format!("--cacheDirectory={}", paths.cache.display())]);
-        if let Some(seed) = attempt.shuffle_seed {
+        let pattern = name_pattern(project, attempt.tests_before);
+        job = AttemptFile::new(project, paths, attempt, pattern).hand_to(job, paths)?;
+        if project.is_before(FIRST_TO_REPORT_STARTS) {
+            job = job.env("FLAKELAB_JEST_IS_OLD", "1");
+        } else if let Some(seed) = attempt.shuffle_seed {
             job = job.args(["--randomize".into(), format!("--seed={seed}")]);
         }
-        with_report(&project.helpers, job, paths, attempt.suspects)
+        Ok(with_report(&project.helpers, job, paths, attempt.suspects))
     }
+}
+
+fn name_pattern(project: &Project, tests_before: &[TestId]) -> Option<String> {
+    project.title_filter(tests_before).map(|titles| format!("^{titles}$"))
 }
 
 pub(super) fn in_suite(step: &mut StepRequest) -> Launch {

@@ -14,7 +14,9 @@ use crate::runner::descriptor::Descriptor;
 use crate::runner::incident::Suspects;
 use crate::runner::interface::Launch;
 use crate::runner::report_files::ReportFiles;
+use crate::runner::version;
 use crate::sandbox::{Job, JobPaths};
+use anyhow::Result;
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -30,6 +32,7 @@ struct Mocha;
 
 impl Framework for Mocha {
     const TOOL: &Tool = &MOCHA;
+    const VERSIONS: version::Tool = version::Tool { name: "Mocha", oldest: &[8], newest: &[12] };
     const ORDER_FREEDOM: OrderFreedom = OrderFreedom::Seeded;
     const LARGEST_SHUFFLE_SEED: Option<u32> = Some(u32::MAX);
 
@@ -46,14 +49,14 @@ impl Framework for Mocha {
         command
     }
 
-    fn launch(project: &Project, paths: &JobPaths, attempt: &AttemptRequest) -> Launch {
+    fn launch(project: &Project, paths: &JobPaths, attempt: &AttemptRequest) -> Result<Launch> {
         let mut job =
             project.job(paths, Self::command(project, attempt.tests_before)).args(["--retries=0", "--no-parallel"]);
         // Mocha cannot shuffle, so our helper does.
         if let Some(seed) = attempt.shuffle_seed {
             job = job.env("FLAKELAB_SEED", seed.to_string());
         }
-        with_report(&project.helpers, job, paths, attempt.suspects)
+        Ok(with_report(&project.helpers, job, paths, attempt.suspects))
     }
 
     /// Mocha loads all of a project's files into one process.

@@ -13,6 +13,7 @@ pub mod playwright;
 pub mod title_pattern;
 pub mod vitest;
 
+mod attempt_file;
 mod choice;
 mod coverage;
 mod detection;

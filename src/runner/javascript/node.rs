@@ -14,6 +14,7 @@ use crate::runner::incident::Suspects;
 use crate::runner::interface::{Launch, Runner};
 use crate::runner::report_files::ReportFiles;
 use crate::runner::target::Target;
+use crate::runner::version::{self, Version};
 use crate::sandbox::{Job, JobPaths};
 use anyhow::{Result, ensure};
 
@@ -34,6 +35,7 @@ fn new(target: &Target) -> Result<Box<dyn Runner>> {
 
 impl Framework for Node {
     const TOOL: &Tool = &NODE;
+    const VERSIONS: version::Tool = version::Tool { name: "Node", oldest: &[18, 20], newest: &[26] };
     const ORDER_FREEDOM: OrderFreedom = OrderFreedom::Fixed;
     const LARGEST_SHUFFLE_SEED: Option<u32> = None;
 
@@ -45,16 +47,22 @@ impl Framework for Node {
         command
     }
 
-    fn launch(project: &Project, paths: &JobPaths, attempt: &AttemptRequest) -> Launch {
+    fn launch(project: &Project, paths: &JobPaths, attempt: &AttemptRequest) -> Result<Launch> {
         let filters = name_filters(project, attempt.tests_before);
-        launch_file(project, paths, project.target.test.path(), filters, attempt.suspects)
+        Ok(launch_file(project, paths, project.target.test.path(), filters, attempt.suspects))
     }
 
-    /// The journal has only a test's full name, which it splits wherever a title holds ` > `.
+    fn version(_: &Project) -> Option<Version> {
+        Version::of_program(NODE.program, &["--version"])
+    }
+
+    /// The journal has only a test's full name, which it splits wherever a title holds ` > `. Before
+    /// Node 20.16, it has only the test's own title.
     fn name_of(project: &Project, case: &Case) -> String {
         let own_name = project.target.test.name();
         let reported = case.names.join("::");
-        if case.open && reported == own_name.replace(" > ", "::") { own_name.into() } else { reported }
+        let is_own = || reported == own_name.replace(" > ", "::") || project.titles.is_only_one_titled(&reported);
+        if case.open && is_own() { own_name.into() } else { reported }
     }
 }
 

@@ -4,6 +4,7 @@ use super::script;
 use super::tools::Tool;
 use crate::runner::descriptor::CiSetup;
 use crate::runner::files::read_text;
+use crate::runner::version::Version;
 use crate::runner::words::words;
 use serde_json::Value;
 use std::path::Path;
@@ -82,6 +83,13 @@ impl Package {
         let Some(package) = tool.package else { return false };
         ["devDependencies", "dependencies"].iter().any(|list| !self.manifest[list][package].is_null())
     }
+}
+
+/// The version of the package that Node would find from `folder`, which is an absolute path.
+pub fn installed_version(name: &str, folder: &Path) -> Option<Version> {
+    let mut places = folder.ancestors().map(|above| above.join("node_modules").join(name));
+    let package = Package::read(&places.find(|place| Package::is_in(place))?);
+    Version::find_in(package.field("version").as_str()?)
 }
 
 /// A setting from the `.npmrc` of the package in `folder`.

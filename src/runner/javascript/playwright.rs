@@ -11,8 +11,10 @@ use crate::runner::builder::Helper;
 use crate::runner::descriptor::Descriptor;
 use crate::runner::interface::Launch;
 use crate::runner::report_files::{ANY_FORMAT, ReportFiles};
+use crate::runner::version;
 use crate::runner::words::escape_pattern;
 use crate::sandbox::{Job, JobPaths};
+use anyhow::Result;
 use std::path::Path;
 
 pub const DESCRIPTOR: Descriptor =
@@ -31,6 +33,7 @@ struct Playwright;
 
 impl Framework for Playwright {
     const TOOL: &Tool = &PLAYWRIGHT;
+    const VERSIONS: version::Tool = version::Tool { name: "Playwright Test", oldest: &[1, 29], newest: &[1] };
     /// Only recent versions can shuffle, so a diagnosis does not count on it.
     const ORDER_FREEDOM: OrderFreedom = OrderFreedom::Fixed;
     const LARGEST_SHUFFLE_SEED: Option<u32> = Some(u32::MAX);
@@ -45,7 +48,7 @@ impl Framework for Playwright {
         command
     }
 
-    fn launch(project: &Project, paths: &JobPaths, attempt: &AttemptRequest) -> Launch {
+    fn launch(project: &Project, paths: &JobPaths, attempt: &AttemptRequest) -> Result<Launch> {
         let mut job = project
             .job(paths, Self::command(project, attempt.tests_before))
             .args(["--retries=0", "--workers=1"])
@@ -54,7 +57,11 @@ impl Framework for Playwright {
         if let Some(seed) = attempt.shuffle_seed {
             job = job.args(["--fully-parallel".into(), format!("--shuffle={seed}")]);
         }
-        with_report(&project.helpers, job, paths)
+        Ok(with_report(&project.helpers, job, paths))
+    }
+
+    fn lack_of_shuffle(project: &Project) -> Option<String> {
+        project.is_before(&[1, 64]).then(|| "playwright cannot shuffle before version 1.64".into())
     }
 }
 
@@ -82,6 +89,8 @@ fn with_report(helpers: &Path, job: Job, paths: &JobPaths) -> Launch {
     let job = job
         .args(["--repeat-each=1", "--max-failures=0"])
         .args([format!("--reporter=line,json,{}", helper(helpers, REPORTER.file_name))])
-        .env("PLAYWRIGHT_JSON_OUTPUT_FILE", &report);
+        .env("PLAYWRIGHT_JSON_OUTPUT_FILE", &report)
+        // This is the variable's name before version 1.45.
+        .env("PLAYWRIGHT_JSON_OUTPUT_NAME", &report);
     ReportFiles::from_report(paths, &report, ANY_FORMAT).launch(job)
 }

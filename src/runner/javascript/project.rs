@@ -2,12 +2,14 @@
 
 use super::choice::{self, Candidate};
 use super::environment::{self, INSTALLED_PROGRAMS};
+use super::package;
 use super::script::{Context, Invocation, Word};
 use super::titles::Titles;
 use super::tools::{NODE, Tool, VITEST};
 use crate::model::{Company, TestId};
 use crate::runner::builder::Builder;
 use crate::runner::target::Target;
+use crate::runner::version::Version;
 use crate::runner::words::words;
 use crate::sandbox::{Job, JobPaths};
 use std::collections::HashSet;
@@ -18,6 +20,8 @@ pub struct Project {
     pub titles: Titles,
     /// The folder of our helpers, once they are installed.
     pub helpers: PathBuf,
+    /// The installed version of the framework, if it can be found.
+    pub version: Option<Version>,
     context: Context,
     /// The command of the project's scripts that runs the test.
     invocation: Invocation,
@@ -33,8 +37,16 @@ impl Project {
         others.retain(|(other_context, other)| {
             other_context.folder == context.folder && configs.insert(other.config_file().map(String::from))
         });
-        let titles = Titles::new(target);
-        Self { target: target.clone(), titles, helpers: PathBuf::new(), context, invocation, alternatives: others }
+        let folder = target.root.join(&context.folder);
+        let version = tool.package.and_then(|name| package::installed_version(name, &folder));
+        let titles = Titles::new(target, separator_of_titles(tool, version.as_ref()));
+        let helpers = PathBuf::new();
+        Self { target: target.clone(), titles, helpers, version, context, invocation, alternatives: others }
+    }
+
+    /// Whether the framework is known to be older than this.
+    pub fn is_before(&self, release: &[u32]) -> bool {
+        self.version.as_ref().is_some_and(|version| !version.is_at_least(release))
     }
 
     /// Asks the framework which of the project's configs has the test's file. `listing` makes it print its files.
@@ -152,6 +164,16 @@ impl Project {
         let mut job = environment::job(&self.target, &paths.root, &self.context, command);
         job.env.splice(..0, self.variables());
         job
+    }
+}
+
+/// A pattern for what the framework puts between a group's title and a test's, in the text that its filter sees.
+fn separator_of_titles(tool: &Tool, version: Option<&Version>) -> &'static str {
+    match version {
+        _ if *tool != VITEST => " ",
+        Some(version) if version.is_at_least(&[5]) => " > ",
+        Some(_) => " ",
+        None => "(?: | > )",
     }
 }
 

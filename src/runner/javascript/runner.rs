@@ -5,9 +5,9 @@ use super::project::Project;
 use super::tools::{ENDINGS, Tool};
 use super::{choice, detection, jest, mocha, node, package, playwright, suite, vitest};
 use crate::model::conditions::{Condition, ShuffleSeed};
-use crate::model::{Conditions, TestId};
+use crate::model::{Company, Conditions, TestId};
 use crate::report::Case;
-use crate::runner::abilities::{OrderFreedom, Orders};
+use crate::runner::abilities::{Forks, LoadScope, OrderFreedom, Orders};
 use crate::runner::builder::{Builder, Helper};
 use crate::runner::descriptor::Descriptor;
 use crate::runner::incident::Suspects;
@@ -15,9 +15,9 @@ use crate::runner::interface::{Launch, Runner, usual_support};
 use crate::runner::suite::{SuiteOutline, SuiteRequest, SuiteStep};
 use crate::runner::target::Target;
 use crate::runner::unsupported::Unsupported;
-use crate::runner::version::ToolVersion;
-use crate::sandbox::JobPaths;
-use anyhow::Result;
+use crate::runner::version::{self, ToolVersion, Version};
+use crate::sandbox::{Job, JobPaths};
+use anyhow::{Result, bail};
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -30,6 +30,8 @@ const SHARED_HELPERS: &[Helper] = &[
     Helper { file_name: "journal.cjs", source: include_str!("../helpers/journal.cjs") },
     Helper { file_name: "suite.cjs", source: include_str!("../helpers/suite.cjs") },
     Helper { file_name: "own_reporters.cjs", source: include_str!("../helpers/own_reporters.cjs") },
+    Helper { file_name: "attempt.cjs", source: include_str!("../helpers/attempt.cjs") },
+    Helper { file_name: "shuffle.cjs", source: include_str!("../helpers/shuffle.cjs") },
 ];
 
 /// One test script may start several frameworks, so the helpers of all are installed together.
@@ -43,18 +45,37 @@ pub struct AttemptRequest<'a> {
     pub suspects: Suspects,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum WarmAttempts {
+    InOwnProcess,
+    InNewWorkers,
+}
+
 pub trait Framework: Send + Sync + Sized + 'static {
     const TOOL: &'static Tool;
+    /// The versions that work. `.ci/toolchains` installs both ends for the tests.
+    const VERSIONS: version::Tool;
     const ORDER_FREEDOM: OrderFreedom;
     /// The largest seed that it can shuffle with, or `None` if it cannot shuffle.
     const LARGEST_SHUFFLE_SEED: Option<u32>;
     /// The options that make it print its test files and run none, if it has any.
     const LISTS_FILES: Option<&'static [&'static str]> = None;
+    /// Where its helper runs the attempts of a warm process, if it can keep one.
+    const WARM_ATTEMPTS: Option<WarmAttempts> = None;
 
     /// The command as a person would type it.
     fn command(project: &Project, tests_before: &[TestId]) -> Vec<String>;
 
-    fn launch(project: &Project, paths: &JobPaths, attempt: &AttemptRequest) -> Launch;
+    fn launch(project: &Project, paths: &JobPaths, attempt: &AttemptRequest) -> Result<Launch>;
+
+    fn version(project: &Project) -> Option<Version> {
+        project.version.clone()
+    }
+
+    /// Why the project's version of it cannot shuffle, although others can.
+    fn lack_of_shuffle(_project: &Project) -> Option<String> {
+        None
+    }
 
     /// A case's titles, joined with `::` as in a test's ID.
     fn name_of(_project: &Project, case: &Case) -> String {
@@ -131,7 +152,9 @@ impl<Used: Framework> Runner for JavaScriptRunner<Used> {
             (Condition::ShuffleSeed(ShuffleSeed(seed)), Some(largest)) if *seed > largest => {
                 Err(Unsupported::new(condition, format!("{} takes no seed above {largest}", Used::TOOL.name)))
             }
-            (Condition::ShuffleSeed(_), Some(_)) => Ok(()),
+            (Condition::ShuffleSeed(_), Some(_)) => {
+                Used::lack_of_shuffle(self.project()).map_or(Ok(()), |lack| Err(Unsupported::new(condition, lack)))
+            }
             _ => usual_support(self, condition),
         }
     }
@@ -143,7 +166,7 @@ impl<Used: Framework> Runner for JavaScriptRunner<Used> {
             shuffle_seed: conditions.get().map(|&ShuffleSeed(seed)| seed),
             suspects: Suspects::of_attempt(&self.target, conditions),
         };
-        let launch = Used::launch(self.project(), paths, &attempt);
+        let launch = Used::launch(self.project(), paths, &attempt)?;
         let reading = InOrder { framework: launch.reading, is_shuffled: attempt.shuffle_seed.is_some() };
         Ok(Launch { reading: Box::new(reading), ..launch })
     }
@@ -163,6 +186,10 @@ impl<Used: Framework> Runner for JavaScriptRunner<Used> {
         Some(self)
     }
 
+    fn warm(&self) -> Option<&dyn Forks> {
+        (Used::WARM_ATTEMPTS.is_some() && self.target.company == Company::Alone).then_some(self)
+    }
+
     fn command_under(&self, conditions: &Conditions) -> Option<Vec<String>> {
         if conditions.has::<ShuffleSeed>() || self.supports_all(conditions).is_err() {
             return None;
@@ -171,7 +198,7 @@ impl<Used: Framework> Runner for JavaScriptRunner<Used> {
     }
 
     fn versions(&self) -> Vec<ToolVersion> {
-        Vec::new()
+        vec![Used::VERSIONS.at(Used::version(self.project()))]
     }
 
     fn suite_command(&self) -> Vec<String> {
@@ -184,6 +211,26 @@ impl<Used: Framework> Runner for JavaScriptRunner<Used> {
 
     fn suite_outline(&self, tests: &[TestId]) -> Option<SuiteOutline> {
         suite::outline(&self.target, tests)
+    }
+}
+
+/// Nothing is forked: the framework itself stays, and loads the test's file anew for each attempt.
+impl<Used: Framework> Forks for JavaScriptRunner<Used> {
+    fn can_apply(&self, conditions: &Conditions) -> bool {
+        conditions.iter().all(|condition| matches!(condition, Condition::After(_) | Condition::ShuffleSeed(_)))
+    }
+
+    fn loads_test_in_new_workers(&self) -> bool {
+        Used::WARM_ATTEMPTS == Some(WarmAttempts::InNewWorkers)
+    }
+
+    /// Only the tests of its own file can run with a test, and every attempt loads those.
+    fn loading(&self, job: Job, _: &JobPaths, _: LoadScope) -> Job {
+        job
+    }
+
+    fn listed(&self, _: &JobPaths) -> Result<Vec<TestId>> {
+        bail!("{} loads no test before an attempt", Used::TOOL.name)
     }
 }
 

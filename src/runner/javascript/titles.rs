@@ -15,19 +15,22 @@ pub struct Titles {
     source_names: Vec<String>,
     /// Whether a `::` in the test's name may be part of a title, as it can be if the source has one anywhere.
     may_hold_separator: bool,
+    /// A pattern for what the framework puts between titles.
+    separator: &'static str,
 }
 
 impl Titles {
-    pub fn new(target: &Target) -> Self {
+    pub fn new(target: &Target, separator: &'static str) -> Self {
         let own_name = target.test.name();
         Self {
             own_name: own_name.into(),
             source_names: target.file_tests.clone(),
             may_hold_separator: own_name.contains("::") && target.source().contains("::"),
+            separator,
         }
     }
 
-    /// A JavaScript pattern, without anchors, for a test's titles joined with spaces.
+    /// A JavaScript pattern, without anchors, for a test's titles as the framework joins them.
     pub fn filter_for(&self, name: &str) -> String {
         let filter = match namesake_number(name).filter(|_| !self.is_in_source(name)) {
             Some((title, number)) => format!("{}(?: #{number})?", self.expression_for(title)),
@@ -39,8 +42,8 @@ impl Titles {
 
     fn expression_for(&self, name: &str) -> String {
         let is_split_certain = self.is_in_source(name) && !self.may_hold_separator;
-        let separator = if is_split_certain { " " } else { "(?: |::)" };
-        let escape = |piece: &String| escape_pattern(piece).replace('/', r"\/").replace("::", separator);
+        let separator = if is_split_certain { self.separator.into() } else { format!("(?:{}|::)", self.separator) };
+        let escape = |piece: &String| escape_pattern(piece).replace('/', r"\/").replace("::", &separator);
         // A title may have several lines, and `.` would stop at the first.
         self.pattern_of(name).pieces().iter().map(escape).collect::<Vec<_>>().join("[^]*")
     }
@@ -58,6 +61,13 @@ impl Titles {
             Some((title, number)) if fitting.is_empty() => nth_namesake(named(&|name| name == title), number),
             _ => nth_namesake(fitting, 1),
         }
+    }
+
+    /// Whether a title without those of its groups can only be the test's.
+    pub fn is_only_one_titled(&self, title: &str) -> bool {
+        let has_title = |name: &str| TitlePattern::new(name.rsplit("::").next().unwrap_or(name)).fits(title);
+        let mut namesakes = self.source_names.iter().filter(|name| has_title(name));
+        namesakes.next() == Some(&self.own_name) && namesakes.next().is_none()
     }
 
     pub fn is_in_source(&self, name: &str) -> bool {
@@ -105,11 +115,8 @@ mod tests {
     use crate::runner::words::words;
 
     fn titles(name: &str, source_names: &[&str]) -> Titles {
-        Titles::new(&Target {
-            test: TestId::new("a.test.js", name),
-            file_tests: words(source_names),
-            ..Target::default()
-        })
+        let test = TestId::new("a.test.js", name);
+        Titles::new(&Target { test, file_tests: words(source_names), ..Target::default() }, " ")
     }
 
     /// The positions in `reported` of the cases that are picked.

@@ -1,6 +1,7 @@
 //! `run`, `gate` and the quarantine. This file holds the sample crate and the helpers that the subjects share.
 
 mod cargo;
+mod coverage_thresholds;
 mod early_stop;
 mod gate;
 mod go_ids;
