@@ -16,21 +16,23 @@ pub fn is_for_django(target: &Target) -> bool {
     let has_plugin = || Environment::with_script(target, "pytest").version_of(target, "pytest_django").is_some();
     // That is all that pytest-django needs.
     let is_ready_for_pytest = target.variable("DJANGO_SETTINGS_MODULE").is_some() && has_plugin();
-    !is_ready_for_pytest && !has_sign_of_pytest(target, &folder)
+    is_python(target) && !is_ready_for_pytest && !has_sign_of_pytest(target, &folder)
 }
 
 pub fn is_for_unittest(target: &Target) -> bool {
     let folder = pytest_settings::project_folder(target);
     let is_named = || ProjectFiles::read(&target.root, &folder).name(unittest::COMMAND);
-    !has_sign_of_pytest(target, &folder) && (!pytest::is_installed(target) || is_named())
+    is_python(target) && !has_sign_of_pytest(target, &folder) && (!pytest::is_installed(target) || is_named())
 }
 
-/// Plugins and `--doctest-glob` collect from files of any kind, but only in a project that is set up for that.
+/// Plugins collect from files of any kind, but only in a project that is set up for pytest.
 pub fn is_for_pytest(target: &Target) -> bool {
-    let is_doctest_by_default = target.file().extension().is_some_and(|ending| ending == "txt" || ending == "rst");
-    target.test.path().ends_with(".py")
-        || is_doctest_by_default
-        || has_sign_of_pytest(target, &pytest_settings::project_folder(target))
+    is_python(target) || has_sign_of_pytest(target, &pytest_settings::project_folder(target))
+}
+
+/// Whether the test's file is a module, or a text with doctests.
+fn is_python(target: &Target) -> bool {
+    target.test.path().ends_with(".py") || target.source().contains(">>> ")
 }
 
 fn has_sign_of_pytest(target: &Target, folder: &Path) -> bool {
