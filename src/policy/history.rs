@@ -172,6 +172,7 @@ fn pool(group: &[&PastCampaign]) -> Option<PastCampaign> {
         pooled.campaign.tally = tally;
         pooled.campaign.stop = None;
         pooled.campaign.forked = group.iter().map(|past| past.campaign.forked).sum();
+        pooled.campaign.launched = group.iter().map(|past| past.campaign.launched).sum();
         pooled.campaign.fresh_processes = group.iter().map(|past| past.campaign.independent_trials()).sum();
     }
     Some(pooled)
