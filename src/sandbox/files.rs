@@ -23,9 +23,9 @@ pub fn is_empty_folder(folder: &Path) -> bool {
     fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none())
 }
 
-/// Python and pytest write these whatever the test does, and no test reads them.
+/// Python, pytest and Vitest write these whatever the test does, and no test reads them.
 pub fn is_runner_cache(name: &OsStr) -> bool {
-    name == "__pycache__" || name == ".pytest_cache" || name == "pytest-current"
+    name == "__pycache__" || name == ".pytest_cache" || name == "pytest-current" || name == ".vitest-cache"
 }
 
 /// Removes a file or a folder with all that it holds, even where a test has made folders read-only.

@@ -1,6 +1,7 @@
 // Keeps Vitest and its transformed modules, and has it run the test once for each attempt.
 //
 // No test runs in this process. Each attempt gets a new pool, and so a new worker, as it does in a fresh Vitest.
+import channels from "node:diagnostics_channel";
 import { mkdirSync, rmSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import attempts from "./attempt.cjs";
@@ -65,6 +66,21 @@ class ModuleFolders {
   }
 }
 
+// Each pool of Vitest 5 starts a process that ends its workers if Vitest dies. flakelab's sandbox does that too, and
+// would count the process as left by the test. Gives a function that waits until all so far have ended.
+function endWatchdogs() {
+  const exits = [];
+  channels.subscribe?.("child_process", (/** @type {any} */ { process: child }) => {
+    child.once("spawn", () => {
+      if (!child.spawnargs.at(-1).endsWith("/dist/workers/watchdog.js")) return;
+      exits.push(new Promise((resolve) => child.once("exit", resolve)));
+      child.ref();
+      child.kill("SIGKILL");
+    });
+  });
+  return () => Promise.all(exits.splice(0));
+}
+
 function hasFailedTest(task) {
   return task.tasks ? task.tasks.some(hasFailedTest) : task.result?.state === "fail";
 }
@@ -78,6 +94,7 @@ async function serve(vitest, runFiles) {
   await startCompiler(vitest);
   stopCachingResults(vitest);
   const moduleFolders = new ModuleFolders(vitest);
+  const waitForWatchdogs = endWatchdogs();
   const requests = new attempts.Requests();
   let results;
   for (let attempt = requests.next(); attempt; attempt = requests.next()) {
@@ -89,6 +106,7 @@ async function serve(vitest, runFiles) {
     if (!hasEndedPlainly(vitest)) break;
     await vitest.pool?.close?.();
     vitest.pool = undefined;
+    await waitForWatchdogs();
     moduleFolders.unlink();
   }
   return results;
