@@ -6,6 +6,7 @@ mod comparison;
 mod diagnose;
 mod growth;
 mod history;
+mod runners;
 mod runs;
 mod scan;
 mod soak;
@@ -27,6 +28,8 @@ struct Benchmark {
 const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "workbench", run: workbench::run },
     Benchmark { name: "campaigns", run: campaigns::speed },
+    Benchmark { name: "trivial", run: runners::trivial },
+    Benchmark { name: "ordinary", run: runners::ordinary },
     Benchmark { name: "memory", run: campaigns::memory },
     Benchmark { name: "runs", run: runs::run },
     Benchmark { name: "diagnose", run: diagnose::run },

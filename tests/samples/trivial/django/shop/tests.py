@@ -1,0 +1,6 @@
+from django.test import TestCase
+
+
+class Trivial(TestCase):
+    def test_passes(self):
+        pass

@@ -1,0 +1,4 @@
+class TrivialTest {
+    @org.junit.jupiter.api.Test
+    void passes() {}
+}

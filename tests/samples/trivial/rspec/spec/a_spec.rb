@@ -1,0 +1,1 @@
+RSpec.describe("trivial") { it("passes") {} }

@@ -1,0 +1,6 @@
+import unittest
+
+
+class Trivial(unittest.TestCase):
+    def test_passes(self):
+        pass
