@@ -41,6 +41,8 @@ fn has_sign_of_pytest(target: &Target, folder: &Path) -> bool {
     folders.any(|folder| PYTEST_FILES.iter().any(|name| target.root.join(folder).join(name).is_file()))
         || is_written_for_pytest(target)
         || target.settings.env.keys().any(|name| name.starts_with("PYTEST_"))
+        // Arguments in a config that names no runner were written for pytest, if it is there.
+        || (!target.settings.args.is_empty() && pytest::is_installed(target))
         || ProjectFiles::read(&target.root, folder).mention_pytest()
 }
 
