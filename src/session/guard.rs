@@ -5,7 +5,6 @@
 //! is blamed is given up for good, and the results that it spoiled are set aside.
 
 use super::check::{Culprit, Ruling};
-use super::launcher::is_exact_order;
 use super::observation::{Observation, Symptom};
 use super::pool;
 use super::request::{Options, Request, Start};
@@ -234,8 +233,7 @@ impl Guard {
         if !finished.setup.is_plainest() && !self.trusted_setups.contains(&finished.setup) {
             return Some(Doubt::Setup);
         }
-        let can_be_compared =
-            finished.setup.process == Process::Launched && !is_exact_order(&finished.request.conditions);
+        let can_be_compared = finished.setup.process == Process::Launched && !finished.needs_launcher;
         let is_new_failure = observation.failed() && !self.not_from_launcher.contains(&symptom);
         if can_be_compared && is_new_failure && self.launcher_checks < MOST_CHECKS {
             return Some(Doubt::Launcher);

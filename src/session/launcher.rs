@@ -10,9 +10,11 @@ pub fn launcher_of(runner: &dyn Runner) -> Option<&dyn Launches> {
     runner.launcher()?.as_deref().ok()
 }
 
-/// Whether the conditions ask for an exact order of tests. No runner's own command could check such an attempt.
-pub fn is_exact_order(conditions: &Conditions) -> bool {
-    !conditions.tests_before().is_empty() || conditions.get() == Some(&Twice::Process)
+/// Whether the runner's own command cannot make or check an attempt under these conditions. None of those commands
+/// follows an exact order of tests.
+pub fn is_beyond_own_command(runner: &dyn Runner, conditions: &Conditions) -> bool {
+    let is_exact_order = !conditions.tests_before().is_empty() || conditions.get() == Some(&Twice::Process);
+    is_exact_order || runner.supports_all(conditions).is_err()
 }
 
 impl Session<'_> {
@@ -27,7 +29,7 @@ impl Session<'_> {
 
     /// Whether only the launcher can make an attempt under these conditions.
     pub(super) fn must_launch(&self, conditions: &Conditions) -> bool {
-        is_exact_order(conditions) && self.can_launch(conditions)
+        self.can_launch(conditions) && is_beyond_own_command(self.runner(), conditions)
     }
 
     /// How far the order of the tests in one process can be chosen. `None` if a test can only run by itself.

@@ -2,6 +2,7 @@
 
 use super::harness::Harness;
 use super::hooks::Hooks;
+use super::launcher::is_beyond_own_command;
 use super::network_lock::{NetworkAccess, NetworkLock};
 use super::observation::{Observation, Symptom};
 use super::parent::{Parent, WarmUp};
@@ -39,6 +40,8 @@ pub struct Finished {
     pub wrote_to_the_tree: bool,
     /// We ended it, so its outcome says nothing.
     pub was_cancelled: bool,
+    /// The launcher made it, and the runner's own command could not.
+    pub needs_launcher: bool,
 }
 
 pub struct Worker {
@@ -71,7 +74,15 @@ impl Worker {
             self.discard_sandbox();
             let observation =
                 interpret::not_made(harness, &request.conditions, Outcome::InfraFailure, format!("{error:#}"));
-            Finished { observation, request, setup, trouble: None, wrote_to_the_tree: false, was_cancelled: false }
+            Finished {
+                observation,
+                request,
+                setup,
+                trouble: None,
+                wrote_to_the_tree: false,
+                was_cancelled: false,
+                needs_launcher: false,
+            }
         });
         let observation = &mut finished.observation;
         finished.was_cancelled |= harness.cancels.any() && !observation.passed();
@@ -120,6 +131,8 @@ impl Worker {
             trouble,
             wrote_to_the_tree: shares_files || !job.side_effects.files.is_empty(),
             was_cancelled: job.ending == Ending::Cancelled,
+            needs_launcher: setup.process == Process::Launched
+                && is_beyond_own_command(&*harness.runner, &request.conditions),
         })
     }
 

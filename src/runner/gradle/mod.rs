@@ -267,6 +267,9 @@ impl Runner for Gradle {
             Condition::ShuffleSeed(_) if !self.is_jupiter() => {
                 Err(Unsupported::new(condition, "Gradle can shuffle only the tests of JUnit 5 and later"))
             }
+            Condition::Clock(_) => {
+                Err(Unsupported::new(condition, "on a later date, Gradle would delete its caches as unused"))
+            }
             _ => usual_support(self, condition),
         }
     }

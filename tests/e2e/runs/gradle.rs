@@ -198,8 +198,13 @@ fn attempts_stay_in_their_sandbox_and_the_launcher_hides_nothing() {
     assert_eq!(answer["culprit"], format!("{CART}/ExportTest.java::ExportTest::inEuros"), "{answer}");
     assert!(!build.repo.root.join("cart/receipt").exists());
     assert!(!build.repo.root.join(CART_REPORT).exists());
+    let on_another_date = ["provoke", "inDollars", "--clock", "2090-01-01T00:00:00Z", "--runs", "1"];
+    let answer = build.flakelab(&on_another_date);
+    assert_eq!(answer["passes"], 1, "{answer}");
 
     build.add_to_script("test { systemProperty 'seed', UUID.randomUUID() }");
+    let answer = build.flakelab(&on_another_date);
+    assert!(answer.to_string().contains("would delete its caches"), "{answer}");
     let answer = build.flakelab(&["diagnose", "inDollars", "--budget", "1"]);
     assert!(answer.to_string().contains("other settings each time"), "{answer}");
 }
