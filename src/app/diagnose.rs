@@ -3,7 +3,7 @@
 use super::{App, Proposal};
 use crate::diagnose::{self, SessionExecutor};
 use crate::git::Touched;
-use crate::model::conditions::{After, Twice};
+use crate::model::conditions::{After, Clock, Twice};
 use crate::model::diagnosis::{Diagnosis, Investigation, Proof, Replay, ReplayResult};
 use crate::model::time::now;
 use crate::model::{Conditions, Inputs, InvestigationKind, TestId};
@@ -120,8 +120,9 @@ impl App {
         let built = opened.and_then(|mut session| {
             plan.notes = session.take_notes();
             show(&plan);
-            // Only the build shows whether there is a launcher, which can repeat a test where the runner cannot.
-            session.supports_all(&plan.trigger.clone().without::<Twice>())?;
+            // Only the build shows whether there is a launcher, which can repeat a test and set its date where the
+            // runner cannot.
+            session.supports_all(&plan.trigger.clone().without::<Twice>().without::<Clock>())?;
             session.build_for_experiments()?;
             session.supports_all(&plan.trigger)?;
             Ok(session)
