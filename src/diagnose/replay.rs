@@ -59,7 +59,9 @@ pub fn replay(executor: &mut dyn Executor, mut replay: Replay, show: &mut dyn Fn
         let batch: Vec<Conditions> = numbers.map(|number| conditions_of_attempt(&replay, number)).collect();
 
         let mut observations = executor.execute(&batch, Pace::Fresh);
-        observations.extend(executor.take_unrequested());
+        // The session also runs the test by itself, to check a launcher. A pass there says nothing of the trigger.
+        let is_evidence = |extra: &Observation| extra.failed() || batch.contains(&extra.attempt.conditions);
+        observations.extend(executor.take_unrequested().into_iter().filter(is_evidence));
         for observation in observations {
             count(&mut replay, observation, executor.is_out_of_time());
         }
