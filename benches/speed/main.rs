@@ -90,7 +90,7 @@ fn timed(work: impl FnOnce()) -> Duration {
 
 fn median(mut samples: Vec<f64>) -> f64 {
     samples.sort_by(f64::total_cmp);
-    samples[samples.len() / 2]
+    f64::midpoint(samples[(samples.len() - 1) / 2], samples[samples.len() / 2])
 }
 
 /// A number from the `status` file in a process's or a thread's folder under `/proc`. It is 0 once that has ended.
