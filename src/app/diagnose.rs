@@ -3,7 +3,7 @@
 use super::{App, Proposal};
 use crate::diagnose::{self, SessionExecutor};
 use crate::git::Touched;
-use crate::model::conditions::{After, Clock, Twice};
+use crate::model::conditions::{After, Beside};
 use crate::model::diagnosis::{Diagnosis, Investigation, Proof, Replay, ReplayResult};
 use crate::model::time::now;
 use crate::model::{Conditions, Inputs, InvestigationKind, TestId};
@@ -78,10 +78,10 @@ impl App {
         cancel: &Cancel,
         show: &mut dyn FnMut(&Replay),
     ) -> Result<Replay> {
-        let as_typed = trigger.tests_before().iter();
-        let tests_before = as_typed.map(|typed| self.find_test(typed.as_str())).collect::<Result<_>>()?;
-        let plan =
-            Replay { trigger: trigger.with(After(tests_before)), needed: runs, exact: runs, ..Replay::default() };
+        let as_typed = trigger.other_tests().iter();
+        let others = as_typed.map(|typed| self.find_test(typed.as_str())).collect::<Result<_>>()?;
+        let trigger = if trigger.has::<Beside>() { trigger.with(Beside(others)) } else { trigger.with(After(others)) };
+        let plan = Replay { trigger, needed: runs, exact: runs, ..Replay::default() };
         self.replay(proposal, plan, None, Duration::MAX, cancel, show)
     }
 
@@ -120,9 +120,7 @@ impl App {
         let built = opened.and_then(|mut session| {
             plan.notes = session.take_notes();
             show(&plan);
-            // Only the build shows whether there is a launcher, which can repeat a test and set its date where the
-            // runner cannot.
-            session.supports_all(&plan.trigger.clone().without::<Twice>().without::<Clock>())?;
+            // Only the build shows whether there is a launcher, which can apply more conditions than the runner.
             session.build_for_experiments()?;
             session.supports_all(&plan.trigger)?;
             Ok(session)

@@ -102,6 +102,9 @@ fn conditions_of_attempt(replay: &Replay, number: u32) -> Conditions {
 fn count(replay: &mut Replay, observation: Observation, is_out_of_time: bool) {
     let observation = doubt_pass_after_failed_polluter(observation, replay);
     let outcome = observation.outcome();
+    if replay.leaks.is_empty() {
+        replay.leaks.clone_from(&observation.leaks);
+    }
     // The first failure is the one that is shown.
     if replay.tally.fails == 0 && outcome != Outcome::Pass {
         replay.message = observation.attempt.message().to_owned();

@@ -79,7 +79,7 @@ impl<'a, 'checkout> SessionExecutor<'a, 'checkout> {
     }
 
     fn request(&self, conditions: &Conditions, pace: Pace) -> Request {
-        let has_other_tests = !conditions.tests_before().is_empty();
+        let has_other_tests = !conditions.other_tests().is_empty();
         // Other tests may be slow, and load makes everything so. Neither is a hang.
         let may_be_slow = has_other_tests || conditions.has::<Load>();
         Request {

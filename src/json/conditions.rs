@@ -22,6 +22,10 @@ pub struct Trigger {
     copies: Option<u32>,
     race: bool,
     procs: Option<u32>,
+    beside: Vec<String>,
+    loading: Vec<String>,
+    compare_state: bool,
+    restore: Vec<String>,
 }
 
 impl From<&Conditions> for Trigger {
@@ -43,6 +47,10 @@ impl From<&Conditions> for Trigger {
                 Condition::Procs(procs) => trigger.procs = Some(procs.0),
                 Condition::Idle(_) => trigger.idle = true,
                 Condition::RaceDetector(_) => trigger.race = true,
+                Condition::Beside(_) => trigger.beside = condition.flag_values(),
+                Condition::Loading(_) => trigger.loading = condition.flag_values(),
+                Condition::CompareState(_) => trigger.compare_state = true,
+                Condition::Restore(_) => trigger.restore = condition.flag_values(),
             }
         }
         trigger
@@ -69,7 +77,10 @@ mod tests {
             Axis::Load => "4",
             Axis::Copies => "5",
             Axis::Procs => "6",
-            Axis::Idle | Axis::RaceDetector => "",
+            Axis::Beside => "b.py::test_b",
+            Axis::Loading => "c.py",
+            Axis::Restore => "variable:TZ",
+            Axis::Idle | Axis::RaceDetector | Axis::CompareState => "",
         };
         let conditions: Conditions =
             Axis::ALL.iter().map(|&axis| axis.parse(&[example(axis).to_owned()]).unwrap()).collect();
@@ -87,6 +98,10 @@ mod tests {
             "copies": 5,
             "race": true,
             "procs": 6,
+            "beside": ["b.py::test_b"],
+            "loading": ["c.py"],
+            "compare_state": true,
+            "restore": ["variable:TZ"],
         });
         assert_eq!(serde_json::to_string(&Trigger::from(&conditions)).unwrap(), expected.to_string());
     }

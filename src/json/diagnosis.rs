@@ -159,6 +159,9 @@ pub struct Replay {
     message: String,
     output: String,
     summary: String,
+    /// What `--compare-state` found. It is left out when there is nothing.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    leaked: Vec<String>,
     /// What there is to know about how the attempts ran. It is left out when there is nothing.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notes: Vec<String>,
@@ -191,6 +194,7 @@ impl From<&model::Replay> for Replay {
             message: replay.message.clone(),
             output: replay.output.clone(),
             summary: wording::replay_line(replay).text,
+            leaked: replay.leaks.iter().map(wording::leak).collect(),
             notes: replay.notes.clone(),
             stale: None,
         }

@@ -2,7 +2,7 @@
 //!
 //! A *trigger* is a set of conditions under which the test fails, and its *control* is one under which it does not.
 
-use super::{Conditions, Inputs, InvestigationKind, Millis, Tally, TestId, string_enum};
+use super::{Conditions, Inputs, InvestigationKind, Leak, Millis, Tally, TestId, string_enum};
 use serde::{Deserialize, Serialize};
 
 string_enum! {
@@ -149,6 +149,9 @@ pub struct Replay {
     /// The edits since the test failed, if it is fixed and they are known.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub fix: Vec<Edit>,
+    /// What the tests that ran first left changed, if the trigger asks for a comparison.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub leaks: Vec<Leak>,
     /// The failure, or why there was no result.
     pub message: String,
     pub output: String,

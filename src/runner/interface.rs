@@ -192,7 +192,11 @@ pub fn is_applied_by_runner(condition: &Condition) -> bool {
         | Condition::HashSeed(_)
         | Condition::RandomSeed(_)
         | Condition::Procs(_)
-        | Condition::RaceDetector(_) => true,
+        | Condition::RaceDetector(_)
+        | Condition::Beside(_)
+        | Condition::Loading(_)
+        | Condition::CompareState(_)
+        | Condition::Restore(_) => true,
         Condition::Twice(Twice::Sandbox)
         | Condition::Zone(_)
         | Condition::LocalTime(_)
@@ -220,6 +224,9 @@ pub fn usual_support(runner: &dyn Runner, condition: &Condition) -> Result<(), U
         Condition::RandomSeed(_) => "has no global generator that flakelab can seed",
         Condition::Procs(_) => "does not read GOMAXPROCS",
         Condition::RaceDetector(_) => "has no race detector",
+        Condition::Beside(_) => "runs no two tests at the same time in one process",
+        Condition::Loading(_) => "does not load test files into one process",
+        Condition::CompareState(_) | Condition::Restore(_) => "cannot look into the state of a test's process",
         _ => "cannot apply that condition",
     };
     Err(Unsupported::new(condition, format!("{} {lack}", runner.name())))

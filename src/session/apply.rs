@@ -1,6 +1,7 @@
 //! Turns conditions into a job. The runner applies those that act inside it, and this file applies the others.
 
 use super::launcher::launcher_of;
+use super::state;
 use crate::model::conditions::{Clock, Condition, Copies, Load, Twice, Zone};
 use crate::model::time::now;
 use crate::model::{Conditions, Process};
@@ -85,8 +86,15 @@ fn launch_one(runner: &dyn Runner, process: Process, paths: &JobPaths, condition
             | Condition::HashSeed(_)
             | Condition::RandomSeed(_)
             | Condition::Procs(_)
-            | Condition::RaceDetector(_) => continue,
+            | Condition::RaceDetector(_)
+            | Condition::Beside(_)
+            | Condition::Loading(_)
+            | Condition::CompareState(_)
+            | Condition::Restore(_) => continue,
         };
+    }
+    if state::is_wanted(conditions) {
+        launch.job = state::ask(launch.job, paths, conditions);
     }
     Ok(launch)
 }
@@ -163,6 +171,7 @@ pub fn runner_command(runner: &dyn Runner, conditions: &Conditions) -> Option<Ve
             Condition::LocalTime(_) | Condition::Load(_) | Condition::Copies(_) | Condition::Twice(Twice::Sandbox) => {
                 return None;
             }
+            Condition::CompareState(_) | Condition::Restore(_) => return None,
             // A plain command has idle cores, and the runner expresses the others.
             Condition::Idle(_)
             | Condition::After(_)
@@ -171,7 +180,9 @@ pub fn runner_command(runner: &dyn Runner, conditions: &Conditions) -> Option<Ve
             | Condition::HashSeed(_)
             | Condition::RandomSeed(_)
             | Condition::Procs(_)
-            | Condition::RaceDetector(_) => {}
+            | Condition::RaceDetector(_)
+            | Condition::Beside(_)
+            | Condition::Loading(_) => {}
         }
     }
     command.extend(runner.command_under(conditions)?);

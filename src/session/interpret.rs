@@ -3,6 +3,7 @@
 use super::harness::Harness;
 use super::observation::Observation;
 use super::process::ProcessResult;
+use super::state;
 use crate::model::conditions::{Load, Twice};
 use crate::model::time::now;
 use crate::model::{Attempt, Company, Conditions, Outcome, TestId};
@@ -17,9 +18,9 @@ const FEW_TESTS: usize = 4;
 
 pub fn observe(harness: &Harness, paths: &JobPaths, conditions: &Conditions, result: &ProcessResult) -> Observation {
     let ProcessResult { job, report } = result;
-    let tests_before = conditions.tests_before();
+    let other_tests = conditions.other_tests();
     let own_cases = harness.runner.pick(paths, &report.cases);
-    let is_alone = harness.target.company == Company::Alone && tests_before.is_empty();
+    let is_alone = harness.target.company == Company::Alone && other_tests.is_empty();
     let sharing = if is_alone { Sharing::Alone } else { Sharing::WithOtherTests };
     let mut judged = if conditions.get() == Some(&Twice::Process) && own_cases.len() > 1 {
         let second = second_execution(&own_cases);
@@ -34,10 +35,13 @@ pub fn observe(harness: &Harness, paths: &JobPaths, conditions: &Conditions, res
 
     let is_other_result = |case: &&Case| case.outcome.observed() && !own_cases.contains(case);
     let others: Vec<&Case> =
-        if tests_before.is_empty() { Vec::new() } else { report.cases.iter().filter(is_other_result).collect() };
+        if other_tests.is_empty() { Vec::new() } else { report.cases.iter().filter(is_other_result).collect() };
+    let leaks = if state::is_wanted(conditions) { state::read(paths) } else { Some(Vec::new()) };
+    let lacks_comparison = leaks.is_none();
     let observation = Observation {
+        leaks: leaks.unwrap_or_default(),
         left_behind: left_behind(job, &harness.repo.root),
-        failed_before: failed_among(tests_before, &others),
+        failed_before: failed_among(other_tests, &others),
         drew_random_values: harness.runner.has_drawn(paths),
         notes: std::mem::take(&mut judged.notes),
         ..Observation::new(Attempt {
@@ -47,16 +51,23 @@ pub fn observe(harness: &Harness, paths: &JobPaths, conditions: &Conditions, res
             ..attempt_from(harness.target.test.clone(), judged, &harness.signer)
         })
     };
-    match (observation.outcome(), missing_among(tests_before, &others)) {
+    match (observation.outcome(), missing_among(other_tests, &others)) {
         // A pass says nothing about a condition that was not applied.
         (Outcome::Pass, Some(missing)) => {
-            observation.voided(Outcome::Unknown, format!("{missing} did not run before it"))
+            observation.voided(Outcome::Unknown, format!("{missing} did not run {}", when_others_run(conditions)))
+        }
+        (Outcome::Pass, None) if lacks_comparison => {
+            observation.voided(Outcome::Unknown, "its process did not compare its state".into())
         }
         (Outcome::Timeout, _) if conditions.has::<Load>() => {
             observation.voided(Outcome::Unknown, "the load kept it from ending".into())
         }
         _ => observation,
     }
+}
+
+fn when_others_run(conditions: &Conditions) -> &'static str {
+    if conditions.tests_beside().is_empty() { "before it" } else { "beside it" }
 }
 
 /// An attempt at `test` that has just ended as `judged` says.
@@ -114,6 +125,6 @@ fn is_case_of(test: &TestId, case: &Case) -> bool {
 fn left_behind(job: &JobResult, root: &Path) -> Vec<String> {
     let written =
         job.side_effects.files.iter().map(|file| file.strip_prefix(root).unwrap_or(file).display().to_string());
-    let in_temp = job.temp_files.iter().map(|name| format!("$TMPDIR/{name}"));
+    let in_temp = job.temp_files.iter().map(|name| format!("{}{name}", state::TEMP_FOLDER));
     written.chain(in_temp).filter(|path| !runner::is_own_litter(path)).collect()
 }

@@ -9,6 +9,7 @@
 //! | `drive` | The loop that starts attempts and delivers their results |
 //! | `pool`, `worker` | A thread and a sandbox for each attempt |
 //! | `apply`, `process`, `interpret` | From conditions to a process, and from its report to an attempt |
+//! | `state` | Asking a process what earlier tests have left changed in it |
 //! | `guard`, `check` | Holding a failure back, and finding out whether flakelab caused it |
 //! | `input_watch` | Stopping when the checkout changes |
 //! | `request`, `observation` | What a driver asks for, and what it gets back |
@@ -37,6 +38,7 @@ mod pool;
 mod process;
 mod request;
 mod setup;
+mod state;
 mod whole_suite;
 mod worker;
 

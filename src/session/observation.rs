@@ -1,6 +1,6 @@
 //! What a session hands back for each attempt.
 
-use crate::model::{Attempt, Outcome, TestId};
+use crate::model::{Attempt, Leak, Outcome, TestId};
 
 /// An attempt, with what was noticed around it and is not stored with it.
 #[derive(Clone, Debug)]
@@ -14,6 +14,8 @@ pub struct Observation {
     pub at_once: u32,
     /// The files that it wrote and did not remove.
     pub left_behind: Vec<String>,
+    /// What the tests before it left changed in its process, if it was asked to compare that.
+    pub leaks: Vec<Leak>,
     /// Of a few tests that ran before it in its process, those that failed themselves.
     pub failed_before: Vec<TestId>,
     /// It drew from the generator that a random seed pins.
@@ -44,6 +46,7 @@ impl Observation {
             is_new_process: true,
             at_once: 1,
             left_behind: Vec::new(),
+            leaks: Vec::new(),
             failed_before: Vec::new(),
             drew_random_values: false,
             notes: Vec::new(),

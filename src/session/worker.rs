@@ -116,7 +116,7 @@ impl Worker {
             trouble = Some(Trouble::ParentAged);
         }
         // Other tests may reach out for reasons of their own, and copies may look for each other.
-        let is_by_itself = request.conditions.tests_before().is_empty() && !request.conditions.has::<Copies>();
+        let is_by_itself = request.conditions.other_tests().is_empty() && !request.conditions.has::<Copies>();
         if job.side_effects.reached_out && setup.network == Network::Private && is_by_itself {
             trouble = Some(Trouble::ReachedOut);
         }

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod campaigns;
+mod causes;
 mod diagnose;
 mod diff;
 mod faults;

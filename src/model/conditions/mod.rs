@@ -24,4 +24,8 @@ kind::condition_table! {
     procs::Procs,
     idle::Idle,
     race_detector::RaceDetector,
+    beside::Beside,
+    loading::Loading,
+    compare_state::CompareState,
+    restore::Restore,
 }

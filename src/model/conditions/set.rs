@@ -1,6 +1,6 @@
 //! The conditions of one attempt.
 
-use super::{After, Axis, Condition, OnAxis};
+use super::{After, Axis, Beside, Condition, OnAxis};
 use crate::model::TestId;
 use serde::de::Error as _;
 use serde::ser::SerializeMap;
@@ -64,6 +64,16 @@ impl Conditions {
     /// The tests that are to run first, in the same process.
     pub fn tests_before(&self) -> &[TestId] {
         self.get::<After>().map_or(&[], |after| &after.0)
+    }
+
+    /// The tests that are to run at the same time, in the same process.
+    pub fn tests_beside(&self) -> &[TestId] {
+        self.get::<Beside>().map_or(&[], |beside| &beside.0)
+    }
+
+    /// The other tests that are to run in the same process, whether before it or beside it.
+    pub fn other_tests(&self) -> &[TestId] {
+        if self.has::<Beside>() { self.tests_beside() } else { self.tests_before() }
     }
 
     /// Whether other attempts running at the same time would change what these conditions measure.
@@ -142,8 +152,8 @@ impl<'de> Deserialize<'de> for Conditions {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut conditions = Self::none();
         for (key, value) in BTreeMap::<String, Value>::deserialize(deserializer)? {
-            // The full form lists every kind, with `null` or `false` for those that were not set.
-            if matches!(value, Value::Null | Value::Bool(false)) {
+            // The full form lists every kind, with `null`, `false` or `[]` for those that were not set.
+            if matches!(value, Value::Null | Value::Bool(false)) || value.as_array().is_some_and(Vec::is_empty) {
                 continue;
             }
             // Leaving an unknown condition out would pass a provoked attempt off as a plain one.
@@ -176,6 +186,10 @@ mod tests {
             .with(Procs(8))
             .with(Idle)
             .with(RaceDetector)
+            .with(Beside(vec![TestId::new("c.py", "test_c")]))
+            .with(Loading(vec!["d.py".into()]))
+            .with(CompareState)
+            .with(Restore(vec!["variable:TZ".parse().unwrap()]))
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! What `provoke` and `verify` print. Only a verification has an earlier failure rate to compare with.
 
 use super::excerpt::excerpt;
+use super::leaks::leak;
 use crate::app::Investigations;
 use crate::model::diagnosis::{Replay, ReplayResult};
 use crate::model::{Lang, text};
@@ -13,6 +14,8 @@ pub fn replay(look: Look, replay: &Replay) -> String {
     let mut lines = vec![look.heading(replay.test.as_str())];
     lines.extend(excerpt(&replay.output, &replay.message).iter().map(|line| format!("  {line}")));
     lines.push(look.show(&replay_line(replay)));
+    lines
+        .extend(replay.leaks.iter().map(|left| format!("  {}: what ran first leaves {}", left.state.kind, leak(left))));
     lines.extend(replay.notes.iter().map(|note| format!("  {}", text::one_line(note))));
     lines.join("\n") + "\n"
 }

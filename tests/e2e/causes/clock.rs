@@ -1,0 +1,1 @@
+//! Other dates, which must not break a sound test.

@@ -1,0 +1,8 @@
+//! The conditions that each runner applies for a diagnosis, and the causes that they reveal.
+
+mod clock;
+mod go;
+mod javascript;
+mod jvm;
+mod python;
+mod rust;

@@ -1,0 +1,1 @@
+//! The conditions of Python's runners and of RSpec.
