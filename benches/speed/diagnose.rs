@@ -23,20 +23,30 @@ pub fn run() {
         println!("\n{}:\n", program.label);
         print_heading(&["The polluter is", "detect-test-pollution", "`flakelab diagnose`", "Ratio"]);
         for layout in LAYOUTS {
-            print_row(&program, layout);
+            print_row(&program, layout, &[]);
+            if program.path == env!("CARGO_BIN_EXE_flakelab") {
+                print_row(&program, layout, &["--only=polluted"]);
+            }
         }
     }
 }
 
-fn print_row(program: &Program, layout: &Layout) {
+fn print_row(program: &Program, layout: &Layout, options: &[&str]) {
     let repo = polluted_suite(layout.files);
     let victim = format!("{}::test_victim", test_file(layout.files - 1));
     let their_args = ["--failing-test", &victim, "--tests", "tests"];
     let seconds = Comparison::measure(
         || seconds_to_find_polluter(repo.program("detect-test-pollution").args(their_args)),
-        || seconds_to_find_polluter(repo.program(&program.path).args(["diagnose", &victim])),
+        || {
+            // Without a history, no diagnosis goes on from the one before.
+            let store = tempfile::tempdir().unwrap();
+            let mut diagnose = repo.program(&program.path);
+            diagnose.args(["diagnose", &victim]).args(options).env("FLAKELAB_STORE", store.path());
+            seconds_to_find_polluter(&mut diagnose)
+        },
     );
-    println!("| {} | {:.1} s | {:.1} s | {:.2}x |", layout.name, seconds.baseline, seconds.flakelab, seconds.ratio());
+    let label = [&[layout.name], options].concat().join(", ");
+    println!("| {label} | {:.1} s | {:.1} s | {:.2}x |", seconds.baseline, seconds.flakelab, seconds.ratio());
 }
 
 fn seconds_to_find_polluter(command: &mut Command) -> f64 {

@@ -1,15 +1,45 @@
 //! Gathers what the source and the history suggest about a test, so that a diagnosis tries that first.
 
 use super::{App, evidence};
-use crate::diagnose::Hints;
-use crate::model::FailureGroup;
+use crate::diagnose::{Hints, ReportedFailure};
 use crate::model::diagnosis::Cause;
 use crate::model::time::now;
+use crate::model::{Attempt, FailureGroup};
 use crate::runner::Target;
 use crate::store::Store;
 use anyhow::Result;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+
+const MOST_REPORTED_FAILURES: usize = 3;
+
+/// Words in a failure's message, in lower case, and the cause that they point to.
+const WORDS_IN_MESSAGES: &[(&str, Cause)] = &[
+    ("race detected", Cause::DataRace),
+    ("concurrent map", Cause::DataRace),
+    ("timed out", Cause::CpuLoad),
+    ("timeout", Cause::CpuLoad),
+    ("deadline exceeded", Cause::CpuLoad),
+    ("already exists", Cause::NotRepeatable),
+    ("already registered", Cause::Polluted),
+    ("already in use", Cause::Concurrency),
+    ("eaddrinuse", Cause::Concurrency),
+    ("is locked", Cause::Concurrency),
+    ("out of range for month", Cause::Clock),
+    ("expired", Cause::Clock),
+    ("timezone", Cause::Timezone),
+];
+
+/// The same for the name of the variant or the job in which it failed.
+const WORDS_IN_VARIANTS: &[(&str, Cause)] = &[
+    ("race", Cause::DataRace),
+    ("tz", Cause::Timezone),
+    ("timezone", Cause::Timezone),
+    ("shuffle", Cause::Polluted),
+    ("random", Cause::Polluted),
+    ("parallel", Cause::Concurrency),
+    ("xdist", Cause::Concurrency),
+];
 
 /// The cause that the findings of a rule point to.
 fn cause_behind_rule(rule: &str) -> Option<Cause> {
@@ -22,17 +52,27 @@ fn cause_behind_rule(rule: &str) -> Option<Cause> {
     }
 }
 
-/// The cause that a failure's words point to. It only changes the order of the experiments, never their result.
-fn cause_behind_message(message: &str) -> Option<Cause> {
-    if message.contains("race detected") || message.contains("concurrent map") {
-        Some(Cause::DataRace)
-    } else if message.contains("timed out") {
-        Some(Cause::CpuLoad)
-    } else if message.contains("already exists") {
-        Some(Cause::NotRepeatable)
-    } else {
-        None
-    }
+fn causes_behind_message(message: &str) -> Vec<Cause> {
+    let message = message.to_lowercase();
+    WORDS_IN_MESSAGES.iter().filter(|(words, _)| message.contains(words)).map(|&(_, cause)| cause).collect()
+}
+
+fn causes_behind_variant(variant: &str) -> Vec<Cause> {
+    let words: Vec<&str> = variant.split(|character: char| !character.is_alphabetic()).collect();
+    let is_named = |name: &str| words.iter().any(|word| word.eq_ignore_ascii_case(name));
+    WORDS_IN_VARIANTS.iter().filter(|(name, _)| is_named(name)).map(|&(_, cause)| cause).collect()
+}
+
+/// A zone such as `Asia/Tokyo` in the name of a variant or a job.
+fn zone_in_variant(variant: &str) -> Option<TimeZone> {
+    let words = variant.split(|character: char| !character.is_alphanumeric() && !"/_-".contains(character));
+    words.filter(|word| word.contains('/')).find_map(|word| TimeZone::get(word).ok())
+}
+
+/// All that tells the place of an attempt in CI's matrix.
+fn variant_of(attempt: &Attempt) -> String {
+    let parts = [&attempt.variant, &attempt.origin.job, &attempt.origin.platform];
+    parts.into_iter().flatten().cloned().collect::<Vec<_>>().join(" ")
 }
 
 /// The offset of the zone in which the test runs, in seconds east of UTC.
@@ -53,16 +93,41 @@ impl App {
         findings.retain(|finding| finding.test.as_ref().is_some_and(|owner| owner.covers(test)));
         let failures: Vec<FailureGroup> =
             evidence::rounds(store, test)?.into_iter().flat_map(|round| round.failures).collect();
+        let reported = store.reported_attempts(test)?;
+        let reported: Vec<&Attempt> =
+            reported.iter().rev().filter(|attempt| attempt.outcome.failed()).take(MOST_REPORTED_FAILURES).collect();
+        let failing_order = store.order_of_failure(test)?;
 
-        let by_rule = findings.iter().filter_map(|finding| cause_behind_rule(&finding.rule));
-        let by_message = failures.iter().filter_map(|failure| cause_behind_message(&failure.message));
+        let mut suspects: Vec<Cause> = findings.iter().filter_map(|finding| cause_behind_rule(&finding.rule)).collect();
+        suspects.extend(failures.iter().flat_map(|failure| causes_behind_message(&failure.message)));
+        suspects.extend(reported.iter().flat_map(|attempt| causes_behind_variant(&variant_of(attempt))));
+        suspects.extend((!failing_order.is_empty()).then_some(Cause::Polluted));
+        let as_hint =
+            |attempt: &Attempt| ReportedFailure { at: attempt.at, zone: zone_in_variant(&variant_of(attempt)) };
         Ok(Hints {
-            suspects: by_rule.chain(by_message).collect(),
+            suspects,
             signatures: failures.into_iter().map(|failure| failure.signature).collect(),
-            failing_order: store.order_of_failure(test)?,
+            failing_order,
+            reported_failures: reported.into_iter().map(as_hint).collect(),
             now: now(),
             zone_offset: zone_offset(target),
             seed: fastrand::u64(..),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_job_name_points_to_causes_by_whole_words() {
+        assert_eq!(causes_behind_variant("test (go 1.22, -race)"), [Cause::DataRace]);
+        assert_eq!(causes_behind_variant("tracer-tests"), []);
+    }
+
+    #[test]
+    fn a_branch_in_a_job_name_is_no_zone() {
+        assert!(zone_in_variant("test feature/cart linux/amd64").is_none());
     }
 }

@@ -1,7 +1,7 @@
 //! How many attempts to make, and when there have been enough.
 
 use crate::model::{Company, Isolation, Shard, Stop, Tally, Verdict};
-use crate::session;
+use crate::session::{self, NetworkRule};
 use std::time::Duration;
 
 /// So many passes show, at 95%, that a test fails less than 1% of the time.
@@ -32,6 +32,8 @@ pub struct Plan {
     pub company: Company,
     /// `None` means the best level that works.
     pub isolation: Option<Isolation>,
+    /// Attempts have the host's network from the start.
+    pub host_network: bool,
     /// Run the runner's own command for every attempt, with no fork and no launcher.
     pub fresh: bool,
     /// With a shard, `runs` is this machine's share of the attempts.
@@ -50,6 +52,7 @@ impl Default for Plan {
             early_exit: true,
             company: Company::Alone,
             isolation: None,
+            host_network: false,
             fresh: false,
             shard: None,
             revision: None,
@@ -82,12 +85,13 @@ impl Plan {
     }
 
     pub fn session_options(&self) -> session::Options {
+        let is_on_host = self.host_network || self.planned() < FEWEST_FOR_A_PRIVATE_NETWORK;
         session::Options {
             isolation: self.isolation,
             jobs: self.jobs,
             may_fork: !self.fresh,
             may_launch: !self.fresh && self.planned() >= FEWEST_FOR_A_LAUNCHER,
-            may_use_private_network: self.planned() >= FEWEST_FOR_A_PRIVATE_NETWORK,
+            network: if is_on_host { NetworkRule::Host } else { NetworkRule::AsNeeded },
             build_timeout: self.build_timeout,
         }
     }

@@ -4,7 +4,7 @@ use super::args::Format;
 use super::args::diagnose::{DiagnoseArgs, ExperimentArgs, ProvokeArgs, VerifyArgs};
 use super::console::{self, Console, OpeningNotes};
 use super::status::Status;
-use crate::app::{App, BUDGET, Proposal, clipboard};
+use crate::app::{App, BUDGET, Proposal, Steering, clipboard};
 use crate::json;
 use crate::model::diagnosis::{Diagnosis, Replay, ReplayResult};
 use crate::model::text;
@@ -16,9 +16,24 @@ const PROGRESS_COLUMNS: usize = 79;
 pub fn diagnose(app: &App, console: &Console, args: &DiagnoseArgs) -> Result<Status> {
     let cancel = console::cancel_on_signal()?;
     let proposal = propose(app, &args.experiment)?;
+    let request = args.request();
+    let other_tests = app.other_tests(&proposal, &request)?;
+    if other_tests > 0 {
+        let other_tests = text::count(other_tests, "other test");
+        console::notice(&format!("It may also run {other_tests}, to look for a culprit. --alone runs none."));
+    }
+
     let mut opening_notes = OpeningNotes::default();
-    let diagnosis = app.diagnose(&proposal, args.budget.unwrap_or(BUDGET), &cancel, &mut |so_far| {
+    let mut causes_told = 0;
+    let steering = Steering::new(args.budget.unwrap_or(BUDGET));
+    let diagnosis = app.diagnose(&proposal, &request, &steering, &cancel, &mut |so_far| {
         opening_notes.show_once(&so_far.notes);
+        // The search goes on for other causes, and someone in a hurry need not wait for that.
+        for proven in so_far.causes.iter().skip(causes_told) {
+            console::progress("");
+            console::notice(&format!("Found {}: it fails {}.", proven.cause, proven.proof.trigger));
+        }
+        causes_told = so_far.causes.len();
         console::progress(&output::diagnosis::row(so_far.experiments.last(), PROGRESS_COLUMNS).text);
     });
     console::progress("");
@@ -38,7 +53,7 @@ pub fn diagnose(app: &App, console: &Console, args: &DiagnoseArgs) -> Result<Sta
 fn status_of(diagnosis: &Diagnosis) -> Status {
     if diagnosis.proof.is_some() {
         Status::Red
-    } else if diagnosis.natural.observed() == 0 || diagnosis.cut_short {
+    } else if diagnosis.is_inconclusive() {
         Status::Unknown
     } else {
         Status::Fine

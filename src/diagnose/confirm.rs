@@ -1,10 +1,9 @@
 //! Holds a lead against its control. No cause is named in any other way.
 
-use super::diagnoser::{Diagnoser, Lead, ProvenCause, proof_showing};
-use super::evidence::SequentialTest;
+use super::diagnoser::{Diagnoser, Lead, ProvenCause, is_a_seed, proof_showing};
 use super::executor::Pace;
 use crate::model::conditions::RaceDetector;
-use crate::model::diagnosis::{Cause, ExperimentResult, Proof};
+use crate::model::diagnosis::{Cause, Comparison, ExperimentResult, Proof};
 use crate::model::{Failure, Outcome, Tally};
 use crate::session::Observation;
 
@@ -19,92 +18,113 @@ struct SimilarFailures {
     count: u32,
 }
 
-/// What the pairs of attempts showed.
-struct Comparison {
-    test: SequentialTest,
-    failures: Vec<SimilarFailures>,
+/// How the pairs of attempts have ended.
+enum Pairs {
+    /// The trigger fails more often, beyond chance. Its failures are grouped by their symptoms.
+    Differ(Vec<SimilarFailures>),
+    Alike,
+    Unfinished,
 }
 
-/// Proves that the lead's trigger is a cause, or returns `None`. The attempts that led here do not count.
+/// Proves that the lead's trigger is a cause, or else keeps the lead. The attempts that led here do not count.
 pub fn confirm(diagnoser: &mut Diagnoser, cause: Cause, lead: Lead, pace: Pace) -> Option<ProvenCause> {
     diagnoser.end_row(ExperimentResult::Lead);
     diagnoser.begin_row(cause, format!("{} against {}", lead.trigger, lead.control));
-    let Comparison { test, failures } = compare(diagnoser, cause, &lead, pace)?;
-
-    let commonest = failures.into_iter().max_by_key(|similar| similar.count)?;
-    let fails_in_one_way = 3 * commonest.count >= 2 * test.trigger.fails;
-    if !fails_in_one_way || (is_a_seed(cause) && !test.is_clear_cut()) {
-        let note =
-            format!("It fails more often {}, but not in one way, so that is not named as the cause.", lead.trigger);
-        diagnoser.diagnosis.notes.push(note);
+    let mut comparison = diagnoser.take_comparison(&lead).unwrap_or_else(|| {
+        diagnoser.progress.confirmations += 1;
+        Comparison::new(diagnoser.progress.confirmations, lead.failure_rate)
+    });
+    let pairs = compare(diagnoser, cause, &lead, pace, &mut comparison);
+    let is_unfinished = matches!(pairs, Pairs::Unfinished);
+    let example = match pairs {
+        Pairs::Differ(failures) => typical_failure(diagnoser, &lead, failures),
+        Pairs::Alike | Pairs::Unfinished => None,
+    };
+    let example = example.filter(|_| holds_without_our_setup(diagnoser, cause, &lead, pace, comparison.trigger));
+    let Some(example) = example else {
+        let can_go_on = is_unfinished || diagnoser.is_out_of_time();
+        diagnoser.keep_lead(cause, &lead, can_go_on.then_some(comparison));
+        diagnoser.end_row(if can_go_on { ExperimentResult::CutShort } else { ExperimentResult::Nothing });
         return None;
-    }
-    let example = commonest.first;
+    };
+    diagnoser.end_row(ExperimentResult::Confirmed);
 
     // A seed only selects a failure that the test has by itself, and a reported race speaks for itself.
     let is_self_evident = is_a_seed(cause) || lead.trigger.has::<RaceDetector>();
-    if !is_self_evident && diagnoser.has_failed_by_itself() && !diagnoser.fails_so_by_itself(&example.symptom()) {
-        let (trigger, message) = (&lead.trigger, example.attempt.message());
-        let note = format!("It also fails {trigger} ({cause}), but in another way than it does by itself: {message}");
-        diagnoser.diagnosis.notes.push(note);
-        return None;
-    }
-    if !holds_in_the_plainest_sandbox(diagnoser, &lead, test.trigger) {
-        blame_our_own_setup(diagnoser, &lead, pace);
-        return None;
-    }
-    diagnoser.end_row(ExperimentResult::Confirmed);
-
+    let is_other_failure = !is_self_evident && !is_known_failure(diagnoser, &example);
     let proof = Proof {
         trigger: lead.trigger,
-        with_trigger: test.trigger,
+        with_trigger: comparison.trigger,
         control: Some(lead.control),
-        with_control: test.control,
+        with_control: comparison.control,
         ..proof_showing(&example)
     };
-    let history = &diagnoser.hints.signatures;
-    let broad = example.attempt.failure.as_ref().map(Failure::broad_signature);
-    let fits_history =
-        history.is_empty() || history.iter().any(|known| *known == proof.signature || Some(known.as_str()) == broad);
-    let proven = ProvenCause { cause, proof };
-    if is_self_evident || diagnoser.has_failed_by_itself() || fits_history {
-        return Some(proven);
+    Some(ProvenCause { cause, proof, is_other_failure, ..ProvenCause::default() })
+}
+
+/// The first failure of the commonest kind, if two thirds of them are of that kind.
+fn typical_failure(diagnoser: &mut Diagnoser, lead: &Lead, failures: Vec<SimilarFailures>) -> Option<Observation> {
+    let all: u32 = failures.iter().map(|similar| similar.count).sum();
+    let commonest = failures.into_iter().max_by_key(|similar| similar.count)?;
+    if 3 * commonest.count < 2 * all {
+        let trigger = &lead.trigger;
+        diagnoser
+            .remark(format!("It fails more often {trigger}, but not in one way, so that is not named as a cause."));
+        return None;
     }
-    diagnoser.second_best.get_or_insert(proven);
-    None
+    Some(commonest.first)
 }
 
-fn is_a_seed(cause: Cause) -> bool {
-    matches!(cause, Cause::HashSeed | Cause::RandomSeed)
+/// Whether a failure is the one that the test has by itself, or else one in its history. With neither, any will do.
+fn is_known_failure(diagnoser: &Diagnoser, example: &Observation) -> bool {
+    if diagnoser.has_failed_by_itself() {
+        return diagnoser.fails_so_by_itself(&example.symptom());
+    }
+    let history = &diagnoser.hints.signatures;
+    let is_in_history = |failure: &Failure| {
+        history.iter().any(|known| *known == failure.signature || known == failure.broad_signature())
+    };
+    history.is_empty() || example.attempt.failure.as_ref().is_some_and(is_in_history)
 }
 
-/// Runs the trigger and the control in pairs until they differ beyond chance. Returns `None` if it gives up.
-fn compare(diagnoser: &mut Diagnoser, cause: Cause, lead: &Lead, pace: Pace) -> Option<Comparison> {
-    diagnoser.confirmations += 1;
-    let mut test = SequentialTest::new(diagnoser.confirmations, lead.failure_rate);
+/// Runs the trigger and the control in pairs until they differ beyond chance.
+fn compare(diagnoser: &mut Diagnoser, cause: Cause, lead: &Lead, pace: Pace, comparison: &mut Comparison) -> Pairs {
     let mut failures = Vec::new();
     let end_of_patience = diagnoser.deadline_after(PATIENCE);
-    while !test.is_significant() {
-        let is_too_slow = diagnoser.is_past(end_of_patience) && !test.is_promising();
+    loop {
         // A seed decides the outcome, so a single exception rules it out.
-        let is_ruled_out = is_a_seed(cause) && !test.is_clear_cut();
-        if test.is_hopeless() || is_too_slow || is_ruled_out || diagnoser.is_out_of_time() {
-            return None;
+        if is_a_seed(cause) && !comparison.is_clear_cut() {
+            return Pairs::Alike;
         }
-        let [with_trigger, with_control] = run_pair(diagnoser, lead, pace)?;
-        test.add_pair(with_trigger.outcome(), with_control.outcome());
+        // A comparison that goes on from an earlier diagnosis still needs a failure to show.
+        if comparison.is_significant() && !failures.is_empty() {
+            return Pairs::Differ(failures);
+        }
+        if diagnoser.is_out_of_time() || (diagnoser.is_past(end_of_patience) && !comparison.is_promising()) {
+            return Pairs::Unfinished;
+        }
+        if comparison.is_hopeless() {
+            return Pairs::Alike;
+        }
+        let Some([with_trigger, with_control]) = run_pair(diagnoser, lead, pace) else { return Pairs::Unfinished };
+        // The end of the budget cuts off the slower attempt of a pair, whose outcome is then missing for no fault.
+        let is_whole = with_trigger.outcome().observed() && with_control.outcome().observed();
+        if !is_whole && diagnoser.is_out_of_time() {
+            return Pairs::Unfinished;
+        }
+        comparison.add_pair(with_trigger.outcome(), with_control.outcome());
         if with_trigger.failed() {
             if is_a_seed(cause) {
                 diagnoser.list_provoked(&lead.trigger, &with_trigger);
             }
             count_failure(&mut failures, with_trigger);
         }
-        let row = diagnoser.diagnosis.experiments.last_mut()?;
-        row.trigger = test.trigger;
-        row.control = Some(test.control);
+        if let Some(row) = diagnoser.running_row() {
+            row.trigger = comparison.trigger;
+            row.control = Some(comparison.control);
+        }
         diagnoser.show();
     }
-    Some(Comparison { test, failures })
 }
 
 /// Gives the trigger's attempt and then the control's. They start in a random order, so that neither gains from
@@ -129,7 +149,7 @@ fn count_failure(failures: &mut Vec<SimilarFailures>, failure: Observation) {
     }
 }
 
-/// Whether the trigger still brings on a failure without our forks, overlays, private network and parallelism.
+/// Whether the trigger still brings on a failure without our forks, overlays and parallelism.
 fn holds_in_the_plainest_sandbox(diagnoser: &mut Diagnoser, lead: &Lead, with_trigger: Tally) -> bool {
     let most_attempts = EXPECTED_PLAIN_FAILURES * with_trigger.observed() / with_trigger.fails.max(1);
     // The test alone has been seen to pass in a fresh process, so that need not be shown again.
@@ -144,16 +164,21 @@ fn holds_in_the_plainest_sandbox(diagnoser: &mut Diagnoser, lead: &Lead, with_tr
         && (is_control_proven || any_attempt(&lead.control, |outcome| outcome == Outcome::Pass))
 }
 
-/// Deals with a lead that held in our fast setup and not in the plainest one.
-fn blame_our_own_setup(diagnoser: &mut Diagnoser, lead: &Lead, pace: Pace) {
+/// Checks the lead in the plainest sandbox. If it does not hold there, our own fast setup is to blame.
+fn holds_without_our_setup(diagnoser: &mut Diagnoser, cause: Cause, lead: &Lead, pace: Pace, tally: Tally) -> bool {
+    if holds_in_the_plainest_sandbox(diagnoser, lead, tally) {
+        return true;
+    }
     if diagnoser.is_out_of_time() {
-        let note = format!("It fails {}, but the time ran out before that was checked in a plain copy.", lead.trigger);
-        diagnoser.diagnosis.notes.push(note);
-    } else if diagnoser.is_fresh(pace) {
-        let note = format!("It fails {} in the sandbox but not in a plain copy, so that is no cause.", lead.trigger);
-        diagnoser.diagnosis.notes.push(note);
+        return false;
+    }
+    if diagnoser.is_fresh(pace) {
+        let trigger = &lead.trigger;
+        diagnoser.remark(format!("It fails {trigger} in the sandbox but not in a plain copy, so that is no cause."));
+        diagnoser.dismiss_failures(cause, trigger);
     } else {
         // The search is then made again with fresh processes.
         diagnoser.executor.stop_forking();
     }
+    false
 }

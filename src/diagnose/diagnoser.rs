@@ -1,10 +1,17 @@
 //! The state of a diagnosis, and the steps from which experiments are made.
 
+pub use crate::model::diagnosis::ProvenCause;
+
 use super::evidence::chance_of_so_many_failures;
 use super::executor::{Executor, Pace, Profile};
-use crate::model::conditions::{HashSeed, RaceDetector, RandomSeed};
-use crate::model::diagnosis::{Cause, Diagnosis, Experiment, ExperimentResult, Proof, Provoked};
-use crate::model::{Conditions, FailureKind, Millis, Outcome, Tally, TestId};
+use super::hints::Hints;
+use super::leads::Sighting;
+use super::record::Record;
+use super::steering::Selection;
+use crate::model::conditions::{HashSeed, Loading, RaceDetector, RandomSeed};
+use crate::model::diagnosis::{Cause, Diagnosis, Progress, Proof, Provoked};
+use crate::model::{Conditions, FailureKind, Outcome, Tally, TestId};
+use crate::runner::LoadScope;
 use crate::session::{Observation, Symptom};
 
 /// The most kinds of provoked failure that a diagnosis lists.
@@ -18,33 +25,12 @@ const MOST_FOLLOW_UPS: u32 = 8;
 const LEAD_SIGNIFICANCE: f64 = 0.03;
 const TRIGGERS_PER_BATCH: usize = 4;
 
-/// What is known of the test beforehand.
-#[derive(Clone, Debug, Default)]
-pub struct Hints {
-    /// The causes that its findings and its history point to.
-    pub suspects: Vec<Cause>,
-    /// The tests that ran before it in a report in which it failed.
-    pub failing_order: Vec<TestId>,
-    /// The signatures of the failures in its history.
-    pub signatures: Vec<String>,
-    pub now: Millis,
-    /// The offset of the test's time zone, in seconds east of UTC.
-    pub zone_offset: i64,
-    /// Seeds every random choice of the diagnosis.
-    pub seed: u64,
-}
-
 /// Conditions under which a failure was seen, not yet proven against their control.
 pub struct Lead {
     pub trigger: Conditions,
     pub control: Conditions,
     /// How often the trigger seems to make the test fail.
     pub failure_rate: f64,
-}
-
-pub struct ProvenCause {
-    pub cause: Cause,
-    pub proof: Proof,
 }
 
 /// An attempt with seeds that were drawn at random. It is as good as a natural one, and it can be repeated.
@@ -56,21 +42,28 @@ pub struct SeededAttempt {
 pub struct Diagnoser<'a> {
     pub executor: &'a mut dyn Executor,
     pub hints: &'a Hints,
+    pub selection: &'a Selection,
+    /// The causes that the user has asked for while it ran, the latest first.
+    pub chosen: Vec<Cause>,
     pub diagnosis: Diagnosis,
+    pub progress: Progress,
+    pub record: Record,
     pub rng: fastrand::Rng,
     pub seeded_attempts: Vec<SeededAttempt>,
     /// How many of the seeded attempts that failed have been repeated.
     pub seeded_failures_followed: usize,
-    /// How many leads have been held against their controls.
-    pub confirmations: u32,
-    /// A proven cause of a failure that the test's history does not have. It stands if no better one is found.
-    pub second_best: Option<ProvenCause>,
     /// The test has passed, under whichever conditions.
     pub has_ever_passed: bool,
     /// The first failure of each symptom that came unprovoked.
-    natural_failures: Vec<Observation>,
+    pub(super) natural_failures: Vec<Observation>,
+    pub(super) sightings: Vec<Sighting>,
+    /// The failures that the search for a cause has itself brought about.
+    pub(super) dismissed: Vec<(Cause, Symptom)>,
+    pub(super) is_experiment_unfinished: bool,
     /// Why the latest attempt without a result had none.
-    latest_error: String,
+    pub(super) latest_error: String,
+    /// How many attempts without a result the running row had when it was taken up.
+    pub(super) errors_before_row: u32,
     show: &'a mut dyn FnMut(&Diagnosis),
 }
 
@@ -78,22 +71,72 @@ impl<'a> Diagnoser<'a> {
     pub fn new(
         executor: &'a mut dyn Executor,
         hints: &'a Hints,
+        selection: &'a Selection,
         diagnosis: Diagnosis,
         show: &'a mut dyn FnMut(&Diagnosis),
     ) -> Self {
+        let progress = Progress {
+            began: diagnosis.at,
+            has_host_network: diagnosis.has_host_network(),
+            last_reported_failure: hints.last_reported_failure(),
+            ..Progress::default()
+        };
         Self {
             executor,
             hints,
+            selection,
+            chosen: Vec::new(),
             diagnosis,
+            progress,
+            record: Record::default(),
             rng: fastrand::Rng::with_seed(hints.seed),
             seeded_attempts: Vec::new(),
             seeded_failures_followed: 0,
-            confirmations: 0,
-            second_best: None,
             has_ever_passed: false,
             natural_failures: Vec::new(),
+            sightings: Vec::new(),
+            dismissed: Vec::new(),
+            is_experiment_unfinished: false,
             latest_error: String::new(),
+            errors_before_row: 0,
             show,
+        }
+    }
+
+    pub fn looks_for(&self, cause: Cause) -> bool {
+        self.selection.includes(cause) || self.chosen.contains(&cause)
+    }
+
+    /// Whether the user has agreed to all that these conditions would run.
+    pub fn may_run(&self, conditions: &Conditions) -> bool {
+        let is_by_itself = conditions.other_tests().is_empty() && !conditions.has::<Loading>();
+        let has_chosen_more = !self.chosen.is_empty() && !self.selection.is_alone;
+        is_by_itself || self.selection.may_run_other_tests() || has_chosen_more
+    }
+
+    pub fn has_proven(&self, causes: &[Cause]) -> bool {
+        self.diagnosis.causes.iter().any(|proven| causes.contains(&proven.cause))
+    }
+
+    pub(super) fn add_cause(&mut self, proven: ProvenCause) {
+        self.diagnosis.causes.push(proven);
+        self.show();
+    }
+
+    /// The other tests that can run in the test's process, in their usual order. The user is told how many.
+    pub fn neighbours(&mut self, scope: LoadScope) -> Vec<TestId> {
+        let tests = self.executor.neighbours(scope);
+        self.diagnosis.other_tests = self.diagnosis.other_tests.max(Some(tests.len()));
+        self.show();
+        tests
+    }
+
+    /// What the attempts so far say of how these conditions do at this pace.
+    pub fn tally_so_far(&self, conditions: &Conditions, pace: Pace) -> Tally {
+        if self.is_fresh(pace) {
+            self.record.in_fresh_processes(conditions)
+        } else {
+            self.record.in_any_process(conditions)
         }
     }
 
@@ -141,46 +184,11 @@ impl<'a> Diagnoser<'a> {
         (self.show)(&self.diagnosis);
     }
 
-    /// Records that a cause could not be looked into, so that "nothing found" does not seem to cover it.
-    pub fn note_not_tried(&mut self, cause: Cause, why: &str) {
-        let entry = format!("{cause}: {why}");
-        if !self.diagnosis.not_tried.contains(&entry) {
-            self.diagnosis.not_tried.push(entry);
-        }
-    }
-
-    /// Starts a row in the table of experiments. The attempts that follow are counted in it.
-    pub fn begin_row(&mut self, cause: Cause, what: impl Into<String>) {
-        self.end_row(ExperimentResult::Nothing);
-        self.diagnosis.experiments.push(Experiment { cause, what: what.into(), ..Experiment::default() });
-        self.show();
-    }
-
-    /// Ends the row that is running. A row without any result moves to the list of what was not tried.
-    pub fn end_row(&mut self, result: ExperimentResult) {
-        let Some(mut row) = self.diagnosis.experiments.pop_if(|row| row.result == ExperimentResult::Running) else {
-            return;
-        };
-        if row.trigger.observed() > 0 {
-            row.result = result;
-            self.diagnosis.experiments.push(row);
-            return;
-        }
-        if row.cause == Cause::Unexplained {
-            return;
-        }
-        if self.is_out_of_time() {
-            self.note_not_tried(row.cause, &format!("{} gave no result: there was no time left", row.what));
-        } else if row.trigger.errors > 0 {
-            self.note_not_tried(row.cause, &format!("{} gave no result: {}", row.what, self.latest_error));
-        }
-    }
-
     /// Makes one attempt under each set of conditions, and counts them in the row that is running.
     pub fn run(&mut self, conditions: &[Conditions], pace: Pace) -> Vec<Observation> {
         let observations = self.run_outside_table(conditions, pace);
         let is_out_of_time = self.is_out_of_time();
-        if let Some(row) = self.diagnosis.experiments.last_mut() {
+        if let Some(row) = self.running_row() {
             // An attempt that the end of the budget cut off is no error.
             let counted = observations.iter().filter(|seen| seen.outcome().observed() || !is_out_of_time);
             for observation in counted {
@@ -201,26 +209,52 @@ impl<'a> Diagnoser<'a> {
         let mut observations = self.executor.execute(conditions, pace);
         let is_fresh = self.is_fresh(pace);
         for (conditions, observation) in conditions.iter().zip(&mut observations) {
+            self.note(conditions, observation);
             if conditions.has::<RaceDetector>() {
                 overlook_all_but_races(observation);
             }
-            self.has_ever_passed |= observation.passed();
             if conditions.is_empty() && is_fresh {
                 self.count_as_natural(observation);
             } else if observation.failed() && is_worth_listing(conditions) {
                 self.list_provoked(conditions, observation);
             }
-            if !observation.outcome().observed() {
-                self.latest_error = observation.attempt.message().to_owned();
-            }
         }
         for observation in self.executor.take_unrequested() {
-            let unseeded = observation.attempt.conditions.clone().without::<HashSeed>().without::<RandomSeed>();
-            if unseeded.is_empty() {
+            self.note(&observation.attempt.conditions, &observation);
+            if is_unprovoked(&observation.attempt.conditions) {
                 self.count_as_natural(&observation);
             }
         }
         observations
+    }
+
+    /// Keeps what any attempt shows, whichever experiment made it.
+    fn note(&mut self, conditions: &Conditions, observation: &Observation) {
+        let has_result = observation.outcome().observed();
+        if has_result || !self.is_out_of_time() {
+            self.record.add(conditions, observation);
+        }
+        if !has_result {
+            self.latest_error = observation.attempt.message().to_owned();
+        }
+        if observation.failed() {
+            self.note_failure(conditions, observation);
+        }
+        self.has_ever_passed |= observation.passed();
+        if observation.reached_out {
+            self.note_lack_of_network(conditions);
+        }
+    }
+
+    /// A test without the network that it wants may leave out the very part that fails, or that pollutes.
+    fn note_lack_of_network(&mut self, conditions: &Conditions) {
+        if is_unprovoked(conditions) {
+            self.progress.lacks_network = true;
+            self.remark("It reaches for the network, and had a private one. --host-network lets it through.".into());
+        } else if !conditions.other_tests().is_empty() && !self.progress.lacks_network {
+            let why = "other tests reach for the network, and had a private one. --host-network lets them through";
+            self.note_not_tried(Cause::Polluted, why);
+        }
     }
 
     /// Counts an attempt that shows how the test does when nothing provokes it.
@@ -228,11 +262,15 @@ impl<'a> Diagnoser<'a> {
         if observation.outcome().observed() || !self.is_out_of_time() {
             self.diagnosis.natural.count(observation.outcome(), 1);
         }
-        if observation.failed() && !self.fails_so_by_itself(&observation.symptom()) {
-            self.natural_failures.push(observation.clone());
-        }
+        self.note_natural_failure(observation);
         if observation.left_behind.len() > self.diagnosis.left_behind.len() {
             self.diagnosis.left_behind = observation.left_behind.iter().take(MOST_LEFT_BEHIND).cloned().collect();
+        }
+    }
+
+    pub(super) fn note_natural_failure(&mut self, observation: &Observation) {
+        if observation.failed() && !self.fails_so_by_itself(&observation.symptom()) {
+            self.natural_failures.push(observation.clone());
         }
     }
 
@@ -257,7 +295,13 @@ impl<'a> Diagnoser<'a> {
     }
 
     /// Tries each trigger `count` times, and gives the first that fails more often than the test does by itself.
+    /// A trigger that has passed as often already is left out.
     pub fn screen(&mut self, triggers: &[Conditions], count: usize, pace: Pace) -> Option<Lead> {
+        let mut triggers = triggers.to_vec();
+        triggers.retain(|trigger| {
+            let so_far = self.tally_so_far(trigger, pace);
+            so_far.fails > 0 || (so_far.passes as usize) < count
+        });
         for triggers in triggers.chunks(TRIGGERS_PER_BATCH) {
             let batch: Vec<Conditions> = triggers.iter().flat_map(|trigger| vec![trigger.clone(); count]).collect();
             let observations = self.run(&batch, pace);
@@ -273,7 +317,7 @@ impl<'a> Diagnoser<'a> {
     /// Repeats a trigger for as long as it seems to fail more often than the test does by itself.
     fn follow_up(&mut self, trigger: &Conditions, mut tally: Tally, pace: Pace) -> Option<Lead> {
         let most_runs = tally.runs() + MOST_FOLLOW_UPS;
-        while tally.fails > 0 && tally.runs() < most_runs {
+        while tally.fails > 0 && tally.runs() < most_runs && !self.is_out_of_time() {
             let failure_rate = f64::from(tally.fails) / f64::from(tally.observed());
             if failure_rate <= self.natural_rate() {
                 break;
@@ -285,36 +329,18 @@ impl<'a> Diagnoser<'a> {
         }
         None
     }
-
-    /// Completes the diagnosis with the cause that was proven, or else with how the test did by itself.
-    pub fn conclude(mut self, proven: Option<ProvenCause>) -> Diagnosis {
-        self.end_row(ExperimentResult::Nothing);
-        if proven.is_none() && self.second_best.is_some() {
-            let note = "The failures in its history read differently, so they may have another cause.";
-            self.diagnosis.notes.push(note.into());
-        }
-        let proven = proven.or(self.second_best.take());
-        self.diagnosis.cut_short = proven.is_none() && self.is_out_of_time();
-        if let Some(ProvenCause { cause, proof }) = proven.or_else(|| self.unprovoked_failure()) {
-            self.diagnosis.cause = cause;
-            self.diagnosis.culprits = culprits(cause, &proof).to_vec();
-            self.diagnosis.proof = Some(proof);
-        }
-        if self.diagnosis.natural.observed() == 0 {
-            self.diagnosis.notes.push(self.latest_error);
-        }
-        self.diagnosis
-    }
-
-    /// What can be said of a test that failed by itself, when no experiment explains why.
-    fn unprovoked_failure(&self) -> Option<ProvenCause> {
-        let failure = self.natural_failures.first()?;
-        let cause = if self.has_passed_by_itself() { Cause::Unexplained } else { Cause::AlwaysFails };
-        Some(ProvenCause { cause, proof: Proof { with_trigger: self.diagnosis.natural, ..proof_showing(failure) } })
-    }
 }
 
-pub fn tally_of(observations: &[Observation]) -> Tally {
+/// A seed that was drawn at random is as good as none.
+pub fn is_unprovoked(conditions: &Conditions) -> bool {
+    conditions.clone().without::<HashSeed>().without::<RandomSeed>().is_empty()
+}
+
+pub fn is_a_seed(cause: Cause) -> bool {
+    matches!(cause, Cause::HashSeed | Cause::RandomSeed)
+}
+
+fn tally_of(observations: &[Observation]) -> Tally {
     let mut tally = Tally::default();
     for observation in observations {
         tally.count(observation.outcome(), 1);
@@ -334,7 +360,7 @@ pub fn proof_showing(observation: &Observation) -> Proof {
     }
 }
 
-/// The race detector also slows the test down, so a failure under it only counts if it is a reported race.
+/// The race detector also slows the test down, so only a reported race proves one. Other failures stay leads.
 fn overlook_all_but_races(observation: &mut Observation) {
     let attempt = &mut observation.attempt;
     if attempt.failure.take_if(|failure| failure.kind != FailureKind::DataRace).is_some() {
@@ -345,13 +371,5 @@ fn overlook_all_but_races(observation: &mut Observation) {
 /// A search tries hundreds of seeds and long orders, which would crowd out the failures that say something.
 fn is_worth_listing(conditions: &Conditions) -> bool {
     let is_seeded = conditions.has::<HashSeed>() || conditions.has::<RandomSeed>();
-    !is_seeded && conditions.tests_before().len() <= MOST_LISTED_TESTS_BEFORE
-}
-
-fn culprits(cause: Cause, proof: &Proof) -> &[TestId] {
-    match (cause, &proof.control) {
-        (Cause::Polluted, _) => proof.trigger.tests_before(),
-        (Cause::NeedsSetup, Some(control)) => control.tests_before(),
-        _ => &[],
-    }
+    !is_seeded && conditions.other_tests().len() <= MOST_LISTED_TESTS_BEFORE
 }

@@ -3,6 +3,7 @@
 //! Each pair of attempts is a bet that the trigger fails more often, at odds chosen from the earlier pairs. If the
 //! two are alike, the winnings reach 1/α with a probability of at most α (Ville's inequality).
 
+use crate::model::diagnosis::Comparison;
 use crate::model::{Outcome, Tally};
 
 /// The chance of any false cause in one diagnosis. Its confirmations share it.
@@ -13,17 +14,7 @@ const PROMISING_WINNINGS: f64 = 10.0;
 const HOPELESS_WINNINGS: f64 = 0.005;
 const MOST_PAIRS: u32 = 500;
 
-/// A sequential test of a trigger against its control.
-pub struct SequentialTest {
-    pub trigger: Tally,
-    pub control: Tally,
-    /// The trigger's failure rate, as the search saw it.
-    trigger_guess: f64,
-    winnings: f64,
-    winnings_needed: f64,
-}
-
-impl SequentialTest {
+impl Comparison {
     /// `number` counts the diagnosis's confirmations from 1. The kth gets 1/(k(k+1)) of α, and those shares add
     /// up to less than 1.
     pub fn new(number: u32, trigger_guess: f64) -> Self {

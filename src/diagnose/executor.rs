@@ -1,5 +1,6 @@
 //! What experiments need from whatever runs their attempts.
 
+use super::steering::Steer;
 use crate::model::conditions::Condition;
 use crate::model::{Conditions, TestId};
 use crate::runner::{LoadScope, OrderFreedom, Unsupported};
@@ -51,6 +52,15 @@ pub trait Executor {
 
     /// Makes every later attempt a new process.
     fn stop_forking(&mut self);
+
+    /// The runner's own command for these conditions, if it has one. It has not been tried.
+    fn runner_command(&self, conditions: &Conditions) -> Option<Vec<String>>;
+
+    /// Runs a command, and gives what it printed if it exits with an error.
+    fn output_if_it_fails(&mut self, command: &[String]) -> Option<String>;
+
+    /// What the user has asked for since the last call. Until it is taken, the budget seems to be spent.
+    fn take_steer(&mut self) -> Option<Steer>;
 
     /// The share of the budget that is spent, from 0 to 1.
     fn budget_spent(&self) -> f64;

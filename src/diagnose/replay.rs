@@ -14,12 +14,6 @@ const LEAST_RATE_FOR_OTHER_SEEDS: f64 = 0.02;
 /// A replay gives up once its attempts without a result outnumber its passes by more than this.
 const SPARE_ERRORS: u32 = 2;
 
-/// The number of attempts in which a failure shows 99 times in 100, at the cautious end of the tally's rate.
-pub fn attempts_to_show(tally: Tally) -> u32 {
-    let rate = tally.failure_rate().map_or(1.0, |rate| rate.low).max(0.001);
-    (0.01f64.ln() / (1.0 - rate).ln()).ceil().max(1.0) as u32
-}
-
 /// Works out how many passes would prove that the failure under a known trigger has gone.
 pub fn plan_verification(known: KnownTrigger) -> Replay {
     let trigger = known.conditions;

@@ -1,15 +1,17 @@
 //! Runs the attempts of a diagnosis or a replay in a session, and stores each as an experiment.
 
 use super::executor::{Executor, Pace, Profile};
+use super::steering::{Steer, Steering};
 use crate::model::conditions::{Condition, HashSeed, Load, RaceDetector};
 use crate::model::time::now;
 use crate::model::{Attempt, Conditions, Outcome, TestId};
 use crate::runner::{LoadScope, Unsupported};
+use crate::sandbox::{Ending, Exit};
 use crate::session::{Observation, OutputQuota, ParentPlan, Request, Session, Start};
 use crate::store::{InvestigationId, Store};
 use anyhow::Result;
 use std::collections::HashSet;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// A fresh attempt that takes less than this is cheap enough to make by the hundred.
 const CHEAP: Duration = Duration::from_millis(60);
@@ -30,8 +32,7 @@ pub struct SessionExecutor<'a, 'checkout> {
     investigation: InvestigationId,
     /// Gives the tests that the source shows, for a runner that lists none itself.
     tests_in_source: &'a dyn Fn() -> Vec<TestId>,
-    began: Instant,
-    budget: Duration,
+    steering: &'a Steering,
     /// The deadline of an attempt that has no reason to be slow.
     usual_timeout: Duration,
     quickest_fresh_attempt: Option<Duration>,
@@ -52,17 +53,16 @@ impl<'a, 'checkout> SessionExecutor<'a, 'checkout> {
         store: &'a Store,
         investigation: InvestigationId,
         tests_in_source: &'a dyn Fn() -> Vec<TestId>,
-        budget: Duration,
+        steering: &'a Steering,
     ) -> Self {
-        session.set_budget(budget);
+        session.set_budget(steering.budget());
         Self {
             usual_timeout: session.target().timeout,
             session,
             store,
             investigation,
             tests_in_source,
-            began: Instant::now(),
-            budget,
+            steering,
             quickest_fresh_attempt: None,
             draws_random_values: false,
             parents: ParentPlan { scope: Some(LoadScope::File), ..ParentPlan::default() },
@@ -100,6 +100,8 @@ impl<'a, 'checkout> SessionExecutor<'a, 'checkout> {
         if matches!(self.race_build, RaceBuild::NotTried) {
             self.race_build = match self.session.build_with_race_detector() {
                 Ok(()) => RaceBuild::Built,
+                // It may succeed when there is more time.
+                Err(error) if self.is_out_of_time() => return Some(format!("{error:#}")),
                 Err(error) => RaceBuild::Failed(format!("{error:#}")),
             };
         }
@@ -149,7 +151,7 @@ impl Executor for SessionExecutor<'_, '_> {
         Profile {
             order_freedom: self.session.order_freedom(),
             keeps_shuffle: runner.ordering().is_some_and(|orders| orders.keeps_shuffle()),
-            has_random_hash_seed: runner.has_random_hash_seed(),
+            has_random_hash_seed: runner.has_random_hash_seed() && self.session.supports(&HashSeed(1).into()).is_ok(),
             forks: self.session.may_fork(),
             is_cheap: self.quickest_fresh_attempt.is_some_and(|duration| duration < CHEAP),
             draws_random_values: self.draws_random_values,
@@ -202,10 +204,30 @@ impl Executor for SessionExecutor<'_, '_> {
         self.session.stop_forking();
     }
 
+    fn runner_command(&self, conditions: &Conditions) -> Option<Vec<String>> {
+        self.session.runner_command(conditions)
+    }
+
+    fn output_if_it_fails(&mut self, command: &[String]) -> Option<String> {
+        if self.is_out_of_time() {
+            return None;
+        }
+        let result = self.session.run_plain_command(command).ok()?;
+        matches!(result.ending, Ending::Exited(Exit::Code(1..))).then_some(result.output)
+    }
+
+    fn take_steer(&mut self) -> Option<Steer> {
+        self.steering.take_wish(|| {
+            if let Err(error) = self.session.resume() {
+                self.error.get_or_insert(error);
+            }
+        })
+    }
+
     fn budget_spent(&self) -> f64 {
         if self.error.is_some() || self.session.is_stopped() {
             return 1.0;
         }
-        (self.began.elapsed().as_secs_f64() / self.budget.as_secs_f64()).min(1.0)
+        self.session.budget().share_spent()
     }
 }

@@ -18,7 +18,7 @@ pub struct Diagnosis {
     elapsed_ms: u64,
     inputs: String,
     commit: Option<String>,
-    /// Null if no attempt gave a result.
+    /// Null if it is inconclusive.
     cause: Option<&'static str>,
     culprits: Vec<String>,
     proof: Option<Proof>,
@@ -38,12 +38,23 @@ pub struct Diagnosis {
     summary: String,
     evidence: String,
     fix: Option<&'static str>,
+    /// Every cause, the most useful first.
+    causes: Vec<ProvenCause>,
+    leads: Vec<Lead>,
+    /// What the culprits of all the causes leave changed.
+    leaked: Vec<String>,
+    /// The causes that a further diagnosis would look into.
+    unfinished: Vec<&'static str>,
+    /// How many other tests the experiments had to choose from.
+    other_tests: usize,
 }
 
 impl From<&model::Diagnosis> for Diagnosis {
     fn from(diagnosis: &model::Diagnosis) -> Self {
-        let has_result = diagnosis.natural.observed() > 0;
-        let cause = has_result.then_some(diagnosis.cause);
+        let has_cause = diagnosis.natural.observed() > 0 && diagnosis.cause != model::Cause::Inconclusive;
+        let cause = has_cause.then_some(diagnosis.cause);
+        let causes: Vec<ProvenCause> =
+            diagnosis.every_cause().iter().map(|proven| ProvenCause::new(diagnosis, proven)).collect();
         Self {
             test: diagnosis.test.to_string(),
             at: diagnosis.at,
@@ -66,7 +77,79 @@ impl From<&model::Diagnosis> for Diagnosis {
             culprit: diagnosis.culprits.first().map(TestId::to_string),
             summary: wording::sentence(diagnosis),
             evidence: wording::evidence(diagnosis),
-            fix: cause.map(wording::usual_fix),
+            fix: cause.map(|cause| wording::causes::usual_fix(cause, &diagnosis.culprits)),
+            leaked: causes.iter().flat_map(|proven| proven.leaked.clone()).collect(),
+            causes,
+            leads: diagnosis.leads.iter().map(|lead| Lead::new(diagnosis, lead)).collect(),
+            unfinished: diagnosis.unfinished.iter().map(|cause| cause.as_str()).collect(),
+            other_tests: diagnosis.other_tests.unwrap_or_default(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct ProvenCause {
+    cause: &'static str,
+    /// The first of `culprits`.
+    culprit: Option<String>,
+    culprits: Vec<String>,
+    summary: String,
+    evidence: String,
+    trigger: Trigger,
+    message: String,
+    /// The test fails by itself or in its history, but in another way.
+    other_failure: bool,
+    reproducer: Vec<String>,
+    runner_command: Option<Vec<String>>,
+    leaked: Vec<String>,
+    /// With just those leaks restored, the test passes.
+    leaks_proved: bool,
+    cleaner: Option<String>,
+}
+
+impl ProvenCause {
+    fn new(diagnosis: &model::Diagnosis, proven: &model::ProvenCause) -> Self {
+        let proof = &proven.proof;
+        let culprits = printed_ids(&proof.culprits());
+        Self {
+            cause: proven.cause.as_str(),
+            culprit: culprits.first().cloned(),
+            culprits,
+            summary: wording::causes::sentence(proven.cause, Some(proof)),
+            evidence: wording::causes::evidence(proof),
+            trigger: Trigger::from(&proof.trigger),
+            message: proof.message.clone(),
+            other_failure: proven.is_other_failure,
+            reproducer: diagnosis.reproducer_for(proof),
+            runner_command: proven.runner_command.clone(),
+            leaked: wording::leaked(&diagnosis.test, proven),
+            leaks_proved: proven.are_leaks_proven,
+            cleaner: proven.cleaner.as_ref().map(TestId::to_string),
+        }
+    }
+}
+
+/// A failure that was seen, and that no cause accounts for.
+#[derive(Serialize)]
+struct Lead {
+    /// The cause that was being looked for.
+    cause: &'static str,
+    conditions: Trigger,
+    #[serde(flatten)]
+    tally: Tally,
+    message: String,
+    /// The command that goes on with it.
+    command: Vec<String>,
+}
+
+impl Lead {
+    fn new(diagnosis: &model::Diagnosis, lead: &model::OpenLead) -> Self {
+        Self {
+            cause: lead.cause.as_str(),
+            conditions: Trigger::from(&lead.conditions),
+            tally: lead.tally.into(),
+            message: lead.message.clone(),
+            command: diagnosis.command_to_go_on(Some(lead.cause)),
         }
     }
 }
@@ -107,6 +190,8 @@ struct Experiment {
     trigger: Tally,
     control: Option<Tally>,
     showing: &'static str,
+    /// Null unless it ran to its end and found nothing.
+    ruled_out: Option<String>,
 }
 
 impl From<&model::Experiment> for Experiment {
@@ -117,6 +202,7 @@ impl From<&model::Experiment> for Experiment {
             trigger: experiment.trigger.into(),
             control: experiment.control.map(Tally::from),
             showing: experiment.result.as_str(),
+            ruled_out: wording::ruled_out(experiment),
         }
     }
 }

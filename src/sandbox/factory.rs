@@ -77,11 +77,15 @@ impl SandboxFactory {
     }
 
     /// The plainest way to run that still protects the working tree, for checking a failure against the sandbox
-    /// itself. It has a real copy of the tree, the host's network and processes, and the usual temp folder's path.
+    /// itself. It has a real copy of the tree, the host's processes, and the usual temp folder's path.
     /// Where namespaces work, jobs see the copy at the tree's own path.
-    pub fn control(&self, files: &[String]) -> Result<Sandbox> {
+    pub fn control(&self, network: Network, files: &[String]) -> Result<Sandbox> {
         let plan = self.plan_copy(files, Budget::FOR_CONTROL)?;
-        self.with_copy_in_place(plan.clone(), &self.folders).or_else(|error| {
+        self.with_copy_in_place(plan.clone(), &self.folders, network).or_else(|error| {
+            // A copy elsewhere has no namespaces, and so no network of its own.
+            if network == Network::Private {
+                return Err(error);
+            }
             tracing::debug!("the control's copy cannot be shown at the tree's own path: {error:#}");
             self.with_copy_elsewhere(plan, None)
         })
@@ -90,9 +94,9 @@ impl SandboxFactory {
     /// A second control, for a test that also fails in the first. Its jobs use the real temp folder, so that a program
     /// outside, such as a container's daemon, sees what they write there. In exchange they cannot rename from that
     /// folder to the tree. It needs namespaces; without them, the first control has the real temp folder already.
-    pub fn control_with_real_temp(&self, files: &[String]) -> Result<Sandbox> {
+    pub fn control_with_real_temp(&self, network: Network, files: &[String]) -> Result<Sandbox> {
         let without_temp = Folders { temp: None, ..self.folders.clone() };
-        self.with_copy_in_place(self.plan_copy(files, Budget::FOR_CONTROL)?, &without_temp)
+        self.with_copy_in_place(self.plan_copy(files, Budget::FOR_CONTROL)?, &without_temp, network)
     }
 
     /// The real working tree with no isolation, but with the same supervision, deadlines, capture and cancelling.
@@ -156,11 +160,12 @@ impl SandboxFactory {
 
     /// A sandbox whose jobs see a copy of the tree at the tree's own path, and a private view of any temp folder
     /// that `folders` names.
-    fn with_copy_in_place(&self, plan: CopyPlan, folders: &Folders) -> Result<Sandbox> {
+    fn with_copy_in_place(&self, plan: CopyPlan, folders: &Folders, network: Network) -> Result<Sandbox> {
         let folder = self.make_sandbox_folder()?;
         let mirror = folder.join("mirror");
         let root = relocate(&folders.tree, Path::new("/"), &mirror);
-        let setup = Setup { folders: folders.clone(), ..self.namespace_setup(&folder, ViewKind::Copy { mirror }) };
+        let setup =
+            Setup { folders: folders.clone(), ..self.namespace_setup(&folder, ViewKind::Copy { mirror, network }) };
         // The supervisor starts first, so that nothing is copied on a machine without namespaces.
         let mut client = SandboxClient::start(&setup)?;
         let copy = TreeCopy::make(plan, &root, Links::MountPoints)?;

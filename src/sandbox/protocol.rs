@@ -44,7 +44,7 @@ pub enum ViewKind {
     Overlays(Network),
     /// With a copy in the place of the working tree, which is the control. The copy is at `mirror` followed by the
     /// tree's own path.
-    Copy { mirror: PathBuf },
+    Copy { mirror: PathBuf, network: Network },
 }
 
 #[derive(Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use super::observation::Symptom;
 use super::setup::{Enclosure, Setup};
-use crate::model::{Network, Outcome, Process};
+use crate::model::{Outcome, Process};
 
 /// A setup is blamed once it has failed again so many times while the plain one never failed alike.
 const SETUP_ROUNDS: u32 = 3;
@@ -122,8 +122,8 @@ fn find_culprit(
             return Ok(shortcut);
         }
     }
-    if setup.network == Network::Private {
-        setup.network = Network::Host;
+    if setup.network != plain.network {
+        setup.network = plain.network;
         if behaves_plainly(setup)? {
             return Ok(Culprit::PrivateNetwork);
         }
@@ -199,7 +199,7 @@ fn check_recurrence(repeat: &mut impl Repeat, suspect: Suspect, innocent: Setup)
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Outcome;
+    use crate::model::Network;
 
     const PLAIN: Setup = Setup::plain(Enclosure::Control);
     const SANDBOX: Culprit = Culprit::Sandbox(Enclosure::Control);

@@ -142,14 +142,15 @@ impl Drive<'_, '_> {
         let Repeater { mut attempts, error, .. } = repeater;
 
         // A test that reaches out is moved to the host's network, so it is compared again there.
-        let has_reached_out = attempts.iter().any(|attempt| attempt.trouble == Some(Trouble::ReachedOut));
+        let has_reached_out = attempts.iter().any(|attempt| attempt.trouble == Some(Trouble::ReachedOut))
+            && !self.session.is_cut_off_from_network();
         match comparison {
             Err(Interrupted) => self.session.stop(),
             Ok(_) if has_reached_out => attempts.retain(|attempt| attempt.trouble.is_some()),
             Ok(agrees) => self.session.guard.settle_launcher(agrees),
         }
         if comparison != Ok(true) {
-            attempts.retain(|attempt| attempt.setup == own_command || attempt.trouble.is_some());
+            attempts.retain(|attempt| attempt.setup == own_command || (has_reached_out && attempt.trouble.is_some()));
         }
         for mut attempt in attempts {
             attempt.observation.request = None;

@@ -7,7 +7,7 @@
 use super::check::{Culprit, Ruling};
 use super::observation::{Observation, Symptom};
 use super::pool;
-use super::request::{Options, Request, Start};
+use super::request::{NetworkRule, Options, Request, Start};
 use super::setup::{Choice, Enclosure, Setup};
 use super::worker::{Finished, Trouble};
 use crate::model::{Network, Outcome, Process, Tally, text};
@@ -19,6 +19,8 @@ const MOST_CHECKS: u32 = 3;
 const NOT_CHECKED: &str = "it failed, but that could not be checked in a plain copy of the tree";
 const FAILS_IN_A_COPY: &str =
     "it fails in a copy of the tree and not in the tree itself, and namespaces do not work here";
+const NEEDS_THE_NETWORK: &str =
+    "it reached for the network and failed, and experiments have a private one. --host-network lets it through";
 const LAUNCHER_AGREES: &str = "flakelab's launcher agreed with the runner's own command, so it started the further \
     attempts, each in a new process. `rerun --fresh` runs the command every time.";
 const LAUNCHER_DISAGREES: &str =
@@ -56,6 +58,8 @@ enum LauncherUse {
 pub struct Guard {
     /// The setup of a fresh attempt, without the parts that have been given up.
     usual: Setup,
+    /// The network of the controls, on which attempts fall back.
+    plain_network: Network,
     may_fork: bool,
     launcher: LauncherUse,
     may_overlap: bool,
@@ -81,14 +85,16 @@ impl Guard {
     /// `has_hooks` means that hooks reset some state which all attempts share.
     pub fn new(choice: &Choice, options: &Options, has_hooks: bool) -> Self {
         let has_private_network = choice.setup.network == Network::Private;
-        let is_private = has_private_network && options.may_use_private_network && !has_hooks;
+        let is_cut_off = has_private_network && options.network == NetworkRule::Private;
+        let is_private = is_cut_off || (has_private_network && options.network == NetworkRule::AsNeeded && !has_hooks);
         let wants_jobs = options.jobs.is_some_and(|jobs| jobs > 1);
         let mut guard = Self {
             usual: Setup { network: if is_private { Network::Private } else { Network::Host }, ..choice.setup },
+            plain_network: if is_cut_off { Network::Private } else { Network::Host },
             may_fork: options.may_fork && !has_hooks,
             launcher: if options.may_launch { LauncherUse::Untried } else { LauncherUse::Never },
             // On the host's network attempts can collide on a port, so there they overlap only if the user asks.
-            may_overlap: is_private || (wants_jobs && !has_private_network && !has_hooks),
+            may_overlap: !has_hooks && (is_private || (wants_jobs && !has_private_network)),
             jobs: options.jobs,
             has_namespaces: choice.obstacle.is_none(),
             held: Vec::new(),
@@ -106,6 +112,9 @@ impl Guard {
         if let Some(obstacle) = &choice.obstacle {
             guard.note(format!("Namespaces do not work here ({obstacle}), so attempts run in copies of the tree."));
         }
+        if options.network == NetworkRule::Private && !is_cut_off {
+            guard.note("A copy of the tree has no network of its own, so attempts share the host's.".into());
+        }
         if has_hooks && wants_jobs {
             guard.note("Hooks reset state that attempts share, so they ran one at a time.".into());
         }
@@ -114,6 +123,14 @@ impl Guard {
 
     pub fn usual_setup(&self) -> Setup {
         self.usual
+    }
+
+    pub fn is_cut_off_from_network(&self) -> bool {
+        self.plain_network == Network::Private
+    }
+
+    fn plain(&self, enclosure: Enclosure) -> Setup {
+        Setup { network: self.plain_network, ..Setup::plain(enclosure) }
     }
 
     pub fn may_fork(&self) -> bool {
@@ -150,7 +167,7 @@ impl Guard {
     pub fn setup_for(&self, request: &Request, can_fork: bool, can_launch: bool) -> Setup {
         match request.start {
             Start::Plain if self.usual.is_plainest() => self.usual,
-            Start::Plain => Setup::plain(Enclosure::Control),
+            Start::Plain => self.plain(Enclosure::Control),
             Start::Forked(_) if self.may_fork && can_fork => Setup { process: Process::Forked, ..self.usual },
             Start::Forked(_) | Start::Fresh if can_launch => Setup { process: Process::Launched, ..self.usual },
             Start::Forked(_) | Start::Fresh => self.usual,
@@ -171,7 +188,7 @@ impl Guard {
         } else {
             vec![Enclosure::Control]
         };
-        enclosures.into_iter().map(Setup::plain).collect()
+        enclosures.into_iter().map(|enclosure| self.plain(enclosure)).collect()
     }
 
     /// The outcomes of the results that are in doubt.
@@ -184,7 +201,7 @@ impl Guard {
     }
 
     /// Takes a result. [`Guard::release`] gives it back once it is clear whether it counts.
-    pub fn admit(&mut self, finished: Finished) {
+    pub fn admit(&mut self, mut finished: Finished) {
         match &finished.trouble {
             Some(Trouble::CannotFork(why)) => {
                 self.may_fork = false;
@@ -193,6 +210,12 @@ impl Guard {
             Some(Trouble::ParentAged) => self.give_up(Culprit::Fork, || {
                 "Attempts began to fail as their warm process grew old, so those were set aside and the rest were fresh processes.".into()
             }),
+            Some(Trouble::ReachedOut) if self.is_cut_off_from_network() => {
+                // Once the test has passed without the network, the lack of it explains no failure.
+                if finished.observation.failed() && self.trusted_setups.is_empty() {
+                    finished.observation = finished.observation.voided(Outcome::Unknown, NEEDS_THE_NETWORK.into());
+                }
+            }
             Some(Trouble::ReachedOut) => self.give_up(Culprit::PrivateNetwork, || {
                 "The test reaches for the network, so attempts ran one at a time on the host's.".into()
             }),
@@ -226,6 +249,9 @@ impl Guard {
         if observation.passed() || finished.request.is_search || self.is_spoiled(finished) {
             return None;
         }
+        if observation.attempt.message() == NEEDS_THE_NETWORK {
+            return None;
+        }
         let symptom = observation.symptom();
         if self.genuine.contains(&symptom) || self.why_unusable(&symptom).is_some() {
             return None;
@@ -246,7 +272,7 @@ impl Guard {
     /// Whether a result depends on a part that has been given up.
     fn is_spoiled(&self, finished: &Finished) -> bool {
         // A test that could not reach the network may have passed by leaving something out.
-        if finished.trouble == Some(Trouble::ReachedOut) {
+        if finished.trouble == Some(Trouble::ReachedOut) && !self.is_cut_off_from_network() {
             return true;
         }
         let uses = |culprit: &Culprit| match culprit {
@@ -313,7 +339,7 @@ impl Guard {
                 self.notes.retain(|note| note != LAUNCHER_AGREES);
             }
             Culprit::PrivateNetwork => self.usual.network = Network::Host,
-            Culprit::Sandbox(replacement) => self.usual = Setup::plain(replacement),
+            Culprit::Sandbox(replacement) => self.usual = self.plain(replacement),
             Culprit::Parallelism => {}
         }
         // Attempts on the host's network could collide on a port.

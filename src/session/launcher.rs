@@ -1,6 +1,6 @@
 //! When a session starts attempts with the runner's launcher, in place of the runner's own command.
 
-use super::{Session, apply};
+use super::Session;
 use crate::model::Conditions;
 use crate::model::conditions::Twice;
 use crate::runner::{Launches, OrderFreedom, Runner};
@@ -36,11 +36,6 @@ impl Session<'_> {
     pub fn order_freedom(&self) -> Option<OrderFreedom> {
         let of_runner = self.runner().ordering()?.freedom();
         Some(if self.launcher().is_some() { OrderFreedom::Exact } else { of_runner })
-    }
-
-    /// A command that applies the conditions without flakelab, if there is one.
-    pub fn runner_command(&self, conditions: &Conditions) -> Option<Vec<String>> {
-        if self.must_launch(conditions) { None } else { apply::runner_command(self.runner(), conditions) }
     }
 
     pub(super) fn note_missing_launcher(&mut self) {

@@ -11,16 +11,18 @@
 //! | `apply`, `process`, `interpret` | From conditions to a process, and from its report to an attempt |
 //! | `state` | Asking a process what earlier tests have left changed in it |
 //! | `guard`, `check` | Holding a failure back, and finding out whether flakelab caused it |
-//! | `input_watch` | Stopping when the checkout changes |
+//! | `input_watch`, `budget` | Stopping when the checkout changes, or when the time is up |
 //! | `request`, `observation` | What a driver asks for, and what it gets back |
 //! | `harness`, `hooks` | What all attempts share, and the user's commands around each of them |
 //! | `setup` | The sandbox, the network and the kind of process that an attempt has |
 //! | `parent` | A warm process, which has loaded the test and from which attempts are forked |
 //! | `launcher` | When attempts are started by the runner's launcher, in place of its own command |
+//! | `plain_command` | Trying a command that an answer is to print |
 //! | `batch`, `whole_suite`, `own_command` | The ways in for a list of requests, and for `flakelab run` |
 
 mod apply;
 mod batch;
+mod budget;
 mod check;
 mod drive;
 mod guard;
@@ -34,6 +36,7 @@ mod observation;
 mod output_quota;
 mod own_command;
 mod parent;
+mod plain_command;
 mod pool;
 mod process;
 mod request;
@@ -43,11 +46,12 @@ mod whole_suite;
 mod worker;
 
 pub use apply::libfaketime;
+pub use budget::Budget;
 pub use interpret::attempt_from;
 pub use observation::{Observation, Symptom};
 pub use output_quota::OutputQuota;
 pub use process::ProcessResult;
-pub use request::{Driver, Flow, Options, ParentPlan, Request, Start};
+pub use request::{Driver, Flow, NetworkRule, Options, ParentPlan, Request, Start};
 pub use setup::probe_namespaces;
 
 use crate::checkout::{Change, Checkout};
@@ -62,7 +66,7 @@ use input_watch::InputWatch;
 use pool::Pool;
 use setup::{Choice, Enclosure};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// A build may itself write a lock file, so a build that changes the inputs is done again, up to this many times.
 const MOST_BUILDS: usize = 3;
@@ -76,8 +80,7 @@ pub struct Session<'a> {
     guard: Guard,
     input_watch: InputWatch,
     build_timeout: Duration,
-    /// When the time for attempts runs out, if ever.
-    end_of_budget: Option<Instant>,
+    budget: Budget,
     /// The change to the checkout that ended the session, if any.
     change: Option<Change>,
     /// The attempts that have been handed on.
@@ -121,7 +124,7 @@ impl<'a> Session<'a> {
             checkout,
             input_watch,
             build_timeout: options.build_timeout,
-            end_of_budget: None,
+            budget: Budget::unlimited(),
             change: None,
             delivered: Tally::default(),
         }
@@ -172,8 +175,7 @@ impl<'a> Session<'a> {
 
     /// Lends the runner what it needs to run the steps of a build.
     fn with_builder<T>(&mut self, build: impl FnOnce(&mut dyn Runner, &mut Builder) -> Result<T>) -> Result<T> {
-        let time_left = self.end_of_budget.map(|end| end.saturating_duration_since(Instant::now()));
-        let timeout = time_left.unwrap_or(self.build_timeout);
+        let timeout = self.budget.time_left().min(self.build_timeout);
         let Harness { runner, sandboxes, cancels, .. } = harness_mut(&mut self.harness)?;
         let shell = &mut self.build_shell;
         let mut builder = Builder { shell, limits: cancels.limits(timeout), scratch: &sandboxes.scratch };
@@ -200,9 +202,22 @@ impl<'a> Session<'a> {
         conditions.iter().try_for_each(|condition| self.supports(condition))
     }
 
-    /// Cancels whatever is running once `budget` has passed.
-    pub fn set_budget(&mut self, budget: Duration) {
-        self.end_of_budget = Instant::now().checked_add(budget);
+    /// Starts the budget. Whatever is running is cancelled once that is spent or interrupted.
+    pub fn set_budget(&mut self, budget: Budget) {
+        budget.begin();
+        self.budget = budget;
+    }
+
+    pub fn budget(&self) -> &Budget {
+        &self.budget
+    }
+
+    /// Lets attempts start again, if it was an interruption of the budget that stopped them.
+    pub fn resume(&mut self) -> Result<()> {
+        if self.budget.end_interruption() && self.change.is_none() {
+            harness_mut(&mut self.harness)?.cancels.session = Cancel::new()?;
+        }
+        Ok(())
     }
 
     /// The tests that warm processes find when they load what `plan` says. They stay warm for later attempts.
@@ -235,7 +250,7 @@ impl<'a> Session<'a> {
     }
 
     fn stop_if_out_of_time(&self) {
-        if self.end_of_budget.is_some_and(|end| Instant::now() >= end) {
+        if self.budget.forbids_attempts() {
             self.stop();
         }
     }
@@ -261,6 +276,11 @@ impl<'a> Session<'a> {
     /// The level at which attempts run now.
     pub fn isolation(&self) -> Isolation {
         self.guard.usual_setup().enclosure.isolation()
+    }
+
+    /// Whether attempts cannot reach the host's network, whatever they need.
+    pub fn is_cut_off_from_network(&self) -> bool {
+        self.guard.is_cut_off_from_network()
     }
 
     /// What the user should know about how attempts ran, such as why one was set aside. Each is handed over once.

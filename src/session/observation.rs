@@ -18,6 +18,8 @@ pub struct Observation {
     pub leaks: Vec<Leak>,
     /// Of a few tests that ran before it in its process, those that failed themselves.
     pub failed_before: Vec<TestId>,
+    /// Its process tried to reach something that its private network lacks.
+    pub reached_out: bool,
     /// It drew from the generator that a random seed pins.
     pub drew_random_values: bool,
     /// Remarks on the health of the run, which do not change the outcome.
@@ -48,6 +50,7 @@ impl Observation {
             left_behind: Vec::new(),
             leaks: Vec::new(),
             failed_before: Vec::new(),
+            reached_out: false,
             drew_random_values: false,
             notes: Vec::new(),
         }

@@ -17,8 +17,18 @@ pub struct Options {
     pub may_fork: bool,
     /// Whether the runner's launcher, if it has one, may stand in for its own command.
     pub may_launch: bool,
-    pub may_use_private_network: bool,
+    pub network: NetworkRule,
     pub build_timeout: Duration,
+}
+
+/// Which network attempts have, where a private one is possible.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NetworkRule {
+    Host,
+    /// A private one, but the host's for checks and for a test that needs it.
+    AsNeeded,
+    /// Not even a check has the host's.
+    Private,
 }
 
 /// One attempt that is wanted.

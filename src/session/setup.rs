@@ -43,9 +43,10 @@ impl Setup {
         Self { enclosure, network: Network::Host, process: Process::Fresh }
     }
 
-    /// Whether nothing is left in it to be suspected of a failure.
+    /// Whether nothing is left in it to be suspected of a failure. A control has a private network only where
+    /// the host's is ruled out.
     pub fn is_plainest(self) -> bool {
-        self == Self::plain(self.enclosure) && !matches!(self.enclosure, Enclosure::Namespace | Enclosure::Copy)
+        self.process == Process::Fresh && !matches!(self.enclosure, Enclosure::Namespace | Enclosure::Copy)
     }
 
     /// Whether one sandbox can serve both.
@@ -57,8 +58,8 @@ impl Setup {
     pub fn make_sandbox(self, factory: &SandboxFactory, files: &[String]) -> Result<Sandbox> {
         let sandbox = match self.enclosure {
             Enclosure::Namespace | Enclosure::Copy => factory.sandbox(self.enclosure.isolation(), self.network, files),
-            Enclosure::Control => factory.control(files),
-            Enclosure::ControlWithRealTemp => factory.control_with_real_temp(files),
+            Enclosure::Control => factory.control(self.network, files),
+            Enclosure::ControlWithRealTemp => factory.control_with_real_temp(self.network, files),
             Enclosure::None => factory.unsandboxed(),
         }?;
         tracing::debug!(setup = ?self, "made a sandbox");

@@ -3,7 +3,7 @@
 use super::harness::Harness;
 use super::input_watch::InputWatch;
 use super::process::ProcessResult;
-use super::request::{Options, Request};
+use super::request::{NetworkRule, Options, Request};
 use super::setup::{Choice, Enclosure, Setup};
 use super::{Session, harness_mut};
 use crate::checkout::Checkout;
@@ -26,7 +26,7 @@ impl<'a> Session<'a> {
             jobs: Some(1),
             may_fork: false,
             may_launch: false,
-            may_use_private_network: false,
+            network: NetworkRule::Host,
             build_timeout: BUILD_TIMEOUT,
         };
         let harness = Harness::new(checkout.repo(), target, cancel)?;

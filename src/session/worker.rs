@@ -13,8 +13,9 @@ use super::{apply, interpret};
 use crate::model::conditions::{Copies, Twice};
 use crate::model::{Network, Outcome, Process, Setting, Tally, TestId};
 use crate::runner::Launch;
-use crate::sandbox::{Ending, JobPaths, JobResult, Sandbox};
+use crate::sandbox::{Ending, Job, JobPaths, JobResult, Sandbox};
 use anyhow::{Context, Result, bail};
+use std::time::Duration;
 
 /// A parent is taken to have aged if so many further forks all fail in the same way.
 const AGE_PROBES: u32 = 4;
@@ -117,7 +118,8 @@ impl Worker {
         }
         // Other tests may reach out for reasons of their own, and copies may look for each other.
         let is_by_itself = request.conditions.other_tests().is_empty() && !request.conditions.has::<Copies>();
-        if job.side_effects.reached_out && setup.network == Network::Private && is_by_itself {
+        observation.reached_out = job.side_effects.reached_out && setup.network == Network::Private;
+        if observation.reached_out && is_by_itself {
             trouble = Some(Trouble::ReachedOut);
         }
         if matches!(job.ending, Ending::Broken(_)) {
@@ -208,6 +210,24 @@ impl Worker {
 
     pub fn paths(&mut self, harness: &Harness) -> Result<JobPaths> {
         Ok(sandbox_of(&mut self.sandbox, self.setup, harness)?.paths().clone())
+    }
+
+    /// Runs a job that is no attempt between the hooks.
+    pub fn run_job(&mut self, harness: &Harness, job: Job, deadline: Duration) -> Result<JobResult> {
+        self.end_parent();
+        let limits = harness.cancels.limits(deadline);
+        let is_on_host = self.setup.network == Network::Host;
+        let _turn = is_on_host.then(|| NetworkLock::wait(&harness.repo, NetworkAccess::Exclusive, limits));
+        let result = self.hooks.before_attempt(harness).and_then(|()| {
+            let sandbox = sandbox_of(&mut self.sandbox, self.setup, harness)?;
+            sandbox.begin(job)?;
+            Ok(sandbox.finish(limits, &mut ()))
+        });
+        self.hooks.after_attempt(harness);
+        if result.as_ref().is_ok_and(|result| matches!(result.ending, Ending::Broken(_))) {
+            self.discard_sandbox();
+        }
+        result
     }
 
     /// Runs one process of a whole suite between the hooks. A failed cleanup is added to `notes`.

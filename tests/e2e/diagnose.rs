@@ -157,7 +157,7 @@ fn a_signal_gives_the_answer_so_far() {
 struct KnownCause<'a> {
     test: &'a str,
     cause: &'a str,
-    /// The last part of each culprit's ID, with spaces between.
+    /// The last part of each culprit's ID or its file, with spaces between.
     culprits: &'a str,
 }
 
@@ -183,7 +183,8 @@ fn check_causes(sample: &str) {
     let repo = Repo::new();
     repo.add_sample(sample).write(".gitignore", "__pycache__\n").commit();
     for known in repo.read("causes.tsv").lines().map(KnownCause::parse) {
-        let mut command = repo.command(&["diagnose", known.test, "--budget", "10m", "--format", "json"]);
+        let mut command =
+            repo.command(&["diagnose", known.test, "--only", known.cause, "--budget=10m", "--format=json"]);
         command.env("TZ", "UTC");
         let diagnosis = Done::from(command.output().unwrap()).json();
         assert_eq!(diagnosis["cause"], known.cause, "{diagnosis}");
@@ -250,7 +251,7 @@ fn javascript_polluters() {
         repo.write("a.test.js", format!("{imports}\n{POLLUTED_JAVASCRIPT}"));
         repo.commit();
 
-        let diagnosis = repo.json(&["diagnose", "keeps it", "--budget", "10m"]);
+        let diagnosis = repo.json(&["diagnose", "keeps it", "--only=polluted", "--budget=10m"]);
         assert_eq!(diagnosis["culprit"], "a.test.js::raises it", "{script}");
     }
 }

@@ -2,7 +2,9 @@
 
 use super::conditions::ConditionArgs;
 use super::one_of;
+use crate::app::DiagnosisRequest;
 use crate::campaign::Plan;
+use crate::model::diagnosis::Cause;
 use crate::model::{Isolation, time};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
@@ -22,12 +24,21 @@ pub struct ExperimentArgs {
     /// How attempts are kept apart [default: namespace where it works, else copy]
     #[arg(long, value_name = "LEVEL", value_parser = one_of!(Isolation))]
     isolation: Option<Isolation>,
+    /// Let attempts use this machine's network, one at a time, in place of a private one
+    #[arg(long)]
+    host_network: bool,
 }
 
 impl ExperimentArgs {
     pub fn plan(&self) -> Plan {
         let default = Plan::for_experiments();
-        Plan { jobs: self.jobs, timeout: self.timeout.unwrap_or(default.timeout), isolation: self.isolation, ..default }
+        Plan {
+            jobs: self.jobs,
+            timeout: self.timeout.unwrap_or(default.timeout),
+            isolation: self.isolation,
+            host_network: self.host_network,
+            ..default
+        }
     }
 }
 
@@ -38,9 +49,37 @@ pub struct DiagnoseArgs {
     /// How long to experiment, after the build: seconds, or a span such as 10m [default: 2m]
     #[arg(long, value_name = "TIME", value_parser = parse_budget)]
     pub budget: Option<Duration>,
+    /// Look only for these causes
+    #[arg(long, value_name = "CAUSE,…", value_delimiter = ',', value_parser = sought_cause())]
+    only: Vec<Cause>,
+    /// Do not look for these causes
+    #[arg(long, value_name = "CAUSE,…", value_delimiter = ',', value_parser = sought_cause(), hide_possible_values = true)]
+    skip: Vec<Cause>,
+    /// Start anew, rather than go on from earlier diagnoses of the same code
+    #[arg(long)]
+    restart: bool,
+    /// Run and load no other test
+    #[arg(long)]
+    alone: bool,
     /// Also copy the answer to the clipboard, as a Markdown bug report
     #[arg(long)]
     pub copy: bool,
+}
+
+impl DiagnoseArgs {
+    pub fn request(&self) -> DiagnosisRequest {
+        DiagnosisRequest {
+            only: self.only.clone(),
+            skip: self.skip.clone(),
+            restart: self.restart,
+            is_alone: self.alone,
+            host_network: self.experiment.host_network,
+        }
+    }
+}
+
+fn sought_cause() -> impl TypedValueParser<Value = Cause> {
+    PossibleValuesParser::new(Cause::SOUGHT.iter().map(|cause| cause.as_str())).try_map(|word| word.parse::<Cause>())
 }
 
 #[derive(Args)]

@@ -64,6 +64,7 @@ impl RerunArgs {
             isolation: self.isolation,
             fresh: self.fresh,
             revision: self.rev.clone(),
+            ..default
         }
     }
 }

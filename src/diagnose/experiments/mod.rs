@@ -1,91 +1,105 @@
-//! The experiments, and the order in which they are tried. A new one is a function and a line in [`EXPERIMENTS`].
+//! The experiments. A new one is a function and a line in [`EXPERIMENTS`].
 
 mod clock;
+mod history;
 mod order;
 mod order_search;
+mod pursuit;
 mod repeats;
 mod seeds;
 mod stress;
 mod zone;
 
+pub use seeds::{explain_natural_failures, first_look};
+
 use super::diagnoser::{Diagnoser, ProvenCause};
-use crate::model::diagnosis::Cause;
+use crate::model::diagnosis::Cause::{self, *};
 
 type ExperimentFn = fn(&mut Diagnoser) -> Option<ProvenCause>;
 
-#[derive(Clone, Copy)]
-struct Experiment {
-    run: ExperimentFn,
-    /// A hint at this cause moves the experiment to the front.
-    brought_forward_by: Option<Cause>,
+/// When an experiment is worth its time.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum When {
+    /// At the start of every diagnosis, since it follows up what is known already.
+    First,
+    /// It tries to make a test pass that has only failed. All the later kinds are for a test that can pass.
+    NeverPassed,
+    /// Its cause is so useful that it runs whatever else has been proved.
+    Always,
+    /// It is cheap, so it also runs for a short while after another cause has been proved.
+    Briefly,
+    UntilACause,
+    /// It could go on for ever, so it waits until the others have ended.
+    WithTimeLeft,
 }
 
-const fn early_if(hint: Cause, run: ExperimentFn) -> Experiment {
-    Experiment { run, brought_forward_by: Some(hint) }
+pub struct Experiment {
+    /// A stored diagnosis lists those that have finished by this name.
+    pub name: &'static str,
+    /// What it looks for. `--only` and `--skip` go by these.
+    pub causes: &'static [Cause],
+    pub when: When,
+    pub run: ExperimentFn,
+    /// A hint at one of its causes moves it to the front.
+    pub is_led_by_hints: bool,
+    pub runs_other_tests: bool,
+    /// It is no longer run once so many causes of its kinds are proved.
+    pub most_causes: usize,
 }
 
-const fn last_resort(run: ExperimentFn) -> Experiment {
-    Experiment { run, brought_forward_by: None }
+impl Experiment {
+    const fn new(name: &'static str, causes: &'static [Cause], when: When, run: ExperimentFn) -> Self {
+        Self { name, causes, when, run, is_led_by_hints: true, runs_other_tests: false, most_causes: 1 }
+    }
+
+    /// The others run once in every diagnosis, and their absence leaves no answer open.
+    pub fn has_an_end(&self) -> bool {
+        !matches!(self.when, When::First | When::WithTimeLeft)
+    }
+
+    const fn last_resort(self) -> Self {
+        Self { is_led_by_hints: false, ..self }
+    }
+
+    const fn with_other_tests(self) -> Self {
+        Self { runs_other_tests: true, ..self }
+    }
+
+    const fn finding_up_to(self, most_causes: usize) -> Self {
+        Self { most_causes, ..self }
+    }
 }
 
-/// The ways to make a test fail that can pass, the cheapest first.
-const EXPERIMENTS: &[Experiment] = &[
-    early_if(Cause::NotRepeatable, repeats::twice_in_a_process),
-    early_if(Cause::Polluted, order::polluter),
-    early_if(Cause::RandomSeed, seeds::some_seeds),
-    early_if(Cause::NotRepeatable, repeats::twice_in_a_sandbox),
-    early_if(Cause::Clock, clock::other_dates),
-    early_if(Cause::Clock, zone::other_zones),
-    early_if(Cause::CpuLoad, stress::load),
+const SEEDS: &[Cause] = &[HashSeed, RandomSeed];
+
+/// The cheapest come first.
+pub const EXPERIMENTS: &[Experiment] = &[
+    Experiment::new("unfinished-proofs", &[], When::First, pursuit::unfinished_proofs),
+    Experiment::new("reported-zones", &[Timezone], When::First, history::zones_of_failures),
+    Experiment::new("reported-times", &[Clock], When::First, history::times_of_failures),
+    Experiment::new("missing-setup", &[NeedsSetup], When::NeverPassed, order::missing_setup).with_other_tests(),
+    Experiment::new("own-zone", &[Timezone], When::NeverPassed, zone::zone_it_was_written_for),
+    Experiment::new("passing-seeds", SEEDS, When::NeverPassed, seeds::some_seeds),
+    Experiment::new("second-look", &[], When::NeverPassed, seeds::second_look),
+    Experiment::new("twice-in-a-process", &[NotRepeatable], When::Briefly, repeats::twice_in_a_process),
+    Experiment::new("polluter", &[Polluted], When::Always, order::polluter).with_other_tests().finding_up_to(3),
+    Experiment::new("some-seeds", SEEDS, When::Briefly, seeds::some_seeds),
+    Experiment::new("twice-in-a-sandbox", &[NotRepeatable], When::Briefly, repeats::twice_in_a_sandbox),
+    // A far zone also has another date, so the dates come first.
+    Experiment::new("dates", &[Clock], When::Briefly, clock::other_dates),
+    Experiment::new("zones", &[Timezone], When::Briefly, zone::other_zones),
+    Experiment::new("hours", &[Clock], When::Briefly, zone::other_hours),
+    Experiment::new("load", &[CpuLoad], When::UntilACause, stress::load),
     // Copies also load the machine, so they never come before load has been ruled out.
-    early_if(Cause::CpuLoad, stress::copies),
-    early_if(Cause::DataRace, stress::data_race),
-    last_resort(seeds::more_seeds),
-    last_resort(order::hidden_polluter),
-    last_resort(order::shared_generator),
-    last_resort(seeds::rare_seeds),
+    Experiment::new("copies", &[Concurrency], When::UntilACause, stress::copies).last_resort(),
+    Experiment::new("races", &[DataRace], When::UntilACause, stress::data_race),
+    Experiment::new("more-seeds", SEEDS, When::UntilACause, seeds::more_seeds).last_resort(),
+    Experiment::new("hidden-polluter", &[Polluted], When::UntilACause, order::hidden_polluter)
+        .with_other_tests()
+        .last_resort(),
+    Experiment::new("shared-generator", &[Polluted], When::WithTimeLeft, order::shared_generator)
+        .with_other_tests()
+        .last_resort(),
+    Experiment::new("open-leads", &[], When::WithTimeLeft, pursuit::open_leads),
+    Experiment::new("rare-seeds", SEEDS, When::WithTimeLeft, seeds::rare_seeds).last_resort(),
 ];
-
-/// The ways to make a test pass that has only failed.
-const CURES: &[ExperimentFn] = &[order::missing_setup, zone::zone_it_was_written_for, seeds::some_seeds];
-
-pub fn find_cause(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
-    seeds::first_look(diagnoser);
-    if diagnoser.diagnosis.natural.observed() == 0 {
-        return None;
-    }
-    for cure in CURES {
-        if diagnoser.has_passed_by_itself() || diagnoser.is_out_of_time() {
-            break;
-        }
-        if let Some(proven) = cure(diagnoser) {
-            return Some(proven);
-        }
-    }
-    if diagnoser.has_ever_passed {
-        seeds::second_look(diagnoser);
-    }
-    if !diagnoser.has_passed_by_itself() {
-        return None;
-    }
-    for experiment in in_order(&diagnoser.hints.suspects) {
-        if diagnoser.is_out_of_time() {
-            return None;
-        }
-        // Once the test has failed unprovoked, chance is the likeliest cause, and it is the noise in every other
-        // experiment.
-        let proven = seeds::explain_natural_failures(diagnoser).or_else(|| (experiment.run)(diagnoser));
-        if proven.is_some() {
-            return proven;
-        }
-    }
-    if diagnoser.is_out_of_time() { None } else { seeds::explain_natural_failures(diagnoser) }
-}
-
-fn in_order(suspects: &[Cause]) -> Vec<Experiment> {
-    let is_suspected =
-        |experiment: &Experiment| experiment.brought_forward_by.is_some_and(|cause| suspects.contains(&cause));
-    let mut experiments = EXPERIMENTS.to_vec();
-    experiments.sort_by_key(|experiment| !is_suspected(experiment));
-    experiments
-}

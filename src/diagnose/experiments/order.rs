@@ -12,6 +12,8 @@ use std::collections::HashSet;
 
 /// In a file with more tests than this, halves are tried before single tests.
 const LARGE_FILE: usize = 40;
+/// The same, where every attempt has a slow start.
+const LARGE_FILE_OF_DEAR_TESTS: usize = 8;
 const MOST_RANDOM_GROUPS: usize = 2000;
 const SHUFFLES_OF_THE_SUITE: usize = 12;
 
@@ -41,7 +43,7 @@ pub fn shared_generator(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
     if !diagnoser.profile().draws_random_values {
         return None;
     }
-    let file = diagnoser.executor.neighbours(LoadScope::File);
+    let file = diagnoser.neighbours(LoadScope::File);
     let mut orders = Vec::new();
     for _ in 0..file.len().saturating_pow(3).min(MOST_RANDOM_GROUPS) {
         let mut group = file.clone();
@@ -69,10 +71,15 @@ fn with_and_without_forks(
 
 fn try_likely_orders(search: &mut OrderSearch) -> Option<ProvenCause> {
     const AFTER_EACH_TEST: &str = "after each test of its file";
+    if let Some(proven) = try_failing_order(search) {
+        return Some(proven);
+    }
     let file = search.neighbours(LoadScope::File);
-    let shuffles = if search.diagnoser.profile().is_cheap { 6 } else { 0 };
+    let profile = search.diagnoser.profile();
+    let shuffles = if profile.is_cheap { 6 } else { 0 };
     let single_tests = search.orders_of(file.chunks(1), shuffles);
-    if file.len() <= LARGE_FILE {
+    let large_file = if profile.is_cheap || profile.forks { LARGE_FILE } else { LARGE_FILE_OF_DEAR_TESTS };
+    if file.len() <= large_file {
         return search.try_orders(AFTER_EACH_TEST, &single_tests).or_else(|| try_the_suite(search, &file));
     }
     let halves = halves_of(search, &file);
@@ -82,14 +89,19 @@ fn try_likely_orders(search: &mut OrderSearch) -> Option<ProvenCause> {
         .or_else(|| search.try_orders(AFTER_EACH_TEST, &single_tests))
 }
 
+fn try_failing_order(search: &mut OrderSearch) -> Option<ProvenCause> {
+    let mut failing_order = search.diagnoser.hints.failing_order.clone();
+    if failing_order.is_empty() {
+        return None;
+    }
+    let suite: HashSet<TestId> = search.neighbours(LoadScope::Suite).into_iter().collect();
+    failing_order.retain(|test| suite.contains(test));
+    let as_it_failed = search.orders_of([&failing_order[..]], 0);
+    search.try_orders("in the order of a run that failed", &as_it_failed)
+}
+
 fn try_the_suite(search: &mut OrderSearch, file: &[TestId]) -> Option<ProvenCause> {
     let suite = search.neighbours(LoadScope::Suite);
-
-    let in_suite: HashSet<&TestId> = suite.iter().collect();
-    let mut failing_order = search.diagnoser.hints.failing_order.clone();
-    failing_order.retain(|test| in_suite.contains(test));
-    let as_it_failed = search.orders_of([&failing_order[..]], 0);
-
     let halves = if suite.len() > file.len().max(LARGE_FILE) { halves_of(search, &suite) } else { Vec::new() };
 
     let can_reverse = search.freedom == OrderFreedom::Exact && suite.len() > 1;
@@ -97,14 +109,13 @@ fn try_the_suite(search: &mut OrderSearch, file: &[TestId]) -> Option<ProvenCaus
     let whole = search.orders_of([&suite[..], &reversed[..]], 5);
 
     search
-        .try_orders("in the order of a run that failed", &as_it_failed)
-        .or_else(|| search.try_orders("after each half of the suite", &halves))
+        .try_orders("after each half of the suite", &halves)
         .or_else(|| search.try_orders("after the whole suite", &whole))
 }
 
 /// Two halves side by side take half the time of the whole, and are the first step of bisecting it.
 fn halves_of(search: &OrderSearch, tests: &[TestId]) -> Vec<Conditions> {
-    search.orders_of(tests.chunks(tests.len().div_ceil(2)), 0)
+    search.orders_of(tests.chunks(tests.len().div_ceil(2).max(1)), 0)
 }
 
 fn try_unlikely_orders(search: &mut OrderSearch) -> Option<ProvenCause> {
@@ -126,11 +137,12 @@ fn try_unlikely_orders(search: &mut OrderSearch) -> Option<ProvenCause> {
         .or_else(|| search.try_orders("after each other test", &each_test))
 }
 
-fn shuffles_of(search: &mut OrderSearch, suite: &[TestId]) -> Vec<Conditions> {
+fn shuffles_of(search: &OrderSearch, suite: &[TestId]) -> Vec<Conditions> {
     if suite.len() < 2 || search.freedom == OrderFreedom::Fixed {
         return Vec::new();
     }
-    let rng = &mut search.diagnoser.rng;
+    // A diagnosis that goes on draws the same orders, and so knows which it has tried.
+    let mut rng = fastrand::Rng::with_seed(search.diagnoser.progress.began.unsigned_abs());
     let mut orders = Vec::new();
     for _ in 0..SHUFFLES_OF_THE_SUITE {
         let mut tests = suite.to_vec();

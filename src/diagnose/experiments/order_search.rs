@@ -3,7 +3,8 @@
 use crate::diagnose::confirm::confirm;
 use crate::diagnose::diagnoser::{Diagnoser, Lead, ProvenCause};
 use crate::diagnose::executor::Pace;
-use crate::model::conditions::{After, ShuffleSeed};
+use crate::diagnose::table::add_once;
+use crate::model::conditions::{After, Loading, ShuffleSeed};
 use crate::model::diagnosis::Cause;
 use crate::model::{Conditions, Outcome, TestId};
 use crate::runner::{LoadScope, OrderFreedom};
@@ -14,6 +15,8 @@ const LONG_ORDERS_PER_BATCH: usize = 2;
 /// An order must fail often enough that the test's own failures would do so with at most this chance.
 const CHANCE_OF_A_FALSE_HIT: f64 = 0.01;
 const MOST_REPEATS: f64 = 8.0;
+const MOST_SUSPECTS_RETRIED: usize = 8;
+const CHANCES_TO_BE_LEFT_OUT: usize = 4;
 
 /// A search for an order that is a *hit*: one that makes the test fail, or, for `needs-setup`, makes it pass.
 pub struct OrderSearch<'search, 'diagnosis> {
@@ -39,13 +42,27 @@ impl<'search, 'diagnosis> OrderSearch<'search, 'diagnosis> {
         Some(Self { diagnoser, freedom, cause, deadline, confirmations_left: MOST_CONFIRMATIONS })
     }
 
-    fn is_over(&self) -> bool {
-        self.confirmations_left == 0 || self.diagnoser.is_past(self.deadline)
+    /// Ask only when there is more to try, since a search that is past its share is left unfinished.
+    fn is_over(&mut self) -> bool {
+        let is_late = self.diagnoser.is_past(self.deadline);
+        if is_late {
+            self.diagnoser.leave_unfinished();
+        }
+        is_late || self.confirmations_left == 0
     }
 
     /// The tests to choose from. Listing them may load the whole suite, so a search that is over gets none.
     pub fn neighbours(&mut self, scope: LoadScope) -> Vec<TestId> {
-        if self.is_over() { Vec::new() } else { self.diagnoser.executor.neighbours(scope) }
+        if self.is_over() {
+            return Vec::new();
+        }
+        let mut tests = self.diagnoser.neighbours(scope);
+        // A culprit that is known would hide the others, and so would its other parameters.
+        for culprit in self.diagnoser.diagnosis.causes.iter().flat_map(|proven| proven.proof.culprits()) {
+            let is_like_it = |test: &TestId| test.path() == culprit.path() && test.bare_name() == culprit.bare_name();
+            tests.retain(|test| !culprit.covers(test) && !is_like_it(test));
+        }
+        tests
     }
 
     /// Each group of tests in its usual order. Where only a shuffle can put a later test first, each group also
@@ -64,6 +81,7 @@ impl<'search, 'diagnosis> OrderSearch<'search, 'diagnosis> {
 
     /// Runs the orders in turn under the heading `what`, and shrinks and confirms each hit.
     pub fn try_orders(&mut self, what: &str, orders: &[Conditions]) -> Option<ProvenCause> {
+        let orders: Vec<Conditions> = orders.iter().filter(|order| !self.is_known_miss(order)).cloned().collect();
         if orders.is_empty() || self.is_over() {
             return None;
         }
@@ -80,6 +98,10 @@ impl<'search, 'diagnosis> OrderSearch<'search, 'diagnosis> {
             }
             let order = &batch[hit];
             let needed = self.shrink(order, &[], order.tests_before(), &[]);
+            // A proof of an order that is not yet the shortest would name innocent tests.
+            if self.diagnoser.is_out_of_time() {
+                return None;
+            }
             if let Some(proven) = self.confirm(order.clone().with(After(needed))) {
                 return Some(proven);
             }
@@ -92,11 +114,28 @@ impl<'search, 'diagnosis> OrderSearch<'search, 'diagnosis> {
         if self.cause == Cause::Polluted { outcome.failed() } else { outcome == Outcome::Pass }
     }
 
-    /// Runs the orders, and gives the position of the first that is a hit.
+    /// How many of the attempts so far in this order were hits, and how many were not.
+    fn hits_and_misses(&self, order: &Conditions) -> (u32, u32) {
+        let so_far = self.diagnoser.tally_so_far(order, Pace::Quick);
+        let hits = if self.cause == Cause::Polluted { so_far.fails } else { so_far.passes };
+        (hits, so_far.runs() - hits)
+    }
+
+    fn is_known_miss(&self, order: &Conditions) -> bool {
+        matches!(self.hits_and_misses(order), (0, 1..))
+    }
+
+    /// Gives the position of an order that is a hit. It runs only those whose outcome is not known yet.
     fn first_hit(&mut self, orders: &[Conditions]) -> Option<usize> {
-        let observations = self.diagnoser.run(orders, Pace::Quick);
-        let mut tried = orders.iter().zip(observations);
-        tried.position(|(order, observation)| self.is_hit(observation.outcome()) && self.is_beyond_chance(order))
+        let known_hit = orders.iter().position(|order| matches!(self.hits_and_misses(order), (1.., 0)));
+        if let Some(position) = known_hit.filter(|&position| self.is_beyond_chance(&orders[position])) {
+            return Some(position);
+        }
+        let unknown: Vec<Conditions> = orders.iter().filter(|order| !self.is_known_miss(order)).cloned().collect();
+        let observations = self.diagnoser.run(&unknown, Pace::Quick);
+        let mut tried = unknown.iter().zip(observations);
+        let (hit, _) = tried.find(|(order, seen)| self.is_hit(seen.outcome()) && self.is_beyond_chance(order))?;
+        orders.iter().position(|order| order == hit)
     }
 
     /// A test that also fails by itself must fail several times over after an order before that means anything.
@@ -163,14 +202,63 @@ impl<'search, 'diagnosis> OrderSearch<'search, 'diagnosis> {
         None
     }
 
+    /// Shrinking keeps an innocent test whenever the real culprit has by chance done no harm, so each of several
+    /// gets more chances to be left out.
+    fn without_innocents(&mut self, mut order: Conditions) -> Conditions {
+        for test in order.tests_before().to_vec().iter().take(MOST_SUSPECTS_RETRIED) {
+            let mut others = order.tests_before().to_vec();
+            others.retain(|other| other != test);
+            if others.is_empty() {
+                break;
+            }
+            let without_it = order.clone().with(After(others));
+            let observations = self.diagnoser.run(&vec![without_it.clone(); CHANCES_TO_BE_LEFT_OUT], Pace::Quick);
+            if observations.iter().any(|seen| self.is_hit(seen.outcome())) && self.is_beyond_chance(&without_it) {
+                order = without_it;
+            }
+        }
+        order
+    }
+
+    /// Puts a test's file in its place wherever loading that file is enough, since the test is then innocent.
+    fn with_files_only_loaded(&mut self, mut order: Conditions) -> Conditions {
+        let own_file = self.diagnoser.diagnosis.test.file();
+        let mut files: Vec<String> = Vec::new();
+        for test in order.tests_before().iter().filter(|test| !own_file.covers(test)) {
+            add_once(&mut files, test.path().into());
+        }
+        for file in files {
+            let mut tests = order.tests_before().to_vec();
+            tests.retain(|test| test.path() != file);
+            let mut loading = order.get::<Loading>().cloned().unwrap_or(Loading(Vec::new()));
+            loading.0.push(file);
+            if self.diagnoser.executor.supports(&loading.clone().into()).is_err() {
+                break;
+            }
+            let without_its_tests = order.clone().with(After(tests)).with(loading);
+            let observations = self.diagnoser.run(&[without_its_tests.clone(), without_its_tests.clone()], Pace::Fresh);
+            if observations.iter().all(|observation| self.is_hit(observation.outcome())) {
+                order = without_its_tests;
+            }
+        }
+        order
+    }
+
     fn confirm(&mut self, order: Conditions) -> Option<ProvenCause> {
         let order = self.single_test_of(&order).unwrap_or(order);
+        let order = self.without_innocents(order);
+        let order = self.with_files_only_loaded(order);
+        if self.diagnoser.is_out_of_time() {
+            return None;
+        }
         self.confirmations_left -= 1;
+        // Forks of one parent have all loaded the same files.
+        let pace = if order.has::<Loading>() { Pace::Fresh } else { Pace::Quick };
         let lead = if self.cause == Cause::Polluted {
             Lead { trigger: order, control: Conditions::none(), failure_rate: 1.0 }
         } else {
             Lead { trigger: Conditions::none(), control: order, failure_rate: 1.0 }
         };
-        confirm(self.diagnoser, self.cause, lead, Pace::Quick)
+        confirm(self.diagnoser, self.cause, lead, pace)
     }
 }

@@ -45,9 +45,9 @@ pub fn first_look(diagnoser: &mut Diagnoser) {
 
 /// Gives more chances to a test that has only failed by itself, but has passed in an experiment that proved nothing.
 /// It may simply be one that seldom passes.
-pub fn second_look(diagnoser: &mut Diagnoser) {
-    if diagnoser.has_passed_by_itself() {
-        return;
+pub fn second_look(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
+    if !diagnoser.has_ever_passed {
+        return None;
     }
     diagnoser.begin_row(Cause::Unexplained, "alone, many more times");
     for _ in 0..SECOND_LOOK_BATCHES {
@@ -55,19 +55,11 @@ pub fn second_look(diagnoser: &mut Diagnoser) {
             try_new_seeds(diagnoser, BATCH, Pace::Fresh);
         }
     }
+    None
 }
 
 pub fn some_seeds(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
-    if !diagnoser.profile().has_random_hash_seed {
-        let why = "only Python's can be pinned, and only where PYTHONHASHSEED is not set already";
-        diagnoser.note_not_tried(Cause::HashSeed, why);
-    }
-    if !can_pin_random_seed(diagnoser) {
-        diagnoser.note_not_tried(
-            Cause::RandomSeed,
-            "only Python's random, NumPy's, Ruby's and Go's math/rand can be pinned",
-        );
-    }
+    note_what_cannot_be_pinned(diagnoser);
     if diagnoser.profile().forks && diagnoser.has_passed_by_itself() {
         let proven = search(diagnoser, Effort { attempts: FIRST_FORKS, share_of_budget: 0.05, pace: Pace::Quick });
         if proven.is_some() {
@@ -77,11 +69,22 @@ pub fn some_seeds(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
     search(diagnoser, Effort { attempts: FIRST_FRESH_PROCESSES, share_of_budget: 0.15, pace: Pace::Fresh })
 }
 
+fn note_what_cannot_be_pinned(diagnoser: &mut Diagnoser) {
+    let seeds = [(Cause::HashSeed, HashSeed(SEEDS.start).into()), (Cause::RandomSeed, RandomSeed(SEEDS.start).into())];
+    for (cause, seed) in seeds {
+        if let Err(unsupported) = diagnoser.executor.supports(&seed) {
+            diagnoser.note_not_tried(cause, &unsupported.reason);
+        } else if cause == Cause::HashSeed && !diagnoser.profile().has_random_hash_seed {
+            diagnoser.note_not_tried(cause, "its hash seed does not vary from one process to the next");
+        }
+    }
+}
+
 pub fn more_seeds(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
     if diagnoser.diagnosis.natural.fails >= ENOUGH_FAILURES {
         return None;
     }
-    if diagnoser.profile().has_random_hash_seed {
+    if can_vary_hash_seed(diagnoser, Pace::Fresh) {
         let attempts = ALL_FRESH_PROCESSES - FIRST_FRESH_PROCESSES;
         let proven = search(diagnoser, Effort { attempts, share_of_budget: 0.25, pace: Pace::Fresh });
         if proven.is_some() {
@@ -105,9 +108,14 @@ pub fn rare_seeds(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
 }
 
 /// Looks for a seed behind the unprovoked failures that have not been looked into yet.
+///
+/// Chance is the likeliest cause of those, and it is the noise in every other experiment.
 pub fn explain_natural_failures(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
+    if !diagnoser.has_passed_by_itself() || diagnoser.has_proven(&[Cause::HashSeed, Cause::RandomSeed]) {
+        return None;
+    }
     let knows_failing_seed = diagnoser.seeded_attempts.iter().any(|attempt| attempt.failed);
-    let can_pin = diagnoser.profile().has_random_hash_seed || can_pin_random_seed(diagnoser);
+    let can_pin = can_vary_hash_seed(diagnoser, Pace::Fresh) || can_pin_random_seed(diagnoser);
     let rows = &diagnoser.diagnosis.experiments;
     let has_searched = rows.iter().any(|row| matches!(row.cause, Cause::HashSeed | Cause::RandomSeed));
     if diagnoser.has_failed_by_itself() && !knows_failing_seed && can_pin && !has_searched {
@@ -117,17 +125,20 @@ pub fn explain_natural_failures(diagnoser: &mut Diagnoser) -> Option<ProvenCause
 }
 
 fn can_pin_random_seed(diagnoser: &Diagnoser) -> bool {
-    diagnoser.executor.supports(&RandomSeed(SEEDS.start).into()).is_ok()
+    diagnoser.looks_for(Cause::RandomSeed) && diagnoser.executor.supports(&RandomSeed(SEEDS.start).into()).is_ok()
 }
 
 /// Forks share their parent's hash seed, so only fresh processes can each have their own.
 fn can_vary_hash_seed(diagnoser: &Diagnoser, pace: Pace) -> bool {
-    diagnoser.profile().has_random_hash_seed && diagnoser.is_fresh(pace)
+    diagnoser.looks_for(Cause::HashSeed) && diagnoser.profile().has_random_hash_seed && diagnoser.is_fresh(pace)
 }
 
 fn search(diagnoser: &mut Diagnoser, effort: Effort) -> Option<ProvenCause> {
     let (cause, what) = if can_vary_hash_seed(diagnoser, effort.pace) {
-        (Cause::HashSeed, "other hash and random seeds")
+        (
+            Cause::HashSeed,
+            if can_pin_random_seed(diagnoser) { "other hash and random seeds" } else { "other hash seeds" },
+        )
     } else if can_pin_random_seed(diagnoser) {
         (Cause::RandomSeed, "other random seeds")
     } else {
@@ -146,7 +157,7 @@ fn search(diagnoser: &mut Diagnoser, effort: Effort) -> Option<ProvenCause> {
             return Some(proven);
         }
         // Following a failure adds rows of its own.
-        if diagnoser.diagnosis.experiments.last().is_none_or(|row| row.what != what) {
+        if diagnoser.running_row().is_none_or(|row| row.what != what) {
             diagnoser.begin_row(cause, what);
         }
     }
@@ -194,7 +205,7 @@ fn follow_next_failure(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
 }
 
 fn pin_one_seed(diagnoser: &mut Diagnoser, cause: Cause, failing_seeds: &Conditions) -> Option<ProvenCause> {
-    let trigger = seed_for(cause, failing_seeds)?;
+    let trigger = seed_for(cause, failing_seeds).filter(|_| diagnoser.looks_for(cause))?;
     diagnoser.begin_row(cause, format!("again {trigger}"));
     if diagnoser.repeat(&trigger, 2, Pace::Fresh).fails < 2 {
         return None;

@@ -7,7 +7,7 @@ use crate::diagnose::executor::Pace;
 use crate::model::conditions::{Clock, LocalTime, Zone};
 use crate::model::diagnosis::Cause;
 use crate::model::time::Moment;
-use crate::model::{Conditions, Outcome};
+use crate::model::{Conditions, Millis, Outcome};
 use std::path::Path;
 
 const HOUR_IN_SECONDS: i64 = 3600;
@@ -40,9 +40,16 @@ const TIMES_OF_DAY: [LocalTime; 5] =
     [LocalTime(86_340), LocalTime(60), LocalTime(43_260), LocalTime(18_000), LocalTime(68_400)];
 
 /// A trigger that comes down to an offset from UTC, in seconds east.
-struct Shift {
-    trigger: Conditions,
-    offset: i64,
+#[derive(PartialEq)]
+pub(super) struct Shift {
+    pub trigger: Conditions,
+    pub offset: i64,
+}
+
+impl Shift {
+    pub fn to(time: LocalTime, now: Millis) -> Self {
+        Self { trigger: Conditions::of(time), offset: time.offset_at(now / 1000) }
+    }
 }
 
 impl NamedZone {
@@ -61,13 +68,17 @@ pub fn other_zones(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
     let zones: Vec<NamedZone> = FAR_ZONES.into_iter().filter(|zone| zone.offset != own_offset).collect();
     let in_zones: Vec<Shift> =
         zones.iter().map(|zone| Shift { trigger: Conditions::of(zone.zone()), offset: zone.offset }).collect();
-    let unix_seconds = diagnoser.hints.now / 1000;
-    let at_hours =
-        TIMES_OF_DAY.map(|time| Shift { trigger: Conditions::of(time), offset: time.offset_at(unix_seconds) });
-
-    try_shifts(diagnoser, "in far and half-hour zones", &in_zones)
-        .or_else(|| try_shifts(diagnoser, "at other hours of the day", &at_hours))
+    try_shifts(diagnoser, Cause::Timezone, "in far and half-hour zones", &in_zones)
         .or_else(|| try_zones_at_other_hours(diagnoser, &zones[..2]))
+}
+
+pub fn other_hours(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
+    // The hour is reached through the zone, so it would only show that cause again.
+    if diagnoser.has_proven(&[Cause::Timezone]) {
+        return None;
+    }
+    let at_hours = TIMES_OF_DAY.map(|time| Shift::to(time, diagnoser.hints.now));
+    try_shifts(diagnoser, Cause::Clock, "at other hours of the day", &at_hours)
 }
 
 /// For a test that always fails here, and may have been written elsewhere.
@@ -86,12 +97,20 @@ pub fn zone_it_was_written_for(diagnoser: &mut Diagnoser) -> Option<ProvenCause>
 }
 
 /// Moving the offset changes both the zone and the hour, so a failure may be the doing of either.
-fn try_shifts(diagnoser: &mut Diagnoser, what: &str, shifts: &[Shift]) -> Option<ProvenCause> {
-    diagnoser.begin_row(Cause::Timezone, what);
+pub(super) fn try_shifts(
+    diagnoser: &mut Diagnoser,
+    sought: Cause,
+    what: &str,
+    shifts: &[Shift],
+) -> Option<ProvenCause> {
+    diagnoser.begin_row(sought, what);
     let triggers: Vec<Conditions> = shifts.iter().map(|shift| shift.trigger.clone()).collect();
     let mut lead = diagnoser.screen(&triggers, 1, Pace::Fresh)?;
     let offset = shifts.iter().find(|shift| shift.trigger == lead.trigger)?.offset;
     let cause = if is_the_hour_to_blame(diagnoser, offset) { Cause::Clock } else { Cause::Timezone };
+    if diagnoser.has_proven(&[cause]) {
+        return None;
+    }
 
     // A reproducer must hold at any time of day, so it has to name whichever of the two matters.
     let names_a_zone = lead.trigger.has::<Zone>();

@@ -1,6 +1,30 @@
 //! What a polluter leaves behind, in words.
 
-use crate::model::{Leak, StateKind, text};
+use crate::model::diagnosis::ProvenCause;
+use crate::model::{Leak, StateKind, TestId, text};
+
+/// One sentence for the leaks that are proved to make `victim` fail, or else one for each change that was seen.
+pub fn leaked(victim: &TestId, proven: &ProvenCause) -> Vec<String> {
+    let subject = match &proven.proof.culprits()[..] {
+        [] => "its first execution leaves".into(),
+        [file] if file.name().is_empty() => format!("loading {file} leaves"),
+        [test] => format!("{} leaves", test.leaf()),
+        _ => "the culprits leave".into(),
+    };
+    let leaks: Vec<String> = proven.leaks.iter().map(leak).collect();
+    if !proven.are_leaks_proven {
+        return leaks
+            .iter()
+            .map(|leak| text::one_line(&format!("{subject} {leak}, which may not be what matters")))
+            .collect();
+    }
+    let them = if leaks.len() == 1 { "it" } else { "them" };
+    vec![text::one_line(&format!("{subject} {}; with {them} restored, {} passes", leaks.join(" and "), victim.leaf()))]
+}
+
+pub fn cleaner(proven: &ProvenCause) -> Option<String> {
+    Some(format!("{} undoes that when it runs in between, so its code may be the fix", proven.cleaner.as_ref()?))
+}
 
 /// Words that complete "the test leaves …".
 pub fn leak(leak: &Leak) -> String {

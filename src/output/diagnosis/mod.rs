@@ -1,12 +1,15 @@
 //! Diagnoses, and the replays that `provoke` and `verify` make, as text and Markdown.
 
+pub mod causes;
 mod excerpt;
 mod leaks;
 mod pages;
 mod replay;
 mod sentences;
+mod table;
 
-pub use leaks::leak;
-pub use pages::{markdown, row, text};
+pub use leaks::{leak, leaked};
+pub use pages::{markdown, text};
 pub use replay::{provoked_line, replay, replay_line, verification_line};
-pub use sentences::{evidence, facts, sentence, title, tone, usual_fix};
+pub use sentences::{evidence, facts, sentence, title, tone};
+pub use table::{row, ruled_out};

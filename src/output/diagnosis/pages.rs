@@ -2,39 +2,14 @@
 
 use super::excerpt::{excerpt, has_goroutine_dump};
 use super::sentences;
+use super::table::{row, showed};
 use crate::model::conditions::RaceDetector;
-use crate::model::diagnosis::{Cause, Diagnosis, Experiment, ExperimentResult};
-use crate::model::text;
+use crate::model::diagnosis::{Diagnosis, Experiment};
 use crate::output::escape;
-use crate::output::marks::Mark;
 use crate::output::phrases::ratio;
-use crate::output::style::{Fact, Look, Tone, Toned};
+use crate::output::style::{Fact, Look, Tone};
 
 const TABLE_COLUMNS: usize = 100;
-
-/// The width of all of a row except the experiment's description.
-const FIXED_COLUMNS: usize = 33;
-
-/// A row of the table of experiments, so many columns wide. Without an experiment, it is the table's heading.
-pub fn row(experiment: Option<&Experiment>, columns: usize) -> Toned {
-    let lay_out = |mark: Mark, cause: &str, description: &str, trigger: &str, control: &str| {
-        let description = text::pad(&text::one_line(description), columns.saturating_sub(FIXED_COLUMNS));
-        mark.with(format!("{cause:<15}{description}{trigger:>8}{control:>8}").trim_end())
-    };
-    let Some(experiment) = experiment else {
-        let blank = Mark { symbol: " ", tone: Tone::Strong };
-        return lay_out(blank, "cause", "experiment (failures/attempts)", "trigger", "control");
-    };
-    let mark = match experiment.result {
-        ExperimentResult::Running => Mark { symbol: "…", tone: Tone::Accent },
-        ExperimentResult::Nothing => Mark { symbol: "·", tone: Tone::Quiet },
-        ExperimentResult::Lead => Mark::UNKNOWN,
-        ExperimentResult::Confirmed => Mark::FAILED,
-    };
-    let cause = if experiment.cause == Cause::Unexplained { "" } else { experiment.cause.as_str() };
-    let control = experiment.control.map(ratio).unwrap_or_default();
-    lay_out(mark, cause, &experiment.what, &ratio(experiment.trigger), &control)
-}
 
 pub fn text(look: Look, diagnosis: &Diagnosis) -> String {
     let mut lines = vec![look.heading(diagnosis.test.as_str()), String::new()];
@@ -85,6 +60,7 @@ pub fn markdown(diagnosis: &Diagnosis) -> String {
 
 fn markdown_facts(diagnosis: &Diagnosis) -> String {
     let mut facts = sentences::results(diagnosis);
+    facts.extend(sentences::other_findings(diagnosis));
     facts.extend(sentences::caveats(diagnosis));
     facts.extend(diagnosis.commit.as_ref().map(|commit| Fact::new("Commit", commit)));
     let items: Vec<String> =
@@ -93,11 +69,10 @@ fn markdown_facts(diagnosis: &Diagnosis) -> String {
 }
 
 fn markdown_table(experiments: &[Experiment]) -> String {
-    let mut table = String::from("| Attempts | Failed | Control failed | Showed |\n| --- | --- | --- | --- |");
+    let mut table = String::from("| Attempts | Failed | Which shows |\n| --- | --- | --- |");
     for experiment in experiments {
         let description = escape::markdown(&experiment.what);
-        let control = experiment.control.map(ratio).unwrap_or_default();
-        table += &format!("\n| {description} | {} | {control} | {} |", ratio(experiment.trigger), experiment.result);
+        table += &format!("\n| {description} | {} | {} |", ratio(experiment.trigger), showed(experiment));
     }
     table
 }

@@ -14,6 +14,9 @@ use crate::model::{Setting, TestId};
 use serde::{Deserialize, Serialize};
 
 pub(super) const VERSION: u32 = 1;
+/// The version of the `flakelab` key in the events of an investigation. A reader of version 1 would leave out the
+/// conditions that it does not know, and so take a provoked failure for a plain one.
+pub(super) const INVESTIGATION_VERSION: u32 = 2;
 
 /// The format allows no empty part in an identity, so an export writes this in the place of one.
 const EMPTY_PART: &str = "-";

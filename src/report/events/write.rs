@@ -1,6 +1,8 @@
 //! Makes the events of an export. `invocation` is always the UUID of the campaign, investigation or report.
 
-use super::{CompletedAttempt, EMPTY_PART, Event, Experiment, Extra, Payload, VERSION, parts_of};
+use super::{
+    CompletedAttempt, EMPTY_PART, Event, Experiment, Extra, INVESTIGATION_VERSION, Payload, VERSION, parts_of,
+};
 use crate::model::diagnosis::Investigation;
 use crate::model::{Attempt, Campaign, Identity, Millis, Origin, RunEnd};
 
@@ -78,13 +80,15 @@ impl Event {
     }
 
     fn new(invocation: &str, sequence: u32, at: Millis, payload: Payload, extra: Extra) -> Self {
+        let is_of_investigation = payload.flakelab_inquiry.is_some() || payload.flakelab_experiment.is_some();
+        let version = if is_of_investigation { INVESTIGATION_VERSION } else { VERSION };
         Self {
             schema_version: VERSION,
             invocation_id: invocation.into(),
             sequence_number: sequence,
             event_time_unix_millis: at,
             payload,
-            flakelab: Some(Box::new(Extra { version: VERSION, ..extra })),
+            flakelab: Some(Box::new(Extra { version, ..extra })),
         }
     }
 }

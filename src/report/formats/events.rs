@@ -2,7 +2,7 @@
 
 use crate::model::{Attempt, Millis, Source, TestId};
 use crate::report::case::Case;
-use crate::report::events::{CompletedAttempt, Event, Experiment, Record, VERSION, parts_of};
+use crate::report::events::{CompletedAttempt, Event, Experiment, INVESTIGATION_VERSION, Record, VERSION, parts_of};
 use crate::report::format::{Format, Syntax};
 use crate::report::input::Input;
 use crate::report::json_lines;
@@ -22,32 +22,35 @@ fn recognises(record: &serde_json::Value) -> bool {
 fn read(input: &mut Input, sink: &mut dyn Sink) -> Result<()> {
     input.lines(|line, has_newline| match json_lines::record::<Event>(line, has_newline, sink) {
         Ok(Some(event)) => {
-            check_version(event.version().into())?;
+            let own_version = event.flakelab.as_ref().map_or(VERSION, |extra| extra.version);
+            check_versions(event.schema_version.into(), own_version.into())?;
             event.give_to(sink)
         }
         Ok(None) => Ok(()),
         Err(error) => {
             // An event of a newer version may not fit ours at all, and its version is then the thing to report.
             let json: serde_json::Value = serde_json::from_str(line).unwrap_or_default();
-            check_version(json["schema_version"].as_u64().unwrap_or(VERSION.into()))?;
+            let version_in = |value: &serde_json::Value| value.as_u64().unwrap_or(VERSION.into());
+            check_versions(version_in(&json["schema_version"]), version_in(&json["flakelab"]["version"]))?;
             Err(error)
         }
     })
 }
 
-fn check_version(version: u64) -> Result<()> {
+/// `own_version` is that of the event's `flakelab` key.
+fn check_versions(version: u64, own_version: u64) -> Result<()> {
     ensure!(
         version == u64::from(VERSION),
         "this is version {version} of the event format, and flakelab reads {VERSION}. Upgrade flakelab"
+    );
+    ensure!(
+        own_version <= u64::from(INVESTIGATION_VERSION),
+        "this is version {own_version} of flakelab's export, and this one reads {INVESTIGATION_VERSION}. Upgrade flakelab"
     );
     Ok(())
 }
 
 impl Event {
-    fn version(&self) -> u32 {
-        self.schema_version.max(self.flakelab.as_ref().map_or(0, |extra| extra.version))
-    }
-
     fn give_to(self, sink: &mut dyn Sink) -> Result<()> {
         let invocation = self.invocation_id.to_lowercase();
         if let Some(extra) = &self.flakelab

@@ -61,7 +61,12 @@ impl<'a> Namespaces<'a> {
             ViewKind::Overlays(network) => {
                 Self::with_overlays(privilege, layers, folders, &setup.sandbox_folder, *network)
             }
-            ViewKind::Copy { mirror } => Ok(Self::new(privilege, layers, View::Copy(CopyView::plan(folders, mirror)))),
+            ViewKind::Copy { mirror, network } => {
+                if *network == Network::Private {
+                    enter_private_network()?;
+                }
+                Ok(Self::new(privilege, layers, View::Copy(CopyView::plan(folders, mirror))))
+            }
         }
     }
 

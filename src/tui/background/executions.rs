@@ -1,7 +1,7 @@
 //! Background work that runs the repository's tests. Each sends its progress, and then one last event.
 
 use super::worker::{Worker, for_screen};
-use crate::app::{BUDGET, Proposal, RunProposal};
+use crate::app::{BUDGET, DiagnosisRequest, Proposal, RunProposal, Steering};
 use crate::model::Campaign;
 use crate::model::diagnosis::{Diagnosis, Investigation, Replay};
 use crate::sandbox::Cancel;
@@ -28,7 +28,13 @@ fn diagnose(worker: &Worker, proposal: &Proposal, cancel: &Cancel) -> Result<Inv
     let mut show_progress = |so_far: &Diagnosis| {
         worker.send(Event::InvestigationProgressed(Investigation::Diagnosis(Box::new(so_far.clone()))));
     };
-    let diagnosis = worker.app().diagnose(proposal, BUDGET, cancel, &mut show_progress)?;
+    let diagnosis = worker.app().diagnose(
+        proposal,
+        &DiagnosisRequest::default(),
+        &Steering::new(BUDGET),
+        cancel,
+        &mut show_progress,
+    )?;
     Ok(Investigation::Diagnosis(Box::new(diagnosis)))
 }
 

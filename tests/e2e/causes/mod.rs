@@ -6,3 +6,4 @@ mod javascript;
 mod jvm;
 mod python;
 mod rust;
+mod steering;

@@ -1,0 +1,81 @@
+//! The answer of a diagnosis: its causes in order, and all that it leaves open.
+
+use super::diagnoser::{Diagnoser, is_a_seed, proof_showing};
+use super::schedule::{LeftOut, Reason};
+use super::table::add_once;
+use crate::model::diagnosis::{Cause, Diagnosis, ExperimentResult, Proof, ProvenCause};
+
+impl Diagnoser<'_> {
+    pub(super) fn conclude(mut self, left_out: Vec<LeftOut>) -> Diagnosis {
+        self.end_row(ExperimentResult::Nothing);
+        let has_proof = !self.diagnosis.causes.is_empty();
+        self.diagnosis.leads = self.open_leads();
+        if let Some(mut unprovoked) = self.unprovoked_failure() {
+            self.find_runner_command(&mut unprovoked);
+            self.diagnosis.causes.push(unprovoked);
+        }
+
+        let mut diagnosis = self.diagnosis;
+        diagnosis.cut_short = !has_proof && left_out.iter().any(|entry| entry.reason == Reason::NoTime);
+        diagnosis.not_tried.clone_from(&self.progress.obstacles);
+        for LeftOut { cause, reason } in left_out {
+            add_once(&mut diagnosis.not_tried, format!("{cause}: {}", reason.as_str()));
+            add_once(&mut diagnosis.unfinished, cause);
+        }
+        diagnosis.notes.extend_from_slice(&self.progress.remarks);
+        if diagnosis.natural.observed() == 0 {
+            diagnosis.notes.push(self.latest_error);
+        }
+        diagnosis.progress = Some(self.progress);
+        name_first_cause(&mut diagnosis);
+        diagnosis
+    }
+
+    /// What can be said of a failure that the test has by itself, when no experiment explains it.
+    fn unprovoked_failure(&self) -> Option<ProvenCause> {
+        let causes = &self.diagnosis.causes;
+        // Chance and races make a test fail in many ways, and a cure mends all that is wrong.
+        let accounts_for_all = |proven: &ProvenCause| {
+            is_a_seed(proven.cause) || proven.cause == Cause::DataRace || !self.has_passed_by_itself()
+        };
+        if causes.iter().any(accounts_for_all) {
+            return None;
+        }
+        let failure = self.natural_failures.iter().find(|failure| !self.has_cause_for(&failure.symptom()))?;
+        Some(ProvenCause {
+            cause: if self.has_passed_by_itself() { Cause::Unexplained } else { Cause::AlwaysFails },
+            proof: Proof { with_trigger: self.diagnosis.natural, ..proof_showing(failure) },
+            ..ProvenCause::default()
+        })
+    }
+}
+
+/// Sorts the causes, and gives the diagnosis the name of the first.
+fn name_first_cause(diagnosis: &mut Diagnosis) {
+    diagnosis.causes.sort_by_key(rank);
+    let Some(first) = diagnosis.causes.first() else {
+        let is_open = !diagnosis.unfinished.is_empty() || !diagnosis.leads.is_empty() || diagnosis.lacks_network();
+        let is_negative = !is_open && diagnosis.natural.observed() > 0;
+        diagnosis.cause = if is_negative { Cause::NotReproduced } else { Cause::Inconclusive };
+        return;
+    };
+    diagnosis.cause = first.cause;
+    diagnosis.culprits = first.proof.culprits();
+    diagnosis.proof = Some(first.proof.clone());
+    diagnosis.runner_command.clone_from(&first.runner_command);
+    if first.is_other_failure {
+        diagnosis.notes.push("The failures in its history read differently, so they may have another cause.".into());
+    }
+}
+
+/// A lower rank is of more use to someone who wants to mend the failure that they have seen.
+fn rank(proven: &ProvenCause) -> u8 {
+    match proven.cause {
+        _ if proven.is_other_failure => 4,
+        _ if !proven.proof.culprits().is_empty() => 0,
+        Cause::Unexplained | Cause::AlwaysFails => 3,
+        // A suite seldom runs a test twice.
+        Cause::NotRepeatable => 2,
+        _ => 1,
+    }
+}

@@ -1,0 +1,41 @@
+//! Goes back to failures that have been seen and not proved.
+
+use crate::diagnose::confirm::confirm;
+use crate::diagnose::diagnoser::{Diagnoser, Lead, ProvenCause};
+use crate::diagnose::executor::Pace;
+use crate::model::conditions::{After, Clock, Loading, Twice};
+use crate::model::diagnosis::{Cause, OpenLead};
+use crate::model::time::Moment;
+
+/// Ends the proofs that an earlier diagnosis had no time for.
+pub fn unfinished_proofs(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
+    let mut leads = diagnoser.open_leads();
+    leads.retain(|lead| lead.comparison.is_some());
+    leads.into_iter().find_map(|lead| pursue(diagnoser, lead))
+}
+
+/// Gives every lead more attempts, since its conditions may bring on the failure only now and then.
+pub fn open_leads(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
+    let mut leads = diagnoser.open_leads();
+    // A proof names its tests as the culprits, so there must be no innocent one among them.
+    leads.retain(|lead| lead.comparison.is_some() || lead.conditions.other_tests().len() <= 1);
+    leads.into_iter().find_map(|lead| pursue(diagnoser, lead))
+}
+
+fn pursue(diagnoser: &mut Diagnoser, open: OpenLead) -> Option<ProvenCause> {
+    let OpenLead { cause, conditions: trigger, mut control, tally, .. } = open;
+    if trigger.has::<Clock>() && !control.has::<Clock>() {
+        // The control has a faked clock too, so that the faking cannot be the cause.
+        control = trigger.clone().with(Clock(Moment(diagnoser.hints.now / 1000 * 1000)));
+    }
+    let is_wanted = Cause::SOUGHT.contains(&cause) && diagnoser.looks_for(cause);
+    let is_allowed = diagnoser.may_run(&trigger) && diagnoser.may_run(&control);
+    if !is_wanted || !is_allowed || trigger == control || diagnoser.is_out_of_time() {
+        return None;
+    }
+    let can_fork = (trigger.has::<After>() || control.has::<After>() || trigger.get() == Some(&Twice::Process))
+        && !trigger.has::<Loading>()
+        && !control.has::<Loading>();
+    let failure_rate = f64::from(tally.fails) / f64::from(tally.observed().max(1));
+    confirm(diagnoser, cause, Lead { trigger, control, failure_rate }, if can_fork { Pace::Quick } else { Pace::Fresh })
+}

@@ -1,0 +1,227 @@
+//! Chooses the next experiment, from the hints, from what is proved already, and from what the user asks for.
+
+use super::diagnoser::Diagnoser;
+use super::experiments::{self, EXPERIMENTS, Experiment, When};
+use super::steering::Steer;
+use super::table::add_once;
+use crate::model::diagnosis::{Cause, ExperimentResult, ProvenCause};
+use std::collections::HashMap;
+
+/// Once a cause is proved, brief experiments for others are begun for this share of the budget.
+const SHARE_FOR_FURTHER_CAUSES: f64 = 0.1;
+
+/// Why an experiment has not run to its end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    NotSelected,
+    NeedsOtherTests,
+    Skipped,
+    HasACause,
+    NoTime,
+}
+
+impl Reason {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::NotSelected => "it was left out by --only or --skip",
+            Self::NeedsOtherTests => "no other test was allowed to run",
+            Self::Skipped => "it was skipped",
+            Self::HasACause => "another cause was proved first",
+            Self::NoTime => "there was no time left",
+        }
+    }
+}
+
+pub struct LeftOut {
+    pub cause: Cause,
+    pub reason: Reason,
+}
+
+pub struct Schedule {
+    /// How often each experiment has been begun. One that ran out of its share waits until the others have had theirs.
+    turns: HashMap<&'static str, u32>,
+    skipped: Vec<&'static str>,
+    /// The user has named the causes, or has asked again when one was known, so a first cause does not end the search.
+    is_thorough: bool,
+    /// The share of the budget after which no brief experiment begins.
+    end_of_brief_ones: Option<f64>,
+}
+
+impl Schedule {
+    pub fn new(diagnoser: &Diagnoser) -> Self {
+        let is_thorough = !diagnoser.selection.only.is_empty() || !diagnoser.diagnosis.causes.is_empty();
+        Self { turns: HashMap::new(), skipped: Vec::new(), is_thorough, end_of_brief_ones: None }
+    }
+
+    /// Runs the experiments, and gives those that have not run to their end.
+    pub fn run(mut self, diagnoser: &mut Diagnoser) -> Vec<LeftOut> {
+        loop {
+            experiments::first_look(diagnoser);
+            if self.take_steer(diagnoser).is_none() {
+                break;
+            }
+        }
+        while diagnoser.diagnosis.natural.observed() > 0 {
+            if diagnoser.is_out_of_time() {
+                match self.take_steer(diagnoser) {
+                    Some(_) => continue,
+                    None => break,
+                }
+            }
+            let next = self.next_experiment(diagnoser);
+            if let Some(position) = diagnoser.next_cause_to_explain(next.is_none()) {
+                diagnoser.explain(position);
+                let is_done = !diagnoser.is_out_of_time() || self.take_steer(diagnoser) == Some(Steer::Skip);
+                diagnoser.diagnosis.causes[position].is_explained = is_done;
+            } else if let Some(proven) = experiments::explain_natural_failures(diagnoser) {
+                diagnoser.add_cause(proven);
+            } else if !diagnoser.is_out_of_time() {
+                let Some(experiment) = next else { break };
+                self.give_turn(diagnoser, experiment);
+            }
+        }
+        self.left_out(diagnoser)
+    }
+
+    fn give_turn(&mut self, diagnoser: &mut Diagnoser, experiment: &Experiment) {
+        if has_answer_for(diagnoser, experiment) {
+            self.end_of_brief_ones.get_or_insert(diagnoser.deadline_after(SHARE_FOR_FURTHER_CAUSES));
+        }
+        *self.turns.entry(experiment.name).or_default() += 1;
+        diagnoser.is_experiment_unfinished = false;
+        let proven = (experiment.run)(diagnoser);
+        let was_stopped = diagnoser.is_out_of_time();
+        diagnoser.end_row(ExperimentResult::Nothing);
+
+        if let Some(proven) = proven {
+            diagnoser.add_cause(proven);
+            // It may have more to find, and the record lets it go on where it was.
+            self.turns.remove(experiment.name);
+        } else if experiment.has_an_end() && !was_stopped && !diagnoser.is_experiment_unfinished {
+            for part in parts_looked_for(diagnoser, experiment) {
+                add_once(&mut diagnoser.progress.finished, part);
+            }
+        }
+        if self.take_steer(diagnoser) == Some(Steer::Skip) && was_stopped {
+            self.skipped.push(experiment.name);
+        }
+    }
+
+    /// Lets attempts run again after the user has interrupted them, and notes what was asked for.
+    fn take_steer(&mut self, diagnoser: &mut Diagnoser) -> Option<Steer> {
+        diagnoser.end_row(ExperimentResult::Nothing);
+        let steer = diagnoser.executor.take_steer()?;
+        match steer {
+            Steer::Skip => {
+                let rows = &mut diagnoser.diagnosis.experiments;
+                if let Some(row) = rows.last_mut().filter(|row| row.result == ExperimentResult::CutShort) {
+                    row.result = ExperimentResult::Skipped;
+                }
+            }
+            Steer::Choose(cause) => {
+                diagnoser.chosen.retain(|other| *other != cause);
+                diagnoser.chosen.insert(0, cause);
+                for experiment in EXPERIMENTS.iter().filter(|experiment| experiment.causes.contains(&cause)) {
+                    self.skipped.retain(|name| *name != experiment.name);
+                    self.turns.remove(experiment.name);
+                    diagnoser.progress.finished.retain(|part| *part != part_name(experiment, cause));
+                }
+            }
+        }
+        Some(steer)
+    }
+
+    fn next_experiment(&self, diagnoser: &Diagnoser) -> Option<&'static Experiment> {
+        let due = EXPERIMENTS.iter().filter(|experiment| self.is_due(diagnoser, experiment));
+        due.filter(|experiment| self.objection(diagnoser, experiment).is_none()).min_by_key(|experiment| {
+            let is_among = |causes: &[Cause]| experiment.causes.iter().any(|cause| causes.contains(cause));
+            let choice = diagnoser.chosen.iter().position(|cause| experiment.causes.contains(cause));
+            let is_suspected = experiment.is_led_by_hints && is_among(&diagnoser.hints.suspects);
+            let is_urgent = experiment.when == When::First;
+            let turns = self.turns.get(experiment.name);
+            (experiment.when == When::WithTimeLeft, choice.unwrap_or(usize::MAX), turns, !is_urgent, !is_suspected)
+        })
+    }
+
+    /// Whether an experiment can still show something that the user wants to know.
+    fn is_due(&self, diagnoser: &Diagnoser, experiment: &Experiment) -> bool {
+        let causes = diagnoser.diagnosis.causes.iter();
+        let found = causes.filter(|proven| experiment.causes.contains(&proven.cause)).count();
+        let parts = parts_looked_for(diagnoser, experiment);
+        let is_finished = parts.iter().all(|part| diagnoser.progress.finished.contains(part));
+        let is_new = !parts.is_empty() && !self.turns.contains_key(experiment.name);
+        let has_more_to_do = if experiment.has_an_end() { !is_finished } else { is_new };
+        has_more_to_do && suits_the_test(diagnoser, experiment) && found < experiment.most_causes
+    }
+
+    /// Why an experiment that is due is not to run, whatever time is left.
+    fn objection(&self, diagnoser: &Diagnoser, experiment: &Experiment) -> Option<Reason> {
+        if experiment.runs_other_tests && diagnoser.selection.is_alone {
+            return Some(Reason::NeedsOtherTests);
+        }
+        if self.skipped.contains(&experiment.name) {
+            return Some(Reason::Skipped);
+        }
+        let is_chosen = experiment.causes.iter().any(|cause| diagnoser.chosen.contains(cause));
+        if self.is_thorough || is_chosen || !has_answer_for(diagnoser, experiment) {
+            return None;
+        }
+        let has_extra_time = self.end_of_brief_ones.is_none_or(|end| !diagnoser.is_past(end));
+        let is_worth_the_wait = match experiment.when {
+            When::Always => has_extra_time || !diagnoser.has_proven(experiment.causes),
+            When::First | When::Briefly => has_extra_time,
+            When::NeverPassed | When::UntilACause | When::WithTimeLeft => false,
+        };
+        (!is_worth_the_wait).then_some(Reason::HasACause)
+    }
+
+    fn left_out(&self, diagnoser: &Diagnoser) -> Vec<LeftOut> {
+        let mut left_out = Vec::new();
+        // A test that gives no result at all is no matter of time.
+        if diagnoser.diagnosis.natural.observed() == 0 && !diagnoser.is_out_of_time() {
+            return left_out;
+        }
+        for experiment in EXPERIMENTS.iter().filter(|experiment| experiment.has_an_end()) {
+            if !suits_the_test(diagnoser, experiment) || diagnoser.has_proven(experiment.causes) {
+                continue;
+            }
+            let is_finished = |cause| diagnoser.progress.finished.contains(&part_name(experiment, cause));
+            for cause in experiment.causes.iter().copied().filter(|&cause| !is_finished(cause)) {
+                let objection = self.objection(diagnoser, experiment).unwrap_or(Reason::NoTime);
+                left_out.push(LeftOut {
+                    cause,
+                    reason: if diagnoser.looks_for(cause) { objection } else { Reason::NotSelected },
+                });
+            }
+        }
+        left_out
+    }
+}
+
+fn suits_the_test(diagnoser: &Diagnoser, experiment: &Experiment) -> bool {
+    match experiment.when {
+        When::First => true,
+        When::NeverPassed => !diagnoser.has_passed_by_itself() && diagnoser.diagnosis.causes.is_empty(),
+        When::Always | When::Briefly | When::UntilACause | When::WithTimeLeft => diagnoser.has_passed_by_itself(),
+    }
+}
+
+/// An experiment that has looked for only one of its causes is finished only for that one.
+fn part_name(experiment: &Experiment, cause: Cause) -> String {
+    format!("{} for {cause}", experiment.name)
+}
+
+fn parts_looked_for(diagnoser: &Diagnoser, experiment: &Experiment) -> Vec<String> {
+    if experiment.causes.is_empty() {
+        return vec![experiment.name.into()];
+    }
+    let looked_for = experiment.causes.iter().filter(|&&cause| diagnoser.looks_for(cause));
+    looked_for.map(|&cause| part_name(experiment, cause)).collect()
+}
+
+/// Whether a cause is proved that makes this experiment a lesser matter.
+fn has_answer_for(diagnoser: &Diagnoser, experiment: &Experiment) -> bool {
+    // A test that fails after itself most likely fails in CI after another one.
+    let hints_at_more = |proven: &ProvenCause| proven.cause == Cause::NotRepeatable && experiment.runs_other_tests;
+    diagnoser.diagnosis.causes.iter().any(|proven| !proven.is_other_failure && !hints_at_more(proven))
+}
