@@ -4,14 +4,16 @@
 
 mod choice;
 mod nearest;
+mod packages;
 
 pub use choice::printed_fits;
+pub(super) use packages::{GoPackage, cargo_package_name};
 
 use super::{App, scan};
 use crate::detect::{self, Class, Classes, Outline, TestSite};
 use crate::model::{TestId, printed_name};
+use crate::runner::PrintedDoctest;
 use crate::runner::title_pattern::{TitlePattern, is_script};
-use crate::runner::{PrintedDoctest, module_name};
 use anyhow::{Context, Result, bail};
 use choice::only_one;
 use rayon::prelude::*;
@@ -104,27 +106,6 @@ impl App {
     /// The one of `tests` that fits best what was typed. It is an error if several fit equally well.
     pub(super) fn choose(&self, typed: &str, tests: &[TestId]) -> Result<Option<TestId>> {
         choice::choose(typed, tests, &|test| self.package_of(test.path()))
-    }
-
-    /// The import path of a Go file's package, or the name of a Rust file's.
-    pub(super) fn package_of(&self, path: &str) -> Option<String> {
-        let file = Path::new(path);
-        let nearest_manifest = |name: &str| {
-            file.ancestors().skip(1).find_map(|folder| Some((folder, self.text_of(folder.join(name).to_str()?)?)))
-        };
-        match file.extension()?.to_str()? {
-            "go" => {
-                let (module_root, manifest) = nearest_manifest("go.mod")?;
-                let module = module_name(&manifest)?;
-                let folder = file.parent()?.strip_prefix(module_root).ok()?.to_str()?;
-                Some(if folder.is_empty() { module.into() } else { format!("{module}/{folder}") })
-            }
-            "rs" => {
-                let manifest: toml::Table = nearest_manifest("Cargo.toml")?.1.parse().ok()?;
-                Some(manifest.get("package")?.get("name")?.as_str()?.into())
-            }
-            _ => None,
-        }
     }
 
     /// Reads `path::name`, `path:line` and a doctest's printed name.

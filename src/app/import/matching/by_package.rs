@@ -1,10 +1,11 @@
 //! Finds a reported test by its package, in Go and in Rust.
 
 use crate::app::App;
+use crate::app::lookup::{GoPackage, cargo_package_name};
 use crate::model::TestId;
 use crate::report::Case;
 use crate::runner::go_constraints::Platform;
-use crate::runner::{PackageBinaries, go_namesakes, module_name};
+use crate::runner::{PackageBinaries, go_namesakes};
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -69,17 +70,12 @@ impl GoPackages {
 
 impl GoFile {
     fn read(app: &App, path: &str) -> Option<Self> {
-        let file = Path::new(path.ends_with(".go").then_some(path)?);
-        let go_mod_in = |folder: &Path| app.text_of(folder.join("go.mod").to_str()?);
-        let (module_root, go_mod) = file.ancestors().skip(1).find_map(|folder| Some((folder, go_mod_in(folder)?)))?;
-        let module = module_name(&go_mod)?;
-        let folder = file.parent()?.strip_prefix(module_root).ok()?.to_str()?;
-        let import_path = if folder.is_empty() { module.into() } else { format!("{module}/{folder}") };
+        let GoPackage { import_path, folder } = app.go_package_of(path)?;
         let source = app.text_of(path)?;
         Some(Self {
             path: path.into(),
             import_path,
-            folder: folder.into(),
+            folder,
             is_built_here: Platform::here().builds(path, &source),
             is_external: go_namesakes::is_external(&source),
         })
@@ -105,13 +101,9 @@ struct RustPackage {
 
 impl RustPackages {
     pub fn new(app: &App, files: &[String]) -> Self {
-        let name_in = |manifest: &str| {
-            let table: toml::Table = app.text_of(manifest)?.parse().ok()?;
-            Some(table.get("package")?.get("name")?.as_str()?.to_owned())
-        };
         let mut by_name: HashMap<String, Vec<RustPackage>> = HashMap::new();
         for manifest in files.iter().filter(|file| Path::new(file).ends_with("Cargo.toml")) {
-            let Some(name) = name_in(manifest) else { continue };
+            let Some(name) = app.text_of(manifest).as_deref().and_then(cargo_package_name) else { continue };
             let folder = Path::new(manifest).with_file_name("");
             by_name.entry(name).or_default().push(RustPackage { folder, binaries: OnceCell::new() });
         }
