@@ -2,9 +2,12 @@
 
 use super::driver::{USUAL_SIZE, Workbench};
 use super::samples::{self, CODE, PATH, id};
+use crate::app::TestHistory;
 use crate::campaign::Phase;
 use crate::git::Touched;
+use crate::model::TestId;
 use crate::model::diagnosis::{Diagnosis, Experiment, Investigation, Replay};
+use crate::policy::history::Facts;
 use crate::tui::action::Tab;
 use crate::tui::effect::{Effect, Execute, InvestigationKind, Purpose, Read, StartedId, TerminalRequest, Write};
 use crate::tui::event::Event;
@@ -146,6 +149,34 @@ fn letters_in_a_filter_are_no_shortcuts() {
     let workbench = Workbench::loaded().press("/qr");
     assert!(workbench.effects.is_empty());
     assert_eq!(workbench.state.list().filter.text(), "qr");
+}
+
+/// Names as CI prints them, each with the ID that it stands for. Every test has a namesake in another group.
+const PRINTED_NAMES: [(&str, &str); 4] = [
+    ("shop.TillTest.opens", "src/test/java/shop/TillTest.java::TillTest::opens"),
+    ("DoorTest#opens", "src/test/java/shop/DoorTest.java::DoorTest::opens"),
+    ("cart › adds a coupon", "web/shop.test.js::cart::adds a coupon"),
+    ("  ● basket › adds a coupon", "web/shop.test.js::basket::adds a coupon"),
+];
+
+#[test]
+fn the_picker_and_the_filter_take_the_name_that_ci_printed() {
+    let tests = PRINTED_NAMES.map(|(_, id)| TestId::parse(id));
+    for (printed, id) in PRINTED_NAMES {
+        let expected = [TestId::parse(id)];
+
+        let picker = Workbench::loaded().press("t").after(Event::TestsListed(Ok(tests.to_vec())));
+        let picked = picker.after(Event::Paste(printed.into())).press("\n");
+        let Some(Effect::Read(Read::Proposals { tests: proposed, .. })) = picked.effects.last() else {
+            panic!("{printed}: {:?}", picked.effects)
+        };
+        assert_eq!(proposed, &expected, "{printed}");
+
+        let histories = tests.iter().map(|test| TestHistory::of(test.clone(), Facts::default())).collect();
+        let filtered = Workbench::loaded().after(samples::history_loaded(histories)).press("2/").press(printed);
+        let listed: Vec<TestId> = filtered.state.rows().iter().filter_map(|row| row.test().cloned()).collect();
+        assert_eq!(listed, expected, "{printed}");
+    }
 }
 
 #[test]
