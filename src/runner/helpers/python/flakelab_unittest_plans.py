@@ -125,6 +125,9 @@ class AttemptUnderConditions(Plan):
         self.arrangement: Arrangement[Test] = Arrangement()
 
     def choose(self, loaded: list[Test]) -> list[Test]:
+        # Django never runs a test of a later rank first, so such a test must not become a culprit.
+        own_ranks = [self.rank(test.case) for test in loaded if test.identity.is_target()]
+        loaded = [test for test in loaded if self.rank(test.case) <= max(own_ranks, default=0)]
         for test in loaded:
             self.arrangement.register(test.identity, test)
         self.arrangement.write_listing()

@@ -73,6 +73,27 @@ class SlowTest(SimpleTestCase):
     check(&repo, "test_waits\t--runs 1\ttransient");
 }
 
+#[test]
+#[ignore = "needs the newest Python and Django"]
+fn a_test_that_empties_the_tables_never_runs_before_one_that_django_runs_first() {
+    const TESTS: &str = "from django.contrib.contenttypes.models import ContentType
+from django.test import TestCase, TransactionTestCase
+class Seeded(TestCase):
+    def test_has_what_the_migrations_made(self): self.assertTrue(ContentType.objects.exists())
+class Flushing(TransactionTestCase):
+    available_apps = ['django.contrib.contenttypes']
+    def test_commits(self): pass
+";
+    let repo = sample_in(&["django"], "newest");
+    let settings = repo.read("shop/settings.py") + "INSTALLED_APPS.append('django.contrib.contenttypes')\n";
+    repo.write("shop/settings.py", settings).write("shop/test_kinds.py", TESTS).commit();
+    let provoke = |test, first| repo.run(&["provoke", test, "--after", first, "--runs", "1"]);
+
+    let impossible = provoke("test_has_what_the_migrations_made", "test_commits");
+    assert!(impossible.code == 3 && impossible.stdout.contains("did not run before it"), "{impossible:?}");
+    assert_eq!(provoke("test_commits", "test_has_what_the_migrations_made").code, 0);
+}
+
 /// A PostgreSQL server of the test's own, on loopback.
 struct Server {
     programs: PathBuf,
