@@ -48,6 +48,16 @@ impl Package {
         self.top_level_started
     }
 
+    /// The tests that have called `t.Parallel` and wait for their turn.
+    pub fn paused_tests(&self) -> impl Iterator<Item = &str> {
+        self.running.iter().filter(|(_, running)| running.is_paused).map(|(test, _)| test.as_str())
+    }
+
+    /// The tests that have started, and have neither paused nor ended.
+    pub fn active_tests(&self) -> impl Iterator<Item = &str> {
+        self.running.iter().filter(|(_, running)| !running.is_paused).map(|(test, _)| test.as_str())
+    }
+
     /// Takes one line from a test binary that runs with `-test.v=test2json`.
     pub fn framed_line(&mut self, line: &[u8], report: &mut Report) {
         let frame = memchr::memrchr(FRAME, line);

@@ -161,6 +161,11 @@ pub trait Runner: Send + Sync {
         false
     }
 
+    /// Whether [`Runner::launch`] applies a clock, because libfaketime cannot reach the test.
+    fn sets_clock_itself(&self) -> bool {
+        false
+    }
+
     /// Whether `TZ` must name a zone file, because the test does not understand a POSIX zone such as `FLK-3:00:00`.
     fn needs_zone_file(&self) -> bool {
         false

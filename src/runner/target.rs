@@ -91,7 +91,7 @@ impl Target {
 
     /// Whether the test is the only one in its process.
     pub(super) fn runs_alone(&self, conditions: &Conditions) -> bool {
-        self.company == Company::Alone && conditions.tests_before().is_empty()
+        self.company == Company::Alone && conditions.other_tests().is_empty()
     }
 
     /// Refuses a condition that decides by itself which tests run, if `--with` has already decided that.

@@ -13,8 +13,8 @@ use std::fs;
 use std::path::PathBuf;
 
 /// Whether this machine has what it takes to apply a condition.
-pub fn machine_supports(condition: &Condition) -> Result<(), Unsupported> {
-    if matches!(condition, Condition::Clock(_)) && libfaketime().is_none() {
+pub fn machine_supports(runner: &dyn Runner, condition: &Condition) -> Result<(), Unsupported> {
+    if matches!(condition, Condition::Clock(_)) && !runner.sets_clock_itself() && libfaketime().is_none() {
         return Err(Unsupported::new(condition, "libfaketime is not installed"));
     }
     Ok(())
@@ -74,6 +74,7 @@ fn launch_one(runner: &dyn Runner, process: Process, paths: &JobPaths, condition
             Condition::LocalTime(time) => {
                 in_zone(launch.job, &Zone::fixed(time.offset_at(now() / 1000)), runner, paths)?
             }
+            Condition::Clock(_) if runner.sets_clock_itself() => continue,
             Condition::Clock(clock) => with_clock(launch.job, *clock)?,
             // `launch` adds other processes for these, and the session keeps other attempts away.
             Condition::Load(_) | Condition::Copies(_) | Condition::Twice(Twice::Sandbox) | Condition::Idle(_) => {
@@ -165,6 +166,7 @@ pub fn runner_command(runner: &dyn Runner, conditions: &Conditions) -> Option<Ve
         match condition {
             Condition::Zone(zone) if zone.fixed_offset().is_some() && runner.needs_zone_file() => return None,
             Condition::Zone(Zone(name)) => command.extend(["env".into(), format!("TZ={name}")]),
+            Condition::Clock(_) if runner.sets_clock_itself() => return None,
             Condition::Clock(Clock(moment)) => {
                 command.extend(["faketime".into(), format!("{} {} UTC", moment.date(), moment.clock())]);
             }

@@ -195,7 +195,7 @@ impl<'a> Session<'a> {
         if !self.launcher().is_some_and(|launcher| launcher.can_apply(condition)) {
             self.runner().supports(condition)?;
         }
-        apply::machine_supports(condition)
+        apply::machine_supports(self.runner(), condition)
     }
 
     pub fn supports_all(&self, conditions: &Conditions) -> Result<(), Unsupported> {

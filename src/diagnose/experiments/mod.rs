@@ -2,6 +2,7 @@
 
 mod clock;
 mod history;
+mod neighbours;
 mod order;
 mod order_search;
 mod pursuit;
@@ -84,6 +85,7 @@ pub const EXPERIMENTS: &[Experiment] = &[
     Experiment::new("twice-in-a-process", &[NotRepeatable], When::Briefly, repeats::twice_in_a_process),
     Experiment::new("polluter", &[Polluted], When::Always, order::polluter).with_other_tests().finding_up_to(3),
     Experiment::new("some-seeds", SEEDS, When::Briefly, seeds::some_seeds),
+    Experiment::new("neighbours", &[Concurrency], When::Briefly, neighbours::neighbour).with_other_tests(),
     Experiment::new("twice-in-a-sandbox", &[NotRepeatable], When::Briefly, repeats::twice_in_a_sandbox),
     // A far zone also has another date, so the dates come first.
     Experiment::new("dates", &[Clock], When::Briefly, clock::other_dates),

@@ -39,6 +39,15 @@ impl Flags {
     }
 }
 
+/// Whether the last `-parallel` among a binary's flags lets only one test run at a time.
+pub fn forbid_parallel_tests(binary_flags: &[String]) -> bool {
+    let Some(last) = binary_flags.iter().rposition(|flag| flag_name(flag) == Some("test.parallel")) else {
+        return false;
+    };
+    let attached = binary_flags[last].split_once('=').map(|(_, value)| value);
+    attached.or(binary_flags.get(last + 1).map(String::as_str)) == Some("1")
+}
+
 /// The flag for `runner.tags`, if there are any.
 pub fn configured_tags(settings: &RunnerSettings) -> Option<String> {
     (!settings.tags.is_empty()).then(|| format!("-tags={}", settings.tags.join(",")))
@@ -79,6 +88,15 @@ mod tests {
         let flags = Flags::split(["-race", "-short", "-timeout", "5s", "--cpu=2", "-args", "-db", "x"]);
         assert_eq!(flags.for_build, ["-race"]);
         assert_eq!(flags.for_binary, ["-test.short", "-test.timeout", "5s", "-test.cpu=2", "-db", "x"]);
+    }
+
+    #[test]
+    fn the_last_limit_on_parallel_tests_counts() {
+        let forbid = |args: &[&str]| forbid_parallel_tests(&Flags::split(args.iter().copied()).for_binary);
+        assert!(forbid(&["-parallel", "1"]));
+        assert!(forbid(&["-parallel=4", "--parallel=1", "-short"]));
+        assert!(!forbid(&["-parallel=1", "-parallel", "4"]));
+        assert!(!forbid(&["-cpu", "1"]));
     }
 
     #[test]

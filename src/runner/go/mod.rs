@@ -4,9 +4,14 @@ pub mod constraints;
 mod events;
 mod flags;
 pub mod namesakes;
+mod overlap;
+mod overlay;
 mod package;
+mod patched_build;
+mod patches;
 mod races;
 mod reading;
+mod schedule;
 mod source;
 mod suite;
 mod teardown;
@@ -27,14 +32,20 @@ use super::target::Target;
 use super::unsupported::Unsupported;
 use super::version::ToolVersion;
 use super::words::{with_variable, words};
-use crate::model::conditions::{Condition, Procs, RaceDetector, RandomSeed, ShuffleSeed, Twice};
-use crate::model::{Attempt, Company, Conditions, TestId};
+use crate::model::conditions::{
+    Beside, Clock, Condition, HashSeed, Procs, RaceDetector, RandomSeed, ShuffleSeed, Twice,
+};
+use crate::model::{Attempt, Company, Conditions, Millis, TestId};
 use crate::report::Case;
 use crate::sandbox::{Job, JobPaths};
 use anyhow::{Result, ensure};
 use flags::Flags;
+use overlap::{Overlap, OverlapWatch};
 use package::{TestPackage, reported_name};
+use patched_build::PatchedBuild;
+use patches::Patch;
 use reading::BinaryReading;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 pub const DESCRIPTOR: Descriptor = Descriptor {
@@ -54,12 +65,15 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
 const DEFAULT_TIMEOUT_SECONDS: u64 = 600;
 /// Far more than anyone waits, and still a duration that Go can parse.
 const LONGEST_TIMEOUT_SECONDS: u64 = 1 << 30;
+/// The moments that Go can count in nanoseconds from 1970.
+const POSSIBLE_CLOCKS: Range<Millis> = 0..i64::MAX / 1_000_000;
 
 struct Go {
     package: TestPackage,
     /// The test binary, once it is built.
     binary: PathBuf,
     is_prepared_for_conditions: bool,
+    patches: PatchedBuild,
     /// Whether the binary marks its own lines, as it does from Go 1.20.
     frames_its_lines: bool,
 }
@@ -76,6 +90,7 @@ impl Go {
             package,
             binary: PathBuf::new(),
             is_prepared_for_conditions: false,
+            patches: PatchedBuild::none(),
             frames_its_lines: true,
         }))
     }
@@ -88,13 +103,12 @@ impl Go {
         self.binary.with_file_name("package.race")
     }
 
-    /// The flags that every build of the package needs.
-    fn build_flags(&self, builder: &Builder) -> Result<Vec<String>> {
-        if self.is_prepared_for_conditions {
-            Ok(vec![self.package.overlay_with_seeding(builder)?])
-        } else {
-            Ok(Vec::new())
-        }
+    /// The binary's flags that the project has chosen, in `GOFLAGS` and in `runner.args`.
+    fn own_binary_flags(&self) -> Vec<String> {
+        let target = self.target();
+        let mut flags = Flags::split(target.variable("GOFLAGS").unwrap_or_default().split_whitespace()).for_binary;
+        flags.extend(Flags::configured(&target.settings).for_binary);
+        flags
     }
 
     fn binary_flags(&self, conditions: &Conditions) -> Vec<String> {
@@ -107,15 +121,34 @@ impl Go {
         if conditions.get() == Some(&Twice::Process) {
             flags.push("-test.count=2".into());
         }
-        if let Some(pattern) = self.package.run_pattern(conditions.tests_before()) {
+        if let Some(pattern) = self.package.run_pattern(conditions.other_tests()) {
             flags.push(format!("-test.run={pattern}"));
         }
         if let Some(ShuffleSeed(seed)) = conditions.get() {
             flags.push(format!("-test.shuffle={seed}"));
         }
-        flags.extend(Flags::split(target.variable("GOFLAGS").unwrap_or_default().split_whitespace()).for_binary);
-        flags.extend(Flags::configured(&target.settings).for_binary);
+        if conditions.has::<Beside>() {
+            flags.push(format!("-test.parallel={}", schedule::MOST_AT_ONCE));
+        }
+        flags.extend(self.own_binary_flags());
+        if self.overlap(conditions) == Some(Overlap::Forbidden) {
+            flags.push("-test.parallel=1".into());
+        }
         flags
+    }
+
+    /// What the output must show of the other tests. A binary that follows our schedule needs no watching to keep
+    /// them apart.
+    fn overlap(&self, conditions: &Conditions) -> Option<Overlap> {
+        if conditions.has::<Beside>() {
+            return Some(Overlap::Wanted);
+        }
+        let may_overlap = !conditions.tests_before().is_empty() && !self.patches.has(Patch::Schedule);
+        may_overlap.then_some(Overlap::Forbidden)
+    }
+
+    fn require(&self, patch: Patch, condition: &Condition) -> Result<(), Unsupported> {
+        self.patches.why_missing(patch).map_or(Ok(()), |reason| Err(Unsupported::new(condition, reason)))
     }
 
     fn with_random_seed(&self, job: Job, seed: u32) -> Result<Job> {
@@ -127,13 +160,21 @@ impl Go {
 
     fn typed_command(&self, conditions: &Conditions) -> Vec<String> {
         let target = self.target();
-        let count = if conditions.get() == Some(&Twice::Process) { "-count=2" } else { "-count=1" };
-        let mut command = words(&["go", "test", count]);
+        // No flag chooses an order, but in a second round the test comes after all of the first.
+        let needs_second_round =
+            !conditions.has::<ShuffleSeed>() && !schedule::end_first_by_themselves(target, conditions.tests_before());
+        let runs_twice = needs_second_round || conditions.get() == Some(&Twice::Process);
+        let mut command = words(&["go", "test", if runs_twice { "-count=2" } else { "-count=1" }]);
+        if needs_second_round {
+            command.push("-parallel=1".into());
+        } else if conditions.has::<Beside>() {
+            command.push(format!("-parallel={}", schedule::MOST_AT_ONCE));
+        }
         command.extend(flags::configured_tags(&target.settings));
         if conditions.has::<RaceDetector>() {
             command.push("-race".into());
         }
-        if let Some(pattern) = self.package.run_pattern(conditions.tests_before()) {
+        if let Some(pattern) = self.package.run_pattern(conditions.other_tests()) {
             command.extend(["-run".into(), pattern]);
         }
         if let Some(ShuffleSeed(seed)) = conditions.get() {
@@ -162,20 +203,40 @@ impl Runner for Go {
 
     fn build(&mut self, builder: &mut Builder) -> Result<()> {
         self.binary = builder.scratch.join("package.test");
-        let flags = self.build_flags(builder)?;
-        self.package.compile(builder, &self.binary, flags)?;
+        if self.is_prepared_for_conditions {
+            self.patches = PatchedBuild::compile(&self.package, builder, &self.binary)?;
+        } else {
+            self.package.compile(builder, &self.binary, Vec::new())?;
+        }
         self.frames_its_lines = toolchain::frames_lines(self.target(), &self.package.module, builder)?;
         self.package.check_binary(&self.binary)
     }
 
     fn supports(&self, condition: &Condition) -> Result<(), Unsupported> {
         match condition {
-            Condition::After(_) => self.target().require_no_other_tests(condition),
+            Condition::Beside(_) if flags::forbid_parallel_tests(&self.own_binary_flags()) => {
+                Err(Unsupported::new(condition, "the project runs go test with -parallel 1"))
+            }
+            Condition::After(_) | Condition::Beside(_) => self.target().require_no_other_tests(condition),
             Condition::Procs(Procs(0)) => Err(Unsupported::new(condition, "Go ignores a GOMAXPROCS below 1")),
             Condition::Twice(Twice::Process) | Condition::RandomSeed(_) | Condition::Procs(_) => Ok(()),
-            Condition::Clock(_) => Err(Unsupported::new(condition, "libfaketime cannot reach a Go program")),
+            Condition::HashSeed(_) => self.require(Patch::MapOrder, condition),
+            Condition::Clock(Clock(moment)) if !POSSIBLE_CLOCKS.contains(&moment.0) => {
+                Err(Unsupported::new(condition, "Go's clock can only be set to the years from 1970 to 2261"))
+            }
+            Condition::Clock(_) => self.require(Patch::Clock, condition),
+            Condition::CompareState(_) | Condition::Restore(_) => self.require(Patch::Schedule, condition),
             _ => usual_support(self, condition),
         }
+    }
+
+    fn supports_all(&self, conditions: &Conditions) -> Result<(), Unsupported> {
+        conditions.iter().try_for_each(|condition| match condition {
+            Condition::HashSeed(_) | Condition::Clock(_) if conditions.has::<RaceDetector>() => {
+                Err(Unsupported::new(condition, "that cannot be combined with --race. Put -race in runner.args"))
+            }
+            _ => self.supports(condition),
+        })
     }
 
     fn launch(&self, paths: &JobPaths, conditions: &Conditions) -> Result<Launch> {
@@ -186,12 +247,23 @@ impl Runner for Go {
         if let Some(&RandomSeed(seed)) = conditions.get() {
             job = self.with_random_seed(job, seed)?;
         }
+        if let Some(HashSeed(seed)) = conditions.get() {
+            job = job.env(Patch::MapOrder.variable(), seed.to_string());
+        }
+        if let Some(Clock(moment)) = conditions.get() {
+            job = job.env(Patch::Clock.variable(), format!("{}ms", moment.0));
+        }
+        if schedule::is_needed(conditions) {
+            job = schedule::apply(job, &self.target().test, conditions);
+        }
         if let Some(Procs(count)) = conditions.get() {
             job = job.env("GOMAXPROCS", count.to_string());
         }
         // Go answers SIGQUIT with the stacks of a test that hangs, which a diagnosis shows.
         job.quits_first = self.is_prepared_for_conditions;
-        let reading = BinaryReading::new(Suspects::of_attempt(self.target(), conditions));
+        let watch =
+            self.overlap(conditions).map(|overlap| OverlapWatch::new(reported_name(&self.target().test), overlap));
+        let reading = BinaryReading::new(Suspects::of_attempt(self.target(), conditions)).watching(watch);
         Ok(Launch::new(job, if self.frames_its_lines { reading } else { reading.without_frames() }))
     }
 
@@ -236,7 +308,8 @@ impl Runner for Go {
     }
 
     fn command_under(&self, conditions: &Conditions) -> Option<Vec<String>> {
-        if conditions.has::<RandomSeed>() || self.supports_all(conditions).is_err() {
+        let needs_our_build = conditions.has::<RandomSeed>() || conditions.has::<HashSeed>();
+        if needs_our_build || self.supports_all(conditions).is_err() {
             return None;
         }
         let command = self.typed_command(conditions);
@@ -263,6 +336,14 @@ impl Runner for Go {
         true
     }
 
+    fn has_random_hash_seed(&self) -> bool {
+        self.patches.has(Patch::MapOrder)
+    }
+
+    fn sets_clock_itself(&self) -> bool {
+        true
+    }
+
     fn needs_zone_file(&self) -> bool {
         true
     }
@@ -270,7 +351,7 @@ impl Runner for Go {
 
 impl Orders for Go {
     fn freedom(&self) -> OrderFreedom {
-        OrderFreedom::Seeded
+        if self.patches.has(Patch::Schedule) { OrderFreedom::Exact } else { OrderFreedom::Seeded }
     }
 
     fn keeps_shuffle(&self) -> bool {
@@ -280,8 +361,11 @@ impl Orders for Go {
     /// The package's top-level tests, and the subtests that have the same parent as this one.
     fn neighbours(&self, known: &[TestId]) -> Vec<TestId> {
         let own_parent = parent_of(&self.target().test);
+        // Examples and fuzz targets run when all tests have ended.
+        let is_test_function = |test: &TestId| test.name().starts_with("Test");
         let is_neighbour = |test: &&TestId| {
             test.path().ends_with("_test.go")
+                && (is_test_function(test) || !is_test_function(&self.target().test))
                 && Path::new(test.path()).parent() == Some(self.package.folder())
                 && (parent_of(test).is_none() || parent_of(test) == own_parent)
         };
@@ -291,9 +375,7 @@ impl Orders for Go {
 
 impl DetectsRaces for Go {
     fn build(&self, builder: &mut Builder) -> Result<()> {
-        let mut flags = self.build_flags(builder)?;
-        flags.push("-race".into());
-        self.package.compile(builder, &self.race_binary(), flags)
+        self.patches.compile_with_race_detector(&self.package, builder, &self.race_binary())
     }
 }
 

@@ -1,9 +1,10 @@
 //! The package that holds a test: selecting tests in it, and compiling it to a binary.
 
 use super::flags::{self, Flags};
+use super::overlay::Overlay;
 use super::source;
 use crate::model::{Company, TestId};
-use crate::runner::builder::{Builder, Helper};
+use crate::runner::builder::Builder;
 use crate::runner::files::repository_path;
 use crate::runner::target::Target;
 use crate::runner::words::escape_pattern;
@@ -32,10 +33,10 @@ impl TestPackage {
     }
 
     /// The value for `-run`, or `None` if the whole package is to run.
-    pub fn run_pattern(&self, tests_before: &[TestId]) -> Option<String> {
+    pub fn run_pattern(&self, other_tests: &[TestId]) -> Option<String> {
         match self.target.company {
             Company::Alone => {
-                let tests = tests_before.iter().chain([&self.target.test]);
+                let tests = other_tests.iter().chain([&self.target.test]);
                 Some(tests.map(exact_pattern).collect::<Vec<_>>().join("|"))
             }
             Company::File => {
@@ -60,17 +61,14 @@ impl TestPackage {
         builder.run(&job)
     }
 
-    /// Returns the flag that adds a file of ours to the package, which seeds `math/rand`. The tree is not touched.
-    pub fn overlay_with_seeding(&self, builder: &Builder) -> Result<String> {
+    /// Adds a file of ours to the package, which seeds `math/rand`.
+    pub fn seeding_overlay(&self) -> Overlay {
         let test_source = self.target.source();
         let package_name = source::package_name(&test_source).unwrap_or_default();
-        let seed_source = include_str!("../helpers/seed.go.txt").replace("PACKAGE", package_name);
-        let helpers = builder.install(&[Helper { file_name: "seed.go", source: &seed_source }])?;
-
-        let in_package = self.target.root.join(self.folder()).join(SEED_FILE_NAME);
-        let overlay = serde_json::json!({"Replace": {in_package.to_string_lossy(): helpers.join("seed.go")}});
-        builder.install(&[Helper { file_name: "overlay.json", source: &overlay.to_string() }])?;
-        Ok(format!("-overlay={}", helpers.join("overlay.json").display()))
+        let seed_source = include_str!("../helpers/go/seed.go.txt").replace("PACKAGE", package_name);
+        let mut overlay = Overlay::default();
+        overlay.add(self.target.root.join(self.folder()).join(SEED_FILE_NAME), seed_source);
+        overlay
     }
 
     /// Makes sure that the binary has the test itself, so that no namesake in another file answers for it.

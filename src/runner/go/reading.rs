@@ -1,5 +1,6 @@
 //! Reads the output of one test binary as it runs.
 
+use super::overlap::OverlapWatch;
 use super::races::{REPORT_START, RaceReport, RacedTests};
 use crate::model::encoding;
 use crate::report::{LineSplitter, Report, go::Package};
@@ -18,6 +19,7 @@ pub struct BinaryReading {
     raced_tests: RacedTests,
     suspects: Suspects,
     has_frames: bool,
+    overlap: Option<OverlapWatch>,
 }
 
 impl BinaryReading {
@@ -31,12 +33,17 @@ impl BinaryReading {
             raced_tests: RacedTests::default(),
             suspects,
             has_frames: true,
+            overlap: None,
         }
     }
 
     /// For a binary from before Go 1.20, whose own lines look like any others.
     pub fn without_frames(self) -> Self {
         Self { has_frames: false, ..self }
+    }
+
+    pub fn watching(self, overlap: Option<OverlapWatch>) -> Self {
+        Self { overlap, ..self }
     }
 
     fn line(&mut self, line: &[u8]) {
@@ -48,6 +55,11 @@ impl BinaryReading {
             self.package.framed_line(line, &mut self.report);
         } else {
             self.package.plain_line(line, &mut self.report);
+        }
+        if let Some(overlap) = &mut self.overlap
+            && memchr::memmem::find(line, b"=== ").is_some()
+        {
+            overlap.look(&self.package);
         }
         for case in &mut self.report.cases[ended_before..] {
             let race = self.unclaimed_race.text().or(self.claimed_race.text());
@@ -78,6 +90,9 @@ impl Reading for BinaryReading {
             && let Some(incident) = self.unclaimed_race.as_incident()
         {
             incident.add_to(&mut self.report, self.suspects);
+        }
+        if let Some(overlap) = &self.overlap {
+            overlap.correct(&mut self.report);
         }
         self.report
     }
