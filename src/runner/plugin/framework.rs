@@ -1,15 +1,17 @@
 //! What tells one framework from another, among those that a helper of ours steers from inside.
 
-use crate::model::{Company, TestId};
+use crate::model::conditions::Loading;
+use crate::model::{Company, Conditions, TestId};
 use crate::report::Case;
 use crate::runner::builder::Helper;
-use crate::runner::files::repository_path;
+use crate::runner::files::{file_argument, repository_path};
 use crate::runner::interface::Launch;
 use crate::runner::report_files::ReportFiles;
 use crate::runner::suite::{Identify, SuiteOutline, SuiteRequest};
 use crate::runner::target::Target;
 use crate::runner::version::ToolVersion;
 use crate::sandbox::{Job, JobPaths};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 /// What a process loads. The helper picks from that, and puts it in order.
@@ -27,18 +29,31 @@ impl Load {
         Self::Files(vec![target.file_argument(folder)])
     }
 
-    /// What it takes to run the test after `tests_before`, or with the tests that `--with` chose.
-    pub fn for_attempt(target: &Target, folder: &Path, tests_before: &[TestId]) -> Self {
+    /// What it takes to run the test under these conditions, or with the tests that `--with` chose.
+    pub fn for_attempt(target: &Target, folder: &Path, conditions: &Conditions) -> Self {
+        let of_tests_before = conditions.tests_before().iter().map(TestId::path);
+        let others: Vec<&str> = of_tests_before.chain(files_to_load(conditions).iter().map(String::as_str)).collect();
         match target.company {
-            Company::Alone if tests_before.is_empty() => Self::Test,
+            Company::Alone if others.is_empty() => Self::Test,
             Company::Alone | Company::File => {
-                let mut files = target.other_file_arguments(tests_before, folder);
-                files.push(target.file_argument(folder));
-                Self::Files(files)
+                let files = with_own_file(target, others);
+                Self::Files(files.iter().map(|file| file_argument(file.path(), folder)).collect())
             }
             Company::Suite | Company::Shuffled => Self::Suite,
         }
     }
+}
+
+/// The files that are to be loaded although none of their tests run.
+pub(super) fn files_to_load(conditions: &Conditions) -> &[String] {
+    conditions.get::<Loading>().map_or(&[], |loading| &loading.0)
+}
+
+/// These files and the test's own, each once. A run of the suite loads them in this order, whatever the order of
+/// their tests.
+pub(super) fn with_own_file<'a>(target: &'a Target, others: impl IntoIterator<Item = &'a str>) -> Vec<TestId> {
+    let files: BTreeSet<&Path> = others.into_iter().chain([target.test.path()]).map(Path::new).collect();
+    files.iter().map(|file| TestId::parse(&file.to_string_lossy())).collect()
 }
 
 pub trait Framework: Send + Sync + 'static {
@@ -52,6 +67,8 @@ pub trait Framework: Send + Sync + 'static {
     const CAN_RESUME: bool;
     /// Whether a name that comes again in a whole run is the same test again.
     const HAS_UNIQUE_IDS: bool;
+    /// Whether the helper can compare and restore the state of its process.
+    const CAN_COMPARE_STATE: bool;
 
     fn helpers() -> Vec<Helper<'static>>;
 
@@ -65,6 +82,9 @@ pub trait Framework: Send + Sync + 'static {
 
     /// The command that runs other tests and then the test, if the framework follows such an order.
     fn command_after(&self, tests_before: &[TestId]) -> Option<Vec<String>>;
+
+    /// The command that loads these whole files in this order, and runs only the test. Its own file is among them.
+    fn command_loading(&self, files: &[TestId]) -> Option<Vec<String>>;
 
     /// Starts the framework with our helper, which lies in `helpers`. Only the words may depend on `load`.
     fn job(&self, paths: &JobPaths, helpers: &Path, load: Load) -> Job;

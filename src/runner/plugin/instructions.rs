@@ -1,5 +1,6 @@
 //! The files through which a helper is told what to run.
 
+use super::framework::files_to_load;
 use crate::model::conditions::{Clock, RandomSeed, ShuffleSeed, Twice};
 use crate::model::{Conditions, Millis, TestId};
 use crate::runner::suite::SuiteRequest;
@@ -13,6 +14,7 @@ use std::path::Path;
 struct ConditionsFile<'a> {
     root: &'a Path,
     after: &'a [TestId],
+    loading: &'a [String],
     shuffle_seed: Option<u32>,
     twice: bool,
     random_seed: Option<u32>,
@@ -39,6 +41,7 @@ pub fn write_conditions(file: &Path, root: &Path, conditions: &Conditions) -> Re
     let content = ConditionsFile {
         root,
         after: conditions.tests_before(),
+        loading: files_to_load(conditions),
         shuffle_seed: conditions.get().map(|&ShuffleSeed(seed)| seed),
         twice: conditions.get() == Some(&Twice::Process),
         random_seed: conditions.get().map(|&RandomSeed(seed)| seed),

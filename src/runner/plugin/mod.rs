@@ -5,9 +5,12 @@
 
 mod framework;
 mod instructions;
+#[cfg(test)]
+mod tests;
 
 pub use framework::{Framework, Load, file_of};
 
+use self::framework::{files_to_load, with_own_file};
 use super::abilities::{Forks, LoadScope, OrderFreedom, Orders};
 use super::builder::Builder;
 use super::interface::{Launch, Meeting, Runner, usual_support};
@@ -16,7 +19,7 @@ use super::target::Target;
 use super::unsupported::Unsupported;
 use super::version::ToolVersion;
 use super::words::with_variable;
-use crate::model::conditions::{Condition, HashSeed, RandomSeed, ShuffleSeed, Twice};
+use crate::model::conditions::{Condition, HashSeed, Loading, RandomSeed, ShuffleSeed, Twice};
 use crate::model::{Company, Conditions, TestId};
 use crate::report::Case;
 use crate::sandbox::{Job, JobPaths};
@@ -52,6 +55,10 @@ impl<F: Framework> PluginRunner<F> {
         self.framework.target()
     }
 
+    fn is_file_of_project(&self, file: &str) -> bool {
+        Path::new(file).starts_with(self.framework.folder()) && self.target().root.join(file).is_file()
+    }
+
     /// Tells the helper the conditions in a file, because each fork of a warm process must read them anew.
     fn pass_conditions(&self, job: Job, paths: &JobPaths, conditions: &Conditions) -> Result<Job> {
         if self.reads_conditions {
@@ -67,8 +74,16 @@ impl<F: Framework> PluginRunner<F> {
     }
 }
 
-fn needs_conditions_file(condition: &Condition) -> bool {
+fn can_be_forked(condition: &Condition) -> bool {
     matches!(condition, Condition::After(_) | Condition::Twice(Twice::Process) | Condition::RandomSeed(_))
+}
+
+fn is_about_state(condition: &Condition) -> bool {
+    matches!(condition, Condition::CompareState(_) | Condition::Restore(_))
+}
+
+fn needs_conditions_file(condition: &Condition) -> bool {
+    can_be_forked(condition) || is_about_state(condition) || matches!(condition, Condition::Loading(_))
 }
 
 impl<F: Framework> Runner for PluginRunner<F> {
@@ -90,7 +105,12 @@ impl<F: Framework> Runner for PluginRunner<F> {
     }
 
     fn supports(&self, condition: &Condition) -> Result<(), Unsupported> {
-        if needs_conditions_file(condition) {
+        if let Condition::Loading(Loading(files)) = condition
+            && let Some(file) = files.iter().find(|file| !self.is_file_of_project(file))
+        {
+            return Err(Unsupported::new(condition, format!("{file} is no file of the test's project")));
+        }
+        if needs_conditions_file(condition) && (F::CAN_COMPARE_STATE || !is_about_state(condition)) {
             self.target().require_no_other_tests(condition)
         } else if matches!(condition, Condition::HashSeed(_)) && F::HASH_SEED.is_some() {
             Ok(())
@@ -103,7 +123,7 @@ impl<F: Framework> Runner for PluginRunner<F> {
         self.supports_all(conditions)?;
         let target = self.target();
         let file = paths.root.join(target.file());
-        let load = Load::for_attempt(target, self.folder(), conditions.tests_before());
+        let load = Load::for_attempt(target, self.folder(), conditions);
         let mut job = (self.framework.job(paths, &self.helpers, load))
             .env("FLAKELAB_FILE", file.canonicalize().unwrap_or(file))
             .env("FLAKELAB_TEST", target.test.name())
@@ -164,9 +184,14 @@ impl<F: Framework> Runner for PluginRunner<F> {
         if repeats || conditions.has::<RandomSeed>() || conditions.has::<ShuffleSeed>() {
             return None;
         }
-        let command = match conditions.tests_before() {
-            [] => self.command(),
-            tests_before => self.framework.command_after(tests_before)?,
+        let command = match (conditions.tests_before(), files_to_load(conditions)) {
+            _ if conditions.iter().any(is_about_state) => return None,
+            ([], []) => self.command(),
+            (tests_before, []) => self.framework.command_after(tests_before)?,
+            ([], files) => {
+                self.framework.command_loading(&with_own_file(self.target(), files.iter().map(String::as_str)))?
+            }
+            _ => return None,
         };
         Some(match (F::HASH_SEED, conditions.get()) {
             (Some(variable), Some(&HashSeed(seed))) => with_variable(variable, seed, command),
@@ -223,7 +248,7 @@ impl<F: Framework> Orders for PluginRunner<F> {
 
 impl<F: Framework> Forks for PluginRunner<F> {
     fn can_apply(&self, conditions: &Conditions) -> bool {
-        conditions.iter().all(|condition| self.reads_conditions && needs_conditions_file(condition))
+        conditions.iter().all(|condition| self.reads_conditions && can_be_forked(condition))
     }
 
     fn loading(&self, job: Job, paths: &JobPaths, scope: LoadScope) -> Job {

@@ -17,6 +17,7 @@ use crate::runner::target::Target;
 use crate::runner::version::{Tool, ToolVersion};
 use crate::runner::words::words;
 use crate::sandbox::{Job, JobPaths, JobResult, Observer};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -38,6 +39,7 @@ const DJANGO: Tool = Tool { name: "Django", oldest: &[3, 2], newest: &[6] };
 const MANAGE: &str = "manage.py";
 /// How a project's files name this runner.
 const COMMAND: &str = "manage.py test";
+const REORDERING_OPTIONS: [&str; 3] = ["--parallel", "--reverse", "--shuffle"];
 
 struct Django {
     target: Target,
@@ -90,6 +92,34 @@ impl Django {
         }
     }
 
+    /// The command as a person would type it. A selection takes the place of the project's own labels.
+    fn typed(&self, selection: Vec<String>) -> Vec<String> {
+        let mut command = vec![self.environment.typed_python(&self.target, &self.folder)];
+        command.extend(words(if self.is_managed { &[MANAGE, "test"] } else { &["-m", "django", "test"] }));
+        let is_kept = |word: &&String| selection.is_empty() || (word.starts_with("--") && word.contains('='));
+        command.extend(self.own_arguments.iter().filter(is_kept).chain(&self.target.settings.args).cloned());
+        command.extend(selection);
+        command
+    }
+
+    /// Django sorts tests by their kind and keeps each class together, whatever the order of the labels.
+    fn keeps_order_of(&self, tests: &[TestId]) -> bool {
+        let is_same_class =
+            |one: &TestId, other: &TestId| one.path() == other.path() && one.suites().eq(other.suites());
+        let classes: Vec<&TestId> = tests.chunk_by(is_same_class).map(|class| &class[0]).collect();
+        let comes_again = |at: usize| classes[..at].iter().any(|earlier| is_same_class(earlier, classes[at]));
+        let bases: HashSet<Option<String>> = classes.iter().map(|test| self.bases_of(test)).collect();
+        let is_one_kind = classes.len() == 1 || (bases.len() == 1 && !bases.contains(&None));
+        is_one_kind && !(0..classes.len()).any(comes_again) && tests.iter().all(unittest::can_be_named)
+    }
+
+    /// The bases of a test's class, as its source spells them.
+    fn bases_of(&self, test: &TestId) -> Option<String> {
+        let source = read_text(&self.target.root.join(test.path()));
+        let (_, rest) = source.split_once(&format!("class {}(", test.suites().last()?))?;
+        Some(rest.split_once(')')?.0.to_owned())
+    }
+
     fn job_in(&self, root: &Path, helpers: &Path, files: Vec<String>) -> Job {
         let start = [self.environment.python(), helpers.join(helpers::START).display().to_string()];
         let job = self.target.job(start, &root.join(&self.folder)).args(["django"]).args(files);
@@ -105,6 +135,7 @@ impl Framework for Django {
     const HASH_SEED: Option<&'static str> = Some(HASH_SEED);
     const CAN_RESUME: bool = true;
     const HAS_UNIQUE_IDS: bool = true;
+    const CAN_COMPARE_STATE: bool = true;
 
     fn helpers() -> Vec<Helper<'static>> {
         [helpers::SHARED, helpers::UNITTEST, helpers::DJANGO].concat()
@@ -119,19 +150,19 @@ impl Framework for Django {
     }
 
     fn command(&self) -> Vec<String> {
-        let mut command = vec![self.environment.typed_python(&self.target, &self.folder)];
-        command.extend(words(if self.is_managed { &[MANAGE, "test"] } else { &["-m", "django", "test"] }));
         let selection = unittest::typed_selection(&self.target);
-        // The test takes the place of the labels.
-        let is_kept = |word: &&String| selection.is_none() || (word.starts_with("--") && word.contains('='));
-        command.extend(self.own_arguments.iter().filter(is_kept).chain(&self.target.settings.args).cloned());
-        command.extend(selection.map(|test| discovery::dotted_name(&test, &self.folder)));
-        command
+        self.typed(selection.iter().map(|test| discovery::dotted_name(test, &self.folder)).collect())
     }
 
-    /// Django sorts tests by their kind, whatever the order of the labels.
-    fn command_after(&self, _: &[TestId]) -> Option<Vec<String>> {
-        None
+    fn command_after(&self, tests_before: &[TestId]) -> Option<Vec<String>> {
+        let tests = [tests_before, std::slice::from_ref(&self.target.test)].concat();
+        let command = self.typed(tests.iter().map(|test| discovery::dotted_name(test, &self.folder)).collect());
+        let reorders = |word: &String| REORDERING_OPTIONS.iter().any(|option| word.starts_with(option));
+        (self.keeps_order_of(&tests) && !command.iter().any(reorders)).then_some(command)
+    }
+
+    fn command_loading(&self, files: &[TestId]) -> Option<Vec<String>> {
+        Some(self.typed(unittest::arguments_loading(&self.target.test, files, &self.folder)?))
     }
 
     fn job(&self, paths: &JobPaths, helpers: &Path, load: Load) -> Job {

@@ -12,6 +12,14 @@ pub const SHARED: &[Helper] = helpers!["python":
     "flakelab_journal.py",
     "flakelab_seeds.py",
     "flakelab_selection.py",
+    "flakelab_state.py",
+    "flakelab_state_holders.py",
+    "flakelab_state_imports.py",
+    "flakelab_state_objects.py",
+    "flakelab_state_process.py",
+    "flakelab_state_settings.py",
+    "flakelab_state_snapshot.py",
+    "flakelab_state_values.py",
 ];
 
 pub const PYTEST: &[Helper] = helpers!["python":
@@ -19,6 +27,7 @@ pub const PYTEST: &[Helper] = helpers!["python":
     "flakelab_pytest_attempt.py",
     "flakelab_pytest_fork.py",
     "flakelab_pytest_journal.py",
+    "flakelab_pytest_state.py",
     "flakelab_pytest_suite.py",
 ];
 

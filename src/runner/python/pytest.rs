@@ -80,12 +80,29 @@ impl Pytest {
         if test.name().is_empty() { file } else { format!("{file}::{}", test.name()) }
     }
 
-    fn typed_command(&self, tests_before: &[TestId]) -> Vec<String> {
-        let mut command = self.base_command.clone();
+    fn typed(&self, arguments: Vec<String>) -> Vec<String> {
+        let mut command = [self.base_command.clone(), arguments].concat();
         command[0] = repository_path(&self.target.root.join(&self.folder), &command[0]);
-        command.extend(tests_before.iter().map(|test| self.node_id(test)));
-        command.push(self.selection(self.target.test.name()));
         command
+    }
+
+    /// The options that keep tests in one process and in the order of their arguments, or `None` if none do.
+    fn options_for_order(&self) -> Option<Vec<String>> {
+        let mut usual = pytest_settings::added_options(&self.target, &self.folder);
+        usual.extend(self.target.settings.args.iter().cloned());
+        let has = |starts: &[&str]| usual.iter().any(|option| starts.iter().any(|start| option.starts_with(start)));
+        if has(&["--random-order", "--reverse"]) {
+            return None;
+        }
+        let mut options = Vec::new();
+        if has(&["-n", "--numprocesses"]) {
+            options.push("-n0".into());
+        }
+        let has_randomly = self.environment.version_of(&self.target, "pytest_randomly").is_some();
+        if has_randomly && !has(&["no:randomly", "-pno:randomly"]) {
+            options.push("--randomly-dont-reorganize".into());
+        }
+        Some(options)
     }
 }
 
@@ -95,6 +112,7 @@ impl Framework for Pytest {
     const HASH_SEED: Option<&'static str> = Some(HASH_SEED);
     const CAN_RESUME: bool = true;
     const HAS_UNIQUE_IDS: bool = false;
+    const CAN_COMPARE_STATE: bool = true;
 
     fn helpers() -> Vec<Helper<'static>> {
         [helpers::SHARED, helpers::PYTEST].concat()
@@ -109,11 +127,23 @@ impl Framework for Pytest {
     }
 
     fn command(&self) -> Vec<String> {
-        self.typed_command(&[])
+        self.typed(vec![self.selection(self.target.test.name())])
     }
 
     fn command_after(&self, tests_before: &[TestId]) -> Option<Vec<String>> {
-        Some(self.typed_command(tests_before))
+        let tests = tests_before.iter().chain([&self.target.test]).map(|test| self.node_id(test));
+        Some(self.typed(self.options_for_order()?.into_iter().chain(tests).collect()))
+    }
+
+    fn command_loading(&self, files: &[TestId]) -> Option<Vec<String>> {
+        let test = &self.target.test;
+        let arguments = files.iter().flat_map(|file| {
+            if file.path() == test.path() {
+                return vec![self.node_id(test)];
+            }
+            vec![self.node_id(file), format!("--deselect={}", self.node_id(file))]
+        });
+        Some(self.typed(arguments.collect()))
     }
 
     fn job(&self, paths: &JobPaths, helpers: &Path, load: Load) -> Job {

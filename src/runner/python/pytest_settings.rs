@@ -47,6 +47,13 @@ pub fn may_hold_tests(file: &Path) -> bool {
     patterns.matches(&format!("{stem}.py")) || (is_package && has_doctests)
 }
 
+/// The options that pytest adds to every command in `folder`.
+pub fn added_options(target: &Target, folder: &Path) -> Vec<String> {
+    let mut options = values_of("addopts", &manifests_in(&target.root.join(folder))).unwrap_or_default();
+    options.extend(target.variable("PYTEST_ADDOPTS").unwrap_or_default().split_whitespace().map(String::from));
+    options
+}
+
 fn manifests_in(folder: &Path) -> String {
     MANIFESTS
         .iter()

@@ -74,11 +74,20 @@ impl Unittest {
 
     /// The command that runs these tests, which are named as modules are imported in the suite.
     fn typed_for(&self, tests: &[TestId]) -> Vec<String> {
-        let top = discovery::top_folder(&self.arguments());
-        let top_from_root: PathBuf = self.folder.join(top.clone().unwrap_or_default()).components().collect();
-        let top_from_root = top_from_root.strip_prefix(".").unwrap_or(&top_from_root);
-        let command = self.typed(tests.iter().map(|test| discovery::dotted_name(test, top_from_root)).collect());
-        match top {
+        let top = self.top_from_root();
+        self.typed_with_path(tests.iter().map(|test| discovery::dotted_name(test, &top)).collect())
+    }
+
+    /// The folder from which the suite imports modules, relative to the root.
+    fn top_from_root(&self) -> PathBuf {
+        let top = self.folder.join(discovery::top_folder(&self.arguments()).unwrap_or_default());
+        top.components().filter(|part| part.as_os_str() != ".").collect()
+    }
+
+    /// The command with arguments that name modules, and so need the suite's search path.
+    fn typed_with_path(&self, arguments: Vec<String>) -> Vec<String> {
+        let command = self.typed(arguments);
+        match discovery::top_folder(&self.arguments()) {
             Some(top) => [words(&["env", &format!("PYTHONPATH={}", top.display())]), command].concat(),
             None => command,
         }
@@ -97,6 +106,7 @@ impl Framework for Unittest {
     const HASH_SEED: Option<&'static str> = Some(HASH_SEED);
     const CAN_RESUME: bool = true;
     const HAS_UNIQUE_IDS: bool = true;
+    const CAN_COMPARE_STATE: bool = true;
 
     fn helpers() -> Vec<Helper<'static>> {
         [helpers::SHARED, helpers::UNITTEST].concat()
@@ -120,6 +130,10 @@ impl Framework for Unittest {
     fn command_after(&self, tests_before: &[TestId]) -> Option<Vec<String>> {
         let tests = [tests_before, std::slice::from_ref(&self.target.test)].concat();
         tests.iter().all(can_be_named).then(|| self.typed_for(&tests))
+    }
+
+    fn command_loading(&self, files: &[TestId]) -> Option<Vec<String>> {
+        Some(self.typed_with_path(arguments_loading(&self.target.test, files, &self.top_from_root())?))
     }
 
     fn job(&self, paths: &JobPaths, helpers: &Path, load: Load) -> Job {
@@ -159,8 +173,16 @@ pub(super) fn typed_selection(target: &Target) -> Option<TestId> {
     }
 }
 
+/// The arguments that load these files, and pick the test from them by a pattern. `top` is relative to the root.
+pub(super) fn arguments_loading(test: &TestId, files: &[TestId], top: &Path) -> Option<Vec<String>> {
+    let modules = files.iter().map(|file| discovery::dotted_name(file, top));
+    // Without a wildcard, a pattern also matches longer names.
+    let pattern = ["-k".to_owned(), format!("*{}", discovery::dotted_name(test, top))];
+    files.iter().chain([test]).all(can_be_named).then(|| modules.chain(pattern).collect())
+}
+
 /// A doctest has dots in its name, and only the `load_tests` of some module knows of it.
-fn can_be_named(test: &TestId) -> bool {
+pub(super) fn can_be_named(test: &TestId) -> bool {
     test.path().ends_with(".py") && !test.name().contains('.')
 }
 

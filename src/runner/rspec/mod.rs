@@ -7,6 +7,7 @@ pub use names::ExampleNames;
 
 use super::builder::Helper;
 use super::descriptor::Descriptor;
+use super::files::file_argument;
 use super::plugin::{Framework, Load, PluginRunner, file_of, helpers};
 use super::suite::{Identify, SuiteOutline, SuiteRequest};
 use super::target::Target;
@@ -81,6 +82,7 @@ impl Framework for RSpec {
     const HASH_SEED: Option<&'static str> = None;
     const CAN_RESUME: bool = false;
     const HAS_UNIQUE_IDS: bool = false;
+    const CAN_COMPARE_STATE: bool = false;
 
     fn helpers() -> Vec<Helper<'static>> {
         HELPERS.to_vec()
@@ -109,6 +111,16 @@ impl Framework for RSpec {
     /// RSpec keeps its own order, whatever the order of its arguments.
     fn command_after(&self, _: &[TestId]) -> Option<Vec<String>> {
         None
+    }
+
+    fn command_loading(&self, files: &[TestId]) -> Option<Vec<String>> {
+        let line = self.own_line().filter(|_| project::is_spec(self.target.file()))?;
+        let arguments = files.iter().map(|file| {
+            let argument = file_argument(file.path(), &self.folder);
+            // Positions count from 1, so `[0]` selects no example.
+            if file.path() == self.target.test.path() { format!("{argument}:{line}") } else { format!("{argument}[0]") }
+        });
+        Some(self.typed(arguments.collect()))
     }
 
     fn job(&self, paths: &JobPaths, helpers: &Path, load: Load) -> Job {

@@ -7,19 +7,24 @@ import random
 import time
 from collections.abc import Callable
 from json import load
-from typing import Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from flakelab_journal import (
     CONDITIONS_FILE,
     GO_PIPE,
     LISTING_FILE,
     MEETING,
+    STATE_REPORT,
     Identity,
     covers,
     leave_mark,
+    real_path,
     to_json,
 )
 from flakelab_seeds import Generators
+
+if TYPE_CHECKING:
+    from flakelab_state import StateWatch
 
 LONGEST_MEETING_SECONDS = 10
 MEETING_POLL_SECONDS = 0.0005
@@ -34,6 +39,8 @@ class Conditions(NamedTuple):
 
     root: str
     after: list[str]
+    # The files that are loaded although none of their tests run.
+    loading: list[str]
     shuffle_seed: int | None
     twice: bool
     random_seed: int | None
@@ -59,7 +66,19 @@ class Arrangement(Generic[Test]):
         self.generators = Generators()
         self.tests_by_id: dict[str, list[Test]] = {}
         self.targets: list[Test] = []
+        # The state is compared just before this one.
+        self.first_judged: Test | None = None
         self.state_before_target = random.getstate()
+        self.state_watch = self.make_state_watch() if STATE_REPORT else None
+
+    def make_state_watch(self) -> StateWatch:
+        # Few attempts need this, so the others do not pay for importing it.
+        from flakelab_state import StateWatch
+
+        root = self.conditions.root
+        files = {real_path(os.path.join(root, file)) for file in self.conditions.loading}
+        has_tests_before = bool(self.conditions.after) or self.conditions.twice
+        return StateWatch(root, files, has_tests_before, self.generators.is_seeded)
 
     def register(self, identity: Identity, test: Test) -> None:
         self.tests_by_id.setdefault(identity.test_id(self.conditions.root), []).append(test)
@@ -86,9 +105,10 @@ class Arrangement(Generic[Test]):
         tests += self.targets
         if self.conditions.shuffle_seed is not None:
             shuffle(tests, self.conditions.shuffle_seed)
-        if self.conditions.twice:
-            tests += [make_twin(test) for test in self.targets]
-        return tests
+        twins = [make_twin(test) for test in self.targets] if self.conditions.twice else []
+        judged = twins or [test for test in tests if test in self.targets]
+        self.first_judged = judged[0]
+        return tests + twins
 
     def other_tests(self, test_id: str) -> list[Test]:
         """The tests that an ID or a path stands for, apart from the one being judged."""

@@ -20,6 +20,8 @@ SHUFFLE_SEED = os.environ.pop("FLAKELAB_SEED", "")
 CONDITIONS_FILE = os.environ.pop("FLAKELAB_CONDITIONS", "")
 LISTING_FILE = os.environ.pop("FLAKELAB_LISTING", "")
 MEETING = os.environ.pop("FLAKELAB_MEETING", "")
+STATE_REPORT = os.environ.pop("FLAKELAB_STATE_REPORT", "")
+STATE_TO_RESTORE = os.environ.pop("FLAKELAB_RESTORE", "")
 # A warm process reads a byte from the first pipe for each attempt, and writes one to the second
 # whenever it is ready.
 GO_PIPE = os.environ.pop("FLAKELAB_GO", "")

@@ -32,6 +32,11 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     early_config.pluginmanager.register(journal)
     if SELECTION_FILE:
         early_config.pluginmanager.register(OtherFailures())
+    if isinstance(journal, AttemptUnderConditions) and journal.arrangement.state_watch:
+        from flakelab_pytest_state import StateEvents
+
+        events = StateEvents(journal.arrangement.state_watch, journal.arrangement)
+        early_config.pluginmanager.register(events)
     if GO_PIPE:
         early_config.pluginmanager.register(ForkingLoop(journal))
 

@@ -27,12 +27,15 @@ class Generators:
         untouched.random()
         self.unseeded_words = (before_any_draw, words_of(untouched.getstate()))
 
+    def is_seeded(self, state: tuple[Any, ...]) -> bool:
+        return words_of(state) not in self.unseeded_words
+
     def reset(self, state_after_import: tuple[Any, ...], seed: int | None) -> None:
         """A seed that was set at import holds. Otherwise `seed` does, or fresh entropy."""
-        if words_of(state_after_import) in self.unseeded_words:
-            random.seed(seed)
-        else:
+        if self.is_seeded(state_after_import):
             random.setstate(state_after_import)
+        else:
+            random.seed(seed)
         reset_numpy(seed)
 
 

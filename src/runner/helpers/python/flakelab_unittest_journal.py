@@ -85,6 +85,12 @@ class Journal:
         self.test = test
         self.execution = Execution()
 
+    def before_set_up(self, fixture_owner: str | type | None) -> None:
+        """The last test is torn down. The owner is a module's name or a class, if one is set up."""
+
+    def after_set_up(self) -> None:
+        """The module or the class of the test is set up."""
+
     def end(self, test: Test) -> None:
         started_at = self.execution.started_at
         seconds = 0 if started_at is None else max(0, monotonic() - started_at)
@@ -171,6 +177,19 @@ class Stretch(unittest.TestSuite):
             return super().run(result, debug)
         finally:
             self.is_running = False
+
+    # unittest has no public event between one test's teardown and the next one's set-up.
+    def _handleModuleTearDown(self, result: unittest.TestResult) -> None:
+        super()._handleModuleTearDown(result)  # type: ignore[misc]
+        if self.journal.test:
+            self.journal.before_set_up(type(self.journal.test.case).__module__)
+
+    def _handleClassSetUp(self, case: unittest.TestCase, result: unittest.TestResult) -> None:
+        self.journal.after_set_up()
+        is_new_class = type(case) is not getattr(result, "_previousTestClass", None)
+        self.journal.before_set_up(type(case) if is_new_class else None)
+        super()._handleClassSetUp(case, result)  # type: ignore[misc]
+        self.journal.after_set_up()
 
     def __iter__(self) -> Iterator[unittest.TestCase | unittest.TestSuite]:
         return self.cases_in_turn() if self.is_running else super().__iter__()

@@ -17,6 +17,7 @@ from flakelab_journal import (
     SELECTION_FILE,
     SHUFFLE_SEED,
     Identity,
+    real_path,
     record,
 )
 from flakelab_seeds import Generators
@@ -40,8 +41,8 @@ class Plan(ABC):
         load_modules: Callable[[list[str]], unittest.TestSuite],
         load_all: Callable[[], unittest.TestSuite],
     ) -> None:
-        modules = [module_name(file) for file in files if file.endswith(".py")]
-        loaded = list(tests_in(load_modules(modules) if modules else load_all()))
+        modules = {real_path(file): module_name(file) for file in files if file.endswith(".py")}
+        loaded = self.load_files(modules, load_modules) if modules else list(tests_in(load_all()))
         if modules and not has_target(loaded) and not any(map(is_stand_in, loaded)):
             # Some other module may add the test, as `load_tests` does with doctests.
             everything = list(tests_in(load_all()))
@@ -49,6 +50,12 @@ class Plan(ABC):
         for test in filter(is_stand_in, loaded):
             self.note_unloaded_module(test)
         self.tests = self.choose([test for test in loaded if not is_stand_in(test)])
+
+    def load_files(
+        self, modules: dict[str, str], load_modules: Callable[[list[str]], unittest.TestSuite]
+    ) -> list[Test]:
+        """Loads modules, whose names are given by their files."""
+        return list(tests_in(load_modules(list(modules.values()))))
 
     def note_unloaded_module(self, stand_in: Test) -> None:
         record("error", message=f"{stand_in.identity.name}: {why_not_loaded(stand_in)}")
@@ -124,6 +131,19 @@ class AttemptUnderConditions(Plan):
         super().__init__()
         self.arrangement: Arrangement[Test] = Arrangement()
 
+    def load_files(
+        self, modules: dict[str, str], load_modules: Callable[[list[str]], unittest.TestSuite]
+    ) -> list[Test]:
+        watch = self.arrangement.state_watch
+        if not watch or not self.arrangement.conditions.loading:
+            return super().load_files(modules, load_modules)
+        loaded: list[Test] = []
+        for file, module in modules.items():
+            watch.before_loading(file)
+            loaded += tests_in(load_modules([module]))
+            watch.look_away()
+        return loaded
+
     def choose(self, loaded: list[Test]) -> list[Test]:
         # Django never runs a test of a later rank first, so such a test must not become a culprit.
         own_ranks = [self.rank(test.case) for test in loaded if test.identity.is_target()]
@@ -147,6 +167,17 @@ class WatchingJournal(Journal):
     def __init__(self, arrangement: Arrangement[Test]) -> None:
         super().__init__()
         self.arrangement = arrangement
+
+    def before_set_up(self, fixture_owner: str | type | None) -> None:
+        watch, judged = self.arrangement.state_watch, self.arrangement.first_judged
+        if watch and judged:
+            watch.before_test(is_judged=self.test is judged)
+            if fixture_owner in (type(judged.case), type(judged.case).__module__):
+                watch.look_away()
+
+    def after_set_up(self) -> None:
+        if self.arrangement.state_watch:
+            self.arrangement.state_watch.watch()
 
     def startTest(self, case: unittest.TestCase) -> None:
         super().startTest(case)
