@@ -77,6 +77,11 @@ pub enum Action {
     Cancel,
     Diagnose,
     ShowDiagnosis,
+    ChooseExperiment,
+    SkipExperiment,
+    GiveMoreTime,
+    RestartDiagnosis,
+    ToggleHostNetwork,
     Verify,
     VerifyOnSave,
     ShowOutput,
@@ -105,6 +110,28 @@ pub enum Action {
     Quit,
 }
 
+impl Action {
+    /// Whether the page of a diagnosis takes it, and stays open.
+    pub fn works_on_diagnosis_page(self) -> bool {
+        let is_for_the_page = matches!(self, Self::Copy | Self::Save | Self::Cancel | Self::Edit | Self::Move(_));
+        is_for_the_page || self.is_about_a_cause()
+    }
+
+    pub fn is_about_a_cause(self) -> bool {
+        matches!(
+            self,
+            Self::Diagnose
+                | Self::ChooseExperiment
+                | Self::SkipExperiment
+                | Self::GiveMoreTime
+                | Self::RestartDiagnosis
+                | Self::ToggleHostNetwork
+                | Self::Verify
+                | Self::VerifyOnSave
+        )
+    }
+}
+
 pub struct Binding {
     pub action: Action,
     /// The action's name in `workbench.yml`.
@@ -129,9 +156,25 @@ impl Binding {
 pub const BINDINGS: &[Binding] = &[
     Binding::new(Action::Rerun, "rerun", &["r"], "Rerun the selected or marked tests; in Runs, run the suite")
         .in_footer("rerun"),
-    Binding::new(Action::Diagnose, "diagnose", &["d"], "Experiment on the test until its cause is found")
-        .in_footer("diagnose"),
+    Binding::new(
+        Action::Diagnose,
+        "diagnose",
+        &["d"],
+        "Look for the test's cause, going on from any earlier diagnosis",
+    )
+    .in_footer("diagnose"),
     Binding::new(Action::ShowDiagnosis, "cause", &["D"], "Show the test's diagnosis").in_footer("cause"),
+    Binding::new(Action::ChooseExperiment, "experiment", &["E"], "Choose the cause to look for"),
+    Binding::new(Action::SkipExperiment, "skip", &[">"], "Skip the experiment that is running").in_footer("skip"),
+    Binding::new(Action::GiveMoreTime, "more-time", &["+"], "Give the running diagnosis another minute")
+        .in_footer("a minute"),
+    Binding::new(Action::RestartDiagnosis, "restart", &["a"], "Diagnose the test anew, leaving earlier results aside"),
+    Binding::new(
+        Action::ToggleHostNetwork,
+        "network",
+        &["H"],
+        "Let the test's experiments use the host's network, or stop",
+    ),
     Binding::new(Action::Verify, "verify", &["v"], "Replay the test's trigger, to prove a fix").in_footer("verify"),
     Binding::new(Action::VerifyOnSave, "arm", &["V"], "Verify the test on every save, or stop"),
     Binding::new(Action::ShowOutput, "output", &["o"], "Show the failure's output").in_footer("output"),

@@ -1,11 +1,13 @@
 //! The work that the state asks for. It is described here, and carried out elsewhere.
 
-use crate::app::{Proposal, RunProposal, RunRequest, Subject};
+use crate::app::{DiagnosisRequest, Proposal, RunProposal, RunRequest, Subject};
 use crate::campaign::Plan;
 use crate::git::Scope;
+use crate::model::diagnosis::Cause;
 use crate::model::quarantine::QuarantineChange;
 use crate::model::{Finding, TestId};
 use std::path::PathBuf;
+use std::time::Duration;
 
 #[derive(Debug)]
 pub enum Effect {
@@ -29,6 +31,8 @@ pub enum Read {
         tests: Vec<TestId>,
         plan: Plan,
     },
+    /// Also counts the other tests that the diagnosis may run.
+    DiagnosisProposal(TestId, DiagnosisRequest),
     RunProposal(RunRequest),
 }
 
@@ -51,9 +55,19 @@ pub enum Write {
 #[derive(Debug)]
 pub enum Execute {
     Campaign(StartedId, Box<Proposal>),
-    Investigation(InvestigationKind, Box<Proposal>),
+    Diagnosis(Box<Proposal>, DiagnosisRequest),
+    Verification(Box<Proposal>),
     Run(Box<RunProposal>),
+    Steer(Steer),
     Cancel(Execution),
+}
+
+/// What the user asks of the diagnosis that is running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Steer {
+    Skip,
+    Choose(Cause),
+    GiveMoreTime(Duration),
 }
 
 /// Work that needs the terminal, and so is done by the event loop itself.
@@ -82,17 +96,11 @@ pub enum Execution {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct StartedId(pub usize);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum InvestigationKind {
-    Diagnosis,
-    Verification,
-}
-
 /// What a test's command is wanted for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
     Campaign,
-    Investigation(InvestigationKind),
+    Verification,
 }
 
 #[derive(Debug)]

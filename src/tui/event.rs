@@ -3,7 +3,8 @@
 use super::effect::{Purpose, StartedId};
 use super::settings::Appearance;
 use crate::app::{
-    CampaignResult, Detail, History, Proposal, QuarantineStatus, RunProposal, RunReport, Runs, Scan, Subject,
+    CampaignResult, Detail, DiagnosisRequest, History, Proposal, QuarantineStatus, RunProposal, RunReport, Runs, Scan,
+    Subject,
 };
 use crate::campaign::Phase;
 use crate::git::{Head, Scope, Touched};
@@ -11,6 +12,7 @@ use crate::model::diagnosis::Investigation;
 use crate::model::{Campaign, Lang, Tally, TestId};
 use crossterm::event::{KeyEvent, MouseEvent};
 use std::path::PathBuf;
+use std::time::Duration;
 
 /// The result of background work. An error is the message to show.
 pub type Fallible<T> = Result<T, String>;
@@ -45,6 +47,9 @@ pub enum Event {
     Proposed(Purpose, Fallible<Vec<Checked<Proposal>>>),
     CampaignProgressed(StartedId, Phase, Box<Campaign>),
     CampaignFinished(StartedId, Fallible<Box<CampaignResult>>),
+    DiagnosisProposed(Fallible<Box<DiagnosisProposal>>),
+    /// What is left of the running diagnosis's budget.
+    TimeLeft(Duration),
     InvestigationProgressed(Investigation),
     InvestigationFinished(Fallible<Investigation>),
     RunProposed(Fallible<Checked<Box<RunProposal>>>),
@@ -72,6 +77,24 @@ pub struct Project {
 pub struct Checked<T> {
     pub proposal: T,
     pub is_approved: bool,
+}
+
+/// What a diagnosis would run.
+pub struct DiagnosisProposal {
+    pub command: Checked<Proposal>,
+    pub request: DiagnosisRequest,
+    /// How many other tests it may run.
+    pub other_tests: usize,
+}
+
+impl DiagnosisProposal {
+    pub fn test(&self) -> &TestId {
+        self.command.proposal.test()
+    }
+
+    pub fn without_other_tests(self) -> Self {
+        Self { request: DiagnosisRequest { is_alone: true, ..self.request }, other_tests: 0, ..self }
+    }
 }
 
 /// How far a run of the suite has got.

@@ -4,6 +4,7 @@ mod behaviour;
 mod driver;
 mod samples;
 mod screens;
+mod steering;
 
 use std::path::Path;
 

@@ -5,9 +5,8 @@ use crate::app::{BUDGET, DiagnosisRequest, Proposal, RunProposal, Steering};
 use crate::model::Campaign;
 use crate::model::diagnosis::{Diagnosis, Investigation, Replay};
 use crate::sandbox::Cancel;
-use crate::tui::effect::{Execution, InvestigationKind, StartedId};
+use crate::tui::effect::{Execution, StartedId, Steer};
 use crate::tui::event::{Event, RunProgress};
-use anyhow::Result;
 
 pub fn campaign(worker: &Worker, id: StartedId, proposal: &Proposal, cancel: &Cancel) {
     let mut show_progress =
@@ -16,34 +15,36 @@ pub fn campaign(worker: &Worker, id: StartedId, proposal: &Proposal, cancel: &Ca
     worker.send(Event::CampaignFinished(id, for_screen(result.map(Box::new))));
 }
 
-pub fn investigation(worker: &Worker, kind: InvestigationKind, proposal: &Proposal, cancel: &Cancel) {
-    let result = match kind {
-        InvestigationKind::Diagnosis => diagnose(worker, proposal, cancel),
-        InvestigationKind::Verification => verify(worker, proposal, cancel),
-    };
-    worker.send(Event::InvestigationFinished(for_screen(result)));
-}
-
-fn diagnose(worker: &Worker, proposal: &Proposal, cancel: &Cancel) -> Result<Investigation> {
+pub fn diagnosis(
+    worker: &Worker,
+    proposal: &Proposal,
+    request: &DiagnosisRequest,
+    steering: &Steering,
+    cancel: &Cancel,
+) {
     let mut show_progress = |so_far: &Diagnosis| {
+        worker.send(Event::TimeLeft(steering.time_left()));
         worker.send(Event::InvestigationProgressed(Investigation::Diagnosis(Box::new(so_far.clone()))));
     };
-    let diagnosis = worker.app().diagnose(
-        proposal,
-        &DiagnosisRequest::default(),
-        &Steering::new(BUDGET),
-        cancel,
-        &mut show_progress,
-    )?;
-    Ok(Investigation::Diagnosis(Box::new(diagnosis)))
+    let found = worker.app().diagnose(proposal, request, steering, cancel, &mut show_progress);
+    worker.send(Event::InvestigationFinished(for_screen(found.map(Box::new).map(Investigation::Diagnosis))));
 }
 
-fn verify(worker: &Worker, proposal: &Proposal, cancel: &Cancel) -> Result<Investigation> {
+pub fn steer(worker: &Worker, steering: &Steering, steer: Steer) {
+    match steer {
+        Steer::Skip => steering.skip(),
+        Steer::Choose(cause) => steering.choose(cause),
+        Steer::GiveMoreTime(more) => steering.give_more_time(more),
+    }
+    worker.send(Event::TimeLeft(steering.time_left()));
+}
+
+pub fn verification(worker: &Worker, proposal: &Proposal, cancel: &Cancel) {
     let mut show_progress = |so_far: &Replay| {
         worker.send(Event::InvestigationProgressed(Investigation::Verification(Box::new(so_far.clone()))));
     };
-    let replay = worker.app().verify(proposal, BUDGET, cancel, &mut show_progress)?;
-    Ok(Investigation::Verification(Box::new(replay)))
+    let replay = worker.app().verify(proposal, BUDGET, cancel, &mut show_progress);
+    worker.send(Event::InvestigationFinished(for_screen(replay.map(Box::new).map(Investigation::Verification))));
 }
 
 pub fn run(worker: &Worker, proposal: &RunProposal, cancel: &Cancel) {

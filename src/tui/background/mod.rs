@@ -12,7 +12,7 @@ mod writes;
 
 use super::effect::{Execute, Execution, Read, ScanRequest, Write};
 use super::event::Event;
-use crate::app::Subject;
+use crate::app::{BUDGET, Steering, Subject};
 use crate::output::Opening;
 use crate::sandbox::Cancel;
 use std::sync::Arc;
@@ -33,7 +33,10 @@ pub struct Background {
     project_writes: Queue,
     theme_writes: Queue,
     copies: Queue,
+    steers: Queue,
     running: Vec<Running>,
+    /// Steers the latest diagnosis.
+    steering: Steering,
     /// Work that must not be cut off holds a clone of this. The channel closes when the last clone is dropped.
     exit_guard: mpsc::Sender<()>,
     exit_guards_dropped: mpsc::Receiver<()>,
@@ -66,7 +69,9 @@ impl Background {
             project_writes: threads.queue(),
             theme_writes: threads.queue(),
             copies: threads.queue(),
+            steers: threads.queue(),
             running: Vec::new(),
+            steering: Steering::new(BUDGET),
             exit_guard,
             exit_guards_dropped,
             threads,
@@ -82,6 +87,9 @@ impl Background {
             Read::TestList => _ = self.threads.spawn(reads::list_tests),
             Read::Proposals { purpose, tests, plan } => {
                 self.proposals.push(move |worker| reads::propose(worker, purpose, &tests, &plan));
+            }
+            Read::DiagnosisProposal(test, request) => {
+                self.proposals.push(move |worker| reads::propose_diagnosis(worker, &test, request));
             }
             Read::RunProposal(request) => _ = self.threads.spawn(move |worker| reads::propose_run(worker, request)),
         }
@@ -117,9 +125,20 @@ impl Background {
             Execute::Campaign(id, proposal) => self.launch(Execution::Campaign(id), move |worker, cancel| {
                 executions::campaign(worker, id, &proposal, cancel);
             }),
-            Execute::Investigation(kind, proposal) => self.launch(Execution::Investigation, move |worker, cancel| {
-                executions::investigation(worker, kind, &proposal, cancel);
+            Execute::Diagnosis(proposal, request) => {
+                self.steering = Steering::new(BUDGET);
+                let steering = self.steering.clone();
+                self.launch(Execution::Investigation, move |worker, cancel| {
+                    executions::diagnosis(worker, &proposal, &request, &steering, cancel);
+                });
+            }
+            Execute::Verification(proposal) => self.launch(Execution::Investigation, move |worker, cancel| {
+                executions::verification(worker, &proposal, cancel);
             }),
+            Execute::Steer(steer) => {
+                let steering = self.steering.clone();
+                self.steers.push(move |worker| executions::steer(worker, &steering, steer));
+            }
             Execute::Run(proposal) => self.launch(Execution::Run, move |worker, cancel| {
                 executions::run(worker, &proposal, cancel);
             }),

@@ -1,12 +1,12 @@
 //! Background work that reads the repository, the config and the store.
 
 use super::worker::{Worker, for_screen};
-use crate::app::{App, Proposal, RunProposal, RunRequest, Scan, Subject};
+use crate::app::{App, DiagnosisRequest, Proposal, RunProposal, RunRequest, Scan, Subject};
 use crate::campaign::Plan;
 use crate::model::TestId;
 use crate::output::Opening;
 use crate::tui::effect::{Purpose, ScanRequest};
-use crate::tui::event::{Checked, Event, Project};
+use crate::tui::event::{Checked, DiagnosisProposal, Event, Project};
 use anyhow::Result;
 
 /// Finds the repository, and then reports its changes for as long as the screen is open.
@@ -83,6 +83,20 @@ pub fn propose(worker: &Worker, purpose: Purpose, tests: &[TestId], plan: &Plan)
 fn checked_proposal(app: &App, test: &TestId, plan: &Plan) -> Result<Checked<Proposal>> {
     let proposal = app.propose(test, plan)?;
     Ok(Checked { is_approved: app.is_approved(&proposal)?, proposal })
+}
+
+pub fn propose_diagnosis(worker: &Worker, test: &TestId, request: DiagnosisRequest) {
+    worker.send(Event::DiagnosisProposed(for_screen(diagnosis_proposal(worker.app(), test, request).map(Box::new))));
+}
+
+fn diagnosis_proposal(app: &App, test: &TestId, request: DiagnosisRequest) -> Result<DiagnosisProposal> {
+    let plan = Plan { host_network: request.host_network, ..Plan::for_experiments() };
+    let command = checked_proposal(app, test, &plan)?;
+    let other_tests = app.other_tests(&command.proposal, &request)?;
+    // Nobody is asked about other tests if the chosen experiment needs none. One that is chosen later must not run them.
+    let must_stay_alone = other_tests == 0 && app.other_tests(&command.proposal, &DiagnosisRequest::default())? > 0;
+    let proposed = DiagnosisProposal { command, request, other_tests };
+    Ok(if must_stay_alone { proposed.without_other_tests() } else { proposed })
 }
 
 pub fn propose_run(worker: &Worker, request: RunRequest) {

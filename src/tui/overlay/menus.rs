@@ -1,7 +1,9 @@
-//! The menus that choose a theme, and which lines are scanned.
+//! The menus that choose a theme, an experiment, and which lines are scanned.
 
 use super::reply::{Keystroke, Reply, Viewport};
 use crate::git::Scope;
+use crate::model::TestId;
+use crate::model::diagnosis::Cause;
 use crate::tui::field::Field;
 use crossterm::event::KeyCode;
 
@@ -20,6 +22,27 @@ impl ThemeMenu {
         }
         if let Some(movement) = key.movement() {
             self.position = movement.apply(self.position, self.theme_count, viewport.rows);
+        }
+        Reply::Stay
+    }
+}
+
+pub struct ExperimentMenu {
+    pub test: TestId,
+    /// An index into [`Cause::SOUGHT`].
+    pub position: usize,
+}
+
+impl ExperimentMenu {
+    pub fn handle_key(&mut self, key: Keystroke, viewport: Viewport) -> Reply {
+        if key.is_enter() {
+            return Reply::LookFor(self.test.clone(), Cause::SOUGHT[self.position]);
+        }
+        if key.closes_page() {
+            return Reply::Close;
+        }
+        if let Some(movement) = key.movement() {
+            self.position = movement.apply(self.position, Cause::SOUGHT.len(), viewport.rows);
         }
         Reply::Stay
     }

@@ -9,7 +9,7 @@ mod questions;
 mod reply;
 
 pub use help::Help;
-pub use menus::{ScopeChoice, ScopeMenu, ThemeMenu};
+pub use menus::{ExperimentMenu, ScopeChoice, ScopeMenu, ThemeMenu};
 pub use options::{OptionRow, OptionsForm};
 pub use pager::{Page, Pager, coloured_lines};
 pub use picker::Picker;
@@ -18,6 +18,7 @@ pub use reply::{Keystroke, Reply, Viewport};
 
 use super::action::Action;
 use super::effect::{Effect, TerminalRequest, Write};
+use super::event::DiagnosisProposal;
 use super::field::Field;
 use crate::app::RunProposal;
 use crate::model::TestId;
@@ -27,6 +28,7 @@ pub enum Overlay {
     Help(Help),
     Pager(Pager),
     Diagnosis { test: TestId, top: usize },
+    Experiments(ExperimentMenu),
     Problem(String),
     Themes(ThemeMenu),
     Scope(ScopeMenu),
@@ -37,6 +39,8 @@ pub enum Overlay {
     Quarantine(Box<QuarantineForm>),
     Baseline(BaselinePreview),
     ConfirmCommands(Confirmation),
+    ConfirmDiagnosis(Box<DiagnosisProposal>),
+    ConfirmNetwork(TestId),
     ConfirmRun(Box<RunProposal>),
     ConfirmQuit,
 }
@@ -53,6 +57,7 @@ impl Overlay {
             _ if key.code() == KeyCode::Esc => Reply::Close,
             Self::Help(help) => help.handle_key(key, viewport),
             Self::Diagnosis { .. } => diagnosis_reply(key),
+            Self::Experiments(menu) => menu.handle_key(key, viewport),
             Self::Problem(_) if key.closes_page() => Reply::Close,
             Self::Problem(_) => Reply::Stay,
             Self::Themes(menu) => menu.handle_key(key, viewport),
@@ -63,12 +68,16 @@ impl Overlay {
             Self::Suppress(form) => form.handle_key(key),
             Self::Quarantine(form) => form.handle_key(key),
             Self::Baseline(preview) => preview.handle_key(key, viewport),
-            Self::ConfirmCommands(_) | Self::ConfirmRun(_) if key.is_yes() => Reply::Approve,
+            Self::ConfirmDiagnosis(proposed) if proposed.other_tests > 0 && key.code() == KeyCode::Char('t') => {
+                Reply::ApproveAlone
+            }
+            Self::ConfirmCommands(_) | Self::ConfirmDiagnosis(_) | Self::ConfirmNetwork(_) | Self::ConfirmRun(_) => {
+                answer(key)
+            }
             Self::ConfirmQuit if key.is_yes() || key.action == Some(Action::Quit) => {
                 Reply::Submit(Effect::Terminal(TerminalRequest::Quit))
             }
-            Self::ConfirmCommands(_) | Self::ConfirmRun(_) | Self::ConfirmQuit if key.is_no() => Reply::Close,
-            Self::ConfirmCommands(_) | Self::ConfirmRun(_) | Self::ConfirmQuit => Reply::Stay,
+            Self::ConfirmQuit => answer(key),
         }
     }
 
@@ -97,19 +106,20 @@ impl Overlay {
     }
 }
 
+fn answer(key: Keystroke) -> Reply {
+    if key.is_yes() {
+        Reply::Approve
+    } else if key.is_no() {
+        Reply::Close
+    } else {
+        Reply::Stay
+    }
+}
+
 fn diagnosis_reply(key: Keystroke) -> Reply {
     match key.action {
+        Some(action) if action == Action::Help || action.works_on_diagnosis_page() => Reply::ActOnPage(action),
         _ if key.closes_page() => Reply::Close,
-        Some(
-            action @ (Action::Copy
-            | Action::Save
-            | Action::Cancel
-            | Action::Diagnose
-            | Action::Verify
-            | Action::VerifyOnSave
-            | Action::Edit
-            | Action::Move(_)),
-        ) => Reply::ActOnPage(action),
         _ => Reply::Stay,
     }
 }

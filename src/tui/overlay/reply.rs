@@ -3,6 +3,7 @@
 use crate::campaign::Plan;
 use crate::git::Scope;
 use crate::model::TestId;
+use crate::model::diagnosis::Cause;
 use crate::tui::action::{Action, Movement};
 use crate::tui::effect::Effect;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
@@ -71,11 +72,14 @@ pub enum Reply {
     Submit(Effect),
     /// Run the commands that the overlay shows.
     Approve,
+    /// Run the diagnosis that the overlay shows, with no other test.
+    ApproveAlone,
     Rerun {
         tests: Vec<TestId>,
         plan: Plan,
     },
     Diagnose(TestId),
+    LookFor(TestId, Cause),
     ChooseOptions(TestId),
     Scan(Scope),
     /// Switch to the theme at this index.

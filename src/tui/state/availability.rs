@@ -12,6 +12,7 @@ const NO_TEST: Obstacle = "Select a test first, or press {pick} to pick one.";
 const NOTHING_SELECTED: Obstacle = "Nothing is selected. Press {pick} to pick any test.";
 const ONLY_IN_FINDINGS: Obstacle = "That key belongs to Findings. Press {findings-tab}.";
 const ONLY_IN_HISTORY: Obstacle = "That key belongs to History. Press {history-tab}.";
+pub const ONE_AT_A_TIME: Obstacle = "A diagnosis or a verification is under way. Press {cancel} to stop it.";
 
 fn require(condition: bool, otherwise: Obstacle) -> Result<(), Obstacle> {
     if condition { Ok(()) } else { Err(otherwise) }
@@ -34,13 +35,24 @@ impl State {
                 let is_other_work = self.run_progress.is_some() || self.investigations.running.is_some();
                 require(is_other_work || self.campaign_to_cancel().is_some(), "No campaign is running for this row.")
             }
-            Action::Diagnose | Action::Copy => require(self.selected_test().is_some(), NO_TEST),
+            Action::Diagnose | Action::Copy => require(self.test_to_investigate().is_some(), NO_TEST),
             Action::ShowDiagnosis => require(
-                self.diagnosis_of(self.selected_test().ok_or(NO_TEST)?).is_some(),
+                self.diagnosis_of(self.test_to_investigate().ok_or(NO_TEST)?).is_some(),
                 "This test has no diagnosis. Press {diagnose} to make one.",
             ),
+            Action::SkipExperiment | Action::GiveMoreTime => {
+                require(self.investigations.is_experimenting(), "No diagnosis is running an experiment.")
+            }
+            Action::ChooseExperiment => {
+                let is_diagnosing = self.investigations.is_diagnosing(self.test_to_investigate().ok_or(NO_TEST)?);
+                require(is_diagnosing || self.investigations.running.is_none(), ONE_AT_A_TIME)
+            }
+            Action::RestartDiagnosis | Action::ToggleHostNetwork => {
+                require(self.test_to_investigate().is_some(), NO_TEST)?;
+                require(self.investigations.running.is_none(), ONE_AT_A_TIME)
+            }
             Action::Verify | Action::VerifyOnSave => require(
-                self.has_known_failure(self.selected_test().ok_or(NO_TEST)?),
+                self.has_known_failure(self.test_to_investigate().ok_or(NO_TEST)?),
                 "No way to make this test fail is known. Press {diagnose} to find one.",
             ),
             Action::ShowOutput => {
@@ -56,7 +68,7 @@ impl State {
                 require(self.selected().is_some(), "There is no history to show.")
             }
             Action::Edit => require(self.selected_line().is_some(), "This row has no place in the source."),
-            Action::Save => Err("Open a diagnosis, an output or a report first."),
+            Action::Save => require(self.test_of_page().is_some(), "Open a diagnosis, an output or a report first."),
             Action::ChooseScope | Action::Suppress | Action::AcceptIntoBaseline | Action::ToggleHidden => {
                 self.check_findings_action(action)
             }
@@ -108,8 +120,11 @@ impl State {
     }
 
     fn has_known_failure(&self, test: &TestId) -> bool {
-        self.history_of(test)
-            .is_some_and(|history| history.total.fails > 0 || history.investigations.last_at().is_some())
+        let is_stored = self
+            .history_of(test)
+            .is_some_and(|history| history.total.fails > 0 || history.investigations.last_at().is_some());
+        // The history of a diagnosis that has just ended may not be loaded yet.
+        is_stored || self.investigations.diagnosis_of(test).is_some_and(|found| found.proof.is_some())
     }
 
     fn is_run_selected(&self) -> bool {

@@ -5,6 +5,7 @@ mod rows;
 mod selection;
 mod work;
 
+pub use availability::ONE_AT_A_TIME;
 pub use rows::{ListState, Row, RowKey};
 pub use work::{EarlyAnswer, Investigations, Stage, StartedCampaign};
 
@@ -55,6 +56,8 @@ pub struct State {
     pub findings_listing: Listing,
     pub history_order: Order,
     pub overlay: Option<Overlay>,
+    /// The page of a diagnosis that the overlay covers, and that comes back when it closes.
+    pub covered_page: Option<Overlay>,
     /// Questions and errors that arrived while the user was typing or answering another question.
     pub waiting_overlays: VecDeque<Overlay>,
     /// A line above the footer, which is shown until the next key.
@@ -146,6 +149,19 @@ impl State {
     /// The diagnosis that is under way, else the one that has just ended, else the stored one.
     pub fn diagnosis_of(&self, test: &TestId) -> Option<&Diagnosis> {
         self.investigations.diagnosis_of(test).or_else(|| self.history_of(test)?.investigations.diagnosis.as_ref())
+    }
+
+    /// The test whose diagnosis is open, even if a menu or a question covers it.
+    pub fn test_of_page(&self) -> Option<&TestId> {
+        self.overlay.iter().chain(&self.covered_page).find_map(|overlay| match overlay {
+            Overlay::Diagnosis { test, .. } => Some(test),
+            _ => None,
+        })
+    }
+
+    /// The test that a diagnosis or a verification would be about.
+    pub fn test_to_investigate(&self) -> Option<&TestId> {
+        self.test_of_page().or_else(|| self.selected_test())
     }
 
     pub fn unfinished_campaigns(&self) -> impl Iterator<Item = &StartedCampaign> {

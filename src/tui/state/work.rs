@@ -2,10 +2,11 @@
 
 use crate::app::{CampaignResult, Proposal};
 use crate::campaign::Phase;
-use crate::model::diagnosis::{Diagnosis, Investigation};
-use crate::model::{Campaign, TestId};
+use crate::model::diagnosis::{Cause, Diagnosis, Investigation};
+use crate::model::{Campaign, Millis, TestId};
 use crate::tui::effect::StartedId;
 use crate::tui::event::Fallible;
+use std::collections::HashMap;
 
 /// A campaign that was started on this screen.
 pub struct StartedCampaign {
@@ -47,12 +48,20 @@ impl StartedCampaign {
 #[derive(Default)]
 pub struct Investigations {
     pub running: Option<Investigation>,
+    /// When the budget of the running diagnosis ends.
+    pub deadline: Option<Millis>,
+    /// The running diagnosis may run no other test.
+    pub is_alone: bool,
     /// The last one to end. It is kept because it may not have been stored, or not be loaded yet.
     pub last: Option<Investigation>,
     /// The tests that are verified on every save.
     pub verified_on_save: Vec<TestId>,
     /// Those of them that have yet to be verified since the last save.
     pub due: Vec<TestId>,
+    /// How many other tests the user has let each test's diagnoses run.
+    pub agreed_other_tests: HashMap<TestId, usize>,
+    /// The tests whose experiments the user has let use the host's network.
+    pub on_host_network: Vec<TestId>,
 }
 
 impl Investigations {
@@ -62,6 +71,21 @@ impl Investigations {
 
     pub fn is_diagnosing(&self, test: &TestId) -> bool {
         matches!(self.running_for(test), Some(Investigation::Diagnosis(_)))
+    }
+
+    /// Whether a diagnosis is running, and has got past its build.
+    pub fn is_experimenting(&self) -> bool {
+        matches!(&self.running, Some(Investigation::Diagnosis(so_far)) if !so_far.experiments.is_empty())
+    }
+
+    /// Whether a test's running diagnosis cannot look for a cause, because that takes other tests.
+    pub fn forbids(&self, test: &TestId, cause: Cause) -> bool {
+        self.is_diagnosing(test) && self.is_alone && matches!(cause, Cause::Polluted | Cause::NeedsSetup)
+    }
+
+    /// Whether a diagnosis lacked the host's network, and the user has yet to allow it.
+    pub fn wants_network(&self, diagnosis: &Diagnosis) -> bool {
+        diagnosis.lacks_network() && !self.on_host_network.contains(&diagnosis.test)
     }
 
     pub fn diagnosis_of(&self, test: &TestId) -> Option<&Diagnosis> {

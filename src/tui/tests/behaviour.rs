@@ -9,14 +9,13 @@ use crate::model::TestId;
 use crate::model::diagnosis::{Diagnosis, Experiment, Investigation, Replay};
 use crate::policy::history::Facts;
 use crate::tui::action::Tab;
-use crate::tui::effect::{Effect, Execute, InvestigationKind, Purpose, Read, StartedId, TerminalRequest, Write};
+use crate::tui::effect::{Effect, Execute, Purpose, Read, StartedId, TerminalRequest, Write};
 use crate::tui::event::Event;
 use crossterm::event::{KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use ratatui::style::Color;
 
 const QUESTION: &str = "Run this command?";
 const NOTE: &str = "Writes to HOME reach the real one.";
-const DIAGNOSIS: Purpose = Purpose::Investigation(InvestigationKind::Diagnosis);
 
 fn started_campaigns(workbench: &Workbench) -> Vec<StartedId> {
     let started = workbench.effects.iter().filter_map(|effect| match effect {
@@ -110,8 +109,7 @@ fn a_diagnosis_shows_its_notes_while_it_runs() {
         let so_far =
             Diagnosis { test: id("test_settles"), experiments, notes: vec![NOTE.into()], ..Default::default() };
         let progress = Event::InvestigationProgressed(Investigation::Diagnosis(Box::new(so_far)));
-        let mut on_its_page =
-            Workbench::loaded().after(samples::approved(DIAGNOSIS, &["test_settles"])).after(progress);
+        let mut on_its_page = Workbench::diagnosing().after(progress);
         assert!(on_its_page.shows(NOTE));
         assert!(on_its_page.press("\x1b").shows(NOTE));
     }
@@ -129,8 +127,7 @@ fn a_long_diagnosis_scrolls_to_its_end_and_back() {
     let experiment = |number| Experiment { what: format!("experiment {number}."), ..Experiment::default() };
     let experiments = (1..=150).map(experiment).collect();
     let found = Diagnosis { test: id("test_settles"), experiments, ..Diagnosis::default() };
-    let mut at_end = Workbench::loaded()
-        .after(samples::approved(DIAGNOSIS, &["test_settles"]))
+    let mut at_end = Workbench::diagnosing()
         .after(Event::InvestigationFinished(Ok(Investigation::Diagnosis(Box::new(found)))))
         .press("G");
     assert!(at_end.shows("experiment 150."));

@@ -46,6 +46,11 @@ impl Workbench {
             .after(Event::CampaignProgressed(StartedId(0), Phase::Running, Box::new(so_far)))
     }
 
+    /// The diagnosis of `test_settles` is building.
+    pub fn diagnosing() -> Self {
+        Self::loaded().after(samples::proposed(samples::diagnosis_proposal()))
+    }
+
     pub fn after(mut self, event: Event) -> Self {
         for effect in self.state.update(event) {
             if let Effect::Read(Read::Detail(subject)) = effect {

@@ -1,17 +1,19 @@
 //! A small made-up project, as the background would report it.
 
 use crate::app::{
-    CampaignResult, Detail, History, PastCampaign, Proposal, QuarantineRow, QuarantineStatus, RunReport, Runs, Scan,
-    Subject, TestHistory,
+    CampaignResult, Detail, DiagnosisRequest, History, PastCampaign, Proposal, QuarantineRow, QuarantineStatus,
+    RunReport, Runs, Scan, Subject, TestHistory,
 };
 use crate::detect::{self, Detector};
 use crate::git::{AddedLines, Head, Scope};
-use crate::model::conditions::Load;
-use crate::model::diagnosis::{Cause, Diagnosis, Experiment, ExperimentResult, Investigation, Proof};
+use crate::model::conditions::{After, Load, Twice};
+use crate::model::diagnosis::{
+    Cause, Diagnosis, Experiment, ExperimentResult, Investigation, OpenLead, Progress, Proof, ProvenCause,
+};
 use crate::model::quarantine::{Entry, KnownFailure};
 use crate::model::time::{DAY, Moment};
 use crate::model::{
-    Attempt, Campaign, Class, Conditions, Coverage, Gate, Isolation, Origin, Outcome, Run, RunTest, Stop, Tally,
+    Attempt, Campaign, Class, Conditions, Coverage, Gate, Isolation, Leak, Origin, Outcome, Run, RunTest, Stop, Tally,
     TestId, Totals,
 };
 use crate::policy::history::Facts;
@@ -19,7 +21,7 @@ use crate::policy::quarantine::Readiness;
 use crate::policy::summary::summarise;
 use crate::store::CampaignId;
 use crate::tui::effect::{Purpose, StartedId};
-use crate::tui::event::{Checked, Event};
+use crate::tui::event::{Checked, DiagnosisProposal, Event};
 
 pub const NOW: i64 = 1_800_000_000_000;
 const HOUR: i64 = 3_600_000;
@@ -227,6 +229,84 @@ pub fn diagnosis(result: ExperimentResult) -> Investigation {
         reproducer: Some(["flakelab", "provoke", "test_settles", "--load=12"].map(String::from).into()),
         ..Diagnosis::default()
     }))
+}
+
+/// A polluter whose leak is proved, and a second cause.
+pub fn diagnosis_with_leak() -> Investigation {
+    let proof_of = |trigger| Proof {
+        trigger,
+        with_trigger: tally(0, 8),
+        control: Some(Conditions::none()),
+        with_control: tally(8, 0),
+        message: "assert order.settled".into(),
+        ..Proof::default()
+    };
+    let state = "global:settings.CURRENCY".parse().unwrap();
+    let polluted = ProvenCause {
+        cause: Cause::Polluted,
+        proof: proof_of(Conditions::of(After(vec![id("test_discount")]))),
+        leaks: vec![Leak { state, value: Some("'EUR'".into()), is_removed: false, can_restore: true }],
+        are_leaks_proven: true,
+        ..ProvenCause::default()
+    };
+    let not_repeatable = ProvenCause {
+        cause: Cause::NotRepeatable,
+        proof: proof_of(Conditions::of(Twice::Process)),
+        ..ProvenCause::default()
+    };
+    Investigation::Diagnosis(Box::new(Diagnosis {
+        test: id("test_settles"),
+        cause: Cause::Polluted,
+        natural: tally(20, 0),
+        proof: Some(polluted.proof.clone()),
+        culprits: polluted.proof.culprits(),
+        causes: vec![polluted, not_repeatable],
+        ..Diagnosis::default()
+    }))
+}
+
+/// The time ran out while a failure under load was only a lead.
+pub fn unfinished_diagnosis() -> Investigation {
+    let conditions = Conditions::of(Load(12));
+    let experiment = Experiment {
+        cause: Cause::CpuLoad,
+        what: conditions.to_string(),
+        trigger: tally(5, 1),
+        control: None,
+        result: ExperimentResult::CutShort,
+    };
+    let message = "assert order.settled".into();
+    Investigation::Diagnosis(Box::new(Diagnosis {
+        test: id("test_settles"),
+        cause: Cause::Inconclusive,
+        natural: tally(20, 0),
+        experiments: vec![experiment],
+        leads: vec![OpenLead { cause: Cause::CpuLoad, conditions, tally: tally(5, 1), message, ..OpenLead::default() }],
+        unfinished: vec![Cause::CpuLoad, Cause::Concurrency],
+        not_tried: vec!["cpu-load: there was no time left".into(), "concurrency: there was no time left".into()],
+        cut_short: true,
+        ..Diagnosis::default()
+    }))
+}
+
+/// No attempt gave a result, since the test needs the network.
+pub fn without_network() -> Investigation {
+    Investigation::Diagnosis(Box::new(Diagnosis {
+        test: id("test_settles"),
+        cause: Cause::Inconclusive,
+        progress: Some(Progress { lacks_network: true, ..Progress::default() }),
+        ..Diagnosis::default()
+    }))
+}
+
+/// A diagnosis of `test_settles`, whose command is approved, in a project with no other test.
+pub fn diagnosis_proposal() -> DiagnosisProposal {
+    let command = Checked { proposal: proposal("test_settles"), is_approved: true };
+    DiagnosisProposal { command, request: DiagnosisRequest::default(), other_tests: 0 }
+}
+
+pub fn proposed(diagnosis: DiagnosisProposal) -> Event {
+    Event::DiagnosisProposed(Ok(Box::new(diagnosis)))
 }
 
 /// Proposals for these tests, whose command the user has already approved.

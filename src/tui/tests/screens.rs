@@ -5,11 +5,12 @@ use super::samples::{self, CODE, id};
 use crate::git::Head;
 use crate::model::diagnosis::ExperimentResult;
 use crate::output::ascii;
-use crate::tui::effect::{InvestigationKind, Purpose, StartedId};
-use crate::tui::event::{Event, RunProgress};
+use crate::tui::effect::{Purpose, StartedId};
+use crate::tui::event::{DiagnosisProposal, Event, RunProgress};
 use ratatui::backend::TestBackend;
 use ratatui::layout::Size;
 use ratatui::style::Color;
+use std::time::Duration;
 
 const STORE_PROBLEM: &str = "cannot write the history at /store: permission denied. Make it writable";
 const CONFIG_PROBLEM: &str = "Keeping the last good config: .flakelab/config.yml:1:1: unknown field `runer`";
@@ -24,11 +25,6 @@ fn with_quarantine_and_runs() -> Workbench {
     Workbench::loaded().after(samples::quarantine_loaded()).after(samples::runs_loaded())
 }
 
-fn diagnosing() -> Workbench {
-    let purpose = Purpose::Investigation(InvestigationKind::Diagnosis);
-    Workbench::loaded().after(samples::approved(purpose, &["test_settles"]))
-}
-
 /// Each screen, with the name of its snapshot.
 fn screens() -> Vec<(&'static str, Workbench)> {
     let loaded = Workbench::loaded;
@@ -39,8 +35,13 @@ fn screens() -> Vec<(&'static str, Workbench)> {
     let run_progress = RunProgress { activity: "pytest in ./".into(), tally: samples::tally(7, 1) };
     let tests_listed = Event::TestsListed(Ok(vec![id("test_settles"), id("test_discount")]));
     let started = loaded().after(samples::approved(Purpose::Campaign, &["test_settles"]));
-    let diagnosis_so_far = Event::InvestigationProgressed(samples::diagnosis(ExperimentResult::Running));
-    let diagnosis = Event::InvestigationFinished(Ok(samples::diagnosis(ExperimentResult::Confirmed)));
+    let diagnosing = || {
+        let so_far = Event::InvestigationProgressed(samples::diagnosis(ExperimentResult::Running));
+        Workbench::diagnosing().after(Event::TimeLeft(Duration::from_secs(102))).after(so_far)
+    };
+    let diagnosed = |diagnosis| Workbench::diagnosing().after(Event::InvestigationFinished(Ok(diagnosis)));
+    let mut in_a_suite = DiagnosisProposal { other_tests: 41, ..samples::diagnosis_proposal() };
+    in_a_suite.command.is_approved = false;
     vec![
         ("loading", Workbench::opened()),
         ("findings_empty", empty()),
@@ -74,8 +75,14 @@ fn screens() -> Vec<(&'static str, Workbench)> {
         ("quarantine", with_quarantine_and_runs().press("4")),
         ("release", with_quarantine_and_runs().press("4x")),
         ("runs", with_quarantine_and_runs().press("5").after(Event::RunProgressed(run_progress))),
-        ("diagnosing", diagnosing().after(diagnosis_so_far)),
-        ("diagnosis", diagnosing().after(diagnosis)),
+        ("confirm_diagnosis", loaded().press("d").after(samples::proposed(in_a_suite))),
+        ("diagnosing", diagnosing()),
+        ("diagnosis", diagnosed(samples::diagnosis(ExperimentResult::Confirmed))),
+        ("diagnosis_with_leak", diagnosed(samples::diagnosis_with_leak())),
+        ("diagnosis_unfinished", diagnosed(samples::unfinished_diagnosis())),
+        ("diagnosis_without_network", diagnosed(samples::without_network())),
+        ("confirm_network", diagnosed(samples::without_network()).press("H")),
+        ("experiments", diagnosing().press("Ejj")),
         ("themes", loaded().press("T")),
         ("broken_config", loaded().after(broken_config)),
         ("quit", Workbench::running().press("q")),
@@ -136,7 +143,7 @@ fn every_screen_can_do_without_colour_and_unicode() {
 #[test]
 fn random_keys_never_panic() {
     let mut random = fastrand::Rng::with_seed(5);
-    let keys: Vec<char> = "12345eT=NdDvVCwxnpjkgGrRoctSsbhiO /?qyn\n\t\x1b\x1b漢".chars().collect();
+    let keys: Vec<char> = "12345EHa>+eT=NdDvVCwxnpjkgGrRoctSsbhiO /?qyn\n\t\x1b\x1b漢".chars().collect();
     for (_, mut workbench) in screens() {
         for _ in 0..60 {
             workbench = workbench.press(&keys[random.usize(..keys.len())].to_string());

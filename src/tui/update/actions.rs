@@ -7,12 +7,12 @@ use crate::model::{Settlement, TestId};
 use crate::output::Tone;
 use crate::suite::Select;
 use crate::tui::action::{Action, Tab, next_of};
-use crate::tui::effect::{Effect, Execute, Execution, InvestigationKind, Read, TerminalRequest, Write};
+use crate::tui::effect::{Effect, Execute, Execution, Read, TerminalRequest, Write};
 use crate::tui::field::Field;
 use crate::tui::overlay::{
     BaselinePreview, Help, OptionsForm, Overlay, Picker, QuarantineForm, ScopeMenu, SuppressForm, ThemeMenu,
 };
-use crate::tui::state::{Row, State};
+use crate::tui::state::{EarlyAnswer, Row, State};
 
 impl State {
     /// Takes an action on the selected row, or says why it cannot be taken.
@@ -32,8 +32,16 @@ impl State {
                 self.request(Effect::Read(Read::TestList));
             }
             Action::Cancel => self.cancel(),
-            Action::Diagnose | Action::ShowDiagnosis | Action::Verify | Action::VerifyOnSave => {
-                if let Some(test) = self.selected_test().cloned() {
+            Action::SkipExperiment => self.skip_experiment(),
+            Action::GiveMoreTime => self.give_more_time(),
+            Action::Diagnose
+            | Action::ShowDiagnosis
+            | Action::ChooseExperiment
+            | Action::RestartDiagnosis
+            | Action::ToggleHostNetwork
+            | Action::Verify
+            | Action::VerifyOnSave => {
+                if let Some(test) = self.test_to_investigate().cloned() {
                     self.investigate(action, test);
                 }
             }
@@ -74,7 +82,7 @@ impl State {
             Action::NextTab => self.tab = next_of(&Tab::ALL, self.tab),
             Action::ChooseTheme => self.open_theme_menu(),
             Action::Back => self.clear_filter_or_marks(),
-            Action::Help => self.overlay = Some(Overlay::Help(Help::default())),
+            Action::Help => self.open(Overlay::Help(Help::default())),
             Action::Quit if self.is_running_tests() => self.overlay = Some(Overlay::ConfirmQuit),
             Action::Quit => self.request(Effect::Terminal(TerminalRequest::Quit)),
         }
@@ -106,7 +114,7 @@ impl State {
         let test = row.entry.id.clone();
         let readiness = &row.readiness;
         if readiness.unverified {
-            self.propose_investigation(InvestigationKind::Verification, test);
+            self.propose_verification(test, EarlyAnswer::Possible);
         } else if readiness.ready {
             self.propose_campaigns(vec![test], Plan::default());
         } else {

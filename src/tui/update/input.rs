@@ -1,8 +1,9 @@
 //! From keys, clicks and pastes to actions.
 
+use crate::app::DiagnosisRequest;
 use crate::output::Tone;
 use crate::tui::action::{Action, Movement};
-use crate::tui::effect::{Effect, InvestigationKind, TerminalRequest, Write};
+use crate::tui::effect::{Effect, TerminalRequest, Write};
 use crate::tui::overlay::{Keystroke, Overlay, Reply};
 use crate::tui::state::State;
 use crate::tui::view::{self, Clickable};
@@ -92,7 +93,7 @@ impl State {
         match reply {
             Reply::Stay | Reply::Close => {}
             Reply::ActOnPage(action) => self.perform_on_page(action),
-            Reply::Act(action) => self.perform(action),
+            Reply::Act(action) => self.perform_from_help(action),
             Reply::Submit(effect) => {
                 if matches!(effect, Effect::Write(Write::Import { .. })) {
                     self.say(Tone::Quiet, "Importing…");
@@ -101,11 +102,19 @@ impl State {
             }
             Reply::Approve => match closed {
                 Some(Overlay::ConfirmCommands(confirmation)) => self.start(confirmation),
+                Some(Overlay::ConfirmDiagnosis(proposed)) => self.start_diagnosis(*proposed),
+                Some(Overlay::ConfirmNetwork(test)) => self.share_host_network(test),
                 Some(Overlay::ConfirmRun(proposal)) => self.start_run(proposal),
                 _ => {}
             },
+            Reply::ApproveAlone => {
+                if let Some(Overlay::ConfirmDiagnosis(proposed)) = closed {
+                    self.start_diagnosis(proposed.without_other_tests());
+                }
+            }
             Reply::Rerun { tests, plan } => self.propose_campaigns(tests, plan),
-            Reply::Diagnose(test) => self.propose_investigation(InvestigationKind::Diagnosis, test),
+            Reply::Diagnose(test) => self.propose_diagnosis(test, DiagnosisRequest::default()),
+            Reply::LookFor(test, cause) => self.look_for(test, cause),
             Reply::ChooseOptions(test) => self.open_options(vec![test]),
             Reply::Scan(scope) => self.change_scope(scope),
             Reply::UseTheme(index) => self.use_theme(index),

@@ -1,25 +1,30 @@
-//! Diagnosing a test and verifying its fix, once or on every save.
+//! The actions on a test's cause, and verifying its fix, once or on every save.
 
-use crate::app::Proposal;
+use crate::app::{DiagnosisRequest, Proposal};
 use crate::model::TestId;
-use crate::model::diagnosis::{Diagnosis, Investigation, Replay};
+use crate::model::diagnosis::{Investigation, Replay};
 use crate::output::{Tone, diagnosis};
 use crate::tui::action::Action;
-use crate::tui::effect::{Effect, Execute, InvestigationKind};
+use crate::tui::effect::{Effect, Execute};
 use crate::tui::event::Fallible;
 use crate::tui::overlay::Overlay;
-use crate::tui::state::State;
+use crate::tui::state::{EarlyAnswer, ONE_AT_A_TIME, State};
 
 impl State {
     /// Takes one of the actions that are about a test's cause, and ignores any other.
     pub(super) fn investigate(&mut self, action: Action, test: TestId) {
         match action {
-            Action::ShowDiagnosis => self.overlay = Some(Overlay::Diagnosis { test, top: 0 }),
+            Action::ShowDiagnosis => self.open(Overlay::Diagnosis { test, top: 0 }),
             Action::Diagnose if self.investigations.is_diagnosing(&test) => {
-                self.overlay = Some(Overlay::Diagnosis { test, top: 0 });
+                self.open(Overlay::Diagnosis { test, top: 0 });
             }
-            Action::Diagnose => self.propose_investigation(InvestigationKind::Diagnosis, test),
-            Action::Verify => self.propose_investigation(InvestigationKind::Verification, test),
+            Action::Diagnose => self.propose_diagnosis(test, DiagnosisRequest::default()),
+            Action::RestartDiagnosis => {
+                self.propose_diagnosis(test, DiagnosisRequest { restart: true, ..DiagnosisRequest::default() });
+            }
+            Action::ChooseExperiment => self.open_experiment_menu(test),
+            Action::ToggleHostNetwork => self.toggle_host_network(test),
+            Action::Verify => self.propose_verification(test, EarlyAnswer::Possible),
             Action::VerifyOnSave => self.toggle_verify_on_save(test),
             _ => {}
         }
@@ -33,45 +38,48 @@ impl State {
             self.say(Tone::Quiet, format!("{} is no longer verified on every save.", test.leaf()));
         } else {
             investigations.verified_on_save.push(test.clone());
-            self.propose_investigation(InvestigationKind::Verification, test);
+            self.propose_verification(test, EarlyAnswer::Possible);
         }
     }
 
     /// The tests that a save has made due are verified one by one, whenever nothing else is about to start.
     pub(super) fn verify_next_due_test(&mut self) {
-        let is_question = |overlay: &Overlay| matches!(overlay, Overlay::ConfirmCommands(_));
+        let is_question =
+            |overlay: &Overlay| matches!(overlay, Overlay::ConfirmCommands(_) | Overlay::ConfirmDiagnosis(_));
         let is_asking = self.overlay.iter().chain(&self.waiting_overlays).any(is_question);
         if is_asking || self.investigations.running.is_some() || !self.awaited_proposals.is_empty() {
             return;
         }
         if let Some(test) = self.investigations.due.pop() {
-            self.propose_verification_after_save(test);
+            self.propose_verification(test, EarlyAnswer::None);
         }
     }
 
-    pub(super) fn start_investigation(&mut self, kind: InvestigationKind, proposal: Proposal) {
-        if self.investigations.running.is_some() {
-            let message = "Another diagnosis or verification is under way. Press {cancel} to stop it.";
-            return self.say(Tone::Warning, self.appearance.keys.fill_in(message));
+    /// Says so, and gives true, if a diagnosis or a verification is running already.
+    pub(super) fn refuse_second_investigation(&mut self) -> bool {
+        let is_running = self.investigations.running.is_some();
+        if is_running {
+            self.say(Tone::Warning, self.appearance.keys.fill_in(ONE_AT_A_TIME));
         }
-        let test = proposal.test().clone();
-        let investigation = match kind {
-            InvestigationKind::Diagnosis => {
-                self.present(Overlay::Diagnosis { test: test.clone(), top: 0 });
-                Investigation::Diagnosis(Box::new(Diagnosis { test, ..Diagnosis::default() }))
-            }
-            InvestigationKind::Verification => {
-                Investigation::Verification(Box::new(Replay { test, ..Replay::default() }))
-            }
-        };
-        self.investigations.running = Some(investigation);
-        self.request(Effect::Execute(Execute::Investigation(kind, Box::new(proposal))));
+        is_running
+    }
+
+    pub(super) fn start_verification(&mut self, proposal: Proposal) {
+        if self.refuse_second_investigation() {
+            return;
+        }
+        let replay = Replay { test: proposal.test().clone(), ..Replay::default() };
+        self.investigations.running = Some(Investigation::Verification(Box::new(replay)));
+        self.request(Effect::Execute(Execute::Verification(Box::new(proposal))));
     }
 
     pub(super) fn on_investigation_finished(&mut self, result: Fallible<Investigation>) {
         match &result {
             Ok(Investigation::Diagnosis(found)) => {
-                let text = format!("{} {}: {}", found.test.leaf(), diagnosis::title(found), diagnosis::evidence(found));
+                // The counts of a test that has not failed would read like a clean result.
+                let summary =
+                    if found.is_inconclusive() { diagnosis::sentence(found) } else { diagnosis::evidence(found) };
+                let text = format!("{} {}: {summary}", found.test.leaf(), diagnosis::title(found));
                 self.say(diagnosis::tone(found), text);
             }
             Ok(Investigation::Verification(replay) | Investigation::Provocation(replay)) => {

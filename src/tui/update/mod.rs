@@ -2,6 +2,7 @@
 
 mod actions;
 mod campaigns;
+mod diagnoses;
 mod input;
 mod investigations;
 mod lists;
@@ -27,6 +28,7 @@ impl State {
         self.show_waiting_overlay();
         self.verify_next_due_test();
         self.start_queued_campaigns();
+        self.select_test_of_page();
         self.keep_selection_on_its_row();
 
         let subject = self.selected().map(|row| self.subject_of(row));
@@ -73,6 +75,8 @@ impl State {
             Event::Proposed(purpose, proposals) => self.on_proposed(purpose, proposals),
             Event::CampaignProgressed(id, phase, campaign) => self.on_campaign_progressed(id, phase, *campaign),
             Event::CampaignFinished(id, result) => self.on_campaign_finished(id, result),
+            Event::DiagnosisProposed(proposed) => self.on_diagnosis_proposed(proposed),
+            Event::TimeLeft(time_left) => self.on_time_left(time_left),
             Event::InvestigationProgressed(investigation) => self.investigations.running = Some(investigation),
             Event::InvestigationFinished(result) => self.on_investigation_finished(result),
             Event::RunProposed(proposal) => self.on_run_proposed(proposal),
@@ -154,8 +158,16 @@ impl State {
         if self.is_user_busy() {
             self.waiting_overlays.push_back(overlay);
         } else {
-            self.overlay = Some(overlay);
+            self.open(overlay);
         }
+    }
+
+    /// Shows an overlay at once. The page of a diagnosis stays below it, unless it is another such page.
+    fn open(&mut self, overlay: Overlay) {
+        let is_page = |overlay: &Overlay| matches!(overlay, Overlay::Diagnosis { .. });
+        let open_page = self.overlay.take().filter(is_page).or(self.covered_page.take());
+        self.covered_page = open_page.filter(|_| !is_page(&overlay));
+        self.overlay = Some(overlay);
     }
 
     /// Shows an overlay once no other is open.
@@ -165,7 +177,10 @@ impl State {
 
     fn show_waiting_overlay(&mut self) {
         if self.overlay.is_none() && !self.is_typing_filter {
-            self.overlay = self.waiting_overlays.pop_front();
+            match self.waiting_overlays.pop_front() {
+                Some(waiting) => self.open(waiting),
+                None => self.overlay = self.covered_page.take(),
+            }
         }
     }
 }

@@ -2,8 +2,9 @@
 
 use crate::model::{Attempt, text};
 use crate::output::{Look, Tone, compare, diagnosis, history, runs};
-use crate::tui::action::{Action, Movement};
+use crate::tui::action::{Action, Movement, Tab};
 use crate::tui::effect::{Effect, Execution, TerminalRequest, Write};
+use crate::tui::field::Field;
 use crate::tui::overlay::{Overlay, Page, Pager};
 use crate::tui::state::{Row, State};
 use crate::tui::view;
@@ -67,7 +68,13 @@ impl State {
 
     /// Takes an action on the open page, which stays open.
     pub(super) fn perform_on_page(&mut self, action: Action) {
+        let is_unfinished = self.test_of_page().is_some_and(|test| self.investigations.is_diagnosing(test));
         match action {
+            // Until it ends, a diagnosis has no answer, and its report would say that nothing was found.
+            Action::Copy | Action::Save if is_unfinished => {
+                let message = "The diagnosis is still running. Press {cancel} to stop it with the answer so far.";
+                self.say(Tone::Warning, self.appearance.keys.fill_in(message));
+            }
             Action::Copy => {
                 if let Some(page) = self.exported_page() {
                     self.request(Effect::Write(Write::Clipboard(page.text)));
@@ -78,14 +85,29 @@ impl State {
                     self.request(Effect::Write(Write::Page { file_name, text }));
                 }
             }
-            Action::Edit => self.perform(action),
             Action::Move(movement) => self.scroll_diagnosis(movement),
             Action::Cancel if self.investigations.running.is_some() => self.cancel_execution(Execution::Investigation),
-            _ => {
-                if let Some(Overlay::Diagnosis { test, .. }) = &self.overlay {
-                    self.investigate(action, test.clone());
-                }
-            }
+            Action::Cancel => {}
+            _ => self.perform(action),
+        }
+    }
+
+    /// If the help was opened over the page of a diagnosis, an action that the page takes goes back to it.
+    pub(super) fn perform_from_help(&mut self, action: Action) {
+        self.overlay = self.covered_page.take().filter(|_| action.works_on_diagnosis_page());
+        if self.overlay.is_some() { self.perform_on_page(action) } else { self.perform(action) }
+    }
+
+    /// A test that was picked by search has no row until it has a history. The editor then opens at that row's test.
+    pub(super) fn select_test_of_page(&mut self) {
+        let Some(test) = self.test_of_page() else { return };
+        if self.selected_test() == Some(test) {
+            return;
+        }
+        if let Some(key) = self.history_of(test).map(|history| Row::Test(history).key()) {
+            self.tab = Tab::History;
+            self.list_mut().filter = Field::default();
+            self.list_mut().selected = Some(key);
         }
     }
 

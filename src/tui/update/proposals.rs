@@ -3,7 +3,7 @@
 use crate::app::Proposal;
 use crate::campaign::Plan;
 use crate::model::TestId;
-use crate::tui::effect::{Effect, InvestigationKind, Purpose, Read, Write};
+use crate::tui::effect::{Effect, Purpose, Read, Write};
 use crate::tui::event::{Checked, Fallible};
 use crate::tui::overlay::{Confirmation, Keystroke, Overlay};
 use crate::tui::state::{EarlyAnswer, State};
@@ -15,15 +15,12 @@ impl State {
         self.request(Effect::Read(Read::Proposals { purpose: Purpose::Campaign, tests, plan }));
     }
 
-    pub(super) fn propose_investigation(&mut self, kind: InvestigationKind, test: TestId) {
-        self.awaited_proposals.push_back(EarlyAnswer::Possible);
-        self.request(investigation_proposal(kind, test));
-    }
-
-    /// A save set this off and no key did, so no key can be an early answer to it.
-    pub(super) fn propose_verification_after_save(&mut self, test: TestId) {
-        self.awaited_proposals.push_back(EarlyAnswer::None);
-        self.request(investigation_proposal(InvestigationKind::Verification, test));
+    /// If a save set this off and no key did, no key can be an early answer to it.
+    pub(super) fn propose_verification(&mut self, test: TestId, early_answer: EarlyAnswer) {
+        self.awaited_proposals.push_back(early_answer);
+        let plan =
+            Plan { host_network: self.investigations.on_host_network.contains(&test), ..Plan::for_experiments() };
+        self.request(Effect::Read(Read::Proposals { purpose: Purpose::Verification, tests: vec![test], plan }));
     }
 
     /// Only the very next key after a request can answer its question before it is asked.
@@ -62,13 +59,8 @@ impl State {
             }
             match confirmation.purpose {
                 Purpose::Campaign => self.enqueue_campaign(proposal),
-                Purpose::Investigation(kind) => self.start_investigation(kind, proposal),
+                Purpose::Verification => self.start_verification(proposal),
             }
         }
     }
-}
-
-fn investigation_proposal(kind: InvestigationKind, test: TestId) -> Effect {
-    let purpose = Purpose::Investigation(kind);
-    Effect::Read(Read::Proposals { purpose, tests: vec![test], plan: Plan::for_experiments() })
 }

@@ -54,12 +54,7 @@ impl View<'_> {
         let mut sheet = Sheet::new(self.theme, dialog_columns(area));
         sheet.blank_line();
         for proposal in &shown {
-            sheet.styled_paragraph(self.theme.tone(Tone::Accent).bold(), &phrases::command(&proposal.command));
-            sheet.toned_paragraph(Tone::Quiet, &phrases::folder(&proposal.folder));
-            for (label, argv) in &proposal.extras {
-                sheet.paragraph(&format!("{label}: {}", phrases::command(argv)));
-            }
-            sheet.blank_line();
+            self.add_command(&mut sheet, proposal);
         }
         let mut warning = match confirmation.proposals.len() - shown.len() {
             0 => String::new(),
@@ -68,6 +63,15 @@ impl View<'_> {
         warning += "This runs the repository's code, many times. Press y to run it; you are asked once per command.";
         sheet.paragraph(&warning);
         self.draw_dialog(frame, area, "Run this command?", sheet.lines);
+    }
+
+    pub(super) fn add_command(self, sheet: &mut Sheet, proposal: &Proposal) {
+        sheet.styled_paragraph(self.theme.tone(Tone::Accent).bold(), &phrases::command(&proposal.command));
+        sheet.toned_paragraph(Tone::Quiet, &phrases::folder(&proposal.folder));
+        for (label, argv) in &proposal.extras {
+            sheet.paragraph(&format!("{label}: {}", phrases::command(argv)));
+        }
+        sheet.blank_line();
     }
 
     pub(super) fn draw_run_question(self, frame: &mut Frame, area: Rect, proposal: &RunProposal) {

@@ -1,6 +1,7 @@
 //! The bottom line: the keys that can be pressed now, or the search that is being typed.
 
 use super::View;
+use crate::model::TestId;
 use crate::output::Tone;
 use crate::tui::action::{Action, BINDINGS, Movement, Tab};
 use crate::tui::field::Field;
@@ -42,6 +43,9 @@ impl View<'_> {
         match &state.overlay {
             Some(Overlay::Help(help)) if help.is_typing => self.draw_search(frame, area, &help.query, "run"),
             Some(Overlay::Pager(pager)) if pager.is_typing => self.draw_search(frame, area, &pager.query, "keep"),
+            Some(page @ Overlay::Diagnosis { .. }) => {
+                frame.render_widget(self.fitted_hint_line(self.overlay_hints(page), area.width.into()), area);
+            }
             Some(overlay) => frame.render_widget(self.hint_line(&self.overlay_hints(overlay)), area),
             None if state.is_typing_filter => self.draw_search(frame, area, &state.list().filter, "keep"),
             None => frame.render_widget(self.fitted_hint_line(self.tab_hints(), area.width.into()), area),
@@ -63,19 +67,8 @@ impl View<'_> {
         match overlay {
             Overlay::Help(_) => vec![Hint::DownUp("choose"), enter("run"), SEARCH, BACK],
             Overlay::Pager(pager) => pager_hints(pager),
-            Overlay::Diagnosis { test, .. } if self.state.investigations.running_for(test).is_some() => vec![
-                Hint::Bound(Action::Cancel, "stop with the best answer so far"),
-                Hint::Fixed("Esc", "go on in the background"),
-            ],
-            Overlay::Diagnosis { .. } => vec![
-                Hint::Bound(Action::Verify, "verify"),
-                Hint::Bound(Action::VerifyOnSave, "on every save"),
-                Hint::Bound(Action::Edit, "edit"),
-                COPY,
-                SAVE,
-                Hint::Bound(Action::Diagnose, "again"),
-                BACK,
-            ],
+            Overlay::Diagnosis { test, .. } => self.diagnosis_hints(test),
+            Overlay::Experiments(_) => vec![Hint::DownUp("choose"), enter("look for it"), BACK],
             Overlay::Problem(_) => vec![BACK],
             Overlay::Themes(_) => vec![Hint::DownUp("preview"), enter("keep"), BACK],
             Overlay::Scope(_) => vec![CHOOSE, enter("scan"), BACK],
@@ -89,9 +82,45 @@ impl View<'_> {
             Overlay::Suppress(_) => vec![enter("write the comment"), BACK],
             Overlay::Quarantine(form) => vec![enter(form.change.as_str()), BACK],
             Overlay::Baseline(_) => vec![yes("write the baseline"), SCROLL, BACK],
-            Overlay::ConfirmCommands(_) | Overlay::ConfirmRun(_) => vec![yes("run"), BACK],
+            Overlay::ConfirmDiagnosis(proposed) if proposed.other_tests > 0 => {
+                vec![yes("run other tests too"), Hint::Fixed("t", "this test only"), BACK]
+            }
+            Overlay::ConfirmCommands(_) | Overlay::ConfirmDiagnosis(_) | Overlay::ConfirmRun(_) => {
+                vec![yes("run"), BACK]
+            }
+            Overlay::ConfirmNetwork(_) => vec![yes("share the network"), BACK],
             Overlay::ConfirmQuit => vec![yes("cancel them and quit"), Hint::Fixed("Esc", "stay")],
         }
+    }
+
+    /// The most useful come first, since a narrow screen drops the last.
+    fn diagnosis_hints(self, test: &TestId) -> Vec<Hint> {
+        let choose = Hint::Bound(Action::ChooseExperiment, "choose");
+        let help = Hint::Bound(Action::Help, "help");
+        let investigations = &self.state.investigations;
+        if investigations.running_for(test).is_some() {
+            let steering =
+                [Hint::Bound(Action::SkipExperiment, "skip"), choose, Hint::Bound(Action::GiveMoreTime, "a minute")];
+            let mut hints = if investigations.is_experimenting() { steering.to_vec() } else { Vec::new() };
+            hints.extend([Hint::Bound(Action::Cancel, "stop"), help, Hint::Fixed("Esc", "to the background")]);
+            return hints;
+        }
+        let found = self.state.diagnosis_of(test);
+        let has_failure = found.is_some_and(|found| found.proof.is_some());
+        let mut hints = Vec::new();
+        if found.is_some_and(|found| investigations.wants_network(found)) {
+            hints.push(Hint::Bound(Action::ToggleHostNetwork, "network"));
+        }
+        hints.extend(has_failure.then_some(Hint::Bound(Action::Verify, "verify")));
+        hints.extend([
+            Hint::Bound(Action::Diagnose, "go on"),
+            choose,
+            Hint::Bound(Action::RestartDiagnosis, "restart"),
+        ]);
+        hints.extend([Hint::Bound(Action::Edit, "edit"), COPY, SAVE]);
+        hints.extend(has_failure.then_some(Hint::Bound(Action::VerifyOnSave, "verify on every save")));
+        hints.extend([SCROLL, help, BACK]);
+        hints
     }
 
     /// The actions that can be taken on the current tab now.
@@ -125,11 +154,12 @@ impl View<'_> {
         }
     }
 
-    /// Drops hints from the end until the line fits. Filter and quit go late, and help never does.
+    /// Drops hints from the end until the line fits. Filter and quit go late, and help and Esc never do.
     fn fitted_hint_line(self, mut hints: Vec<Hint>, columns: usize) -> Line<'static> {
         loop {
             let line = self.hint_line(&hints);
-            let last_except = |kept: &[Action]| hints.iter().rposition(|hint| !hint.is_for_any_of(kept));
+            let may_go = |hint: &Hint, kept: &[Action]| !hint.is_for_any_of(kept) && !matches!(hint, Hint::Fixed(..));
+            let last_except = |kept: &[Action]| hints.iter().rposition(|hint| may_go(hint, kept));
             let least_needed =
                 last_except(&[Action::Filter, Action::Help, Action::Quit]).or_else(|| last_except(&[Action::Help]));
             match least_needed {

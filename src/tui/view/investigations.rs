@@ -36,17 +36,26 @@ impl View<'_> {
             } else {
                 self.add_experiments(&mut sheet, found);
             }
-            // The notes come last, where the page stays as the table grows.
+            // The causes and the notes come last, where the page stays as the table grows.
             sheet.blank_line();
+            for proven in &found.causes {
+                let sentence = diagnosis::causes::sentence(proven.cause, Some(&proven.proof));
+                sheet.toned_fact("Found", &Toned::new(Tone::Bad, format!("{}. {sentence}", proven.cause)));
+            }
             self.add_live_notes(&mut sheet, test);
         } else {
             self.add_live_notes(&mut sheet, test);
             let answer = format!("{}: {}", diagnosis::title(found), diagnosis::sentence(found));
             sheet.toned_paragraph(diagnosis::tone(found), &answer);
             sheet.blank_line();
+            if let Some(next_step) = self.next_step(found) {
+                sheet.toned_fact("Next", &Toned::new(Tone::Accent, self.advice(next_step)));
+            }
             sheet.facts(&diagnosis::facts(found));
-            sheet.blank_line();
-            self.add_experiments(&mut sheet, found);
+            if !found.experiments.is_empty() {
+                sheet.blank_line();
+                self.add_experiments(&mut sheet, found);
+            }
         }
         sheet.lines
     }
@@ -83,19 +92,46 @@ impl View<'_> {
         if self.state.investigations.verified_on_save.contains(test) {
             sheet.toned_fact("Armed", &Toned::new(Tone::Accent, "verified on every save"));
         }
+        if self.state.investigations.on_host_network.contains(test) {
+            sheet.toned_fact("Network", &Toned::new(Tone::Warning, "experiments share the host's"));
+        }
     }
 
     pub(super) fn investigation_line(self, investigation: &Investigation, columns: usize) -> Line<'static> {
         let activity = match investigation {
-            Investigation::Diagnosis(so_far) => {
-                format!("diagnosing: {}", so_far.experiments.last().map_or("building", |latest| &latest.what))
-            }
+            Investigation::Diagnosis(so_far) => match (so_far.experiments.last(), self.time_left()) {
+                (Some(latest), Some(time_left)) => format!("diagnosing, {time_left} left: {}", latest.what),
+                _ => "diagnosing: building".into(),
+            },
             Investigation::Verification(replay) | Investigation::Provocation(replay) => {
                 format!("verifying: {}/{} passes {}", replay.tally.passes, replay.needed, replay.trigger)
             }
         };
         let (test, _) = investigation.subject();
-        let line = text::one_line(&format!(" {} {} {activity}", self.spinner(), test.leaf()));
+        let name = text::fit(&text::one_line(test.leaf()), columns / 3);
+        let line = text::one_line(&format!(" {} {name} {activity}", self.spinner()));
         self.theme.span(Tone::Accent, text::fit(&line, columns)).into()
+    }
+
+    /// What is left of the running diagnosis's budget, such as `1:05`.
+    fn time_left(self) -> Option<String> {
+        let seconds = (self.state.investigations.deadline? - self.state.now).max(0) / 1000;
+        Some(format!("{}:{:02}", seconds / 60, seconds % 60))
+    }
+
+    /// The keys that take an open answer further. The answer's own sentences name only commands.
+    fn next_step(self, found: &Diagnosis) -> Option<&'static str> {
+        let has_cause = found.proof.as_ref().is_some_and(|proof| proof.control.is_some());
+        if has_cause {
+            None
+        } else if self.state.investigations.wants_network(found) {
+            Some("Press {network} to let it use the host's network.")
+        } else if found.lacks_network() {
+            Some("Press {diagnose} to diagnose it on the host's network.")
+        } else if !found.unfinished.is_empty() || !found.leads.is_empty() {
+            Some("Press {diagnose} to go on from here, or {experiment} to choose the cause to look for.")
+        } else {
+            None
+        }
     }
 }

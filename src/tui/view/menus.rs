@@ -83,7 +83,7 @@ impl View<'_> {
         }
     }
 
-    fn menu_line(self, text: &str, is_selected: bool) -> Line<'static> {
+    pub(super) fn menu_line(self, text: &str, is_selected: bool) -> Line<'static> {
         let style = if is_selected { self.theme.selected() } else { Style::new() };
         Line::styled(format!("{}{text}", pointer(is_selected)), style)
     }

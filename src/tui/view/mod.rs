@@ -15,6 +15,7 @@ mod panes;
 mod runs;
 mod sheet;
 mod status;
+mod steering;
 mod test_detail;
 
 pub use investigations::diagnosis_line_count;
@@ -51,7 +52,7 @@ pub fn draw(frame: &mut Frame, state: &State) {
     }
     frame.render_widget(Paragraph::new(view.status_lines(bands.status.width.into())), bands.status);
     view.draw_footer(frame, bands.footer);
-    if let Some(overlay) = &state.overlay {
+    for overlay in state.covered_page.iter().chain(&state.overlay) {
         view.draw_overlay(frame, bands.body, overlay);
     }
     view.apply_appearance(frame.buffer_mut());

@@ -7,3 +7,4 @@ mod jvm;
 mod python;
 mod rust;
 mod steering;
+mod workbench;
