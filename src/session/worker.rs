@@ -122,7 +122,9 @@ impl Worker {
         if observation.reached_out && is_by_itself {
             trouble = Some(Trouble::ReachedOut);
         }
-        if matches!(job.ending, Ending::Broken(_)) {
+        // A network remembers that it was reached out of, which would be held against the next attempt in it.
+        let has_misleading_network = observation.reached_out && !is_by_itself;
+        if has_misleading_network || matches!(job.ending, Ending::Broken(_)) {
             self.discard_sandbox();
         }
         let shares_files = request.conditions.has::<Copies>() || request.conditions.get() == Some(&Twice::Sandbox);
