@@ -43,7 +43,8 @@ fn investigation_badge(test: &TestHistory) -> Option<Toned> {
         let is_outdated = found.proof.is_none() && was_provoked;
         let is_all_that_is_known = test.total.runs() == 0 && !is_outdated;
         if is_proved || is_all_that_is_known {
-            let mark = if found.proof.is_some() { Mark::FLAKY } else { Mark::PASSED };
+            let without_failure = if found.is_inconclusive() { Mark::UNKNOWN } else { Mark::PASSED };
+            let mark = if found.proof.is_some() { Mark::FLAKY } else { without_failure };
             return Some(Mark { tone: diagnosis::tone(found), ..mark }.with(found.cause));
         }
     }
