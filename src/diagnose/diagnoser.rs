@@ -4,6 +4,7 @@ pub use crate::model::diagnosis::ProvenCause;
 
 use super::evidence::chance_of_so_many_failures;
 use super::executor::{Executor, Pace, Profile};
+use super::experiments::DateFaking;
 use super::hints::Hints;
 use super::leads::Sighting;
 use super::record::Record;
@@ -54,6 +55,7 @@ pub struct Diagnoser<'a> {
     pub seeded_failures_followed: usize,
     /// The test has passed, under whichever conditions.
     pub has_ever_passed: bool,
+    pub date_faking: DateFaking,
     /// The first failure of each symptom that came unprovoked.
     pub(super) natural_failures: Vec<Observation>,
     pub(super) sightings: Vec<Sighting>,
@@ -93,6 +95,7 @@ impl<'a> Diagnoser<'a> {
             seeded_attempts: Vec::new(),
             seeded_failures_followed: 0,
             has_ever_passed: false,
+            date_faking: DateFaking::Untried,
             natural_failures: Vec::new(),
             sightings: Vec::new(),
             dismissed: Vec::new(),

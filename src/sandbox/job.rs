@@ -1,6 +1,6 @@
 //! A job is one command that a sandbox runs: an attempt, a build or a hook.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -55,6 +55,22 @@ impl Job {
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.env.push((name.into(), value.as_ref().to_string_lossy().into()));
         self
+    }
+
+    /// Has the dynamic loader put a library before any others that the job preloads.
+    pub fn preloading(self, library: &Path) -> Result<Self> {
+        const VARIABLE: &str = "LD_PRELOAD";
+        let library = library.to_string_lossy();
+        // The loader splits its list at these, and runs the program without what it then cannot find.
+        ensure!(
+            !library.contains([' ', ':']),
+            "{library} cannot be preloaded. Set TMPDIR to a path without spaces or colons"
+        );
+        let own = self.env.iter().rfind(|(name, _)| name == VARIABLE).map(|(_, others)| others.clone());
+        Ok(match own.or_else(|| std::env::var(VARIABLE).ok()) {
+            Some(others) => self.env(VARIABLE, format!("{library}:{others}")),
+            None => self.env(VARIABLE, &*library),
+        })
     }
 
     pub(super) fn command(&self) -> Result<Command> {

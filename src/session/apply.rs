@@ -1,16 +1,16 @@
 //! Turns conditions into a job. The runner applies those that act inside it, and this file applies the others.
 
+use super::clock::{self, libfaketime};
 use super::launcher::launcher_of;
 use super::state;
-use crate::model::conditions::{Clock, Condition, Copies, Load, Twice, Zone};
+use crate::model::conditions::{Condition, Copies, Load, Twice, Zone};
 use crate::model::time::now;
 use crate::model::{Conditions, Process};
 use crate::runner::{Launch, Meeting, Runner, Unsupported};
 use crate::sandbox::stage::Stage;
 use crate::sandbox::{Job, JobPaths};
-use anyhow::{Context, Result};
+use anyhow::Result;
 use std::fs;
-use std::path::PathBuf;
 
 /// Whether this machine has what it takes to apply a condition.
 pub fn machine_supports(runner: &dyn Runner, condition: &Condition) -> Result<(), Unsupported> {
@@ -75,7 +75,7 @@ fn launch_one(runner: &dyn Runner, process: Process, paths: &JobPaths, condition
                 in_zone(launch.job, &Zone::fixed(time.offset_at(now() / 1000)), runner, paths)?
             }
             Condition::Clock(_) if runner.sets_clock_itself() => continue,
-            Condition::Clock(clock) => with_clock(launch.job, *clock)?,
+            Condition::Clock(clock) => clock::fake(launch.job, *clock, paths)?,
             // `launch` adds other processes for these, and the session keeps other attempts away.
             Condition::Load(_) | Condition::Copies(_) | Condition::Twice(Twice::Sandbox) | Condition::Idle(_) => {
                 continue;
@@ -128,48 +128,16 @@ fn zone_file(seconds_east: i32) -> Vec<u8> {
     file
 }
 
-fn with_clock(job: Job, Clock(moment): Clock) -> Result<Job> {
-    let mut preload = libfaketime().context("libfaketime is not installed")?.into_os_string();
-    if let Some(others) = std::env::var_os("LD_PRELOAD") {
-        preload.push(":");
-        preload.push(others);
-    }
-    let seconds_ahead = (moment.0 - now()) as f64 / 1000.0;
-    Ok(job
-        .env("LD_PRELOAD", preload)
-        .env("FAKETIME", format!("{seconds_ahead:+.3}"))
-        .env("FAKETIME_NO_CACHE", "1")
-        // Build tools compare the times of files, and would rebuild everything.
-        .env("NO_FAKE_STAT", "1"))
-}
-
-/// Looks for the library beside each folder on `PATH`, and then in the usual places.
-pub fn libfaketime() -> Option<PathBuf> {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let beside_programs = std::env::split_paths(&path).filter_map(|bin| bin.parent().map(PathBuf::from));
-    let multiarch = format!("lib/{}-linux-gnu", std::env::consts::ARCH);
-    for prefix in beside_programs.chain(["/usr".into(), "/usr/local".into()]) {
-        for folder in ["lib", "lib64", &multiarch] {
-            let library = prefix.join(folder).join("faketime/libfaketime.so.1");
-            if library.is_file() {
-                return Some(library);
-            }
-        }
-    }
-    None
-}
-
 /// A command that applies the conditions without flakelab, if there is one.
 pub fn runner_command(runner: &dyn Runner, conditions: &Conditions) -> Option<Vec<String>> {
+    let own_command = runner.command_under(conditions)?;
     let mut command = Vec::new();
     for condition in conditions.iter() {
         match condition {
             Condition::Zone(zone) if zone.fixed_offset().is_some() && runner.needs_zone_file() => return None,
             Condition::Zone(Zone(name)) => command.extend(["env".into(), format!("TZ={name}")]),
             Condition::Clock(_) if runner.sets_clock_itself() => return None,
-            Condition::Clock(Clock(moment)) => {
-                command.extend(["faketime".into(), format!("{} {} UTC", moment.date(), moment.clock())]);
-            }
+            Condition::Clock(clock) => command.extend(clock::command_prefix(*clock, &own_command)?),
             Condition::LocalTime(_) | Condition::Load(_) | Condition::Copies(_) | Condition::Twice(Twice::Sandbox) => {
                 return None;
             }
@@ -187,7 +155,7 @@ pub fn runner_command(runner: &dyn Runner, conditions: &Conditions) -> Option<Ve
             | Condition::Loading(_) => {}
         }
     }
-    command.extend(runner.command_under(conditions)?);
+    command.extend(own_command);
     Some(command)
 }
 

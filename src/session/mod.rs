@@ -9,6 +9,7 @@
 //! | `drive` | The loop that starts attempts and delivers their results |
 //! | `pool`, `worker` | A thread and a sandbox for each attempt |
 //! | `apply`, `process`, `interpret` | From conditions to a process, and from its report to an attempt |
+//! | `clock` | Showing a test another date |
 //! | `state` | Asking a process what earlier tests have left changed in it |
 //! | `guard`, `check` | Holding a failure back, and finding out whether flakelab caused it |
 //! | `input_watch`, `budget` | Stopping when the checkout changes, or when the time is up |
@@ -24,6 +25,7 @@ mod apply;
 mod batch;
 mod budget;
 mod check;
+mod clock;
 mod drive;
 mod guard;
 mod harness;
@@ -45,8 +47,8 @@ mod state;
 mod whole_suite;
 mod worker;
 
-pub use apply::libfaketime;
 pub use budget::Budget;
+pub use clock::libfaketime;
 pub use interpret::attempt_from;
 pub use observation::{Observation, Symptom};
 pub use output_quota::OutputQuota;

@@ -10,7 +10,8 @@ use super::process::{self, ProcessResult};
 use super::request::{ParentPlan, Request, Start};
 use super::setup::{Enclosure, Setup};
 use super::{apply, interpret};
-use crate::model::conditions::{Copies, Twice};
+use crate::model::conditions::{Clock, Copies, Twice};
+use crate::model::time::{Moment, now};
 use crate::model::{Network, Outcome, Process, Setting, Tally, TestId};
 use crate::runner::Launch;
 use crate::sandbox::{Ending, Job, JobPaths, JobResult, Sandbox};
@@ -112,6 +113,10 @@ impl Worker {
         }
 
         let (mut observation, job) = self.run_and_judge(harness, setup.process, request)?;
+        if observation.outcome() == Outcome::Timeout && self.may_faking_hang_it(harness, setup.process, request)? {
+            let reason = "it hung under a faked clock, and does not pass with today's date faked either".into();
+            observation = observation.voided(Outcome::Unknown, reason);
+        }
         observation.is_new_process = self.parent.as_ref().is_none_or(|parent| parent.forks == 1);
         if request.conditions.is_empty() && self.has_parent_aged(harness, request, &observation.symptom())? {
             trouble = Some(Trouble::ParentAged);
@@ -159,6 +164,18 @@ impl Worker {
             parent.count_fork(result.job.duration);
         }
         Ok((interpret::observe(harness, &paths, &request.conditions, &result), result.job))
+    }
+
+    /// A hang on a faked date is the date's doing only if the test passes with today's date faked.
+    fn may_faking_hang_it(&mut self, harness: &Harness, process: Process, request: &Request) -> Result<bool> {
+        let Some(&Clock(Moment(moment))) = request.conditions.get() else { return Ok(false) };
+        let control = Clock::control(now());
+        if (now()..=control.0.0).contains(&moment) {
+            return Ok(true);
+        }
+        let on_today = Request { conditions: request.conditions.clone().with(control), ..request.clone() };
+        let (observation, _) = self.run_and_judge(harness, process, &on_today)?;
+        Ok(!observation.passed())
     }
 
     /// A flake passes again in the same parent, and a test whose parent has aged does not.

@@ -17,38 +17,79 @@ const NOON: Millis = 12 * HOUR;
 /// So close to midnight that the date changes while the test runs.
 const LAST_MOMENT: Millis = DAY - 20;
 const YEAR: Millis = 365 * DAY;
+/// How often a test may fail with today's date faked before the faking is blamed.
+const TRIES: u32 = 2;
+const TRIES_IF_FLAKY: u32 = 8;
 /// Leap days can be eight years apart.
 const MOST_DAYS_AHEAD: i64 = 3000;
 
+/// What is known of how the test bears a faked date.
+#[derive(Clone, PartialEq, Eq)]
+pub enum DateFaking {
+    Untried,
+    Works,
+    /// Has a clause that says why.
+    Impossible(String),
+}
+
 pub fn other_dates(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
     let now = diagnoser.hints.now / 1000 * 1000;
-    if let Err(unsupported) = diagnoser.executor.supports(&Clock(Moment(now)).into()) {
-        diagnoser.note_not_tried(Cause::Clock, &format!("no other date was tried, because {}", unsupported.reason));
+    if !can_fake_the_date(diagnoser, Cause::Clock) {
         return None;
     }
 
     diagnoser.begin_row(Cause::Clock, "at midnights, month ends and years ahead");
     let triggers = awkward_moments(now, diagnoser.hints.zone_offset).map(at);
-    if let Some(lead) = diagnoser.screen(&triggers, 1, Pace::Fresh) {
-        // The control has a faked clock too, so that the faking cannot be the cause.
-        let control = at(now);
-        if fails_twice(diagnoser, &control) {
-            diagnoser.note_not_tried(Cause::Clock, "it also fails under libfaketime at today's date");
-            return None;
-        }
-        if let Some(proven) = confirm(diagnoser, Cause::Clock, Lead { control, ..lead }, Pace::Fresh) {
-            return Some(proven);
-        }
+    // The control has a faked clock too, so that the faking cannot be the cause.
+    let control = Conditions::of(Clock::control(now));
+    if let Some(lead) = diagnoser.screen(&triggers, 1, Pace::Fresh)
+        && let Some(proven) = confirm(diagnoser, Cause::Clock, Lead { control: control.clone(), ..lead }, Pace::Fresh)
+    {
+        return Some(proven);
     }
 
     diagnoser.begin_row(Cause::Clock, "as the clocks change");
-    let with_dst_at = |moment| at(moment).with(Zone(ZONE_WITH_DST.into()));
-    let lead = diagnoser.screen(&around_dst_changes(now).map(with_dst_at), 1, Pace::Fresh)?;
-    let control = with_dst_at(now);
+    let with_dst = |conditions: Conditions| conditions.with(Zone(ZONE_WITH_DST.into()));
+    let lead = diagnoser.screen(&around_dst_changes(now).map(at).map(with_dst), 1, Pace::Fresh)?;
+    let control = with_dst(control);
     if fails_twice(diagnoser, &control) {
+        diagnoser.dismiss_failures(Cause::Clock, &control);
         return None;
     }
     confirm(diagnoser, Cause::Clock, Lead { control, ..lead }, Pace::Fresh)
+}
+
+/// Whether the date can be faked, and the test passes when it is. If not, that is noted for `cause`.
+///
+/// Asking first costs one attempt, and spares a test that the faking hangs a timeout on every date.
+pub fn can_fake_the_date(diagnoser: &mut Diagnoser, cause: Cause) -> bool {
+    if diagnoser.date_faking == DateFaking::Untried {
+        diagnoser.date_faking = try_faking(diagnoser);
+    }
+    if let DateFaking::Impossible(reason) = diagnoser.date_faking.clone() {
+        diagnoser.note_not_tried(cause, &format!("no other date was tried, because {reason}"));
+    }
+    diagnoser.date_faking == DateFaking::Works
+}
+
+fn try_faking(diagnoser: &mut Diagnoser) -> DateFaking {
+    let today = Clock::control(diagnoser.hints.now);
+    if let Err(unsupported) = diagnoser.executor.supports(&today.into()) {
+        return DateFaking::Impossible(unsupported.reason);
+    }
+    let tries = if diagnoser.has_failed_by_itself() { TRIES_IF_FLAKY } else { TRIES };
+    for _ in 0..tries {
+        // A failure here would be the faking's, so it goes past the diagnoser's lists.
+        match &diagnoser.executor.execute(&[Conditions::of(today)], Pace::Fresh)[..] {
+            [observation] if observation.passed() => return DateFaking::Works,
+            _ if diagnoser.is_out_of_time() => return DateFaking::Untried,
+            [observation] if !observation.failed() => {
+                return DateFaking::Impossible(observation.attempt.message().into());
+            }
+            _ => {}
+        }
+    }
+    DateFaking::Impossible("it also fails with today's date faked".into())
 }
 
 pub fn at(moment: Millis) -> Conditions {

@@ -1,5 +1,6 @@
 //! The times and the zones in which the test has failed in CI.
 
+use super::clock::can_fake_the_date;
 use super::zone::{Shift, try_shifts};
 use crate::diagnose::confirm::confirm;
 use crate::diagnose::diagnoser::{Diagnoser, Lead, ProvenCause};
@@ -32,7 +33,7 @@ pub fn times_of_failures(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
         return None;
     }
     let now = diagnoser.hints.now;
-    if diagnoser.executor.supports(&Clock(Moment(now)).into()).is_err() {
+    if !can_fake_the_date(diagnoser, Cause::Clock) {
         let times_of_day = moments.iter().map(|moment| LocalTime::from_seconds(moment / 1000));
         let shifts: Vec<Shift> = times_of_day.map(|time| Shift::to(time, now)).collect();
         return try_shifts(diagnoser, Cause::Clock, "at the hours of its failures in CI", &shifts);

@@ -11,6 +11,7 @@ mod seeds;
 mod stress;
 mod zone;
 
+pub use clock::DateFaking;
 pub use seeds::{explain_natural_failures, first_look};
 
 use super::diagnoser::{Diagnoser, ProvenCause};

@@ -4,9 +4,8 @@ use super::clock::{self, HOUR, ZONE_WITH_DST};
 use crate::diagnose::confirm::confirm;
 use crate::diagnose::diagnoser::{Diagnoser, Lead, ProvenCause};
 use crate::diagnose::executor::Pace;
-use crate::model::conditions::{Clock, LocalTime, Zone};
+use crate::model::conditions::{LocalTime, Zone};
 use crate::model::diagnosis::Cause;
-use crate::model::time::Moment;
 use crate::model::{Conditions, Millis, Outcome};
 use std::path::Path;
 
@@ -136,7 +135,9 @@ fn is_the_hour_to_blame(diagnoser: &mut Diagnoser, offset: i64) -> bool {
 /// Some tests only fail while the local date differs from the date in UTC.
 fn try_zones_at_other_hours(diagnoser: &mut Diagnoser, zones: &[NamedZone]) -> Option<ProvenCause> {
     let now = diagnoser.hints.now;
-    diagnoser.executor.supports(&Clock(Moment(now)).into()).ok()?;
+    if !clock::can_fake_the_date(diagnoser, Cause::Timezone) {
+        return None;
+    }
     diagnoser.begin_row(Cause::Timezone, "in far zones at other hours");
     let tomorrow = clock::next_day(now, |_| true);
     let mut triggers = Vec::new();

@@ -1,4 +1,5 @@
 use super::kind::{ConditionKind, Flag, only_value};
+use crate::model::Millis;
 use crate::model::time::Moment;
 use serde::{Deserialize, Serialize};
 
@@ -7,6 +8,13 @@ use serde::{Deserialize, Serialize};
 pub struct Clock(pub Moment);
 
 impl Clock {
+    /// The control for a faked date. It is ten minutes ahead, so that a test which cannot bear the faking fails under it
+    /// too: one that compares the time with a file's or a server's, or hands the kernel a deadline by the wall clock.
+    pub fn control(now: Millis) -> Self {
+        const TEN_MINUTES: Millis = 600_000;
+        Self(Moment(now / 1000 * 1000 + TEN_MINUTES))
+    }
+
     fn iso_8601(self) -> String {
         String::from(self.0).replace(".000", "")
     }
