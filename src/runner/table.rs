@@ -150,8 +150,11 @@ mod tests {
     #[test]
     fn a_refusal_says_what_and_why() {
         let folder = tempfile::tempdir().unwrap();
-        let refusal = runner_in(folder.path(), &cargo::DESCRIPTOR).supports(&HashSeed(3).into()).unwrap_err();
-        assert_eq!(refusal.to_string(), "the test cannot be run with hash seed 3: cargo test has no hash seed to set");
+        let refusal = runner_in(folder.path(), &cargo::DESCRIPTOR).supports(&Procs(3).into()).unwrap_err();
+        assert_eq!(
+            refusal.to_string(),
+            "the test cannot be run with GOMAXPROCS=3: cargo test does not read GOMAXPROCS"
+        );
     }
 
     #[test]

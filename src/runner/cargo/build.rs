@@ -16,8 +16,8 @@ use std::path::{Path, PathBuf};
 
 /// The Cargo target that reaches the test's file.
 pub struct Home {
-    pub package_name: String,
-    pub has_other_members: bool,
+    package_name: String,
+    has_other_members: bool,
     /// The workspace's absolute folder.
     folder: PathBuf,
     cargo_target: CargoTarget,
@@ -82,8 +82,25 @@ impl Home {
         bail!("no Cargo target includes {}. Declare it with `mod`", target.test.path())
     }
 
+    /// Calls `build` with the options that select the target, and gives those options with its result. Another member
+    /// that does not build is no reason to refuse this one's test, so the package is then built by itself.
+    pub fn with_selector<T>(
+        &self,
+        all_members: Vec<String>,
+        mut build: impl FnMut(&[String]) -> Result<T>,
+    ) -> (Vec<String>, Result<T>) {
+        let can_leave_others_out = self.has_other_members && !all_members.is_empty();
+        let mut selector = self.selector(all_members);
+        let mut built = build(&selector);
+        if built.is_err() && can_leave_others_out {
+            selector = self.selector(vec![format!("--package={}", self.package_name)]);
+            built = build(&selector);
+        }
+        (selector, built)
+    }
+
     /// The options that build the target, given those that select the packages.
-    pub fn selector(&self, packages: Vec<String>) -> Vec<String> {
+    fn selector(&self, packages: Vec<String>) -> Vec<String> {
         let qualified = |feature: &String| {
             let is_ambiguous = self.has_other_members && !feature.contains('/');
             if is_ambiguous { format!("{}/{feature}", self.package_name) } else { feature.clone() }

@@ -5,7 +5,9 @@ pub mod doctests;
 mod harness;
 mod modules;
 pub mod nextest;
+mod preload;
 pub mod probe;
+mod schedule;
 mod suite;
 mod targets;
 mod toolchain;
@@ -21,14 +23,15 @@ use super::target::Target;
 use super::unsupported::Unsupported;
 use super::version::ToolVersion;
 use super::words::words;
-use crate::model::conditions::{Condition, ShuffleSeed};
+use crate::model::conditions::{CompareState, Condition, HashSeed, Restore, ShuffleSeed};
 use crate::model::{Company, Conditions, TestId};
 use crate::report::Case;
 use crate::sandbox::JobPaths;
 use anyhow::Result;
 use build::{Built, Home};
-use harness::{Arguments, HarnessReading};
-use std::collections::HashSet;
+use harness::{Arguments, HarnessOptions, HarnessReading};
+use preload::Preload;
+use schedule::{Means, Schedule};
 use std::path::{Path, PathBuf};
 use suite::WorkspaceRun;
 use workspace::{MANIFEST, Workspace};
@@ -48,6 +51,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
 };
 
 const NAME: &str = "cargo test";
+const THREADS_VARIABLE: &str = "RUST_TEST_THREADS";
 
 struct Cargo {
     target: Target,
@@ -57,6 +61,7 @@ struct Cargo {
     /// The options that select the test's Cargo target. Only the build can tell, so it makes the command exact.
     selector: Option<Vec<String>>,
     built: Built,
+    preload: Preload,
 }
 
 impl Cargo {
@@ -66,32 +71,32 @@ impl Cargo {
         }
         let package = target.required_folder_with(MANIFEST)?;
         let workspace = Workspace::around(&target.root, &package);
-        Ok(Box::new(Self { target: target.clone(), package, workspace, selector: None, built: Built::default() }))
+        Ok(Box::new(Self {
+            target: target.clone(),
+            package,
+            workspace,
+            selector: None,
+            built: Built::default(),
+            preload: Preload::default(),
+        }))
     }
 
     fn all_members(&self) -> Vec<String> {
         self.workspace.all_members(&self.target.settings)
     }
 
-    /// The harness's arguments that select the test and the other tests that were asked for.
-    fn selection(&self, tests_before: &[TestId]) -> Vec<String> {
-        let mut selection = words(&["--exact"]);
-        match self.target.company {
-            Company::Alone => selection.extend_from_slice(&self.built.own_names),
-            Company::File => selection.extend(self.built.file_names.iter().cloned()),
-            Company::Suite | Company::Shuffled => return Vec::new(),
-        }
-        if !tests_before.is_empty() {
-            let tests_before: HashSet<&TestId> = tests_before.iter().collect();
-            let others = self.built.tests.iter().filter(|test| tests_before.contains(&test.id));
-            selection.extend(others.map(|test| test.name.clone()));
-            // On one thread, each test ends before the next begins.
-            selection.push("--test-threads=1".into());
-        }
-        selection
+    /// The number of test threads, if the arguments, the environment or Cargo's config set it.
+    fn configured_threads(&self) -> Option<usize> {
+        let variable = self.built.binary.variable(THREADS_VARIABLE).or_else(|| self.target.variable(THREADS_VARIABLE));
+        HarnessOptions::configured(&self.target.settings).threads.or_else(|| variable?.parse().ok())
     }
 
-    fn typed_command(&self, tests_before: &[TestId]) -> Vec<String> {
+    fn schedule(&self, conditions: &Conditions) -> Schedule {
+        let means = Means { has_library: self.preload.is_ready(), configured_threads: self.configured_threads() };
+        Schedule::new(&self.built, self.target.company, conditions, &means)
+    }
+
+    fn typed_command(&self, conditions: &Conditions) -> Vec<String> {
         let arguments = Arguments::configured(&self.target.settings);
         let mut command = words(&["cargo", "test"]);
         command.extend(self.selector.clone().unwrap_or_else(|| self.all_members()));
@@ -101,12 +106,35 @@ impl Cargo {
         }
         command.push("--".into());
         if self.selector.is_some() {
-            command.extend(self.selection(tests_before));
-        } else if self.target.company == Company::Alone {
+            command
+                .extend(self.schedule(conditions).typed_arguments(HarnessOptions::configured(&self.target.settings)));
+            return command;
+        }
+        if self.target.company == Company::Alone {
             command.push(self.target.test.name().into());
         }
         command.extend(arguments.for_harness);
         command
+    }
+
+    fn launch_harness(&self, paths: &JobPaths, conditions: &Conditions) -> Result<Launch> {
+        let schedule = self.schedule(conditions);
+        let arguments = schedule.arguments(HarnessOptions::configured(&self.target.settings));
+        let mut job = harness::job(&self.built.binary, &self.target, paths, arguments)
+            .args(conditions.get().map(|ShuffleSeed(seed)| format!("--shuffle-seed={seed}")));
+        let compares_state = conditions.has::<CompareState>() || conditions.has::<Restore>();
+        if compares_state {
+            job = job.env("FLAKELAB_RUST_JUDGED", self.built.own_names.join("\n"));
+        }
+        if compares_state || schedule.holds_tests() || conditions.has::<HashSeed>() {
+            job = self.preload.add_to(schedule.instruct_library(job, paths)?, paths, conditions)?;
+        }
+        let reading = if schedule.is_reordered() {
+            HarnessReading::in_order(schedule.tests)
+        } else {
+            HarnessReading::for_attempt()
+        };
+        Ok(Launch::new(job, reading))
     }
 }
 
@@ -120,42 +148,56 @@ impl Runner for Cargo {
     }
 
     fn command(&self) -> Vec<String> {
-        self.typed_command(&[])
+        self.typed_command(&Conditions::none())
     }
 
     fn build(&mut self, builder: &mut Builder) -> Result<()> {
         let home = Home::find(&self.target, &self.package, &self.workspace, builder)?;
-        let mut selector = home.selector(self.all_members());
-        let mut binary = home.build(&self.target, &selector, builder);
-        // Another member that does not build is no reason to refuse this one's test.
-        if binary.is_err() && home.has_other_members && !self.all_members().is_empty() {
-            selector = home.selector(vec![format!("--package={}", home.package_name)]);
-            binary = home.build(&self.target, &selector, builder);
-        }
+        let (selector, binary) =
+            home.with_selector(self.all_members(), |selector| home.build(&self.target, selector, builder));
         self.selector = Some(selector);
         self.built = home.list_tests(&self.target, binary?, builder)?;
+        let folder = self.target.root.join(&self.workspace.folder);
+        self.preload.build(&self.target, &folder, &self.built.binary.program, builder);
         Ok(())
+    }
+
+    fn prepare_for_conditions(&mut self) {
+        self.preload.want();
     }
 
     fn supports(&self, condition: &Condition) -> Result<(), Unsupported> {
         match condition {
-            Condition::After(_) | Condition::ShuffleSeed(_) if self.built.lacks_harness => {
+            Condition::After(_)
+            | Condition::Beside(_)
+            | Condition::ShuffleSeed(_)
+            | Condition::CompareState(_)
+            | Condition::Restore(_)
+                if self.built.lacks_harness =>
+            {
                 Err(Unsupported::new(condition, "a target without the harness is one test"))
             }
-            Condition::After(_) => self.target.require_no_other_tests(condition),
+            Condition::Beside(_) if self.configured_threads() == Some(1) => {
+                Err(Unsupported::new(condition, "the tests are set to run on one thread"))
+            }
+            Condition::After(_) | Condition::Beside(_) => self.target.require_no_other_tests(condition),
+            Condition::HashSeed(_) | Condition::CompareState(_) | Condition::Restore(_) => {
+                self.preload.supports(condition)
+            }
             _ => usual_support(self, condition),
         }
     }
 
     fn launch(&self, paths: &JobPaths, conditions: &Conditions) -> Result<Launch> {
         self.supports_all(conditions)?;
-        if self.built.lacks_harness {
-            return Ok(Launch::new(self.built.binary.job(&self.target.root, &paths.root), ExitCodeReading));
+        if !self.built.lacks_harness {
+            return self.launch_harness(paths, conditions);
         }
-        let job = harness::job(&self.built.binary, &self.target, paths)
-            .args(conditions.get().map(|ShuffleSeed(seed)| format!("--shuffle-seed={seed}")))
-            .args(self.selection(conditions.tests_before()));
-        Ok(Launch::new(job, HarnessReading::for_attempt()))
+        let mut job = self.built.binary.job(&self.target.root, &paths.root);
+        if conditions.has::<HashSeed>() {
+            job = self.preload.add_to(job, paths, conditions)?;
+        }
+        Ok(Launch::new(job, ExitCodeReading))
     }
 
     fn pick<'a>(&self, _: &JobPaths, cases: &'a [Case]) -> Vec<&'a Case> {
@@ -179,11 +221,14 @@ impl Runner for Cargo {
     }
 
     fn command_under(&self, conditions: &Conditions) -> Option<Vec<String>> {
-        // A person would need a nightly harness to shuffle.
-        if conditions.has::<ShuffleSeed>() || self.supports_all(conditions).is_err() {
-            return None;
-        }
-        Some(self.typed_command(conditions.tests_before()))
+        // A person would need a nightly harness to shuffle, and our library for a hash seed or another order.
+        let is_beyond_cargo =
+            conditions.has::<ShuffleSeed>() || conditions.has::<HashSeed>() || self.schedule(conditions).is_reordered();
+        (!is_beyond_cargo && self.supports_all(conditions).is_ok()).then(|| self.typed_command(conditions))
+    }
+
+    fn has_random_hash_seed(&self) -> bool {
+        self.preload.is_ready()
     }
 
     fn versions(&self) -> Vec<ToolVersion> {
@@ -207,7 +252,7 @@ impl Runner for Cargo {
 
 impl Orders for Cargo {
     fn freedom(&self) -> OrderFreedom {
-        OrderFreedom::Seeded
+        if self.preload.is_ready() { OrderFreedom::Exact } else { OrderFreedom::Seeded }
     }
 
     fn keeps_shuffle(&self) -> bool {

@@ -59,6 +59,10 @@ impl Recording {
 }
 
 impl TestBinary {
+    pub fn variable(&self, name: &str) -> Option<String> {
+        self.variables.get(name).cloned()
+    }
+
     /// Starts the binary. The attempt sees the paths under `root` as being under `attempt_root`.
     pub fn job(&self, root: &Path, attempt_root: &Path) -> Job {
         let as_attempt_sees = |path: &Path| match path.strip_prefix(root) {

@@ -1,7 +1,7 @@
 //! A whole Cargo workspace: each test binary as Cargo would start it, and then the doctests.
 
 use super::doctests;
-use super::harness::{self, Arguments, HarnessReading, WHOLE_PROGRAM};
+use super::harness::{self, Arguments, HarnessOptions, HarnessReading, WHOLE_PROGRAM};
 use super::modules::CrateModules;
 use super::probe::{self, Recording, TestBinary};
 use super::targets::{self, CargoTarget, LIST_MEMBERS, Manifest, Package};
@@ -98,10 +98,11 @@ impl WorkspaceRun<'_> {
     ) -> Result<Option<SuiteStep>> {
         let root = self.target.root.clone();
         let modules = CrateModules::read(&cargo_target.src_path);
-        let mut job = harness::job(binary, self.target, self.paths);
+        let mut options = HarnessOptions::configured(&self.target.settings);
         if self.request.is_resuming() {
-            job = job.args(["--test-threads=1"]);
+            options.threads = Some(1);
         }
+        let mut job = harness::job(binary, self.target, self.paths, options.into_arguments());
         if !self.request.is_everything() {
             let listing = builder.output_of(&binary.job(&root, &self.paths.root).args(harness::LIST))?;
             let is_asked_for =

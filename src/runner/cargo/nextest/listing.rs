@@ -20,6 +20,8 @@ pub struct ListedTest {
     /// The binary's ID, which is the class in a report.
     pub binary: String,
     pub name: String,
+    /// The path of the binary.
+    pub program: PathBuf,
     package: String,
     /// The filterset that selects its binary among those of its package. Older versions have no `binary_id()`.
     binary_filter: String,
@@ -56,6 +58,8 @@ struct BinaryTests {
     package: String,
     #[serde(rename = "binary-name")]
     target: String,
+    #[serde(rename = "binary-path")]
+    program: PathBuf,
     kind: String,
     /// The package's folder.
     cwd: PathBuf,
@@ -116,7 +120,7 @@ fn json_in<Answer: for<'text> Deserialize<'text>>(output: &str) -> Result<Answer
 fn identify(root: &Path, list: TestList) -> Vec<ListedTest> {
     let mut packages: HashMap<String, PackageBinaries> = HashMap::new();
     let mut tests = Vec::new();
-    for (binary, BinaryTests { package, target, kind, cwd, testcases }) in list.binaries {
+    for (binary, BinaryTests { package, target, program, kind, cwd, testcases }) in list.binaries {
         let binary_filter = format!("kind(={kind}) & binary(={target})");
         let names = packages.entry(package.clone()).or_insert_with(|| PackageBinaries::read(root, &cwd, &package));
         for (name, _) in testcases.into_iter().filter(|(_, case)| case.filter_match.status == "matches") {
@@ -128,6 +132,7 @@ fn identify(root: &Path, list: TestList) -> Vec<ListedTest> {
                 id,
                 binary: binary.clone(),
                 name,
+                program: program.clone(),
                 package: package.clone(),
                 binary_filter: binary_filter.clone(),
             });

@@ -11,10 +11,11 @@ pub use names::PackageBinaries;
 use super::build::Home;
 use super::doctests::{self, Doctest};
 use super::harness::feature_options;
+use super::preload::Preload;
 use super::suite::{WorkspaceRun, is_wanted};
 use super::toolchain;
 use super::workspace::{MANIFEST, Workspace};
-use crate::model::conditions::Condition;
+use crate::model::conditions::{Condition, HashSeed};
 use crate::model::{Company, Conditions, TestId};
 use crate::report::Case;
 use crate::runner::abilities::{OrderFreedom, Orders};
@@ -71,6 +72,7 @@ struct Nextest {
     tests: Vec<ListedTest>,
     /// The options with which nextest uses the binaries that are built already.
     reuse: Vec<String>,
+    preload: Preload,
 }
 
 impl Nextest {
@@ -81,20 +83,32 @@ impl Nextest {
         let package = target.required_folder_with(MANIFEST)?;
         let workspace = Workspace::around(&target.root, &package);
         let target = target.clone();
-        Ok(Box::new(Self { target, package, workspace, selector: None, tests: Vec::new(), reuse: Vec::new() }))
+        Ok(Box::new(Self {
+            target,
+            package,
+            workspace,
+            selector: None,
+            tests: Vec::new(),
+            reuse: Vec::new(),
+            preload: Preload::default(),
+        }))
     }
 
-    /// The options that say what to build.
-    fn build_options(&self) -> Vec<String> {
+    /// The options that say what to build, given those that select packages and targets.
+    fn build_options(&self, selector: &[String]) -> Vec<String> {
         let settings = &self.target.settings;
-        let mut options = self.selector.clone().unwrap_or_else(|| self.workspace.all_members(settings));
+        let mut options = selector.to_vec();
         options.extend(feature_options(&settings.features));
         options.extend_from_slice(&settings.args);
         options
     }
 
-    fn list(&self, builder: &mut Builder) -> Result<Listing> {
-        Listing::build(&self.target, &self.target.root.join(self.folder()), &self.build_options(), builder)
+    fn all_members(&self) -> Vec<String> {
+        self.workspace.all_members(&self.target.settings)
+    }
+
+    fn list(&self, selector: &[String], builder: &mut Builder) -> Result<Listing> {
+        Listing::build(&self.target, &self.target.root.join(self.folder()), &self.build_options(selector), builder)
     }
 
     fn is_own(&self, test: &ListedTest) -> bool {
@@ -155,16 +169,23 @@ impl Runner for Nextest {
 
     fn build(&mut self, builder: &mut Builder) -> Result<()> {
         let home = Home::find(&self.target, &self.package, &self.workspace, builder)?;
-        self.selector = Some(home.selector(self.workspace.all_members(&self.target.settings)));
-        let mut listing = self.list(builder)?;
+        let (selector, listing) = home.with_selector(self.all_members(), |selector| self.list(selector, builder));
+        self.selector = Some(selector);
+        let mut listing = listing?;
         let own = listing.tests.iter().find(|test| self.is_own(test)).with_context(|| {
             let name = self.target.test.name();
             format!("nextest would run no test named {name}. Check the name, its features and the profile's filter")
         })?;
+        let folder = self.target.root.join(&self.workspace.folder);
+        self.preload.build(&self.target, &folder, &own.program, builder);
         listing.keep_only(&own.binary.clone());
         self.reuse = listing.save(builder.scratch)?;
         self.tests = listing.tests;
         Ok(())
+    }
+
+    fn prepare_for_conditions(&mut self) {
+        self.preload.want();
     }
 
     fn supports(&self, condition: &Condition) -> Result<(), Unsupported> {
@@ -173,13 +194,22 @@ impl Runner for Nextest {
             Condition::ShuffleSeed(_) => {
                 Err(Unsupported::new(condition, "nextest cannot shuffle tests. `runner.use: cargo` can"))
             }
+            Condition::HashSeed(_) => self.preload.supports(condition),
+            Condition::Beside(_) | Condition::CompareState(_) | Condition::Restore(_) => {
+                Err(Unsupported::new(condition, "nextest gives each test a process of its own"))
+            }
             _ => usual_support(self, condition),
         }
     }
 
     fn launch(&self, paths: &JobPaths, conditions: &Conditions) -> Result<Launch> {
         self.supports_all(conditions)?;
-        self.run(paths, [words(&["--retries=0"]), self.selection(conditions.tests_before())].concat())
+        let mut launch =
+            self.run(paths, [words(&["--retries=0"]), self.selection(conditions.tests_before())].concat())?;
+        if conditions.has::<HashSeed>() {
+            launch.job = self.preload.add_to(launch.job, paths, conditions)?;
+        }
+        Ok(launch)
     }
 
     fn pick<'a>(&self, _: &JobPaths, cases: &'a [Case]) -> Vec<&'a Case> {
@@ -191,7 +221,7 @@ impl Runner for Nextest {
         if self.workspace.is_fixture(&self.target.root) {
             return Ok(Vec::new());
         }
-        let listing = self.list(builder)?;
+        let listing = self.list(&self.all_members(), builder)?;
         self.reuse = listing.save(builder.scratch)?;
         let wanted: Vec<&ListedTest> = listing.tests.iter().filter(|test| is_wanted(request, &test.id)).collect();
         let mut steps = Vec::new();
@@ -221,7 +251,8 @@ impl Runner for Nextest {
     }
 
     fn suite_command(&self) -> Vec<String> {
-        [words(&["cargo", "nextest", "run"]), self.build_options()].concat()
+        let selector = self.selector.clone().unwrap_or_else(|| self.all_members());
+        [words(&["cargo", "nextest", "run"]), self.build_options(&selector)].concat()
     }
 
     fn ordering(&self) -> Option<&dyn Orders> {
@@ -229,7 +260,13 @@ impl Runner for Nextest {
     }
 
     fn command_under(&self, conditions: &Conditions) -> Option<Vec<String>> {
-        self.supports_all(conditions).is_ok().then(|| self.typed_command(conditions.tests_before()))
+        // A person would need our library for a hash seed.
+        let can_be_typed = !conditions.has::<HashSeed>() && self.supports_all(conditions).is_ok();
+        can_be_typed.then(|| self.typed_command(conditions.tests_before()))
+    }
+
+    fn has_random_hash_seed(&self) -> bool {
+        self.preload.is_ready()
     }
 
     fn is_failure_code(&self, code: i32) -> bool {
