@@ -10,7 +10,7 @@ use crate::session::Observation;
 /// The share of the budget after which a comparison that shows no promise is given up.
 const PATIENCE: f64 = 0.3;
 /// A trigger gets enough attempts in the plainest sandbox to be expected to fail this often there.
-const EXPECTED_PLAIN_FAILURES: u32 = 5;
+const EXPECTED_PLAIN_FAILURES: f64 = 5.0;
 
 /// The trigger's failures that had one symptom.
 struct SimilarFailures {
@@ -151,11 +151,16 @@ fn count_failure(failures: &mut Vec<SimilarFailures>, failure: Observation) {
 
 /// Whether the trigger still brings on a failure without our forks, overlays and parallelism.
 fn holds_in_the_plainest_sandbox(diagnoser: &mut Diagnoser, lead: &Lead, with_trigger: Tally) -> bool {
-    let most_attempts = EXPECTED_PLAIN_FAILURES * with_trigger.observed() / with_trigger.fails.max(1);
+    // The pairs stop as soon as they show a gap, which flatters the rate, so this goes by its cautious end.
+    let cautious_rate = with_trigger.failure_rate().map_or(1.0, |rate| rate.low);
+    let most_attempts = (EXPECTED_PLAIN_FAILURES / cautious_rate).ceil() as u32;
     // The test alone has been seen to pass in a fresh process, so that need not be shown again.
     let is_control_proven = lead.control.is_empty() && diagnoser.has_passed_by_itself();
     let mut any_attempt = |conditions, is_wanted: fn(Outcome) -> bool| {
         (0..most_attempts).any(|_| {
+            if diagnoser.is_out_of_time() {
+                return false;
+            }
             let observations = diagnoser.run_outside_table(std::slice::from_ref(conditions), Pace::Plain);
             observations.iter().any(|observation| is_wanted(observation.outcome()))
         })

@@ -12,6 +12,8 @@ const ALPHA: f64 = 0.008;
 const CONTROL_GUESS: f64 = 0.04;
 const PROMISING_WINNINGS: f64 = 10.0;
 const HOPELESS_WINNINGS: f64 = 0.005;
+/// A trigger has no gap to show if it is not ahead once it should have failed this often.
+const FAILURES_TO_SHOW_A_GAP: f64 = 6.0;
 const MOST_PAIRS: u32 = 500;
 
 impl Comparison {
@@ -51,7 +53,7 @@ impl Comparison {
     pub fn is_hopeless(&self) -> bool {
         let pairs = self.trigger.runs();
         let expected_failures = f64::from(pairs) * self.trigger_guess;
-        let shows_no_gap = expected_failures >= 4.0 && self.trigger.fails <= self.control.fails;
+        let shows_no_gap = expected_failures >= FAILURES_TO_SHOW_A_GAP && self.trigger.fails <= self.control.fails;
         let gives_no_results = self.trigger.errors + self.control.errors > 3 + self.trigger.observed();
         shows_no_gap || gives_no_results || self.winnings < HOPELESS_WINNINGS || pairs >= MOST_PAIRS
     }

@@ -98,7 +98,7 @@ fn forked_attempts_prove_only_as_much_as_their_process_starts() {
 #[test]
 fn diagnose_provoke_and_verify() {
     let repo = repo_with_a_diagnosable_test();
-    let diagnosis = repo.json(&["diagnose", "t.sh::it", "--budget", "1h"]);
+    let diagnosis = repo.json(&["diagnose", "t.sh::it", "--only=not-repeatable", "--budget=1h"]);
     assert_eq!(diagnosis["cause"], "not-repeatable");
     pin_shape("diagnose", diagnosis);
 

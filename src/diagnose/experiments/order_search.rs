@@ -16,7 +16,9 @@ const LONG_ORDERS_PER_BATCH: usize = 2;
 const CHANCE_OF_A_FALSE_HIT: f64 = 0.01;
 const MOST_REPEATS: f64 = 8.0;
 const MOST_SUSPECTS_RETRIED: usize = 8;
-const CHANCES_TO_BE_LEFT_OUT: usize = 4;
+const ATTEMPTS_FOR_A_RATE: u32 = 5;
+const CHANCE_OF_A_FALSE_MISS: f64 = 0.005;
+const MOST_CHANCES: f64 = 16.0;
 
 /// A search for an order that is a *hit*: one that makes the test fail, or, for `needs-setup`, makes it pass.
 pub struct OrderSearch<'search, 'diagnosis> {
@@ -92,6 +94,10 @@ impl<'search, 'diagnosis> OrderSearch<'search, 'diagnosis> {
                 return None;
             }
             let Some(hit) = self.first_hit(batch) else { continue };
+            // Of many orders, one will fail several times over by chance. It is dear to shrink, so it must do so again.
+            if !self.is_beyond_chance(&batch[hit]) {
+                continue;
+            }
             if self.is_a_hit_without_other_tests() {
                 self.confirmations_left = 0;
                 return None;
@@ -181,9 +187,28 @@ impl<'search, 'diagnosis> OrderSearch<'search, 'diagnosis> {
         if order.has::<ShuffleSeed>() && !self.diagnoser.profile().keeps_shuffle {
             return tests.to_vec();
         }
+        let whole = order.clone().with(After([before, tests, behind].concat()));
+        if let Some(hit) = self.hit_on_a_retry(&orders, &whole) {
+            return self.shrink(order, before, halves[hit], behind);
+        }
         let from_first = self.shrink(order, before, first_half, &[second_half, behind].concat());
         let from_second = self.shrink(order, &[before, &from_first].concat(), second_half, behind);
         [from_first, from_second].concat()
+    }
+
+    /// A culprit may do harm only now and then, so a miss does not show that a part of the `whole` is too little.
+    /// The parts get as many more chances as the whole's own rate of hits calls for.
+    fn hit_on_a_retry(&mut self, parts: &[Conditions], whole: &Conditions) -> Option<usize> {
+        let tried = self.diagnoser.tally_so_far(whole, Pace::Quick).runs();
+        self.diagnoser.repeat(whole, ATTEMPTS_FOR_A_RATE.saturating_sub(tried) as usize, Pace::Quick);
+        let (hits, misses) = self.hits_and_misses(whole);
+        let miss_rate = f64::from(misses + 1) / f64::from(hits + misses + 2);
+        let chances = (CHANCE_OF_A_FALSE_MISS.ln() / miss_rate.ln()).ceil().min(MOST_CHANCES) as u32;
+        (0..chances).find_map(|_| {
+            let observations = self.diagnoser.run(parts, Pace::Quick);
+            let mut tried = parts.iter().zip(observations);
+            tried.position(|(part, seen)| self.is_hit(seen.outcome()) && self.is_beyond_chance(part))
+        })
     }
 
     /// Tries the tests of a shuffled order one at a time, as shrinking could not tell which of them are needed.
@@ -212,8 +237,7 @@ impl<'search, 'diagnosis> OrderSearch<'search, 'diagnosis> {
                 break;
             }
             let without_it = order.clone().with(After(others));
-            let observations = self.diagnoser.run(&vec![without_it.clone(); CHANCES_TO_BE_LEFT_OUT], Pace::Quick);
-            if observations.iter().any(|seen| self.is_hit(seen.outcome())) && self.is_beyond_chance(&without_it) {
+            if self.hit_on_a_retry(std::slice::from_ref(&without_it), &order).is_some() {
                 order = without_it;
             }
         }

@@ -8,8 +8,9 @@ use crate::model::{Conditions, TestId};
 fn assert_found(cause: Cause, culprits: &[usize], failure_rate: fn(&Conditions) -> f64) {
     let culprits: Vec<TestId> = culprits.iter().copied().map(neighbour).collect();
     let diagnoses = (0..50).map(|seed| Simulation::new(seed, failure_rate).diagnose());
-    let right = diagnoses.filter(|diagnosis| diagnosis.cause == cause && diagnosis.culprits == culprits).count();
-    assert!(right >= 47, "{cause} {culprits:?}: right in {right} of 50");
+    let missed = diagnoses.filter(|diagnosis| diagnosis.cause != cause || diagnosis.culprits != culprits);
+    let missed: Vec<_> = missed.map(|diagnosis| causes_of(&diagnosis)).collect();
+    assert!(missed.len() <= 3, "{cause} {culprits:?} was missed in {} of 50: {missed:?}", missed.len());
 }
 
 fn causes_of(diagnosis: &Diagnosis) -> Vec<(Cause, Vec<TestId>)> {
@@ -84,7 +85,7 @@ fn a_polluter_that_does_harm_half_of_the_time_drags_no_innocent_test_along() {
     let accusations: Vec<Vec<TestId>> = diagnoses.map(|diagnosis| diagnosis.culprits).collect();
     let right = accusations.iter().filter(|culprits| **culprits == [neighbour(19)]).count();
     let wrong = accusations.iter().filter(|culprits| culprits.iter().any(|test| *test != neighbour(19))).count();
-    assert!(right >= 85 && wrong <= 1, "{right} right and {wrong} wrong in 100");
+    assert!(right >= 85 && wrong <= 1, "{right} right and {wrong} wrong in {accusations:?}");
 }
 
 #[test]

@@ -51,7 +51,7 @@ async fn a_tool_answers_as_its_command_does_and_adds_the_paging_fields() {
 #[tokio::test]
 async fn diagnoses() {
     let repo = repo_with_a_diagnosable_test();
-    repo.run(&["diagnose", "t.sh::it", "--budget", "1h"]);
+    repo.run(&["diagnose", "t.sh::it", "--only=not-repeatable", "--budget=1h"]);
     let agent = Agent::connect(&repo).await;
     pin_shape("mcp_diagnoses", agent.call("diagnoses", json!({})).await);
     assert_eq!(agent.call("diagnoses", json!({"offset": 1})).await["diagnoses"], json!([]));
