@@ -34,6 +34,7 @@ pub fn plan_verification(known: KnownTrigger) -> Replay {
         exact: with_same_seeds,
         earlier_rate,
         failed_first: known.failed_first,
+        others: known.others.into_iter().map(plan_verification).collect(),
         ..Replay::default()
     }
 }
@@ -43,8 +44,27 @@ fn cautious_rate(tally: Tally) -> Option<f64> {
     tally.failure_rate().filter(|_| tally.fails > 0).map(|rate| rate.low)
 }
 
-/// Makes the attempts that `replay` plans, and stops at the first failure.
-pub fn replay(executor: &mut dyn Executor, mut replay: Replay, show: &mut dyn FnMut(&Replay)) -> Replay {
+/// Makes the attempts that `plan` and its other triggers call for. The answer is the first that shows no fix, if any.
+pub fn replay(executor: &mut dyn Executor, mut plan: Replay, show: &mut dyn FnMut(&Replay)) -> Replay {
+    let others = std::mem::take(&mut plan.others);
+    let mut first = replay_one(executor, plan, show);
+    if first.result != ReplayResult::Fixed {
+        return first;
+    }
+    for other in others {
+        let plan = Replay { test: first.test.clone(), at: first.at, notes: first.notes.clone(), ..other };
+        let mut next = replay_one(executor, plan, show);
+        if next.result != ReplayResult::Fixed {
+            next.notes.push(format!("It no longer fails {}.", first.trigger));
+            return next;
+        }
+        first.notes.push(format!("It no longer fails {} either.", next.trigger));
+    }
+    first
+}
+
+/// Stops at the first failure.
+fn replay_one(executor: &mut dyn Executor, mut replay: Replay, show: &mut dyn FnMut(&Replay)) -> Replay {
     while needs_more_attempts(&replay) && !executor.is_out_of_time() {
         let passes = replay.tally.passes;
         // Batches grow as a failure becomes less likely.

@@ -1,6 +1,6 @@
 //! Chooses the next experiment, from the hints, from what is proved already, and from what the user asks for.
 
-use super::diagnoser::Diagnoser;
+use super::diagnoser::{Diagnoser, is_a_seed};
 use super::experiments::{self, EXPERIMENTS, Experiment, When};
 use super::steering::Steer;
 use super::table::add_once;
@@ -35,6 +35,18 @@ impl Reason {
 pub struct LeftOut {
     pub cause: Cause,
     pub reason: Reason,
+}
+
+/// The experiment with the least goes next. An earlier field weighs more, and the table's order breaks a tie.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct PlaceInLine {
+    waits_for_all_others: bool,
+    place_among_choices: usize,
+    turns_taken: u32,
+    starts_from_nothing: bool,
+    lacks_a_hint: bool,
+    /// It makes many attempts, and a cause is proved, so there is little time for all.
+    would_crowd_out_others: bool,
 }
 
 pub struct Schedule {
@@ -133,14 +145,22 @@ impl Schedule {
 
     fn next_experiment(&self, diagnoser: &Diagnoser) -> Option<&'static Experiment> {
         let due = EXPERIMENTS.iter().filter(|experiment| self.is_due(diagnoser, experiment));
-        due.filter(|experiment| self.objection(diagnoser, experiment).is_none()).min_by_key(|experiment| {
-            let is_among = |causes: &[Cause]| experiment.causes.iter().any(|cause| causes.contains(cause));
-            let choice = diagnoser.chosen.iter().position(|cause| experiment.causes.contains(cause));
-            let is_suspected = experiment.is_led_by_hints && is_among(&diagnoser.hints.suspects);
-            let is_urgent = experiment.when == When::First;
-            let turns = self.turns.get(experiment.name);
-            (experiment.when == When::WithTimeLeft, choice.unwrap_or(usize::MAX), turns, !is_urgent, !is_suspected)
-        })
+        let allowed = due.filter(|experiment| self.objection(diagnoser, experiment).is_none());
+        allowed.min_by_key(|experiment| self.place_in_line(diagnoser, experiment))
+    }
+
+    fn place_in_line(&self, diagnoser: &Diagnoser, experiment: &Experiment) -> PlaceInLine {
+        let is_suspected = experiment.causes.iter().any(|cause| diagnoser.hints.suspects.contains(cause));
+        let choice = diagnoser.chosen.iter().position(|cause| experiment.causes.contains(cause));
+        let is_sampling = experiment.causes.iter().copied().any(is_a_seed);
+        PlaceInLine {
+            waits_for_all_others: experiment.when == When::WithTimeLeft,
+            place_among_choices: choice.unwrap_or(usize::MAX),
+            turns_taken: self.turns.get(experiment.name).copied().unwrap_or_default(),
+            starts_from_nothing: experiment.when != When::First,
+            lacks_a_hint: !(experiment.is_led_by_hints && is_suspected),
+            would_crowd_out_others: is_sampling && has_answer_for(diagnoser, experiment),
+        }
     }
 
     /// Whether an experiment can still show something that the user wants to know.

@@ -20,4 +20,6 @@ pub struct KnownTrigger {
     pub signature: String,
     /// The failure in one line.
     pub message: String,
+    /// The triggers of the other causes that a fix must also remove.
+    pub others: Vec<KnownTrigger>,
 }

@@ -1,6 +1,6 @@
 //! What a test's diagnoses, verifications and provocations come to.
 
-use crate::model::diagnosis::{Diagnosis, Edit, Investigation, Replay, ReplayResult};
+use crate::model::diagnosis::{Diagnosis, Edit, Investigation, Proof, Replay, ReplayResult};
 use crate::model::{Attempt, Campaign, Company, Conditions, Inputs, KnownTrigger, Millis, Process, SourceKind, Tally};
 use std::collections::HashMap;
 
@@ -115,8 +115,7 @@ fn strength(diagnosis: &Diagnosis) -> Strength {
 }
 
 fn diagnosed_trigger(diagnosis: &Diagnosis) -> Option<KnownTrigger> {
-    let proof = diagnosis.proof.as_ref()?;
-    Some(KnownTrigger {
+    let trigger_of = |proof: &Proof| KnownTrigger {
         conditions: proof.trigger.clone(),
         inputs: diagnosis.inputs.clone(),
         at: diagnosis.at,
@@ -125,7 +124,11 @@ fn diagnosed_trigger(diagnosis: &Diagnosis) -> Option<KnownTrigger> {
         failed_first: proof.failed_first.clone(),
         signature: proof.signature.clone(),
         message: proof.message.clone(),
-    })
+        others: Vec::new(),
+    };
+    let others = diagnosis.causes.iter().skip(1).filter(|proven| !proven.is_lesser());
+    let others = others.map(|proven| trigger_of(&proven.proof)).collect();
+    Some(KnownTrigger { others, ..trigger_of(diagnosis.proof.as_ref()?) })
 }
 
 /// The conditions of the latest provoked failure, with all the attempts that can be compared with it.
@@ -146,6 +149,7 @@ fn provoked_trigger(attempts: &[Attempt]) -> Option<KnownTrigger> {
         failed_first: Vec::new(),
         signature: latest.signature()?.into(),
         message: latest.message().into(),
+        others: Vec::new(),
     })
 }
 

@@ -213,6 +213,8 @@ fn a_malformed_report_is_refused_with_its_line_and_cause() {
     assert!(refusal(events.replace("\"pass\"", "\"maybe\"")).starts_with("line 3: `maybe` is not one of pass,"));
     assert!(refusal(events.replace("{\"build_finished\":{}}}", "")).starts_with("line 2: "));
     assert!(refusal(events.replace("\"schema_version\":1", "\"schema_version\":2")).contains("Upgrade flakelab"));
+    let of_a_newer_export = events.replace("\"schema_version\":1", "\"schema_version\":1,\"flakelab\":{\"version\":3}");
+    assert!(refusal(of_a_newer_export).contains("version 3 of flakelab's export"));
     assert!(refusal("<testsuite>\n<testcase>\n</testsuite>\n").starts_with("line 3: "));
     assert_eq!(refusal(r#"{"testResults": [],}"#), "line 1: column 20: trailing comma");
     assert!(refusal("ok  \texample.com/a\t0.1s\n").contains("no test report"));

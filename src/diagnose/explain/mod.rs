@@ -12,8 +12,7 @@ impl Diagnoser<'_> {
     /// The position of a cause that has yet to be explained. A lesser one waits until `is_search_over`.
     pub(super) fn next_cause_to_explain(&self, is_search_over: bool) -> Option<usize> {
         let is_due = |proven: &ProvenCause| {
-            let is_lesser = proven.cause == Cause::NotRepeatable || proven.is_other_failure;
-            !proven.is_explained && self.may_run(&proven.proof.trigger) && (is_search_over || !is_lesser)
+            !proven.is_explained && self.may_run(&proven.proof.trigger) && (is_search_over || !proven.is_lesser())
         };
         self.diagnosis.causes.iter().position(is_due)
     }

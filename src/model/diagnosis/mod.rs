@@ -146,6 +146,13 @@ pub struct ProvenCause {
     pub is_explained: bool,
 }
 
+impl ProvenCause {
+    /// It is unlikely to be what fails the test in a suite, which seldom runs a test twice.
+    pub fn is_lesser(&self) -> bool {
+        self.cause == Cause::NotRepeatable || self.is_other_failure
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Diagnosis {

@@ -33,6 +33,9 @@ pub struct Replay {
     pub earlier_rate: Option<f64>,
     /// The tests that run first and that failed themselves before the fix too.
     pub failed_first: Vec<TestId>,
+    /// The plans for the other triggers that a fix must remove. They are gone once the attempts begin.
+    #[serde(skip)]
+    pub others: Vec<Replay>,
     pub result: ReplayResult,
     /// The edits since the test failed, if it is fixed and they are known.
     #[serde(skip_serializing_if = "Vec::is_empty")]

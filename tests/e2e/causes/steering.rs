@@ -68,6 +68,22 @@ fn other_tests_run_only_when_announced_and_the_cleaner_among_them_is_named() {
 }
 
 #[test]
+fn a_fix_must_stop_every_polluter() {
+    let two_polluters =
+        POLLUTED_AND_CLEANED.replace("resets_the_limit() { LIMIT.store(10", "lifts_it() { LIMIT.store(77");
+    let repo = crate_with(&two_polluters);
+    let diagnosis = diagnose(&repo, &["c_keeps", "--only=polluted"]).json();
+    assert_eq!(diagnosis["causes"][1]["culprit"], "src/lib.rs::b_lifts_it", "{diagnosis}");
+
+    repo.write("src/lib.rs", two_polluters.replace("99", "10"));
+    let half_mended = repo.run(&["verify", "c_keeps"]);
+    assert!(half_mended.code == 1 && half_mended.stdout.contains("after b_lifts_it"), "{half_mended:?}");
+
+    repo.write("src/lib.rs", two_polluters.replace("99", "10").replace("77", "10"));
+    assert_eq!(repo.run(&["verify", "c_keeps"]).code, 0);
+}
+
+#[test]
 #[ignore = "needs Linux user namespaces"]
 fn no_attempt_reaches_the_host_not_even_in_a_control() {
     let server = TcpListener::bind("127.0.0.1:0").unwrap();

@@ -5,8 +5,9 @@ use crate::support::{Repo, wait_until};
 use serde_json::{Value, json};
 use std::fs;
 
-/// Fields that are prose, that depend on today's date, or that are a judgement and no stored fact.
-const NOT_FACTS: [&str; 7] = ["summary", "sentence", "proof", "failure_rate", "readiness", "expired", "flags"];
+/// Fields that are prose, that depend on today's date or format, or that are a judgement and no stored fact.
+const NOT_FACTS: [&str; 8] =
+    ["version", "summary", "sentence", "proof", "failure_rate", "readiness", "expired", "flags"];
 
 fn saved_answer(name: &str) -> Value {
     serde_json::from_str(&fs::read_to_string(version_1_sample().join("answers").join(name)).unwrap()).unwrap()
