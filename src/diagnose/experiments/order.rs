@@ -19,7 +19,8 @@ const SHUFFLES_OF_THE_SUITE: usize = 12;
 
 pub fn polluter(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
     with_and_without_forks(diagnoser, |diagnoser| {
-        try_likely_orders(&mut OrderSearch::new(diagnoser, Cause::Polluted, 0.4)?)
+        let share_of_budget = if diagnoser.has_proven(&[Cause::Polluted]) { 0.05 } else { 0.4 };
+        try_likely_orders(&mut OrderSearch::new(diagnoser, Cause::Polluted, share_of_budget)?)
     })
 }
 

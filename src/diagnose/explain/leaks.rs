@@ -69,7 +69,8 @@ impl LeakSearch<'_, '_> {
             return Some(vec![leak]);
         }
         if leaks.len() > 1 && self.first_that_passes(&[leaks.to_vec()]).is_some() {
-            return Some(self.shrink(&[], leaks));
+            let needed = self.shrink(&[], leaks);
+            return Some(self.without_needless(needed));
         }
         let rest = &rest[..rest.len().min(MOST_SINGLES)];
         rest.chunks(FIRST_SINGLES).find_map(|batch| self.single_of(batch)).map(|leak| vec![leak])
@@ -92,6 +93,17 @@ impl LeakSearch<'_, '_> {
         let from_first = self.shrink(&[needed, halves[1]].concat(), halves[0]);
         let from_second = self.shrink(&[needed, &from_first].concat(), halves[1]);
         [from_first, from_second].concat()
+    }
+
+    /// An attempt without a result makes both halves seem needed, so each of several leaks is left out once more.
+    fn without_needless(&mut self, mut needed: Vec<Leak>) -> Vec<Leak> {
+        for leak in needed.clone() {
+            let others: Vec<Leak> = needed.iter().filter(|other| **other != leak).cloned().collect();
+            if !others.is_empty() && self.first_that_passes(std::slice::from_ref(&others)).is_some() {
+                needed = others;
+            }
+        }
+        needed
     }
 
     fn restoring(&self, leaks: &[Leak]) -> Conditions {
