@@ -15,9 +15,9 @@ use super::builder::{BuildFailure, Builder};
 use super::descriptor::{CiSetup, Descriptor};
 use super::files::repository_path;
 use super::interface::{Launch, Runner, usual_support};
-use super::jvm;
 use super::jvm::names::{self, JvmTest};
 use super::jvm::suite::{self, Part};
+use super::jvm::{self, Purpose};
 use super::suite::{SuiteRequest, SuiteStep};
 use super::target::Target;
 use super::unsupported::Unsupported;
@@ -75,6 +75,7 @@ struct Gradle {
     test: JvmTest,
     layout: Layout,
     wants_launcher: bool,
+    purpose: Purpose,
     // The build fills in the rest.
     init_script: PathBuf,
     task: Task,
@@ -90,6 +91,7 @@ impl Gradle {
             test: JvmTest::of(target),
             layout: Layout::of(target)?,
             wants_launcher: false,
+            purpose: Purpose::Reruns,
             init_script: PathBuf::new(),
             task: Task::default(),
             names: JvmNames::default(),
@@ -182,7 +184,7 @@ impl Gradle {
         let test_jvm = self.task.jvm()?;
         ensure!(is_steady, "the build gives the test task other settings each time");
         ensure!(self.naming() == Naming::ByMethod, "the test's ID has a display name and no method");
-        jvm::build_launcher(builder, &self.target, test_jvm)
+        jvm::build_launcher(builder, &self.target, test_jvm, self.purpose)
     }
 
     /// Only JUnit 5 can shuffle, and the build is not known yet when that is asked.
@@ -255,6 +257,14 @@ impl Runner for Gradle {
         self.names = names::read(&self.target.root, &self.target.root.join(&self.layout.project));
         self.launcher = self.wants_launcher.then(|| self.build_launcher(builder));
         Ok(())
+    }
+
+    fn prepare_for_conditions(&mut self) {
+        self.purpose = Purpose::Experiments;
+    }
+
+    fn has_random_hash_seed(&self) -> bool {
+        matches!(self.launcher, Some(Ok(_)))
     }
 
     fn launcher(&self) -> Option<&BuiltLauncher> {

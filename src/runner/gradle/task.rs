@@ -1,6 +1,6 @@
 //! The task that runs a test, as our init script describes it.
 
-use crate::runner::jvm::{Framework, TestJvm};
+use crate::runner::jvm::{Framework, Parallelism, TestJvm};
 use anyhow::{Context, Result, anyhow};
 use regex::RegexSet;
 use serde::Deserialize;
@@ -32,6 +32,9 @@ struct Jvm {
     /// Tags, categories or groups, according to the framework.
     included: Vec<String>,
     excluded: Vec<String>,
+    /// TestNG's mode of running tests at the same time, and its threads.
+    parallel: Option<String>,
+    threads: Option<u32>,
     java: PathBuf,
     classpath: Vec<PathBuf>,
     arguments: Vec<String>,
@@ -80,6 +83,7 @@ impl Task {
             environment: jvm.environment.clone().into_iter().collect(),
             included_groups: jvm.included.clone(),
             excluded_groups: jvm.excluded.clone(),
+            parallelism: jvm.parallel.as_ref().and_then(|mode| Parallelism::of_testng(mode, jvm.threads)),
             ..TestJvm::new(jvm.java.clone(), framework, jvm.working_folder.clone())
         })
     }

@@ -7,13 +7,16 @@ mod class_sharing;
 pub mod javac;
 mod launcher;
 pub mod names;
+mod parallelism;
 mod reading;
+mod request;
 mod sources;
 pub mod suite;
 mod test_jvm;
 mod testng;
 
-pub use launcher::build_launcher;
+pub use launcher::{Purpose, build_launcher};
+pub use parallelism::{Parallelism, THREADS_BY_CORES};
 pub use test_jvm::{Framework, TestJvm};
 
 use super::version::Tool;

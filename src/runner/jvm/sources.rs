@@ -7,22 +7,51 @@ macro_rules! java {
     ($file:literal) => {
         Helper { file_name: $file, source: include_str!(concat!("java/", $file)) }
     };
+    ($folder:literal, $file:literal) => {
+        Helper { file_name: $file, source: include_str!(concat!("java/", $folder, "/", $file)) }
+    };
 }
 
 pub const MAIN_CLASS: &str = "flakelab.Launcher";
 
-const COMMON: [Helper; 5] = [
+const COMMON: [Helper; 8] = [
     java!("Launcher.java"),
     java!("Framework.java"),
     java!("Journal.java"),
+    java!("Json.java"),
     java!("LaunchRequest.java"),
+    java!("Parallelism.java"),
+    java!("RunObserver.java"),
     java!("TestMethod.java"),
+];
+
+/// The observers that apply conditions, and all that they need.
+pub const EXPERIMENTS: [Helper; 19] = [
+    java!("experiments", "Agent.java"),
+    java!("experiments", "Cells.java"),
+    java!("experiments", "ClassFile.java"),
+    java!("experiments", "ClassWatcher.java"),
+    java!("experiments", "Containers.java"),
+    java!("experiments", "HashSeed.java"),
+    java!("experiments", "Internals.java"),
+    java!("experiments", "Leak.java"),
+    java!("experiments", "Opener.java"),
+    java!("experiments", "RandomSeed.java"),
+    java!("experiments", "Rendezvous.java"),
+    java!("experiments", "RuntimeState.java"),
+    java!("experiments", "SavedFile.java"),
+    java!("experiments", "Slot.java"),
+    java!("experiments", "Snapshot.java"),
+    java!("experiments", "StateComparison.java"),
+    java!("experiments", "StatePath.java"),
+    java!("experiments", "StaticState.java"),
+    java!("experiments", "Values.java"),
 ];
 
 /// The part of the launcher that drives one framework.
 pub struct Adapter {
     pub class: &'static str,
-    sources: [Helper<'static>; 2],
+    sources: &'static [Helper<'static>],
 }
 
 impl Adapter {
@@ -30,22 +59,31 @@ impl Adapter {
         match framework {
             Framework::Platform => Self {
                 class: "flakelab.PlatformFramework",
-                sources: [java!("PlatformFramework.java"), java!("PlatformListener.java")],
+                sources: &[java!("PlatformFramework.java"), java!("PlatformListener.java")],
             },
             Framework::JUnit4 => Self {
                 class: "flakelab.JUnit4Framework",
-                sources: [java!("JUnit4Framework.java"), java!("JUnit4Listener.java")],
+                sources: &[
+                    java!("JUnit4Framework.java"),
+                    java!("JUnit4Listener.java"),
+                    java!("JUnit4Notifier.java"),
+                    java!("JUnit4Threads.java"),
+                ],
             },
             Framework::TestNg => Self {
                 class: "flakelab.TestNgFramework",
-                sources: [java!("TestNgFramework.java"), java!("TestNgListener.java")],
+                sources: &[
+                    java!("TestNgFramework.java"),
+                    java!("TestNgInvocations.java"),
+                    java!("TestNgListener.java"),
+                ],
             },
         }
     }
 
     /// The whole launcher with this adapter.
     pub fn all_sources(&self) -> Vec<Helper<'static>> {
-        [&COMMON[..], &self.sources[..]].concat()
+        [&COMMON[..], self.sources].concat()
     }
 }
 

@@ -1,5 +1,6 @@
 //! The JVM in which a build tool runs a project's tests.
 
+use super::parallelism::Parallelism;
 use regex::{Captures, Regex};
 use std::path::{Path, PathBuf};
 
@@ -29,6 +30,8 @@ pub struct TestJvm {
     pub excluded_groups: Vec<String>,
     /// The JUnit Platform's configuration parameters, in the form of a properties file.
     pub platform_parameters: String,
+    /// What the build tells JUnit 4 or TestNG. The JUnit Platform has this among its parameters.
+    pub parallelism: Option<Parallelism>,
 }
 
 impl TestJvm {
@@ -44,6 +47,7 @@ impl TestJvm {
             included_groups: Vec::new(),
             excluded_groups: Vec::new(),
             platform_parameters: String::new(),
+            parallelism: None,
         }
     }
 

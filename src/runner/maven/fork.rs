@@ -6,7 +6,7 @@
 use crate::runner::builder::{Builder, Helper};
 use crate::runner::files::repository_path;
 use crate::runner::jvm::javac::{self, JarEntry};
-use crate::runner::jvm::{Framework, TestJvm};
+use crate::runner::jvm::{Framework, Parallelism, THREADS_BY_CORES, TestJvm};
 use crate::runner::target::Target;
 use crate::sandbox::Job;
 use anyhow::{Context, Result, bail, ensure};
@@ -21,15 +21,8 @@ const TOOL_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
 /// Variables that come from a shell, from the recorder or from the sandbox, and not from the build.
 const INCIDENTAL_VARIABLES: [&str; 6] = ["_", "OLDPWD", "PWD", "SHLVL", "TMPDIR", TOOL_OPTIONS];
 /// Settings with which Surefire does something that the launcher does not.
-const UNSUPPORTED_SETTINGS: [&str; 7] = [
-    "parallel",
-    "listener",
-    "objectfactory",
-    "testrunfactory",
-    "dataproviderthreadcount",
-    "configfailurepolicy",
-    "junit",
-];
+const UNSUPPORTED_SETTINGS: [&str; 6] =
+    ["listener", "objectfactory", "testrunfactory", "dataproviderthreadcount", "configfailurepolicy", "junit"];
 const SUREFIRE_JARS: &str = "/org/apache/maven/surefire/";
 /// How the names of the jars begin that Surefire adds for a project that lacks them.
 const SUPPLIED_JARS: [&str; 4] = ["junit", "testng-engine", "opentest4j", "apiguardian"];
@@ -153,6 +146,7 @@ impl Fork {
             included_groups: self.groups("groups", framework)?,
             excluded_groups: self.groups("excludegroups", framework)?,
             platform_parameters: self.setting("configurationParameters").into(),
+            parallelism: self.parallelism(framework),
             ..TestJvm::new(java, framework, self.jvm_property("user.dir").into())
         })
     }
@@ -164,6 +158,23 @@ impl Fork {
             "TestNGProvider" => Framework::TestNg,
             other => bail!("the launcher cannot stand in for Surefire's {other}"),
         })
+    }
+
+    fn parallelism(&self, framework: Framework) -> Option<Parallelism> {
+        let mode = self.setting("parallel");
+        let threads = self.setting("threadcount").parse().ok().filter(|&threads: &u32| threads > 0);
+        match framework {
+            Framework::Platform => None,
+            Framework::TestNg => Parallelism::of_testng(mode, threads),
+            Framework::JUnit4 => {
+                let is_fixed =
+                    self.setting("perCoreThreadCount") == "false" && self.setting("useUnlimitedThreads") != "true";
+                // Without a total, Surefire has a count for classes and one for methods.
+                let counts = ["threadcountclasses", "threadcountmethods"].map(|name| self.setting(name).parse().ok());
+                let fixed = threads.or(counts.into_iter().flatten().max()).filter(|_| is_fixed);
+                Parallelism::of_junit_4(mode, fixed.unwrap_or(THREADS_BY_CORES))
+            }
+        }
     }
 
     /// The paths of a list that is stored as `name.0`, `name.1` and so on.

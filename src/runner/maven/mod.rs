@@ -4,6 +4,8 @@ mod console;
 mod exclusions;
 mod failsafe;
 mod fork;
+mod neighbours;
+mod patterns;
 mod pom;
 mod reading;
 mod reports;
@@ -16,8 +18,8 @@ use super::builder::{BuildFailure, Builder};
 use super::descriptor::{CiSetup, Descriptor};
 use super::files::{read_text, repository_path};
 use super::interface::{Launch, Runner, usual_support};
-use super::jvm;
 use super::jvm::names::{self, JvmTest};
+use super::jvm::{self, Purpose};
 use super::suite::{SuiteRequest, SuiteStep};
 use super::target::Target;
 use super::unsupported::Unsupported;
@@ -30,6 +32,7 @@ use crate::report::Case;
 use crate::sandbox::JobPaths;
 use anyhow::{Result, ensure};
 use fork::Recorder;
+use neighbours::Neighbourhood;
 use pom::{POM, Poms, SUREFIRE};
 use reading::{AttemptReading, Mark, OtherTests};
 use std::path::{Path, PathBuf};
@@ -73,6 +76,7 @@ struct Maven {
     /// The module's classes, which the build reads.
     names: JvmNames,
     wants_launcher: bool,
+    purpose: Purpose,
     launcher: Option<BuiltLauncher>,
 }
 
@@ -93,6 +97,7 @@ impl Maven {
             failsafe_phase: OnceLock::new(),
             names: JvmNames::default(),
             wants_launcher: false,
+            purpose: Purpose::Reruns,
             launcher: None,
         }))
     }
@@ -156,7 +161,7 @@ impl Maven {
         let module = self.target.root.join(&self.module);
         let hides_variables = Poms::of(&module).settings(SUREFIRE, "excludedEnvironmentVariables").next().is_some();
         ensure!(!hides_variables, "the launcher cannot reproduce Surefire's setting `excludedEnvironmentVariables`");
-        jvm::build_launcher(builder, &self.target, recorder.test_jvm(&self.target, &module)?)
+        jvm::build_launcher(builder, &self.target, recorder.test_jvm(&self.target, &module)?, self.purpose)
     }
 
     /// The entries of `-Dtest` for the test and the other tests that were asked for.
@@ -243,6 +248,14 @@ impl Runner for Maven {
         self.wants_launcher = self.target.company == Company::Alone;
     }
 
+    fn prepare_for_conditions(&mut self) {
+        self.purpose = Purpose::Experiments;
+    }
+
+    fn has_random_hash_seed(&self) -> bool {
+        matches!(self.launcher, Some(Ok(_)))
+    }
+
     fn launcher(&self) -> Option<&BuiltLauncher> {
         self.launcher.as_ref()
     }
@@ -315,6 +328,14 @@ impl Orders for Maven {
 
     fn neighbours(&self, known: &[TestId]) -> Vec<TestId> {
         let test_sources = self.module.join("src/test");
-        known.iter().filter(|test| Path::new(test.path()).starts_with(&test_sources)).cloned().collect()
+        let in_module: Vec<TestId> =
+            known.iter().filter(|test| Path::new(test.path()).starts_with(&test_sources)).cloned().collect();
+        if self.failsafe_phase().is_some() {
+            return in_module;
+        }
+        let neighbourhood = Neighbourhood::of(&Poms::of(&self.target.root.join(&self.module)), &self.test.class);
+        let files = in_module.chunk_by(|one, other| one.path() == other.path());
+        let is_near = |file: &&[TestId]| neighbourhood.has(&JvmTest::of(&self.target.for_file(file[0].path())).class);
+        files.filter(is_near).flatten().cloned().collect()
     }
 }

@@ -19,6 +19,8 @@ const MOST_PARENTS: usize = 16;
 const LONGEST_CHAIN_OF_PROPERTIES: usize = 8;
 
 static COMMENT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?s)<!--.*?-->").expect("a valid pattern"));
+static PROFILES: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?s)<profiles>.*?</profiles>").expect("a valid pattern"));
 
 /// The texts of a POM and of its parents, nearest first.
 pub struct Poms {
@@ -36,6 +38,11 @@ impl Poms {
             texts.push(text);
         }
         Self { texts }
+    }
+
+    /// What holds whichever profiles are active, unless one of them overrides it.
+    pub fn without_profiles(&self) -> Self {
+        Self { texts: self.texts.iter().map(|text| PROFILES.replace_all(text, "").into_owned()).collect() }
     }
 
     pub fn mention(&self, plugin: &str) -> bool {

@@ -63,13 +63,15 @@ fn a_failure_that_the_launcher_would_invent_is_set_aside() {
 #[test]
 #[ignore = "needs Maven and a JDK"]
 fn a_setting_that_the_launcher_lacks_leaves_the_attempts_to_maven() {
-    let project = Project::new(TESTNG, "7.10.2", SUREFIRE, "<parallel>methods</parallel>");
+    const CONFIGURATION: &str =
+        "<properties><property><name>configfailurepolicy</name><value>continue</value></property></properties>";
+    let project = Project::new(TESTNG, "7.10.2", SUREFIRE, CONFIGURATION);
     // Surefire reports such a test under its title, without the method's name.
     let test = r#"public String getTestName() { return ""; } @Test public void opens() {}"#;
     let answer =
         project.add_class("TillTest implements org.testng.ITest", test).answer("provoke opens --idle --runs 1");
     assert_eq!(answer["passes"], 1, "{answer:#}");
-    assert_note(&answer, "cannot reproduce Surefire's setting `parallel`");
+    assert_note(&answer, "cannot reproduce Surefire's setting `configfailurepolicy`");
 }
 
 #[test]

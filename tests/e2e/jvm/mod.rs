@@ -10,27 +10,27 @@ const AGREES: &str = "launcher agreed with the runner's own command";
 
 /// A test framework as a POM and a source file name it.
 #[derive(Clone, Copy)]
-struct Framework {
+pub struct Framework {
     group: &'static str,
     artifact: &'static str,
     /// The package of its annotations.
     package: &'static str,
 }
 
-const JUNIT: Framework =
+pub const JUNIT: Framework =
     Framework { group: "org.junit.jupiter", artifact: "junit-jupiter", package: "org.junit.jupiter.api" };
-const JUNIT_4: Framework = Framework { group: "junit", artifact: "junit", package: "org.junit" };
-const TESTNG: Framework = Framework { group: "org.testng", artifact: "testng", package: "org.testng.annotations" };
+pub const JUNIT_4: Framework = Framework { group: "junit", artifact: "junit", package: "org.junit" };
+pub const TESTNG: Framework = Framework { group: "org.testng", artifact: "testng", package: "org.testng.annotations" };
 
 /// A Maven project of one module.
-struct Project {
+pub struct Project {
     repo: Repo,
     framework: Framework,
 }
 
 impl Project {
     /// `configuration` is Surefire's.
-    fn new(framework: Framework, version: &str, surefire: &str, configuration: &str) -> Self {
+    pub fn new(framework: Framework, version: &str, surefire: &str, configuration: &str) -> Self {
         let Framework { group, artifact, .. } = framework;
         let pom = format!(
             "<project>
@@ -56,7 +56,7 @@ impl Project {
     }
 
     /// `header` is the class's name, and any bases after it.
-    fn add_class(&self, header: &str, body: &str) -> &Self {
+    pub fn add_class(&self, header: &str, body: &str) -> &Self {
         let name = header.split(' ').next().unwrap();
         let source =
             format!("package shop;\nimport {}.*;\npublic class {header} {{\n{body}\n}}\n", self.framework.package);
@@ -65,7 +65,7 @@ impl Project {
     }
 
     /// Runs flakelab with the words of a command line.
-    fn answer(&self, command_line: &str) -> Value {
+    pub fn answer(&self, command_line: &str) -> Value {
         let words: Vec<&str> = command_line.split(' ').chain(["--timeout", "300", "--format", "json"]).collect();
         let mut command = self.repo.command(&words);
         // This halves the work of starting Maven, and does not reach the tests' JVM.

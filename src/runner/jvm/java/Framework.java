@@ -15,6 +15,6 @@ interface Framework extends AutoCloseable {
     /** The methods in the order in which they would run. A method with rows may come once for each. */
     List<TestMethod> order();
 
-    void run();
+    void run(RunObserver observer) throws Exception;
   }
 }

@@ -7,7 +7,6 @@ import java.util.Comparator;
 import java.util.List;
 import org.junit.experimental.categories.Category;
 import org.junit.runner.Description;
-import org.junit.runner.JUnitCore;
 import org.junit.runner.Request;
 import org.junit.runner.Runner;
 import org.junit.runner.manipulation.Filter;
@@ -18,23 +17,21 @@ import org.junit.runner.manipulation.Sorter;
 final class JUnit4Framework implements Framework {
   private final List<String> includedCategories;
   private final List<String> excludedCategories;
+  private final Parallelism parallelism;
   private final Journal journal;
 
   JUnit4Framework(LaunchRequest request, Journal journal) {
     includedCategories = request.includedGroups();
     excludedCategories = request.excludedGroups();
+    parallelism = request.parallelism();
     this.journal = journal;
   }
 
   @Override
   public Plan plan(List<TestMethod> tests) {
     List<Runner> runners = new ArrayList<>();
-    int start = 0;
-    for (int end = 1; end <= tests.size(); end++) {
-      if (end == tests.size() || !tests.get(end).className.equals(tests.get(start).className)) {
-        addRunner(tests.subList(start, end), runners);
-        start = end;
-      }
+    for (List<TestMethod> ofOneClass : TestMethod.stretchesOfOneClass(tests)) {
+      addRunner(ofOneClass, runners);
     }
     return new Plan() {
       @Override
@@ -47,11 +44,13 @@ final class JUnit4Framework implements Framework {
       }
 
       @Override
-      public void run() {
-        JUnitCore core = new JUnitCore();
-        core.addListener(new JUnit4Listener(journal));
+      public void run(RunObserver observer) {
+        if (parallelism != null) {
+          new JUnit4Threads(parallelism).runAll(runners, runner -> new JUnit4Notifier(journal, observer).run(runner));
+          return;
+        }
         for (Runner runner : runners) {
-          core.run(runner);
+          new JUnit4Notifier(journal, observer).run(runner);
         }
       }
     };
@@ -83,7 +82,7 @@ final class JUnit4Framework implements Framework {
   }
 
   /** Runners name a row after its method, as in {@code rounds[0]} and {@code rounds(1, 2) [0]}. */
-  private static TestMethod methodOf(Description node) {
+  static TestMethod methodOf(Description node) {
     String name = node.getMethodName() == null ? "" : node.getMethodName();
     return new TestMethod(node.getClassName(), name.split("[\\[(]", -1)[0].trim());
   }

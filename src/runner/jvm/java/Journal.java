@@ -1,5 +1,8 @@
 package flakelab;
 
+import static flakelab.Json.field;
+import static flakelab.Json.quote;
+
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -56,22 +59,6 @@ final class Journal {
 
   private static String identity(String className, String name) {
     return field("file", className) + ",\"names\":[" + quote(name) + "]";
-  }
-
-  private static String field(String key, String value) {
-    return value == null ? "" : "," + quote(key) + ":" + quote(value);
-  }
-
-  private static String quote(String text) {
-    StringBuilder quoted = new StringBuilder("\"");
-    for (char character : text.toCharArray()) {
-      if (character == '"' || character == '\\' || character < ' ') {
-        quoted.append(character < 0x10 ? "\\u000" : "\\u00").append(Integer.toHexString(character));
-      } else {
-        quoted.append(character);
-      }
-    }
-    return quoted.append('"').toString();
   }
 
   /** Uses a stream, because a channel would refuse to write for a test that has interrupted its own thread. */

@@ -25,6 +25,17 @@ final class LaunchRequest {
     return type.getDeclaredConstructor(LaunchRequest.class, Journal.class).newInstance(this, journal);
   }
 
+  /** The observers are compiled only for experiments, so their classes are found by name too. */
+  RunObserver newObserver() throws ReflectiveOperationException {
+    List<RunObserver> observers = new ArrayList<>();
+    for (String name : values("observer")) {
+      Class<? extends RunObserver> type = Class.forName(name).asSubclass(RunObserver.class);
+      observers.add(type.getDeclaredConstructor(LaunchRequest.class).newInstance(this));
+    }
+    return RunObserver.all(observers);
+  }
+
+  /** The judged test is the last of tests that run in order, and the first of tests that run together. */
   List<TestMethod> tests() {
     List<String> classes = values("class");
     List<String> methods = values("method");
@@ -33,6 +44,24 @@ final class LaunchRequest {
       tests.add(new TestMethod(classes.get(index), methods.get(index)));
     }
     return tests;
+  }
+
+  /** Whether the tests are to run at the same time, and not in order. */
+  boolean runsTogether() {
+    return has("together");
+  }
+
+  /** Whether a class must have ended before the framework looks at the next. */
+  boolean plansClassByClass() {
+    return has("class-by-class");
+  }
+
+  /** Gives null if no two tests may run at the same time. */
+  Parallelism parallelism() {
+    if (!has("threads")) {
+      return null;
+    }
+    return new Parallelism(has("parallel-classes"), has("parallel-methods"), Integer.parseInt(value("threads")));
   }
 
   void setSystemProperties() {
@@ -56,7 +85,11 @@ final class LaunchRequest {
     return value("platform-parameters");
   }
 
-  private String value(String key) {
+  boolean has(String key) {
+    return !values(key).isEmpty();
+  }
+
+  String value(String key) {
     List<String> values = values(key);
     return values.isEmpty() ? "" : values.get(0);
   }

@@ -1,6 +1,7 @@
 package flakelab;
 
 import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
 import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,7 +13,13 @@ public final class Launcher {
   /** How long shutdown hooks may take. Surefire allows them as much. */
   private static final long EXIT_TIMEOUT_MILLIS = 30_000;
 
-  private Launcher() {}
+  private final Framework framework;
+  private final RunObserver observer;
+
+  private Launcher(Framework framework, RunObserver observer) {
+    this.framework = framework;
+    this.observer = observer;
+  }
 
   /** Takes the path of the request. The variable FLAKELAB_JOURNAL has that of the journal. */
   public static void main(String[] arguments) throws IOException {
@@ -20,30 +27,50 @@ public final class Launcher {
     request.setSystemProperties();
     Journal journal = new Journal(System.getenv("FLAKELAB_JOURNAL"));
     int exitCode = 0;
-    try (Framework framework = request.newFramework(journal)) {
-      journal.begin();
-      runInOrder(framework, request.tests());
+    try {
+      // An observer must be in place before any of the project's code runs, which opening the framework may do.
+      RunObserver observer = request.newObserver();
+      try (Framework framework = request.newFramework(journal)) {
+        journal.begin();
+        new Launcher(framework, observer).run(request);
+      }
     } catch (Throwable error) {
-      journal.error("the launcher", error);
+      journal.error("the launcher", error instanceof InvocationTargetException ? error.getCause() : error);
       exitCode = 1;
     }
     journal.done();
     exit(exitCode);
   }
 
+  private void run(LaunchRequest request) throws Exception {
+    List<TestMethod> tests = request.tests();
+    if (request.runsTogether()) {
+      framework.plan(tests).run(observer);
+    } else if (request.plansClassByClass()) {
+      runInTurn(TestMethod.stretchesOfOneClass(tests), true);
+    } else {
+      runInOrder(tests, true);
+    }
+  }
+
   /**
    * Runs as many tests together as the framework keeps in order, since only tests that run together share the
    * set-up of their class.
    */
-  private static void runInOrder(Framework framework, List<TestMethod> tests) throws Exception {
+  private void runInOrder(List<TestMethod> tests, boolean endsWithJudged) throws Exception {
+    observer.beforePlanning(tests, endsWithJudged);
     Framework.Plan plan = framework.plan(tests);
     List<List<TestMethod>> stretches = stretchesInOrder(tests, tests.size() == 1 ? tests : plan.order());
     if (stretches.size() == 1) {
-      plan.run();
-      return;
+      plan.run(observer);
+    } else {
+      runInTurn(stretches, endsWithJudged);
     }
-    for (List<TestMethod> stretch : stretches) {
-      runInOrder(framework, stretch);
+  }
+
+  private void runInTurn(List<List<TestMethod>> stretches, boolean endsWithJudged) throws Exception {
+    for (int index = 0; index < stretches.size(); index++) {
+      runInOrder(stretches.get(index), endsWithJudged && index == stretches.size() - 1);
     }
   }
 

@@ -27,11 +27,19 @@ final class PlatformFramework implements Framework {
     this.request = request;
     this.journal = journal;
     parameters.load(new StringReader(request.platformParameters()));
-    if (request.tests().size() > 1) {
+    if (request.runsTogether()) {
+      setThreads(request.parallelism().threads);
+    } else if (request.tests().size() > 1) {
       // Tests that overlap have no order.
       parameters.setProperty("junit.jupiter.execution.parallel.enabled", "false");
     }
     launcher = openLauncher();
+  }
+
+  /** Jupiter still decides which tests may overlap, by their modes of execution and their locks. */
+  private void setThreads(int threads) {
+    parameters.setProperty("junit.jupiter.execution.parallel.config.strategy", "fixed");
+    parameters.setProperty("junit.jupiter.execution.parallel.config.fixed.parallelism", String.valueOf(threads));
   }
 
   /** All runs share one session, as in a build. Sessions came with version 1.8 of the Platform. */
@@ -60,9 +68,9 @@ final class PlatformFramework implements Framework {
       }
 
       @Override
-      public void run() {
+      public void run(RunObserver observer) {
         // Surefire 2.22 supplies version 1.3 of the Platform, which cannot execute a plan that it has discovered.
-        launcher.execute(discovery, new PlatformListener(journal));
+        launcher.execute(discovery, new PlatformListener(journal, observer));
       }
     };
   }

@@ -11,10 +11,12 @@ import org.junit.platform.launcher.TestPlan;
 /** Writes the events of the JUnit Platform to the journal, under the names that Surefire gives the tests. */
 final class PlatformListener implements TestExecutionListener {
   private final Journal journal;
+  private final RunObserver observer;
   private TestPlan plan;
 
-  PlatformListener(Journal journal) {
+  PlatformListener(Journal journal, RunObserver observer) {
     this.journal = journal;
+    this.observer = observer;
   }
 
   /** Gives null for a node that is no method, such as a class. */
@@ -37,6 +39,16 @@ final class PlatformListener implements TestExecutionListener {
     if (node.isTest()) {
       journal.started(classOf(node), node.getLegacyReportingName());
     }
+    if (isExecutionOfMethod(node)) {
+      observer.beforeSetUp();
+      observer.started(methodOf(node));
+    }
+  }
+
+  /** A method with rows is set up for each row, and a factory once for all its dynamic tests. */
+  private static boolean isExecutionOfMethod(TestIdentifier node) {
+    String id = node.getUniqueId();
+    return methodOf(node) != null && !id.contains("/[dynamic-") && (node.isTest() || id.contains("/[test-factory:"));
   }
 
   @Override
@@ -52,6 +64,14 @@ final class PlatformListener implements TestExecutionListener {
 
   @Override
   public void executionFinished(TestIdentifier node, TestExecutionResult result) {
+    writeResult(node, result);
+    if (isExecutionOfMethod(node)) {
+      observer.ended(methodOf(node));
+      observer.afterTearDown(methodOf(node));
+    }
+  }
+
+  private void writeResult(TestIdentifier node, TestExecutionResult result) {
     String name = node.getLegacyReportingName();
     if (result.getStatus() == TestExecutionResult.Status.SUCCESSFUL) {
       if (node.isTest()) {

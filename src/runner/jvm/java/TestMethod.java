@@ -16,6 +16,19 @@ final class TestMethod {
     this.name = name;
   }
 
+  /** Cuts a list of tests wherever the class changes. */
+  static List<List<TestMethod>> stretchesOfOneClass(List<TestMethod> tests) {
+    List<List<TestMethod>> stretches = new ArrayList<>();
+    int start = 0;
+    for (int end = 1; end <= tests.size(); end++) {
+      if (end == tests.size() || !tests.get(end).className.equals(tests.get(start).className)) {
+        stretches.add(tests.subList(start, end));
+        start = end;
+      }
+    }
+    return stretches;
+  }
+
   /** Loads the class without initialising it. Gives null if the build has not compiled such a class. */
   Class<?> loadClass() {
     try {

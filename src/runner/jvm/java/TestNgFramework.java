@@ -8,6 +8,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -15,6 +16,7 @@ import org.testng.IMethodInstance;
 import org.testng.IMethodInterceptor;
 import org.testng.ITestContext;
 import org.testng.ITestNGListener;
+import org.testng.ITestNGMethod;
 import org.testng.TestNG;
 import org.testng.annotations.Test;
 import org.testng.xml.XmlClass;
@@ -44,12 +46,14 @@ final class TestNgFramework implements Framework {
       }
 
       @Override
-      public void run() {
+      public void run(RunObserver observer) throws ReflectiveOperationException {
         TestNG testNg = new TestNG(false);
         testNg.setVerbose(0);
         testNg.setXmlSuites(Collections.singletonList(suiteOf(tests)));
         ITestNGListener listener = new TestNgListener(journal);
         testNg.addListener(listener);
+        ITestNGListener invocations = new TestNgInvocations(observer);
+        testNg.addListener(invocations);
         if (tests.size() > 1) {
           testNg.setMethodInterceptor(new Order(tests));
         }
@@ -58,9 +62,12 @@ final class TestNgFramework implements Framework {
     };
   }
 
-  private XmlSuite suiteOf(List<TestMethod> tests) {
+  private XmlSuite suiteOf(List<TestMethod> tests) throws ReflectiveOperationException {
     XmlSuite suite = new XmlSuite();
     suite.setName("flakelab");
+    if (request.parallelism() != null) {
+      setParallelism(suite, request.parallelism());
+    }
     XmlTest group = new XmlTest(suite);
     group.setName("flakelab");
     group.setIncludedGroups(request.includedGroups());
@@ -76,6 +83,19 @@ final class TestNgFramework implements Framework {
     }
     group.setXmlClasses(new ArrayList<>(classes.values()));
     return suite;
+  }
+
+  /** The mode is a string in old versions of TestNG, and an enum in newer ones. */
+  private static void setParallelism(XmlSuite suite, Parallelism parallelism) throws ReflectiveOperationException {
+    String name = parallelism.ofMethods ? "methods" : "classes";
+    Class<?> type = XmlSuite.class.getMethod("getParallel").getReturnType();
+    Object mode = type.isEnum() ? type.getField(name.toUpperCase(Locale.ROOT)).get(null) : name;
+    XmlSuite.class.getMethod("setParallel", type).invoke(suite, mode);
+    suite.setThreadCount(parallelism.threads);
+  }
+
+  static TestMethod methodOf(ITestNGMethod method) {
+    return new TestMethod(method.getTestClass().getName(), method.getMethodName());
   }
 
   /** TestNG refuses to run a test unless the methods that it depends on are selected too. */
@@ -110,8 +130,7 @@ final class TestNgFramework implements Framework {
     }
 
     private int positionOf(IMethodInstance instance) {
-      String className = instance.getMethod().getTestClass().getName();
-      return tests.indexOf(new TestMethod(className, instance.getMethod().getMethodName()));
+      return tests.indexOf(methodOf(instance.getMethod()));
     }
   }
 }
