@@ -5,6 +5,7 @@ mod exclusions;
 mod failsafe;
 mod fork;
 mod neighbours;
+mod no_tests;
 mod patterns;
 mod pom;
 mod reading;
@@ -29,7 +30,7 @@ use crate::detect::JvmNames;
 use crate::model::conditions::{Condition, ShuffleSeed};
 use crate::model::{Company, Conditions, TestId};
 use crate::report::Case;
-use crate::sandbox::JobPaths;
+use crate::sandbox::{Job, JobPaths};
 use anyhow::{Result, ensure};
 use fork::Recorder;
 use neighbours::Neighbourhood;
@@ -73,6 +74,8 @@ struct Maven {
     reactor: PathBuf,
     /// The last phase to run, if the test is Failsafe's.
     failsafe_phase: OnceLock<Option<&'static str>>,
+    /// Whether the POM fails a module in which no test runs, whatever the command line says.
+    demands_tests: bool,
     /// The module's classes, which the build reads.
     names: JvmNames,
     wants_launcher: bool,
@@ -95,6 +98,7 @@ impl Maven {
             module,
             reactor,
             failsafe_phase: OnceLock::new(),
+            demands_tests: false,
             names: JvmNames::default(),
             wants_launcher: false,
             purpose: Purpose::Reruns,
@@ -147,11 +151,12 @@ impl Maven {
         let job = self.target.job(command, &self.target.root.join(&self.reactor)).args(ALLOW_NO_MATCH);
         // Even this writes reports, which must not replace those of the user's own build.
         let job = Mark::new().collect(job, self.target.root.join(&self.module), builder.scratch);
-        let job = job.args(["-DfailIfNoTests=false"]);
-        let Some(recorder) = recorder else { return builder.output_of(&job) };
-        match builder.output_of(&recorder.watch(job.clone(), &self.target)) {
+        let job = job.args(["-DfailIfNoTests=false"]).args(self.demands_tests.then_some(no_tests::GO_ON));
+        let mut run = |job: &Job| builder.output_of(job).and_then(no_tests::refuse_other_failures);
+        let Some(recorder) = recorder else { return run(&job) };
+        match run(&recorder.watch(job.clone(), &self.target)) {
             // The build may start a JVM that cannot load the recorder, as one older than Java 8 cannot.
-            Err(error) if error.downcast_ref().is_some_and(mentions_recorder) => builder.output_of(&job),
+            Err(error) if error.downcast_ref().is_some_and(mentions_recorder) => run(&job),
             result => result,
         }
     }
@@ -230,6 +235,7 @@ impl Runner for Maven {
     }
 
     fn build(&mut self, builder: &mut Builder) -> Result<()> {
+        self.demands_tests = no_tests::fail_the_build(&Poms::of(&self.target.root.join(&self.module)));
         let recorder = self.wants_launcher.then(|| Recorder::build(builder, &self.target));
         let watcher = recorder.as_ref().and_then(|built| built.as_ref().ok());
         let output = self.compile(builder, watcher)?;
@@ -272,6 +278,7 @@ impl Runner for Maven {
         let command = self.module_command(&self.selectors(conditions.tests_before()));
         let mut job = self.target.job(command, &paths.root.join(&self.reactor));
         job = job.args(["--offline", "-Dsurefire.rerunFailingTestsCount=0", "-Dfailsafe.rerunFailingTestsCount=0"]);
+        job = job.args(self.demands_tests.then_some(no_tests::GO_ON));
         if let Some(&ShuffleSeed(seed)) = conditions.get() {
             job = job.args(shuffle_options(seed));
         }

@@ -25,7 +25,7 @@ fn a_later_polluter_is_named_with_the_field_that_it_leaves_changed() {
         @BeforeClass public static void open() { drawer = "open"; }
         @Test public void a() { Assert.assertEquals("open 3", drawer + " " + Prices.INSTANCE.rates.get("tea")); }
         @Test public void b() { Prices.INSTANCE.rates.put("tea", 4); System.setProperty("shop.harmless", "1"); }"#;
-    let project = Project::new(JUNIT_4, "4.13.2", SUREFIRE, "");
+    let project = Project::new(JUNIT_4, "4.13.2", SUREFIRE, "<failIfNoTests>true</failIfNoTests>");
     project.add_class("Prices", PRICES).add_class("TillTest", TILL);
     let answer = project.answer("diagnose TillTest::a --only polluted --budget 900");
     assert!(answer["culprit"].as_str().is_some_and(|culprit| culprit.ends_with("TillTest::b")), "{answer:#}");
