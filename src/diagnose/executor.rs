@@ -24,6 +24,8 @@ pub struct Profile {
     pub order_freedom: Option<OrderFreedom>,
     /// A shuffle seed keeps the order of the remaining tests when others are taken away.
     pub keeps_shuffle: bool,
+    /// The test itself may be among those that run before it, any number of times.
+    pub can_run_between_others: bool,
     /// Each process draws its own hash seed, so pinning one shows something.
     pub has_random_hash_seed: bool,
     /// Attempts at [`Pace::Quick`] are forked.

@@ -19,6 +19,10 @@ impl Diagnoser<'_> {
         if conditions.has::<CompareState>() || conditions.has::<Restore>() {
             return;
         }
+        // Such an order only points to a suspect. As a lead, it would have the test for its own culprit.
+        if conditions.tests_before().contains(&self.diagnosis.test) {
+            return;
+        }
         let cause = self.running_row().map_or(Cause::Unexplained, |row| row.cause);
         let symptom = observation.symptom();
         let message = observation.attempt.message().to_owned();

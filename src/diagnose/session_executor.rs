@@ -151,6 +151,7 @@ impl Executor for SessionExecutor<'_, '_> {
         Profile {
             order_freedom: self.session.order_freedom(),
             keeps_shuffle: runner.ordering().is_some_and(|orders| orders.keeps_shuffle()),
+            can_run_between_others: self.session.has_launcher(),
             has_random_hash_seed: runner.has_random_hash_seed() && self.session.supports(&HashSeed(1).into()).is_ok(),
             forks: self.session.may_fork(),
             is_cheap: self.quickest_fresh_attempt.is_some_and(|duration| duration < CHEAP),

@@ -51,7 +51,7 @@ pub fn observe(harness: &Harness, paths: &JobPaths, conditions: &Conditions, res
             ..attempt_from(harness.target.test.clone(), judged, &harness.signer)
         })
     };
-    match (observation.outcome(), missing_among(other_tests, &others)) {
+    match (observation.outcome(), missing_among(other_tests, &others, &harness.target.test)) {
         // A pass says nothing about a condition that was not applied.
         (Outcome::Pass, Some(missing)) => {
             observation.voided(Outcome::Unknown, format!("{missing} did not run {}", when_others_run(conditions)))
@@ -97,12 +97,12 @@ fn second_execution(cases: &[&Case]) -> Vec<Case> {
     cases[cases.len() / 2..].iter().map(|&case| Case { attempt: 1, ..case.clone() }).collect()
 }
 
-/// A test that was to run first and did not.
-fn missing_among<'a>(tests_before: &'a [TestId], reported: &[&Case]) -> Option<&'a TestId> {
+/// A test that was to run first and did not. The judged test may be among them, and has a result of its own.
+fn missing_among<'a>(tests_before: &'a [TestId], reported: &[&Case], judged: &TestId) -> Option<&'a TestId> {
     if tests_before.len() > FEW_TESTS && !reported.is_empty() {
         return None;
     }
-    tests_before.iter().find(|test| !reported.iter().any(|case| is_case_of(test, case)))
+    tests_before.iter().find(|test| *test != judged && !reported.iter().any(|case| is_case_of(test, case)))
 }
 
 fn failed_among(tests_before: &[TestId], reported: &[&Case]) -> Vec<TestId> {

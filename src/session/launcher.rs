@@ -23,6 +23,10 @@ impl Session<'_> {
         launcher_of(self.runner()).filter(|_| self.guard.may_launch())
     }
 
+    pub fn has_launcher(&self) -> bool {
+        self.launcher().is_some()
+    }
+
     pub(super) fn can_launch(&self, conditions: &Conditions) -> bool {
         self.launcher().is_some_and(|launcher| conditions.iter().all(|condition| launcher.can_apply(condition)))
     }

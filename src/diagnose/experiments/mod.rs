@@ -5,6 +5,7 @@ mod history;
 mod neighbours;
 mod order;
 mod order_search;
+mod probe;
 mod pursuit;
 mod repeats;
 mod seeds;

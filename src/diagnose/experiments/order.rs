@@ -3,6 +3,7 @@
 //! This file chooses the orders to try. `order_search` runs them and shrinks the one that matters.
 
 use super::order_search::OrderSearch;
+use super::probe;
 use crate::diagnose::diagnoser::{Diagnoser, ProvenCause};
 use crate::model::conditions::{After, ShuffleSeed};
 use crate::model::diagnosis::Cause;
@@ -111,6 +112,7 @@ fn try_the_suite(search: &mut OrderSearch, file: &[TestId]) -> Option<ProvenCaus
 
     search
         .try_orders("after each half of the suite", &halves)
+        .or_else(|| probe::after_each_in_turn(search, &suite))
         .or_else(|| search.try_orders("after the whole suite", &whole))
 }
 

@@ -24,7 +24,7 @@ const MOST_CHANCES: f64 = 16.0;
 pub struct OrderSearch<'search, 'diagnosis> {
     pub diagnoser: &'search mut Diagnoser<'diagnosis>,
     pub freedom: OrderFreedom,
-    cause: Cause,
+    pub cause: Cause,
     /// The share of the budget at which the search gives up.
     deadline: f64,
     confirmations_left: u32,
@@ -45,7 +45,7 @@ impl<'search, 'diagnosis> OrderSearch<'search, 'diagnosis> {
     }
 
     /// Ask only when there is more to try, since a search that is past its share is left unfinished.
-    fn is_over(&mut self) -> bool {
+    pub fn is_over(&mut self) -> bool {
         let is_late = self.diagnoser.is_past(self.deadline);
         if is_late {
             self.diagnoser.leave_unfinished();
@@ -132,7 +132,7 @@ impl<'search, 'diagnosis> OrderSearch<'search, 'diagnosis> {
     }
 
     /// Gives the position of an order that is a hit. It runs only those whose outcome is not known yet.
-    fn first_hit(&mut self, orders: &[Conditions]) -> Option<usize> {
+    pub fn first_hit(&mut self, orders: &[Conditions]) -> Option<usize> {
         let known_hit = orders.iter().position(|order| matches!(self.hits_and_misses(order), (1.., 0)));
         if let Some(position) = known_hit.filter(|&position| self.is_beyond_chance(&orders[position])) {
             return Some(position);

@@ -123,3 +123,20 @@ fn tests_that_share_a_lock_give_no_result_beside_each_other() {
     assert_eq!([&answer["passes"], &answer["fails"]], [0, 0], "{answer:#}");
     assert!(answer["message"].as_str().unwrap().contains("did not let another test run"), "{answer:#}");
 }
+
+#[test]
+#[ignore = "needs Maven and a JDK"]
+fn a_polluter_is_found_although_its_own_class_cleans_up_after_it() {
+    const VAULT: &str = r#"
+        static boolean isLocked;
+        @Before public void unlock() { isLocked = false; }
+        @Test public void audits() {}
+        @Test public void locks() { isLocked = true; }
+        @Test public void weighs() {}"#;
+    let project = Project::new(JUNIT_4, "4.13.2", SUREFIRE, "");
+    project.add_class("VaultTest", VAULT);
+    project.add_class("TillTest", "@Test public void opens() { Assert.assertFalse(VaultTest.isLocked); }");
+    let answer = project.answer("diagnose opens --only polluted --budget 900");
+    assert!(answer["culprit"].as_str().is_some_and(|culprit| culprit.ends_with("VaultTest::locks")), "{answer:#}");
+    assert!(answer["experiments"].to_string().contains("in turn, in one process"), "{answer:#}");
+}

@@ -19,7 +19,7 @@ import java.util.function.Consumer;
 public final class ClassWatcher implements ClassFileTransformer {
   /** Our own state, the test framework's and that of the JDK's proxies and tools are no test's doing. */
   private static final String[] UNWATCHED_PACKAGES = {
-    "flakelab.", "org.junit.", "junit.", "org.testng.", "org.opentest4j.", "org.jacoco.", "jdk.", "com.sun.proxy.",
+      "flakelab.", "org.junit.", "junit.", "org.testng.", "org.opentest4j.", "org.jacoco.", "jdk.", "com.sun.proxy.",
   };
   private static final ClassWatcher INSTANCE = new ClassWatcher();
 

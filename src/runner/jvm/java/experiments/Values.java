@@ -16,8 +16,8 @@ final class Values {
   /** A shorter value of a variable turns up in other values by chance. */
   private static final int SHORTEST_SECRET = 8;
   private static final Class<?>[] PLAIN_TYPES = {
-    String.class, Boolean.class, Character.class, Locale.class, File.class, Path.class, Charset.class,
-    java.net.URI.class, java.util.UUID.class,
+      String.class, Boolean.class, Character.class, Locale.class, File.class, Path.class, Charset.class,
+      java.net.URI.class, java.util.UUID.class,
   };
 
   /** What a collection, a map or an array holds at one moment. A map has its keys and values in turn. */
