@@ -36,6 +36,15 @@ struct Drive<'drive, 'checkout> {
     is_machine_taken: bool,
 }
 
+/// A large build may use up an attempt's time before it reaches the test, and needs its launcher all the more.
+const TIMEOUTS_FOR_A_SLOW_BUILD: u32 = 10;
+
+/// Whether an attempt's time ended before its test was seen to be running.
+fn ran_out_of_time_unseen(finished: &Finished, request: &Request) -> bool {
+    let attempt = &finished.observation.attempt;
+    !attempt.outcome.observed() && attempt.duration_ms >= request.timeout.as_secs_f64() * 1000.0
+}
+
 impl Drive<'_, '_> {
     fn run(&mut self) -> Result<()> {
         while self.session.launcher().is_some()
@@ -136,9 +145,15 @@ impl Drive<'_, '_> {
         let own_command = self.session.guard.usual_setup();
         let launched = Setup { process: Process::Launched, ..own_command };
         let request = Request::new(self.session.target().timeout);
+        let patient_request = Request::new(request.timeout.saturating_mul(TIMEOUTS_FOR_A_SLOW_BUILD));
         let mut repeater = Repeater { drive: self, request: &request, attempts: Vec::new(), error: None };
-        let comparison =
-            repeater.once(own_command).and_then(|expected| check::launcher_agrees(&mut repeater, launched, &expected));
+        let mut expected = repeater.once(own_command);
+        if repeater.attempts.iter().any(|attempt| ran_out_of_time_unseen(attempt, &request)) {
+            repeater.request = &patient_request;
+            expected = repeater.once(own_command);
+            repeater.request = &request;
+        }
+        let comparison = expected.and_then(|expected| check::launcher_agrees(&mut repeater, launched, &expected));
         let Repeater { mut attempts, error, .. } = repeater;
 
         // A test that reaches out is moved to the host's network, so it is compared again there.

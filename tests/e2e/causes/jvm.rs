@@ -76,7 +76,7 @@ fn a_seed_gives_the_same_orders_and_numbers_in_every_jvm() {
     const TILL: &str = r#"
         @Test public void draws() throws Exception {
             if (!"Asia/Tokyo".equals(System.getenv("TZ"))) return;
-            Object[] letters = "a b c d e f g h i j k l m".split(" ");
+            Object[] letters = "a b c d e f g h".split(" ");
             Object set = java.util.Set.class.getMethod("of", Object[].class).invoke(null, (Object) letters);
             throw new AssertionError(new Object().hashCode() + " " + Math.random() + " " + set);
         }"#;
@@ -86,11 +86,14 @@ fn a_seed_gives_the_same_orders_and_numbers_in_every_jvm() {
         let options = format!("--zone Asia/Tokyo --hash-seed {seed} --random-seed {seed} --runs 1");
         let answer = project.answer(&format!("provoke draws {options}"));
         assert_eq!(answer["fails"], 1, "{answer:#}");
-        Vec::from_iter(answer["message"].as_str().unwrap().splitn(3, ' ').map(str::to_owned))
+        let (identity, rest) = answer["message"].as_str().unwrap().split_once(' ').unwrap();
+        (identity.to_owned(), rest.to_owned())
     };
-    let (first, again, other) = (drawn(1), drawn(1), drawn(2));
-    assert_eq!(first[1..], again[1..]);
-    assert!(first.iter().zip(&other).all(|(one, other)| one != other), "{first:?} {other:?}");
+    let (first, second) = (drawn(1), drawn(2));
+    assert_eq!(first.1, "0.9245020710322728 [h, g, f, e, d, c, b, a]");
+    assert_eq!(second.1, "0.3737811851863232 [g, f, e, d, c, b, a, h]");
+    // Which identity hash code a seed gives depends on the JVM.
+    assert_ne!(first.0, second.0);
 }
 
 #[test]
