@@ -165,9 +165,6 @@ pub const BINDINGS: &[Binding] = &[
     .in_footer("diagnose"),
     Binding::new(Action::ShowDiagnosis, "cause", &["D"], "Show the test's diagnosis").in_footer("cause"),
     Binding::new(Action::ChooseExperiment, "experiment", &["E"], "Choose the cause to look for"),
-    Binding::new(Action::SkipExperiment, "skip", &[">"], "Skip the experiment that is running").in_footer("skip"),
-    Binding::new(Action::GiveMoreTime, "more-time", &["+"], "Give the running diagnosis another minute")
-        .in_footer("a minute"),
     Binding::new(Action::RestartDiagnosis, "restart", &["a"], "Diagnose the test anew, leaving earlier results aside"),
     Binding::new(
         Action::ToggleHostNetwork,
@@ -182,6 +179,9 @@ pub const BINDINGS: &[Binding] = &[
     Binding::new(Action::Open, "open", &["Enter"], "Open a timeline, a run's report, or the failure's output")
         .in_footer("timeline"),
     Binding::new(Action::Cancel, "cancel", &["c"], "Cancel the campaign, the diagnosis or the run").in_footer("cancel"),
+    Binding::new(Action::SkipExperiment, "skip", &[">"], "Skip the experiment that is running").in_footer("skip"),
+    Binding::new(Action::GiveMoreTime, "more-time", &["+"], "Give the running diagnosis another minute")
+        .in_footer("a minute"),
     Binding::new(Action::Edit, "edit", &["e"], "Open your editor at the line").in_footer("edit"),
     Binding::new(Action::Suppress, "suppress", &["s"], "Suppress the finding with a comment in its file")
         .in_footer("suppress"),
