@@ -4,7 +4,7 @@ use crate::diagnose::confirm::confirm;
 use crate::diagnose::diagnoser::{Diagnoser, Lead, ProvenCause};
 use crate::diagnose::executor::Pace;
 use crate::model::conditions::{After, Beside, ShuffleSeed};
-use crate::model::diagnosis::Cause;
+use crate::model::diagnosis::{Cause, ExperimentResult};
 use crate::model::{Conditions, TestId, text};
 use crate::runner::{LoadScope, OrderFreedom};
 
@@ -129,6 +129,7 @@ impl Search<'_, '_> {
         if group.len() == 1 {
             return Some(group.to_vec());
         }
+        self.diagnoser.end_row(ExperimentResult::Lead);
         self.diagnoser.begin_row(Cause::Concurrency, "beside fewer of them");
         let deadline = self.diagnoser.deadline_after(SHARE_OF_BUDGET);
         let single = self.first_failing(group.chunks(1).collect(), 2 * self.rounds, deadline);

@@ -24,6 +24,7 @@ pub enum Change {
 const FIRST_WITH_SWISS_MAPS: [u32; 2] = [1, 24];
 /// Until this version, `GOEXPERIMENT` could bring the older maps back.
 const FIRST_WITHOUT_BUCKET_MAPS: [u32; 2] = [1, 26];
+const FIRST_WITH_HASH_KEY_IN_MAPS: [u32; 2] = [1, 27];
 
 impl Patch {
     pub const ALL: [Self; 3] = [Self::Schedule, Self::MapOrder, Self::Clock];
@@ -43,6 +44,8 @@ impl Patch {
             Self::Clock => CLOCK.iter().collect(),
             Self::MapOrder => {
                 let mut changes = Vec::from_iter(ALL_MAPS);
+                let has_key_in_maps = version.is_at_least(&FIRST_WITH_HASH_KEY_IN_MAPS);
+                changes.push(if has_key_in_maps { &HASH_KEY_IN_MAPS } else { &HASH_KEY_IN_RUNTIME });
                 if version.is_at_least(&FIRST_WITH_SWISS_MAPS) {
                     changes.extend(SWISS_MAPS);
                 }
@@ -84,8 +87,8 @@ const ALL_MAPS: &[Change] = &[
     Change::Edit {
         package: "runtime",
         files: "proc.go",
-        find: r"(?m)^\talginit\(\)",
-        replace: "$0; flakelabPinMaps()",
+        find: r"(?m)^\t(alginit|(?<package>maps\.)AlgInit)\(\)",
+        replace: "$0; flakelabPinMaps(${package}FlakelabSetHashKey)",
     },
     Change::Edit {
         package: "runtime",
@@ -101,6 +104,10 @@ const ALL_MAPS: &[Change] = &[
         replace: "$0; flakelab flakelabStream",
     },
 ];
+
+const HASH_KEY: &str = include_str!("../helpers/go/hash_key.go.txt");
+const HASH_KEY_IN_RUNTIME: Change = Change::Add { package: "runtime", name: "hash_key", source: HASH_KEY };
+const HASH_KEY_IN_MAPS: Change = Change::Add { package: "internal/runtime/maps", name: "hash_key", source: HASH_KEY };
 
 const MAP_ORDER_LINK: &str = include_str!("../helpers/go/map_order_link.go.txt");
 /// Every use of a field `seed` but an assignment to it. A map would lose its keys if one use were missed.
