@@ -53,7 +53,9 @@ impl LeakSearch<'_, '_> {
         let attempt = |_| self.diagnoser.run(&comparing, Pace::Fresh).into_iter().find(Observation::failed);
         let failure = (0..TRIES_TO_FAIL).find_map(attempt);
         self.diagnoser.end_row(ExperimentResult::Lead);
-        let Observation { mut leaks, left_behind, .. } = failure?;
+        let Observation { mut leaks, mut left_behind, .. } = failure?;
+        // A helper may have reported some of them too.
+        left_behind.retain(|file| !leaks.iter().any(|leak| leak.state.name == *file));
         leaks.extend(left_behind.into_iter().map(|name| Leak {
             state: StateName { kind: StateKind::File, name },
             value: None,

@@ -13,6 +13,7 @@ pub const SHARED: &[Helper] = helpers!["python":
     "flakelab_seeds.py",
     "flakelab_selection.py",
     "flakelab_state.py",
+    "flakelab_state_files.py",
     "flakelab_state_holders.py",
     "flakelab_state_imports.py",
     "flakelab_state_objects.py",

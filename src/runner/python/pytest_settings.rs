@@ -15,13 +15,21 @@ const SAMPLE_FOLDERS: [&str; 9] =
 /// The folder in which pytest is started for a test: that of the nearest manifest. A sample package is passed over
 /// if the project around it says with `testpaths` what is to run.
 pub fn project_folder(target: &Target) -> PathBuf {
-    let nearest = target.nearest_folder_with(&MANIFESTS).unwrap_or_default();
+    let has_manifest = |folder: &&Path| MANIFESTS.iter().any(|name| is_manifest(&target.root.join(folder), name));
+    let nearest = target.folders().find(has_manifest).map(Path::to_owned).unwrap_or_default();
     let is_around_a_sample = |outer: &&Path| {
         let mut between = nearest.strip_prefix(outer).into_iter().flatten();
         between.any(|name| SAMPLE_FOLDERS.iter().any(|sample| name == *sample))
     };
     let has_test_paths = |outer: &&Path| values_of("testpaths", &manifests_in(&target.root.join(outer))).is_some();
     nearest.ancestors().filter(is_around_a_sample).find(has_test_paths).unwrap_or(&nearest).to_owned()
+}
+
+/// A package of tests may have a module named `setup.py` for its fixtures.
+fn is_manifest(folder: &Path, name: &str) -> bool {
+    let file = folder.join(name);
+    let is_module = name == "setup.py" && folder.join("__init__.py").is_file() && !read_text(&file).contains("setup(");
+    file.is_file() && !is_module
 }
 
 /// Whether pytest may collect tests from a module. The path is absolute.
@@ -104,6 +112,13 @@ mod tests {
         ] {
             assert_eq!(may_hold_tests(&root.path().join(file)), expected, "{file}");
         }
+    }
+
+    #[test]
+    fn a_module_named_setup_does_not_make_a_project() {
+        let root = tree(&[("tests/__init__.py", ""), ("tests/setup.py", "def setup_module(): pass\n")]);
+        let target = Target { root: root.path().into(), test: TestId::parse("tests/test_a.py"), ..Target::default() };
+        assert_eq!(project_folder(&target), Path::new(""));
     }
 
     #[test]

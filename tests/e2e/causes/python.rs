@@ -10,7 +10,7 @@ const RUNNERS: [(&str, &str); 4] =
     [("pytest", "oldest"), ("pytest", "newest"), ("unittest", "newest"), ("django", "oldest")];
 
 /// What `test_leaves_much` leaves: each as `--restore` takes it, and as it is shown.
-const LEAKS: [(&str, &str); 24] = [
+const LEAKS: [(&str, &str); 26] = [
     ("variable:SHOP_REGION", "the environment variable `SHOP_REGION` set"),
     ("folder:cwd", "the working folder at ./shop"),
     ("global:shop.till.CURRENCY", "`shop.till.CURRENCY` as 'EUR'"),
@@ -34,6 +34,8 @@ const LEAKS: [(&str, &str); 24] = [
     ("global:logging.getLogger('shop').level", "`logging.getLogger('shop').level` as 40"),
     ("global:socket.getdefaulttimeout()", "`socket.getdefaulttimeout()` as 3.0"),
     ("global:random.getstate()", "`random.getstate()` as seeded"),
+    ("file:prices.csv", "the file `prices.csv` changed"),
+    ("file:$TMPDIR/receipts", "the file `$TMPDIR/receipts` changed"),
     ("patch:shop.till.Till.total", "`shop.till.Till.total` replaced"),
     ("patch:socket.gethostname", "`socket.gethostname` replaced"),
 ];
@@ -77,8 +79,7 @@ fn all_that_a_test_leaves_is_named_and_can_be_restored() {
         }
         assert!(!leaked(&compared).concat().contains("antarctica"), "{compared}");
 
-        let to_restore = [&LEAKS.map(|(state, _)| state)[..], &["file:prices.csv", "file:$TMPDIR/receipts"]].concat();
-        let restored = provoke(&repo, &order, &to_restore);
+        let restored = provoke(&repo, &order, &LEAKS.map(|(state, _)| state));
         assert!(has_passed(&restored), "{runner} {end}: {restored}");
     }
 }

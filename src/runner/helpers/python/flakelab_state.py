@@ -4,7 +4,7 @@
 | --- | --- |
 | `flakelab_state_snapshot` | Finds what can change, starting from the loaded modules |
 | `flakelab_state_holders` | What every part of a snapshot can do |
-| `flakelab_state_objects`, `_process`, `_settings`, `_imports` | The kinds of part |
+| `flakelab_state_objects`, `_process`, `_files`, `_settings`, `_imports` | The kinds of part |
 | `flakelab_state_values` | Looks at values without running the project's code |
 """
 
@@ -20,15 +20,17 @@ from os import environ
 from typing import Any
 
 from flakelab_journal import STATE_REPORT, STATE_TO_RESTORE, TEST_FILE, to_json
-from flakelab_state_holders import Change, Rank
+from flakelab_state_files import SavedFiles, WrittenFiles, paths_of_files
+from flakelab_state_holders import Change, Place, Rank
 from flakelab_state_imports import ImportHook, LoadedModules
-from flakelab_state_process import SURROUNDINGS, Files, Threads, Variables, WorkingFolder
+from flakelab_state_process import SURROUNDINGS, Threads, Variables, WorkingFolder
 from flakelab_state_settings import SETTING, RandomState
 from flakelab_state_snapshot import Snapshot
 from flakelab_state_values import ABSENT, Describer
 
 MOST_REPORTED = 200
-TEMP_FOLDER = "$TMPDIR/"
+# The place of the files that were saved to be restored. Whoever named them needs no report of them.
+SAVED = Place(lambda: "")
 
 
 class StateWatch:
@@ -54,6 +56,7 @@ class StateWatch:
         self.test_modules = {os.path.basename(file).partition(".")[0] for file in files_to_load}
         self.snapshot: Snapshot | None = None
         self.import_hook: ImportHook | None = None
+        self.written_files: WrittenFiles | None = None
         self.has_compared = False
 
     def before_loading(self, file: str) -> None:
@@ -90,12 +93,14 @@ class StateWatch:
     def take_snapshot(self) -> Snapshot:
         snapshot = Snapshot()
         modules = LoadedModules(self.test_modules)
+        self.written_files = written_files = WrittenFiles(self.root)
         snapshot.add(partial(Variables, None, SURROUNDINGS))
         snapshot.add(partial(WorkingFolder, self.root, SURROUNDINGS))
-        snapshot.add(partial(Files, self.files_to_restore, SURROUNDINGS))
+        snapshot.add(lambda: written_files)
         snapshot.add(partial(Threads, None, SETTING))
         snapshot.add(partial(RandomState, self.is_seeded))
         snapshot.add(lambda: modules)
+        snapshot.add(partial(SavedFiles, self.files_to_restore, SAVED))
 
         def note_import(names: list[str]) -> None:
             modules.note_import(names)
@@ -109,10 +114,11 @@ class StateWatch:
         if self.has_compared:
             return
         changes = []
-        if self.snapshot and self.import_hook:
+        if self.snapshot and self.import_hook and self.written_files:
             self.snapshot.resume()
             changes = in_order_of_interest(self.snapshot.changes())
             self.import_hook.remove()
+            self.written_files.is_listening = False
         # The snapshot would keep objects alive that the test may expect to be gone.
         self.snapshot = self.import_hook = None
         self.has_compared = True
@@ -122,12 +128,6 @@ class StateWatch:
             if change.undo and f"{change.kind}:{one_line(change.name)}" in self.to_restore:
                 with suppress(Exception):
                     change.undo()
-
-
-def paths_of_files(to_restore: set[str]) -> dict[str, str]:
-    temp_folder = environ.get("TMPDIR", "/tmp")
-    names = [state.partition(":")[2] for state in to_restore if state.startswith("file:")]
-    return {name: name.replace(TEMP_FOLDER, f"{temp_folder}/", 1) for name in names}
 
 
 def in_order_of_interest(changes: list[Change]) -> list[Change]:
@@ -156,9 +156,9 @@ def write_report(changes: list[Change]) -> None:
     describer = Describer(environ, variables)
     lines: dict[tuple[str, str], str] = {}
     for change in changes:
-        if change.kind == "file" or (change.kind, change.name) in lines:
+        if change.place is SAVED or (change.kind, change.name) in lines:
             continue
-        has_value = change.kind not in ("variable", "thread") and change.value is not ABSENT
+        has_value = change.kind not in ("variable", "file", "thread") and change.value is not ABSENT
         leak = {
             "kind": change.kind,
             "name": one_line(change.name),

@@ -52,6 +52,8 @@ RUNNERS_MODULES = (
 )
 
 LONGEST_VALUE = 80
+# This leaves room for the brackets, and for the sign of the members that are left out.
+LONGEST_MEMBERS = LONGEST_VALUE - 5
 MOST_MEMBERS_SHOWN = 4
 DEEPEST_MEMBER_SHOWN = 2
 LEFT_OUT = "…"
@@ -199,7 +201,9 @@ class Describer:
         shown = members[-MOST_MEMBERS_SHOWN:] if depth < DEEPEST_MEMBER_SHOWN else []
         text_of = self.pair_text if are_pairs else self.text_of
         texts = [text_of(member, depth + 1) for member in shown]
-        if len(shown) < len(members):
+        while len(texts) > 1 and len(", ".join(texts)) > LONGEST_MEMBERS:
+            del texts[0]
+        if len(texts) < len(members):
             texts.insert(0, LEFT_OUT)
         runs = groupby(texts, lambda text: text == LEFT_OUT)
         return ", ".join(LEFT_OUT if is_left_out else ", ".join(run) for is_left_out, run in runs)
