@@ -43,6 +43,7 @@ BOOKKEEPING = ("_classSetupFailed", "_class_cleanups", "tearDown_exceptions")
 DJANGOS_BOOKKEEPING = (
     "_pre_setup_ran_eagerly",
     "async_client",
+    "atomics",
     "client",
     "cls_atomics",
     "databases",
@@ -69,7 +70,7 @@ class Attributes(Entries):
             return False
         if self.place.origin is Origin.PROJECT:
             return not is_special(key) or type(value) is FunctionType
-        return not is_special(key) and "cache" not in key
+        return not is_special(key) and "cache" not in key.lower()
 
     def change(self, key: Any, old: Any, new: Any) -> Change | None:
         if type(key) is not str or key in BOOKKEEPING or self.is_filled_in(key, old, new):
@@ -98,7 +99,7 @@ class Attributes(Entries):
             return True
         if self.place.origin is Origin.STANDARD_LIBRARY and key.startswith("_"):
             return False
-        return old is not ABSENT and "cache" not in key
+        return old is not ABSENT and "cache" not in key.lower()
 
 
 def is_special(name: str) -> bool:
@@ -122,6 +123,12 @@ class ClassAttributes(Attributes):
             type.__delattr__(self.target, key)
         else:
             type.__setattr__(self.target, key, value)
+
+    def is_of_interest(self, key: str, old: object) -> bool:
+        # A new attribute that hides an inherited one is a change, not a value that is filled in.
+        inherited = [class_attributes(base).get(key, ABSENT) for base in ancestors(self.target)[1:]]
+        earlier = next((value for value in [old, *inherited] if value is not ABSENT), ABSENT)
+        return super().is_of_interest(key, earlier)
 
     def change(self, key: Any, old: Any, new: Any) -> Change | None:
         is_djangos = "SimpleTestCase" in map(class_name, ancestors(self.target))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+from ast import literal_eval
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -98,8 +99,8 @@ SETTINGS = [
     Setting(
         "numpy",
         "numpy.geterr()",
-        lambda numpy: tuple(numpy.geterr().items()),
-        lambda numpy, actions: numpy.seterr(**dict(actions)),
+        lambda numpy: Words(numpy.geterr()),
+        lambda numpy, actions: numpy.seterr(**literal_eval(actions)),
     ),
     signal_setting("SIGALRM"),
     signal_setting("SIGINT"),

@@ -45,6 +45,7 @@ OPAQUE_MODULES = (
     "django.db.backends.",
     "django.db.models.options.",
     "django.db.utils.",
+    "django.urls.",
     "django.utils.connection.",
     "multiprocessing.",
     "os.",
@@ -152,7 +153,7 @@ class Snapshot:
             holders = holders_for_function(value) if is_projects else []
         else:
             holders = self.holders_for(cls)
-        if Cache in holders and place.origin is not Origin.PROJECT:
+        if Cache in holders and self.origin(str(value.__module__)) is not Origin.PROJECT:
             return
         if not holders or not self.is_new(value):
             return
