@@ -8,7 +8,6 @@ use crate::model::conditions::Condition;
 use crate::model::{Company, Conditions, TestId};
 use crate::sandbox::{Job, JobPaths};
 use anyhow::{Context, Result};
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -60,13 +59,6 @@ impl Target {
     /// The test's file as an argument to a command that runs in `folder`.
     pub(super) fn file_argument(&self, folder: &Path) -> String {
         file_argument(self.test.path(), folder)
-    }
-
-    /// The files of `tests` apart from the test's own, each once, as arguments to a command that runs in `folder`.
-    pub(super) fn other_file_arguments(&self, tests: &[TestId], folder: &Path) -> Vec<String> {
-        let mut seen = HashSet::from([self.test.path()]);
-        let files = tests.iter().map(TestId::path).filter(|file| seen.insert(file));
-        files.map(|file| file_argument(file, folder)).collect()
     }
 
     /// A target with the same settings, for the whole of another file.

@@ -1,4 +1,4 @@
-// What flakelab asks of one attempt under Jest or Vitest, and how it asks a warm process for the next.
+// What flakelab asks of one attempt, and how it asks a warm process for the next.
 const { openSync, readFileSync, readSync, writeSync } = require("node:fs");
 const { dirname } = require("node:path");
 const { record } = require("./journal.cjs");
@@ -12,8 +12,26 @@ delete process.env.FLAKELAB_BELL;
 const MOST_ATTEMPTS = 200;
 
 /**
+ * A test's absolute path, its titles joined with `::`, and a pattern for what those may be once it runs.
+ * @typedef {{ file: string, name: string, pattern: string }} Test
+ */
+
+/**
+ * What it takes a helper to apply. A plain attempt has none of it.
+ * @typedef {object} Conditions
+ * @property {string} root
+ * @property {Test} test
+ * @property {Test[]} other_tests
+ * @property {"before" | "beside" | null} others_run Where the other tests must run, unless that is left to the framework.
+ * @property {string[]} files The test files that the process needs, with the judged test's last.
+ * @property {string[]} loading Those of them whose tests are not to run.
+ * @property {number | null} random_seed
+ * @property {boolean} watches_state
+ */
+
+/**
  * `javascript/attempt_file.rs` writes this before each attempt.
- * @returns {{ file?: string, name_pattern?: string, shuffle_seed?: number }}
+ * @returns {{ file?: string, name_pattern?: string, shuffle_seed?: number, conditions?: Conditions }}
  */
 function currentAttempt() {
   return attemptFile ? JSON.parse(readFileSync(attemptFile, "utf8")) : {};

@@ -1,8 +1,8 @@
 // A Jest reporter that notes which test is running, and any error that kills Jest. Results come from Jest's own report.
 const { existsSync } = require("node:fs");
-const { isWarm } = require("./attempt.cjs");
+const { currentAttempt, isWarm } = require("./attempt.cjs");
 const { record, watchForFatalError, exitSoonAfter } = require("./journal.cjs");
-const { keepFieldsInReport, listenToCircus } = require("./jest_older.cjs");
+const { keepFieldsInReport, listenAsOlderJest } = require("./jest_older.cjs");
 const loadOwnReporters = require("./jest_reporters.cjs");
 const warm = require("./jest_warm.cjs");
 const { recordObjection } = require("./own_reporters.cjs");
@@ -50,7 +50,9 @@ module.exports = class {
   }
 
   async onTestFileStart(test) {
-    if (process.env.FLAKELAB_JEST_IS_OLD) listenToCircus(test.context.config);
+    if (process.env.FLAKELAB_JEST_IS_OLD) listenAsOlderJest(test.context.config);
+    const { conditions } = currentAttempt();
+    if (conditions) this.endConditions = require("./jest_conditions.cjs").applyToNextFile(test, conditions);
     if (this.isWarmingUp) this.testToServe = await warm.setAside(test, this.globalConfig, this.fileCount);
     await this.passOn(["onTestFileStart", "onTestStart"], [test]);
   }
@@ -66,6 +68,7 @@ module.exports = class {
   }
 
   onTestFileResult(...details) {
+    this.endConditions?.();
     return this.passOn(["onTestFileResult", "onTestResult"], details);
   }
 

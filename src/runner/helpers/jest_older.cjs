@@ -27,24 +27,13 @@ function handleEvent(file, event, state) {
   if (isFirstStep) record({ event: "start", file, names: titlesOf(state.currentlyRunningTest) });
 }
 
-const wrapped = new WeakSet();
-
-// jest-circus tells its events only to the test's environment, so this listens there. It works in Jest's own process.
-function listenToCircus({ testRunner }) {
-  if (!testRunner.includes("jest-circus")) return;
-  const run = require(testRunner);
-  const runnerModule = require.cache[testRunner];
-  if (!runnerModule || typeof run !== "function" || wrapped.has(run)) return;
-  runnerModule.exports = (globalConfig, config, environment, runtime, file, ...others) => {
-    const ownHandler = environment.handleTestEvent?.bind(environment);
-    environment.handleTestEvent = (event, state) => {
-      handleEvent(file, event, state);
-      return ownHandler?.(event, state);
-    };
-    return run(globalConfig, config, environment, runtime, file, ...others);
-  };
-  wrapped.add(runnerModule.exports);
+function listenAsOlderJest(config) {
+  require("./jest_circus.cjs").listenToNextFile(config, (_environment, file) => {
+    return (event, state) => handleEvent(file, event, state);
+  });
 }
+
+const wrapped = new WeakSet();
 
 // Some versions copy only a few of a test's fields into the report, and so hide its retries and its project.
 function keepFieldsInReport() {
@@ -65,4 +54,4 @@ function keepFieldsInReport() {
   wrapped.add(formatter.default);
 }
 
-module.exports = { keepFieldsInReport, listenToCircus };
+module.exports = { keepFieldsInReport, listenAsOlderJest };

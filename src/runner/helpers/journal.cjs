@@ -1,6 +1,6 @@
 // How flakelab's JavaScript helpers write to it. Writes are synchronous, so that a record survives a crash or a loop
 // that never yields.
-const { appendFileSync } = require("node:fs");
+const { appendFileSync, closeSync, openSync } = require("node:fs");
 const { isWholeRun } = require("./suite.cjs");
 
 // These are taken now, because a test may replace them with mocks or fake timers.
@@ -32,6 +32,16 @@ function recordUnhandled(error) {
   appendFileSync(`${journalFile}.unhandled`, stringify({ message, detail }) + "\n");
 }
 
+// Leaves a file that tells flakelab of one fact. `javascript/marks.rs` lists them.
+function mark(fact) {
+  try {
+    // Unlike `appendFileSync`, these call nothing in `fs` that a running test may be spying on.
+    closeSync(openSync(`${journalFile}.${fact}`, "a"));
+  } catch {
+    // The test has mocked the whole file system.
+  }
+}
+
 // Records the uncaught error or unhandled rejection that ends the process. Watching changes nothing about that.
 function watchForFatalError(isFatal = () => false) {
   process.on("uncaughtExceptionMonitor", (error) => {
@@ -50,4 +60,4 @@ function exitSoonAfter(isDone) {
   }, POLL_MS).unref();
 }
 
-module.exports = { GRACE_MS, record, report, recordUnhandled, watchForFatalError, exitSoonAfter };
+module.exports = { GRACE_MS, mark, record, report, recordUnhandled, watchForFatalError, exitSoonAfter };

@@ -62,6 +62,7 @@ module.exports = class {
     runner.on("start", () => {
       if (isWholeRun) keepAdmittedTests(runner.suite);
       if (process.env.FLAKELAB_SEED) shuffleSuite(runner.suite, shuffler(Number(process.env.FLAKELAB_SEED)));
+      if (process.env.FLAKELAB_ATTEMPT) this.usualOrder = require("./mocha_conditions.cjs").applyTo(runner);
     });
     runner.on("test", (test) => record({ event: "start", ...identify(test) }));
     runner.on("pass", (test) => this.end(test, { outcome: "pass" }));
@@ -71,10 +72,16 @@ module.exports = class {
     runner.on("end", () => {
       haveTestsEnded = true;
       report({ event: "begin" });
-      for (const { test, result } of this.results.values()) reportResult(test, result);
+      for (const { test, result } of this.resultsInUsualOrder()) reportResult(test, result);
       for (const message of this.errors) report({ event: "error", message });
     });
     if (isWholeRun) this.ownReporter = startOwnReporter(runner, options);
+  }
+
+  // Tests with one title are told apart by their order in the report.
+  resultsInUsualOrder() {
+    const positionOf = ({ test }) => this.usualOrder?.get(test.retriedTest?.() ?? test) ?? 0;
+    return [...this.results.values()].sort((one, other) => positionOf(one) - positionOf(other));
   }
 
   watchForBail(runner) {

@@ -26,6 +26,7 @@ module.exports = class {
   }
 
   onBegin(config, suite) {
+    if (process.env.FLAKELAB_ATTEMPT) require("./playwright_seed.cjs").seedWorkers();
     if (!isWholeRun) return;
     this.queue = this.queue.then(async () => {
       this.ownReporters = await loadOwnReporters(config);

@@ -109,4 +109,4 @@ function watchBackgroundTimers() {
   };
 }
 
-module.exports = { watchSharedState, watchBackgroundTimers };
+module.exports = { watchSharedState, watchBackgroundTimers, withoutWarnings };

@@ -5,7 +5,14 @@ import channels from "node:diagnostics_channel";
 import { mkdirSync, rmSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import attempts from "./attempt.cjs";
-import { projectOf, projectsOf, setNamePattern, setShuffleSeed } from "./vitest_attempt.mjs";
+import {
+  projectOf,
+  projectsOf,
+  setConditions,
+  setNamePattern,
+  setShuffleSeed,
+  usesBrowser,
+} from "./vitest_attempt.mjs";
 
 // Before Vitest 1, a config need not name a pool.
 const USUAL_POOLS = [undefined, "forks", "threads", "child_process", "vmForks", "vmThreads"];
@@ -15,7 +22,7 @@ function obstacle(vitest, specification) {
   const { config } = projectOf(specification) ?? vitest;
   const hasGlobalSetup = [vitest.config, config].some(({ globalSetup = [] }) => globalSetup.length > 0);
   if (hasGlobalSetup) return "Vitest has a global set-up, which runs only once in a process";
-  if (config.browser === true || config.browser?.enabled) return "Vitest has a browser, which may keep state";
+  if (usesBrowser(config)) return "Vitest has a browser, which may keep state";
   // Before Vitest 2.1, there is no telling which pool these options choose for a file.
   const mayHaveOtherPool = !specification.pool && (config.poolMatchGlobs?.length > 0 || config.typecheck?.enabled);
   if (mayHaveOtherPool || !USUAL_POOLS.includes(specification.pool ?? config.pool)) {
@@ -101,6 +108,7 @@ async function serve(vitest, runFiles) {
     process.exitCode = undefined;
     setNamePattern(vitest, attempt.name_pattern);
     setShuffleSeed(vitest, attempt.shuffle_seed);
+    setConditions(vitest, attempt.conditions);
     moduleFolders.link();
     results = await runFiles();
     if (!hasEndedPlainly(vitest)) break;

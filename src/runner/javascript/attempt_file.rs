@@ -1,7 +1,8 @@
-//! The file that tells the helpers of Jest and Vitest what an attempt is to run.
+//! The file that tells our helpers what an attempt is to run.
 //!
 //! A warm process keeps the command line that it was started with, so it reads this before each attempt.
 
+use super::conditions::HelperConditions;
 use super::project::Project;
 use super::runner::AttemptRequest;
 use crate::sandbox::{Job, JobPaths};
@@ -20,12 +21,22 @@ pub struct AttemptFile {
     name_pattern: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     shuffle_seed: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    conditions: Option<HelperConditions>,
 }
 
 impl AttemptFile {
     pub fn new(project: &Project, paths: &JobPaths, attempt: &AttemptRequest, name_pattern: Option<String>) -> Self {
         let file = project.file_filter().map(|_| paths.root.join(project.target.file()));
-        Self { file, name_pattern, shuffle_seed: attempt.shuffle_seed }
+        Self { file, name_pattern, shuffle_seed: attempt.shuffle_seed, conditions: attempt.for_helper.clone() }
+    }
+
+    /// For a framework that is never warm, and so needs the file only for the conditions that our helper applies.
+    pub fn hand_over_if_needed(project: &Project, paths: &JobPaths, attempt: &AttemptRequest, job: Job) -> Result<Job> {
+        if attempt.for_helper.is_none() {
+            return Ok(job);
+        }
+        Self::new(project, paths, attempt, None).hand_to(job, paths)
     }
 
     /// Writes the file, and names it in one of the job's variables.

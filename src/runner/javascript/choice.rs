@@ -116,7 +116,7 @@ fn words_of(path: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Mocha and Node take paths and globs, and the others a part of the path.
-fn names_file(tool: &Tool, pattern: &str, file: &str) -> bool {
+pub fn names_file(tool: &Tool, pattern: &str, file: &str) -> bool {
     let pattern = pattern.trim_start_matches("./");
     let takes_paths = *tool == MOCHA || *tool == NODE;
     // Of a pattern with alternatives or variables, only the plain beginning is compared.

@@ -6,7 +6,7 @@ use super::runner::{AttemptRequest, Framework, WarmAttempts, descriptor};
 use super::script::{Invocation, program_name};
 use super::suite::StepRequest;
 use super::tools::{JEST, Tool};
-use crate::model::TestId;
+use crate::model::Conditions;
 use crate::runner::abilities::OrderFreedom;
 use crate::runner::builder::Helper;
 use crate::runner::descriptor::Descriptor;
@@ -28,8 +28,11 @@ const OLDER: Helper = Helper { file_name: "jest_older.cjs", source: include_str!
 const WARM: Helper = Helper { file_name: "jest_warm.cjs", source: include_str!("../helpers/jest_warm.cjs") };
 const SHARED_STATE: Helper =
     Helper { file_name: "shared_state.cjs", source: include_str!("../helpers/shared_state.cjs") };
+const CIRCUS: Helper = Helper { file_name: "jest_circus.cjs", source: include_str!("../helpers/jest_circus.cjs") };
+const CONDITIONS: Helper =
+    Helper { file_name: "jest_conditions.cjs", source: include_str!("../helpers/jest_conditions.cjs") };
 
-pub(super) const HELPERS: &[Helper] = &[REPORTER, OWN_REPORTERS, FILTER, OLDER, WARM, SHARED_STATE];
+pub(super) const HELPERS: &[Helper] = &[REPORTER, OWN_REPORTERS, FILTER, OLDER, WARM, SHARED_STATE, CIRCUS, CONDITIONS];
 
 /// Earlier versions do not say when a test starts, and most of them cannot shuffle. Our helper does both for them.
 const FIRST_TO_REPORT_STARTS: &[u32] = &[29, 6];
@@ -39,15 +42,15 @@ struct Jest;
 impl Framework for Jest {
     const TOOL: &Tool = &JEST;
     const VERSIONS: version::Tool = version::Tool { name: "Jest", oldest: &[27], newest: &[30] };
-    const ORDER_FREEDOM: OrderFreedom = OrderFreedom::Seeded;
+    const ORDER_FREEDOM: OrderFreedom = OrderFreedom::Exact;
     const LARGEST_SHUFFLE_SEED: Option<u32> = Some(i32::MAX as u32);
     const LISTS_FILES: Option<&[&str]> = Some(&["--listTests", "--watchman=false", "--watchAll=false"]);
     const WARM_ATTEMPTS: Option<WarmAttempts> = Some(WarmAttempts::InOwnProcess);
 
-    fn command(project: &Project, tests_before: &[TestId]) -> Vec<String> {
+    fn command(project: &Project, conditions: &Conditions) -> Vec<String> {
         let mut command = project.command();
         command.push("--runInBand".into());
-        command.extend(name_pattern(project, tests_before).map(|pattern| format!("--testNamePattern={pattern}")));
+        command.extend(name_pattern(project, conditions).map(|pattern| format!("--testNamePattern={pattern}")));
         if let Some(file) = project.file_filter() {
             command.extend(["--runTestsByPath".into(), file]);
         }
@@ -55,10 +58,10 @@ impl Framework for Jest {
     }
 
     fn launch(project: &Project, paths: &JobPaths, attempt: &AttemptRequest) -> Result<Launch> {
-        let mut job = project.job(paths, Self::command(project, attempt.tests_before));
+        let mut job = project.job(paths, Self::command(project, attempt.conditions));
         // The cache holds compiled sources and no results, so it can be kept from one attempt to the next.
         job = job.args(["--coverage=false".into(), format!("--cacheDirectory={}", paths.cache.display())]);
-        let pattern = name_pattern(project, attempt.tests_before);
+        let pattern = name_pattern(project, attempt.conditions);
         job = AttemptFile::new(project, paths, attempt, pattern).hand_to(job, paths)?;
         if project.is_before(FIRST_TO_REPORT_STARTS) {
             job = job.env("FLAKELAB_JEST_IS_OLD", "1");
@@ -67,10 +70,15 @@ impl Framework for Jest {
         }
         Ok(with_report(&project.helpers, job, paths, attempt.suspects))
     }
+
+    /// Jest 27 starts a concurrent test where it is defined, whatever the filter says.
+    fn may_have_concurrent_tests(project: &Project) -> bool {
+        !project.is_before(&[28]) && project.target.source().contains(".concurrent")
+    }
 }
 
-fn name_pattern(project: &Project, tests_before: &[TestId]) -> Option<String> {
-    project.title_filter(tests_before).map(|titles| format!("^{titles}$"))
+fn name_pattern(project: &Project, conditions: &Conditions) -> Option<String> {
+    project.title_filter(conditions.other_tests()).map(|titles| format!("^{titles}$"))
 }
 
 pub(super) fn in_suite(step: &mut StepRequest) -> Launch {

@@ -5,6 +5,9 @@
 //!
 //! `script` reads what `npm test` runs. For a rerun, `choice` picks one of its commands. For a whole run, `plan` takes
 //! them all, and `suite` makes processes of them.
+//!
+//! No framework has options for a random seed, an exact order or a search for leaks. `conditions` hands those to our
+//! helpers.
 
 pub mod jest;
 pub mod mocha;
@@ -15,9 +18,11 @@ pub mod vitest;
 
 mod attempt_file;
 mod choice;
+mod conditions;
 mod coverage;
 mod detection;
 mod environment;
+mod marks;
 mod namesakes;
 mod options;
 mod package;
@@ -30,3 +35,4 @@ mod suite_files;
 mod suite_reading;
 mod titles;
 mod tools;
+mod usual_order;

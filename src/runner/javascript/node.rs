@@ -1,15 +1,16 @@
 //! node:test. Each file has a process of its own, so running with the suite is the same as running with the file.
 
+use super::attempt_file::AttemptFile;
 use super::project::{Project, helper};
 use super::runner::{AttemptRequest, Framework, JavaScriptRunner, descriptor};
 use super::suite::StepRequest;
 use super::tools::{NODE, Tool};
-use crate::model::{Company, TestId};
+use crate::model::conditions::RandomSeed;
+use crate::model::{Company, Conditions, TestId};
 use crate::report::{Case, journal};
 use crate::runner::abilities::OrderFreedom;
 use crate::runner::builder::Helper;
 use crate::runner::descriptor::Descriptor;
-use crate::runner::files::file_argument;
 use crate::runner::incident::Suspects;
 use crate::runner::interface::{Launch, Runner};
 use crate::runner::report_files::ReportFiles;
@@ -23,8 +24,10 @@ pub const DESCRIPTOR: Descriptor = Descriptor { new, ..descriptor::<Node>() };
 const PRELOAD: Helper = Helper { file_name: "node_start.cjs", source: include_str!("../helpers/node_start.cjs") };
 const REPORTER: Helper = Helper { file_name: "node_report.mjs", source: include_str!("../helpers/node_report.mjs") };
 const FILE_RUNNER: Helper = Helper { file_name: "node_file.cjs", source: include_str!("../helpers/node_file.cjs") };
+const CONDITIONS: Helper =
+    Helper { file_name: "node_conditions.cjs", source: include_str!("../helpers/node_conditions.cjs") };
 
-pub(super) const HELPERS: &[Helper] = &[PRELOAD, REPORTER, FILE_RUNNER];
+pub(super) const HELPERS: &[Helper] = &[PRELOAD, REPORTER, FILE_RUNNER, CONDITIONS];
 
 struct Node;
 
@@ -39,17 +42,33 @@ impl Framework for Node {
     const ORDER_FREEDOM: OrderFreedom = OrderFreedom::Fixed;
     const LARGEST_SHUFFLE_SEED: Option<u32> = None;
 
-    fn command(project: &Project, tests_before: &[TestId]) -> Vec<String> {
-        let mut command = project.command();
-        command.push("--test".into());
-        command.extend(name_filters(project, tests_before));
-        command.push(project.target.file_argument(project.folder()));
-        command
+    fn command(project: &Project, conditions: &Conditions) -> Vec<String> {
+        command_with(project, conditions, None)
     }
 
+    /// Our helper gives the values of V8's own seed, and node:test draws none itself.
+    fn command_with_seed(project: &Project, conditions: &Conditions, seed: RandomSeed) -> Option<Vec<String>> {
+        // V8 takes a signed number, and 0 for no seed. `helpers/random.cjs` does the same sum.
+        let for_v8 = if seed.0 == 0 { i32::MIN } else { seed.0 as i32 };
+        Some(command_with(project, conditions, Some(format!("--random-seed={for_v8}"))))
+    }
+
+    /// Runs the file without `--test`, which would only start the same process from another.
     fn launch(project: &Project, paths: &JobPaths, attempt: &AttemptRequest) -> Result<Launch> {
-        let filters = name_filters(project, attempt.tests_before);
-        Ok(launch_file(project, paths, project.target.test.path(), filters, attempt.suspects))
+        let report = paths.reports.join("report");
+        let helpers = &project.helpers;
+        let file = paths.root.join(project.target.file());
+        let require = |required: Helper| format!("--require={}", helper(helpers, required.file_name));
+        let job = project
+            .job(paths, project.command_for(attempt.for_helper.is_some().then(|| require(CONDITIONS))))
+            .args([require(PRELOAD), format!("--test-reporter={}", helper(helpers, REPORTER.file_name))])
+            .args(name_filters(project, attempt.conditions.tests_before()))
+            .args([project.target.file_argument(project.folder())])
+            .env("FLAKELAB_REPORT", &report)
+            .env("FLAKELAB_FILE", &file)
+            .env("FLAKELAB_TEST_FILE", &file);
+        let job = AttemptFile::hand_over_if_needed(project, paths, attempt, job)?;
+        Ok(ReportFiles::from_report(paths, &report, journal::read).with_unhandled_errors(attempt.suspects).launch(job))
     }
 
     fn version(_: &Project) -> Option<Version> {
@@ -81,20 +100,12 @@ pub(super) fn in_suite(step: &mut StepRequest) -> Launch {
     ReportFiles::from_report(step.paths, &report, journal::read).with_unhandled_errors(Suspects::Suite).launch(job)
 }
 
-/// Runs a file without `--test`, which would only start the same process from another.
-fn launch_file(project: &Project, paths: &JobPaths, file: &str, filters: Vec<String>, suspects: Suspects) -> Launch {
-    let report = paths.reports.join("report");
-    let helpers = &project.helpers;
-    let job = project
-        .job(paths, project.command())
-        .args([format!("--require={}", helper(helpers, PRELOAD.file_name))])
-        .args([format!("--test-reporter={}", helper(helpers, REPORTER.file_name))])
-        .args(filters)
-        .args([file_argument(file, project.folder())])
-        .env("FLAKELAB_REPORT", &report)
-        .env("FLAKELAB_FILE", paths.root.join(file))
-        .env("FLAKELAB_TEST_FILE", paths.root.join(file));
-    ReportFiles::from_report(paths, &report, journal::read).with_unhandled_errors(suspects).launch(job)
+fn command_with(project: &Project, conditions: &Conditions, option: Option<String>) -> Vec<String> {
+    let mut command = project.command_for(option);
+    command.push("--test".into());
+    command.extend(name_filters(project, conditions.tests_before()));
+    command.push(project.target.file_argument(project.folder()));
+    command
 }
 
 /// A subtest runs only if its parent matches too, so each parent that is a test gets a filter of its own.

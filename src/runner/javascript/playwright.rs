@@ -1,11 +1,12 @@
 //! Playwright Test.
 
+use super::attempt_file::AttemptFile;
 use super::options::Argument;
 use super::project::{Project, helper};
 use super::runner::{AttemptRequest, Framework, descriptor};
 use super::suite::StepRequest;
 use super::tools::{PLAYWRIGHT, Tool};
-use crate::model::TestId;
+use crate::model::Conditions;
 use crate::runner::abilities::OrderFreedom;
 use crate::runner::builder::Helper;
 use crate::runner::descriptor::Descriptor;
@@ -23,11 +24,13 @@ pub const DESCRIPTOR: Descriptor =
 const REPORTER: Helper = Helper { file_name: "playwright.cjs", source: include_str!("../helpers/playwright.cjs") };
 const OWN_REPORTERS: Helper =
     Helper { file_name: "playwright_reporters.cjs", source: include_str!("../helpers/playwright_reporters.cjs") };
+const SEED: Helper =
+    Helper { file_name: "playwright_seed.cjs", source: include_str!("../helpers/playwright_seed.cjs") };
 
 /// Matches the tags, such as ` @slow`, that Playwright puts after any title in the text that `--grep` sees.
 const ANY_TAGS: &str = r"(?: @\S+)*";
 
-pub(super) const HELPERS: &[Helper] = &[REPORTER, OWN_REPORTERS];
+pub(super) const HELPERS: &[Helper] = &[REPORTER, OWN_REPORTERS, SEED];
 
 struct Playwright;
 
@@ -37,10 +40,11 @@ impl Framework for Playwright {
     /// Only recent versions can shuffle, so a diagnosis does not count on it.
     const ORDER_FREEDOM: OrderFreedom = OrderFreedom::Fixed;
     const LARGEST_SHUFFLE_SEED: Option<u32> = Some(u32::MAX);
+    const CAN_WATCH_STATE: bool = false;
 
-    fn command(project: &Project, tests_before: &[TestId]) -> Vec<String> {
+    fn command(project: &Project, conditions: &Conditions) -> Vec<String> {
         let mut command = project.command_for(project.file_filter().as_deref().map(file_pattern));
-        if let Some(titles) = project.title_filter(tests_before) {
+        if let Some(titles) = project.title_filter(conditions.tests_before()) {
             // The text begins with the project and the file, so the pattern cannot be anchored there.
             let titles = titles.replace(' ', &format!("{ANY_TAGS} "));
             command.push(format!("--grep=/ {titles}{ANY_TAGS}$/"));
@@ -50,10 +54,11 @@ impl Framework for Playwright {
 
     fn launch(project: &Project, paths: &JobPaths, attempt: &AttemptRequest) -> Result<Launch> {
         let mut job = project
-            .job(paths, Self::command(project, attempt.tests_before))
+            .job(paths, Self::command(project, attempt.conditions))
             .args(["--retries=0", "--workers=1"])
             .args([format!("--output={}", paths.reports.join("output").display())])
             .env("PWTEST_CACHE_DIR", &paths.cache);
+        job = AttemptFile::hand_over_if_needed(project, paths, attempt, job)?;
         if let Some(seed) = attempt.shuffle_seed {
             job = job.args(["--fully-parallel".into(), format!("--shuffle={seed}")]);
         }

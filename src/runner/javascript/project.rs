@@ -8,6 +8,7 @@ use super::titles::Titles;
 use super::tools::{NODE, Tool, VITEST};
 use crate::model::{Company, TestId};
 use crate::runner::builder::Builder;
+use crate::runner::files::read_text;
 use crate::runner::target::Target;
 use crate::runner::version::Version;
 use crate::runner::words::words;
@@ -141,22 +142,34 @@ impl Project {
         is_one_file.then(|| self.target.file_argument(self.folder()))
     }
 
-    /// A pattern without anchors for the test and those before it, unless its whole file or suite is to run.
-    pub fn title_filter(&self, tests_before: &[TestId]) -> Option<String> {
+    /// A pattern without anchors for the test and some others, unless its whole file or suite is to run.
+    pub fn title_filter(&self, other_tests: &[TestId]) -> Option<String> {
         if self.target.company != Company::Alone {
             return None;
         }
         let own = self.titles.filter_for(self.target.test.name());
-        if tests_before.is_empty() {
+        if other_tests.is_empty() {
             return Some(own);
         }
-        let others: Vec<String> = tests_before.iter().map(|test| self.titles.filter_for(test.name())).collect();
+        let others: Vec<String> = other_tests.iter().map(|test| self.titles.filter_for_test(test)).collect();
         Some(format!("(?:{}|{own})", others.join("|")))
     }
 
     /// The files and patterns that the test script names, for a tool that cannot find its suite by itself.
     pub fn script_files(&self) -> Vec<String> {
         self.invocation.positionals().map(String::from).collect()
+    }
+
+    /// The text of the framework's config: the file that the script names, or those whose names begin in one of these ways.
+    pub fn config_text(&self, prefixes: &[&str]) -> String {
+        let folder = self.target.root.join(self.folder());
+        if let Some(named) = self.invocation.config_file() {
+            return read_text(&folder.join(named));
+        }
+        let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+        let is_config = |name: &str| prefixes.iter().any(|prefix| name.starts_with(prefix));
+        let configs = entries.filter(|entry| is_config(&entry.file_name().to_string_lossy()));
+        configs.map(|entry| read_text(&entry.path())).collect()
     }
 
     /// A job with the script's variables, then the configured ones, and the project's programs on its `PATH`.

@@ -1,10 +1,13 @@
 //! `Runner` for every JavaScript framework, and the little that a framework must say for itself.
 
+use super::conditions::{self, HelperConditions};
+use super::marks::{self, OnlyIfArranged};
 use super::namesakes::InOrder;
 use super::project::Project;
-use super::tools::{ENDINGS, Tool};
-use super::{choice, detection, jest, mocha, node, package, playwright, suite, vitest};
-use crate::model::conditions::{Condition, ShuffleSeed};
+use super::title_pattern::is_script;
+use super::tools::{ENDINGS, Tool, VITEST};
+use super::{choice, detection, jest, mocha, node, package, playwright, suite, usual_order, vitest};
+use crate::model::conditions::{Beside, Condition, Loading, RandomSeed, ShuffleSeed};
 use crate::model::{Company, Conditions, TestId};
 use crate::report::Case;
 use crate::runner::abilities::{Forks, LoadScope, OrderFreedom, Orders};
@@ -18,6 +21,7 @@ use crate::runner::unsupported::Unsupported;
 use crate::runner::version::{self, ToolVersion, Version};
 use crate::sandbox::{Job, JobPaths};
 use anyhow::{Result, bail};
+use std::collections::BTreeSet;
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -35,12 +39,20 @@ const SHARED_HELPERS: &[Helper] = &[
 ];
 
 /// One test script may start several frameworks, so the helpers of all are installed together.
-const HELPERS: [&[Helper]; 6] =
-    [SHARED_HELPERS, jest::HELPERS, vitest::HELPERS, mocha::HELPERS, node::HELPERS, playwright::HELPERS];
+const HELPERS: [&[Helper]; 7] = [
+    SHARED_HELPERS,
+    conditions::HELPERS,
+    jest::HELPERS,
+    vitest::HELPERS,
+    mocha::HELPERS,
+    node::HELPERS,
+    playwright::HELPERS,
+];
 
 /// What a framework is asked to run in one attempt.
 pub struct AttemptRequest<'a> {
-    pub tests_before: &'a [TestId],
+    pub conditions: &'a Conditions,
+    pub for_helper: Option<HelperConditions>,
     pub shuffle_seed: Option<u32>,
     pub suspects: Suspects,
 }
@@ -62,9 +74,18 @@ pub trait Framework: Send + Sync + Sized + 'static {
     const LISTS_FILES: Option<&'static [&'static str]> = None;
     /// Where its helper runs the attempts of a warm process, if it can keep one.
     const WARM_ATTEMPTS: Option<WarmAttempts> = None;
+    /// Whether a group's own tests run before the groups within it, wherever they are defined.
+    const RUNS_INNER_GROUPS_LAST: bool = false;
+    /// Whether its helper can compare and restore the state of the tests' process.
+    const CAN_WATCH_STATE: bool = true;
 
-    /// The command as a person would type it.
-    fn command(project: &Project, tests_before: &[TestId]) -> Vec<String>;
+    /// The command as a person would type it, with the other tests and files that the conditions name.
+    fn command(project: &Project, conditions: &Conditions) -> Vec<String>;
+
+    /// The same under a random seed, if that command would give the test the same values as our helper does.
+    fn command_with_seed(_project: &Project, _conditions: &Conditions, _seed: RandomSeed) -> Option<Vec<String>> {
+        None
+    }
 
     fn launch(project: &Project, paths: &JobPaths, attempt: &AttemptRequest) -> Result<Launch>;
 
@@ -83,8 +104,13 @@ pub trait Framework: Send + Sync + Sized + 'static {
     }
 
     /// Most frameworks load each file afresh, so only the tests of its own file can share anything with a test.
-    fn neighbours(project: &Project, known: &[TestId]) -> Vec<TestId> {
-        known.iter().filter(|test| test.path() == project.target.test.path()).cloned().collect()
+    fn shares_process_between_files(_project: &Project) -> bool {
+        false
+    }
+
+    /// Whether the test's file may have tests that run at the same time. Only the helper can tell which.
+    fn may_have_concurrent_tests(_project: &Project) -> bool {
+        false
     }
 }
 
@@ -119,6 +145,42 @@ impl<Used: Framework> JavaScriptRunner<Used> {
     fn project(&self) -> &Project {
         self.project.get_or_init(|| Project::new(&self.target, Used::TOOL))
     }
+
+    fn is_file_of_framework(&self, file: &str) -> bool {
+        Path::new(file).starts_with(self.project().folder())
+            && is_script(file)
+            && detection::tool_of(&self.target.for_file(file)) == Some(Used::TOOL)
+    }
+
+    fn supports_loading(&self, condition: &Condition, files: &[String]) -> Result<(), Unsupported> {
+        if !Used::shares_process_between_files(self.project()) {
+            return usual_support(self, condition);
+        }
+        match files.iter().find(|file| !self.target.root.join(file).is_file()) {
+            Some(missing) => Err(Unsupported::new(condition, format!("there is no file {missing}"))),
+            None => self.target.require_no_other_tests(condition),
+        }
+    }
+
+    fn supports_beside(&self, condition: &Condition, tests: &[TestId]) -> Result<(), Unsupported> {
+        if !Used::may_have_concurrent_tests(self.project()) {
+            let lack = format!("flakelab knows of no tests in its file that {} runs at the same time", Used::TOOL.name);
+            return Err(Unsupported::new(condition, lack));
+        }
+        match tests.iter().find(|test| test.path() != self.target.test.path()) {
+            Some(stranger) => Err(Unsupported::new(condition, format!("{stranger} is in another file"))),
+            None => self.target.require_no_other_tests(condition),
+        }
+    }
+
+    /// Whether the framework's own command would not run the other tests and files as the conditions say.
+    fn needs_arranging(&self, conditions: &Conditions) -> bool {
+        let is_ordered = Used::ORDER_FREEDOM == OrderFreedom::Exact && !conditions.has::<ShuffleSeed>();
+        let has_other_files = !conditions::other_files(self.project(), conditions).is_empty();
+        // Vitest's own command may give each file another worker.
+        let keeps_files_apart = has_other_files && *Used::TOOL == VITEST;
+        keeps_files_apart || (is_ordered && !usual_order::is_kept::<Used>(self.project(), conditions))
+    }
 }
 
 impl<Used: Framework> Runner for JavaScriptRunner<Used> {
@@ -131,7 +193,7 @@ impl<Used: Framework> Runner for JavaScriptRunner<Used> {
     }
 
     fn command(&self) -> Vec<String> {
-        Used::command(self.project(), &[])
+        Used::command(self.project(), &Conditions::none())
     }
 
     fn build(&mut self, builder: &mut Builder) -> Result<()> {
@@ -149,6 +211,10 @@ impl<Used: Framework> Runner for JavaScriptRunner<Used> {
     fn supports(&self, condition: &Condition) -> Result<(), Unsupported> {
         match (condition, Used::LARGEST_SHUFFLE_SEED) {
             (Condition::After(_), _) => self.target.require_no_other_tests(condition),
+            (Condition::RandomSeed(_), _) => Ok(()),
+            (Condition::CompareState(_) | Condition::Restore(_), _) if Used::CAN_WATCH_STATE => Ok(()),
+            (Condition::Loading(Loading(files)), _) => self.supports_loading(condition, files),
+            (Condition::Beside(Beside(tests)), _) => self.supports_beside(condition, tests),
             (Condition::ShuffleSeed(ShuffleSeed(seed)), Some(largest)) if *seed > largest => {
                 Err(Unsupported::new(condition, format!("{} takes no seed above {largest}", Used::TOOL.name)))
             }
@@ -162,11 +228,15 @@ impl<Used: Framework> Runner for JavaScriptRunner<Used> {
     fn launch(&self, paths: &JobPaths, conditions: &Conditions) -> Result<Launch> {
         self.supports_all(conditions)?;
         let attempt = AttemptRequest {
-            tests_before: conditions.tests_before(),
+            conditions,
+            for_helper: HelperConditions::new::<Used>(self.project(), paths, conditions),
             shuffle_seed: conditions.get().map(|&ShuffleSeed(seed)| seed),
             suspects: Suspects::of_attempt(&self.target, conditions),
         };
-        let launch = Used::launch(self.project(), paths, &attempt)?;
+        let mut launch = Used::launch(self.project(), paths, &attempt)?;
+        if attempt.for_helper.is_some() && (self.needs_arranging(conditions) || !conditions.tests_beside().is_empty()) {
+            launch.reading = Box::new(OnlyIfArranged::new(launch.reading, paths));
+        }
         let reading = InOrder { framework: launch.reading, is_shuffled: attempt.shuffle_seed.is_some() };
         Ok(Launch { reading: Box::new(reading), ..launch })
     }
@@ -191,10 +261,18 @@ impl<Used: Framework> Runner for JavaScriptRunner<Used> {
     }
 
     fn command_under(&self, conditions: &Conditions) -> Option<Vec<String>> {
-        if conditions.has::<ShuffleSeed>() || self.supports_all(conditions).is_err() {
+        if conditions.has::<ShuffleSeed>() || self.supports_all(conditions).is_err() || self.needs_arranging(conditions)
+        {
             return None;
         }
-        Some(Used::command(self.project(), conditions.tests_before()))
+        match conditions.get::<RandomSeed>() {
+            Some(&seed) => Used::command_with_seed(self.project(), conditions, seed),
+            None => Some(Used::command(self.project(), conditions)),
+        }
+    }
+
+    fn has_drawn(&self, paths: &JobPaths) -> bool {
+        marks::has_drawn(paths)
     }
 
     fn versions(&self) -> Vec<ToolVersion> {
@@ -217,14 +295,22 @@ impl<Used: Framework> Runner for JavaScriptRunner<Used> {
 /// Nothing is forked: the framework itself stays, and loads the test's file anew for each attempt.
 impl<Used: Framework> Forks for JavaScriptRunner<Used> {
     fn can_apply(&self, conditions: &Conditions) -> bool {
-        conditions.iter().all(|condition| matches!(condition, Condition::After(_) | Condition::ShuffleSeed(_)))
+        let is_read_for_each_attempt = |condition: &Condition| {
+            matches!(
+                condition,
+                Condition::After(_) | Condition::Beside(_) | Condition::ShuffleSeed(_) | Condition::RandomSeed(_)
+            )
+        };
+        // A warm process has found only the test's own file.
+        conditions.iter().all(is_read_for_each_attempt)
+            && conditions::other_files(self.project(), conditions).is_empty()
     }
 
     fn loads_test_in_new_workers(&self) -> bool {
         Used::WARM_ATTEMPTS == Some(WarmAttempts::InNewWorkers)
     }
 
-    /// Only the tests of its own file can run with a test, and every attempt loads those.
+    /// A warm attempt runs only tests of the test's own file, and every attempt loads those.
     fn loading(&self, job: Job, _: &JobPaths, _: LoadScope) -> Job {
         job
     }
@@ -241,10 +327,15 @@ impl<Used: Framework> Orders for JavaScriptRunner<Used> {
 
     /// They all shuffle a file's tests first, and filter them afterwards.
     fn keeps_shuffle(&self) -> bool {
-        Used::ORDER_FREEDOM == OrderFreedom::Seeded
+        Used::ORDER_FREEDOM != OrderFreedom::Fixed
     }
 
     fn neighbours(&self, known: &[TestId]) -> Vec<TestId> {
-        Used::neighbours(self.project(), known)
+        let mut files = BTreeSet::from([self.target.test.path()]);
+        if Used::shares_process_between_files(self.project()) {
+            let all: BTreeSet<&str> = known.iter().map(TestId::path).collect();
+            files.extend(all.into_iter().filter(|file| self.is_file_of_framework(file)));
+        }
+        known.iter().filter(|test| files.contains(test.path())).cloned().collect()
     }
 }

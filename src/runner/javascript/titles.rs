@@ -4,12 +4,14 @@
 //! A title in the source may have placeholders. And two tests may have the same title.
 
 use super::title_pattern::{TitlePattern, namesake_number};
+use crate::model::TestId;
 use crate::report::Case;
 use crate::runner::target::Target;
 use crate::runner::words::escape_pattern;
 use std::collections::HashMap;
 
 pub struct Titles {
+    own_file: String,
     own_name: String,
     /// The names of the tests that the file's source defines.
     source_names: Vec<String>,
@@ -23,6 +25,7 @@ impl Titles {
     pub fn new(target: &Target, separator: &'static str) -> Self {
         let own_name = target.test.name();
         Self {
+            own_file: target.test.path().into(),
             own_name: own_name.into(),
             source_names: target.file_tests.clone(),
             may_hold_separator: own_name.contains("::") && target.source().contains("::"),
@@ -40,12 +43,23 @@ impl Titles {
         if rivals.is_empty() { filter } else { format!("(?!(?:{})$){filter}", rivals.join("|")) }
     }
 
+    /// The same for a test of any file. Another file's source is not known, so whatever may be a placeholder is one.
+    pub fn filter_for_test(&self, test: &TestId) -> String {
+        if test.path() == self.own_file {
+            return self.filter_for(test.name());
+        }
+        self.expression_of(&TitlePattern::new(test.name()), false)
+    }
+
     fn expression_for(&self, name: &str) -> String {
-        let is_split_certain = self.is_in_source(name) && !self.may_hold_separator;
+        self.expression_of(&self.pattern_of(name), self.is_in_source(name) && !self.may_hold_separator)
+    }
+
+    fn expression_of(&self, pattern: &TitlePattern, is_split_certain: bool) -> String {
         let separator = if is_split_certain { self.separator.into() } else { format!("(?:{}|::)", self.separator) };
         let escape = |piece: &String| escape_pattern(piece).replace('/', r"\/").replace("::", &separator);
         // A title may have several lines, and `.` would stop at the first.
-        self.pattern_of(name).pieces().iter().map(escape).collect::<Vec<_>>().join("[^]*")
+        pattern.pieces().iter().map(escape).collect::<Vec<_>>().join("[^]*")
     }
 
     /// The cases that are the test's, given each case's titles joined with `::`.
@@ -68,6 +82,12 @@ impl Titles {
         let has_title = |name: &str| TitlePattern::new(name.rsplit("::").next().unwrap_or(name)).fits(title);
         let mut namesakes = self.source_names.iter().filter(|name| has_title(name));
         namesakes.next() == Some(&self.own_name) && namesakes.next().is_none()
+    }
+
+    /// How many of the file's tests are defined before this one, if the source shows it.
+    pub fn position_of(&self, name: &str) -> Option<usize> {
+        let exactly = self.source_names.iter().position(|source_name| source_name == name);
+        exactly.or_else(|| self.source_names.iter().position(|source_name| TitlePattern::new(source_name).fits(name)))
     }
 
     pub fn is_in_source(&self, name: &str) -> bool {
@@ -111,7 +131,7 @@ fn nth_namesake(cases: Vec<&Case>, number: usize) -> Vec<&Case> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Outcome, TestId};
+    use crate::model::Outcome;
     use crate::runner::words::words;
 
     fn titles(name: &str, source_names: &[&str]) -> Titles {

@@ -1,0 +1,3 @@
+// Only a running test loads this.
+const cache = {};
+module.exports = cache;
