@@ -2,6 +2,7 @@
 
 use super::replay::closing_notes;
 use super::{App, Proposal};
+use crate::campaign::Plan;
 use crate::diagnose::{self, Earlier, Outset, Selection, SessionExecutor, Steering};
 use crate::model::diagnosis::{Cause, Diagnosis, Investigation, Progress};
 use crate::model::time::now;
@@ -65,13 +66,20 @@ impl App {
         let store = Store::open(&self.store)?;
         let (mut checkout, target) = self.check_out(proposal)?;
         let hints = self.hints(&store, &target)?;
+        let timeout = Some(proposal.plan.timeout).filter(|timeout| *timeout != Plan::for_experiments().timeout);
+        let progress = Progress {
+            has_host_network: request.host_network,
+            timeout_seconds: timeout.map(|timeout| timeout.as_secs_f64()),
+            isolation: proposal.plan.isolation,
+            ..Progress::default()
+        };
         let mut diagnosis = Diagnosis {
             test: target.test.clone(),
             at: now(),
             commit: checkout.repo().head()?.commit,
             folder: proposal.folder.clone(),
             cause: Cause::Inconclusive,
-            progress: Some(Progress { has_host_network: request.host_network, ..Progress::default() }),
+            progress: Some(progress),
             ..Diagnosis::default()
         };
         let network = if request.host_network { NetworkRule::Host } else { NetworkRule::Private };

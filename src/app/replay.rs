@@ -8,7 +8,7 @@ use crate::model::diagnosis::{Investigation, Replay, ReplayResult};
 use crate::model::time::now;
 use crate::model::{Conditions, Inputs, InvestigationKind};
 use crate::sandbox::Cancel;
-use crate::session::Session;
+use crate::session::{NetworkRule, Session};
 use crate::store::Store;
 use anyhow::{Context, Result};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -65,7 +65,13 @@ impl App {
         let store = Store::open(&self.store)?;
         let (mut checkout, target) = self.check_out(proposal)?;
         let mut plan = Replay { test: target.test.clone(), at: now(), ..plan };
-        let opened = Session::open(&mut checkout, &target, &proposal.plan.session_options(), cancel);
+        let mut options = proposal.plan.session_options();
+        // The test itself has the network that a campaign would give it. Other tests get the host's only by opt-in.
+        let runs_others = plan.others.iter().chain([&plan]).any(|replay| replay.trigger.involve_other_tests());
+        if options.network == NetworkRule::AsNeeded && runs_others {
+            options.network = NetworkRule::Private;
+        }
+        let opened = Session::open(&mut checkout, &target, &options, cancel);
         let built = opened.and_then(|mut session| {
             plan.notes = session.take_notes();
             show(&plan);

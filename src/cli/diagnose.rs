@@ -17,17 +17,24 @@ pub fn diagnose(app: &App, console: &Console, args: &DiagnoseArgs) -> Result<Sta
     let cancel = console::cancel_on_signal()?;
     let proposal = propose(app, &args.experiment)?;
     let request = args.request();
-    let other_tests = app.other_tests(&proposal, &request)?;
-    if other_tests > 0 {
-        let other_tests = text::count(other_tests, "other test");
-        console::notice(&format!("It may also run {other_tests}, to look for a culprit. --alone runs none."));
-    }
+    let mut tests_announced = 0;
+    let mut announce = |other_tests: usize| {
+        if other_tests > tests_announced {
+            tests_announced = other_tests;
+            let other_tests = text::count(other_tests, "other test");
+            console::progress("");
+            console::notice(&format!("It may also run {other_tests}, to look for a culprit. --alone runs none."));
+        }
+    };
+    announce(app.other_tests(&proposal, &request)?);
 
     let mut opening_notes = OpeningNotes::default();
     let mut causes_told = 0;
     let steering = Steering::new(args.budget.unwrap_or(BUDGET));
     let diagnosis = app.diagnose(&proposal, &request, &steering, &cancel, &mut |so_far| {
         opening_notes.show_once(&so_far.notes);
+        // The runner may list tests that the source does not show.
+        announce(so_far.other_tests.unwrap_or_default());
         // The search goes on for other causes, and someone in a hurry need not wait for that.
         for proven in so_far.causes.iter().skip(causes_told) {
             console::progress("");

@@ -41,7 +41,16 @@ impl Diagnoser<'_> {
         if causes.iter().any(accounts_for_all) {
             return None;
         }
-        let failure = self.natural_failures.iter().find(|failure| !self.has_cause_for(&failure.symptom()))?;
+        // Another test or another execution explains no failure that came without them, however alike the two read.
+        let can_act_alone = |proven: &&ProvenCause| {
+            !matches!(proven.cause, Cause::Polluted | Cause::NotRepeatable | Cause::Concurrency)
+        };
+        let explained: Vec<_> = causes
+            .iter()
+            .filter(can_act_alone)
+            .filter_map(|proven| self.record.symptom(&proven.proof.trigger))
+            .collect();
+        let failure = self.natural_failures.iter().find(|failure| !explained.contains(&&failure.symptom()))?;
         Some(ProvenCause {
             cause: if self.has_passed_by_itself() { Cause::Unexplained } else { Cause::AlwaysFails },
             proof: Proof { with_trigger: self.diagnosis.natural, ..proof_showing(failure) },
@@ -54,7 +63,8 @@ impl Diagnoser<'_> {
 fn name_first_cause(diagnosis: &mut Diagnosis) {
     diagnosis.causes.sort_by_key(rank);
     let Some(first) = diagnosis.causes.first() else {
-        let is_open = !diagnosis.unfinished.is_empty() || !diagnosis.leads.is_empty() || diagnosis.lacks_network();
+        let was_blind = diagnosis.progress.as_ref().is_some_and(|seen| seen.lacks_network || seen.has_unread_orders);
+        let is_open = !diagnosis.unfinished.is_empty() || !diagnosis.leads.is_empty() || was_blind;
         let is_negative = !is_open && diagnosis.natural.observed() > 0;
         diagnosis.cause = if is_negative { Cause::NotReproduced } else { Cause::Inconclusive };
         return;

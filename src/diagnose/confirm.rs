@@ -52,7 +52,9 @@ pub fn confirm(diagnoser: &mut Diagnoser, cause: Cause, lead: Lead, pace: Pace) 
     // A seed only selects a failure that the test has by itself, and a reported race speaks for itself.
     let is_self_evident = is_a_seed(cause) || lead.trigger.has::<RaceDetector>();
     let is_other_failure = !is_self_evident && !is_known_failure(diagnoser, &example);
+    let has_hung = example.outcome() == Outcome::Timeout;
     let proof = Proof {
+        hang_seconds: has_hung.then(|| diagnoser.executor.timeout(&lead.trigger).as_secs_f64()),
         trigger: lead.trigger,
         with_trigger: comparison.trigger,
         control: Some(lead.control),

@@ -9,7 +9,7 @@ use super::hints::Hints;
 use super::leads::Sighting;
 use super::record::Record;
 use super::steering::Selection;
-use crate::model::conditions::{HashSeed, Loading, RaceDetector, RandomSeed};
+use crate::model::conditions::{HashSeed, RaceDetector, RandomSeed};
 use crate::model::diagnosis::{Cause, Diagnosis, Progress, Proof, Provoked};
 use crate::model::{Conditions, FailureKind, Outcome, Tally, TestId};
 use crate::runner::LoadScope;
@@ -79,9 +79,8 @@ impl<'a> Diagnoser<'a> {
     ) -> Self {
         let progress = Progress {
             began: diagnosis.at,
-            has_host_network: diagnosis.has_host_network(),
             last_reported_failure: hints.last_reported_failure(),
-            ..Progress::default()
+            ..diagnosis.progress.clone().unwrap_or_default()
         };
         Self {
             executor,
@@ -112,9 +111,8 @@ impl<'a> Diagnoser<'a> {
 
     /// Whether the user has agreed to all that these conditions would run.
     pub fn may_run(&self, conditions: &Conditions) -> bool {
-        let is_by_itself = conditions.other_tests().is_empty() && !conditions.has::<Loading>();
         let has_chosen_more = !self.chosen.is_empty() && !self.selection.is_alone;
-        is_by_itself || self.selection.may_run_other_tests() || has_chosen_more
+        !conditions.involve_other_tests() || self.selection.may_run_other_tests() || has_chosen_more
     }
 
     pub fn has_proven(&self, causes: &[Cause]) -> bool {
@@ -232,7 +230,7 @@ impl<'a> Diagnoser<'a> {
     }
 
     /// Keeps what any attempt shows, whichever experiment made it.
-    fn note(&mut self, conditions: &Conditions, observation: &Observation) {
+    pub(super) fn note(&mut self, conditions: &Conditions, observation: &Observation) {
         let has_result = observation.outcome().observed();
         if has_result || !self.is_out_of_time() {
             self.record.add(conditions, observation);

@@ -5,6 +5,7 @@ use crate::model::conditions::Condition;
 use crate::model::{Conditions, TestId};
 use crate::runner::{LoadScope, OrderFreedom, Unsupported};
 use crate::session::Observation;
+use std::time::Duration;
 
 /// How an experiment wants its attempts to be started.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +45,9 @@ pub trait Executor {
     /// Makes one attempt under each set of conditions, and answers in the same order.
     /// Once the budget is spent, the outcomes are unknown.
     fn execute(&mut self, conditions: &[Conditions], pace: Pace) -> Vec<Observation>;
+
+    /// How long the test may take under these conditions before it is taken to hang.
+    fn timeout(&self, conditions: &Conditions) -> Duration;
 
     /// Attempts that nobody asked for, which were made to check a failure and showed something new.
     /// Each is handed over once.

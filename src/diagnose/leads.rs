@@ -85,7 +85,7 @@ impl Diagnoser<'_> {
             || causes.iter().any(|proven| proven.cause == lead.cause && has_a_culprit(proven.proof.culprits()))
     }
 
-    pub(super) fn has_cause_for(&self, symptom: &Symptom) -> bool {
+    fn has_cause_for(&self, symptom: &Symptom) -> bool {
         self.diagnosis.causes.iter().any(|proven| self.record.symptom(&proven.proof.trigger) == Some(symptom))
     }
 }

@@ -34,6 +34,7 @@ pub fn plan_verification(known: KnownTrigger) -> Replay {
         exact: with_same_seeds,
         earlier_rate,
         failed_first: known.failed_first,
+        had_host_network: known.had_host_network,
         others: known.others.into_iter().map(plan_verification).collect(),
         ..Replay::default()
     }
@@ -115,6 +116,7 @@ fn conditions_of_attempt(replay: &Replay, number: u32) -> Conditions {
 
 fn count(replay: &mut Replay, observation: Observation, is_out_of_time: bool) {
     let observation = doubt_pass_after_failed_polluter(observation, replay);
+    let observation = doubt_pass_without_network(observation, replay);
     let outcome = observation.outcome();
     if replay.leaks.is_empty() {
         replay.leaks.clone_from(&observation.leaks);
@@ -144,4 +146,13 @@ fn doubt_pass_after_failed_polluter(observation: Observation, replay: &Replay) -
         }
         _ => observation,
     }
+}
+
+/// A polluter that lacks the network which it had may stop before it pollutes, too.
+fn doubt_pass_without_network(observation: Observation, replay: &Replay) -> Observation {
+    if replay.had_host_network && observation.reached_out && observation.passed() {
+        let reason = "it failed on the host's network, and reaches for it. --host-network lets it through".into();
+        return observation.voided(Outcome::Unknown, reason);
+    }
+    observation
 }

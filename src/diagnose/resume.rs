@@ -2,7 +2,9 @@
 
 use super::diagnoser::{Diagnoser, SeededAttempt, is_unprovoked};
 use super::leads::Sighting;
-use crate::model::diagnosis::Diagnosis;
+use super::schedule::reopen;
+use super::table::is_obstacle_to;
+use crate::model::diagnosis::{Cause, Diagnosis, Progress};
 use crate::model::{Attempt, Process};
 use crate::session::Observation;
 
@@ -15,16 +17,21 @@ pub struct Earlier {
 
 impl Diagnoser<'_> {
     pub(super) fn go_on_from(&mut self, Earlier { diagnosis: earlier, attempts }: Earlier) {
-        for attempt in attempts {
+        // An attempt without a result may have one now, as with a longer timeout.
+        for attempt in attempts.into_iter().filter(|attempt| attempt.outcome.observed()) {
             self.recall(Observation::new(attempt));
         }
+        let to_reopen = self.causes_to_reopen(&earlier);
         for lead in earlier.leads {
             let symptom = self.record.symptom(&lead.conditions).cloned();
             self.sightings.extend(symptom.map(|symptom| Sighting { lead, symptom }));
         }
 
-        let last_reported_failure = self.progress.last_reported_failure;
-        self.progress = earlier.progress.unwrap_or_default();
+        let Progress { last_reported_failure, timeout_seconds, isolation, .. } = self.progress;
+        self.progress = Progress { timeout_seconds, isolation, ..earlier.progress.unwrap_or_default() };
+        for cause in to_reopen {
+            reopen(&mut self.progress, cause);
+        }
         if self.progress.last_reported_failure != last_reported_failure {
             // The record still spares the attempts that have been made.
             self.progress.finished.clear();
@@ -43,11 +50,24 @@ impl Diagnoser<'_> {
         diagnosis.notes.push("It went on from an earlier diagnosis of the same code. --restart starts anew.".into());
     }
 
+    /// The causes that the user asks for again, that have left a lead, or that may no longer have anything in their way.
+    fn causes_to_reopen(&self, earlier: &Diagnosis) -> Vec<Cause> {
+        let has_lead = |cause| earlier.leads.iter().any(|lead| lead.cause == cause && lead.comparison.is_none());
+        let had_obstacle = |cause| earlier.not_tried.iter().any(|obstacle| is_obstacle_to(cause, obstacle));
+        let is_wanted_again = |&cause: &Cause| {
+            let was_finished = !earlier.unfinished.contains(&cause);
+            let is_named = self.selection.only.contains(&cause);
+            let may_be_possible_now = earlier.unfinished.is_empty() && had_obstacle(cause);
+            was_finished && self.looks_for(cause) && (is_named || has_lead(cause) || may_be_possible_now)
+        };
+        Cause::SOUGHT.iter().copied().filter(is_wanted_again).collect()
+    }
+
     fn recall(&mut self, observation: Observation) {
         let conditions = &observation.attempt.conditions;
         self.record.add(conditions, &observation);
         self.has_ever_passed |= observation.passed();
-        if !is_unprovoked(conditions) || !observation.outcome().observed() {
+        if !is_unprovoked(conditions) {
             return;
         }
         if !conditions.is_empty() {

@@ -3,8 +3,8 @@
 use super::diagnoser::{Diagnoser, is_a_seed};
 use super::experiments::{self, EXPERIMENTS, Experiment, When};
 use super::steering::Steer;
-use super::table::add_once;
-use crate::model::diagnosis::{Cause, ExperimentResult, ProvenCause};
+use super::table::{add_once, is_obstacle_to};
+use crate::model::diagnosis::{Cause, ExperimentResult, Progress, ProvenCause};
 use std::collections::HashMap;
 
 /// Once a cause is proved, brief experiments for others are begun for this share of the budget.
@@ -62,7 +62,15 @@ pub struct Schedule {
 impl Schedule {
     pub fn new(diagnoser: &Diagnoser) -> Self {
         let is_thorough = !diagnoser.selection.only.is_empty() || !diagnoser.diagnosis.causes.is_empty();
-        Self { turns: HashMap::new(), skipped: Vec::new(), is_thorough, end_of_brief_ones: None }
+        // A search that never fits a budget must not keep the others from running, however often the user asks.
+        let turns_of =
+            |experiment: &Experiment| Some((experiment.name, *diagnoser.progress.turns.get(experiment.name)?));
+        Self {
+            turns: EXPERIMENTS.iter().filter_map(turns_of).collect(),
+            skipped: Vec::new(),
+            is_thorough,
+            end_of_brief_ones: None,
+        }
     }
 
     /// Runs the experiments, and gives those that have not run to their end.
@@ -92,6 +100,10 @@ impl Schedule {
                 self.give_turn(diagnoser, experiment);
             }
         }
+        let with_an_end = EXPERIMENTS.iter().filter(|experiment| experiment.has_an_end());
+        let turns =
+            with_an_end.filter_map(|experiment| Some((experiment.name.into(), *self.turns.get(experiment.name)?)));
+        diagnoser.progress.turns = turns.collect();
         self.left_out(diagnoser)
     }
 
@@ -136,8 +148,8 @@ impl Schedule {
                 for experiment in EXPERIMENTS.iter().filter(|experiment| experiment.causes.contains(&cause)) {
                     self.skipped.retain(|name| *name != experiment.name);
                     self.turns.remove(experiment.name);
-                    diagnoser.progress.finished.retain(|part| *part != part_name(experiment, cause));
                 }
+                reopen(&mut diagnoser.progress, cause);
             }
         }
         Some(steer)
@@ -229,6 +241,17 @@ fn suits_the_test(diagnoser: &Diagnoser, experiment: &Experiment) -> bool {
 /// An experiment that has looked for only one of its causes is finished only for that one.
 fn part_name(experiment: &Experiment, cause: Cause) -> String {
     format!("{} for {cause}", experiment.name)
+}
+
+/// Has a cause looked for again. What stood in its way is noted again if it still does.
+pub fn reopen(progress: &mut Progress, cause: Cause) {
+    for experiment in EXPERIMENTS {
+        progress.finished.retain(|part| *part != part_name(experiment, cause));
+    }
+    progress.obstacles.retain(|obstacle| !is_obstacle_to(cause, obstacle));
+    if matches!(cause, Cause::Polluted | Cause::NeedsSetup) {
+        progress.has_unread_orders = false;
+    }
 }
 
 fn parts_looked_for(diagnoser: &Diagnoser, experiment: &Experiment) -> Vec<String> {

@@ -2,7 +2,7 @@
 
 use super::executor::{Executor, Pace, Profile};
 use super::steering::{Steer, Steering};
-use crate::model::conditions::{Condition, HashSeed, Load, RaceDetector};
+use crate::model::conditions::{Condition, Copies, HashSeed, Load, RaceDetector};
 use crate::model::time::now;
 use crate::model::{Attempt, Conditions, Outcome, TestId};
 use crate::runner::{LoadScope, Unsupported};
@@ -80,8 +80,6 @@ impl<'a, 'checkout> SessionExecutor<'a, 'checkout> {
 
     fn request(&self, conditions: &Conditions, pace: Pace) -> Request {
         let has_other_tests = !conditions.other_tests().is_empty();
-        // Other tests may be slow, and load makes everything so. Neither is a hang.
-        let may_be_slow = has_other_tests || conditions.has::<Load>();
         Request {
             conditions: conditions.clone(),
             start: match pace {
@@ -91,7 +89,7 @@ impl<'a, 'checkout> SessionExecutor<'a, 'checkout> {
             },
             // Checking a failure after half a suite would be slow, and an order is checked before it is a cause.
             is_search: has_other_tests && pace == Pace::Quick,
-            ..Request::new(if may_be_slow { self.session.target().timeout } else { self.usual_timeout })
+            ..Request::new(self.timeout(conditions))
         }
     }
 
@@ -134,7 +132,8 @@ impl<'a, 'checkout> SessionExecutor<'a, 'checkout> {
             Some(self.quickest_fresh_attempt.map_or(duration, |quickest| quickest.min(duration)));
         if observation.passed() {
             self.parents.hash_seed = self.parents.hash_seed.or(attempt.conditions.get::<HashSeed>().copied());
-            self.usual_timeout = self.usual_timeout.min(HANG_AFTER + USUAL_TIMES_BEFORE_A_HANG * duration);
+            let whole_seconds = (HANG_AFTER + USUAL_TIMES_BEFORE_A_HANG * duration).as_secs();
+            self.usual_timeout = self.usual_timeout.min(Duration::from_secs(whole_seconds));
         }
     }
 
@@ -179,6 +178,13 @@ impl Executor for SessionExecutor<'_, '_> {
             self.learn_from(observation, pace);
         }
         observations
+    }
+
+    fn timeout(&self, conditions: &Conditions) -> Duration {
+        // Other tests may be slow, and load or copies make everything so. Neither is a hang.
+        let may_be_slow =
+            !conditions.other_tests().is_empty() || conditions.has::<Load>() || conditions.has::<Copies>();
+        if may_be_slow { self.session.target().timeout } else { self.usual_timeout }
     }
 
     fn take_unrequested(&mut self) -> Vec<Observation> {

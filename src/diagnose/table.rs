@@ -35,6 +35,8 @@ impl Diagnoser<'_> {
         if new_errors > 0 && row.result == ExperimentResult::Nothing && row.cause != Cause::Unexplained {
             let attempts = text::count(new_errors, "attempt");
             self.note_not_tried(row.cause, &format!("{attempts} {} gave no result: {}", row.what, self.latest_error));
+            let is_about_orders = matches!(row.cause, Cause::Polluted | Cause::NeedsSetup);
+            self.progress.has_unread_orders |= is_about_orders && row.trigger.observed() == 0;
         }
         if row.trigger.observed() > 0 {
             self.diagnosis.experiments.push(row);
@@ -55,6 +57,10 @@ impl Diagnoser<'_> {
     pub fn remark(&mut self, note: String) {
         add_once(&mut self.progress.remarks, note);
     }
+}
+
+pub fn is_obstacle_to(cause: Cause, obstacle: &str) -> bool {
+    obstacle.split_once(": ").is_some_and(|(name, _)| name == cause.as_str())
 }
 
 /// A row that has shown something keeps it, and so does a comparison that has come to its end.

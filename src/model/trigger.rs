@@ -17,6 +17,8 @@ pub struct KnownTrigger {
     pub natural: Tally,
     /// The tests that ran first and failed themselves, where a diagnosis saw that.
     pub failed_first: Vec<TestId>,
+    /// It was found on the host's network.
+    pub had_host_network: bool,
     pub signature: String,
     /// The failure in one line.
     pub message: String,

@@ -1,7 +1,9 @@
 //! What a test's diagnoses, verifications and provocations come to.
 
 use crate::model::diagnosis::{Diagnosis, Edit, Investigation, Proof, Replay, ReplayResult};
-use crate::model::{Attempt, Campaign, Company, Conditions, Inputs, KnownTrigger, Millis, Process, SourceKind, Tally};
+use crate::model::{
+    Attempt, Campaign, Company, Conditions, Inputs, KnownTrigger, Millis, Network, Process, SourceKind, Tally,
+};
 use std::collections::HashMap;
 
 #[derive(Clone, Debug, Default)]
@@ -122,6 +124,7 @@ fn diagnosed_trigger(diagnosis: &Diagnosis) -> Option<KnownTrigger> {
         tally: proof.with_trigger,
         natural: diagnosis.natural,
         failed_first: proof.failed_first.clone(),
+        had_host_network: diagnosis.has_host_network(),
         signature: proof.signature.clone(),
         message: proof.message.clone(),
         others: Vec::new(),
@@ -147,6 +150,7 @@ fn provoked_trigger(attempts: &[Attempt]) -> Option<KnownTrigger> {
         tally: tally_under(&latest.conditions),
         natural: tally_under(&Conditions::none()),
         failed_first: Vec::new(),
+        had_host_network: latest.setting.network == Network::Host,
         signature: latest.signature()?.into(),
         message: latest.message().into(),
         others: Vec::new(),

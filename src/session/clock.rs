@@ -81,6 +81,22 @@ fn mended(library: &Path, folder: &Path) -> Result<PathBuf> {
     Ok(copy)
 }
 
+/// Looks for the library beside each folder on `PATH`, and then in the usual places.
+pub fn libfaketime() -> Option<PathBuf> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let beside_programs = std::env::split_paths(&path).filter_map(|bin| bin.parent().map(PathBuf::from));
+    let multiarch = format!("lib/{}-linux-gnu", std::env::consts::ARCH);
+    for prefix in beside_programs.chain(["/usr".into(), "/usr/local".into()]) {
+        for folder in ["lib", "lib64", &multiarch] {
+            let library = prefix.join(folder).join("faketime/libfaketime.so.1");
+            if library.is_file() {
+                return Some(library);
+            }
+        }
+    }
+    None
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -99,19 +115,4 @@ mod tests {
     fn no_command_makes_midnight_pass_within_a_test() {
         assert_eq!(command_prefix(Clock(Moment(MIDNIGHT - 20)), &["pytest".into()]), None);
     }
-}
-/// Looks for the library beside each folder on `PATH`, and then in the usual places.
-pub fn libfaketime() -> Option<PathBuf> {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let beside_programs = std::env::split_paths(&path).filter_map(|bin| bin.parent().map(PathBuf::from));
-    let multiarch = format!("lib/{}-linux-gnu", std::env::consts::ARCH);
-    for prefix in beside_programs.chain(["/usr".into(), "/usr/local".into()]) {
-        for folder in ["lib", "lib64", &multiarch] {
-            let library = prefix.join(folder).join("faketime/libfaketime.so.1");
-            if library.is_file() {
-                return Some(library);
-            }
-        }
-    }
-    None
 }

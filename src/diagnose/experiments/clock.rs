@@ -51,12 +51,21 @@ pub fn other_dates(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
     diagnoser.begin_row(Cause::Clock, "as the clocks change");
     let with_dst = |conditions: Conditions| conditions.with(Zone(ZONE_WITH_DST.into()));
     let lead = diagnoser.screen(&around_dst_changes(now).map(at).map(with_dst), 1, Pace::Fresh)?;
-    let control = with_dst(control);
-    if fails_twice(diagnoser, &control) {
-        diagnoser.dismiss_failures(Cause::Clock, &control);
+    confirm_date_or_zone(diagnoser, Lead { control: with_dst(control), ..lead })
+}
+
+/// Proves a lead whose trigger and control have other dates, and may share a zone. If today fails too, the zone is
+/// the suspect.
+pub fn confirm_date_or_zone(diagnoser: &mut Diagnoser, lead: Lead) -> Option<ProvenCause> {
+    if diagnoser.repeat(&lead.control, 2, Pace::Fresh).fails < 2 {
+        return confirm(diagnoser, Cause::Clock, lead, Pace::Fresh);
+    }
+    let zone = Conditions::of(lead.control.get::<Zone>()?.clone());
+    if diagnoser.has_proven(&[Cause::Timezone]) || !diagnoser.looks_for(Cause::Timezone) {
         return None;
     }
-    confirm(diagnoser, Cause::Clock, Lead { control, ..lead }, Pace::Fresh)
+    let in_zone = Lead { trigger: zone, control: Conditions::none(), failure_rate: 1.0 };
+    confirm(diagnoser, Cause::Timezone, in_zone, Pace::Fresh)
 }
 
 /// Whether the date can be faked, and the test passes when it is. If not, that is noted for `cause`.
@@ -78,26 +87,30 @@ fn try_faking(diagnoser: &mut Diagnoser) -> DateFaking {
         return DateFaking::Impossible(unsupported.reason);
     }
     let tries = if diagnoser.has_failed_by_itself() { TRIES_IF_FLAKY } else { TRIES };
+    let today = Conditions::of(today);
+    // These may be the faking's doing, so they become leads only once it is seen to work.
+    let mut failures = Vec::new();
     for _ in 0..tries {
-        // A failure here would be the faking's, so it goes past the diagnoser's lists.
-        match &diagnoser.executor.execute(&[Conditions::of(today)], Pace::Fresh)[..] {
-            [observation] if observation.passed() => return DateFaking::Works,
-            _ if diagnoser.is_out_of_time() => return DateFaking::Untried,
-            [observation] if !observation.failed() => {
-                return DateFaking::Impossible(observation.attempt.message().into());
-            }
-            _ => {}
+        let Some(observation) = diagnoser.executor.execute(std::slice::from_ref(&today), Pace::Fresh).pop() else {
+            continue;
+        };
+        if observation.passed() {
+            failures.iter().chain([&observation]).for_each(|seen| diagnoser.note(&today, seen));
+            return DateFaking::Works;
         }
+        if diagnoser.is_out_of_time() {
+            return DateFaking::Untried;
+        }
+        if !observation.failed() {
+            return DateFaking::Impossible(observation.attempt.message().into());
+        }
+        failures.push(observation);
     }
     DateFaking::Impossible("it also fails with today's date faked".into())
 }
 
 pub fn at(moment: Millis) -> Conditions {
     Conditions::of(Clock(Moment(moment)))
-}
-
-fn fails_twice(diagnoser: &mut Diagnoser, conditions: &Conditions) -> bool {
-    diagnoser.repeat(conditions, 2, Pace::Fresh).fails == 2
 }
 
 /// The midnight, in UTC, that starts the first day after `now` which fits.

@@ -1,8 +1,7 @@
 //! The times and the zones in which the test has failed in CI.
 
-use super::clock::can_fake_the_date;
+use super::clock::{can_fake_the_date, confirm_date_or_zone};
 use super::zone::{Shift, try_shifts};
-use crate::diagnose::confirm::confirm;
 use crate::diagnose::diagnoser::{Diagnoser, Lead, ProvenCause};
 use crate::diagnose::executor::Pace;
 use crate::diagnose::table::add_once;
@@ -45,10 +44,6 @@ pub fn times_of_failures(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
     let triggers: Vec<Conditions> = moments.into_iter().map(at).collect();
     let lead = diagnoser.screen(&triggers, 1, Pace::Fresh)?;
     // The control has a faked clock too, so that the faking cannot be the cause.
-    let control = at(now);
-    if diagnoser.repeat(&control, 2, Pace::Fresh).fails == 2 {
-        diagnoser.dismiss_failures(Cause::Clock, &control);
-        return None;
-    }
-    confirm(diagnoser, Cause::Clock, Lead { control, ..lead }, Pace::Fresh)
+    let control = Conditions::of(Clock::control(now)).with_optional(in_utc);
+    confirm_date_or_zone(diagnoser, Lead { control, ..lead })
 }

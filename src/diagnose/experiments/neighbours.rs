@@ -160,25 +160,29 @@ impl Search<'_, '_> {
 
     fn confirm(&mut self, culprits: &[TestId]) -> Option<ProvenCause> {
         let failure_rate = self.failure_rate(culprits);
-        if self.fails_after(culprits) {
-            return None;
-        }
-        let lead = Lead { trigger: beside(culprits), control: Conditions::none(), failure_rate };
-        confirm(self.diagnoser, Cause::Concurrency, lead, Pace::Quick)
+        prove(self.diagnoser, culprits, failure_rate)
     }
+}
 
-    /// Whether the tests do their harm even when they have ended. They are then polluters, and no overlap is needed.
-    fn fails_after(&mut self, culprits: &[TestId]) -> bool {
-        let after = Conditions::of(After(culprits.to_vec()));
-        let mut orders = vec![after.clone()];
-        if self.diagnoser.profile().order_freedom == Some(OrderFreedom::Seeded) {
-            orders.extend((1..=SHUFFLES).map(|seed| after.clone().with(ShuffleSeed(seed))));
-        }
-        let observations = self.diagnoser.run_outside_table(&orders, Pace::Quick);
-        let mut failing = orders.iter().zip(observations).filter(|(_, observation)| observation.failed());
-        failing.any(|(order, _)| {
-            let again = self.diagnoser.run_outside_table(&[order.clone(), order.clone()], Pace::Quick);
-            again.iter().all(|observation| observation.failed())
-        })
+pub fn prove(diagnoser: &mut Diagnoser, culprits: &[TestId], failure_rate: f64) -> Option<ProvenCause> {
+    if fails_after(diagnoser, culprits) {
+        return None;
     }
+    let lead = Lead { trigger: beside(culprits), control: Conditions::none(), failure_rate };
+    confirm(diagnoser, Cause::Concurrency, lead, Pace::Quick)
+}
+
+/// Whether the tests do their harm even when they have ended. They are then polluters, and no overlap is needed.
+fn fails_after(diagnoser: &mut Diagnoser, culprits: &[TestId]) -> bool {
+    let after = Conditions::of(After(culprits.to_vec()));
+    let mut orders = vec![after.clone()];
+    if diagnoser.profile().order_freedom == Some(OrderFreedom::Seeded) {
+        orders.extend((1..=SHUFFLES).map(|seed| after.clone().with(ShuffleSeed(seed))));
+    }
+    let observations = diagnoser.run_outside_table(&orders, Pace::Quick);
+    let mut failing = orders.iter().zip(observations).filter(|(_, observation)| observation.failed());
+    failing.any(|(order, _)| {
+        let again = diagnoser.run_outside_table(&[order.clone(), order.clone()], Pace::Quick);
+        again.iter().all(|observation| observation.failed())
+    })
 }

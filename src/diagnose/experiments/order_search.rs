@@ -108,7 +108,7 @@ impl<'search, 'diagnosis> OrderSearch<'search, 'diagnosis> {
             if self.diagnoser.is_out_of_time() {
                 return None;
             }
-            if let Some(proven) = self.confirm(order.clone().with(After(needed))) {
+            if let Some(proven) = self.prove(order.clone().with(After(needed)), 1.0) {
                 return Some(proven);
             }
             self.diagnoser.begin_row(self.cause, what);
@@ -184,7 +184,7 @@ impl<'search, 'diagnosis> OrderSearch<'search, 'diagnosis> {
             return self.shrink(order, before, halves[hit], behind);
         }
         // A smaller set may shuffle differently, and then a miss does not show that both halves are needed.
-        if order.has::<ShuffleSeed>() && !self.diagnoser.profile().keeps_shuffle {
+        if self.may_shuffle_otherwise(order) {
             return tests.to_vec();
         }
         let whole = order.clone().with(After([before, tests, behind].concat()));
@@ -194,6 +194,10 @@ impl<'search, 'diagnosis> OrderSearch<'search, 'diagnosis> {
         let from_first = self.shrink(order, before, first_half, &[second_half, behind].concat());
         let from_second = self.shrink(order, &[before, &from_first].concat(), second_half, behind);
         [from_first, from_second].concat()
+    }
+
+    fn may_shuffle_otherwise(&self, order: &Conditions) -> bool {
+        order.has::<ShuffleSeed>() && !self.diagnoser.profile().keeps_shuffle
     }
 
     /// A culprit may do harm only now and then, so a miss does not show that a part of the `whole` is too little.
@@ -260,15 +264,26 @@ impl<'search, 'diagnosis> OrderSearch<'search, 'diagnosis> {
                 break;
             }
             let without_its_tests = order.clone().with(After(tests)).with(loading);
-            let observations = self.diagnoser.run(&[without_its_tests.clone(), without_its_tests.clone()], Pace::Fresh);
-            if observations.iter().all(|observation| self.is_hit(observation.outcome())) {
+            if self.is_as_much_a_hit(&without_its_tests, &order) {
                 order = without_its_tests;
             }
         }
         order
     }
 
-    fn confirm(&mut self, order: Conditions) -> Option<ProvenCause> {
+    /// Tries `lesser` in fresh processes. It need only be a hit now and then if the `order` itself is no more.
+    fn is_as_much_a_hit(&mut self, lesser: &Conditions, order: &Conditions) -> bool {
+        let (_, misses) = self.hits_and_misses(order);
+        let may_miss = misses > 0 && !self.diagnoser.has_failed_by_itself();
+        let mut hits = (0..MOST_CHANCES as usize / 2).map(|_| {
+            let observations = self.diagnoser.run(&[lesser.clone(), lesser.clone()], Pace::Fresh);
+            observations.iter().filter(|observation| self.is_hit(observation.outcome())).count()
+        });
+        if may_miss { hits.any(|count| count > 0) } else { hits.next() == Some(2) }
+    }
+
+    /// Leaves out of an order what is innocent, and holds the rest against the test alone.
+    pub fn prove(&mut self, order: Conditions, failure_rate: f64) -> Option<ProvenCause> {
         let order = self.single_test_of(&order).unwrap_or(order);
         let order = self.without_innocents(order);
         let order = self.with_files_only_loaded(order);
@@ -276,12 +291,16 @@ impl<'search, 'diagnosis> OrderSearch<'search, 'diagnosis> {
             return None;
         }
         self.confirmations_left -= 1;
+        // Nothing tells which tests of such an order are needed, so it stays a lead.
+        if order.tests_before().len() > 1 && self.may_shuffle_otherwise(&order) {
+            return None;
+        }
         // Forks of one parent have all loaded the same files.
         let pace = if order.has::<Loading>() { Pace::Fresh } else { Pace::Quick };
         let lead = if self.cause == Cause::Polluted {
-            Lead { trigger: order, control: Conditions::none(), failure_rate: 1.0 }
+            Lead { trigger: order, control: Conditions::none(), failure_rate }
         } else {
-            Lead { trigger: Conditions::none(), control: order, failure_rate: 1.0 }
+            Lead { trigger: Conditions::none(), control: order, failure_rate }
         };
         confirm(self.diagnoser, self.cause, lead, pace)
     }

@@ -149,7 +149,14 @@ fn search(diagnoser: &mut Diagnoser, effort: Effort) -> Option<ProvenCause> {
     diagnoser.begin_row(cause, what);
     for _ in 0..effort.attempts.div_ceil(BATCH) {
         let has_enough_failures = diagnoser.diagnosis.natural.fails >= ENOUGH_FAILURES;
-        if diagnoser.is_past(deadline) || (is_long_search && has_enough_failures) {
+        if is_long_search && has_enough_failures {
+            break;
+        }
+        if diagnoser.is_past(deadline) {
+            // So few attempts rule out too little to count as a search.
+            if diagnoser.diagnosis.natural.observed() < FIRST_FRESH_PROCESSES {
+                diagnoser.leave_unfinished();
+            }
             break;
         }
         try_new_seeds(diagnoser, BATCH, effort.pace);

@@ -12,6 +12,8 @@ const BUSY_LOOPS: u32 = 12;
 const CHEAP_TEST_FACTOR: usize = 5;
 /// The share of the budget for comparing two extremes.
 const SHARE_FOR_EXTREMES: f64 = 0.2;
+/// Fewer pairs would rule nothing out, so these are made whatever share they take.
+const FEWEST_PAIRS: u32 = 4;
 /// Gaps between the failures of two extremes, in standard deviations.
 const GAP_THAT_ENDS_THE_SEARCH: f64 = 2.0;
 const GAP_THAT_IS_A_LEAD: f64 = 1.5;
@@ -55,11 +57,12 @@ fn try_extremes(diagnoser: &mut Diagnoser, cause: Cause, mut extremes: [Conditio
     let most_pairs = match (diagnoser.profile().is_cheap, diagnoser.has_failed_by_itself()) {
         (true, true) => 150,
         (true, false) | (false, true) => 30,
-        (false, false) => 4,
+        (false, false) => FEWEST_PAIRS,
     };
     let mut tallies = [Tally::default(); 2];
-    for _ in 0..most_pairs {
-        if gap(tallies) >= GAP_THAT_ENDS_THE_SEARCH || diagnoser.is_past(deadline) {
+    for pairs in 0..most_pairs {
+        let has_had_its_share = pairs >= FEWEST_PAIRS && diagnoser.is_past(deadline);
+        if gap(tallies) >= GAP_THAT_ENDS_THE_SEARCH || has_had_its_share || diagnoser.is_out_of_time() {
             break;
         }
         let observations = diagnoser.run(&extremes, Pace::Fresh);

@@ -13,7 +13,10 @@ impl Diagnoser<'_> {
         let proof = &proven.proof;
         let Some(command) = self.executor.runner_command(&proof.trigger) else { return };
         let tries = if proof.with_trigger.passes == 0 { 1 } else { MOST_TRIES };
-        let shows_failure = |output: String| mentions(&output, &proof.message);
+        // A polluter that fails itself also fails the command, and may do so in much the same words.
+        let must_be_exact = !proof.failed_first.is_empty();
+        let shows_failure =
+            |output: String| output.contains(&proof.message) || (!must_be_exact && mentions(&output, &proof.message));
         let is_seen_to_fail = proven.runner_command.is_some()
             || (0..tries).any(|_| self.executor.output_if_it_fails(&command).is_some_and(shows_failure));
         proven.runner_command = is_seen_to_fail.then_some(command);
@@ -26,7 +29,7 @@ fn mentions(output: &str, message: &str) -> bool {
     let words = message.split(|character: char| !character.is_alphabetic());
     let (found, missing): (Vec<&str>, Vec<&str>) =
         words.filter(|word| word.len() >= SHORTEST_WORD).partition(|word| output.contains(word));
-    found.len() >= missing.len()
+    !found.is_empty() && found.len() >= missing.len()
 }
 
 #[cfg(test)]
@@ -38,5 +41,6 @@ mod tests {
         let message = "AssertionError: assert 1041 == 1040";
         assert!(mentions("E   assert 2007 == 2006\ntest_a.py:3: AssertionError", message));
         assert!(!mentions("ERROR: file or directory not found: test_a.py", message));
+        assert!(!mentions("no such file", "1 != 2"));
     }
 }

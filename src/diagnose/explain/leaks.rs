@@ -22,7 +22,13 @@ pub fn find(diagnoser: &mut Diagnoser, proven: &mut ProvenCause) {
         return;
     }
     let mut search = LeakSearch { diagnoser, cause: proven.cause, trigger: &proven.proof.trigger };
-    let Some(changes) = search.changes() else { return };
+    let Some(changes) = search.changes().filter(|changes| !changes.is_empty()) else {
+        if !diagnoser.is_out_of_time() {
+            let trigger = &proven.proof.trigger;
+            diagnoser.remark(format!("Comparing its state did not show what is left changed {trigger}."));
+        }
+        return;
+    };
 
     let restorable: Vec<Leak> = changes.iter().filter(|leak| leak.can_restore).cloned().collect();
     let earlier_rate = proven.proof.with_trigger.failure_rate().map_or(1.0, |rate| rate.low);
@@ -52,7 +58,7 @@ impl LeakSearch<'_, '_> {
         let comparing = [self.trigger.clone().with(CompareState)];
         let attempt = |_| self.diagnoser.run(&comparing, Pace::Fresh).into_iter().find(Observation::failed);
         let failure = (0..TRIES_TO_FAIL).find_map(attempt);
-        self.diagnoser.end_row(ExperimentResult::Lead);
+        self.diagnoser.end_row(if failure.is_some() { ExperimentResult::Confirmed } else { ExperimentResult::Nothing });
         let Observation { mut leaks, mut left_behind, .. } = failure?;
         // A helper may have reported some of them too.
         left_behind.retain(|file| !leaks.iter().any(|leak| leak.state.name == *file));

@@ -3,7 +3,7 @@
 use super::{Simulation, certain_if, is_after};
 use crate::diagnose::executor::Pace;
 use crate::model::Conditions;
-use crate::model::conditions::Copies;
+use crate::model::conditions::{Copies, Zone};
 use crate::model::diagnosis::{Cause, ExperimentResult};
 use std::cell::Cell;
 
@@ -51,4 +51,18 @@ fn a_failure_that_needs_our_sandbox_is_no_cause() {
     let diagnosis = Simulation { failure_rate, ..Simulation::new(1, |_| 0.0) }.diagnose();
     assert_eq!(diagnosis.cause, Cause::NotReproduced);
     assert!(diagnosis.notes.iter().any(|note| note.contains("not in a plain copy")), "{:?}", diagnosis.notes);
+}
+
+#[test]
+fn a_failure_in_the_zone_of_the_dates_is_put_down_to_that_zone() {
+    let fails = |it: &Conditions| certain_if(it.get::<Zone>().is_some_and(|zone| zone.0 == "America/New_York"));
+    let diagnosis = Simulation::new(1, fails).diagnose();
+    assert_eq!(diagnosis.cause, Cause::Timezone, "{diagnosis:?}");
+}
+
+#[test]
+fn a_polluter_does_not_explain_a_failure_that_came_without_it() {
+    let diagnosis = Simulation::new(1, |order| if is_after(order, 3) { 1.0 } else { 0.3 }).diagnose();
+    let causes: Vec<Cause> = diagnosis.causes.iter().map(|proven| proven.cause).collect();
+    assert_eq!(causes, [Cause::Polluted, Cause::Unexplained]);
 }

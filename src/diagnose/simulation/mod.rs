@@ -12,6 +12,7 @@ use crate::model::diagnosis::Diagnosis;
 use crate::model::{Attempt, Conditions, FailureKind, Leak, Outcome, TestId};
 use crate::runner::{LoadScope, OrderFreedom, Unsupported};
 use crate::session::Observation;
+use std::time::Duration;
 
 const BUDGET_IN_ATTEMPTS: usize = 1500;
 const TESTS_PER_FILE: usize = 8;
@@ -136,6 +137,10 @@ impl Executor for Simulation {
 
     fn execute(&mut self, conditions: &[Conditions], pace: Pace) -> Vec<Observation> {
         conditions.iter().map(|conditions| self.attempt(conditions, pace)).collect()
+    }
+
+    fn timeout(&self, _conditions: &Conditions) -> Duration {
+        Duration::MAX
     }
 
     fn take_unrequested(&mut self) -> Vec<Observation> {

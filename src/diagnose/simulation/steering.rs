@@ -94,3 +94,19 @@ fn the_order_of_a_failure_in_ci_is_tried_first() {
     assert_eq!(diagnosis.experiments[1].what, "in the order of a run that failed");
     assert_eq!(diagnosis.culprits, [neighbour(300)]);
 }
+
+#[test]
+fn a_cause_that_is_asked_for_again_gets_more_attempts() {
+    let mut simulation = Simulation { selection: only(Cause::CpuLoad), ..Simulation::new(1, |_| 0.0) };
+    simulation.diagnose();
+    let attempts = simulation.attempts.len();
+    simulation.diagnose();
+    assert!(simulation.attempts[attempts..].iter().any(|attempt| attempt.conditions.has::<Load>()));
+}
+
+#[test]
+fn a_long_search_does_not_hold_up_the_others_in_short_diagnoses() {
+    let fails = |it: &Conditions| certain_if(it.has::<Load>());
+    let simulation = Simulation { files: 600, ..Simulation::new(2, fails) };
+    assert!(attempts_to_prove(simulation, 40) < 600);
+}

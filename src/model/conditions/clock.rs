@@ -3,7 +3,7 @@ use crate::model::Millis;
 use crate::model::time::Moment;
 use serde::{Deserialize, Serialize};
 
-/// The date and time at which the attempt starts. libfaketime shows it to the test.
+/// The date and time at which the attempt starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Clock(pub Moment);
 
@@ -22,7 +22,7 @@ impl Clock {
 
 impl ConditionKind for Clock {
     const KEY: &str = "clock";
-    const FLAG: Flag = Flag::with_value("clock", "TIME", "The date and time, through libfaketime");
+    const FLAG: Flag = Flag::with_value("clock", "TIME", "The date and time at which it starts");
 
     fn parse(values: &[String]) -> Result<Self, String> {
         Moment::try_from(only_value(values).to_owned()).map(Self)

@@ -1,6 +1,6 @@
 //! The conditions of one attempt.
 
-use super::{After, Axis, Beside, Condition, OnAxis};
+use super::{After, Axis, Beside, Condition, Loading, OnAxis};
 use crate::model::TestId;
 use serde::de::Error as _;
 use serde::ser::SerializeMap;
@@ -74,6 +74,11 @@ impl Conditions {
     /// The other tests that are to run in the same process, whether before it or beside it.
     pub fn other_tests(&self) -> &[TestId] {
         if self.has::<Beside>() { self.tests_beside() } else { self.tests_before() }
+    }
+
+    /// Whether any other test is run or loaded.
+    pub fn involve_other_tests(&self) -> bool {
+        !self.other_tests().is_empty() || self.has::<Loading>()
     }
 
     /// Whether other attempts running at the same time would change what these conditions measure.

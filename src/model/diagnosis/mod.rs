@@ -111,6 +111,9 @@ pub struct Proof {
     pub output: String,
     /// The tests that ran first and failed themselves.
     pub failed_first: Vec<TestId>,
+    /// If the failure is a hang, the seconds after which it was taken for one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hang_seconds: Option<f64>,
 }
 
 impl Proof {
@@ -216,7 +219,7 @@ impl Diagnosis {
 
     /// The `flakelab provoke` command that shows a proven failure without any history.
     pub fn reproducer_for(&self, proof: &Proof) -> Vec<String> {
-        let mut command = self.command("provoke");
+        let mut command = self.command("provoke", proof.hang_seconds);
         command.extend(proof.trigger.options());
         command.push(format!("--runs={}", attempts_to_show(proof.with_trigger)));
         command
@@ -224,14 +227,18 @@ impl Diagnosis {
 
     /// The `flakelab diagnose` command that goes on from here, with one cause or with all.
     pub fn command_to_go_on(&self, cause: Option<Cause>) -> Vec<String> {
-        let mut command = self.command("diagnose");
+        let mut command = self.command("diagnose", None);
         command.extend(cause.filter(|cause| Cause::SOUGHT.contains(cause)).map(|cause| format!("--only={cause}")));
         command
     }
 
-    fn command(&self, subcommand: &str) -> Vec<String> {
+    fn command(&self, subcommand: &str, timeout_seconds: Option<f64>) -> Vec<String> {
+        let chosen = self.progress.as_ref();
+        let timeout_seconds = timeout_seconds.or(chosen.and_then(|chosen| chosen.timeout_seconds));
         let mut command = vec!["flakelab".into(), subcommand.into(), self.test.to_string()];
         command.extend(self.has_host_network().then(|| "--host-network".into()));
+        command.extend(timeout_seconds.map(|seconds| format!("--timeout={seconds}")));
+        command.extend(chosen.and_then(|chosen| chosen.isolation).map(|level| format!("--isolation={level}")));
         command
     }
 

@@ -33,6 +33,9 @@ pub struct Replay {
     pub earlier_rate: Option<f64>,
     /// The tests that run first and that failed themselves before the fix too.
     pub failed_first: Vec<TestId>,
+    /// The trigger was found on the host's network.
+    #[serde(skip)]
+    pub had_host_network: bool,
     /// The plans for the other triggers that a fix must remove. They are gone once the attempts begin.
     #[serde(skip)]
     pub others: Vec<Replay>,
