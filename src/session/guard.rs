@@ -210,16 +210,14 @@ impl Guard {
             Some(Trouble::ParentAged) => self.give_up(Culprit::Fork, || {
                 "Attempts began to fail as their warm process grew old, so those were set aside and the rest were fresh processes.".into()
             }),
-            Some(Trouble::ReachedOut) if self.is_cut_off_from_network() => {
-                // Once the test has passed without the network, the lack of it explains no failure.
-                if finished.observation.failed() && self.trusted_setups.is_empty() {
-                    finished.observation = finished.observation.voided(Outcome::Unknown, NEEDS_THE_NETWORK.into());
-                }
-            }
-            Some(Trouble::ReachedOut) => self.give_up(Culprit::PrivateNetwork, || {
+            Some(Trouble::ReachedOut) if !self.is_cut_off_from_network() => self.give_up(Culprit::PrivateNetwork, || {
                 "The test reaches for the network, so attempts ran one at a time on the host's.".into()
             }),
-            None => {}
+            // Once the test has passed without the network, the lack of it explains no failure.
+            Some(Trouble::ReachedOut) if finished.observation.failed() && self.trusted_setups.is_empty() => {
+                finished.observation = finished.observation.voided(Outcome::Unknown, NEEDS_THE_NETWORK.into());
+            }
+            Some(Trouble::ReachedOut) | None => {}
         }
         if finished.observation.passed() {
             add_once(&mut self.trusted_setups, finished.setup);
