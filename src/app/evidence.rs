@@ -57,6 +57,12 @@ impl App {
         // Today's code decides only which verification is shown, so the tree need not be read here.
         let investigations = review(&store, test, Review::new(Inputs::default(), &|_| false))?;
         let Some(mut trigger) = investigations.trigger else { return trigger_in_campaigns(&store, test) };
+        if trigger.is_advice
+            && let Some(natural) =
+                trigger_in_campaigns(&store, test)?.filter(|natural| natural.inputs == trigger.inputs)
+        {
+            return Ok(Some(natural));
+        }
         let plain = store.attempts_under(test, &trigger.inputs, &Conditions::none())?;
         investigations::add_natural_record(&mut trigger, &plain);
         Ok(Some(trigger))

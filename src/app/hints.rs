@@ -1,10 +1,11 @@
 //! Gathers what the source and the history suggest about a test, so that a diagnosis tries that first.
 
 use super::{App, evidence};
-use crate::diagnose::{Hints, ReportedFailure};
+use crate::detect::tests_in;
+use crate::diagnose::{Hints, ReportedFailure, suggests_a_race};
 use crate::model::diagnosis::Cause;
 use crate::model::time::now;
-use crate::model::{Attempt, FailureGroup};
+use crate::model::{Attempt, FailureGroup, TestId};
 use crate::runner::Target;
 use crate::store::Store;
 use anyhow::Result;
@@ -85,14 +86,26 @@ fn zone_offset(target: &Target) -> i64 {
     zone.to_offset(Timestamp::now()).seconds().into()
 }
 
+/// The lines of the source that define a test.
+fn definition_of(test: &TestId, source: &str) -> String {
+    let site = tests_in(test.path(), source).into_iter().find(|site| site.id.covers(test));
+    let is_its_own = |number: &u32| site.as_ref().is_some_and(|site| site.lines.contains(number));
+    let lines: Vec<&str> =
+        (1..).zip(source.lines()).filter(|(number, _)| is_its_own(number)).map(|(_, code)| code).collect();
+    lines.join("\n")
+}
+
 impl App {
     pub(super) fn hints(&self, store: &Store, target: &Target) -> Result<Hints> {
         let test = &target.test;
         let source = self.text_of(test.path()).unwrap_or_default();
         let mut findings = self.detector()?.scan(test.path(), &source, &|_| true).findings;
         findings.retain(|finding| finding.test.as_ref().is_some_and(|owner| owner.covers(test)));
-        let failures: Vec<FailureGroup> =
-            evidence::rounds(store, test)?.into_iter().flat_map(|round| round.failures).collect();
+        let rounds = evidence::rounds(store, test)?;
+        let natural = rounds.iter().filter(|round| round.circumstances.conditions.is_empty());
+        let natural_signatures =
+            natural.flat_map(|round| &round.failures).map(|failure| failure.signature.clone()).collect();
+        let failures: Vec<FailureGroup> = rounds.into_iter().flat_map(|round| round.failures).collect();
         let reported = store.reported_attempts(test)?;
         let reported: Vec<&Attempt> =
             reported.iter().rev().filter(|attempt| attempt.outcome.failed()).take(MOST_REPORTED_FAILURES).collect();
@@ -102,11 +115,19 @@ impl App {
         suspects.extend(failures.iter().flat_map(|failure| causes_behind_message(&failure.message)));
         suspects.extend(reported.iter().flat_map(|attempt| causes_behind_variant(&variant_of(attempt))));
         suspects.extend((!failing_order.is_empty()).then_some(Cause::Polluted));
+        // Whatever points to load points to a race.
+        if suspects.contains(&Cause::CpuLoad) || suggests_a_race(&definition_of(test, &source)) {
+            suspects.push(Cause::Timing);
+        }
+        let reported_failures = reported.iter().filter_map(|attempt| attempt.failure.as_ref());
+        let failure_frames = reported_failures.flat_map(|failure| failure.frames.clone()).collect();
         let as_hint =
             |attempt: &Attempt| ReportedFailure { at: attempt.at, zone: zone_in_variant(&variant_of(attempt)) };
         Ok(Hints {
             suspects,
             signatures: failures.into_iter().map(|failure| failure.signature).collect(),
+            natural_signatures,
+            failure_frames,
             failing_order,
             reported_failures: reported.into_iter().map(as_hint).collect(),
             now: now(),

@@ -33,7 +33,7 @@ impl App {
             reports.push(report);
         }
 
-        let is_suspect = |test: &TestHistory| test.signal.is_some() || test.investigations.trigger.is_some();
+        let is_suspect = |test: &TestHistory| test.signal.is_some() || test.investigations.has_real_trigger();
         let suspects = self.history()?.tests.into_iter().filter(is_suspect).take(MOST_FLAKES);
         let mut flakes = Vec::new();
         if let Some(store) = Store::existing(&self.store)? {

@@ -58,7 +58,7 @@ pub fn diagnose(app: &App, console: &Console, args: &DiagnoseArgs) -> Result<Sta
 }
 
 fn status_of(diagnosis: &Diagnosis) -> Status {
-    if diagnosis.proof.is_some() {
+    if diagnosis.has_failure() {
         Status::Red
     } else if diagnosis.is_inconclusive() {
         Status::Unknown

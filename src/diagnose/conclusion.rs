@@ -8,7 +8,8 @@ use crate::model::diagnosis::{Cause, Diagnosis, ExperimentResult, Proof, ProvenC
 impl Diagnoser<'_> {
     pub(super) fn conclude(mut self, left_out: Vec<LeftOut>) -> Diagnosis {
         self.end_row(ExperimentResult::Nothing);
-        let has_proof = !self.diagnosis.causes.is_empty();
+        self.tell_timing_from_fragile();
+        let has_proof = self.diagnosis.causes.iter().any(|proven| proven.cause != Cause::Fragile);
         self.diagnosis.leads = self.open_leads();
         if let Some(mut unprovoked) = self.unprovoked_failure() {
             self.find_runner_command(&mut unprovoked);
@@ -29,6 +30,18 @@ impl Diagnoser<'_> {
         diagnosis.progress = Some(self.progress);
         name_first_cause(&mut diagnosis);
         diagnosis
+    }
+
+    /// The test may have failed by itself only after a delay was proved to make it fail so.
+    pub(super) fn tell_timing_from_fragile(&mut self) {
+        for position in 0..self.diagnosis.causes.len() {
+            let proven = &self.diagnosis.causes[position];
+            if proven.cause == Cause::Fragile && self.has_failed_so_unprovoked(&proven.proof.trigger) {
+                let proven = &mut self.diagnosis.causes[position];
+                proven.cause = Cause::Timing;
+                proven.is_other_failure = false;
+            }
+        }
     }
 
     /// What can be said of a failure that the test has by itself, when no experiment explains it.
@@ -81,11 +94,14 @@ fn name_first_cause(diagnosis: &mut Diagnosis) {
 /// A lower rank is of more use to someone who wants to mend the failure that they have seen.
 fn rank(proven: &ProvenCause) -> u8 {
     match proven.cause {
-        _ if proven.is_other_failure => 4,
+        Cause::Fragile => 6,
+        _ if proven.is_other_failure => 5,
         _ if !proven.proof.culprits().is_empty() => 0,
-        Cause::Unexplained | Cause::AlwaysFails => 3,
+        Cause::Unexplained | Cause::AlwaysFails => 4,
         // A suite seldom runs a test twice.
-        Cause::NotRepeatable => 2,
+        Cause::NotRepeatable => 3,
+        // Load shows that there is a race, and a delay shows where.
+        Cause::CpuLoad => 2,
         _ => 1,
     }
 }

@@ -4,14 +4,14 @@ pub use crate::model::diagnosis::ProvenCause;
 
 use super::evidence::chance_of_so_many_failures;
 use super::executor::{Executor, Pace, Profile};
-use super::experiments::DateFaking;
+use super::experiments::{DateFaking, Tracing};
 use super::hints::Hints;
 use super::leads::Sighting;
 use super::record::Record;
 use super::steering::Selection;
-use crate::model::conditions::{HashSeed, RaceDetector, RandomSeed};
+use crate::model::conditions::{Delays, HashSeed, RaceDetector, RandomSeed};
 use crate::model::diagnosis::{Cause, Diagnosis, Progress, Proof, Provoked};
-use crate::model::{Conditions, FailureKind, Outcome, Tally, TestId};
+use crate::model::{Conditions, Failure, FailureKind, Outcome, Tally, TestId};
 use crate::runner::LoadScope;
 use crate::session::{Observation, Symptom};
 
@@ -56,6 +56,7 @@ pub struct Diagnoser<'a> {
     /// The test has passed, under whichever conditions.
     pub has_ever_passed: bool,
     pub date_faking: DateFaking,
+    pub tracing: Tracing,
     /// The first failure of each symptom that came unprovoked.
     pub(super) natural_failures: Vec<Observation>,
     pub(super) sightings: Vec<Sighting>,
@@ -95,6 +96,7 @@ impl<'a> Diagnoser<'a> {
             seeded_failures_followed: 0,
             has_ever_passed: false,
             date_faking: DateFaking::Untried,
+            tracing: Tracing::Untried,
             natural_failures: Vec::new(),
             sightings: Vec::new(),
             dismissed: Vec::new(),
@@ -173,6 +175,16 @@ impl<'a> Diagnoser<'a> {
 
     pub fn fails_so_by_itself(&self, symptom: &Symptom) -> bool {
         self.natural_failures.iter().any(|failure| failure.symptom() == *symptom)
+    }
+
+    /// Whether its failure under these conditions is one that it has had unprovoked, here or in its history.
+    pub fn has_failed_so_unprovoked(&self, conditions: &Conditions) -> bool {
+        let is_in_history = |failure: &Failure| {
+            let is_its = |known: &String| *known == failure.signature || known == failure.broad_signature();
+            self.hints.natural_signatures.iter().any(is_its)
+        };
+        self.record.symptom(conditions).is_some_and(|symptom| self.fails_so_by_itself(symptom))
+            || self.record.failure(conditions).is_some_and(is_in_history)
     }
 
     /// How often the test fails unprovoked. It is never quite 0 or 1, since few attempts may stand behind it.
@@ -369,8 +381,9 @@ fn overlook_all_but_races(observation: &mut Observation) {
     }
 }
 
-/// A search tries hundreds of seeds and long orders, which would crowd out the failures that say something.
+/// A search tries hundreds of seeds, long orders and broad plans, which would crowd out what says something.
 fn is_worth_listing(conditions: &Conditions) -> bool {
     let is_seeded = conditions.has::<HashSeed>() || conditions.has::<RandomSeed>();
-    !is_seeded && conditions.other_tests().len() <= MOST_LISTED_TESTS_BEFORE
+    let is_broad_plan = conditions.get::<Delays>().is_some_and(|delays| delays.0.len() > 1);
+    !is_seeded && !is_broad_plan && conditions.other_tests().len() <= MOST_LISTED_TESTS_BEFORE
 }

@@ -56,6 +56,9 @@ pub trait Executor {
     /// The other tests that can run before this one in one process, in their usual order.
     fn neighbours(&mut self, scope: LoadScope) -> Vec<TestId>;
 
+    /// The text of a file, given its path from the repository's root.
+    fn source(&self, file: &str) -> Option<String>;
+
     /// Makes every later attempt a new process.
     fn stop_forking(&mut self);
 

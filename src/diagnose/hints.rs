@@ -1,6 +1,7 @@
-//! What is known of a test beforehand. Hints choose what is tried first, and never decide a result.
+//! What is known of a test beforehand. Hints choose what is tried first, and never prove a cause.
 
 use crate::model::diagnosis::Cause;
+use crate::model::failure::Frame;
 use crate::model::{Millis, TestId};
 
 #[derive(Clone, Debug, Default)]
@@ -13,6 +14,10 @@ pub struct Hints {
     pub reported_failures: Vec<ReportedFailure>,
     /// The signatures of the failures in its history.
     pub signatures: Vec<String>,
+    /// Those of them that came with nothing provoking the test.
+    pub natural_signatures: Vec<String>,
+    /// The places that its latest failures in reports name.
+    pub failure_frames: Vec<Frame>,
     pub now: Millis,
     /// The offset of the test's time zone, in seconds east of UTC.
     pub zone_offset: i64,

@@ -1,7 +1,7 @@
 //! Keeps every failure that was seen, until a cause accounts for it.
 
 use super::diagnoser::{Diagnoser, Lead};
-use crate::model::conditions::{CompareState, Restore};
+use crate::model::conditions::{CompareState, Delays, Restore};
 use crate::model::diagnosis::{Cause, Comparison, OpenLead};
 use crate::model::{Conditions, Tally};
 use crate::session::{Observation, Symptom};
@@ -13,7 +13,7 @@ pub struct Sighting {
 }
 
 impl Diagnoser<'_> {
-    /// Notes a failure. Of those that look alike, the one with the fewest other tests is kept.
+    /// Notes a failure. Of those that look alike, the one with the fewest other tests or delays is kept.
     pub(super) fn note_failure(&mut self, conditions: &Conditions, observation: &Observation) {
         // These only take apart a cause that is proved already.
         if conditions.has::<CompareState>() || conditions.has::<Restore>() {
@@ -31,7 +31,7 @@ impl Diagnoser<'_> {
         match self.sightings.iter_mut().find(is_alike) {
             None => self.sightings.push(Sighting { lead, symptom }),
             Some(seen) if seen.lead.comparison.is_some() => {}
-            Some(seen) if conditions.other_tests().len() < seen.lead.conditions.other_tests().len() => seen.lead = lead,
+            Some(seen) if size_of_trigger(conditions) < size_of_trigger(&seen.lead.conditions) => seen.lead = lead,
             Some(_) => {}
         }
     }
@@ -76,6 +76,10 @@ impl Diagnoser<'_> {
         if lead.comparison.is_some() {
             return false;
         }
+        // One race shows under many delays, and in many ways.
+        if lead.cause == Cause::Timing && self.has_proven(&[Cause::Timing, Cause::Fragile]) {
+            return true;
+        }
         let has_a_culprit = |culprits: Vec<_>| {
             !culprits.is_empty() && culprits.iter().all(|culprit| lead.conditions.other_tests().contains(culprit))
         };
@@ -88,4 +92,8 @@ impl Diagnoser<'_> {
     fn has_cause_for(&self, symptom: &Symptom) -> bool {
         self.diagnosis.causes.iter().any(|proven| self.record.symptom(&proven.proof.trigger) == Some(symptom))
     }
+}
+
+fn size_of_trigger(conditions: &Conditions) -> usize {
+    conditions.other_tests().len() + conditions.get::<Delays>().map_or(0, |delays| delays.0.len())
 }

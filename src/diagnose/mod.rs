@@ -11,7 +11,7 @@
 //! | `confirm`, `evidence` | From a lead to a cause |
 //! | `explain` | What a polluter leaks, who cleans up after it, and the runner's own command |
 //! | `conclusion`, `resume` | The answer, and going on from an earlier one |
-//! | `replay` | `provoke` and `verify` |
+//! | `replay`, `verify_race` | `provoke` and `verify` |
 
 mod conclusion;
 mod confirm;
@@ -31,7 +31,9 @@ mod session_executor;
 mod simulation;
 mod steering;
 mod table;
+mod verify_race;
 
+pub use experiments::delays::suggests_a_race;
 pub use hints::{Hints, ReportedFailure};
 pub use replay::{plan_verification, replay};
 pub use resume::Earlier;

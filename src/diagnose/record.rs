@@ -1,6 +1,7 @@
 //! What each set of conditions has given so far, so that no search starts from nothing.
 
-use crate::model::{Conditions, Process, Tally};
+use crate::model::trace::Hit;
+use crate::model::{Conditions, Failure, Process, Tally};
 use crate::session::{Observation, Symptom};
 use std::collections::HashMap;
 
@@ -12,7 +13,10 @@ struct Tried {
     fresh: Tally,
     /// These are kept apart, since forks may turn out to mislead.
     forked: Tally,
-    first_failure: Option<Symptom>,
+    first_symptom: Option<Symptom>,
+    first_failure: Option<Failure>,
+    /// Those of a failure under delays. The history does not keep them, so the first may have none.
+    paused_hits: Vec<Hit>,
 }
 
 impl Record {
@@ -21,8 +25,12 @@ impl Record {
         let is_forked = observation.attempt.setting.process == Process::Forked;
         let tally = if is_forked { &mut tried.forked } else { &mut tried.fresh };
         tally.count(observation.outcome(), 1);
-        if observation.failed() {
-            tried.first_failure.get_or_insert_with(|| observation.symptom());
+        if observation.failed() && tried.paused_hits.is_empty() {
+            tried.paused_hits = observation.hits.iter().filter(|hit| hit.paused_ms > 0).cloned().collect();
+        }
+        if observation.failed() && tried.first_symptom.is_none() {
+            tried.first_symptom = Some(observation.symptom());
+            tried.first_failure.clone_from(&observation.attempt.failure);
         }
     }
 
@@ -36,6 +44,16 @@ impl Record {
 
     /// How the test first failed under these conditions.
     pub fn symptom(&self, conditions: &Conditions) -> Option<&Symptom> {
+        self.0.get(conditions)?.first_symptom.as_ref()
+    }
+
+    /// The failure that has that symptom.
+    pub fn failure(&self, conditions: &Conditions) -> Option<&Failure> {
         self.0.get(conditions)?.first_failure.as_ref()
+    }
+
+    /// The hits that were paused when the test failed under these conditions.
+    pub fn paused_hits(&self, conditions: &Conditions) -> &[Hit] {
+        self.0.get(conditions).map_or(&[], |tried| &tried.paused_hits)
     }
 }

@@ -1,8 +1,9 @@
 //! Replays a known trigger: `provoke` to show the failure, and `verify` until the failure is ruled out.
 
 use super::executor::{Executor, Pace};
-use crate::model::conditions::{HashSeed, RandomSeed, ShuffleSeed};
-use crate::model::diagnosis::{Replay, ReplayResult};
+use super::verify_race;
+use crate::model::conditions::{Delays, HashSeed, RandomSeed, ShuffleSeed, TraceLines};
+use crate::model::diagnosis::{EarlierFailure, Replay, ReplayResult};
 use crate::model::{Conditions, KnownTrigger, Outcome, Tally, stats};
 use crate::session::Observation;
 
@@ -35,6 +36,7 @@ pub fn plan_verification(known: KnownTrigger) -> Replay {
         earlier_rate,
         failed_first: known.failed_first,
         had_host_network: known.had_host_network,
+        earlier_failure: EarlierFailure { signature: known.signature, message: known.message, race: known.race },
         others: known.others.into_iter().map(plan_verification).collect(),
         ..Replay::default()
     }
@@ -48,13 +50,13 @@ fn cautious_rate(tally: Tally) -> Option<f64> {
 /// Makes the attempts that `plan` and its other triggers call for. The answer is the first that shows no fix, if any.
 pub fn replay(executor: &mut dyn Executor, mut plan: Replay, show: &mut dyn FnMut(&Replay)) -> Replay {
     let others = std::mem::take(&mut plan.others);
-    let mut first = replay_one(executor, plan, show);
+    let mut first = replay_trigger(executor, plan, show);
     if first.result != ReplayResult::Fixed {
         return first;
     }
     for other in others {
         let plan = Replay { test: first.test.clone(), at: first.at, notes: first.notes.clone(), ..other };
-        let mut next = replay_one(executor, plan, show);
+        let mut next = replay_trigger(executor, plan, show);
         if next.result != ReplayResult::Fixed {
             next.notes.push(format!("It no longer fails {}.", first.trigger));
             return next;
@@ -64,8 +66,16 @@ pub fn replay(executor: &mut dyn Executor, mut plan: Replay, show: &mut dyn FnMu
     first
 }
 
+fn replay_trigger(executor: &mut dyn Executor, plan: Replay, show: &mut dyn FnMut(&Replay)) -> Replay {
+    let is_verification = plan.earlier_rate.is_some();
+    match plan.trigger.get::<Delays>().filter(|_| is_verification).cloned() {
+        Some(delays) => verify_race::verify(executor, plan, &delays, show),
+        None => replay_one(executor, plan, show),
+    }
+}
+
 /// Stops at the first failure.
-fn replay_one(executor: &mut dyn Executor, mut replay: Replay, show: &mut dyn FnMut(&Replay)) -> Replay {
+pub(super) fn replay_one(executor: &mut dyn Executor, mut replay: Replay, show: &mut dyn FnMut(&Replay)) -> Replay {
     while needs_more_attempts(&replay) && !executor.is_out_of_time() {
         let passes = replay.tally.passes;
         // Batches grow as a failure becomes less likely.
@@ -120,6 +130,11 @@ fn count(replay: &mut Replay, observation: Observation, is_out_of_time: bool) {
     let outcome = observation.outcome();
     if replay.leaks.is_empty() {
         replay.leaks.clone_from(&observation.leaks);
+    }
+    if replay.trigger.has::<TraceLines>() {
+        replay.traced.extend(observation.hits.iter().map(|hit| hit.place.clone()));
+        replay.traced.sort();
+        replay.traced.dedup();
     }
     // The first failure is the one that is shown.
     if replay.tally.fails == 0 && outcome != Outcome::Pass {

@@ -88,6 +88,7 @@ impl Schedule {
                     None => break,
                 }
             }
+            diagnoser.tell_timing_from_fragile();
             let next = self.next_experiment(diagnoser);
             if let Some(position) = diagnoser.next_cause_to_explain(next.is_none()) {
                 diagnoser.explain(position);
@@ -162,7 +163,11 @@ impl Schedule {
     }
 
     fn place_in_line(&self, diagnoser: &Diagnoser, experiment: &Experiment) -> PlaceInLine {
-        let is_suspected = experiment.causes.iter().any(|cause| diagnoser.hints.suspects.contains(cause));
+        // Once no seed explains a failure that comes by itself, a race is its likeliest cause.
+        let is_suspect = |cause: &Cause| {
+            diagnoser.hints.suspects.contains(cause) || (*cause == Cause::Timing && diagnoser.has_failed_by_itself())
+        };
+        let is_suspected = experiment.causes.iter().any(is_suspect);
         let choice = diagnoser.chosen.iter().position(|cause| experiment.causes.contains(cause));
         let is_sampling = experiment.causes.iter().copied().any(is_a_seed);
         PlaceInLine {
@@ -264,7 +269,11 @@ fn parts_looked_for(diagnoser: &Diagnoser, experiment: &Experiment) -> Vec<Strin
 
 /// Whether a cause is proved that makes this experiment a lesser matter.
 fn has_answer_for(diagnoser: &Diagnoser, experiment: &Experiment) -> bool {
-    // A test that fails after itself most likely fails in CI after another one.
-    let hints_at_more = |proven: &ProvenCause| proven.cause == Cause::NotRepeatable && experiment.runs_other_tests;
-    diagnoser.diagnosis.causes.iter().any(|proven| !proven.is_other_failure && !hints_at_more(proven))
+    let is_answer = |proven: &ProvenCause| {
+        // A test that fails after itself most likely fails in CI after another one.
+        let hints_at_more = proven.cause == Cause::NotRepeatable && experiment.runs_other_tests;
+        let is_no_answer = proven.cause == Cause::Fragile || experiment.in_spite_of.contains(&proven.cause);
+        !proven.is_other_failure && !hints_at_more && !is_no_answer
+    };
+    diagnoser.diagnosis.causes.iter().any(is_answer)
 }

@@ -2,15 +2,15 @@
 
 use super::executor::{Executor, Pace, Profile};
 use super::steering::{Steer, Steering};
-use crate::model::conditions::{Condition, Copies, HashSeed, Load, RaceDetector};
+use crate::model::conditions::{Condition, Copies, Delays, HashSeed, Load, RaceDetector};
 use crate::model::time::now;
-use crate::model::{Attempt, Conditions, Outcome, TestId};
+use crate::model::{Attempt, Conditions, Outcome, TestId, encoding};
 use crate::runner::{LoadScope, Unsupported};
 use crate::sandbox::{Ending, Exit};
 use crate::session::{Observation, OutputQuota, ParentPlan, Request, Session, Start};
 use crate::store::{InvestigationId, Store};
 use anyhow::Result;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 /// A fresh attempt that takes less than this is cheap enough to make by the hundred.
@@ -19,11 +19,24 @@ const CHEAP: Duration = Duration::from_millis(60);
 /// seeing, but not for the whole budget.
 const HANG_AFTER: Duration = Duration::from_secs(10);
 const USUAL_TIMES_BEFORE_A_HANG: u32 = 20;
+/// Once a delay has made the test hang for that long, the further hangs of the search are cut off sooner.
+const HANG_AGAIN_AFTER: Duration = Duration::from_secs(1);
+const USUAL_TIMES_BEFORE_A_HANG_AGAIN: u32 = 4;
 
-enum RaceBuild {
-    NotTried,
-    Built,
-    Failed(String),
+/// A build that only some conditions need, and that is made when the first of them comes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum ExtraBuild {
+    RaceDetector,
+    Delays,
+}
+
+impl ExtraBuild {
+    fn needed_for(conditions: &Conditions) -> Option<Self> {
+        if conditions.has::<RaceDetector>() {
+            return Some(Self::RaceDetector);
+        }
+        conditions.watch_lines().then_some(Self::Delays)
+    }
 }
 
 pub struct SessionExecutor<'a, 'checkout> {
@@ -39,7 +52,9 @@ pub struct SessionExecutor<'a, 'checkout> {
     draws_random_values: bool,
     /// The warm processes. Their hash seed is one with which the test has passed.
     parents: ParentPlan,
-    race_build: RaceBuild,
+    /// The error says why one has failed.
+    extra_builds: HashMap<ExtraBuild, Result<(), String>>,
+    has_hung_under_delays: bool,
     outputs: OutputQuota,
     unrequested: Vec<Observation>,
     /// What stopped the attempts, if it was an error such as a full disk.
@@ -66,7 +81,8 @@ impl<'a, 'checkout> SessionExecutor<'a, 'checkout> {
             quickest_fresh_attempt: None,
             draws_random_values: false,
             parents: ParentPlan { scope: Some(LoadScope::File), ..ParentPlan::default() },
-            race_build: RaceBuild::NotTried,
+            extra_builds: HashMap::new(),
+            has_hung_under_delays: false,
             outputs: OutputQuota::default(),
             unrequested: Vec::new(),
             error: None,
@@ -87,26 +103,36 @@ impl<'a, 'checkout> SessionExecutor<'a, 'checkout> {
                 Pace::Quick => Start::Forked(self.parents),
                 Pace::Plain => Start::Plain,
             },
-            // Checking a failure after half a suite would be slow, and an order is checked before it is a cause.
-            is_search: has_other_tests && pace == Pace::Quick,
-            ..Request::new(self.timeout(conditions))
+            // Checking a failure after half a suite would be slow, and a lead is checked before it is a cause.
+            is_search: (has_other_tests || conditions.watch_lines()) && pace == Pace::Quick,
+            ..Request::new(self.timeout_at(conditions, pace))
         }
     }
 
-    /// Builds with the race detector when that is first needed, and says why if that has failed.
-    fn race_build_failure(&mut self) -> Option<String> {
-        if matches!(self.race_build, RaceBuild::NotTried) {
-            self.race_build = match self.session.build_with_race_detector() {
-                Ok(()) => RaceBuild::Built,
-                // It may succeed when there is more time.
-                Err(error) if self.is_out_of_time() => return Some(format!("{error:#}")),
-                Err(error) => RaceBuild::Failed(format!("{error:#}")),
-            };
+    /// A plain attempt has the whole time, so that a slow attempt is never proved to be a hang.
+    fn timeout_at(&self, conditions: &Conditions, pace: Pace) -> Duration {
+        let usual = self.timeout(conditions);
+        let delays = conditions.get::<Delays>().filter(|_| self.has_hung_under_delays && pace != Pace::Plain);
+        let (Some(delays), Some(quickest)) = (delays, self.quickest_fresh_attempt) else { return usual };
+        let pauses = Duration::from_millis(delays.total_ms().into());
+        usual.min(HANG_AGAIN_AFTER + USUAL_TIMES_BEFORE_A_HANG_AGAIN * quickest + pauses)
+    }
+
+    /// Makes a build unless that has been tried. The error says why it has failed.
+    fn make(&mut self, build: ExtraBuild) -> Result<(), String> {
+        if let Some(result) = self.extra_builds.get(&build) {
+            return result.clone();
         }
-        match &self.race_build {
-            RaceBuild::Failed(reason) => Some(reason.clone()),
-            RaceBuild::NotTried | RaceBuild::Built => None,
+        let result = match build {
+            ExtraBuild::RaceDetector => self.session.build_with_race_detector(),
+            ExtraBuild::Delays => self.session.build_for_delays(),
+        };
+        let result = result.map_err(|error| format!("{error:#}"));
+        // One that was cut off may succeed when there is more time.
+        if result.is_ok() || !self.is_out_of_time() {
+            self.extra_builds.insert(build, result.clone());
         }
+        result
     }
 
     fn execute_and_store(&mut self, requests: &[Request]) -> Result<Vec<Observation>> {
@@ -123,6 +149,8 @@ impl<'a, 'checkout> SessionExecutor<'a, 'checkout> {
 
     fn learn_from(&mut self, observation: &Observation, pace: Pace) {
         self.draws_random_values |= observation.drew_random_values;
+        let is_delayed = observation.attempt.conditions.has::<Delays>();
+        self.has_hung_under_delays |= is_delayed && observation.outcome() == Outcome::Timeout;
         if pace != Pace::Fresh || !observation.outcome().observed() {
             return;
         }
@@ -163,8 +191,7 @@ impl Executor for SessionExecutor<'_, '_> {
     }
 
     fn execute(&mut self, conditions: &[Conditions], pace: Pace) -> Vec<Observation> {
-        if conditions.iter().any(Conditions::has::<RaceDetector>)
-            && let Some(reason) = self.race_build_failure()
+        if let Err(reason) = conditions.iter().filter_map(ExtraBuild::needed_for).try_for_each(|build| self.make(build))
         {
             return self.no_results(conditions.len(), reason);
         }
@@ -184,7 +211,9 @@ impl Executor for SessionExecutor<'_, '_> {
         // Other tests may be slow, and load or copies make everything so. Neither is a hang.
         let may_be_slow =
             !conditions.other_tests().is_empty() || conditions.has::<Load>() || conditions.has::<Copies>();
-        if may_be_slow { self.session.target().timeout } else { self.usual_timeout }
+        let pauses = Duration::from_millis(conditions.get::<Delays>().map_or(0, Delays::total_ms).into());
+        let whole = self.session.target().timeout;
+        if may_be_slow { whole } else { whole.min(self.usual_timeout + pauses) }
     }
 
     fn take_unrequested(&mut self) -> Vec<Observation> {
@@ -205,6 +234,11 @@ impl Executor for SessionExecutor<'_, '_> {
             is_in_scope && !test.overlaps(own_test) && seen.insert(test.clone())
         });
         tests
+    }
+
+    fn source(&self, file: &str) -> Option<String> {
+        let bytes = std::fs::read(self.session.target().root.join(file)).ok()?;
+        Some(encoding::decode(&bytes).into_owned())
     }
 
     fn stop_forking(&mut self) {

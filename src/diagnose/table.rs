@@ -20,6 +20,18 @@ impl Diagnoser<'_> {
         self.show();
     }
 
+    /// Like `begin_row`, but it leaves the row alone if it is running already.
+    pub fn begin_or_keep_row(&mut self, cause: Cause, what: &str) {
+        if self.running_row().is_none_or(|row| row.what != what) {
+            self.begin_row(cause, what);
+        }
+    }
+
+    /// Takes the running row out of the table, and says nothing of its attempts.
+    pub fn drop_row(&mut self) {
+        self.diagnosis.experiments.pop_if(|row| row.result == ExperimentResult::Running);
+    }
+
     pub(super) fn running_row(&mut self) -> Option<&mut Experiment> {
         self.diagnosis.experiments.last_mut().filter(|row| row.result == ExperimentResult::Running)
     }

@@ -26,6 +26,9 @@ pub struct Trigger {
     loading: Vec<String>,
     compare_state: bool,
     restore: Vec<String>,
+    /// Each as `--delay` takes it.
+    delays: Vec<String>,
+    trace: bool,
 }
 
 impl From<&Conditions> for Trigger {
@@ -51,6 +54,8 @@ impl From<&Conditions> for Trigger {
                 Condition::Loading(_) => trigger.loading = condition.flag_values(),
                 Condition::CompareState(_) => trigger.compare_state = true,
                 Condition::Restore(_) => trigger.restore = condition.flag_values(),
+                Condition::Delays(_) => trigger.delays = condition.flag_values(),
+                Condition::TraceLines(_) => trigger.trace = true,
             }
         }
         trigger
@@ -80,7 +85,8 @@ mod tests {
             Axis::Beside => "b.py::test_b",
             Axis::Loading => "c.py",
             Axis::Restore => "variable:TZ",
-            Axis::Idle | Axis::RaceDetector | Axis::CompareState => "",
+            Axis::Delays => "d.py:3=12",
+            Axis::Idle | Axis::RaceDetector | Axis::CompareState | Axis::TraceLines => "",
         };
         let conditions: Conditions =
             Axis::ALL.iter().map(|&axis| axis.parse(&[example(axis).to_owned()]).unwrap()).collect();
@@ -102,6 +108,8 @@ mod tests {
             "loading": ["c.py"],
             "compare_state": true,
             "restore": ["variable:TZ"],
+            "delays": ["d.py:3=12"],
+            "trace": true,
         });
         assert_eq!(serde_json::to_string(&Trigger::from(&conditions)).unwrap(), expected.to_string());
     }

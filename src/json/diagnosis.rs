@@ -47,6 +47,8 @@ pub struct Diagnosis {
     unfinished: Vec<&'static str>,
     /// How many other tests the experiments had to choose from.
     other_tests: usize,
+    /// The pauses that bring on a `timing` or `fragile` failure.
+    delays: Vec<Delay>,
 }
 
 impl From<&model::Diagnosis> for Diagnosis {
@@ -77,8 +79,9 @@ impl From<&model::Diagnosis> for Diagnosis {
             culprit: diagnosis.culprits.first().map(TestId::to_string),
             summary: wording::sentence(diagnosis),
             evidence: wording::evidence(diagnosis),
-            fix: cause.map(|cause| wording::causes::usual_fix(cause, &diagnosis.culprits)),
+            fix: cause.map(|cause| wording::usual_fix(cause, diagnosis)),
             leaked: causes.iter().flat_map(|proven| proven.leaked.clone()).collect(),
+            delays: causes.iter().flat_map(|proven| proven.delays.clone()).collect(),
             causes,
             leads: diagnosis.leads.iter().map(|lead| Lead::new(diagnosis, lead)).collect(),
             unfinished: diagnosis.unfinished.iter().map(|cause| cause.as_str()).collect(),
@@ -105,6 +108,34 @@ struct ProvenCause {
     /// With just those leaks restored, the test passes.
     leaks_proved: bool,
     cleaner: Option<String>,
+    delays: Vec<Delay>,
+    /// What the code around the first of `delays` looks like.
+    pattern: Option<&'static str>,
+}
+
+#[derive(Clone, Serialize)]
+struct Delay {
+    file: String,
+    line: u32,
+    ms: u32,
+    /// Null if it pauses the first four times.
+    hit: Option<u32>,
+    /// `stall` or `late`.
+    hold: &'static str,
+    threads: Vec<String>,
+}
+
+impl From<&model::Pause> for Delay {
+    fn from(model::Pause { delay, hold, threads, .. }: &model::Pause) -> Self {
+        Self {
+            file: delay.place.file.clone(),
+            line: delay.place.line,
+            ms: delay.ms,
+            hit: delay.hit,
+            hold: hold.as_str(),
+            threads: threads.clone(),
+        }
+    }
 }
 
 impl ProvenCause {
@@ -125,6 +156,8 @@ impl ProvenCause {
             leaked: wording::leaked(&diagnosis.test, proven),
             leaks_proved: proven.are_leaks_proven,
             cleaner: proven.cleaner.as_ref().map(TestId::to_string),
+            delays: proven.race.iter().flat_map(|race| &race.pauses).map(Delay::from).collect(),
+            pattern: proven.race.as_ref().map(|race| race.pattern.as_str()),
         }
     }
 }
@@ -248,6 +281,9 @@ pub struct Replay {
     /// What `--compare-state` found. It is left out when there is nothing.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     leaked: Vec<String>,
+    /// What `--trace` found, each as `FILE:LINE`. It is left out when there is nothing.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    traced: Vec<String>,
     /// What there is to know about how the attempts ran. It is left out when there is nothing.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notes: Vec<String>,
@@ -281,6 +317,7 @@ impl From<&model::Replay> for Replay {
             output: replay.output.clone(),
             summary: wording::replay_line(replay).text,
             leaked: replay.leaks.iter().map(wording::leak).collect(),
+            traced: replay.traced.iter().map(ToString::to_string).collect(),
             notes: replay.notes.clone(),
             stale: None,
         }

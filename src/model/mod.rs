@@ -31,6 +31,7 @@ mod test_id;
 mod test_index;
 pub mod text;
 pub mod time;
+pub mod trace;
 mod trigger;
 mod verdict;
 

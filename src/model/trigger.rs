@@ -1,5 +1,6 @@
 //! The best known way to make a test fail.
 
+use super::diagnosis::Race;
 use super::{Conditions, Inputs, Millis, Tally, TestId};
 
 /// Conditions under which a test has failed, and the evidence for them.
@@ -22,6 +23,9 @@ pub struct KnownTrigger {
     pub signature: String,
     /// The failure in one line.
     pub message: String,
+    pub race: Option<Race>,
+    /// It is a delay, and no diagnosis has shown that the test also fails so by itself.
+    pub is_advice: bool,
     /// The triggers of the other causes that a fix must also remove.
     pub others: Vec<KnownTrigger>,
 }

@@ -1,6 +1,7 @@
 //! What a test's diagnoses, verifications and provocations come to.
 
-use crate::model::diagnosis::{Diagnosis, Edit, Investigation, Proof, Replay, ReplayResult};
+use crate::model::conditions::Delays;
+use crate::model::diagnosis::{Cause, Diagnosis, Edit, Investigation, ProvenCause, Replay, ReplayResult};
 use crate::model::{
     Attempt, Campaign, Company, Conditions, Inputs, KnownTrigger, Millis, Network, Process, SourceKind, Tally,
 };
@@ -26,6 +27,11 @@ impl Investigations {
             |trigger: &KnownTrigger| trigger.at <= verification.at && trigger.conditions == verification.trigger;
         let is_proven = verification.result == ReplayResult::Fixed && self.trigger.as_ref().is_none_or(is_of_trigger);
         is_proven.then_some(verification)
+    }
+
+    /// Whether it is known how to make the test fail, in a way that is more than advice.
+    pub fn has_real_trigger(&self) -> bool {
+        self.trigger.as_ref().is_some_and(|trigger| !trigger.is_advice)
     }
 
     /// When the test was last diagnosed or made to fail.
@@ -85,15 +91,16 @@ impl<'a> Review<'a> {
     pub fn conclude(self, provoked: &[Attempt]) -> Investigations {
         let diagnosis = self.so_far.diagnosis.as_ref();
         let mut candidates = [diagnosis.and_then(diagnosed_trigger), provoked_trigger(provoked)];
-        if diagnosis.is_some_and(|diagnosis| strength(diagnosis) < Strength::Controlled) {
+        if diagnosis.is_some_and(|diagnosis| strength(diagnosis) == Strength::Uncontrolled) {
             candidates.reverse();
         }
         let mut candidates: Vec<KnownTrigger> = candidates.into_iter().flatten().collect();
 
-        // A trigger that has yet to be shown fixed comes first. Of those that have, the one verified last does.
+        // Advice comes last. Otherwise a trigger that has yet to be shown fixed comes first, and of those that have,
+        // the one verified last does.
         candidates.sort_by_key(|trigger| {
             let fixed_at = self.fixed_at.get(&trigger.conditions).filter(|&&at| at >= trigger.at);
-            fixed_at.map(|&at| std::cmp::Reverse(at))
+            (trigger.is_advice, fixed_at.map(|&at| std::cmp::Reverse(at)))
         });
         Investigations { trigger: candidates.into_iter().next(), ..self.so_far }
     }
@@ -102,6 +109,8 @@ impl<'a> Review<'a> {
 #[derive(PartialEq, PartialOrd)]
 enum Strength {
     NoFailure,
+    /// Only a delay makes it fail.
+    Advice,
     /// It saw a failure, and did not find what makes the difference.
     Uncontrolled,
     /// It held a trigger against a control.
@@ -111,13 +120,14 @@ enum Strength {
 fn strength(diagnosis: &Diagnosis) -> Strength {
     match &diagnosis.proof {
         None => Strength::NoFailure,
+        Some(_) if diagnosis.cause == Cause::Fragile => Strength::Advice,
         Some(proof) if proof.control.is_none() => Strength::Uncontrolled,
         Some(_) => Strength::Controlled,
     }
 }
 
 fn diagnosed_trigger(diagnosis: &Diagnosis) -> Option<KnownTrigger> {
-    let trigger_of = |proof: &Proof| KnownTrigger {
+    let trigger_of = |ProvenCause { cause, proof, race, .. }: &ProvenCause| KnownTrigger {
         conditions: proof.trigger.clone(),
         inputs: diagnosis.inputs.clone(),
         at: diagnosis.at,
@@ -127,11 +137,14 @@ fn diagnosed_trigger(diagnosis: &Diagnosis) -> Option<KnownTrigger> {
         had_host_network: diagnosis.has_host_network(),
         signature: proof.signature.clone(),
         message: proof.message.clone(),
+        race: race.clone(),
+        is_advice: *cause == Cause::Fragile,
         others: Vec::new(),
     };
-    let others = diagnosis.causes.iter().skip(1).filter(|proven| !proven.is_lesser());
-    let others = others.map(|proven| trigger_of(&proven.proof)).collect();
-    Some(KnownTrigger { others, ..trigger_of(diagnosis.proof.as_ref()?) })
+    let causes = diagnosis.every_cause();
+    let (first, others) = causes.split_first()?;
+    let others = others.iter().filter(|proven| !proven.is_lesser()).map(trigger_of).collect();
+    Some(KnownTrigger { others, ..trigger_of(first) })
 }
 
 /// The conditions of the latest provoked failure, with all the attempts that can be compared with it.
@@ -153,6 +166,8 @@ fn provoked_trigger(attempts: &[Attempt]) -> Option<KnownTrigger> {
         had_host_network: latest.setting.network == Network::Host,
         signature: latest.signature()?.into(),
         message: latest.message().into(),
+        race: None,
+        is_advice: latest.conditions.has::<Delays>(),
         others: Vec::new(),
     })
 }

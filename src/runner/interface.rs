@@ -2,6 +2,7 @@
 
 use super::abilities::{BuiltLauncher, DetectsRaces, Forks, OrderFreedom, Orders};
 use super::builder::Builder;
+use super::delays;
 use super::reading::Reading;
 use super::suite::{SuiteOutline, SuiteRequest, SuiteStep};
 use super::unsupported::Unsupported;
@@ -119,6 +120,17 @@ pub trait Runner: Send + Sync {
         None
     }
 
+    /// Builds what it takes to trace lines and to pause at them. Call it after [`Runner::build`], and before the first
+    /// launch under such a condition. One build serves every plan.
+    fn build_for_delays(&mut self, _builder: &mut Builder) -> Result<()> {
+        Ok(())
+    }
+
+    /// Where the threads of an attempt under delays were when it was stopped, unless its output shows that.
+    fn stacks_of_hang(&self, paths: &JobPaths) -> String {
+        delays::read_stacks(paths)
+    }
+
     /// Must be called before [`Runner::build`] if any attempt will have a condition other than a shuffle seed.
     /// Plain reruns do without it, and so without the helpers that it adds.
     fn prepare_for_conditions(&mut self) {}
@@ -201,7 +213,9 @@ pub fn is_applied_by_runner(condition: &Condition) -> bool {
         | Condition::Beside(_)
         | Condition::Loading(_)
         | Condition::CompareState(_)
-        | Condition::Restore(_) => true,
+        | Condition::Restore(_)
+        | Condition::Delays(_)
+        | Condition::TraceLines(_) => true,
         Condition::Twice(Twice::Sandbox)
         | Condition::Zone(_)
         | Condition::LocalTime(_)
@@ -232,6 +246,7 @@ pub fn usual_support(runner: &dyn Runner, condition: &Condition) -> Result<(), U
         Condition::Beside(_) => "runs no two tests at the same time in one process",
         Condition::Loading(_) => "does not load test files into one process",
         Condition::CompareState(_) | Condition::Restore(_) => "cannot look into the state of a test's process",
+        Condition::Delays(_) | Condition::TraceLines(_) => "gives flakelab no way to pause at a line",
         _ => "cannot apply that condition",
     };
     Err(Unsupported::new(condition, format!("{} {lack}", runner.name())))

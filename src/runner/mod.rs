@@ -7,6 +7,7 @@ mod abilities;
 mod builder;
 mod cargo;
 mod custom;
+pub mod delays;
 mod descriptor;
 mod exit_code;
 mod files;

@@ -6,7 +6,7 @@ use super::state;
 use crate::model::conditions::{Condition, Copies, Load, Twice, Zone};
 use crate::model::time::now;
 use crate::model::{Conditions, Process};
-use crate::runner::{Launch, Meeting, Runner, Unsupported};
+use crate::runner::{Launch, Meeting, Runner, Unsupported, delays};
 use crate::sandbox::stage::Stage;
 use crate::sandbox::{Job, JobPaths};
 use anyhow::Result;
@@ -91,11 +91,16 @@ fn launch_one(runner: &dyn Runner, process: Process, paths: &JobPaths, condition
             | Condition::Beside(_)
             | Condition::Loading(_)
             | Condition::CompareState(_)
-            | Condition::Restore(_) => continue,
+            | Condition::Restore(_)
+            | Condition::Delays(_)
+            | Condition::TraceLines(_) => continue,
         };
     }
     if state::is_wanted(conditions) {
         launch.job = state::ask(launch.job, paths, conditions);
+    }
+    if let Some(plan) = delays::write_plan(paths, conditions)? {
+        launch.job = launch.job.env(delays::PLAN_VARIABLE, plan);
     }
     Ok(launch)
 }
@@ -141,7 +146,9 @@ pub fn runner_command(runner: &dyn Runner, conditions: &Conditions) -> Option<Ve
             Condition::LocalTime(_) | Condition::Load(_) | Condition::Copies(_) | Condition::Twice(Twice::Sandbox) => {
                 return None;
             }
-            Condition::CompareState(_) | Condition::Restore(_) => return None,
+            Condition::CompareState(_) | Condition::Restore(_) | Condition::Delays(_) | Condition::TraceLines(_) => {
+                return None;
+            }
             // A plain command has idle cores, and the runner expresses the others.
             Condition::Idle(_)
             | Condition::After(_)

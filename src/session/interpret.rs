@@ -3,7 +3,7 @@
 use super::harness::Harness;
 use super::observation::Observation;
 use super::process::ProcessResult;
-use super::state;
+use super::{hits, state};
 use crate::model::conditions::{Load, Twice};
 use crate::model::time::now;
 use crate::model::{Attempt, Company, Conditions, Outcome, TestId};
@@ -62,6 +62,7 @@ pub fn observe(harness: &Harness, paths: &JobPaths, conditions: &Conditions, res
         (Outcome::Timeout, _) if conditions.has::<Load>() => {
             observation.voided(Outcome::Unknown, "the load kept it from ending".into())
         }
+        _ if conditions.watch_lines() => hits::add_to(observation, harness, paths, conditions),
         _ => observation,
     }
 }

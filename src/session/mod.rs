@@ -11,6 +11,7 @@
 //! | `apply`, `process`, `interpret` | From conditions to a process, and from its report to an attempt |
 //! | `clock` | Showing a test another date |
 //! | `state` | Asking a process what earlier tests have left changed in it |
+//! | `hits` | The lines that an attempt under delays has reached |
 //! | `guard`, `check` | Holding a failure back, and finding out whether flakelab caused it |
 //! | `input_watch`, `budget` | Stopping when the checkout changes, or when the time is up |
 //! | `request`, `observation` | What a driver asks for, and what it gets back |
@@ -29,6 +30,7 @@ mod clock;
 mod drive;
 mod guard;
 mod harness;
+mod hits;
 mod hooks;
 mod input_watch;
 mod interpret;
@@ -173,6 +175,11 @@ impl<'a> Session<'a> {
             let detector = runner.race_detector().with_context(|| format!("{} has no race detector", runner.name()))?;
             detector.build(builder)
         })
+    }
+
+    /// Builds what attempts need that trace lines or pause at them.
+    pub fn build_for_delays(&mut self) -> Result<()> {
+        self.with_builder(|runner, builder| runner.build_for_delays(builder))
     }
 
     /// Lends the runner what it needs to run the steps of a build.

@@ -1,5 +1,6 @@
 //! What a session hands back for each attempt.
 
+use crate::model::trace::Hit;
 use crate::model::{Attempt, Leak, Outcome, TestId};
 
 /// An attempt, with what was noticed around it and is not stored with it.
@@ -16,6 +17,8 @@ pub struct Observation {
     pub left_behind: Vec<String>,
     /// What the tests before it left changed in its process, if it was asked to compare that.
     pub leaks: Vec<Leak>,
+    /// The traced or delayed lines that it came to, in that order.
+    pub hits: Vec<Hit>,
     /// Of a few tests that ran before it in its process, those that failed themselves.
     pub failed_before: Vec<TestId>,
     /// Its process tried to reach something that its private network lacks.
@@ -49,6 +52,7 @@ impl Observation {
             at_once: 1,
             left_behind: Vec::new(),
             leaks: Vec::new(),
+            hits: Vec::new(),
             failed_before: Vec::new(),
             reached_out: false,
             drew_random_values: false,

@@ -6,7 +6,7 @@ use crate::config::quarantine::Quarantine;
 use crate::detect;
 use crate::model::quarantine::{Entry, LogEntry};
 use crate::model::time::now;
-use crate::model::{TestId, TestIndex};
+use crate::model::{KnownTrigger, TestId, TestIndex};
 use crate::policy::investigations::Investigations;
 use crate::policy::quarantine::{self as policy, Branch, Readiness, Replayed, Verification};
 use crate::policy::rounds::Round;
@@ -96,7 +96,11 @@ impl<'a> Assessor<'a> {
         investigations: &Investigations,
     ) -> Result<Verification> {
         let Some(store) = &self.store else { return Ok(Verification::NotNeeded) };
-        let trigger = match &investigations.trigger {
+        // Advice keeps no test in the quarantine, unless it is about the very failure that put the test there.
+        let counts = |trigger: &&KnownTrigger| {
+            !trigger.is_advice || entry.signatures.iter().any(|known| known.signature == trigger.signature)
+        };
+        let trigger = match investigations.trigger.as_ref().filter(counts) {
             Some(trigger) => Some(trigger.clone()),
             None => evidence::trigger_in_campaigns(store, &entry.id)?,
         };

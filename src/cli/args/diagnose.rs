@@ -6,7 +6,7 @@ use crate::app::DiagnosisRequest;
 use crate::campaign::Plan;
 use crate::model::diagnosis::Cause;
 use crate::model::{Isolation, time};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
 use std::time::Duration;
 
@@ -79,7 +79,11 @@ impl DiagnoseArgs {
 }
 
 fn sought_cause() -> impl TypedValueParser<Value = Cause> {
-    PossibleValuesParser::new(Cause::SOUGHT.iter().map(|cause| cause.as_str())).try_map(|word| word.parse::<Cause>())
+    // One search finds both `timing` and `fragile`.
+    let alias_of = |cause| (cause == Cause::Timing).then_some(Cause::Fragile.as_str());
+    let values = Cause::SOUGHT.iter().map(|&cause| PossibleValue::new(cause.as_str()).aliases(alias_of(cause)));
+    let sought = |cause| if cause == Cause::Fragile { Cause::Timing } else { cause };
+    PossibleValuesParser::new(values).try_map(move |word| word.parse::<Cause>().map(sought))
 }
 
 #[derive(Args)]

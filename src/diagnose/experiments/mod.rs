@@ -1,6 +1,7 @@
 //! The experiments. A new one is a function and a line in [`EXPERIMENTS`].
 
 mod clock;
+pub(super) mod delays;
 mod history;
 mod neighbours;
 mod order;
@@ -13,6 +14,7 @@ mod stress;
 mod zone;
 
 pub use clock::DateFaking;
+pub use delays::Tracing;
 pub use seeds::{explain_natural_failures, first_look};
 
 use super::diagnoser::{Diagnoser, ProvenCause};
@@ -48,11 +50,22 @@ pub struct Experiment {
     pub runs_other_tests: bool,
     /// It is no longer run once so many causes of its kinds are proved.
     pub most_causes: usize,
+    /// The causes that leave it as worthwhile as it was, because they show another side of the same failure.
+    pub in_spite_of: &'static [Cause],
 }
 
 impl Experiment {
     const fn new(name: &'static str, causes: &'static [Cause], when: When, run: ExperimentFn) -> Self {
-        Self { name, causes, when, run, is_led_by_hints: true, runs_other_tests: false, most_causes: 1 }
+        Self {
+            name,
+            causes,
+            when,
+            run,
+            is_led_by_hints: true,
+            runs_other_tests: false,
+            most_causes: 1,
+            in_spite_of: &[],
+        }
     }
 
     /// The others run once in every diagnosis, and their absence leaves no answer open.
@@ -68,12 +81,18 @@ impl Experiment {
         Self { runs_other_tests: true, ..self }
     }
 
+    const fn in_spite_of(self, in_spite_of: &'static [Cause]) -> Self {
+        Self { in_spite_of, ..self }
+    }
+
     const fn finding_up_to(self, most_causes: usize) -> Self {
         Self { most_causes, ..self }
     }
 }
 
 const SEEDS: &[Cause] = &[HashSeed, RandomSeed];
+/// These show that timing matters, and not at which line.
+const SIGNS_OF_A_RACE: &[Cause] = &[CpuLoad, DataRace];
 
 /// The cheapest come first.
 pub const EXPERIMENTS: &[Experiment] = &[
@@ -93,7 +112,9 @@ pub const EXPERIMENTS: &[Experiment] = &[
     Experiment::new("dates", &[Clock], When::Briefly, clock::other_dates),
     Experiment::new("zones", &[Timezone], When::Briefly, zone::other_zones),
     Experiment::new("hours", &[Clock], When::Briefly, zone::other_hours),
-    Experiment::new("load", &[CpuLoad], When::UntilACause, stress::load),
+    Experiment::new("short-delays", &[Timing], When::UntilACause, delays::short_ones).in_spite_of(SIGNS_OF_A_RACE),
+    Experiment::new("long-delays", &[Timing], When::UntilACause, delays::long_ones).in_spite_of(SIGNS_OF_A_RACE),
+    Experiment::new("load", &[CpuLoad], When::UntilACause, stress::load).in_spite_of(&[Timing]),
     // Copies also load the machine, so they never come before load has been ruled out.
     Experiment::new("copies", &[Concurrency], When::UntilACause, stress::copies).last_resort(),
     Experiment::new("races", &[DataRace], When::UntilACause, stress::data_race),
@@ -105,5 +126,6 @@ pub const EXPERIMENTS: &[Experiment] = &[
         .with_other_tests()
         .last_resort(),
     Experiment::new("open-leads", &[], When::WithTimeLeft, pursuit::open_leads),
+    Experiment::new("more-delays", &[Timing], When::WithTimeLeft, delays::more).last_resort(),
     Experiment::new("rare-seeds", SEEDS, When::WithTimeLeft, seeds::rare_seeds).last_resort(),
 ];

@@ -1,7 +1,7 @@
 //! Goes back to failures that have been seen and not proved.
 
-use super::neighbours;
 use super::order_search::OrderSearch;
+use super::{delays, neighbours};
 use crate::diagnose::confirm::confirm;
 use crate::diagnose::diagnoser::{Diagnoser, Lead, ProvenCause};
 use crate::diagnose::executor::Pace;
@@ -35,6 +35,9 @@ fn pursue(diagnoser: &mut Diagnoser, open: OpenLead) -> Option<ProvenCause> {
         return None;
     }
     let failure_rate = f64::from(tally.fails) / f64::from(tally.observed().max(1));
+    if trigger.watch_lines() {
+        return delays::pursue(diagnoser, &trigger, comparison.is_some());
+    }
     // Until a proof has begun, nothing has shown that the other test is the one to blame, and in this way.
     if comparison.is_none() && trigger.has::<Beside>() {
         return neighbours::prove(diagnoser, trigger.tests_beside(), failure_rate);

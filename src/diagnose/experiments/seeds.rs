@@ -164,9 +164,7 @@ fn search(diagnoser: &mut Diagnoser, effort: Effort) -> Option<ProvenCause> {
             return Some(proven);
         }
         // Following a failure adds rows of its own.
-        if diagnoser.running_row().is_none_or(|row| row.what != what) {
-            diagnoser.begin_row(cause, what);
-        }
+        diagnoser.begin_or_keep_row(cause, what);
     }
     None
 }

@@ -2,13 +2,15 @@
 
 mod causes;
 mod honesty;
+mod races;
 mod steering;
 
 use super::executor::{Executor, Pace, Profile};
 use super::steering::Steer;
 use super::{Earlier, Hints, Outset, Selection, diagnose};
-use crate::model::conditions::{CompareState, Condition, RaceDetector};
+use crate::model::conditions::{CompareState, Condition, RaceDetector, TraceLines};
 use crate::model::diagnosis::Diagnosis;
+use crate::model::trace::{Hit, SourceLine};
 use crate::model::{Attempt, Conditions, FailureKind, Leak, Outcome, TestId};
 use crate::runner::{LoadScope, OrderFreedom, Unsupported};
 use crate::session::Observation;
@@ -28,6 +30,8 @@ struct Simulation {
     rng: fastrand::Rng,
     is_cheap: bool,
     files: usize,
+    /// The thread and the code of each line that the test runs.
+    program: Vec<(&'static str, &'static str)>,
     hints: Hints,
     selection: Selection,
     /// How many attempts each diagnosis may make.
@@ -73,6 +77,7 @@ impl Simulation {
             rng: fastrand::Rng::with_seed(seed),
             is_cheap: seed.is_multiple_of(2),
             files: 4,
+            program: [("main", "step()"), ("worker", "step()")].repeat(20),
             hints: Hints { now: 1_800_000_000_000, seed: !seed, ..Hints::default() },
             selection: Selection::default(),
             budget: BUDGET_IN_ATTEMPTS,
@@ -117,7 +122,17 @@ impl Simulation {
         self.attempts.push(attempt.clone());
         let is_compared = conditions.has::<CompareState>();
         let leaks = if is_compared { (0..CHANGES).map(change).collect() } else { Vec::new() };
-        Observation { leaks, ..Observation::new(attempt) }
+        let hits = if conditions.has::<TraceLines>() { self.hits() } else { Vec::new() };
+        Observation { leaks, hits, ..Observation::new(attempt) }
+    }
+
+    fn hits(&self) -> Vec<Hit> {
+        let hit = |(line, (thread, _)): (u32, &(&str, &str))| Hit {
+            place: SourceLine { file: victim().path().into(), line },
+            thread: (*thread).into(),
+            ..Hit::default()
+        };
+        (1..).zip(&self.program).map(hit).collect()
     }
 }
 
@@ -150,6 +165,10 @@ impl Executor for Simulation {
     fn neighbours(&mut self, scope: LoadScope) -> Vec<TestId> {
         let files = if scope == LoadScope::File { 1 } else { self.files };
         (0..files * TESTS_PER_FILE).map(neighbour).collect()
+    }
+
+    fn source(&self, _file: &str) -> Option<String> {
+        Some(self.program.iter().map(|(_, code)| *code).collect::<Vec<_>>().join("\n"))
     }
 
     fn stop_forking(&mut self) {}

@@ -7,6 +7,7 @@
 mod kind;
 mod set;
 
+pub use delays::Delay;
 pub use kind::{ConditionKind, Flag};
 pub use set::Conditions;
 
@@ -28,4 +29,6 @@ kind::condition_table! {
     loading::Loading,
     compare_state::CompareState,
     restore::Restore,
+    delays::Delays,
+    trace_lines::TraceLines,
 }

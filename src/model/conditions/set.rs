@@ -1,6 +1,6 @@
 //! The conditions of one attempt.
 
-use super::{After, Axis, Beside, Condition, Loading, OnAxis};
+use super::{After, Axis, Beside, Condition, Delays, Loading, OnAxis, TraceLines};
 use crate::model::TestId;
 use serde::de::Error as _;
 use serde::ser::SerializeMap;
@@ -79,6 +79,11 @@ impl Conditions {
     /// Whether any other test is run or loaded.
     pub fn involve_other_tests(&self) -> bool {
         !self.other_tests().is_empty() || self.has::<Loading>()
+    }
+
+    /// Whether the process must follow the lines that it runs.
+    pub fn watch_lines(&self) -> bool {
+        self.has::<Delays>() || self.has::<TraceLines>()
     }
 
     /// Whether other attempts running at the same time would change what these conditions measure.
@@ -195,6 +200,8 @@ mod tests {
             .with(Loading(vec!["d.py".into()]))
             .with(CompareState)
             .with(Restore(vec!["variable:TZ".parse().unwrap()]))
+            .with(Delays(vec!["e.py:3=12".parse().unwrap(), "f.py:4=1,hit=2".parse().unwrap()]))
+            .with(TraceLines)
     }
 
     #[test]

@@ -3,10 +3,12 @@
 //! A *trigger* is a set of conditions under which the test fails, and its *control* is one under which it does not.
 
 mod progress;
+mod race;
 mod replay;
 
 pub use progress::{Comparison, OpenLead, Progress};
-pub use replay::{Edit, Replay, ReplayResult};
+pub use race::{Passage, Pattern, Pause, Race, Sleep};
+pub use replay::{EarlierFailure, Edit, Replay, ReplayResult};
 
 use super::conditions::Loading;
 use super::{Conditions, Inputs, InvestigationKind, Leak, Millis, Tally, TestId, string_enum};
@@ -26,6 +28,9 @@ string_enum! {
         CpuLoad = "cpu-load",
         Concurrency = "concurrency",
         DataRace = "data-race",
+        Timing = "timing",
+        /// A delay makes it fail, in a way that it has never been seen to fail by itself. This is only advice.
+        Fragile = "fragile",
         Unexplained = "unexplained",
         AlwaysFails = "always-fails",
         #[default]
@@ -48,6 +53,7 @@ impl Cause {
         Self::CpuLoad,
         Self::Concurrency,
         Self::DataRace,
+        Self::Timing,
     ];
 }
 
@@ -145,6 +151,9 @@ pub struct ProvenCause {
     pub are_leaks_proven: bool,
     /// A test that undoes the pollution when it runs in between.
     pub cleaner: Option<TestId>,
+    /// Where the delays are and what they hold, if the trigger has any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub race: Option<Race>,
     /// The searches for its command, its leaks and its cleaner have ended.
     pub is_explained: bool,
 }
@@ -152,7 +161,7 @@ pub struct ProvenCause {
 impl ProvenCause {
     /// It is unlikely to be what fails the test in a suite, which seldom runs a test twice.
     pub fn is_lesser(&self) -> bool {
-        self.cause == Cause::NotRepeatable || self.is_other_failure
+        matches!(self.cause, Cause::NotRepeatable | Cause::Fragile) || self.is_other_failure
     }
 }
 
@@ -204,10 +213,22 @@ pub struct Diagnosis {
 }
 
 impl Diagnosis {
+    /// It has proved a failure that is more than advice.
+    pub fn has_failure(&self) -> bool {
+        self.proof.is_some() && self.cause != Cause::Fragile
+    }
+
     /// It has proved no failure, and cannot say that there is none.
     pub fn is_inconclusive(&self) -> bool {
+        let is_open_beside_advice =
+            self.cause == Cause::Fragile && !(self.unfinished.is_empty() && self.leads.is_empty());
         let is_open = self.cause == Cause::Inconclusive || self.cut_short || self.natural.observed() == 0;
-        self.proof.is_none() && is_open
+        !self.has_failure() && (is_open || is_open_beside_advice)
+    }
+
+    /// The race of the first cause that has one.
+    pub fn race(&self) -> Option<&Race> {
+        self.causes.iter().find_map(|proven| proven.race.as_ref())
     }
 
     /// Like `causes`, but it also gives the one cause of a diagnosis from a version 1 history.

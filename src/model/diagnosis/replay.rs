@@ -1,5 +1,7 @@
 //! Attempts under a known trigger, as `provoke` and `verify` make them.
 
+use super::Race;
+use crate::model::trace::SourceLine;
 use crate::model::{Conditions, Inputs, Leak, Millis, Tally, TestId, string_enum};
 use serde::{Deserialize, Serialize};
 
@@ -36,6 +38,9 @@ pub struct Replay {
     /// The trigger was found on the host's network.
     #[serde(skip)]
     pub had_host_network: bool,
+    /// The failure that a verification is to rule out.
+    #[serde(skip)]
+    pub earlier_failure: EarlierFailure,
     /// The plans for the other triggers that a fix must remove. They are gone once the attempts begin.
     #[serde(skip)]
     pub others: Vec<Replay>,
@@ -46,12 +51,23 @@ pub struct Replay {
     /// What the tests that ran first left changed, if the trigger asks for a comparison.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub leaks: Vec<Leak>,
+    /// The lines at which a delay could pause it, if the trigger asks for a trace.
+    #[serde(skip)]
+    pub traced: Vec<SourceLine>,
     /// The failure, or why there was no result.
     pub message: String,
     pub output: String,
     /// What the user should know about how the attempts ran.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct EarlierFailure {
+    pub signature: String,
+    pub message: String,
+    /// What a diagnosis found, if a delay brought it on.
+    pub race: Option<Race>,
 }
 
 /// One part of a fix, known by the passage that it left in a file.

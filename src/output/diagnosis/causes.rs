@@ -1,6 +1,7 @@
 //! One cause in words: what it is, the evidence for it, and what is usually done about it.
 
-use crate::model::diagnosis::{Cause, Proof};
+use super::race;
+use crate::model::diagnosis::{Cause, Pattern, Proof};
 use crate::model::{TestId, text};
 use crate::output::phrases::ratio;
 
@@ -34,6 +35,10 @@ pub fn sentence(cause: Cause, proof: Option<&Proof>) -> String {
             format!("It fails while {} {run} at the same time, in the same process.", names(&culprits))
         }
         Cause::DataRace => format!("Its goroutines race, which shows {trigger}."),
+        Cause::Timing => format!("It has a race. It fails {trigger}, just as it has failed by itself."),
+        Cause::Fragile => {
+            format!("It fails {trigger}. It has not been seen to fail so by itself, so this is only advice.")
+        }
         Cause::Unexplained => "It fails now and then, and nothing that was varied changes how often.".into(),
         Cause::AlwaysFails => "It failed in every attempt, whatever was varied. It is broken, not flaky.".into(),
         Cause::NotReproduced => "It did not fail, by itself or in any experiment.".into(),
@@ -77,7 +82,7 @@ pub fn evidence(proof: &Proof) -> String {
     })
 }
 
-pub fn usual_fix(cause: Cause, culprits: &[TestId]) -> &'static str {
+pub(super) fn usual_fix(cause: Cause, culprits: &[TestId]) -> &'static str {
     match cause {
         Cause::Polluted if culprits.iter().all(is_file) => {
             "Move what that file does as it loads into a fixture or a hook, which also undoes it."
@@ -103,6 +108,7 @@ pub fn usual_fix(cause: Cause, culprits: &[TestId]) -> &'static str {
             "Give each test its own copy of what they share, or keep the two from running in parallel."
         }
         Cause::DataRace => "Guard the shared value with a lock or a channel. The report names both sides.",
+        Cause::Timing | Cause::Fragile => race::usual_fix(Pattern::Unknown),
         Cause::Unexplained => "Read the failure for chance that cannot be pinned: threads, unique IDs or the network.",
         Cause::AlwaysFails => "Mend the code or the test.",
         Cause::NotReproduced | Cause::Inconclusive => {

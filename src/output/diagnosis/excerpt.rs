@@ -1,13 +1,18 @@
 //! Chooses the part of a failure's output that is worth showing.
 
 use crate::model::text;
+use crate::model::trace::STACKS_HEADING;
 use crate::output::phrases;
 
 const MOST_LINES: usize = 25;
 const LONGEST_LINE: usize = 300;
 
-/// Whether the output holds the stacks that a Go program prints when it is stopped for hanging.
-pub fn has_goroutine_dump(output: &str) -> bool {
+/// Whether the output holds the stacks of a test that was stopped for hanging.
+pub fn has_stacks(output: &str) -> bool {
+    has_goroutine_dump(output) || output.contains(STACKS_HEADING)
+}
+
+fn has_goroutine_dump(output: &str) -> bool {
     output.contains("SIGQUIT")
 }
 
@@ -17,6 +22,8 @@ pub fn excerpt(output: &str, message: &str) -> Vec<String> {
     let lines: Vec<&str> = output.trim_matches('\n').lines().collect();
     let first_line = if let Some(race_report) = lines.iter().position(|line| line.contains("DATA RACE")) {
         race_report
+    } else if let Some(heading) = lines.iter().position(|line| *line == STACKS_HEADING) {
+        heading
     } else if has_goroutine_dump(&output)
         && let Some(stack) = start_of_test_stack(&lines)
     {

@@ -1,6 +1,6 @@
 //! A whole diagnosis, as text for a terminal and as a bug report in Markdown.
 
-use super::excerpt::{excerpt, has_goroutine_dump};
+use super::excerpt::{excerpt, has_stacks};
 use super::sentences;
 use super::table::{row, showed};
 use crate::model::conditions::RaceDetector;
@@ -22,7 +22,7 @@ pub fn text(look: Look, diagnosis: &Diagnosis) -> String {
 
     // The one-line message of a race or a hang says little, so their output is shown too.
     if let Some(proof) = &diagnosis.proof
-        && (proof.trigger.has::<RaceDetector>() || has_goroutine_dump(&proof.output))
+        && (proof.trigger.has::<RaceDetector>() || has_stacks(&proof.output))
     {
         lines.push(String::new());
         lines.extend(excerpt(&proof.output, &proof.message).iter().map(|line| format!("  {line}")));
@@ -31,6 +31,12 @@ pub fn text(look: Look, diagnosis: &Diagnosis) -> String {
     let title = look.paint(sentences::tone(diagnosis), &format!("{}:", sentences::title(diagnosis)));
     lines.push(String::new());
     lines.push(format!("{title} {}", sentences::sentence(diagnosis)));
+    let source = sentences::source(diagnosis);
+    if !source.is_empty() {
+        lines.push(String::new());
+        lines.extend(source.iter().map(|line| format!("  {}", look.show(line))));
+        lines.push(String::new());
+    }
     for fact in sentences::facts(diagnosis) {
         let label = look.paint(Tone::Quiet, &format!("{:<11}", fact.label));
         lines.push(format!("  {label}{}", fact.text));
@@ -44,6 +50,10 @@ pub fn markdown(diagnosis: &Diagnosis) -> String {
         escape::markdown(&sentences::sentence(diagnosis)),
         markdown_facts(diagnosis),
     ];
+    let source: Vec<String> = sentences::source(diagnosis).into_iter().map(|line| line.text).collect();
+    if !source.is_empty() {
+        paragraphs.push(escape::code_block(&source.join("\n")));
+    }
     let commands = sentences::commands(diagnosis);
     if !commands.is_empty() {
         paragraphs.push("## To reproduce".into());

@@ -16,6 +16,7 @@ pub fn replay(look: Look, replay: &Replay) -> String {
     lines.push(look.show(&replay_line(replay)));
     lines
         .extend(replay.leaks.iter().map(|left| format!("  {}: what ran first leaves {}", left.state.kind, leak(left))));
+    lines.extend(replay.traced.iter().map(|place| format!("  {}", text::one_line(&place.to_string()))));
     lines.extend(replay.notes.iter().map(|note| format!("  {}", text::one_line(note))));
     lines.join("\n") + "\n"
 }

@@ -1,18 +1,18 @@
 //! What every format says about a diagnosis: its causes, what it leaves open, and what to do.
 
-use super::causes;
 use super::leaks::{cleaner, leaked};
+use super::{causes, race};
 use crate::model::diagnosis::{Cause, Diagnosis, OpenLead, ProvenCause};
 use crate::model::text;
 use crate::output::phrases::{self, ratio};
-use crate::output::style::{Fact, Tone};
+use crate::output::style::{Fact, Tone, Toned};
 
 fn has_result(diagnosis: &Diagnosis) -> bool {
     diagnosis.natural.observed() > 0
 }
 
 fn is_proved(diagnosis: &Diagnosis) -> bool {
-    diagnosis.proof.as_ref().is_some_and(|proof| proof.control.is_some())
+    diagnosis.has_failure() && diagnosis.proof.as_ref().is_some_and(|proof| proof.control.is_some())
 }
 
 pub fn title(diagnosis: &Diagnosis) -> String {
@@ -20,9 +20,9 @@ pub fn title(diagnosis: &Diagnosis) -> String {
 }
 
 pub fn tone(diagnosis: &Diagnosis) -> Tone {
-    if diagnosis.proof.is_some() {
+    if diagnosis.has_failure() {
         Tone::Bad
-    } else if diagnosis.is_inconclusive() {
+    } else if diagnosis.is_inconclusive() || diagnosis.cause == Cause::Fragile {
         Tone::Warning
     } else {
         Tone::Good
@@ -74,15 +74,29 @@ pub fn results(diagnosis: &Diagnosis) -> Vec<Fact> {
     }
     if let Some(first) = diagnosis.causes.first() {
         facts.extend(what_leaked(diagnosis, first));
+        facts.extend(first.race.iter().flat_map(race::held));
     }
     let leftovers_matter = matches!(diagnosis.cause, Cause::NotRepeatable | Cause::Concurrency);
     if leftovers_matter && diagnosis.culprits.is_empty() && !diagnosis.left_behind.is_empty() {
         facts.push(Fact::new("It leaves", &diagnosis.left_behind.join(", ")));
     }
     if has_result(diagnosis) && diagnosis.cause != Cause::Inconclusive {
-        facts.push(Fact::new("Usual fix", causes::usual_fix(diagnosis.cause, &diagnosis.culprits)));
+        facts.push(Fact::new("Usual fix", usual_fix(diagnosis.cause, diagnosis)));
     }
     facts
+}
+
+/// What is usually done about `cause`, which is the diagnosis's first.
+pub fn usual_fix(cause: Cause, diagnosis: &Diagnosis) -> &'static str {
+    match diagnosis.causes.first().and_then(|first| first.race.as_ref()) {
+        Some(found) => race::usual_fix(found.pattern),
+        None => causes::usual_fix(cause, &diagnosis.culprits),
+    }
+}
+
+/// The lines of code that a delay has pointed to, if one has.
+pub fn source(diagnosis: &Diagnosis) -> Vec<Toned> {
+    diagnosis.race().map(race::source).unwrap_or_default()
 }
 
 fn what_leaked(diagnosis: &Diagnosis, proven: &ProvenCause) -> Vec<Fact> {
@@ -119,6 +133,10 @@ pub fn other_findings(diagnosis: &Diagnosis) -> Vec<Fact> {
             facts.push(Fact::new("Failure", &proven.proof.message));
         }
         facts.extend(what_leaked(diagnosis, proven));
+        if let Some(found) = &proven.race {
+            facts.extend(race::held(found));
+            facts.push(Fact::new("Usual fix", race::usual_fix(found.pattern)));
+        }
         facts.push(Fact::new("Reproduce", &phrases::command(&diagnosis.reproducer_for(&proven.proof))));
     }
     for open in &diagnosis.leads {

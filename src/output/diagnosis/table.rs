@@ -74,7 +74,7 @@ impl Negative {
     fn of(experiment: &Experiment) -> Self {
         let tally = experiment.trigger;
         let tries_each_once = match experiment.cause {
-            Cause::Polluted | Cause::NeedsSetup | Cause::Timezone | Cause::Clock => true,
+            Cause::Polluted | Cause::NeedsSetup | Cause::Timezone | Cause::Clock | Cause::Timing => true,
             // Too few attempts for a bound that says anything.
             _ => tally.passes < FEWEST_FOR_A_BOUND,
         };

@@ -3,6 +3,7 @@
 mod build;
 pub mod doctests;
 mod harness;
+mod line_table;
 mod modules;
 pub mod nextest;
 mod preload;
@@ -126,7 +127,7 @@ impl Cargo {
         if compares_state {
             job = job.env("FLAKELAB_RUST_JUDGED", self.built.own_names.join("\n"));
         }
-        if compares_state || schedule.holds_tests() || conditions.has::<HashSeed>() {
+        if compares_state || schedule.holds_tests() || Preload::is_needed_for(conditions) {
             job = self.preload.add_to(schedule.instruct_library(job, paths)?, paths, conditions)?;
         }
         let reading = if schedule.is_reordered() {
@@ -162,6 +163,14 @@ impl Runner for Cargo {
         Ok(())
     }
 
+    fn build_for_delays(&mut self, _: &mut Builder) -> Result<()> {
+        self.preload.read_line_table(&self.target.root)
+    }
+
+    fn stacks_of_hang(&self, paths: &JobPaths) -> String {
+        self.preload.stacks_of_hang(paths)
+    }
+
     fn prepare_for_conditions(&mut self) {
         self.preload.want();
     }
@@ -181,9 +190,11 @@ impl Runner for Cargo {
                 Err(Unsupported::new(condition, "the tests are set to run on one thread"))
             }
             Condition::After(_) | Condition::Beside(_) => self.target.require_no_other_tests(condition),
-            Condition::HashSeed(_) | Condition::CompareState(_) | Condition::Restore(_) => {
-                self.preload.supports(condition)
-            }
+            Condition::HashSeed(_)
+            | Condition::CompareState(_)
+            | Condition::Restore(_)
+            | Condition::Delays(_)
+            | Condition::TraceLines(_) => self.preload.supports(condition),
             _ => usual_support(self, condition),
         }
     }
@@ -194,7 +205,7 @@ impl Runner for Cargo {
             return self.launch_harness(paths, conditions);
         }
         let mut job = self.built.binary.job(&self.target.root, &paths.root);
-        if conditions.has::<HashSeed>() {
+        if Preload::is_needed_for(conditions) {
             job = self.preload.add_to(job, paths, conditions)?;
         }
         Ok(Launch::new(job, ExitCodeReading))

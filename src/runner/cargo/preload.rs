@@ -1,9 +1,12 @@
 //! Builds the library in `helpers/rust`, and tells it what to do. It is preloaded into a test binary, where it pins
-//! hash keys, decides when each test begins, and compares the state between tests.
+//! hash keys, decides when each test begins, compares the state between tests, and pauses threads.
 
+use super::line_table::LineTable;
 use crate::model::Conditions;
-use crate::model::conditions::{Condition, HashSeed};
+use crate::model::conditions::{Condition, Delays, HashSeed, TraceLines};
+use crate::model::trace::SourceLine;
 use crate::runner::builder::{Builder, Helper};
+use crate::runner::delays;
 use crate::runner::target::Target;
 use crate::runner::unsupported::Unsupported;
 use crate::sandbox::{Job, JobPaths};
@@ -13,12 +16,16 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 /// The first is the root of the crate.
-const SOURCES: [Helper; 6] = [
+const SOURCES: [Helper; 10] = [
     Helper { file_name: "flakelab_preload.rs", source: include_str!("../helpers/rust/flakelab_preload.rs") },
+    Helper { file_name: "breakpoints.rs", source: include_str!("../helpers/rust/breakpoints.rs") },
+    Helper { file_name: "delays.rs", source: include_str!("../helpers/rust/delays.rs") },
     Helper { file_name: "events.rs", source: include_str!("../helpers/rust/events.rs") },
     Helper { file_name: "hash_keys.rs", source: include_str!("../helpers/rust/hash_keys.rs") },
     Helper { file_name: "originals.rs", source: include_str!("../helpers/rust/originals.rs") },
     Helper { file_name: "schedule.rs", source: include_str!("../helpers/rust/schedule.rs") },
+    Helper { file_name: "signals.rs", source: include_str!("../helpers/rust/signals.rs") },
+    Helper { file_name: "stacks.rs", source: include_str!("../helpers/rust/stacks.rs") },
     Helper { file_name: "state.rs", source: include_str!("../helpers/rust/state.rs") },
 ];
 
@@ -44,6 +51,8 @@ pub struct Preload {
     is_wanted: bool,
     /// `None` before the build. The error is a clause that says why there is no library.
     built: Option<Result<Library>>,
+    /// It is read when delays are first wanted.
+    line_table: Option<LineTable>,
 }
 
 struct Library {
@@ -79,12 +88,43 @@ impl Preload {
         }
     }
 
-    /// Adds the library to a job that is the test binary or starts it, with the hash seed if there is one.
+    /// Whether an attempt under these conditions needs the library, whatever runs its test.
+    pub fn is_needed_for(conditions: &Conditions) -> bool {
+        conditions.has::<HashSeed>() || conditions.watch_lines()
+    }
+
+    pub fn read_line_table(&mut self, root: &Path) -> Result<()> {
+        if let Some(Ok(library)) = &self.built {
+            self.line_table = Some(LineTable::read(&library.test_binary, root)?);
+        }
+        Ok(())
+    }
+
+    pub fn stacks_of_hang(&self, paths: &JobPaths) -> String {
+        self.line_table.as_ref().map(|table| table.describe_stacks(&delays::read_stacks(paths))).unwrap_or_default()
+    }
+
+    fn with_breakpoints(&self, mut job: Job, paths: &JobPaths, conditions: &Conditions) -> Result<Job> {
+        let table = self.line_table.as_ref().context("the test was not built for delays")?;
+        let delays = conditions.get::<Delays>().map_or(&[][..], |delays| &delays.0);
+        let is_traced = conditions.has::<TraceLines>();
+        let is_wanted = |place: &SourceLine| is_traced || delays.iter().any(|delay| delay.place == *place);
+        let list = paths.cache.join("breakpoints");
+        fs::write(&list, table.breakpoints(is_wanted)).with_context(|| format!("cannot write {}", list.display()))?;
+        // The library answers SIGQUIT with the stacks of a test that hangs.
+        job.quits_first = true;
+        Ok(job.env("FLAKELAB_RUST_ADDRESSES", list))
+    }
+
+    /// Adds the library to a job that is the test binary or starts it, with its hash seed and its breakpoints.
     pub fn add_to(&self, mut job: Job, paths: &JobPaths, conditions: &Conditions) -> Result<Job> {
         if let Some(HashSeed(seed)) = conditions.get() {
             job = job
                 .env("FLAKELAB_RUST_HASH_SEED", seed.to_string())
                 .env("FLAKELAB_RUST_CHILDREN", paths.reports.join("children"));
+        }
+        if conditions.watch_lines() {
+            job = self.with_breakpoints(job, paths, conditions)?;
         }
         let Some(Ok(Library { path, test_binary })) = &self.built else { return Ok(job) };
         job.env("FLAKELAB_RUST_BINARY", test_binary.file_name().unwrap_or_default()).preloading(path)

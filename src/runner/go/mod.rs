@@ -3,6 +3,7 @@
 pub mod constraints;
 mod events;
 mod flags;
+mod hooks;
 pub mod namesakes;
 mod overlap;
 mod overlay;
@@ -101,6 +102,20 @@ impl Go {
 
     fn race_binary(&self) -> PathBuf {
         self.binary.with_file_name("package.race")
+    }
+
+    fn hooked_binary(&self) -> PathBuf {
+        self.binary.with_file_name("package.hooked")
+    }
+
+    fn binary_for(&self, conditions: &Conditions) -> PathBuf {
+        if conditions.has::<RaceDetector>() {
+            self.race_binary()
+        } else if conditions.watch_lines() {
+            self.hooked_binary()
+        } else {
+            self.binary.clone()
+        }
     }
 
     /// The binary's flags that the project has chosen, in `GOFLAGS` and in `runner.args`.
@@ -220,6 +235,7 @@ impl Runner for Go {
             Condition::After(_) | Condition::Beside(_) => self.target().require_no_other_tests(condition),
             Condition::Procs(Procs(0)) => Err(Unsupported::new(condition, "Go ignores a GOMAXPROCS below 1")),
             Condition::Twice(Twice::Process) | Condition::RandomSeed(_) | Condition::Procs(_) => Ok(()),
+            Condition::Delays(_) | Condition::TraceLines(_) => Ok(()),
             Condition::HashSeed(_) => self.require(Patch::MapOrder, condition),
             Condition::Clock(Clock(moment)) if !POSSIBLE_CLOCKS.contains(&moment.0) => {
                 Err(Unsupported::new(condition, "Go's clock can only be set to the years from 1970 to 2261"))
@@ -232,7 +248,9 @@ impl Runner for Go {
 
     fn supports_all(&self, conditions: &Conditions) -> Result<(), Unsupported> {
         conditions.iter().try_for_each(|condition| match condition {
-            Condition::HashSeed(_) | Condition::Clock(_) if conditions.has::<RaceDetector>() => {
+            Condition::HashSeed(_) | Condition::Clock(_) | Condition::Delays(_) | Condition::TraceLines(_)
+                if conditions.has::<RaceDetector>() =>
+            {
                 Err(Unsupported::new(condition, "that cannot be combined with --race. Put -race in runner.args"))
             }
             _ => self.supports(condition),
@@ -241,7 +259,7 @@ impl Runner for Go {
 
     fn launch(&self, paths: &JobPaths, conditions: &Conditions) -> Result<Launch> {
         self.supports_all(conditions)?;
-        let binary = if conditions.has::<RaceDetector>() { self.race_binary() } else { self.binary.clone() };
+        let binary = self.binary_for(conditions);
         let folder = paths.root.join(self.package.folder());
         let mut job = self.target().job([binary.to_string_lossy()], &folder).args(self.binary_flags(conditions));
         if let Some(&RandomSeed(seed)) = conditions.get() {
@@ -301,6 +319,10 @@ impl Runner for Go {
 
     fn race_detector(&self) -> Option<&dyn DetectsRaces> {
         Some(self)
+    }
+
+    fn build_for_delays(&mut self, builder: &mut Builder) -> Result<()> {
+        self.patches.compile_with_hooks(&self.package, builder, &self.hooked_binary())
     }
 
     fn prepare_for_conditions(&mut self) {

@@ -1,5 +1,6 @@
 //! Builds a test binary that can apply conditions, with as many of the patches as its toolchain allows.
 
+use super::hooks;
 use super::overlay::Overlay;
 use super::package::TestPackage;
 use super::patches::Patch;
@@ -16,6 +17,8 @@ pub struct PatchedBuild {
     /// The race detector's build leaves the runtime as it is. It comes out of a diagnosis's budget, so it must be able
     /// to use what the project's own builds have cached.
     for_race_detector: Overlay,
+    /// All that the binary was built with.
+    overlay: Overlay,
 }
 
 impl PatchedBuild {
@@ -25,7 +28,11 @@ impl PatchedBuild {
     }
 
     fn lacking_all(reason: &str, for_race_detector: Overlay) -> Self {
-        Self { missing: Patch::ALL.map(|patch| (patch, reason.to_owned())).into(), for_race_detector }
+        Self {
+            missing: Patch::ALL.map(|patch| (patch, reason.to_owned())).into(),
+            overlay: for_race_detector.clone(),
+            for_race_detector,
+        }
     }
 
     /// It fails only if the package cannot be built without the patches either.
@@ -41,7 +48,8 @@ impl PatchedBuild {
     fn compile_with_patches(package: &TestPackage, builder: &mut Builder, binary: &Path) -> Result<Self> {
         let library = Library::find(&package.target, &package.module, builder)?;
         let mut overlay = package.seeding_overlay();
-        let mut build = Self { missing: BTreeMap::new(), for_race_detector: overlay.clone() };
+        let mut build =
+            Self { missing: BTreeMap::new(), for_race_detector: overlay.clone(), overlay: Overlay::default() };
         for patch in Patch::ALL {
             match overlay.patch(&library, patch) {
                 Ok(()) if patch == Patch::Schedule => build.for_race_detector = overlay.clone(),
@@ -51,6 +59,7 @@ impl PatchedBuild {
         }
         let flags = flags_for(&overlay, builder)?;
         package.compile(builder, binary, flags)?;
+        build.overlay = overlay;
 
         // A package without tests gives no binary, which the caller reports.
         let built = fs::read(binary).unwrap_or_default();
@@ -73,6 +82,14 @@ impl PatchedBuild {
 
     pub fn why_missing(&self, patch: Patch) -> Option<&str> {
         self.missing.get(&patch).map(String::as_str)
+    }
+
+    /// It keeps the same patches, so Go has only the project's own packages to compile again.
+    pub fn compile_with_hooks(&self, package: &TestPackage, builder: &mut Builder, binary: &Path) -> Result<()> {
+        let mut overlay = self.overlay.clone();
+        hooks::add_to(&mut overlay, package, builder)?;
+        let flags = flags_for(&overlay, builder)?;
+        package.compile(builder, binary, flags)
     }
 
     pub fn compile_with_race_detector(

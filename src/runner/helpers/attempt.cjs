@@ -27,6 +27,7 @@ const MOST_ATTEMPTS = 200;
  * @property {string[]} loading Those of them whose tests are not to run.
  * @property {number | null} random_seed
  * @property {boolean} watches_state
+ * @property {string | null} delay_plan The file that says where to pause.
  */
 
 /**

@@ -1,4 +1,4 @@
-// Applies an attempt's conditions to a Jest test file: a random seed, an order, and the search for leaks.
+// Applies an attempt's conditions to a Jest test file: a random seed, an order, delays, and the search for leaks.
 const vm = require("node:vm");
 const { dropListeners, listenToNextFile } = require("./jest_circus.cjs");
 const { mark } = require("./journal.cjs");
@@ -82,6 +82,7 @@ function skipUnlessConcurrent(lineup) {
 function applyToNextFile(test, conditions) {
   const random = conditions.random_seed === null ? undefined : seededRandom(conditions.random_seed);
   const leaks = conditions.watches_state ? new (require("./leaks.cjs").Leaks)(conditions) : undefined;
+  const stopDelays = conditions.delay_plan ? require("./delays.cjs").startDelays(conditions.delay_plan) : undefined;
   const stopWatchingContexts = onEachContext((global) => {
     if (random) global.Math.random = random;
     leaks?.scopes.listenIn(global);
@@ -95,6 +96,7 @@ function applyToNextFile(test, conditions) {
   }
   return () => {
     stopWatchingContexts();
+    stopDelays?.();
     dropListeners();
   };
 }

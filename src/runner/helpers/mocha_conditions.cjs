@@ -1,4 +1,4 @@
-// Applies an attempt's conditions in Mocha: a random seed, an order, files that only load, and the search for leaks.
+// Applies an attempt's conditions in Mocha: a seed, an order, files that only load, delays, and the search for leaks.
 //
 // It is loaded before any of the project's files, and our reporter calls `applyTo` once they have all loaded.
 const { currentAttempt } = require("./attempt.cjs");
@@ -97,5 +97,6 @@ function applyTo(runner) {
 
 if (conditions.random_seed !== null) Math.random = seededRandom(conditions.random_seed);
 if (leaks) watchFilesLoad(leaks);
+if (conditions.delay_plan) require("./delays.cjs").startDelays(conditions.delay_plan);
 
 module.exports = { applyTo };

@@ -1,4 +1,6 @@
-// Applies an attempt's conditions to a node:test file: a random seed, and the search for leaks. It is loaded first of all.
+// Applies an attempt's conditions to a node:test file: a random seed, delays, and the search for leaks.
+//
+// It is loaded first of all.
 const { createHook } = require("node:async_hooks");
 const { isMainThread } = require("node:worker_threads");
 const { currentAttempt } = require("./attempt.cjs");
@@ -46,3 +48,4 @@ function watchState(conditions) {
 const { conditions } = process.env.FLAKELAB_FILE && isMainThread ? currentAttempt() : {};
 if (conditions && conditions.random_seed !== null) Math.random = seededRandom(conditions.random_seed);
 if (conditions?.watches_state) watchState(conditions);
+if (conditions?.delay_plan) require("./delays.cjs").startDelays(conditions.delay_plan);

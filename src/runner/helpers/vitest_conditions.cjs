@@ -1,4 +1,4 @@
-// Applies an attempt's conditions within a Vitest worker: a random seed, an order, and the search for leaks.
+// Applies an attempt's conditions within a Vitest worker: a random seed, an order, delays, and the search for leaks.
 const { currentAttempt } = require("./attempt.cjs");
 const { realPathOf } = require("./callers.cjs");
 const { mark } = require("./journal.cjs");
@@ -85,5 +85,6 @@ function beforeFileLoads() {
 }
 
 if (conditions.random_seed !== null) Math.random = seededRandom(conditions.random_seed);
+if (conditions.delay_plan) require("./delays.cjs").startDelays(conditions.delay_plan);
 
 module.exports = { beforeFileLoads };

@@ -7,6 +7,7 @@ use crate::model::conditions::{Beside, CompareState, Loading, RandomSeed, Restor
 use crate::model::{Conditions, TestId};
 use crate::runner::abilities::OrderFreedom;
 use crate::runner::builder::Helper;
+use crate::runner::delays;
 use crate::sandbox::JobPaths;
 use serde::Serialize;
 use std::collections::HashSet;
@@ -16,6 +17,8 @@ use std::path::PathBuf;
 pub const HELPERS: &[Helper] = &[
     Helper { file_name: "callers.cjs", source: include_str!("../helpers/callers.cjs") },
     Helper { file_name: "random.cjs", source: include_str!("../helpers/random.cjs") },
+    Helper { file_name: "delays.cjs", source: include_str!("../helpers/delays.cjs") },
+    Helper { file_name: "delays_plan.cjs", source: include_str!("../helpers/delays_plan.cjs") },
     Helper { file_name: "lineup.cjs", source: include_str!("../helpers/lineup.cjs") },
     Helper { file_name: "leaks.cjs", source: include_str!("../helpers/leaks.cjs") },
     Helper { file_name: "leaks_background.cjs", source: include_str!("../helpers/leaks_background.cjs") },
@@ -38,6 +41,7 @@ pub struct HelperConditions {
     loading: Vec<PathBuf>,
     random_seed: Option<u32>,
     watches_state: bool,
+    delay_plan: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -65,7 +69,8 @@ impl HelperConditions {
         }
         let random_seed = conditions.get().map(|&RandomSeed(seed)| seed);
         let watches_state = conditions.has::<CompareState>() || conditions.has::<Restore>();
-        if others_run.is_none() && files.is_empty() && random_seed.is_none() && !watches_state {
+        let delay_plan = delays::plan_path(paths, conditions);
+        if others_run.is_none() && files.is_empty() && random_seed.is_none() && !watches_state && delay_plan.is_none() {
             return None;
         }
         let own = &project.target.test;
@@ -86,6 +91,7 @@ impl HelperConditions {
             loading: only_loaded(project, conditions).map(|file| paths.root.join(file)).collect(),
             random_seed,
             watches_state,
+            delay_plan,
         })
     }
 }

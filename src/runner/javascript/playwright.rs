@@ -41,6 +41,7 @@ impl Framework for Playwright {
     const ORDER_FREEDOM: OrderFreedom = OrderFreedom::Fixed;
     const LARGEST_SHUFFLE_SEED: Option<u32> = Some(u32::MAX);
     const CAN_WATCH_STATE: bool = false;
+    const CAN_PAUSE: bool = false;
 
     fn command(project: &Project, conditions: &Conditions) -> Vec<String> {
         let mut command = project.command_for(project.file_filter().as_deref().map(file_pattern));

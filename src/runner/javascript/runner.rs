@@ -78,6 +78,8 @@ pub trait Framework: Send + Sync + Sized + 'static {
     const RUNS_INNER_GROUPS_LAST: bool = false;
     /// Whether its helper can compare and restore the state of the tests' process.
     const CAN_WATCH_STATE: bool = true;
+    /// Whether its helper can delay what a line of the tests starts.
+    const CAN_PAUSE: bool = true;
 
     /// The command as a person would type it, with the other tests and files that the conditions name.
     fn command(project: &Project, conditions: &Conditions) -> Vec<String>;
@@ -213,6 +215,7 @@ impl<Used: Framework> Runner for JavaScriptRunner<Used> {
             (Condition::After(_), _) => self.target.require_no_other_tests(condition),
             (Condition::RandomSeed(_), _) => Ok(()),
             (Condition::CompareState(_) | Condition::Restore(_), _) if Used::CAN_WATCH_STATE => Ok(()),
+            (Condition::Delays(_) | Condition::TraceLines(_), _) if Used::CAN_PAUSE => Ok(()),
             (Condition::Loading(Loading(files)), _) => self.supports_loading(condition, files),
             (Condition::Beside(Beside(tests)), _) => self.supports_beside(condition, tests),
             (Condition::ShuffleSeed(ShuffleSeed(seed)), Some(largest)) if *seed > largest => {
@@ -298,7 +301,12 @@ impl<Used: Framework> Forks for JavaScriptRunner<Used> {
         let is_read_for_each_attempt = |condition: &Condition| {
             matches!(
                 condition,
-                Condition::After(_) | Condition::Beside(_) | Condition::ShuffleSeed(_) | Condition::RandomSeed(_)
+                Condition::After(_)
+                    | Condition::Beside(_)
+                    | Condition::ShuffleSeed(_)
+                    | Condition::RandomSeed(_)
+                    | Condition::Delays(_)
+                    | Condition::TraceLines(_)
             )
         };
         // A warm process has found only the test's own file.

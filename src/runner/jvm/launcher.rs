@@ -12,6 +12,7 @@ use crate::model::conditions::{Beside, Condition, Twice};
 use crate::model::{Company, Conditions, TestId};
 use crate::runner::abilities::{BuiltLauncher, Launches};
 use crate::runner::builder::Builder;
+use crate::runner::delays;
 use crate::runner::interface::{Launch, is_applied_by_runner};
 use crate::runner::target::Target;
 use crate::sandbox::JobPaths;
@@ -157,9 +158,12 @@ impl Launches for Launcher {
         match condition {
             Condition::After(_) | Condition::Twice(Twice::Process) => true,
             Condition::Beside(_) => self.agent.is_some() && self.jvm.parallelism.is_some(),
-            Condition::CompareState(_) | Condition::Restore(_) | Condition::HashSeed(_) | Condition::RandomSeed(_) => {
-                self.agent.is_some()
-            }
+            Condition::CompareState(_)
+            | Condition::Restore(_)
+            | Condition::HashSeed(_)
+            | Condition::RandomSeed(_)
+            | Condition::Delays(_)
+            | Condition::TraceLines(_) => self.agent.is_some(),
             _ => !is_applied_by_runner(condition),
         }
     }
@@ -175,6 +179,9 @@ impl Launches for Launcher {
             request.allow_overlap(parallelism);
         }
         request.apply(conditions, &reading::proof_of_overlap(paths));
+        if let Some(plan) = delays::plan_path(paths, conditions) {
+            request.follow_delays(&plan);
+        }
         let request_file = paths.cache.join("launch-request");
         request.write(&request_file)?;
 

@@ -83,6 +83,11 @@ impl Request {
         }
     }
 
+    pub fn follow_delays(&mut self, plan: &Path) {
+        self.add("observer", "flakelab.Delays");
+        self.add("delay-plan", &plan.to_string_lossy());
+    }
+
     pub fn write(&self, file: &Path) -> Result<()> {
         fs::write(file, &self.text).with_context(|| format!("cannot write {}", file.display()))
     }
@@ -104,5 +109,8 @@ fn compares_state(conditions: &Conditions) -> bool {
 
 /// Whether an observer of these conditions reaches into the JVM, which takes `Agent.java`.
 pub fn needs_agent(conditions: &Conditions) -> bool {
-    compares_state(conditions) || conditions.has::<HashSeed>() || conditions.has::<RandomSeed>()
+    compares_state(conditions)
+        || conditions.has::<HashSeed>()
+        || conditions.has::<RandomSeed>()
+        || conditions.watch_lines()
 }

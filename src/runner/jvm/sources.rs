@@ -26,15 +26,17 @@ const COMMON: [Helper; 8] = [
 ];
 
 /// The observers that apply conditions, and all that they need.
-pub const EXPERIMENTS: [Helper; 19] = [
+pub const EXPERIMENTS: [Helper; 22] = [
     java!("experiments", "Agent.java"),
     java!("experiments", "Cells.java"),
     java!("experiments", "ClassFile.java"),
     java!("experiments", "ClassWatcher.java"),
     java!("experiments", "Containers.java"),
+    java!("experiments", "Delays.java"),
     java!("experiments", "HashSeed.java"),
     java!("experiments", "Internals.java"),
     java!("experiments", "Leak.java"),
+    java!("experiments", "LineCalls.java"),
     java!("experiments", "Opener.java"),
     java!("experiments", "RandomSeed.java"),
     java!("experiments", "Rendezvous.java"),
@@ -42,6 +44,7 @@ pub const EXPERIMENTS: [Helper; 19] = [
     java!("experiments", "SavedFile.java"),
     java!("experiments", "Slot.java"),
     java!("experiments", "Snapshot.java"),
+    java!("experiments", "StackMaps.java"),
     java!("experiments", "StateComparison.java"),
     java!("experiments", "StatePath.java"),
     java!("experiments", "StaticState.java"),

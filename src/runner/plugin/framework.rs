@@ -69,6 +69,8 @@ pub trait Framework: Send + Sync + 'static {
     const HAS_UNIQUE_IDS: bool;
     /// Whether the helper can compare and restore the state of its process.
     const CAN_COMPARE_STATE: bool;
+    /// Whether the helper can trace lines and pause at them.
+    const CAN_PAUSE: bool;
 
     fn helpers() -> Vec<Helper<'static>>;
 

@@ -3,11 +3,13 @@
 use super::framework::files_to_load;
 use crate::model::conditions::{Clock, RandomSeed, ShuffleSeed, Twice};
 use crate::model::{Conditions, Millis, TestId};
+use crate::runner::delays;
 use crate::runner::suite::SuiteRequest;
+use crate::sandbox::JobPaths;
 use anyhow::{Context, Result};
 use serde::Serialize;
 use std::collections::{BTreeSet, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The conditions of one attempt, as `flakelab_conditions.py` and `flakelab_request.rb` read them.
 #[derive(Serialize)]
@@ -19,6 +21,7 @@ struct ConditionsFile<'a> {
     twice: bool,
     random_seed: Option<u32>,
     clock: Option<Millis>,
+    delay_plan: Option<PathBuf>,
 }
 
 /// The tests of a whole run, as `flakelab_selection.py` and `flakelab_whole_run.rb` read them.
@@ -37,15 +40,16 @@ struct ShardOfRun {
     count: u32,
 }
 
-pub fn write_conditions(file: &Path, root: &Path, conditions: &Conditions) -> Result<()> {
+pub fn write_conditions(file: &Path, paths: &JobPaths, conditions: &Conditions) -> Result<()> {
     let content = ConditionsFile {
-        root,
+        root: &paths.root,
         after: conditions.tests_before(),
         loading: files_to_load(conditions),
         shuffle_seed: conditions.get().map(|&ShuffleSeed(seed)| seed),
         twice: conditions.get() == Some(&Twice::Process),
         random_seed: conditions.get().map(|&RandomSeed(seed)| seed),
         clock: conditions.get().map(|&Clock(moment)| moment.0),
+        delay_plan: delays::plan_path(paths, conditions),
     };
     write_json(file, &content)
 }

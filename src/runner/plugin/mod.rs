@@ -63,7 +63,7 @@ impl<F: Framework> PluginRunner<F> {
     fn pass_conditions(&self, job: Job, paths: &JobPaths, conditions: &Conditions) -> Result<Job> {
         if self.reads_conditions {
             let file = paths.cache.join("conditions.json");
-            instructions::write_conditions(&file, &paths.root, conditions)?;
+            instructions::write_conditions(&file, paths, conditions)?;
             return Ok(job.env("FLAKELAB_CONDITIONS", file));
         }
         ensure!(!conditions.iter().any(needs_conditions_file), "{} was not prepared for conditions", F::NAME);
@@ -76,6 +76,11 @@ impl<F: Framework> PluginRunner<F> {
 
 fn can_be_forked(condition: &Condition) -> bool {
     matches!(condition, Condition::After(_) | Condition::Twice(Twice::Process) | Condition::RandomSeed(_))
+        || is_about_lines(condition)
+}
+
+fn is_about_lines(condition: &Condition) -> bool {
+    matches!(condition, Condition::Delays(_) | Condition::TraceLines(_))
 }
 
 fn is_about_state(condition: &Condition) -> bool {
@@ -110,7 +115,9 @@ impl<F: Framework> Runner for PluginRunner<F> {
         {
             return Err(Unsupported::new(condition, format!("{file} is no file of the test's project")));
         }
-        if needs_conditions_file(condition) && (F::CAN_COMPARE_STATE || !is_about_state(condition)) {
+        let is_beyond_helper =
+            (is_about_state(condition) && !F::CAN_COMPARE_STATE) || (is_about_lines(condition) && !F::CAN_PAUSE);
+        if needs_conditions_file(condition) && !is_beyond_helper {
             self.target().require_no_other_tests(condition)
         } else if matches!(condition, Condition::HashSeed(_)) && F::HASH_SEED.is_some() {
             Ok(())

@@ -136,6 +136,7 @@ impl Framework for Django {
     const CAN_RESUME: bool = true;
     const HAS_UNIQUE_IDS: bool = true;
     const CAN_COMPARE_STATE: bool = true;
+    const CAN_PAUSE: bool = true;
 
     fn helpers() -> Vec<Helper<'static>> {
         [helpers::SHARED, helpers::UNITTEST, helpers::DJANGO].concat()

@@ -8,6 +8,8 @@ pub const START: &str = "flakelab_start.py";
 
 pub const SHARED: &[Helper] = helpers!["python":
     "flakelab_conditions.py",
+    "flakelab_delays.py",
+    "flakelab_delays_asyncio.py",
     "flakelab_fork.py",
     "flakelab_journal.py",
     "flakelab_seeds.py",

@@ -113,6 +113,7 @@ impl Framework for Pytest {
     const CAN_RESUME: bool = true;
     const HAS_UNIQUE_IDS: bool = false;
     const CAN_COMPARE_STATE: bool = true;
+    const CAN_PAUSE: bool = true;
 
     fn helpers() -> Vec<Helper<'static>> {
         [helpers::SHARED, helpers::PYTEST].concat()

@@ -107,6 +107,7 @@ impl Framework for Unittest {
     const CAN_RESUME: bool = true;
     const HAS_UNIQUE_IDS: bool = true;
     const CAN_COMPARE_STATE: bool = true;
+    const CAN_PAUSE: bool = true;
 
     fn helpers() -> Vec<Helper<'static>> {
         [helpers::SHARED, helpers::UNITTEST].concat()

@@ -83,6 +83,7 @@ impl Framework for RSpec {
     const CAN_RESUME: bool = false;
     const HAS_UNIQUE_IDS: bool = false;
     const CAN_COMPARE_STATE: bool = false;
+    const CAN_PAUSE: bool = false;
 
     fn helpers() -> Vec<Helper<'static>> {
         HELPERS.to_vec()

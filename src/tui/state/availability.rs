@@ -67,7 +67,10 @@ impl State {
                 require(self.tab == Tab::History, ONLY_IN_HISTORY)?;
                 require(self.selected().is_some(), "There is no history to show.")
             }
-            Action::Edit => require(self.selected_line().is_some(), "This row has no place in the source."),
+            Action::Edit => require(
+                self.paused_line().is_some() || self.selected_line().is_some(),
+                "This row has no place in the source.",
+            ),
             Action::Save => require(self.test_of_page().is_some(), "Open a diagnosis, an output or a report first."),
             Action::ChooseScope | Action::Suppress | Action::AcceptIntoBaseline | Action::ToggleHidden => {
                 self.check_findings_action(action)

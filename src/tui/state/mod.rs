@@ -17,6 +17,7 @@ use super::settings::Appearance;
 use crate::app::{Detail, History, Listing, Order, QuarantineRow, QuarantineStatus, Runs, Scan, Subject, TestHistory};
 use crate::git::{Head, Scope};
 use crate::model::diagnosis::Diagnosis;
+use crate::model::trace::SourceLine;
 use crate::model::{Lang, Millis, Run, TestId};
 use crate::output::{Opening, Tone, Toned};
 use ratatui::layout::Size;
@@ -157,6 +158,12 @@ impl State {
             Overlay::Diagnosis { test, .. } => Some(test),
             _ => None,
         })
+    }
+
+    /// The line at which a pause fails the test whose diagnosis is open.
+    pub fn paused_line(&self) -> Option<&SourceLine> {
+        let race = self.diagnosis_of(self.test_of_page()?)?.race()?;
+        Some(&race.pauses.first()?.delay.place)
     }
 
     /// The test that a diagnosis or a verification would be about.

@@ -145,10 +145,10 @@ impl State {
     }
 
     fn edit(&mut self) {
-        if let Some(subject) = &self.subject
-            && let Some(line) = self.selected_line()
-        {
-            let file = self.project.root.join(&subject.path);
+        let paused = self.paused_line().map(|place| (&place.file, place.line));
+        let selected = || Some((&self.subject.as_ref()?.path, self.selected_line()?));
+        if let Some((path, line)) = paused.or_else(selected) {
+            let file = self.project.root.join(path);
             self.request(Effect::Terminal(TerminalRequest::Edit { file, line }));
         }
     }

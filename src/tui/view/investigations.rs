@@ -48,6 +48,13 @@ impl View<'_> {
             let answer = format!("{}: {}", diagnosis::title(found), diagnosis::sentence(found));
             sheet.toned_paragraph(diagnosis::tone(found), &answer);
             sheet.blank_line();
+            let source = diagnosis::source(found);
+            for line in &source {
+                sheet.single_line(line.tone, &line.text);
+            }
+            if !source.is_empty() {
+                sheet.blank_line();
+            }
             if let Some(next_step) = self.next_step(found) {
                 sheet.toned_fact("Next", &Toned::new(Tone::Accent, self.advice(next_step)));
             }
@@ -121,7 +128,7 @@ impl View<'_> {
 
     /// The keys that take an open answer further. The answer's own sentences name only commands.
     fn next_step(self, found: &Diagnosis) -> Option<&'static str> {
-        let has_cause = found.proof.as_ref().is_some_and(|proof| proof.control.is_some());
+        let has_cause = found.has_failure() && found.proof.as_ref().is_some_and(|proof| proof.control.is_some());
         if has_cause {
             None
         } else if self.state.investigations.wants_network(found) {

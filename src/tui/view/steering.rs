@@ -101,6 +101,7 @@ fn method(cause: Cause) -> &'static str {
         Cause::CpuLoad => "on a busy machine",
         Cause::Concurrency => "beside copies of itself, or others",
         Cause::DataRace => "under Go's race detector",
+        Cause::Timing | Cause::Fragile => "with pauses at its lines",
         Cause::Unexplained | Cause::AlwaysFails | Cause::NotReproduced | Cause::Inconclusive => "",
     }
 }

@@ -184,6 +184,14 @@ impl Runner for Nextest {
         Ok(())
     }
 
+    fn build_for_delays(&mut self, _: &mut Builder) -> Result<()> {
+        self.preload.read_line_table(&self.target.root)
+    }
+
+    fn stacks_of_hang(&self, paths: &JobPaths) -> String {
+        self.preload.stacks_of_hang(paths)
+    }
+
     fn prepare_for_conditions(&mut self) {
         self.preload.want();
     }
@@ -194,7 +202,9 @@ impl Runner for Nextest {
             Condition::ShuffleSeed(_) => {
                 Err(Unsupported::new(condition, "nextest cannot shuffle tests. `runner.use: cargo` can"))
             }
-            Condition::HashSeed(_) => self.preload.supports(condition),
+            Condition::HashSeed(_) | Condition::Delays(_) | Condition::TraceLines(_) => {
+                self.preload.supports(condition)
+            }
             Condition::Beside(_) | Condition::CompareState(_) | Condition::Restore(_) => {
                 Err(Unsupported::new(condition, "nextest gives each test a process of its own"))
             }
@@ -206,7 +216,7 @@ impl Runner for Nextest {
         self.supports_all(conditions)?;
         let mut launch =
             self.run(paths, [words(&["--retries=0"]), self.selection(conditions.tests_before())].concat())?;
-        if conditions.has::<HashSeed>() {
+        if Preload::is_needed_for(conditions) {
             launch.job = self.preload.add_to(launch.job, paths, conditions)?;
         }
         Ok(launch)

@@ -46,6 +46,8 @@ class Conditions(NamedTuple):
     random_seed: int | None
     # The time that libfaketime is to show, in milliseconds since the epoch.
     clock: int | None
+    # The file that says where to pause.
+    delay_plan: str | None
 
 
 def read_conditions() -> Conditions:
@@ -91,10 +93,15 @@ class Arrangement(Generic[Test]):
                 listing.write(to_json(list(self.tests_by_id)))
 
     def renew(self, state_after_import: tuple[object, ...]) -> None:
-        """Reads the conditions anew, as each fork must, and seeds the generators."""
+        """Reads the conditions anew, as each fork must, and applies its seed and its delays."""
         self.conditions = read_conditions()
         if GO_PIPE or self.conditions.random_seed is not None:
             self.generators.reset(state_after_import, self.conditions.random_seed)
+        if self.conditions.delay_plan:
+            # Few attempts need this, so the others do not pay for importing it.
+            import flakelab_delays
+
+            flakelab_delays.start(self.conditions.delay_plan)
 
     def tests_to_run(
         self, shuffle: Callable[[list[Test], int], None], make_twin: Callable[[Test], Test]

@@ -8,11 +8,17 @@
 //! | `getrandom` | The standard library gets its hash keys there |
 //! | `write` | The harness prints its events there, which shows where each test begins and ends |
 //! | `pthread_create` | The harness gives each test a thread, which can be made to wait for its turn |
+//!
+//! It also sets breakpoints in the binary, at which `delays` pauses threads.
 
+mod breakpoints;
+mod delays;
 mod events;
 mod hash_keys;
 mod originals;
 mod schedule;
+mod signals;
+mod stacks;
 mod state;
 
 use events::Event;
@@ -60,6 +66,7 @@ fn start_in_test_binary() {
     // Its absence tells the programs that a test starts from the test binary, even if they are that same binary.
     env::remove_var(BINARY_VARIABLE);
     hash_keys::pin_in_test_binary();
+    delays::start();
     let run = Run { schedule: Schedule::requested(), comparison: Comparison::requested() };
     let follows_events = run.comparison.is_some() || run.schedule.holds_tests();
     IS_HARNESS.with(|is_harness| is_harness.set(follows_events));
@@ -121,6 +128,7 @@ struct NewThread {
     main: ThreadMain,
     argument: *mut c_void,
     identity: u64,
+    number: usize,
     turn: Option<Turn>,
 }
 
@@ -136,7 +144,8 @@ pub unsafe extern "C" fn pthread_create(
     let is_harness = IS_HARNESS.with(Cell::get);
     let turn = if is_harness { lock_run().as_mut().and_then(|run| run.schedule.take_turn()) } else { None };
     let has_turn = turn.is_some();
-    let new_thread = NewThread { main, argument, identity: hash_keys::identity_of_next_thread(), turn };
+    let identity = hash_keys::identity_of_next_thread();
+    let new_thread = NewThread { main, argument, identity, number: delays::number_of_next_thread(), turn };
     let new_thread = Box::into_raw(Box::new(new_thread));
 
     let error = originals::pthread_create(thread, attributes, start_thread, new_thread.cast());
@@ -152,8 +161,9 @@ pub unsafe extern "C" fn pthread_create(
 }
 
 unsafe extern "C" fn start_thread(new_thread: *mut c_void) -> *mut c_void {
-    let NewThread { main, argument, identity, turn } = *Box::from_raw(new_thread.cast::<NewThread>());
+    let NewThread { main, argument, identity, number, turn } = *Box::from_raw(new_thread.cast::<NewThread>());
     hash_keys::set_thread_identity(identity);
+    delays::set_thread_number(number);
     if let Some(turn) = turn {
         turn.wait();
     }

@@ -6,8 +6,11 @@ import java.io.IOException;
 import java.lang.reflect.Modifier;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.IntUnaryOperator;
 
-/** Reads enough of a class file to add a call to the end of its static initialiser. See chapter 4 of the JVM's spec. */
+/** Reads enough of a class file to add calls to its code. See chapter 4 of the JVM's spec. */
 final class ClassFile {
   private static final int POOL_COUNT_OFFSET = 8;
   private static final int LARGEST_COUNT = 0xFFFF;
@@ -35,6 +38,7 @@ final class ClassFile {
 
   // Where the parts of a Code attribute lie, from its start.
   private static final int ATTRIBUTE_LENGTH = 2;
+  private static final int ATTRIBUTE_CONTENT = 6;
   private static final int MAX_STACK = 6;
   private static final int CODE_LENGTH = 10;
   private static final int CODE = 14;
@@ -46,6 +50,9 @@ final class ClassFile {
   private boolean hasStaticFields;
   /** The offset of the static initialiser's Code attribute, or 0. */
   private int initialiser;
+  /** The offsets of the Code attributes of the other methods. */
+  private final List<Integer> methods = new ArrayList<>();
+  private final int sourceFile;
 
   ClassFile(byte[] bytes) {
     this.bytes = bytes;
@@ -59,6 +66,12 @@ final class ClassFile {
     skip(2 * input.getChar());
     readFields();
     readMethods();
+    sourceFile = findAttribute("SourceFile");
+  }
+
+  /** The name of its source without any folder, or an empty text if it was compiled without. */
+  String sourceName() {
+    return sourceFile == 0 ? "" : text(input.getChar(sourceFile + ATTRIBUTE_CONTENT));
   }
 
   boolean hasStaticFields() {
@@ -92,7 +105,7 @@ final class ClassFile {
     ByteArrayOutputStream patched = new ByteArrayOutputStream();
     DataOutputStream output = new DataOutputStream(patched);
     output.write(old.array(), 0, endOfConstants);
-    writeConstants(output, owner, method);
+    writeConstants(output, owner, method, "(Ljava/lang/String;)V");
     output.write(old.array(), endOfConstants, endOfCode - endOfConstants);
     writeTagged(output, LDC_W, constants + ADDED_CONSTANTS - 1);
     writeTagged(output, INVOKESTATIC, constants + ADDED_CONSTANTS - 2);
@@ -101,16 +114,46 @@ final class ClassFile {
     return patched.toByteArray();
   }
 
+  /**
+   * The class with a call to a static method at the start of each line whose argument is not negative, or null if there
+   * is no such line.
+   */
+  byte[] withCallsAtLines(Class<?> owner, String method, IntUnaryOperator argumentOfLine) throws IOException {
+    int constants = constantOffsets.length + ADDED_CONSTANTS;
+    if (constants > LARGEST_COUNT) {
+      return null;
+    }
+    ByteArrayOutputStream patched = new ByteArrayOutputStream();
+    DataOutputStream output = new DataOutputStream(patched);
+    output.write(bytes, 0, POOL_COUNT_OFFSET);
+    output.writeShort(constants);
+    output.write(bytes, POOL_COUNT_OFFSET + 2, endOfConstants - POOL_COUNT_OFFSET - 2);
+    writeConstants(output, owner, method, "(I)V");
+    int copied = endOfConstants;
+    for (int code : methods) {
+      LineCalls calls = new LineCalls(this, bytes, code + ATTRIBUTE_CONTENT, argumentOfLine);
+      if (calls.canAddAny()) {
+        byte[] content = calls.write(constants - 2);
+        output.write(bytes, copied, code + ATTRIBUTE_LENGTH - copied);
+        output.writeInt(content.length);
+        output.write(content);
+        copied = code + ATTRIBUTE_CONTENT + input.getInt(code + ATTRIBUTE_LENGTH);
+      }
+    }
+    output.write(bytes, copied, bytes.length - copied);
+    return copied == endOfConstants ? null : patched.toByteArray();
+  }
+
   /** The last byte may also be the end of a jump backwards, whose offset has two bytes or four. */
   private boolean endsWithReturn(int endOfCode) {
     boolean mayBeJump = bytes[endOfCode - 3] == GOTO || input.getShort(endOfCode - 4) == -1;
     return bytes[endOfCode - 1] == RETURN && !mayBeJump;
   }
 
-  /** The last two are the method to call and its argument. */
-  private void writeConstants(DataOutputStream output, Class<?> owner, String method) throws IOException {
+  /** The last two are the method to call, and the name of this class. */
+  private void writeConstants(DataOutputStream output, Class<?> owner, String method, String type) throws IOException {
     int first = constantOffsets.length;
-    String[] texts = {owner.getName().replace('.', '/'), method, "(Ljava/lang/String;)V", ownName()};
+    String[] texts = {owner.getName().replace('.', '/'), method, type, ownName()};
     for (String text : texts) {
       output.write(UTF8);
       output.writeUTF(text);
@@ -161,6 +204,8 @@ final class ClassFile {
       int code = findAttribute("Code");
       if (name.equals("<clinit>")) {
         initialiser = code;
+      } else if (code != 0) {
+        methods.add(code);
       }
     }
   }
@@ -178,7 +223,7 @@ final class ClassFile {
     return found;
   }
 
-  private String text(int constant) {
+  String text(int constant) {
     int offset = constantOffsets[constant];
     return new String(bytes, offset + 2, input.getChar(offset), StandardCharsets.UTF_8);
   }

@@ -1,0 +1,77 @@
+//! Says what a proven delay holds, and which common pattern the code around it resembles.
+
+use super::ranking::STEPS_AFTER_A_SIGNAL;
+use super::roles::Role;
+use super::trace::Trace;
+use crate::diagnose::table::add_once;
+use crate::model::Failure;
+use crate::model::conditions::{Delay, Delays};
+use crate::model::diagnosis::{Passage, Pattern, Pause, Race};
+use crate::model::trace::{Hit, Hold, SourceLine};
+
+/// Words of a failure, in lower case, that tell of work which came too late.
+const WORDS_OF_TEARDOWN: [&str; 6] = ["closed", "after test", "has completed", "torn down", "shut down", "teardown"];
+/// A thread that is about to listen may first take a lock, or call a function that does the waiting.
+const STEPS_BEFORE_A_WAIT: usize = 4;
+
+/// `paused` are the hits that the delays held in an attempt that had this failure.
+pub fn race(trace: &Trace, delays: &Delays, paused: &[Hit], failure: Option<&Failure>, test_file: &str) -> Race {
+    let pauses = delays.0.iter().map(|delay| pause(trace, delay, paused)).collect();
+    let sleep = trace.sleeps.iter().find(|sleep| sleep.ms <= delays.longest_ms()).cloned();
+    let failed_at = failure.and_then(|failure| failing_line(trace, failure, test_file));
+    let race = Race { pauses, failed_at, sleep, pattern: Pattern::Unknown };
+    let message = failure.map(|failure| failure.message.to_lowercase()).unwrap_or_default();
+    Race { pattern: pattern(trace, &race, &message), ..race }
+}
+
+fn pause(trace: &Trace, delay: &Delay, paused: &[Hit]) -> Pause {
+    let without_source = Passage { place: delay.place.clone(), lines: Vec::new() };
+    let source = trace.passage(&delay.place).unwrap_or(without_source);
+    let mut pause = Pause { delay: delay.clone(), source, ..Pause::default() };
+    for hit in paused.iter().filter(|hit| hit.place == delay.place) {
+        add_once(&mut pause.threads, hit.thread.clone());
+        if hit.hold == Hold::Late {
+            pause.hold = Hold::Late;
+        }
+    }
+    pause
+}
+
+/// The line in the test's own file that the failure names, or else its first in the project.
+fn failing_line(trace: &Trace, failure: &Failure, test_file: &str) -> Option<Passage> {
+    let mut places = failure
+        .frames
+        .iter()
+        .filter_map(|frame| Some(SourceLine { file: trace.file_named(&frame.file)?.clone(), line: frame.line }));
+    let in_test_file = places.clone().find(|place| place.file == test_file);
+    trace.passage(&in_test_file.or_else(|| places.next())?)
+}
+
+fn pattern(trace: &Trace, race: &Race, message: &str) -> Pattern {
+    let Some(pause) = race.pauses.first() else { return Pattern::Unknown };
+    let place = &pause.delay.place;
+    let (before, from_there) = trace.steps_around(place);
+    let is_in_background = trace.is_in_background(place);
+    let is_shared = trace.point_at(place).is_some_and(|point| point.first_hits.len() > 1);
+    let follows_a_check = before.last().is_some_and(|step| step.role == Some(Role::Check));
+    let follows_a_signal = before.iter().rev().take(STEPS_AFTER_A_SIGNAL).any(|step| step.role == Some(Role::Signal));
+    let is_about_to_listen = from_there.iter().take(STEPS_BEFORE_A_WAIT).any(|step| step.role == Some(Role::Wait));
+
+    if !trace.is_concurrent {
+        Pattern::Deadline
+    } else if pause.hold == Hold::Late {
+        if race.sleep.is_some() { Pattern::SleepForWait } else { Pattern::AssumedOrder }
+    } else if is_in_background && follows_a_signal && !is_shared {
+        Pattern::EarlySignal
+    } else if is_shared || (is_in_background && follows_a_check) {
+        Pattern::CheckThenAct
+    } else if is_in_background && WORDS_OF_TEARDOWN.iter().any(|words| message.contains(words)) {
+        Pattern::OutlivesTest
+    } else if is_about_to_listen {
+        Pattern::MissedSignal
+    } else if race.sleep.is_some() && is_in_background {
+        Pattern::SleepForWait
+    } else {
+        Pattern::Unknown
+    }
+}

@@ -1,0 +1,119 @@
+//! Verifies the fix of a race. An edit moves lines and a longer sleep hides the old pause, so it searches again.
+
+use super::diagnoser::{Diagnoser, ProvenCause};
+use super::executor::{Executor, Pace};
+use super::experiments::{Tracing, delays};
+use super::hints::Hints;
+use super::replay::replay_one;
+use super::steering::Selection;
+use crate::model::conditions::Delays;
+use crate::model::diagnosis::{Diagnosis, EarlierFailure, Proof, Race, Replay, ReplayResult, Sleep};
+use crate::model::{Outcome, signature};
+
+/// The plan's trigger has the `old` delays.
+pub fn verify(executor: &mut dyn Executor, mut plan: Replay, old: &Delays, show: &mut dyn FnMut(&Replay)) -> Replay {
+    let at_old_place = executor.execute(std::slice::from_ref(&plan.trigger), Pace::Fresh);
+    if !at_old_place.iter().all(|seen| seen.outcome().observed()) {
+        plan.needed -= std::mem::take(&mut plan.exact);
+    }
+    let mut replay = replay_one(executor, plan, show);
+    if replay.result == ReplayResult::NotEnoughEvidence {
+        return replay;
+    }
+
+    let natural_signatures = vec![replay.earlier_failure.signature.clone()];
+    let hints = Hints { natural_signatures, seed: fastrand::u64(..), ..Hints::default() };
+    let diagnosis = Diagnosis { test: replay.test.clone(), natural: replay.tally, ..Diagnosis::default() };
+    let selection = Selection::default();
+    let mut so_far = replay.clone();
+    let mut show_search = |diagnosis: &Diagnosis| {
+        so_far.tally.passes = replay.tally.passes + passes_in(diagnosis);
+        so_far.needed = so_far.needed.max(so_far.tally.passes + 1);
+        show(&so_far);
+    };
+    let mut diagnoser = Diagnoser::new(executor, &hints, &selection, diagnosis, &mut show_search);
+    let search = (replay.result == ReplayResult::Fixed).then(|| SecondSearch::make(&mut diagnoser, old));
+    let sleeps = delays::sleeps(&mut diagnoser);
+
+    if let Some(search) = search {
+        search.add_to(&mut replay, old);
+    }
+    if replay.result == ReplayResult::StillFailing {
+        let pause_ms = replay.trigger.get::<Delays>().map_or(0, Delays::longest_ms);
+        let outlasted = sleeps.iter().find(|sleep| sleep.ms <= pause_ms);
+        replay.notes.extend(outlasted.and_then(|sleep| remark_on(sleep, replay.earlier_failure.race.as_ref()?)));
+    }
+    replay
+}
+
+fn passes_in(diagnosis: &Diagnosis) -> u32 {
+    diagnosis.experiments.iter().map(|row| row.trigger.passes).sum()
+}
+
+struct SecondSearch {
+    proven: Option<ProvenCause>,
+    passes: u32,
+    /// Why it does not rule the race out, although it has not found it.
+    doubt: Option<String>,
+}
+
+impl SecondSearch {
+    fn make(diagnoser: &mut Diagnoser, old: &Delays) -> Self {
+        let proven = delays::search_again(diagnoser, old);
+        let doubt = if diagnoser.is_out_of_time() {
+            Some("the time ran out in the search for another pause that fails it".into())
+        } else if let Tracing::Impossible(why) = &diagnoser.tracing {
+            Some(format!("it could not be searched again: {why}"))
+        } else {
+            let leads = diagnoser.open_leads();
+            let lead = leads.iter().find(|lead| diagnoser.has_failed_so_unprovoked(&lead.conditions));
+            lead.map(|lead| format!("it failed as before {}, though not every time", lead.conditions))
+        };
+        Self { proven, passes: passes_in(&diagnoser.diagnosis), doubt }
+    }
+
+    fn add_to(self, replay: &mut Replay, old: &Delays) {
+        if let Some(ProvenCause { proof, .. }) = self.proven.as_ref() {
+            let options = proof.trigger.options().join(" ");
+            if is_same_race(proof, &replay.earlier_failure, old) {
+                replay.notes.push(format!("The old pause no longer fails it, but a new search found {options}."));
+                replay.result = ReplayResult::StillFailing;
+                replay.tally = proof.with_trigger;
+                replay.trigger = proof.trigger.clone();
+                replay.message.clone_from(&proof.message);
+                replay.output.clone_from(&proof.output);
+                return;
+            }
+            replay.notes.push(format!("It is fragile in another way, and fails under {options}: {}", proof.message));
+        }
+        replay.tally.passes += self.passes;
+        if let Some(doubt) = self.doubt {
+            replay.result = ReplayResult::NotEnoughEvidence;
+            replay.needed = 0;
+            replay.message = doubt;
+        }
+    }
+}
+
+/// A fix may rewrite the assertion, so the same words or the same few lines are enough.
+fn is_same_race(proof: &Proof, earlier: &EarlierFailure, old: &Delays) -> bool {
+    let wording = |message| signature::of(Outcome::Fail, "", message);
+    let mut new = proof.trigger.get::<Delays>().into_iter().flat_map(|delays| &delays.0);
+    proof.signature == earlier.signature
+        || wording(&proof.message) == wording(&earlier.message)
+        || new.any(|new| old.0.iter().any(|old| new.place.is_near(&old.place)))
+}
+
+/// Says so if the fix has added or lengthened this sleep.
+fn remark_on(Sleep { place, ms }: &Sleep, earlier: &Race) -> Option<String> {
+    let earlier_ms = earlier.sleep.as_ref().map_or(0, |sleep| sleep.ms);
+    // Two measurements of one sleep differ a little.
+    let is_longer = *ms > earlier_ms + earlier_ms / 5 + 2;
+    let change = if earlier.sleep.is_some() { "lengthens" } else { "adds" };
+    is_longer.then(|| {
+        format!(
+            "The fix only {change} a sleep, which lasts {ms} ms at {place}. That makes the failure rarer, and leaves \
+             the race. Wait for the work itself."
+        )
+    })
+}
