@@ -3,6 +3,7 @@
 
 mod campaigns;
 mod comparison;
+mod delays;
 mod diagnose;
 mod growth;
 mod history;
@@ -33,6 +34,7 @@ const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "memory", run: campaigns::memory },
     Benchmark { name: "runs", run: runs::run },
     Benchmark { name: "diagnose", run: diagnose::run },
+    Benchmark { name: "delays", run: delays::run },
     Benchmark { name: "scan", run: scan::run },
     Benchmark { name: "history", run: history::run },
     Benchmark { name: "growth", run: growth::run },

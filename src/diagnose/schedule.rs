@@ -122,6 +122,9 @@ impl Schedule {
             diagnoser.add_cause(proven);
             // It may have more to find, and the record lets it go on where it was.
             self.turns.remove(experiment.name);
+        } else if was_stopped && diagnoser.open_leads().iter().any(|lead| experiment.causes.contains(&lead.cause)) {
+            // It was on the trail of a failure, so it keeps its place in the next diagnosis.
+            self.turns.entry(experiment.name).and_modify(|turns| *turns -= 1);
         } else if experiment.has_an_end() && !was_stopped && !diagnoser.is_experiment_unfinished {
             for part in parts_looked_for(diagnoser, experiment) {
                 add_once(&mut diagnoser.progress.finished, part);

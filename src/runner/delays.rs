@@ -6,9 +6,9 @@
 //! line, which may be 0. Then comes `PAUSES LINE FILE` for each line to pause at. `PAUSES` has the milliseconds for
 //! each hit, such as `0,12`.
 //!
-//! The report has `MICROSECONDS HOLD PAUSE TIMER LINE FILE THREAD` for each traced or planned hit, written before the
-//! pause. `TIMER` may be empty. A helper creates the report as soon as it is in place, so that an attempt without one
-//! is known to prove nothing.
+//! The report has `MICROSECONDS HOLD PAUSE TIMER LINE FILE THREAD` for each hit that is traced or held, written before
+//! the pause. `TIMER` may be empty. No other hit is written, since a system call is itself enough to lose a race.
+//! A helper creates the report as soon as it is in place, so that an attempt without one is known to prove nothing.
 //!
 //! A process that is stopped writes its stacks to the report's path with `.stacks` added, unless it prints them.
 

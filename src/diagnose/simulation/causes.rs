@@ -7,10 +7,10 @@ use crate::model::{Conditions, TestId};
 
 fn assert_found(cause: Cause, culprits: &[usize], failure_rate: fn(&Conditions) -> f64) {
     let culprits: Vec<TestId> = culprits.iter().copied().map(neighbour).collect();
-    let diagnoses = (0..50).map(|seed| Simulation::new(seed, failure_rate).diagnose());
+    let diagnoses = (0..100).map(|seed| Simulation::new(seed, failure_rate).diagnose());
     let missed = diagnoses.filter(|diagnosis| diagnosis.cause != cause || diagnosis.culprits != culprits);
     let missed: Vec<_> = missed.map(|diagnosis| causes_of(&diagnosis)).collect();
-    assert!(missed.len() <= 3, "{cause} {culprits:?} was missed in {} of 50: {missed:?}", missed.len());
+    assert!(missed.len() <= 6, "{cause} {culprits:?} was missed in {} of 100: {missed:?}", missed.len());
 }
 
 fn causes_of(diagnosis: &Diagnosis) -> Vec<(Cause, Vec<TestId>)> {

@@ -31,7 +31,7 @@ fn a_race_that_also_comes_by_itself_is_timing_at_its_line() {
 #[test]
 fn a_failure_that_only_a_delay_brings_on_is_advice() {
     let diagnosis = Simulation::new(1, |it| certain_if(pause_at(it, 18) >= 50)).diagnose();
-    assert_eq!((causes_of(&diagnosis), pauses_of(&diagnosis)), (vec![Cause::Fragile], vec![(18, 400)]));
+    assert_eq!((causes_of(&diagnosis), pauses_of(&diagnosis)), (vec![Cause::Fragile], vec![(18, 200)]));
     assert!(!diagnosis.has_failure() && !diagnosis.is_inconclusive());
 }
 

@@ -109,7 +109,10 @@ impl ConditionKind for Delays {
     }
 
     fn describe(&self) -> String {
-        let pause = |delay: &Delay| format!("a {} ms pause at {}", delay.ms, delay.place);
+        let pause = |Delay { place, ms, .. }: &Delay| {
+            let name = place.file.rsplit('/').next().unwrap_or_default();
+            format!("a {ms} ms pause at {name}:{}", place.line)
+        };
         match &self.0[..] {
             _ if self.longest_ms() == 0 => "with no pause".into(),
             [only] => format!("with {}", pause(only)),

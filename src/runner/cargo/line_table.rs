@@ -10,6 +10,9 @@ use std::fmt::Write;
 use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 
+/// The linker keeps the rows of a function that it has dropped, and has them begin no later than at this address.
+const DROPPED: u64 = 1;
+
 type Reader<'data> = EndianSlice<'data, LittleEndian>;
 
 /// Instructions that follow each other and belong to one line.
@@ -96,19 +99,19 @@ fn stretches_of(dwarf: &Dwarf<Reader>, unit: &Unit<Reader>, root: &Path) -> Resu
     let mut stretches: Vec<Stretch> = Vec::new();
     let mut seen_in_function = HashSet::new();
     let mut open: Option<(u64, SourceLine)> = None;
-    // The linker leaves the rows of a function that it has dropped, and has them begin at address 0.
-    let mut is_dropped = None;
+    let mut entry = None;
     // Each function has a sequence of rows, and a row holds until the next.
     let mut rows = program.rows();
     while let Some((_, row)) = rows.next_row()? {
         if let Some((start, place)) = open.take().filter(|(start, _)| *start < row.address()) {
-            let begins_line = seen_in_function.insert(place.clone());
+            // The entry of a closure has the line that creates it, which another thread may run.
+            let begins_line = entry != Some(start) && seen_in_function.insert(place.clone());
             stretches.push(Stretch { addresses: start..row.address(), place, begins_line });
         }
         if row.end_sequence() {
             seen_in_function.clear();
-            is_dropped = None;
-        } else if !*is_dropped.get_or_insert(row.address() <= 1) {
+            entry = None;
+        } else if *entry.get_or_insert(row.address()) > DROPPED {
             let file = own_files.get(row.file_index() as usize).cloned().flatten();
             let line = row.line().and_then(|line| u32::try_from(line.get()).ok());
             open = file.zip(line).map(|(file, line)| (row.address(), SourceLine { file, line }));

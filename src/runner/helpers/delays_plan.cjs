@@ -51,6 +51,7 @@ class Plan {
     const hit = this.hits.get(place) ?? 0;
     if (hit >= pauses.length) return 0;
     this.hits.set(place, hit + 1);
+    if (pauses[hit] === 0 && this.noPauses.length === 0) return 0;
     const fields = [nanoseconds() / 1000n, hold, pauses[hit], timerMs, place, "the event loop"];
     writeSync(this.report, `${fields.join("\t")}\n`);
     return pauses[hit];

@@ -52,7 +52,9 @@ fn pattern(trace: &Trace, race: &Race, message: &str) -> Pattern {
     let place = &pause.delay.place;
     let (before, from_there) = trace.steps_around(place);
     let is_in_background = trace.is_in_background(place);
-    let is_shared = trace.point_at(place).is_some_and(|point| point.first_hits.len() > 1);
+    // A line that starts a thread may also hold that thread's code.
+    let starts_a_thread = from_there.first().is_some_and(|step| step.role == Some(Role::Spawn));
+    let is_shared = !starts_a_thread && trace.point_at(place).is_some_and(|point| point.first_hits.len() > 1);
     let follows_a_check = before.last().is_some_and(|step| step.role == Some(Role::Check));
     let follows_a_signal = before.iter().rev().take(STEPS_AFTER_A_SIGNAL).any(|step| step.role == Some(Role::Signal));
     let is_about_to_listen = from_there.iter().take(STEPS_BEFORE_A_WAIT).any(|step| step.role == Some(Role::Wait));

@@ -38,7 +38,10 @@ impl Shrinker<'_, '_> {
 
     /// The same points with the length to store, if they fail nearly every time at some length.
     pub fn surest_length(&mut self, plan: &Delays) -> Option<Delays> {
-        let lengths = SHORT_MS.into_iter().chain([LONG_MS]).chain(Some(plan.longest_ms()).filter(|&ms| ms > LONG_MS));
+        let lengths = SHORT_MS
+            .into_iter()
+            .chain([LONG_MS / 2, LONG_MS])
+            .chain(Some(plan.longest_ms()).filter(|&ms| ms > LONG_MS));
         let mut candidates = lengths.map(|ms| plan.lasting(ms)).chain([plan.clone()]);
         let shortest = candidates.find(|candidate| self.surely_fails(candidate))?;
 

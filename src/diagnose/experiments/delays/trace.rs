@@ -49,6 +49,8 @@ impl Trace {
     ) -> Self {
         let mut sources = Sources::new();
         let lines_of = |file: &String| read(file).unwrap_or_default().lines().map(String::from).collect();
+        // On an event loop only the lines with I/O are traced, and the test's own file may have none.
+        sources.entry(test_file.into()).or_insert_with_key(lines_of);
         for hits in &mut attempts {
             // Kotlin numbers the lines of inlined code from beyond the end of the file.
             hits.retain(|Hit { place, .. }| {

@@ -51,7 +51,8 @@ class Plan:
     def __init__(self, plan_file: str) -> None:
         with open(plan_file, encoding="utf-8") as file:
             self.report, root, traced_hits, *entries = file.read().rstrip("\n").split("\n")
-        self.root = real_path(root) + "/"
+        self.roots = (real_path(root) + "/", root + "/")
+        self.folder = os.getcwd()
         self.no_pauses = [0] * int(traced_hits)
         self.lines: dict[str, dict[int, Line]] = {}
         for entry in entries:
@@ -65,9 +66,11 @@ class Plan:
         """The path from the root, if the code is in one of the project's files."""
         name = code.co_filename
         if name not in self.own_files:
-            path = real_path(name) if name.endswith(".py") else ""
-            is_own = path.startswith(self.root) and "/site-packages/" not in path
-            self.own_files[name] = path[len(self.root) :] if is_own else None
+            # Following links would take system calls, at which another thread gets its turn.
+            path = os.path.normpath(os.path.join(self.folder, name))
+            is_source = path.endswith(".py") and "/site-packages/" not in path
+            inside = (path[len(root) :] for root in self.roots if path.startswith(root))
+            self.own_files[name] = next(inside, None) if is_source else None
         return self.own_files[name]
 
     def watches(self, code: CodeType) -> bool:
@@ -92,6 +95,8 @@ class Plan:
             line.is_used_up = True
             return 0
         pause = line.pauses_ms[hit]
+        if not pause and not self.no_pauses:
+            return 0
         microseconds = int(clock_gettime(CLOCK_MONOTONIC) * 1e6)
         record = f"{microseconds}\t{hold}\t{pause}\t\t{line.number}\t{line.file}\t{thread}\n"
         # The test may have replaced the whole file system.

@@ -34,6 +34,7 @@ pub struct Line {
 struct Report {
     file: File,
     began: Instant,
+    is_trace: bool,
 }
 
 /// Does nothing unless a plan is asked for.
@@ -50,7 +51,7 @@ pub fn start() -> Option<()> {
     }
 
     let file = OpenOptions::new().append(true).create(true).open(report_path).ok()?;
-    let report = forever(Report { file, began: Instant::now() });
+    let report = forever(Report { file, began: Instant::now(), is_trace: traced_hits > 0 });
     let mut lines = BTreeMap::new();
     let mut wanted = Vec::new();
     for (address, place) in addresses.lines().filter_map(|entry| entry.split_once('\t')) {
@@ -88,7 +89,8 @@ pub fn thread_name() -> String {
 
 impl Line {
     pub fn reach(&self) {
-        if let Some(&pause) = self.pauses.get(self.hits.fetch_add(1, Ordering::SeqCst)) {
+        let pause = self.pauses.get(self.hits.fetch_add(1, Ordering::SeqCst)).copied();
+        if let Some(pause) = pause.filter(|&pause| pause > 0 || self.report.is_trace) {
             let microseconds = self.report.began.elapsed().as_micros();
             let record = format!("{microseconds}\tstall\t{pause}\t\t{}\t{}\n", self.place, thread_name());
             // Without the record the attempt counts for nothing, which is all that can be done.

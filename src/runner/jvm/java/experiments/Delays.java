@@ -25,6 +25,7 @@ public final class Delays implements RunObserver, ClassFileTransformer {
   private static final int MOST_LINES = 1 << 16;
   private static final Line[] LINES = new Line[MOST_LINES];
   private static FileOutputStream report;
+  private static boolean isTracing;
 
   private final Path root;
   private final int[] noPauses;
@@ -52,6 +53,7 @@ public final class Delays implements RunObserver, ClassFileTransformer {
     report = new FileOutputStream(plan.get(0), true);
     root = Paths.get(plan.get(1)).toRealPath();
     noPauses = new int[Integer.parseInt(plan.get(2))];
+    isTracing = noPauses.length > 0;
     for (String entry : plan.subList(3, plan.size())) {
       String[] fields = entry.split("\t", 3);
       String[] lengths = fields[0].split(",");
@@ -108,7 +110,7 @@ public final class Delays implements RunObserver, ClassFileTransformer {
 
   /** Gives -1 for a line that needs no call. The source is the package's folders and the file's name. */
   private synchronized int placeOf(String source, int number) {
-    Line line = noPauses.length > 0 ? new Line("*" + source, number, noPauses) : null;
+    Line line = isTracing ? new Line("*" + source, number, noPauses) : null;
     for (Line candidate : planned) {
       if (candidate.number == number && isSameFile(candidate.file, source)) {
         line = candidate;
@@ -138,7 +140,7 @@ public final class Delays implements RunObserver, ClassFileTransformer {
       return;
     }
     int hit = line.hits.getAndIncrement();
-    if (hit < line.pauses.length) {
+    if (hit < line.pauses.length && (isTracing || line.pauses[hit] > 0)) {
       record(line, line.pauses[hit]);
       stall(line.pauses[hit]);
     }
