@@ -64,7 +64,7 @@ fn the_workbench_shows_the_line_and_opens_the_editor_there() {
     let (file, line) = (delay["file"].as_str().unwrap(), &delay["line"]);
     let editor = "sh -c 'echo \"$@\" > target/edited' editor";
     let mut screen = Terminal::open_with(&repo, &[], &[("EDITOR", editor), ("VISUAL", editor)]);
-    screen.press("3").shows("delivers").press("D").shows("Diagnosis of").shows(&format!("{line} ▸")).press("e");
+    screen.press("2").shows("delivers").press("D").shows("Diagnosis of").shows(&format!("{line} ▸")).press("e");
 
     let edited = || std::fs::read_to_string(repo.root.join("target/edited")).unwrap_or_default();
     wait_until("the editor has started", || edited().ends_with('\n'));
