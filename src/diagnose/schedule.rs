@@ -166,11 +166,7 @@ impl Schedule {
     }
 
     fn place_in_line(&self, diagnoser: &Diagnoser, experiment: &Experiment) -> PlaceInLine {
-        // Once no seed explains a failure that comes by itself, a race is its likeliest cause.
-        let is_suspect = |cause: &Cause| {
-            diagnoser.hints.suspects.contains(cause) || (*cause == Cause::Timing && diagnoser.has_failed_by_itself())
-        };
-        let is_suspected = experiment.causes.iter().any(is_suspect);
+        let is_suspected = experiment.causes.iter().any(|&cause| is_suspect(diagnoser, cause));
         let choice = diagnoser.chosen.iter().position(|cause| experiment.causes.contains(cause));
         let is_sampling = experiment.causes.iter().copied().any(is_a_seed);
         PlaceInLine {
@@ -236,6 +232,18 @@ impl Schedule {
         }
         left_out
     }
+}
+
+fn is_suspect(diagnoser: &Diagnoser, cause: Cause) -> bool {
+    let is_hinted = |cause| diagnoser.hints.suspects.contains(&cause);
+    is_hinted(cause)
+        || match cause {
+            // Once no seed explains a failure that comes by itself, a race is its likeliest cause.
+            Cause::Timing => diagnoser.has_failed_by_itself(),
+            // Many a victim has threads too, and the search for a race must not use up the time to find its polluter.
+            Cause::Polluted => is_hinted(Cause::Timing) && !diagnoser.has_failed_by_itself(),
+            _ => false,
+        }
 }
 
 fn suits_the_test(diagnoser: &Diagnoser, experiment: &Experiment) -> bool {

@@ -77,7 +77,7 @@ impl Simulation {
             rng: fastrand::Rng::with_seed(seed),
             is_cheap: seed.is_multiple_of(2),
             files: 4,
-            program: [("main", "step()"), ("worker", "step()")].repeat(20),
+            program: [("main", "step()"), ("worker", "step()")].repeat(4),
             hints: Hints { now: 1_800_000_000_000, seed: !seed, ..Hints::default() },
             selection: Selection::default(),
             budget: BUDGET_IN_ATTEMPTS,

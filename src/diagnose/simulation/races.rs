@@ -1,6 +1,6 @@
 //! Delays find the line of a race, and tell a flake from advice.
 
-use super::{Simulation, certain_if};
+use super::{Simulation, certain_if, is_after};
 use crate::model::Conditions;
 use crate::model::conditions::{Delays, Load};
 use crate::model::diagnosis::{Cause, Diagnosis};
@@ -23,21 +23,21 @@ fn causes_of(diagnosis: &Diagnosis) -> Vec<Cause> {
 #[test]
 fn a_race_that_also_comes_by_itself_is_timing_at_its_line() {
     let diagnoses =
-        (0..50).map(|seed| Simulation::new(seed, |it| certain_if(pause_at(it, 18) >= 2).max(0.05)).diagnose());
-    let right = diagnoses.filter(|found| found.cause == Cause::Timing && pauses_of(found) == [(18, 12)]).count();
+        (0..50).map(|seed| Simulation::new(seed, |it| certain_if(pause_at(it, 6) >= 2).max(0.05)).diagnose());
+    let right = diagnoses.filter(|found| found.cause == Cause::Timing && pauses_of(found) == [(6, 12)]).count();
     assert!(right >= 47, "{right} of 50");
 }
 
 #[test]
 fn a_failure_that_only_a_delay_brings_on_is_advice() {
-    let diagnosis = Simulation::new(1, |it| certain_if(pause_at(it, 18) >= 50)).diagnose();
-    assert_eq!((causes_of(&diagnosis), pauses_of(&diagnosis)), (vec![Cause::Fragile], vec![(18, 200)]));
+    let diagnosis = Simulation::new(1, |it| certain_if(pause_at(it, 6) >= 50)).diagnose();
+    assert_eq!((causes_of(&diagnosis), pauses_of(&diagnosis)), (vec![Cause::Fragile], vec![(6, 200)]));
     assert!(!diagnosis.has_failure() && !diagnosis.is_inconclusive());
 }
 
 #[test]
 fn a_failure_in_the_history_makes_advice_a_cause() {
-    let mut simulation = Simulation::new(1, |it| certain_if(pause_at(it, 18) >= 50));
+    let mut simulation = Simulation::new(1, |it| certain_if(pause_at(it, 6) >= 50));
     let signature = simulation.diagnose().proof.unwrap().signature;
 
     simulation.hints.natural_signatures = vec!["another failure".into()];
@@ -48,7 +48,7 @@ fn a_failure_in_the_history_makes_advice_a_cause() {
 
 #[test]
 fn load_stays_among_the_causes() {
-    let rate = |it: &Conditions| certain_if(pause_at(it, 18) >= 2 || it.has::<Load>()).max(0.2);
+    let rate = |it: &Conditions| certain_if(pause_at(it, 6) >= 2 || it.has::<Load>()).max(0.2);
     assert_eq!(causes_of(&Simulation::new(3, rate).diagnose()), [Cause::Timing, Cause::CpuLoad]);
 }
 
@@ -70,4 +70,12 @@ fn the_line_after_a_signal_is_found_early_among_five_hundred() {
     assert_eq!(pauses_of(&simulation.diagnose()), [(401, 400)]);
     let until_first_failure = simulation.attempts.iter().take_while(|attempt| !attempt.outcome.failed()).count();
     assert!(until_first_failure < 60, "{until_first_failure} attempts");
+}
+
+#[test]
+fn a_hint_at_a_race_leaves_time_for_a_polluter() {
+    let program = [("main", "step()"), ("worker", "step()")].repeat(250);
+    let mut simulation = Simulation { program, budget: 60, ..Simulation::new(1, |it| certain_if(is_after(it, 19))) };
+    simulation.hints.suspects = vec![Cause::Timing];
+    assert_eq!(simulation.diagnose().cause, Cause::Polluted);
 }

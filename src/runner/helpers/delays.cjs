@@ -100,7 +100,8 @@ class Delays {
     this.replace(owner, name, "late", (call, pause, details) => {
       const callback = details.at(-1);
       if (typeof callback !== "function") return call();
-      const held = (...results) => (pause.holder === held ? later(callback, pause.ms, ...results) : callback(...results));
+      const held = (...results) =>
+        pause.holder === held ? later(callback, pause.ms, ...results) : callback(...results);
       pause.holder = held;
       return call([...details.slice(0, -1), held]);
     });

@@ -21,7 +21,7 @@ const WORDS: [(Role, &str); 9] = [
     (Role::Sleep, r"(?i)sleep\w*\(|\bdelay\(|setTimeout|time\.After(Func)?\(|call_later"),
     (Role::Spawn, r"^\s*go |spawn|Thread\(|\.(start|Start|submit|execute|schedule|Go)\("),
     (Role::Spawn, r"create_task|ensure_future|gather\(|Async\("),
-    (Role::Wait, r"(?i)(\.|_)a?wait\w*\(|\.join\(\)|\.recv|\.result\(|\bonce\(|listen\w*\("),
+    (Role::Wait, r"(?i)(\.|_)a?wait\w*\(|\.join\(\)|\.recv|\.result\(|\bonce\(|\.listen\("),
     (Role::Wait, r"\bselect \{|(^|[=(,]|case|return)\s*<-"),
     (Role::Signal, r"(?i)\.(set|done|signal\w*|broadcast|countDown|notify\w*|set_result|complete|emit|release)\("),
     (Role::Signal, r"(?i)\.(send|put|offer|store)\(|\b(close|cancel)\(|<-"),
