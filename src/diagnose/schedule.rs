@@ -235,15 +235,8 @@ impl Schedule {
 }
 
 fn is_suspect(diagnoser: &Diagnoser, cause: Cause) -> bool {
-    let is_hinted = |cause| diagnoser.hints.suspects.contains(&cause);
-    is_hinted(cause)
-        || match cause {
-            // Once no seed explains a failure that comes by itself, a race is its likeliest cause.
-            Cause::Timing => diagnoser.has_failed_by_itself(),
-            // Many a victim has threads too, and the search for a race must not use up the time to find its polluter.
-            Cause::Polluted => is_hinted(Cause::Timing) && !diagnoser.has_failed_by_itself(),
-            _ => false,
-        }
+    // Once no seed explains a failure that comes by itself, a race is its likeliest cause.
+    diagnoser.hints.suspects.contains(&cause) || (cause == Cause::Timing && diagnoser.has_failed_by_itself())
 }
 
 fn suits_the_test(diagnoser: &Diagnoser, experiment: &Experiment) -> bool {

@@ -73,9 +73,10 @@ fn the_line_after_a_signal_is_found_early_among_five_hundred() {
 }
 
 #[test]
-fn a_hint_at_a_race_leaves_time_for_a_polluter() {
+fn a_hint_puts_delays_first_and_leaves_time_for_a_polluter() {
     let program = [("main", "step()"), ("worker", "step()")].repeat(250);
-    let mut simulation = Simulation { program, budget: 60, ..Simulation::new(1, |it| certain_if(is_after(it, 19))) };
+    let mut simulation = Simulation { program, budget: 150, ..Simulation::new(1, |it| certain_if(is_after(it, 19))) };
     simulation.hints.suspects = vec![Cause::Timing];
-    assert_eq!(simulation.diagnose().cause, Cause::Polluted);
+    let diagnosis = simulation.diagnose();
+    assert_eq!((diagnosis.experiments[1].cause, diagnosis.cause), (Cause::Timing, Cause::Polluted));
 }

@@ -61,6 +61,11 @@ mod tests {
     }
 
     #[test]
+    fn a_class_that_is_named_after_listening_waits_for_nothing() {
+        assert_eq!(Role::of("listener = new MessageListener(Message.class);"), None);
+    }
+
+    #[test]
     fn arithmetic_suggests_no_race() {
         assert!(!suggests_a_race("def test_total():\n    if cart.items:\n        assert ', '.join(names) == total"));
         assert!(suggests_a_race("def test_total():\n    worker.start()"));
