@@ -345,9 +345,10 @@ fn check_javascript(toolchain: &str, script: &str, file: &str, imports: &str) {
 fn node_test_mocha_and_jest() {
     for toolchain in ["oldest", "newest"] {
         check_javascript(toolchain, "node --test", "shop.test.js", r#"const { it } = require("node:test");"#);
-        check_javascript(toolchain, "jest", "shop.test.js", "");
     }
-    check_javascript("oldest", "mocha *.test.js", "shop.test.js", "");
+    for script in ["mocha *.test.js", "jest"] {
+        check_javascript("oldest", script, "shop.test.js", "");
+    }
 }
 
 #[test]

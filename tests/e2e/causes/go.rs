@@ -118,7 +118,10 @@ fn without_the_overlay_a_condition_is_refused_or_checked() {
     repo.write("own.json", r#"{"Replace": {}}"#);
     repo.write(".flakelab/config.yml", "runner:\n  args: [-overlay=own.json]\n");
     assert_no_result(&repo, "TestShowsOrder --hash-seed=1 --runs=1", "overlay");
-    assert_passes(&repo, "TestColour --after=TestPlain --runs=4");
+    // Go chooses which of two parallel tests resumes first. An attempt in the wrong order has no result.
+    let answer = provoke(&repo, "TestColour --after=TestPlain --runs=4");
+    let is_explained = answer["errors"] == 0 || answer["message"].to_string().contains("not before it");
+    assert!(answer["fails"] == 0 && is_explained, "{answer}");
 }
 
 #[test]
