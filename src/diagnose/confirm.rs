@@ -4,7 +4,7 @@ use super::diagnoser::{Diagnoser, Lead, ProvenCause, is_a_seed, proof_showing};
 use super::executor::Pace;
 use crate::model::conditions::RaceDetector;
 use crate::model::diagnosis::{Cause, Comparison, ExperimentResult, Proof};
-use crate::model::{Failure, Outcome, Tally};
+use crate::model::{Outcome, Tally};
 use crate::session::Observation;
 
 /// The share of the budget after which a comparison that shows no promise is given up.
@@ -83,10 +83,7 @@ fn is_known_failure(diagnoser: &Diagnoser, example: &Observation) -> bool {
         return diagnoser.fails_so_by_itself(&example.symptom());
     }
     let history = &diagnoser.hints.signatures;
-    let is_in_history = |failure: &Failure| {
-        history.iter().any(|known| *known == failure.signature || known == failure.broad_signature())
-    };
-    history.is_empty() || example.attempt.failure.as_ref().is_some_and(is_in_history)
+    history.is_empty() || example.attempt.failure.as_ref().is_some_and(|failure| failure.is_among(history))
 }
 
 /// Runs the trigger and the control in pairs until they differ beyond chance.

@@ -179,10 +179,7 @@ impl<'a> Diagnoser<'a> {
 
     /// Whether its failure under these conditions is one that it has had unprovoked, here or in its history.
     pub fn has_failed_so_unprovoked(&self, conditions: &Conditions) -> bool {
-        let is_in_history = |failure: &Failure| {
-            let is_its = |known: &String| *known == failure.signature || known == failure.broad_signature();
-            self.hints.natural_signatures.iter().any(is_its)
-        };
+        let is_in_history = |failure: &Failure| failure.is_among(&self.hints.natural_signatures);
         self.record.symptom(conditions).is_some_and(|symptom| self.fails_so_by_itself(symptom))
             || self.record.failure(conditions).is_some_and(is_in_history)
     }
@@ -331,7 +328,7 @@ impl<'a> Diagnoser<'a> {
     fn follow_up(&mut self, trigger: &Conditions, mut tally: Tally, pace: Pace) -> Option<Lead> {
         let most_runs = tally.runs() + MOST_FOLLOW_UPS;
         while tally.fails > 0 && tally.runs() < most_runs && !self.is_out_of_time() {
-            let failure_rate = f64::from(tally.fails) / f64::from(tally.observed());
+            let failure_rate = tally.share_failed();
             if failure_rate <= self.natural_rate() {
                 break;
             }

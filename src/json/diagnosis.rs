@@ -79,7 +79,7 @@ impl From<&model::Diagnosis> for Diagnosis {
             culprit: diagnosis.culprits.first().map(TestId::to_string),
             summary: wording::sentence(diagnosis),
             evidence: wording::evidence(diagnosis),
-            fix: cause.map(|cause| wording::usual_fix(cause, diagnosis)),
+            fix: has_cause.then(|| wording::usual_fix(diagnosis)),
             leaked: causes.iter().flat_map(|proven| proven.leaked.clone()).collect(),
             delays: causes.iter().flat_map(|proven| proven.delays.clone()).collect(),
             causes,

@@ -81,6 +81,11 @@ impl Failure {
         self.broad_signature.as_ref().unwrap_or(&self.signature)
     }
 
+    /// Whether either of its signatures is one of these.
+    pub fn is_among(&self, signatures: &[String]) -> bool {
+        signatures.iter().any(|known| *known == self.signature || known == self.broad_signature())
+    }
+
     /// Gives it its faults, and the signature that stands for them.
     pub fn narrow(&mut self, faults: Vec<Fault>) {
         let broad = std::mem::replace(&mut self.signature, signature::of_faults(&faults));

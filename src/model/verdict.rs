@@ -92,6 +92,11 @@ impl Tally {
         }
     }
 
+    /// The share of the results that are failures. It is 0 if there are no results.
+    pub fn share_failed(self) -> f64 {
+        f64::from(self.fails) / f64::from(self.observed().max(1))
+    }
+
     pub fn failure_rate(self) -> Option<stats::Rate> {
         stats::Rate::of(self.fails, self.observed())
     }

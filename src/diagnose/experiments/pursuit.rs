@@ -34,7 +34,7 @@ fn pursue(diagnoser: &mut Diagnoser, open: OpenLead) -> Option<ProvenCause> {
     if !is_wanted || !is_allowed || trigger == control || diagnoser.is_out_of_time() {
         return None;
     }
-    let failure_rate = f64::from(tally.fails) / f64::from(tally.observed().max(1));
+    let failure_rate = tally.share_failed();
     if trigger.watch_lines() {
         return delays::pursue(diagnoser, &trigger, comparison.is_some());
     }

@@ -81,8 +81,7 @@ fn try_extremes(diagnoser: &mut Diagnoser, cause: Cause, mut extremes: [Conditio
         return None;
     }
     let [trigger, control] = extremes;
-    let failure_rate = f64::from(worse.fails) / f64::from(worse.observed().max(1));
-    confirm(diagnoser, cause, Lead { trigger, control, failure_rate }, Pace::Fresh)
+    confirm(diagnoser, cause, Lead { trigger, control, failure_rate: worse.share_failed() }, Pace::Fresh)
 }
 
 /// The difference between two counts of failures, in standard deviations.

@@ -218,6 +218,11 @@ impl Diagnosis {
         self.proof.is_some() && self.cause != Cause::Fragile
     }
 
+    /// It has proved the cause of such a failure against a control.
+    pub fn has_proven_cause(&self) -> bool {
+        self.has_failure() && self.proof.as_ref().is_some_and(|proof| proof.control.is_some())
+    }
+
     /// It has proved no failure, and cannot say that there is none.
     pub fn is_inconclusive(&self) -> bool {
         let is_open_beside_advice =

@@ -11,10 +11,6 @@ fn has_result(diagnosis: &Diagnosis) -> bool {
     diagnosis.natural.observed() > 0
 }
 
-fn is_proved(diagnosis: &Diagnosis) -> bool {
-    diagnosis.has_failure() && diagnosis.proof.as_ref().is_some_and(|proof| proof.control.is_some())
-}
-
 pub fn title(diagnosis: &Diagnosis) -> String {
     if has_result(diagnosis) { diagnosis.cause } else { Cause::Inconclusive }.to_string()
 }
@@ -81,16 +77,16 @@ pub fn results(diagnosis: &Diagnosis) -> Vec<Fact> {
         facts.push(Fact::new("It leaves", &diagnosis.left_behind.join(", ")));
     }
     if has_result(diagnosis) && diagnosis.cause != Cause::Inconclusive {
-        facts.push(Fact::new("Usual fix", usual_fix(diagnosis.cause, diagnosis)));
+        facts.push(Fact::new("Usual fix", usual_fix(diagnosis)));
     }
     facts
 }
 
-/// What is usually done about `cause`, which is the diagnosis's first.
-pub fn usual_fix(cause: Cause, diagnosis: &Diagnosis) -> &'static str {
+/// What is usually done about the diagnosis's first cause.
+pub fn usual_fix(diagnosis: &Diagnosis) -> &'static str {
     match diagnosis.causes.first().and_then(|first| first.race.as_ref()) {
         Some(found) => race::usual_fix(found.pattern),
-        None => causes::usual_fix(cause, &diagnosis.culprits),
+        None => causes::usual_fix(diagnosis.cause, &diagnosis.culprits),
     }
 }
 
@@ -153,7 +149,7 @@ pub fn caveats(diagnosis: &Diagnosis) -> Vec<Fact> {
         facts.push(Fact::new("Note", "It was stopped before its end. A second diagnosis goes on from here."));
     }
     facts.extend(diagnosis.notes.iter().map(|note| Fact::new("Note", note)));
-    if !is_proved(diagnosis) {
+    if !diagnosis.has_proven_cause() {
         facts.extend(by_reason(&diagnosis.not_tried).iter().map(|line| Fact::new("Not tried", line)));
     } else if !diagnosis.unfinished.is_empty() {
         let causes: Vec<&str> = diagnosis.unfinished.iter().map(|cause| cause.as_str()).collect();

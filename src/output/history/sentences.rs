@@ -39,10 +39,9 @@ fn investigation_badge(test: &TestHistory) -> Option<Toned> {
     }
     let was_provoked = investigations.has_real_trigger();
     if let Some(found) = &investigations.diagnosis {
-        let is_proved = found.has_failure() && found.proof.as_ref().is_some_and(|proof| proof.control.is_some());
         let is_outdated = !found.has_failure() && was_provoked;
         let is_all_that_is_known = test.total.runs() == 0 && !is_outdated;
-        if is_proved || is_all_that_is_known {
+        if found.has_proven_cause() || is_all_that_is_known {
             let without_failure = if found.is_inconclusive() { Mark::UNKNOWN } else { Mark::PASSED };
             let mark = if found.has_failure() { Mark::FLAKY } else { without_failure };
             return Some(Mark { tone: diagnosis::tone(found), ..mark }.with(found.cause));

@@ -1,8 +1,8 @@
 //! `Runner` for every JavaScript framework, and the little that a framework must say for itself.
 
 use super::conditions::{self, HelperConditions};
-use super::marks::{self, OnlyIfArranged};
-use super::namesakes::InOrder;
+use super::marks;
+use super::namesakes;
 use super::project::Project;
 use super::title_pattern::is_script;
 use super::tools::{ENDINGS, Tool, VITEST};
@@ -238,10 +238,10 @@ impl<Used: Framework> Runner for JavaScriptRunner<Used> {
         };
         let mut launch = Used::launch(self.project(), paths, &attempt)?;
         if attempt.for_helper.is_some() && (self.needs_arranging(conditions) || !conditions.tests_beside().is_empty()) {
-            launch.reading = Box::new(OnlyIfArranged::new(launch.reading, paths));
+            launch.reading = marks::only_if_arranged(launch.reading, paths);
         }
-        let reading = InOrder { framework: launch.reading, is_shuffled: attempt.shuffle_seed.is_some() };
-        Ok(Launch { reading: Box::new(reading), ..launch })
+        let reading = namesakes::noting_order(launch.reading, attempt.shuffle_seed.is_some());
+        Ok(Launch { reading, ..launch })
     }
 
     fn pick<'a>(&self, paths: &JobPaths, cases: &'a [Case]) -> Vec<&'a Case> {

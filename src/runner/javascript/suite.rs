@@ -159,17 +159,13 @@ impl StepMaker<'_> {
         job.env.extend(launch.job.env);
 
         let variant = choice::variant_name(context, &invocation, &mut self.variants);
-        let reading = TestStep { framework: launch.reading, command, variant, files_run: self.files_run.clone() };
+        let reading = TestStep { command, variant, files_run: self.files_run.clone() }.reading(launch.reading);
         let root = self.paths.root.clone();
         let identify = move |case: &Case| {
             let file = repository_path(&root, case.file.as_deref().unwrap_or_default());
             filter.admits(&file).then(|| TestId::new(&file, &case.names.join("::")))
         };
-        Ok(SuiteStep {
-            job: job.env("FLAKELAB_SUITE", filter_file),
-            reading: Box::new(reading),
-            identify: Box::new(identify),
-        })
+        Ok(SuiteStep { job: job.env("FLAKELAB_SUITE", filter_file), reading, identify: Box::new(identify) })
     }
 
     fn shell_job(&self, context: &Context, command: &str) -> Job {

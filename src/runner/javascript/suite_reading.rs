@@ -1,8 +1,7 @@
 //! Reads how the steps of a test script went.
 
-use crate::model::Tally;
 use crate::report::{Report, failure};
-use crate::runner::reading::Reading;
+use crate::runner::reading::{Reading, amended};
 use crate::sandbox::{Ending, JobResult, Observer};
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -10,9 +9,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 /// The files that the earlier steps of a run have had results for.
 pub type FilesRun = Arc<Mutex<HashSet<String>>>;
 
-/// The reading of a step that starts a framework.
+/// A step that starts a framework.
 pub struct TestStep {
-    pub framework: Box<dyn Reading>,
     /// The command, as the user was shown it.
     pub command: String,
     /// Tells this step's results from an earlier step's for the same file.
@@ -20,23 +18,12 @@ pub struct TestStep {
     pub files_run: FilesRun,
 }
 
-impl Observer for TestStep {
-    fn output(&mut self, bytes: &[u8]) {
-        self.framework.output(bytes);
+impl TestStep {
+    pub fn reading(self, framework: Box<dyn Reading>) -> Box<dyn Reading> {
+        amended(framework, move |report, result| self.amend(report, result))
     }
 
-    fn progress(&mut self) -> u64 {
-        self.framework.progress()
-    }
-}
-
-impl Reading for TestStep {
-    fn so_far(&mut self) -> Tally {
-        self.framework.so_far()
-    }
-
-    fn report(self: Box<Self>, result: &JobResult) -> Report {
-        let mut report = self.framework.report(result);
+    fn amend(&self, report: &mut Report, result: &JobResult) {
         let mut files_run = self.files_run.lock().unwrap_or_else(PoisonError::into_inner);
         for case in
             report.cases.iter_mut().filter(|case| case.file.as_ref().is_some_and(|file| files_run.contains(file)))
@@ -51,7 +38,6 @@ impl Reading for TestStep {
         if !is_accounted_for && let Some(ending) = failing_end(result) {
             report.errors.push(format!("`{}` failed outside its tests, with {ending}", self.command));
         }
-        report
     }
 }
 

@@ -128,8 +128,7 @@ impl View<'_> {
 
     /// The keys that take an open answer further. The answer's own sentences name only commands.
     fn next_step(self, found: &Diagnosis) -> Option<&'static str> {
-        let has_cause = found.has_failure() && found.proof.as_ref().is_some_and(|proof| proof.control.is_some());
-        if has_cause {
+        if found.has_proven_cause() {
             None
         } else if self.state.investigations.wants_network(found) {
             Some("Press {network} to let it use the host's network.")

@@ -112,8 +112,7 @@ impl<'a, 'diagnoser> Search<'a, 'diagnoser> {
     pub fn confirm(&mut self, plan: Delays) -> Option<ProvenCause> {
         let diagnoser = &mut *self.diagnoser;
         let trigger = Conditions::of(plan.clone());
-        let tally = diagnoser.record.in_any_process(&trigger);
-        let failure_rate = f64::from(tally.fails) / f64::from(tally.observed().max(1));
+        let failure_rate = diagnoser.record.in_any_process(&trigger).share_failed();
         let lead = Lead { trigger: trigger.clone(), control: Conditions::of(plan.control()), failure_rate };
         let proven = confirm(diagnoser, Cause::Timing, lead, Pace::Fresh)?;
 
