@@ -63,6 +63,8 @@ pub struct Diagnoser<'a> {
     /// The failures that the search for a cause has itself brought about.
     pub(super) dismissed: Vec<(Cause, Symptom)>,
     pub(super) is_experiment_unfinished: bool,
+    /// An experiment for another cause than the running one's has not yet had a turn.
+    pub(super) are_others_waiting: bool,
     /// Why the latest attempt without a result had none.
     pub(super) latest_error: String,
     /// How many attempts without a result the running row had when it was taken up.
@@ -101,6 +103,7 @@ impl<'a> Diagnoser<'a> {
             sightings: Vec::new(),
             dismissed: Vec::new(),
             is_experiment_unfinished: false,
+            are_others_waiting: false,
             latest_error: String::new(),
             errors_before_row: 0,
             show,

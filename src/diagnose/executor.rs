@@ -71,6 +71,9 @@ pub trait Executor {
     /// What the user has asked for since the last call. Until it is taken, the budget seems to be spent.
     fn take_steer(&mut self) -> Option<Steer>;
 
+    /// Once this share of the budget is spent, attempts are cut off and all of it seems to be spent. `None` ends that.
+    fn set_ceiling(&mut self, share: Option<f64>);
+
     /// The share of the budget that is spent, from 0 to 1.
     fn budget_spent(&self) -> f64;
 

@@ -124,7 +124,7 @@ fn conditions_of_attempt(replay: &Replay, number: u32) -> Conditions {
         .with_optional(trigger.has::<ShuffleSeed>().then(|| ShuffleSeed(new_seed())))
 }
 
-fn count(replay: &mut Replay, observation: Observation, is_out_of_time: bool) {
+pub(super) fn count(replay: &mut Replay, observation: Observation, is_out_of_time: bool) {
     let observation = doubt_pass_after_failed_polluter(observation, replay);
     let observation = doubt_pass_without_network(observation, replay);
     let outcome = observation.outcome();

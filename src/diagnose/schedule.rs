@@ -114,6 +114,7 @@ impl Schedule {
         }
         *self.turns.entry(experiment.name).or_default() += 1;
         diagnoser.is_experiment_unfinished = false;
+        diagnoser.are_others_waiting = self.are_others_waiting(diagnoser, experiment);
         let proven = (experiment.run)(diagnoser);
         let was_stopped = diagnoser.is_out_of_time();
         diagnoser.end_row(ExperimentResult::Nothing);
@@ -133,6 +134,11 @@ impl Schedule {
         if self.take_steer(diagnoser) == Some(Steer::Skip) && was_stopped {
             self.skipped.push(experiment.name);
         }
+    }
+
+    fn are_others_waiting(&self, diagnoser: &Diagnoser, running: &Experiment) -> bool {
+        let has_had_no_turn = |other: &Experiment| other.has_an_end() && !self.turns.contains_key(other.name);
+        self.candidates(diagnoser).any(|other| other.causes != running.causes && has_had_no_turn(other))
     }
 
     /// Lets attempts run again after the user has interrupted them, and notes what was asked for.
@@ -160,9 +166,12 @@ impl Schedule {
     }
 
     fn next_experiment(&self, diagnoser: &Diagnoser) -> Option<&'static Experiment> {
+        self.candidates(diagnoser).min_by_key(|experiment| self.place_in_line(diagnoser, experiment))
+    }
+
+    fn candidates(&self, diagnoser: &Diagnoser) -> impl Iterator<Item = &'static Experiment> {
         let due = EXPERIMENTS.iter().filter(|experiment| self.is_due(diagnoser, experiment));
-        let allowed = due.filter(|experiment| self.objection(diagnoser, experiment).is_none());
-        allowed.min_by_key(|experiment| self.place_in_line(diagnoser, experiment))
+        due.filter(|experiment| self.objection(diagnoser, experiment).is_none())
     }
 
     fn place_in_line(&self, diagnoser: &Diagnoser, experiment: &Experiment) -> PlaceInLine {

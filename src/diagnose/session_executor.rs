@@ -265,6 +265,14 @@ impl Executor for SessionExecutor<'_, '_> {
         })
     }
 
+    fn set_ceiling(&mut self, share: Option<f64>) {
+        if let Some(share) = share {
+            self.session.budget().set_ceiling(share);
+        } else if let Err(error) = self.session.lift_ceiling() {
+            self.error.get_or_insert(error);
+        }
+    }
+
     fn budget_spent(&self) -> f64 {
         if self.error.is_some() || self.session.is_stopped() {
             return 1.0;

@@ -4,7 +4,7 @@ use super::diagnoser::{Diagnoser, ProvenCause};
 use super::executor::{Executor, Pace};
 use super::experiments::{Tracing, delays};
 use super::hints::Hints;
-use super::replay::replay_one;
+use super::replay::{count, replay_one};
 use super::steering::Selection;
 use crate::model::conditions::Delays;
 use crate::model::diagnosis::{Diagnosis, EarlierFailure, Proof, Race, Replay, ReplayResult, Sleep};
@@ -12,9 +12,13 @@ use crate::model::{Outcome, signature};
 
 /// The plan's trigger has the `old` delays.
 pub fn verify(executor: &mut dyn Executor, mut plan: Replay, old: &Delays, show: &mut dyn FnMut(&Replay)) -> Replay {
-    let at_old_place = executor.execute(std::slice::from_ref(&plan.trigger), Pace::Fresh);
-    if !at_old_place.iter().all(|seen| seen.outcome().observed()) {
-        plan.needed -= std::mem::take(&mut plan.exact);
+    for at_old_place in executor.execute(std::slice::from_ref(&plan.trigger), Pace::Fresh) {
+        if at_old_place.outcome().observed() {
+            count(&mut plan, at_old_place, false);
+        } else {
+            // The test no longer comes to that line, so only the search can tell.
+            plan.needed -= std::mem::take(&mut plan.exact);
+        }
     }
     let mut replay = replay_one(executor, plan, show);
     if replay.result == ReplayResult::NotEnoughEvidence {

@@ -12,18 +12,24 @@ struct State {
     allowed: Duration,
     began: Option<Instant>,
     is_interrupted: bool,
+    /// The share at which attempts are stopped for the time being.
+    ceiling: Option<f64>,
 }
 
 impl State {
     fn spent(&self) -> Duration {
         self.began.map_or(Duration::ZERO, |began| began.elapsed())
     }
+
+    fn share_spent(&self) -> f64 {
+        self.spent().div_duration_f64(self.allowed).min(1.0)
+    }
 }
 
 impl Budget {
     /// No time is spent until a session takes the budget.
     pub fn new(allowed: Duration) -> Self {
-        Self(Arc::new(Mutex::new(State { allowed, began: None, is_interrupted: false })))
+        Self(Arc::new(Mutex::new(State { allowed, began: None, is_interrupted: false, ceiling: None })))
     }
 
     pub fn unlimited() -> Self {
@@ -50,8 +56,18 @@ impl Budget {
 
     /// From 0 to 1.
     pub fn share_spent(&self) -> f64 {
-        let state = self.state();
-        state.spent().div_duration_f64(state.allowed).min(1.0)
+        self.state().share_spent()
+    }
+
+    /// Stops the session once this share is spent, until `Session::lift_ceiling` is called.
+    pub fn set_ceiling(&self, share: f64) {
+        self.state().ceiling = Some(share);
+    }
+
+    /// Says whether the ceiling had been reached.
+    pub(super) fn lift_ceiling(&self) -> bool {
+        let mut state = self.state();
+        state.ceiling.take().is_some_and(|ceiling| state.share_spent() >= ceiling)
     }
 
     /// Stops the session until `Session::resume` is called.
@@ -66,6 +82,7 @@ impl Budget {
 
     pub(super) fn forbids_attempts(&self) -> bool {
         let state = self.state();
-        state.is_interrupted || state.spent() >= state.allowed
+        let is_at_ceiling = state.ceiling.is_some_and(|ceiling| state.share_spent() >= ceiling);
+        state.is_interrupted || is_at_ceiling || state.spent() >= state.allowed
     }
 }

@@ -223,7 +223,16 @@ impl<'a> Session<'a> {
 
     /// Lets attempts start again, if it was an interruption of the budget that stopped them.
     pub fn resume(&mut self) -> Result<()> {
-        if self.budget.end_interruption() && self.change.is_none() {
+        if self.budget.end_interruption() { self.allow_attempts() } else { Ok(()) }
+    }
+
+    /// Lets attempts go on beyond the ceiling of the budget.
+    pub fn lift_ceiling(&mut self) -> Result<()> {
+        if self.budget.lift_ceiling() { self.allow_attempts() } else { Ok(()) }
+    }
+
+    fn allow_attempts(&mut self) -> Result<()> {
+        if self.change.is_none() {
             harness_mut(&mut self.harness)?.cancels.session = Cancel::new()?;
         }
         Ok(())

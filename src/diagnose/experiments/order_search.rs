@@ -19,6 +19,8 @@ const MOST_SUSPECTS_RETRIED: usize = 8;
 const ATTEMPTS_FOR_A_RATE: u32 = 5;
 const CHANCE_OF_A_FALSE_MISS: f64 = 0.005;
 const MOST_CHANCES: f64 = 16.0;
+/// The share of the budget by which an order that has begun may overrun the search's own.
+const OVERRUN: f64 = 0.1;
 
 /// A search for an order that is a *hit*: one that makes the test fail, or, for `needs-setup`, makes it pass.
 pub struct OrderSearch<'search, 'diagnosis> {
@@ -93,7 +95,7 @@ impl<'search, 'diagnosis> OrderSearch<'search, 'diagnosis> {
             if self.is_over() {
                 return None;
             }
-            let Some(hit) = self.first_hit(batch) else { continue };
+            let Some(hit) = self.first_hit_in_time(batch) else { continue };
             // Of many orders, one will fail several times over by chance. It is dear to shrink, so it must do so again.
             if !self.is_beyond_chance(&batch[hit]) {
                 continue;
@@ -114,6 +116,20 @@ impl<'search, 'diagnosis> OrderSearch<'search, 'diagnosis> {
             self.diagnoser.begin_row(self.cause, what);
         }
         None
+    }
+
+    /// One order of a slow suite could use up the budget, so it is cut off while other experiments wait for a turn.
+    fn first_hit_in_time(&mut self, orders: &[Conditions]) -> Option<usize> {
+        if !self.diagnoser.are_others_waiting || self.cause != Cause::Polluted {
+            return self.first_hit(orders);
+        }
+        self.diagnoser.executor.set_ceiling(Some(self.deadline + OVERRUN));
+        let hit = self.first_hit(orders);
+        if hit.is_none() && self.diagnoser.is_out_of_time() {
+            self.diagnoser.leave_unfinished();
+        }
+        self.diagnoser.executor.set_ceiling(None);
+        hit
     }
 
     fn is_hit(&self, outcome: Outcome) -> bool {

@@ -86,13 +86,22 @@ pub fn more_seeds(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
     }
     if can_vary_hash_seed(diagnoser, Pace::Fresh) {
         let attempts = ALL_FRESH_PROCESSES - FIRST_FRESH_PROCESSES;
-        let proven = search(diagnoser, Effort { attempts, share_of_budget: 0.25, pace: Pace::Fresh });
+        let share_of_budget = share_for_more_seeds(diagnoser);
+        let proven = search(diagnoser, Effort { attempts, share_of_budget, pace: Pace::Fresh });
         if proven.is_some() {
             return proven;
         }
     }
     let attempts = ENOUGH_PASSES.saturating_sub(diagnoser.diagnosis.natural.observed());
-    search(diagnoser, Effort { attempts, share_of_budget: 0.25, pace: Pace::Quick })
+    let share_of_budget = share_for_more_seeds(diagnoser);
+    search(diagnoser, Effort { attempts, share_of_budget, pace: Pace::Quick })
+}
+
+/// Fewer seeds only weaken a bound, whereas the experiments that follow need time to finish at all.
+fn share_for_more_seeds(diagnoser: &Diagnoser) -> f64 {
+    const MOST: f64 = 0.25;
+    const KEPT_FOR_THE_REST: f64 = 0.25;
+    (1.0 - KEPT_FOR_THE_REST - diagnoser.executor.budget_spent()).clamp(0.0, MOST)
 }
 
 /// Where there is a reason to think that the test fails by chance, 1% is not rare enough to stop at.

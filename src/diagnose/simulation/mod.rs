@@ -36,10 +36,14 @@ struct Simulation {
     selection: Selection,
     /// How many attempts each diagnosis may make.
     budget: usize,
+    ceiling: Option<f64>,
+    /// How much of the budget each other test uses up, as a number of attempts.
+    cost_of_other_test: usize,
+    /// How much of the budget this diagnosis has used.
+    spent: usize,
     /// What the user asks for once so many attempts have been made.
     steer: Option<(usize, Steer)>,
     attempts: Vec<Attempt>,
-    attempts_of_earlier_diagnoses: usize,
     latest: Option<Diagnosis>,
 }
 
@@ -81,16 +85,18 @@ impl Simulation {
             hints: Hints { now: 1_800_000_000_000, seed: !seed, ..Hints::default() },
             selection: Selection::default(),
             budget: BUDGET_IN_ATTEMPTS,
+            ceiling: None,
+            cost_of_other_test: 0,
+            spent: 0,
             steer: None,
             attempts: Vec::new(),
-            attempts_of_earlier_diagnoses: 0,
             latest: None,
         }
     }
 
     /// Each call goes on from the one before.
     fn diagnose(&mut self) -> Diagnosis {
-        self.attempts_of_earlier_diagnoses = self.attempts.len();
+        self.spent = 0;
         self.hints.seed = self.rng.u64(..);
         let outset = Outset {
             diagnosis: Diagnosis { test: victim(), at: self.rng.i64(0..), ..Diagnosis::default() },
@@ -108,8 +114,11 @@ impl Simulation {
     }
 
     fn attempt(&mut self, conditions: &Conditions, pace: Pace) -> Observation {
-        if self.is_out_of_time() {
-            return Observation::new(Attempt::new(victim(), Outcome::Unknown, 0));
+        for _ in 0..=self.cost_of_other_test * conditions.other_tests().len() {
+            if self.is_out_of_time() {
+                return Observation::new(Attempt::new(victim(), Outcome::Unknown, 0));
+            }
+            self.spent += 1;
         }
         let outcome =
             if self.rng.f64() < (self.failure_rate)(conditions, pace) { Outcome::Fail } else { Outcome::Pass };
@@ -186,8 +195,13 @@ impl Executor for Simulation {
         self.steer.take_if(|_| is_due).map(|(_, steer)| steer)
     }
 
+    fn set_ceiling(&mut self, share: Option<f64>) {
+        self.ceiling = share;
+    }
+
     fn budget_spent(&self) -> f64 {
-        let made = self.attempts.len() - self.attempts_of_earlier_diagnoses;
-        if self.is_interrupted() { 1.0 } else { (made as f64 / self.budget as f64).min(1.0) }
+        let share = (self.spent as f64 / self.budget as f64).min(1.0);
+        let is_at_ceiling = self.ceiling.is_some_and(|ceiling| share >= ceiling);
+        if self.is_interrupted() || is_at_ceiling { 1.0 } else { share }
     }
 }

@@ -80,3 +80,23 @@ fn a_hint_puts_delays_first_and_leaves_time_for_a_polluter() {
     let diagnosis = simulation.diagnose();
     assert_eq!((diagnosis.experiments[1].cause, diagnosis.cause), (Cause::Timing, Cause::Polluted));
 }
+
+#[test]
+fn a_slow_suite_leaves_time_for_delays() {
+    let racy = Simulation::new(1, |it| certain_if(pause_at(it, 6) >= 2));
+    let diagnosis = Simulation { budget: 1000, files: 400, cost_of_other_test: 2, ..racy }.diagnose();
+    assert_eq!(pauses_of(&diagnosis), [(6, 12)]);
+    assert!(diagnosis.unfinished.contains(&Cause::Polluted), "{:?}", diagnosis.not_tried);
+}
+
+#[test]
+fn a_pause_that_only_just_outlasts_a_sleep_is_made_longer() {
+    let rate = |it: &Conditions| match pause_at(it, 6) {
+        0..100 => 0.0,
+        100 => 0.4,
+        _ => 1.0,
+    };
+    let diagnoses = (0..20).map(|seed| Simulation::new(seed, rate).diagnose());
+    let lengths: Vec<u32> = diagnoses.flat_map(|found| pauses_of(&found)).map(|(_, ms)| ms).collect();
+    assert!(!lengths.is_empty() && lengths.iter().all(|&ms| ms == 400), "{lengths:?}");
+}

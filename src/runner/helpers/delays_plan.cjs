@@ -14,13 +14,13 @@ const FRAME = /^\s*at (?:async )?(?:.*? \()?(.+?):(\d+):\d+\)?$/;
 const RUNNERS = /^node:internal\/(test_runner|modules)\/|\/node_modules\/(@jest\/|jest-(?!mock))/;
 
 // The formatted stack is the one that has the runner's source maps applied.
-function formattedStack(callee) {
+function framesUpTo(callee) {
   const holder = { stack: "" };
   const { stackTraceLimit } = Error;
   Error.stackTraceLimit = STACK_DEPTH;
   Error.captureStackTrace(holder, callee);
   Error.stackTraceLimit = stackTraceLimit;
-  return String(holder.stack);
+  return String(holder.stack).split("\n").slice(1);
 }
 
 class Plan {
@@ -38,15 +38,18 @@ class Plan {
       this.pauses.set(place.join("\t"), pauses.split(",").map(Number));
     }
     this.report = openSync(report, "a");
+    this.stacks = openSync(`${report}.stacks`, "a");
   }
 
   close() {
     closeSync(this.report);
+    closeSync(this.stacks);
   }
 
   // Reports the hit of the line that has called `callee`, and gives the milliseconds for which to hold it.
   takeHit(callee, hold, timerMs) {
-    const place = this.placeOfCall(callee);
+    const frames = framesUpTo(callee);
+    const place = this.placeIn(frames);
     const pauses = place ? (this.pauses.get(place) ?? this.noPauses) : [];
     const hit = this.hits.get(place) ?? 0;
     if (hit >= pauses.length) return 0;
@@ -54,11 +57,18 @@ class Plan {
     if (pauses[hit] === 0 && this.noPauses.length === 0) return 0;
     const fields = [nanoseconds() / 1000n, hold, pauses[hit], timerMs, place, "the event loop"];
     writeSync(this.report, `${fields.join("\t")}\n`);
+    if (pauses[hit] > 0) this.keepStack(frames);
     return pauses[hit];
   }
 
-  placeOfCall(callee) {
-    for (const frame of formattedStack(callee).split("\n")) {
+  // An event loop that waits for ever has no stack, so a hang is shown with those of the calls that were held.
+  keepStack(frames) {
+    const ownFrames = frames.filter((frame) => !frame.includes("node:"));
+    writeSync(this.stacks, `The event loop keeps no stack while it waits. This call had been held:\n${ownFrames.join("\n")}\n`);
+  }
+
+  placeIn(frames) {
+    for (const frame of frames) {
       const [, script, line] = FRAME.exec(frame) ?? [];
       if (!script) continue;
       if (isOfTool(script) || RUNNERS.test(script)) return undefined;

@@ -318,6 +318,10 @@ it("request", async () => {
     http.get(options, (response) => response.resume().on("end", done)); // REQUEST
   }).finally(() => server.close());
 });
+
+it("hangs", () => new Promise(() => {
+  setInterval(() => {}, 1000); // STUCK
+}));
 "#;
 
 /// `toolchain` is the folder of `.ci/javascript` whose frameworks are used.
@@ -337,6 +341,10 @@ fn check_javascript(toolchain: &str, script: &str, file: &str, imports: &str) {
     check_pause(&provoke, file, &source, "stalled");
     for test in ["callback", "promise", "request"] {
         assert_passes(&provoke(&format!("{test} --delay={}=80", marked(file, &source, &test.to_uppercase()))));
+    }
+    // The other frameworks end such a test themselves, with a failure of their own.
+    if script == "node --test" {
+        check_hang(&provoke, file, &source, "hangs");
     }
 }
 

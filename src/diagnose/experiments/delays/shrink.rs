@@ -38,11 +38,11 @@ impl Shrinker<'_, '_> {
 
     /// The same points with the length to store, if they fail nearly every time at some length.
     pub fn surest_length(&mut self, plan: &Delays) -> Option<Delays> {
-        let lengths = SHORT_MS
-            .into_iter()
-            .chain([LONG_MS / 2, LONG_MS])
-            .chain(Some(plan.longest_ms()).filter(|&ms| ms > LONG_MS));
-        let mut candidates = lengths.map(|ms| plan.lasting(ms)).chain([plan.clone()]);
+        let mut lengths = [&SHORT_MS[..], &[LONG_MS / 2, LONG_MS]].concat();
+        lengths.extend(Some(plan.longest_ms()).filter(|&ms| ms > LONG_MS));
+        // A pause that is about as long as the sleep which it races fails the test only now and then.
+        let longer = Some(2 * LONG_MS).filter(|&ms| ms > plan.longest_ms()).map(|ms| plan.lasting(ms));
+        let mut candidates = lengths.into_iter().map(|ms| plan.lasting(ms)).chain([plan.clone()]).chain(longer);
         let shortest = candidates.find(|candidate| self.surely_fails(candidate))?;
 
         let lengthen = |delay: &Delay| Delay { ms: (MARGIN * delay.ms).min(LONGEST_MS).max(delay.ms), ..delay.clone() };
