@@ -57,6 +57,18 @@ fn as_mark(finding: &Finding) -> String {
 }
 
 #[test]
+fn testngs_annotation_on_a_class_makes_tests_of_its_public_methods() {
+    let source = |annotation: &str| {
+        let body = "() throws Exception { Thread.sleep(50); }";
+        format!("{annotation} public class TillTest {{\n public void opens{body}\n void helps{body}\n}}")
+    };
+    let [plain, annotated] = ["", "@Test"].map(|annotation| scan("src/test/java/TillTest.java", &source(annotation)));
+    let names = Vec::from_iter(annotated.iter().map(|finding| finding.test_name.as_deref()));
+    assert_eq!(names, [Some("opens"), None]);
+    assert_eq!(plain[0].fingerprint, annotated[0].fingerprint);
+}
+
+#[test]
 fn samples_have_exactly_their_marked_findings() {
     let mut mistakes = Vec::new();
     for sample in samples() {

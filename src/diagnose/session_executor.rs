@@ -19,7 +19,7 @@ const CHEAP: Duration = Duration::from_millis(60);
 /// seeing, but not for the whole budget.
 const HANG_AFTER: Duration = Duration::from_secs(10);
 const USUAL_TIMES_BEFORE_A_HANG: u32 = 20;
-/// Once a delay has made the test hang for that long, the further hangs of the search are cut off sooner.
+/// Once a delay or a trace has made the test hang for that long, the further hangs of the search are cut off sooner.
 const HANG_AGAIN_AFTER: Duration = Duration::from_secs(1);
 const USUAL_TIMES_BEFORE_A_HANG_AGAIN: u32 = 4;
 
@@ -115,7 +115,7 @@ impl<'a, 'checkout> SessionExecutor<'a, 'checkout> {
         let delays = conditions.get::<Delays>().filter(|_| self.has_hung_under_delays && pace != Pace::Plain);
         let (Some(delays), Some(quickest)) = (delays, self.quickest_fresh_attempt) else { return usual };
         let pauses = Duration::from_millis(delays.total_ms().into());
-        usual.min(HANG_AGAIN_AFTER + USUAL_TIMES_BEFORE_A_HANG_AGAIN * quickest + pauses)
+        usual.min(whole_seconds(HANG_AGAIN_AFTER + USUAL_TIMES_BEFORE_A_HANG_AGAIN * quickest + pauses))
     }
 
     /// Makes a build unless that has been tried. The error says why it has failed.
@@ -149,8 +149,8 @@ impl<'a, 'checkout> SessionExecutor<'a, 'checkout> {
 
     fn learn_from(&mut self, observation: &Observation, pace: Pace) {
         self.draws_random_values |= observation.drew_random_values;
-        let is_delayed = observation.attempt.conditions.has::<Delays>();
-        self.has_hung_under_delays |= is_delayed && observation.outcome() == Outcome::Timeout;
+        let is_watched = observation.attempt.conditions.watch_lines();
+        self.has_hung_under_delays |= is_watched && observation.outcome() == Outcome::Timeout;
         if pace != Pace::Fresh || !observation.outcome().observed() {
             return;
         }
@@ -160,8 +160,8 @@ impl<'a, 'checkout> SessionExecutor<'a, 'checkout> {
             Some(self.quickest_fresh_attempt.map_or(duration, |quickest| quickest.min(duration)));
         if observation.passed() {
             self.parents.hash_seed = self.parents.hash_seed.or(attempt.conditions.get::<HashSeed>().copied());
-            let whole_seconds = (HANG_AFTER + USUAL_TIMES_BEFORE_A_HANG * duration).as_secs();
-            self.usual_timeout = self.usual_timeout.min(Duration::from_secs(whole_seconds));
+            let hang_after = whole_seconds(HANG_AFTER + USUAL_TIMES_BEFORE_A_HANG * duration);
+            self.usual_timeout = self.usual_timeout.min(hang_after);
         }
     }
 
@@ -170,6 +170,11 @@ impl<'a, 'checkout> SessionExecutor<'a, 'checkout> {
         let attempt = Attempt::new(self.session.target().test.clone(), Outcome::Unknown, now());
         vec![Observation::new(Attempt { reason: Some(reason), ..attempt }); count]
     }
+}
+
+/// Rounds a deadline up, since the message of a hang shows it.
+fn whole_seconds(deadline: Duration) -> Duration {
+    Duration::from_secs(deadline.as_secs_f64().ceil() as u64)
 }
 
 impl Executor for SessionExecutor<'_, '_> {
@@ -213,7 +218,7 @@ impl Executor for SessionExecutor<'_, '_> {
             !conditions.other_tests().is_empty() || conditions.has::<Load>() || conditions.has::<Copies>();
         let pauses = Duration::from_millis(conditions.get::<Delays>().map_or(0, Delays::total_ms).into());
         let whole = self.session.target().timeout;
-        if may_be_slow { whole } else { whole.min(self.usual_timeout + pauses) }
+        if may_be_slow { whole } else { whole.min(whole_seconds(self.usual_timeout + pauses)) }
     }
 
     fn take_unrequested(&mut self) -> Vec<Observation> {

@@ -7,7 +7,7 @@ use super::hints::Hints;
 use super::replay::{count, replay_one};
 use super::steering::Selection;
 use crate::model::conditions::Delays;
-use crate::model::diagnosis::{Diagnosis, EarlierFailure, Proof, Race, Replay, ReplayResult, Sleep};
+use crate::model::diagnosis::{Diagnosis, EarlierFailure, Proof, Replay, ReplayResult, Sleep};
 use crate::model::{Outcome, signature};
 
 /// The plan's trigger has the `old` delays.
@@ -44,8 +44,8 @@ pub fn verify(executor: &mut dyn Executor, mut plan: Replay, old: &Delays, show:
     }
     if replay.result == ReplayResult::StillFailing {
         let pause_ms = replay.trigger.get::<Delays>().map_or(0, Delays::longest_ms);
-        let outlasted = sleeps.iter().find(|sleep| sleep.ms <= pause_ms);
-        replay.notes.extend(outlasted.and_then(|sleep| remark_on(sleep, replay.earlier_failure.race.as_ref()?)));
+        let earlier = replay.earlier_failure.race.as_ref();
+        replay.notes.extend(earlier.and_then(|earlier| remark_on_sleeps(&earlier.sleeps, &sleeps, pause_ms)));
     }
     replay
 }
@@ -108,16 +108,50 @@ fn is_same_race(proof: &Proof, earlier: &EarlierFailure, old: &Delays) -> bool {
         || new.any(|new| old.0.iter().any(|old| new.place.is_near(&old.place)))
 }
 
-/// Says so if the fix has added or lengthened this sleep.
-fn remark_on(Sleep { place, ms }: &Sleep, earlier: &Race) -> Option<String> {
-    let earlier_ms = earlier.sleep.as_ref().map_or(0, |sleep| sleep.ms);
+/// Says so if the fix has added or lengthened a sleep, which a pause of `pause_ms` outlasts.
+fn remark_on_sleeps(earlier: &[Sleep], now: &[Sleep], pause_ms: u32) -> Option<String> {
     // Two measurements of one sleep differ a little.
-    let is_longer = *ms > earlier_ms + earlier_ms / 5 + 2;
-    let change = if earlier.sleep.is_some() { "lengthens" } else { "adds" };
-    is_longer.then(|| {
-        format!(
-            "The fix only {change} a sleep, which lasts {ms} ms at {place}. That makes the failure rarer, and leaves \
-             the race. Wait for the work itself."
-        )
-    })
+    let is_longer = |new: &Sleep, old: &Sleep| new.ms > old.ms + old.ms / 5 + 2;
+    let mut gone: Vec<&Sleep> = earlier.iter().collect();
+    let mut changed = Vec::new();
+    for new in now {
+        match gone.iter().position(|old| old.code == new.code && !is_longer(new, old)) {
+            Some(position) => _ = gone.remove(position),
+            None => changed.push(new),
+        }
+    }
+    let is_more = |new: &&Sleep| gone.is_empty() || gone.iter().any(|old| is_longer(new, old));
+    let Sleep { place, ms, .. } = changed.into_iter().filter(is_more).find(|new| new.ms <= pause_ms)?;
+    let change = if gone.is_empty() { "adds" } else { "lengthens" };
+    Some(format!(
+        "The fix only {change} a sleep, which lasts {ms} ms at {place}. That makes the failure rarer, and leaves \
+         the race. Wait for the work itself."
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn remark(earlier: &[(&str, u32)], now: &[(&str, u32)]) -> String {
+        let sleep = |&(code, ms): &(&str, u32)| Sleep { code: code.into(), ms, ..Sleep::default() };
+        let [earlier, now] = [earlier, now].map(|sleeps| Vec::from_iter(sleeps.iter().map(sleep)));
+        remark_on_sleeps(&earlier, &now, 100).unwrap_or_default()
+    }
+
+    #[test]
+    fn a_short_sleep_that_is_added_beside_a_longer_one_is_named() {
+        let remark = remark(&[("sleep(wait)", 10)], &[("sleep(wait)", 11), ("sleep(1)", 1)]);
+        assert!(remark.contains("adds a sleep, which lasts 1 ms"), "{remark}");
+    }
+
+    #[test]
+    fn a_sleep_can_be_lengthened_through_a_constant() {
+        assert!(remark(&[("sleep(wait)", 10)], &[("sleep(wait)", 50)]).contains("lengthens"));
+    }
+
+    #[test]
+    fn a_sleep_that_is_only_rewritten_is_not_blamed() {
+        assert_eq!(remark(&[("sleep(10)", 10)], &[("sleep(wait)", 11)]), "");
+    }
 }

@@ -40,7 +40,9 @@ impl Language for Java {
     fn scope<'a>(&self, _names: &Names<'a>, node: Node<'a>) -> Option<Scope<'a>> {
         let kind = match node.kind() {
             "class_declaration" if node.enclosing_function().is_none() => ScopeKind::Group,
-            "method_declaration" => jvm::kind_by_annotation(node).or_else(|| junit3_kind(node))?,
+            "method_declaration" => {
+                jvm::kind_by_annotation(node).or_else(|| junit3_kind(node)).or_else(|| kind_by_class(node))?
+            }
             _ => return None,
         };
         Scope::of_definition(kind, node)
@@ -58,6 +60,15 @@ fn junit3_kind(method: Node) -> Option<ScopeKind> {
         name if name.starts_with("test") => Some(ScopeKind::Test),
         _ => None,
     }
+}
+
+/// TestNG's `@Test` on a class makes a test of each public method that returns nothing.
+fn kind_by_class(method: Node) -> Option<ScopeKind> {
+    let class = method.parent()?.parent()?;
+    // A baseline knows a method of a nested class by its bare name, which that of a test would not be.
+    let is_outermost = class.parent()?.kind() == "program";
+    let is_test_class = is_outermost && jvm::kind_by_annotation(class) == Some(ScopeKind::Test);
+    (is_test_class && method.text().starts_with("public void ")).then_some(ScopeKind::Test)
 }
 
 static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_java::LANGUAGE, role_of));

@@ -13,8 +13,8 @@ pub struct Race {
     pub failed_at: Option<Passage>,
     /// What the code around the first pause looks like. This is a guess, and no experiment has proved it.
     pub pattern: Pattern,
-    /// The longest sleep that the pauses outlast.
-    pub sleep: Option<Sleep>,
+    /// The test's sleeps, the longest first.
+    pub sleeps: Vec<Sleep>,
 }
 
 /// A delay, and what it did.
@@ -43,6 +43,8 @@ pub struct Passage {
 pub struct Sleep {
     pub place: SourceLine,
     pub ms: u32,
+    /// Its line, without the indentation. An edit may move the line, and this still tells which sleep it is.
+    pub code: String,
 }
 
 string_enum! {

@@ -58,11 +58,13 @@ fn passed(replay: &Replay) -> String {
     let Some(earlier_rate) = replay.earlier_rate else {
         return format!("did not fail in {} {}", text::count(replay.tally.passes, "attempt"), replay.trigger);
     };
-    let mut passes = format!("{} {}", text::count(replay.exact, "pass"), replay.trigger);
-    let with_other_seeds = replay.tally.passes.saturating_sub(replay.exact);
-    if with_other_seeds > 0 {
-        passes += &format!(" and {with_other_seeds} otherwise");
-    }
+    let with_trigger = format!("{} {}", text::count(replay.exact, "pass"), replay.trigger);
+    let passes = match replay.tally.passes.saturating_sub(replay.exact) {
+        0 => with_trigger,
+        // The test no longer comes to the line of the old pause.
+        others if replay.exact == 0 => format!("{} in a new search for a pause", text::count(others, "pass")),
+        others => format!("{with_trigger} and {others} otherwise"),
+    };
     let earlier_rate = Lang::English.percent(earlier_rate, f64::floor);
     format!("fixed: {passes}, where it had failed at least {earlier_rate} of the time")
 }

@@ -153,6 +153,11 @@ class Delays {
     for (const name of ["connect", "write"]) {
       this.delayEvents(Socket.prototype, name, (_result, socket, ms) => holdIncoming(socket, ms));
     }
+    // Data is written at once, but the other side may learn late that there is no more.
+    this.replace(Socket.prototype, "end", "late", (call, pause, _details, socket) => {
+      postpone(socket, "_final", pause.ms);
+      return this.during({ ms: 0 }, call);
+    });
     const holdResponse = (request, _module, ms) => request.once("socket", (socket) => holdIncoming(socket, ms));
     for (const client of [http, https]) {
       for (const name of ["request", "get"]) this.delayEvents(client, name, holdResponse);
@@ -168,6 +173,7 @@ class Delays {
       for (const name of ["setTimeout", "setInterval"]) this.stallBeforeTimer(owner, name, 1);
       this.stallBeforeTimer(owner, "setImmediate");
     }
+    this.stallBeforeTimer(Socket.prototype, "setTimeout");
     this.stallBeforeTimer(promisedTimers, "setTimeout", 0);
   }
 

@@ -50,6 +50,9 @@ impl Request {
         for group in &jvm.excluded_groups {
             request.add("excluded-group", group);
         }
+        for listener in &jvm.listeners {
+            request.add("listener", listener);
+        }
         // JUnit 4 computes a class's rows as it plans the class, and under a build tool earlier classes have run by then.
         request.add_flag("class-by-class", jvm.framework == Framework::JUnit4);
         request

@@ -32,6 +32,8 @@ pub struct TestJvm {
     pub platform_parameters: String,
     /// What the build tells JUnit 4 or TestNG. The JUnit Platform has this among its parameters.
     pub parallelism: Option<Parallelism>,
+    /// The classes that the build adds to TestNG as listeners.
+    pub listeners: Vec<String>,
 }
 
 impl TestJvm {
@@ -48,6 +50,7 @@ impl TestJvm {
             excluded_groups: Vec::new(),
             platform_parameters: String::new(),
             parallelism: None,
+            listeners: Vec::new(),
         }
     }
 

@@ -21,8 +21,8 @@ const TOOL_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
 /// Variables that come from a shell, from the recorder or from the sandbox, and not from the build.
 const INCIDENTAL_VARIABLES: [&str; 6] = ["_", "OLDPWD", "PWD", "SHLVL", "TMPDIR", TOOL_OPTIONS];
 /// Settings with which Surefire does something that the launcher does not.
-const UNSUPPORTED_SETTINGS: [&str; 6] =
-    ["listener", "objectfactory", "testrunfactory", "dataproviderthreadcount", "configfailurepolicy", "junit"];
+const UNSUPPORTED_SETTINGS: [&str; 5] =
+    ["objectfactory", "testrunfactory", "dataproviderthreadcount", "configfailurepolicy", "junit"];
 const SUREFIRE_JARS: &str = "/org/apache/maven/surefire/";
 /// How the names of the jars begin that Surefire adds for a project that lacks them.
 const SUPPLIED_JARS: [&str; 4] = ["junit", "testng-engine", "opentest4j", "apiguardian"];
@@ -114,6 +114,11 @@ impl Fork {
         self.settings.get(name).map_or("", String::as_str)
     }
 
+    /// A setting whose values are separated by commas.
+    fn list(&self, name: &str) -> Vec<String> {
+        self.setting(name).split(',').map(str::trim).filter(|value| !value.is_empty()).map(Into::into).collect()
+    }
+
     fn jvm_property(&self, name: &str) -> &str {
         self.jvm.get(name).map_or("", String::as_str)
     }
@@ -129,6 +134,11 @@ impl Fork {
         );
 
         let framework = self.framework()?;
+        let listeners = self.list("listener");
+        ensure!(
+            listeners.is_empty() || framework == Framework::TestNg,
+            "the launcher cannot reproduce Surefire's setting `listener`"
+        );
         let java = Path::new(self.jvm_property("java.home")).join("bin/java");
         let assertions = (self.setting("enableAssertions") == "true").then(|| "-ea".to_owned());
         let is_from_build = |(name, value): &(String, String)| {
@@ -147,6 +157,7 @@ impl Fork {
             excluded_groups: self.groups("excludegroups", framework)?,
             platform_parameters: self.setting("configurationParameters").into(),
             parallelism: self.parallelism(framework),
+            listeners,
             ..TestJvm::new(java, framework, self.jvm_property("user.dir").into())
         })
     }
@@ -230,8 +241,7 @@ impl Fork {
 
     /// Only the JUnit Platform evaluates an expression of groups by itself. For the others, Surefire does.
     fn groups(&self, setting: &str, framework: Framework) -> Result<Vec<String>> {
-        let groups = self.setting(setting).split(',').map(str::trim).filter(|group| !group.is_empty());
-        let groups: Vec<String> = groups.map(Into::into).collect();
+        let groups = self.list(setting);
         let is_expression = |group: &String| group.contains(['!', '&', '|', '(', '*', ' ']);
         ensure!(
             framework == Framework::Platform || !groups.iter().any(is_expression),

@@ -286,6 +286,8 @@ fn jvm() {
 const JAVASCRIPT: &str = r#"
 const fs = process.getBuiltinModule?.("node:fs") ?? require("node:fs");
 const http = process.getBuiltinModule?.("node:http") ?? require("node:http");
+const net = process.getBuiltinModule?.("node:net") ?? require("node:net");
+const events = process.getBuiltinModule?.("node:events") ?? require("node:events");
 
 // The timer is started first and is the shorter, so it must fire while the operation is held.
 async function isBeatenByTimer(operation) {
@@ -319,6 +321,17 @@ it("request", async () => {
   }).finally(() => server.close());
 });
 
+it("ending", async () => {
+  const server = net.createServer();
+  await new Promise((listening) => server.listen(0, "127.0.0.1", listening));
+  const client = net.connect(server.address().port, "127.0.0.1");
+  const [peer] = await Promise.all([events.once(server, "connection"), events.once(client, "connect")]);
+  await isBeatenByTimer((done) => {
+    peer[0].resume().on("end", done);
+    client.resume().end(); // ENDING
+  }).finally(() => server.close());
+});
+
 it("hangs", () => new Promise(() => {
   setInterval(() => {}, 1000); // STUCK
 }));
@@ -339,7 +352,7 @@ fn check_javascript(toolchain: &str, script: &str, file: &str, imports: &str) {
         Done::from(command.args(words.split(' ')).env("PATH", &search_path).output().unwrap()).json()
     };
     check_pause(&provoke, file, &source, "stalled");
-    for test in ["callback", "promise", "request"] {
+    for test in ["callback", "promise", "request", "ending"] {
         assert_passes(&provoke(&format!("{test} --delay={}=80", marked(file, &source, &test.to_uppercase()))));
     }
     // The other frameworks end such a test themselves, with a failure of their own.

@@ -76,6 +76,20 @@ fn a_setting_that_the_launcher_lacks_leaves_the_attempts_to_maven() {
 
 #[test]
 #[ignore = "needs Maven and a JDK"]
+fn the_launcher_has_the_listeners_that_the_build_gives_testng() {
+    const CONFIGURATION: &str =
+        "<properties><property><name>listener</name><value>shop.Doorman</value></property></properties>";
+    const LISTENER: &str = "static boolean hasOpened;
+        @Override public void onTestStart(org.testng.ITestResult result) { hasOpened = true; }";
+    let project = Project::new(TESTNG, "7.10.2", SUREFIRE, CONFIGURATION);
+    project.add_class("Doorman implements org.testng.ITestListener", LISTENER);
+    project.add_class("TillTest", "@Test public void opens() { assert Doorman.hasOpened; }");
+    let answer = project.answer("rerun opens --runs 10");
+    assert_eq!([&answer["passes"], &answer["launched"]], [10, 9], "{answer:#}");
+}
+
+#[test]
+#[ignore = "needs Maven and a JDK"]
 fn a_second_execution_that_ends_its_jvm_has_failed() {
     const TEST: &str = "static int runs; @Test void opens() { if (++runs == 2) System.exit(0); }";
     let answer = junit_project("").add_class("TillTest", TEST).answer("provoke opens --twice process --runs 1");

@@ -17,9 +17,8 @@ const STEPS_BEFORE_A_WAIT: usize = 4;
 /// `paused` are the hits that the delays held in an attempt that had this failure.
 pub fn race(trace: &Trace, delays: &Delays, paused: &[Hit], failure: Option<&Failure>, test_file: &str) -> Race {
     let pauses = delays.0.iter().map(|delay| pause(trace, delay, paused)).collect();
-    let sleep = trace.sleeps.iter().find(|sleep| sleep.ms <= delays.longest_ms()).cloned();
     let failed_at = failure.and_then(|failure| failing_line(trace, failure, test_file));
-    let race = Race { pauses, failed_at, sleep, pattern: Pattern::Unknown };
+    let race = Race { pauses, failed_at, sleeps: trace.sleeps.clone(), pattern: Pattern::Unknown };
     let message = failure.map(|failure| failure.message.to_lowercase()).unwrap_or_default();
     Race { pattern: pattern(trace, &race, &message), ..race }
 }
@@ -57,12 +56,13 @@ fn pattern(trace: &Trace, race: &Race, message: &str) -> Pattern {
     let is_shared = !starts_a_thread && trace.point_at(place).is_some_and(|point| point.first_hits.len() > 1);
     let follows_a_check = before.last().is_some_and(|step| step.role == Some(Role::Check));
     let follows_a_signal = before.iter().rev().take(STEPS_AFTER_A_SIGNAL).any(|step| step.role == Some(Role::Signal));
+    let outlasts_a_sleep = race.pauses.iter().any(|pause| race.sleeps.iter().any(|sleep| sleep.ms <= pause.delay.ms));
     let is_about_to_listen = from_there.iter().take(STEPS_BEFORE_A_WAIT).any(|step| step.role == Some(Role::Wait));
 
     if !trace.is_concurrent {
         Pattern::Deadline
     } else if pause.hold == Hold::Late {
-        if race.sleep.is_some() { Pattern::SleepForWait } else { Pattern::AssumedOrder }
+        if outlasts_a_sleep { Pattern::SleepForWait } else { Pattern::AssumedOrder }
     } else if is_in_background && follows_a_signal && !is_shared {
         Pattern::EarlySignal
     } else if is_shared || (is_in_background && follows_a_check) {
@@ -71,7 +71,7 @@ fn pattern(trace: &Trace, race: &Race, message: &str) -> Pattern {
         Pattern::OutlivesTest
     } else if is_about_to_listen {
         Pattern::MissedSignal
-    } else if race.sleep.is_some() && is_in_background {
+    } else if outlasts_a_sleep && is_in_background {
         Pattern::SleepForWait
     } else {
         Pattern::Unknown

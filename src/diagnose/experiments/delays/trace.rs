@@ -64,7 +64,7 @@ impl Trace {
             |step: &Step| step.hit.hold == Hold::Late || step.role.is_some_and(Role::shows_concurrency);
         let is_concurrent =
             threads.iter().any(|thread| !thread.is_tests_own || thread.steps.iter().any(shows_concurrency));
-        Self { sleeps: sleeps_in(&threads, &points), points, is_concurrent, threads, sources }
+        Self { sleeps: sleeps_in(&threads, &points, &sources), points, is_concurrent, threads, sources }
     }
 
     pub fn point_at(&self, place: &SourceLine) -> Option<&Point> {
@@ -104,11 +104,15 @@ pub fn is_same_file(file: &str, printed: &str) -> bool {
 }
 
 /// `sources` has the line of every hit.
+fn code_at<'a>(place: &SourceLine, sources: &'a Sources) -> &'a str {
+    &sources[&place.file][place.line as usize - 1]
+}
+
 fn threads_in(hits: &[Hit], test_file: &str, sources: &Sources) -> Vec<Thread> {
     let mut roles: HashMap<&SourceLine, Option<Role>> = HashMap::new();
     let mut by_name: BTreeMap<&str, Vec<Step>> = BTreeMap::new();
     for hit in hits {
-        let role_of = |place: &&SourceLine| Role::of(&sources[&place.file][place.line as usize - 1]);
+        let role_of = |place: &&SourceLine| Role::of(code_at(place, sources));
         let role = *roles.entry(&hit.place).or_insert_with_key(role_of);
         by_name.entry(&hit.thread).or_default().push(Step { hit: hit.clone(), role });
     }
@@ -119,7 +123,7 @@ fn threads_in(hits: &[Hit], test_file: &str, sources: &Sources) -> Vec<Thread> {
 }
 
 /// A sleep lasts until its thread comes to the next line.
-fn sleeps_in(threads: &[Thread], points: &[Point]) -> Vec<Sleep> {
+fn sleeps_in(threads: &[Thread], points: &[Point], sources: &Sources) -> Vec<Sleep> {
     let mut shortest: BTreeMap<&SourceLine, u32> = BTreeMap::new();
     for Thread { steps, .. } in threads {
         for (position, Step { hit, role }) in steps.iter().enumerate() {
@@ -133,7 +137,8 @@ fn sleeps_in(threads: &[Thread], points: &[Point]) -> Vec<Sleep> {
     }
     // A line that sleeps over and over is polling.
     shortest.retain(|place, _| points.iter().any(|point| point.place == **place && point.hits < TRACED_HITS));
-    let mut sleeps: Vec<Sleep> = shortest.into_iter().map(|(place, ms)| Sleep { place: place.clone(), ms }).collect();
+    let sleep_at = |(place, ms)| Sleep { code: code_at(place, sources).trim().into(), place: place.clone(), ms };
+    let mut sleeps: Vec<Sleep> = shortest.into_iter().map(sleep_at).collect();
     sleeps.sort_by_key(|sleep| Reverse(sleep.ms));
     sleeps
 }

@@ -80,6 +80,11 @@ final class LaunchRequest {
     return values("excluded-group");
   }
 
+  /** The names of the classes that the build adds to TestNG as listeners. */
+  List<String> listeners() {
+    return values("listener");
+  }
+
   /** The JUnit Platform's configuration parameters, in the form of a properties file. */
   String platformParameters() {
     return value("platform-parameters");

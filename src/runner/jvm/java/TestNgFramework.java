@@ -65,6 +65,7 @@ final class TestNgFramework implements Framework {
   private XmlSuite suiteOf(List<TestMethod> tests) throws ReflectiveOperationException {
     XmlSuite suite = new XmlSuite();
     suite.setName("flakelab");
+    request.listeners().forEach(suite::addListener);
     if (request.parallelism() != null) {
       setParallelism(suite, request.parallelism());
     }
