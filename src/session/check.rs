@@ -16,6 +16,8 @@ const CLEAN_ROUNDS_AFTER_A_RECURRENCE: u32 = 6;
 const WIDEST_ROUND: u32 = 4;
 /// A flaky test may end otherwise by chance, so a launcher has so many tries to end as the runner's own command did.
 const TRIES_TO_AGREE: u32 = 6;
+/// A test that ends now this way and now that may take longer to end as it did.
+const TRIES_TO_AGREE_BY_CHANCE: u32 = 20;
 
 /// The session ended in the middle of a check.
 #[derive(Debug, PartialEq, Eq)]
@@ -145,7 +147,11 @@ pub fn check_launcher(repeat: &mut impl Repeat, setup: Setup) -> Result<Ruling, 
 
 /// Whether the test can end in the `launched` setup as it has ended under the runner's own command.
 pub fn launcher_agrees(repeat: &mut impl Repeat, launched: Setup, expected: &Symptom) -> Result<bool, Interrupted> {
-    for _ in 0..TRIES_TO_AGREE {
+    let mut endings = Vec::new();
+    for tries in 0..TRIES_TO_AGREE_BY_CHANCE {
+        if tries >= TRIES_TO_AGREE && endings.len() == 1 {
+            break;
+        }
         let symptom = repeat.once(launched)?;
         if symptom == *expected {
             return Ok(true);
@@ -153,6 +159,9 @@ pub fn launcher_agrees(repeat: &mut impl Repeat, launched: Setup, expected: &Sym
         // Waiting for further hangs would cost more than the launcher saves.
         if symptom.outcome == Outcome::Timeout {
             break;
+        }
+        if !endings.contains(&symptom) {
+            endings.push(symptom);
         }
     }
     Ok(false)
@@ -228,6 +237,20 @@ mod tests {
 
     fn ruling_on_parallelism(mut fails: impl FnMut(u32) -> bool) -> Ruling {
         check_parallelism(&mut Simulated(|_, at_once| fails_if(fails(at_once))), FAST, 2).unwrap()
+    }
+
+    #[test]
+    fn only_a_launcher_whose_endings_vary_gets_more_tries_to_agree() {
+        let agrees_at_the_tenth = |ending_before: fn(u32) -> Symptom| {
+            let mut tries = 0;
+            let mut test = Simulated(|_, _| {
+                tries += 1;
+                if tries == 10 { fails_at(7) } else { ending_before(tries) }
+            });
+            launcher_agrees(&mut test, FAST, &fails_at(7)).unwrap()
+        };
+        assert!(agrees_at_the_tenth(|tries| fails_if(tries % 2 == 0)));
+        assert!(!agrees_at_the_tenth(|_| fails_if(false)));
     }
 
     #[test]
