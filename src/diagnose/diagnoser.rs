@@ -204,7 +204,9 @@ impl<'a> Diagnoser<'a> {
         if let Some(row) = self.running_row() {
             // An attempt that the end of the budget cut off is no error.
             let counted = observations.iter().filter(|seen| seen.outcome().observed() || !is_out_of_time);
-            for observation in counted {
+            // Some lines run only now and then, so that is no error either while other plans do reach theirs.
+            let has_results = row.trigger.observed() + tally_of(&observations).observed() > 0;
+            for observation in counted.filter(|seen| !(seen.missed_its_pauses && has_results)) {
                 row.trigger.count(observation.outcome(), 1);
             }
         }

@@ -2,7 +2,7 @@
 
 use super::executor::{Executor, Pace, Profile};
 use super::steering::{Steer, Steering};
-use crate::model::conditions::{Condition, Copies, Delays, HashSeed, Load, RaceDetector};
+use crate::model::conditions::{Condition, Copies, Delays, HashSeed, Load, RaceDetector, TraceLines};
 use crate::model::time::now;
 use crate::model::{Attempt, Conditions, Outcome, TestId, encoding};
 use crate::runner::{LoadScope, Unsupported};
@@ -112,6 +112,10 @@ impl<'a, 'checkout> SessionExecutor<'a, 'checkout> {
     /// A plain attempt has the whole time, so that a slow attempt is never proved to be a hang.
     fn timeout_at(&self, conditions: &Conditions, pace: Pace) -> Duration {
         let usual = self.timeout(conditions);
+        // A trace that is cut off still has its lines, and tracing alone often loses a close race.
+        if conditions.has::<TraceLines>() && pace == Pace::Quick {
+            return whole_seconds(usual / 2);
+        }
         let delays = conditions.get::<Delays>().filter(|_| self.has_hung_under_delays && pace != Pace::Plain);
         let (Some(delays), Some(quickest)) = (delays, self.quickest_fresh_attempt) else { return usual };
         let pauses = Duration::from_millis(delays.total_ms().into());

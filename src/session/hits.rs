@@ -20,7 +20,7 @@ pub fn add_to(
     let hits = delays::read_hits(paths);
     // A pass says nothing about a condition that was not applied.
     if let Some(lack) = why_not_applied(hits.as_deref(), conditions).filter(|_| observation.passed()) {
-        return observation.voided(Outcome::Unknown, lack);
+        return Observation { missed_its_pauses: hits.is_some(), ..observation.voided(Outcome::Unknown, lack) };
     }
     observation.hits = hits.unwrap_or_default();
     if conditions.has::<TraceLines>() {

@@ -2,8 +2,8 @@
 
 use super::Session;
 use crate::model::Conditions;
-use crate::model::conditions::Twice;
-use crate::runner::{Launches, OrderFreedom, Runner};
+use crate::model::conditions::{Condition, Twice};
+use crate::runner::{Launches, OrderFreedom, Runner, Unsupported};
 
 /// The runner's launcher, if one has been built.
 pub fn launcher_of(runner: &dyn Runner) -> Option<&dyn Launches> {
@@ -40,6 +40,17 @@ impl Session<'_> {
     pub fn order_freedom(&self) -> Option<OrderFreedom> {
         let of_runner = self.runner().ordering()?.freedom();
         Some(if self.launcher().is_some() { OrderFreedom::Exact } else { of_runner })
+    }
+
+    /// The runner's own words would hide that its launcher can pause at a line.
+    pub(super) fn blame_missing_launcher(&self, lack: Unsupported) -> Unsupported {
+        let needs_launcher = matches!(lack.condition, Condition::Delays(_) | Condition::TraceLines(_));
+        let why = match self.runner().launcher() {
+            Some(Err(why)) if needs_launcher => format!("{why:#}"),
+            Some(Ok(_)) if needs_launcher => "the test ended otherwise under it".into(),
+            _ => return lack,
+        };
+        Unsupported { reason: format!("only flakelab's launcher can pause a JVM, and {why}"), ..lack }
     }
 
     pub(super) fn note_missing_launcher(&mut self) {

@@ -202,7 +202,7 @@ impl<'a> Session<'a> {
     /// Whether an attempt can be made under a condition, on this machine and with this runner.
     pub fn supports(&self, condition: &Condition) -> Result<(), Unsupported> {
         if !self.launcher().is_some_and(|launcher| launcher.can_apply(condition)) {
-            self.runner().supports(condition)?;
+            self.runner().supports(condition).map_err(|lack| self.blame_missing_launcher(lack))?;
         }
         apply::machine_supports(self.runner(), condition)
     }

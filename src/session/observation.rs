@@ -19,6 +19,8 @@ pub struct Observation {
     pub leaks: Vec<Leak>,
     /// The traced or delayed lines that it came to, in that order.
     pub hits: Vec<Hit>,
+    /// It has no result because it passed without coming to any line at which it was to pause.
+    pub missed_its_pauses: bool,
     /// Of a few tests that ran before it in its process, those that failed themselves.
     pub failed_before: Vec<TestId>,
     /// Its process tried to reach something that its private network lacks.
@@ -53,6 +55,7 @@ impl Observation {
             left_behind: Vec::new(),
             leaks: Vec::new(),
             hits: Vec::new(),
+            missed_its_pauses: false,
             failed_before: Vec::new(),
             reached_out: false,
             drew_random_values: false,

@@ -4,25 +4,56 @@ use crate::model::diagnosis::{Passage, Pattern, Pause, Race};
 use crate::model::text;
 use crate::model::trace::Hold;
 use crate::output::style::{Fact, Tone, Toned};
+use std::collections::BTreeMap;
 
 const LONGEST_LINE: usize = 160;
 
-/// The source at each pause, and at the line that failed.
+/// A line that is shown, with its mark in the margin.
+struct Excerpt<'a> {
+    code: &'a str,
+    mark: Option<(char, Tone)>,
+}
+
+/// The source at each pause, and at the line that failed. Each file and each line stands once.
 pub fn source(race: &Race) -> Vec<Toned> {
+    let failed = race.failed_at.iter().map(|passage| (passage, ('✗', Tone::Bad)));
+    let paused = race.pauses.iter().map(|pause| (&pause.source, ('▸', Tone::Accent)));
+    let passages: Vec<_> = paused.chain(failed).collect();
+
+    let mut files: Vec<&str> = Vec::new();
     let mut shown = Vec::new();
-    for pause in &race.pauses {
-        shown.extend(passage(&pause.source, "▸", Tone::Accent));
+    for (Passage { place, .. }, _) in &passages {
+        if files.contains(&place.file.as_str()) {
+            continue;
+        }
+        files.push(&place.file);
+        let mut excerpts = BTreeMap::new();
+        for (passage, mark) in passages.iter().filter(|(other, _)| other.place.file == place.file) {
+            add_passage(&mut excerpts, passage, *mark);
+        }
+        shown.push(Toned::new(Tone::Strong, text::one_line(&place.file)));
+        shown.extend(numbered(&excerpts));
     }
-    shown.extend(race.failed_at.iter().flat_map(|failed_at| passage(failed_at, "✗", Tone::Bad)));
     shown
 }
 
-fn passage(Passage { place, lines }: &Passage, mark: &str, tone: Tone) -> Vec<Toned> {
-    let width = place.line.to_string().len();
-    let first_number = place.line.saturating_sub(lines.len() as u32) + 1;
-    let mut shown = vec![Toned::new(Tone::Strong, text::one_line(&place.file))];
-    for (number, code) in (first_number..).zip(lines) {
-        let (mark, tone) = if number == place.line { (mark, tone) } else { (" ", Tone::Quiet) };
+fn add_passage<'a>(excerpts: &mut BTreeMap<u32, Excerpt<'a>>, passage: &'a Passage, mark: (char, Tone)) {
+    for (number, code) in (1..=passage.place.line).rev().zip(passage.lines.iter().rev()) {
+        let excerpt = excerpts.entry(number).or_insert(Excerpt { code, mark: None });
+        if number == passage.place.line {
+            excerpt.mark.get_or_insert(mark);
+        }
+    }
+}
+
+fn numbered(excerpts: &BTreeMap<u32, Excerpt>) -> Vec<Toned> {
+    let width = excerpts.keys().last().map_or(0, |last| last.to_string().len());
+    let mut shown = Vec::new();
+    for (number, Excerpt { code, mark }) in excerpts {
+        if !shown.is_empty() && !excerpts.contains_key(&(number - 1)) {
+            shown.push(Toned::new(Tone::Quiet, format!("{:>width$}", "⋮")));
+        }
+        let (mark, tone) = mark.unwrap_or((' ', Tone::Quiet));
         let code = text::fit(&text::clean(code), LONGEST_LINE);
         shown.push(Toned::new(tone, format!("{number:>width$} {mark} {code}").trim_end()));
     }
@@ -72,5 +103,27 @@ pub fn usual_fix(pattern: Pattern) -> &'static str {
         Pattern::Unknown => {
             "Find what relies on this line having run, and make that wait for it with a join, a lock or an event."
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::trace::SourceLine;
+
+    fn shown(paused: u32, failed: u32) -> Vec<String> {
+        let passage = |line: u32| Passage {
+            place: SourceLine { file: "pay.py".into(), line },
+            lines: vec![format!("step({})", line - 1), format!("step({line})")],
+        };
+        let pauses = vec![Pause { source: passage(paused), ..Pause::default() }];
+        let race = Race { pauses, failed_at: Some(passage(failed)), ..Race::default() };
+        source(&race).into_iter().map(|line| line.text).collect()
+    }
+
+    #[test]
+    fn passages_of_one_file_share_its_name_and_their_lines() {
+        assert_eq!(shown(3, 4), ["pay.py", "2   step(2)", "3 ▸ step(3)", "4 ✗ step(4)"]);
+        assert_eq!(shown(12, 3), ["pay.py", " 2   step(2)", " 3 ✗ step(3)", " ⋮", "11   step(11)", "12 ▸ step(12)"]);
     }
 }

@@ -72,6 +72,9 @@ fn a_setting_that_the_launcher_lacks_leaves_the_attempts_to_maven() {
         project.add_class("TillTest implements org.testng.ITest", test).answer("provoke opens --idle --runs 1");
     assert_eq!(answer["passes"], 1, "{answer:#}");
     assert_note(&answer, "cannot reproduce Surefire's setting `configfailurepolicy`");
+
+    let with_delay = project.answer("provoke opens --delay src/test/java/shop/TillTest.java:4=5").to_string();
+    assert!(with_delay.contains("can pause a JVM") && with_delay.contains("configfailurepolicy"), "{with_delay}");
 }
 
 #[test]
