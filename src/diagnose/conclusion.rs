@@ -61,6 +61,7 @@ impl Diagnoser<'_> {
         let explained: Vec<_> = causes
             .iter()
             .filter(can_act_alone)
+            .filter(|proven| proven.cause != Cause::Fragile)
             .filter_map(|proven| self.record.symptom(&proven.proof.trigger))
             .collect();
         let failure = self.natural_failures.iter().find(|failure| !explained.contains(&&failure.symptom()))?;

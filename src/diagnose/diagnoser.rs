@@ -11,7 +11,7 @@ use super::record::Record;
 use super::steering::Selection;
 use crate::model::conditions::{Delays, HashSeed, RaceDetector, RandomSeed};
 use crate::model::diagnosis::{Cause, Diagnosis, Progress, Proof, Provoked};
-use crate::model::{Conditions, Failure, FailureKind, Outcome, Tally, TestId};
+use crate::model::{Conditions, FailureKind, Outcome, Tally, TestId};
 use crate::runner::LoadScope;
 use crate::session::{Observation, Symptom};
 
@@ -182,9 +182,13 @@ impl<'a> Diagnoser<'a> {
 
     /// Whether its failure under these conditions is one that it has had unprovoked, here or in its history.
     pub fn has_failed_so_unprovoked(&self, conditions: &Conditions) -> bool {
-        let is_in_history = |failure: &Failure| failure.is_among(&self.hints.natural_signatures);
-        self.record.symptom(conditions).is_some_and(|symptom| self.fails_so_by_itself(symptom))
-            || self.record.failure(conditions).is_some_and(is_in_history)
+        let Some(failure) = self.record.failure(conditions) else { return false };
+        // A symptom knows only the line, at which a wrong value and a timeout would look alike.
+        let is_the_same = |natural: &Observation| {
+            Some(&natural.symptom()) == self.record.symptom(conditions)
+                && natural.attempt.failure.as_ref().is_some_and(|natural| natural.is_like(failure))
+        };
+        self.natural_failures.iter().any(is_the_same) || failure.is_among(&self.hints.natural_signatures)
     }
 
     /// How often the test fails unprovoked. It is never quite 0 or 1, since few attempts may stand behind it.

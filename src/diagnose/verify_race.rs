@@ -2,7 +2,8 @@
 
 use super::diagnoser::{Diagnoser, ProvenCause};
 use super::executor::{Executor, Pace};
-use super::experiments::{Tracing, delays};
+use super::experiments::Tracing;
+use super::experiments::delays::{self, Growth};
 use super::hints::Hints;
 use super::replay::{count, replay_one};
 use super::steering::Selection;
@@ -36,7 +37,8 @@ pub fn verify(executor: &mut dyn Executor, mut plan: Replay, old: &Delays, show:
         show(&so_far);
     };
     let mut diagnoser = Diagnoser::new(executor, &hints, &selection, diagnosis, &mut show_search);
-    let search = (replay.result == ReplayResult::Fixed).then(|| SecondSearch::make(&mut diagnoser, old));
+    let old_sleeps = replay.earlier_failure.race.as_ref().map_or(&[][..], |race| &race.sleeps);
+    let search = (replay.result == ReplayResult::Fixed).then(|| SecondSearch::make(&mut diagnoser, old, old_sleeps));
     let sleeps = delays::sleeps(&mut diagnoser);
 
     if let Some(search) = search {
@@ -62,8 +64,8 @@ struct SecondSearch {
 }
 
 impl SecondSearch {
-    fn make(diagnoser: &mut Diagnoser, old: &Delays) -> Self {
-        let proven = delays::search_again(diagnoser, old);
+    fn make(diagnoser: &mut Diagnoser, old: &Delays, old_sleeps: &[Sleep]) -> Self {
+        let proven = delays::search_again(diagnoser, old, old_sleeps);
         let doubt = if diagnoser.is_out_of_time() {
             Some("the time ran out in the search for another pause that fails it".into())
         } else if let Tracing::Impossible(why) = &diagnoser.tracing {
@@ -110,19 +112,9 @@ fn is_same_race(proof: &Proof, earlier: &EarlierFailure, old: &Delays) -> bool {
 
 /// Says so if the fix has added or lengthened a sleep, which a pause of `pause_ms` outlasts.
 fn remark_on_sleeps(earlier: &[Sleep], now: &[Sleep], pause_ms: u32) -> Option<String> {
-    // Two measurements of one sleep differ a little.
-    let is_longer = |new: &Sleep, old: &Sleep| new.ms > old.ms + old.ms / 5 + 2;
-    let mut gone: Vec<&Sleep> = earlier.iter().collect();
-    let mut changed = Vec::new();
-    for new in now {
-        match gone.iter().position(|old| old.code == new.code && !is_longer(new, old)) {
-            Some(position) => _ = gone.remove(position),
-            None => changed.push(new),
-        }
-    }
-    let is_more = |new: &&Sleep| gone.is_empty() || gone.iter().any(|old| is_longer(new, old));
-    let Sleep { place, ms, .. } = changed.into_iter().filter(is_more).find(|new| new.ms <= pause_ms)?;
-    let change = if gone.is_empty() { "adds" } else { "lengthens" };
+    let growth = Growth::between(earlier, now);
+    let Sleep { place, ms, .. } = growth.sleeps.into_iter().find(|sleep| sleep.ms <= pause_ms)?;
+    let change = if growth.replaces_others { "lengthens" } else { "adds" };
     Some(format!(
         "The fix only {change} a sleep, which lasts {ms} ms at {place}. That makes the failure rarer, and leaves \
          the race. Wait for the work itself."
@@ -148,6 +140,12 @@ mod tests {
     #[test]
     fn a_sleep_can_be_lengthened_through_a_constant() {
         assert!(remark(&[("sleep(wait)", 10)], &[("sleep(wait)", 50)]).contains("lengthens"));
+    }
+
+    #[test]
+    fn a_timer_that_only_guards_a_wait_is_no_sleep() {
+        let guard = Sleep { ms: 50, is_deadline: true, ..Sleep::default() };
+        assert_eq!(remark_on_sleeps(&[], &[guard], 100), None);
     }
 
     #[test]

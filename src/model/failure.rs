@@ -86,6 +86,12 @@ impl Failure {
         signatures.iter().any(|known| *known == self.signature || known == self.broad_signature())
     }
 
+    /// Whether both show the same assertion or the same kind of throw in one place.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let has_same_fault = |ours: &Fault| other.faults.iter().any(|theirs| ours.is_same_as(theirs));
+        self.broad_signature() == other.broad_signature() || self.faults.iter().any(has_same_fault)
+    }
+
     /// Gives it its faults, and the signature that stands for them.
     pub fn narrow(&mut self, faults: Vec<Fault>) {
         let broad = std::mem::replace(&mut self.signature, signature::of_faults(&faults));
@@ -132,6 +138,13 @@ mod tests {
             let failure = Failure::new(Outcome::Fail, path, "failed", text).unwrap();
             assert_eq!(failure.line_in(path), Some(line), "{text}");
         }
+    }
+
+    #[test]
+    fn another_error_is_another_failure_whatever_its_line() {
+        let failure = |message| Failure::new(Outcome::Fail, "test_pay.py", message, "test_pay.py:4").unwrap();
+        assert!(failure("assert 2 == 3").is_like(&failure("assert 1 == 3")));
+        assert!(!failure("assert 2 == 3").is_like(&failure("TimeoutError")));
     }
 
     #[test]

@@ -55,4 +55,6 @@ pub struct Hit {
     pub paused_ms: u32,
     /// The length of the timer that the line starts, where the runtime shows that.
     pub timer_ms: Option<u32>,
+    /// That timer is longer than the whole test has taken.
+    pub is_deadline: bool,
 }

@@ -1,6 +1,5 @@
 //! What a test's diagnoses, verifications and provocations come to.
 
-use crate::model::conditions::Delays;
 use crate::model::diagnosis::{Cause, Diagnosis, Edit, Investigation, ProvenCause, Replay, ReplayResult};
 use crate::model::{
     Attempt, Campaign, Company, Conditions, Inputs, KnownTrigger, Millis, Network, Process, SourceKind, Tally,
@@ -167,7 +166,7 @@ fn provoked_trigger(attempts: &[Attempt]) -> Option<KnownTrigger> {
         signature: latest.signature()?.into(),
         message: latest.message().into(),
         race: None,
-        is_advice: latest.conditions.has::<Delays>(),
+        is_advice: latest.conditions.watch_lines(),
         others: Vec::new(),
     })
 }
@@ -197,7 +196,7 @@ pub fn trigger_in_campaigns(campaigns: &[Campaign]) -> Option<KnownTrigger> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::conditions::HashSeed;
+    use crate::model::conditions::{HashSeed, TraceLines};
     use crate::model::{Outcome, TestId};
 
     /// A stored verification with a hash seed. Its JSON is the form in which the history keeps it.
@@ -230,6 +229,13 @@ mod tests {
             review.add(investigation);
         }
         review.conclude(provoked)
+    }
+
+    #[test]
+    fn a_failure_under_a_trace_is_only_advice() {
+        let traced = Attempt { conditions: Conditions::of(TraceLines), ..provoked(1, Outcome::Fail, "today", 10) };
+        let investigations = review("today", Vec::new(), &[traced]);
+        assert!(investigations.trigger.is_some() && !investigations.has_real_trigger());
     }
 
     #[test]

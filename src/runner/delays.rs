@@ -79,6 +79,7 @@ fn hit_in(record: &str) -> Option<Hit> {
         micros: micros.parse().ok()?,
         paused_ms: pause.parse().ok()?,
         timer_ms: timer.parse().ok(),
+        is_deadline: false,
     })
 }
 

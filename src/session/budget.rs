@@ -7,13 +7,15 @@ use std::time::{Duration, Instant};
 #[derive(Clone, Debug)]
 pub struct Budget(Arc<Mutex<State>>);
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct State {
     allowed: Duration,
     began: Option<Instant>,
     is_interrupted: bool,
     /// The share at which attempts are stopped for the time being.
     ceiling: Option<f64>,
+    /// It stays set if the budget is lengthened afterwards, since the attempts have been stopped all the same.
+    has_reached_ceiling: bool,
 }
 
 impl State {
@@ -29,7 +31,7 @@ impl State {
 impl Budget {
     /// No time is spent until a session takes the budget.
     pub fn new(allowed: Duration) -> Self {
-        Self(Arc::new(Mutex::new(State { allowed, began: None, is_interrupted: false, ceiling: None })))
+        Self(Arc::new(Mutex::new(State { allowed, ..State::default() })))
     }
 
     pub fn unlimited() -> Self {
@@ -67,7 +69,8 @@ impl Budget {
     /// Says whether the ceiling had been reached.
     pub(super) fn lift_ceiling(&self) -> bool {
         let mut state = self.state();
-        state.ceiling.take().is_some_and(|ceiling| state.share_spent() >= ceiling)
+        state.ceiling = None;
+        std::mem::take(&mut state.has_reached_ceiling)
     }
 
     /// Stops the session until `Session::resume` is called.
@@ -81,8 +84,8 @@ impl Budget {
     }
 
     pub(super) fn forbids_attempts(&self) -> bool {
-        let state = self.state();
-        let is_at_ceiling = state.ceiling.is_some_and(|ceiling| state.share_spent() >= ceiling);
-        state.is_interrupted || is_at_ceiling || state.spent() >= state.allowed
+        let mut state = self.state();
+        state.has_reached_ceiling |= state.ceiling.is_some_and(|ceiling| state.share_spent() >= ceiling);
+        state.is_interrupted || state.has_reached_ceiling || state.spent() >= state.allowed
     }
 }

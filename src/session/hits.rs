@@ -35,6 +35,14 @@ pub fn add_to(
     observation
 }
 
+/// A timer that is much longer than the test itself only guards a wait. A runner that gives no time gives `test_ms` as 0.
+pub fn mark_deadlines(hits: &mut [Hit], test_ms: f64) {
+    const MARGIN: f64 = 1.5;
+    for hit in hits.iter_mut().filter(|_| test_ms > 0.0) {
+        hit.is_deadline = hit.timer_ms.is_some_and(|timer_ms| f64::from(timer_ms) > MARGIN * test_ms);
+    }
+}
+
 fn why_not_applied(hits: Option<&[Hit]>, conditions: &Conditions) -> Option<String> {
     let Some(hits) = hits else { return Some("flakelab's helper for delays was not loaded into its process".into()) };
     let delays = conditions.get::<Delays>().filter(|delays| delays.longest_ms() > 0)?;

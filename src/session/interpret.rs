@@ -62,7 +62,11 @@ pub fn observe(harness: &Harness, paths: &JobPaths, conditions: &Conditions, res
         (Outcome::Timeout, _) if conditions.has::<Load>() => {
             observation.voided(Outcome::Unknown, "the load kept it from ending".into())
         }
-        _ if conditions.watch_lines() => hits::add_to(observation, harness, paths, conditions),
+        _ if conditions.watch_lines() => {
+            let mut observation = hits::add_to(observation, harness, paths, conditions);
+            hits::mark_deadlines(&mut observation.hits, own_cases.iter().map(|case| case.duration_ms).sum());
+            observation
+        }
         _ => observation,
     }
 }

@@ -45,6 +45,8 @@ pub struct Sleep {
     pub ms: u32,
     /// Its line, without the indentation. An edit may move the line, and this still tells which sleep it is.
     pub code: String,
+    /// It is a timer that the test did not wait out.
+    pub is_deadline: bool,
 }
 
 string_enum! {

@@ -32,7 +32,9 @@ impl Verification {
     pub fn of(entry: &Entry, cases: &[Vec<Round>], replayed: &Replayed, current: &Inputs) -> Self {
         let failures = cases.iter().flatten().filter(|round| round.has_failed() && has_a_say(entry, round));
         let must_be_after = failures.map(|round| round.at).fold(entry.added.0, i64::max);
-        if replayed.investigations.proven_fix().is_some_and(|fix| fix.at >= must_be_after) {
+        // What was verified may have been advice, which is not the trigger that the entry is held to.
+        let fix = replayed.investigations.proven_fix().filter(|fix| fix.trigger == replayed.trigger.conditions);
+        if fix.is_some_and(|fix| fix.at >= must_be_after) {
             let is_whole_entry = entry.signatures.iter().all(|known| replayed.is_of(known));
             return if is_whole_entry { Self::Conclusive } else { Self::OfAnotherFailure };
         }
@@ -72,4 +74,26 @@ impl Replayed<'_> {
 pub(super) fn has_a_say(entry: &Entry, round: &Round) -> bool {
     let is_known = |signature: &str| entry.signatures.iter().any(|known| known.signature == signature);
     round.outage.is_none() || round.failures.iter().any(|failure| is_known(&failure.signature))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Conditions;
+    use crate::model::conditions::Delays;
+    use crate::model::diagnosis::Replay;
+
+    #[test]
+    fn the_fix_of_another_trigger_proves_nothing() {
+        let verdict_after = |verified: Conditions| {
+            let fix = Replay { trigger: verified, result: ReplayResult::Fixed, at: i64::MAX, ..Replay::default() };
+            let investigations = Investigations { verification: Some(fix), ..Investigations::default() };
+            let replayed =
+                Replayed { trigger: &KnownTrigger::default(), investigations: &investigations, attempts: &[] };
+            Verification::of(&Entry::default(), &[], &replayed, &Inputs::named("today"))
+        };
+        let advice = Conditions::of(Delays(vec!["pay.py:3=5".parse().unwrap()]));
+        assert_eq!(verdict_after(advice), Verification::NotNeeded);
+        assert_eq!(verdict_after(Conditions::none()), Verification::Conclusive);
+    }
 }

@@ -114,6 +114,14 @@ class Delays {
     });
   }
 
+  // The call copies its options at once, and the caller may change them afterwards. So only the answer is held.
+  delayFetch() {
+    this.replace(globalThis, "fetch", "late", (call, pause) => {
+      const wait = () => new Promise((resolve) => later(resolve, pause.ms));
+      return Promise.resolve(this.during({ ms: 0 }, call)).finally(wait);
+    });
+  }
+
   // `hold` gets what the call has returned, its `this`, and the milliseconds.
   delayEvents(owner, name, hold) {
     this.replace(owner, name, "late", (call, pause, _details, self) => {
@@ -140,7 +148,7 @@ class Delays {
     for (const name of ZLIB_OPERATIONS) this.delayCallback(zlib, name);
     this.delayCallback(dns, "lookup");
     this.delayPromise(dns.promises, "lookup");
-    this.delayPromise(globalThis, "fetch");
+    this.delayFetch();
     this.delayStreams();
     this.delayTimers();
     syncBuiltinESMExports();

@@ -332,6 +332,16 @@ it("ending", async () => {
   }).finally(() => server.close());
 });
 
+it("options", async () => {
+  const server = http.createServer((request, response) => response.setHeader("connection", "close").end(request.method));
+  await new Promise((listening) => server.listen(0, "127.0.0.1", listening));
+  const options = { method: "PUT" };
+  const answer = fetch(`http://127.0.0.1:${server.address().port}`, options); // FETCH
+  options.method = "POST";
+  const method = await (await answer).text().finally(() => server.close());
+  if (method !== "PUT") throw new Error(method);
+});
+
 it("hangs", () => new Promise(() => {
   setInterval(() => {}, 1000); // STUCK
 }));
@@ -354,6 +364,9 @@ fn check_javascript(toolchain: &str, script: &str, file: &str, imports: &str) {
     check_pause(&provoke, file, &source, "stalled");
     for test in ["callback", "promise", "request", "ending"] {
         assert_passes(&provoke(&format!("{test} --delay={}=80", marked(file, &source, &test.to_uppercase()))));
+    }
+    if toolchain == "newest" {
+        assert_passes(&provoke(&format!("options --delay={}=80", marked(file, &source, "FETCH"))));
     }
     // The other frameworks end such a test themselves, with a failure of their own.
     if script == "node --test" {

@@ -58,6 +58,17 @@ fn a_longer_sleep_is_no_fix_and_a_join_is() {
 }
 
 #[test]
+fn a_longer_sleep_is_no_fix_wherever_the_race_has_moved() {
+    let (repo, _) = diagnosed();
+    write_test(&repo, &sleep_of(900));
+    for file in ["src/lib.rs", "src/courier.rs"] {
+        repo.write(file, "\n".repeat(40) + &repo.read(file));
+    }
+    let answer = repo.json(&["verify", "delivers", "--budget=900"]);
+    assert_eq!(answer["result"], "still_failing", "{answer:#}");
+}
+
+#[test]
 fn the_workbench_shows_the_line_and_opens_the_editor_there() {
     let (repo, answer) = diagnosed();
     let delay = &answer["delays"][0];
@@ -69,4 +80,29 @@ fn the_workbench_shows_the_line_and_opens_the_editor_there() {
     let edited = || std::fs::read_to_string(repo.root.join("target/edited")).unwrap_or_default();
     wait_until("the editor has started", || edited().ends_with('\n'));
     assert!(edited().contains(file) && edited().contains(&format!("+{line} ")), "{}", edited());
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn a_wait_with_a_deadline_is_a_fix() {
+    let repo = Repo::new();
+    let write_test = |wait: &str| {
+        let source = format!(
+            "const {{ test }} = require('node:test');
+             test('saves', async () => {{
+               let isSaved = false;
+               const saving = require('node:fs').promises.stat('.').then(() => (isSaved = true));
+               await new Promise((resolve, reject) => {{ {wait} }});
+               require('node:assert').ok(isSaved);
+             }});"
+        );
+        repo.write("save.test.js", source)
+    };
+    write_test("setTimeout(resolve, 50);").write("package.json", r#"{"scripts": {"test": "node --test"}}"#).commit();
+    let diagnosis = repo.json(&["diagnose", "saves", "--only=timing", "--budget=900"]);
+    assert_eq!(diagnosis["delays"][0]["line"], 4, "{diagnosis:#}");
+
+    write_test("const guard = setTimeout(reject, 5000); saving.then(() => resolve(clearTimeout(guard)));");
+    let answer = repo.json(&["verify", "saves", "--budget=900"]);
+    assert_eq!(answer["result"], "fixed", "{answer:#}");
 }

@@ -7,8 +7,10 @@
 //! | `plans` | Which lines to pause together, and for how long |
 //! | `search`, `shrink` | From a failing plan to a proven line |
 //! | `explain` | What the pause holds, and which pattern the code resembles |
+//! | `growth` | The sleeps that a fix has added or lengthened |
 
 mod explain;
+mod growth;
 mod plans;
 mod ranking;
 mod roles;
@@ -18,6 +20,7 @@ mod trace;
 mod tracing;
 
 pub use self::tracing::Tracing;
+pub use growth::Growth;
 pub use roles::suggests_a_race;
 
 use self::tracing::trace_of;
@@ -49,7 +52,7 @@ pub fn short_ones(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
 
 pub fn long_ones(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
     let mut search = begin(diagnoser, SHARE_FOR_LONG_ONES)?;
-    let ms = plans::long_ms(&search.trace, LONGEST_MS);
+    let ms = plans::long_ms(&search.trace.sleeps, LONGEST_MS);
     let mut proven = search.try_plans(&long_row(ms), plans::long_round(&search.trace, ms));
     if proven.is_none() && ms < LONGEST_MS && has_failure_on_record(search.diagnoser) && search.trace.is_concurrent {
         proven = search.try_plans(&long_row(LONGEST_MS), plans::best_alone(&search.trace, LONGEST_MS));
@@ -63,10 +66,12 @@ pub fn more(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
         return None;
     }
     // The search for a rare seed comes after this one, and gets the other half.
-    let share_of_budget = (END_OF_SEARCH - diagnoser.executor.budget_spent()) / 2.0;
+    let looks_for_seeds = diagnoser.looks_for(Cause::HashSeed) || diagnoser.looks_for(Cause::RandomSeed);
+    let share_left = END_OF_SEARCH - diagnoser.executor.budget_spent();
+    let share_of_budget = if looks_for_seeds { share_left / 2.0 } else { share_left };
     let mut search = begin(diagnoser, share_of_budget).filter(|search| search.trace.is_concurrent)?;
     let trace = Rc::clone(&search.trace);
-    let mut plans = plans::each_alone(&trace.points, plans::long_ms(&trace, LONGEST_MS));
+    let mut plans = plans::each_alone(&trace.points, plans::long_ms(&trace.sleeps, LONGEST_MS));
     plans.extend((0..MOST_FURTHER_ROUNDS).flat_map(|_| plans::short_round(&trace, &mut search.diagnoser.rng)));
     search.try_plans("with further pauses", plans)
 }
@@ -79,7 +84,7 @@ pub fn pursue(diagnoser: &mut Diagnoser, trigger: &Conditions, is_shrunk: bool) 
 }
 
 /// Searches code that has been edited, beginning near the delays that made it fail before.
-pub fn search_again(diagnoser: &mut Diagnoser, earlier: &Delays) -> Option<ProvenCause> {
+pub fn search_again(diagnoser: &mut Diagnoser, earlier: &Delays, earlier_sleeps: &[Sleep]) -> Option<ProvenCause> {
     let old_places: Vec<SourceLine> = earlier.0.iter().map(|delay| delay.place.clone()).collect();
     let trace = trace_of(diagnoser, &old_places)?;
     let mut search = Search::new(diagnoser, Rc::clone(&trace), 1.0);
@@ -87,9 +92,17 @@ pub fn search_again(diagnoser: &mut Diagnoser, earlier: &Delays) -> Option<Prove
     let mut nearby = trace.points.clone();
     nearby.retain(|point| old_places.iter().any(|old| old.is_near(&point.place)));
     nearby.sort_by_key(|point| old_places.iter().map(|old| old.line.abs_diff(point.place.line)).min());
-    let mut plans = plans::each_alone(&nearby, plans::long_ms(&trace, LONGEST_MS_TO_VERIFY).max(earlier.longest_ms()));
+    let waited_out = trace.sleeps.iter().filter(|sleep| !sleep.is_deadline);
+    let nearby_ms = plans::long_ms(waited_out, LONGEST_MS_TO_VERIFY).max(earlier.longest_ms());
+    let mut plans = plans::each_alone(&nearby, nearby_ms);
     plans.extend(plans::short_round(&trace, &mut search.diagnoser.rng));
-    plans.extend(plans::long_round(&trace, plans::long_ms(&trace, LONGEST_MS)));
+    let usual_ms = plans::long_ms(&trace.sleeps, LONGEST_MS);
+    plans.extend(plans::long_round(&trace, usual_ms));
+    // The edit may also have moved the race far from its old line.
+    let grown_ms = plans::long_ms(Growth::between(earlier_sleeps, &trace.sleeps).sleeps, LONGEST_MS_TO_VERIFY);
+    if grown_ms > usual_ms {
+        plans.extend(plans::best_alone(&trace, grown_ms));
+    }
     search.try_plans("with pauses", plans).or_else(|| search.prove_other_failure())
 }
 

@@ -3,6 +3,7 @@
 use super::ranking::Point;
 use super::trace::Trace;
 use crate::model::conditions::{Delay, Delays};
+use crate::model::diagnosis::Sleep;
 use crate::model::trace::{Hold, TRACED_HITS};
 
 pub const SHORT_MS: [u32; 4] = [1, 3, 9, 27];
@@ -35,9 +36,9 @@ pub fn short_round(trace: &Trace, rng: &mut fastrand::Rng) -> Vec<Delays> {
 }
 
 /// The length that outlasts the test's own sleeps, as far as that is possible within `limit_ms`.
-pub fn long_ms(trace: &Trace, limit_ms: u32) -> u32 {
+pub fn long_ms<'a>(sleeps: impl IntoIterator<Item = &'a Sleep>, limit_ms: u32) -> u32 {
     const MARGIN_MS: u32 = 20;
-    let sleeps = trace.sleeps.iter().filter(|sleep| sleep.ms < limit_ms);
+    let sleeps = sleeps.into_iter().filter(|sleep| sleep.ms < limit_ms);
     let outlasting = sleeps.map(|sleep| (sleep.ms + sleep.ms / 5 + MARGIN_MS).next_multiple_of(10).min(limit_ms));
     outlasting.fold(LONG_MS, u32::max)
 }

@@ -137,7 +137,13 @@ fn sleeps_in(threads: &[Thread], points: &[Point], sources: &Sources) -> Vec<Sle
     }
     // A line that sleeps over and over is polling.
     shortest.retain(|place, _| points.iter().any(|point| point.place == **place && point.hits < TRACED_HITS));
-    let sleep_at = |(place, ms)| Sleep { code: code_at(place, sources).trim().into(), place: place.clone(), ms };
+    let hits = || threads.iter().flat_map(|thread| &thread.steps).map(|step| &step.hit);
+    let sleep_at = |(place, ms)| Sleep {
+        code: code_at(place, sources).trim().into(),
+        is_deadline: hits().any(|hit| hit.place == *place && hit.is_deadline),
+        place: place.clone(),
+        ms,
+    };
     let mut sleeps: Vec<Sleep> = shortest.into_iter().map(sleep_at).collect();
     sleeps.sort_by_key(|sleep| Reverse(sleep.ms));
     sleeps
