@@ -24,7 +24,7 @@ const RUNTIMES: &[Runtime] = &[
     Runtime {
         name: "Go",
         file: "work_test.go",
-        other_files: &[("go.mod", "module work\n\ngo 1.19\n")],
+        other_files: &[("go.mod", "module sample\n\ngo 1.19\n")],
         source: "package work\nimport \"testing\"\nvar sum int\nfunc TestWorks(t *testing.T) {\nfor i := 0; i < ROUNDS; i++ {\nSTEPS}\nsum++ }",
         step: "sum += i\n",
         attempts: 400,
@@ -41,7 +41,7 @@ const RUNTIMES: &[Runtime] = &[
         name: "Node",
         file: "work.test.js",
         other_files: &[("package.json", r#"{"scripts": {"test": "node --test"}}"#)],
-        source: "require('node:test').test('test_works', async () => {\nlet sum = 0;\nfor (let i = 0; i < ROUNDS; i++) {\nSTEPS}\nawait require('node:fs').promises.stat('.'); });",
+        source: "const { test } = require('node:test');\ntest('test_works', async () => {\nlet sum = 0;\nfor (let i = 0; i < ROUNDS; i++) {\nSTEPS}\nawait require('node:fs').promises.stat('.'); });",
         step: "sum += i;\n",
         attempts: 60,
     },
