@@ -64,7 +64,8 @@ class Plan {
   // An event loop that waits for ever has no stack, so a hang is shown with those of the calls that were held.
   keepStack(frames) {
     const ownFrames = frames.filter((frame) => !frame.includes("node:"));
-    writeSync(this.stacks, `The event loop keeps no stack while it waits. This call had been held:\n${ownFrames.join("\n")}\n`);
+    const heading = "The event loop keeps no stack while it waits. This call had been held:";
+    writeSync(this.stacks, `${[heading, ...ownFrames].join("\n")}\n`);
   }
 
   placeIn(frames) {
