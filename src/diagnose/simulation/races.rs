@@ -100,3 +100,12 @@ fn a_pause_that_only_just_outlasts_a_sleep_is_made_longer() {
     let lengths: Vec<u32> = diagnoses.flat_map(|found| pauses_of(&found)).map(|(_, ms)| ms).collect();
     assert!(!lengths.is_empty() && lengths.iter().all(|&ms| ms == 400), "{lengths:?}");
 }
+
+#[test]
+fn an_ordinary_line_at_the_end_of_five_hundred_gets_a_long_pause() {
+    let program = [[("main", "step()"); 250], [("worker", "step()"); 250]].concat();
+    // A pause on the test's own thread lets the worker catch up.
+    let on_own_thread = |it: &Conditions| (1..=250).map(|line| pause_at(it, line)).sum::<u32>();
+    let simulation = Simulation::new(1, move |it| certain_if(pause_at(it, 500) >= 60 + on_own_thread(it)));
+    assert_eq!(pauses_of(&Simulation { program, ..simulation }.diagnose()), [(500, 400)]);
+}

@@ -16,7 +16,8 @@ const MOST_POINTS_FOR_SHORT_PAUSES: usize = 600;
 const MOST_SHORT_PAUSES_AT_ONCE: usize = 24;
 /// So many of the best points get an attempt to themselves.
 const POINTS_TRIED_ALONE: usize = 40;
-const MOST_GROUPS: usize = 24;
+/// With pauses of about 100 ms, so many groups reach as many points as the short pauses do.
+const MOST_GROUPS: usize = 80;
 /// On a single thread, one pause is much like the next.
 const POINTS_ON_A_SINGLE_THREAD: usize = 16;
 const GROUP_ON_A_SINGLE_THREAD: usize = 4;
@@ -53,7 +54,11 @@ pub fn long_round(trace: &Trace, ms: u32) -> Vec<Delays> {
     }
     let others = trace.points.get(POINTS_TRIED_ALONE..).unwrap_or_default();
     let size = (MOST_MS_IN_AN_ATTEMPT / ms).max(1) as usize;
-    let groups = others.chunks(size).take(MOST_GROUPS).map(|group| Delays(group.iter().map(once).collect()));
+    // Pauses on the test's own thread would give the others time to catch up, so no group has both kinds.
+    let (in_background, on_own_thread): (Vec<&Point>, Vec<&Point>) =
+        others.iter().take(MOST_GROUPS * size).partition(|point| trace.is_in_background(&point.place));
+    let groups = in_background.chunks(size).chain(on_own_thread.chunks(size));
+    let groups = groups.map(|group| Delays(group.iter().copied().map(once).collect()));
     best_alone(trace, ms).into_iter().chain(groups).collect()
 }
 
