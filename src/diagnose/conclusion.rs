@@ -55,13 +55,13 @@ impl Diagnoser<'_> {
             return None;
         }
         // Another test or another execution explains no failure that came without them, however alike the two read.
-        let can_act_alone = |proven: &&ProvenCause| {
-            !matches!(proven.cause, Cause::Polluted | Cause::NotRepeatable | Cause::Concurrency)
+        // Neither does advice, whose failure has never come by itself.
+        let can_explain_one = |proven: &&ProvenCause| {
+            !matches!(proven.cause, Cause::Polluted | Cause::NotRepeatable | Cause::Concurrency | Cause::Fragile)
         };
         let explained: Vec<_> = causes
             .iter()
-            .filter(can_act_alone)
-            .filter(|proven| proven.cause != Cause::Fragile)
+            .filter(can_explain_one)
             .filter_map(|proven| self.record.symptom(&proven.proof.trigger))
             .collect();
         let failure = self.natural_failures.iter().find(|failure| !explained.contains(&&failure.symptom()))?;

@@ -2,7 +2,7 @@
 
 use super::Session;
 use crate::model::Conditions;
-use crate::model::conditions::{Condition, Twice};
+use crate::model::conditions::Twice;
 use crate::runner::{Launches, OrderFreedom, Runner, Unsupported};
 
 /// The runner's launcher, if one has been built.
@@ -44,11 +44,11 @@ impl Session<'_> {
 
     /// The runner's own words would hide that its launcher can pause at a line.
     pub(super) fn blame_missing_launcher(&self, lack: Unsupported) -> Unsupported {
-        let needs_launcher = matches!(lack.condition, Condition::Delays(_) | Condition::TraceLines(_));
-        let why = match self.runner().launcher() {
-            Some(Err(why)) if needs_launcher => format!("{why:#}"),
-            Some(Ok(_)) if needs_launcher => "the test ended otherwise under it".into(),
-            _ => return lack,
+        let needs_launcher = Conditions::of(lack.condition.clone()).watch_lines();
+        let why = match self.runner().launcher().filter(|_| needs_launcher) {
+            Some(Err(why)) => format!("{why:#}"),
+            Some(Ok(_)) => "the test ended otherwise under it".into(),
+            None => return lack,
         };
         Unsupported { reason: format!("only flakelab's launcher can pause a JVM, and {why}"), ..lack }
     }
