@@ -9,6 +9,7 @@ mod config;
 mod detect;
 mod diagnose;
 mod git;
+mod hunt;
 mod json;
 mod mcp;
 mod model;

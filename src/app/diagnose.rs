@@ -33,7 +33,7 @@ pub struct DiagnosisRequest {
 
 impl DiagnosisRequest {
     fn selection(&self) -> Selection {
-        Selection { only: self.only.clone(), skip: self.skip.clone(), is_alone: self.is_alone }
+        Selection { only: self.only.clone(), skip: self.skip.clone(), is_alone: self.is_alone, within: Vec::new() }
     }
 }
 
@@ -66,24 +66,12 @@ impl App {
         let store = Store::open(&self.store)?;
         let (mut checkout, target) = self.check_out(proposal)?;
         let hints = self.hints(&store, &target)?;
-        let timeout = Some(proposal.plan.timeout).filter(|timeout| *timeout != Plan::for_experiments().timeout);
-        let progress = Progress {
-            has_host_network: request.host_network,
-            timeout_seconds: timeout.map(|timeout| timeout.as_secs_f64()),
-            isolation: proposal.plan.isolation,
-            ..Progress::default()
-        };
         let mut diagnosis = Diagnosis {
-            test: target.test.clone(),
-            at: now(),
             commit: checkout.repo().head()?.commit,
             folder: proposal.folder.clone(),
-            cause: Cause::Inconclusive,
-            progress: Some(progress),
-            ..Diagnosis::default()
+            ..blank_diagnosis(&target.test, &proposal.plan, request.host_network)
         };
-        let network = if request.host_network { NetworkRule::Host } else { NetworkRule::Private };
-        let options = Options { network, ..proposal.plan.session_options() };
+        let options = options_for_experiments(&proposal.plan, request.host_network);
         let built = Session::open(&mut checkout, &target, &options, cancel).and_then(|mut session| {
             diagnosis.notes = session.take_notes();
             show(&diagnosis);
@@ -104,10 +92,7 @@ impl App {
         let mut diagnosis = diagnose::diagnose(&mut executor, outset, show);
         executor.finish()?;
 
-        diagnosis.inputs = session.inputs();
-        diagnosis.elapsed_ms = now().saturating_sub(diagnosis.at) as u64;
-        diagnosis.notes.extend(closing_notes(&mut session));
-        diagnosis.reproducer = diagnosis.proof.as_ref().map(|proof| diagnosis.reproducer_for(proof));
+        complete(&mut diagnosis, &mut session);
         if diagnosis.natural.observed() > 0 {
             store.end_investigation(id, &Investigation::Diagnosis(Box::new(diagnosis.clone())))?;
         }
@@ -119,8 +104,38 @@ impl App {
     }
 }
 
+pub(super) fn options_for_experiments(plan: &Plan, host_network: bool) -> Options {
+    Options { network: if host_network { NetworkRule::Host } else { NetworkRule::Private }, ..plan.session_options() }
+}
+
+/// A diagnosis that begins now, and that knows what the user has chosen.
+pub(super) fn blank_diagnosis(test: &TestId, plan: &Plan, host_network: bool) -> Diagnosis {
+    let timeout = Some(plan.timeout).filter(|timeout| *timeout != Plan::for_experiments().timeout);
+    let progress = Progress {
+        has_host_network: host_network,
+        timeout_seconds: timeout.map(|timeout| timeout.as_secs_f64()),
+        isolation: plan.isolation,
+        ..Progress::default()
+    };
+    Diagnosis {
+        test: test.clone(),
+        at: now(),
+        cause: Cause::Inconclusive,
+        progress: Some(progress),
+        ..Diagnosis::default()
+    }
+}
+
+/// Adds what is known only once the experiments have ended.
+pub(super) fn complete(diagnosis: &mut Diagnosis, session: &mut Session) {
+    diagnosis.inputs = session.inputs();
+    diagnosis.elapsed_ms = now().saturating_sub(diagnosis.at) as u64;
+    diagnosis.notes.extend(closing_notes(session));
+    diagnosis.reproducer = diagnosis.proof.as_ref().map(|proof| diagnosis.reproducer_for(proof));
+}
+
 /// The latest diagnosis that ran on the same inputs and the same network as the `new` one.
-fn earlier_diagnosis(store: &Store, new: &Diagnosis) -> Result<Option<Earlier>> {
+pub(super) fn earlier_diagnosis(store: &Store, new: &Diagnosis) -> Result<Option<Earlier>> {
     let mut alike = Vec::new();
     store.each_investigation(Some(&new.test), |id, investigation| {
         if let Investigation::Diagnosis(diagnosis) = investigation

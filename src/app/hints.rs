@@ -77,7 +77,7 @@ fn variant_of(attempt: &Attempt) -> String {
 }
 
 /// The offset of the zone in which the test runs, in seconds east of UTC.
-fn zone_offset(target: &Target) -> i64 {
+pub(super) fn zone_offset(target: &Target) -> i64 {
     let zone = match target.settings.env.get("TZ") {
         // The C library takes a zone that it does not know for UTC.
         Some(name) => TimeZone::get(name).or_else(|_| TimeZone::posix(name)).unwrap_or(TimeZone::UTC),

@@ -98,7 +98,7 @@ pub fn verify(app: &App, console: &Console, args: &VerifyArgs) -> Result<Status>
 
 /// Finds the test, and says which command is about to run.
 fn propose(app: &App, args: &ExperimentArgs) -> Result<Proposal> {
-    let proposal = app.propose(&app.find_test(&args.test)?, &args.plan())?;
+    let proposal = app.propose(&app.find_test(&args.test)?, &args.attempts.plan())?;
     console::notice(&format!("Running {}", phrases::command_in_folder(&proposal.command, &proposal.folder)));
     Ok(proposal)
 }

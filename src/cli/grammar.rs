@@ -3,6 +3,7 @@
 use super::args::diagnose::{DiagnoseArgs, ProvokeArgs, VerifyArgs};
 use super::args::findings::ScanArgs;
 use super::args::history::HistoryArgs;
+use super::args::hunt::HuntArgs;
 use super::args::quarantine::QuarantineCommand;
 use super::args::reports::{ExportArgs, ImportArgs};
 use super::args::rerun::RerunArgs;
@@ -34,7 +35,7 @@ macro_rules! examples {
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
-    /// How to print the answer. Every command has text and json; `scan`, `run`, `gate`, `runs`, `rules` and
+    /// How to print the answer. Every command has text and json; `scan`, `hunt`, `run`, `gate`, `runs`, `rules` and
     /// `diagnose` have more
     #[arg(long, global = true, default_value = "text", value_parser = one_of!(Format), display_order = 100)]
     pub format: Format,
@@ -78,6 +79,13 @@ pub enum Command {
         "flakelab scan --base origin/main --rerun=20 --format github",
     ])]
     Scan(ScanArgs),
+    /// Find flaky tests that nobody has named, by running the suite in other orders and under other conditions
+    #[command(after_help = examples![
+        "flakelab hunt",
+        "flakelab hunt --select changed --format github",
+        "flakelab hunt tests/api --budget 30m --shard 2/3",
+    ])]
+    Hunt(HuntArgs),
     /// Rerun one test in isolation until there is a verdict
     #[command(after_help = examples![
         "flakelab rerun tests/test_pay.py::test_settles",
@@ -203,6 +211,7 @@ impl Command {
         match self {
             Self::Scan(_) => &[Format::Cards, Format::Markdown, Format::Sarif, Format::Github],
             Self::Run(_) | Self::Gate(_) | Self::Runs(_) => &[Format::Markdown, Format::Github, Format::Junit],
+            Self::Hunt(_) => &[Format::Markdown, Format::Github],
             Self::Rules { .. } | Self::Diagnose(_) => &[Format::Markdown],
             _ => &[],
         }

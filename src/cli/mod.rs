@@ -10,6 +10,7 @@ mod diagnose;
 mod findings;
 mod grammar;
 mod history;
+mod hunt;
 mod logging;
 mod manual;
 mod quarantine;
@@ -135,6 +136,7 @@ fn dispatch(
         Command::Scan(args) => findings::scan(&app?, console, args),
         Command::Rerun(args) => rerun::rerun(&app?, console, args),
         Command::Diagnose(args) => diagnose::diagnose(&app?, console, args),
+        Command::Hunt(args) => hunt::hunt(app?, console, args),
         Command::Provoke(args) => diagnose::provoke(&app?, console, args),
         Command::Verify(args) => diagnose::verify(&app?, console, args),
         Command::History(args) => history::history(&app?, console, args),

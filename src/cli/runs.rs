@@ -13,6 +13,7 @@ use crate::suite::own_command::{OwnCommand, Stream};
 use anyhow::{Context, Result};
 use std::fs::{self, File};
 use std::io::{self, Write};
+use std::path::Path;
 
 pub fn run(app: App, console: &Console, args: &RunArgs) -> Result<Status> {
     let app = app.writing(args.written_files());
@@ -117,10 +118,14 @@ fn write_report_files(args: &JudgingArgs, report: &RunReport) -> Result<()> {
         fs::write(path, output::junit::run(report)).with_context(|| format!("cannot write {}", path.display()))?;
     }
     if let Some(path) = &args.summary {
-        // All steps of a job share its summary, so this adds to the file.
-        let file = File::options().create(true).append(true).open(path);
-        file.and_then(|mut file| file.write_all(output::markdown::run(report).as_bytes()))
-            .with_context(|| format!("cannot write {}", path.display()))?;
+        append_to_summary(path, &output::markdown::run(report))?;
     }
     Ok(())
+}
+
+/// All steps of a job share its summary, so this adds to the file.
+pub(super) fn append_to_summary(path: &Path, markdown: &str) -> Result<()> {
+    let file = File::options().create(true).append(true).open(path);
+    file.and_then(|mut file| file.write_all(markdown.as_bytes()))
+        .with_context(|| format!("cannot write {}", path.display()))
 }

@@ -131,7 +131,9 @@ impl<'a> Diagnoser<'a> {
 
     /// The other tests that can run in the test's process, in their usual order. The user is told how many.
     pub fn neighbours(&mut self, scope: LoadScope) -> Vec<TestId> {
-        let tests = self.executor.neighbours(scope);
+        let mut tests = self.executor.neighbours(scope);
+        let within = &self.selection.within;
+        tests.retain(|test| within.is_empty() || within.iter().any(|path| path.covers(test)));
         self.diagnosis.other_tests = self.diagnosis.other_tests.max(Some(tests.len()));
         self.show();
         tests

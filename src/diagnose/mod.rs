@@ -11,6 +11,7 @@
 //! | `confirm`, `evidence` | From a lead to a cause |
 //! | `explain` | What a polluter leaks, who cleans up after it, and the runner's own command |
 //! | `conclusion`, `resume` | The answer, and going on from an earlier one |
+//! | `trail` | The brief diagnosis that follows up what a hunt has seen |
 //! | `replay`, `verify_race` | `provoke` and `verify` |
 
 mod conclusion;
@@ -31,14 +32,22 @@ mod session_executor;
 mod simulation;
 mod steering;
 mod table;
+mod trail;
 mod verify_race;
 
+pub use evidence::chance_of_so_many_failures;
+#[cfg(test)]
+pub use executor::{Executor as SimulatedExecutor, Pace, Profile};
 pub use experiments::delays::suggests_a_race;
+pub use experiments::{BUSY_LOOPS, dates_for_many_tests, far_zones};
 pub use hints::{Hints, ReportedFailure};
 pub use replay::{plan_verification, replay};
 pub use resume::Earlier;
 pub use session_executor::SessionExecutor;
+#[cfg(test)]
+pub use steering::Steer;
 pub use steering::{Selection, Steering};
+pub use trail::{Clue, Trail, follow};
 
 use crate::model::diagnosis::Diagnosis;
 use diagnoser::Diagnoser;

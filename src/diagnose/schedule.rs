@@ -18,6 +18,7 @@ pub enum Reason {
     Skipped,
     HasACause,
     NoTime,
+    NoClue,
 }
 
 impl Reason {
@@ -28,6 +29,7 @@ impl Reason {
             Self::Skipped => "it was skipped",
             Self::HasACause => "another cause was proved first",
             Self::NoTime => "there was no time left",
+            Self::NoClue => "a hunt follows only its own clues",
         }
     }
 }
@@ -218,6 +220,12 @@ impl Schedule {
             When::NeverPassed | When::UntilACause | When::WithTimeLeft => false,
         };
         (!is_worth_the_wait).then_some(Reason::HasACause)
+    }
+
+    /// What a diagnosis that has only followed a hunt's clues leaves for a later one.
+    pub fn left_out_by_a_hunt(&self, diagnoser: &Diagnoser) -> Vec<LeftOut> {
+        let reason = if diagnoser.is_out_of_time() { Reason::NoTime } else { Reason::NoClue };
+        self.left_out(diagnoser).into_iter().map(|entry| LeftOut { reason, ..entry }).collect()
     }
 
     fn left_out(&self, diagnoser: &Diagnoser) -> Vec<LeftOut> {

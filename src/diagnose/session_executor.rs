@@ -240,7 +240,8 @@ impl Executor for SessionExecutor<'_, '_> {
         let mut seen = HashSet::new();
         tests.retain(|test| {
             let is_in_scope = scope == LoadScope::Suite || test.path() == own_test.path();
-            is_in_scope && !test.overlaps(own_test) && seen.insert(test.clone())
+            let is_unloaded_file = test.name().is_empty();
+            is_in_scope && !is_unloaded_file && !test.overlaps(own_test) && seen.insert(test.clone())
         });
         tests
     }

@@ -1,6 +1,7 @@
 //! The user's say in a diagnosis: before it begins, and while it runs.
 
 use super::experiments::{EXPERIMENTS, Experiment};
+use crate::model::TestId;
 use crate::model::diagnosis::Cause;
 use crate::session::Budget;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -14,6 +15,8 @@ pub struct Selection {
     pub skip: Vec<Cause>,
     /// No other test may be run or loaded.
     pub is_alone: bool,
+    /// The files and folders from which other tests may be taken. An empty list stands for all of them.
+    pub within: Vec<TestId>,
 }
 
 impl Selection {
@@ -72,7 +75,7 @@ impl Steering {
         self.budget.interrupt();
     }
 
-    pub(super) fn budget(&self) -> Budget {
+    pub fn budget(&self) -> Budget {
         self.budget.clone()
     }
 

@@ -13,6 +13,7 @@ mod conditions;
 mod counts;
 pub mod diagnosis;
 pub mod history;
+pub mod hunt;
 pub mod mcp;
 pub mod quarantine;
 pub mod reports;

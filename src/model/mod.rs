@@ -9,6 +9,7 @@ pub mod encoding;
 mod excerpt;
 pub mod failure;
 mod finding;
+pub mod hunt;
 mod inputs;
 mod lapse;
 mod leak;

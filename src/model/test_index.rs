@@ -33,6 +33,11 @@ impl<T> TestIndex<T> {
         longer.filter(|(_, (inner, _))| test.covers(inner)).map(|(_, (_, value))| value)
     }
 
+    /// Whether `test` is here, and no other ID here covers it.
+    pub fn is_outermost(&self, test: &TestId) -> bool {
+        self.entries.contains_key(test.as_str()) && self.covering(test).count() == 1
+    }
+
     /// Whether any ID here covers `test`, or is covered by it.
     pub fn overlaps(&self, test: &TestId) -> bool {
         self.covering(test).next().is_some() || self.inside(test).next().is_some()

@@ -16,6 +16,7 @@ mod escape;
 pub mod findings;
 pub mod github;
 pub mod history;
+pub mod hunt;
 pub mod imports;
 pub mod junit;
 pub mod markdown;

@@ -2,8 +2,10 @@
 
 use super::builder::Builder;
 use super::interface::Launch;
+use super::target::Target;
 use crate::model::conditions::Condition;
 use crate::model::{Conditions, TestId};
+use crate::report::Case;
 use crate::sandbox::{Job, JobPaths};
 use anyhow::Result;
 
@@ -28,6 +30,9 @@ pub trait Orders {
     /// The tests that can share a process with this one, given those that the source shows. It may include the
     /// test itself. Ask after the build.
     fn neighbours(&self, known: &[TestId]) -> Vec<TestId>;
+
+    /// The test of each case of an attempt that was to run the `wanted` tests, where that is known.
+    fn tests_of(&self, paths: &JobPaths, cases: &[Case], wanted: &[TestId]) -> Vec<Option<TestId>>;
 }
 
 /// Which tests a warm process loads.
@@ -55,7 +60,8 @@ pub trait Forks {
     /// The runner must have been prepared for conditions.
     fn loading(&self, job: Job, paths: &JobPaths, scope: LoadScope) -> Job;
 
-    /// The tests that the job from [`Forks::loading`] found, in their usual order.
+    /// The tests that the job from [`Forks::loading`] found, in their usual order. A file that it could not load
+    /// is listed by its path alone.
     fn listed(&self, paths: &JobPaths) -> Result<Vec<TestId>>;
 }
 
@@ -64,6 +70,9 @@ pub trait Forks {
 pub trait Launches: Send + Sync {
     /// Whether an attempt under this condition can be launched. Others take the runner's own command.
     fn can_apply(&self, condition: &Condition) -> bool;
+
+    /// Like `Runner::turn_to`, for a test that has the same classpath and settings.
+    fn turn_to(&mut self, target: &Target);
 
     /// Like `Runner::launch`. The cases of its report are such that `Runner::pick` knows them.
     fn launch(&self, paths: &JobPaths, conditions: &Conditions) -> Result<Launch>;

@@ -5,6 +5,7 @@ use super::builder::Builder;
 use super::delays;
 use super::reading::Reading;
 use super::suite::{SuiteOutline, SuiteRequest, SuiteStep};
+use super::target::Target;
 use super::unsupported::Unsupported;
 use super::version::ToolVersion;
 use crate::model::conditions::{Condition, Twice};
@@ -92,6 +93,12 @@ pub trait Runner: Send + Sync {
     /// All that the suite of these tests runs, if that may be more than [`Runner::suite_command`]. It runs nothing.
     fn suite_outline(&self, _tests: &[TestId]) -> Option<SuiteOutline> {
         None
+    }
+
+    /// Takes another test for its own, if what it has built serves that one too, and says whether it has.
+    /// Only a runner whose build is slow needs this.
+    fn turn_to(&mut self, _target: &Target) -> bool {
+        false
     }
 
     fn supports_all(&self, conditions: &Conditions) -> Result<(), Unsupported> {

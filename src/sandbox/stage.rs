@@ -30,9 +30,11 @@ pub struct Stage {
     pub beside: Vec<Job>,
     /// The number of busy loops that share one core with the attempt.
     pub load: u32,
-    /// The runner's journal, if it keeps one. The loops then spin only from its first record until a test has ended,
-    /// so that they starve the test rather than the runner's start-up.
+    /// The runner's journal, if it keeps one. The loops then spin only from its first record, so that they starve the
+    /// tests rather than the runner's start-up.
     pub cue: Option<PathBuf>,
+    /// Only one test runs, so the loops can stop once the journal shows its end.
+    pub has_one_test: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -67,7 +69,7 @@ impl Stage {
         for _ in 0..self.load {
             // SAFETY: this process has one thread.
             if unsafe { libc::fork() } == 0 {
-                spin(self.cue.as_deref());
+                spin(self.cue.as_deref(), self.has_one_test);
                 process::exit(0);
             }
         }
@@ -89,17 +91,13 @@ fn silent_command(job: &Job) -> Result<Command> {
     Ok(command)
 }
 
-/// Keeps a core busy while the journal shows that a test is running, or for ever if there is no journal.
-fn spin(journal: Option<&Path>) {
-    let Some(journal) = journal else {
-        loop {
-            hint::spin_loop();
-        }
-    };
-    while !journal.exists() {
+/// Keeps a core busy for as long as tests may be running.
+fn spin(journal: Option<&Path>, has_one_test: bool) {
+    while journal.is_some_and(|journal| !journal.exists()) {
         thread::sleep(JOURNAL_POLL_INTERVAL);
     }
-    while !fs::read_to_string(journal).is_ok_and(|records| records.contains(TEST_ENDED)) {
+    let shows_an_end = |journal: &Path| fs::read_to_string(journal).is_ok_and(|records| records.contains(TEST_ENDED));
+    while !(has_one_test && journal.is_some_and(shows_an_end)) {
         hint::spin_loop();
     }
 }

@@ -24,7 +24,8 @@ pub fn machine_supports(runner: &dyn Runner, condition: &Condition) -> Result<()
 pub fn launch(runner: &dyn Runner, process: Process, paths: &JobPaths, conditions: &Conditions) -> Result<Launch> {
     fs::create_dir_all(&paths.cache)?;
     let mut launch = launch_one(runner, process, paths, conditions)?;
-    let mut stage = Stage { cue: launch.start_signal.clone(), ..Stage::default() };
+    let has_one_test = conditions.other_tests().is_empty();
+    let mut stage = Stage { cue: launch.start_signal.clone(), has_one_test, ..Stage::default() };
     if let Some(&Load(busy_loops)) = conditions.get() {
         stage.load = busy_loops;
     }

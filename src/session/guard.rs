@@ -55,14 +55,23 @@ enum LauncherUse {
     Trusted,
 }
 
-pub struct Guard {
-    /// The setup of a fresh attempt, without the parts that have been given up.
+/// The parts of how attempts run that a test may turn out not to bear.
+#[derive(Clone, Copy)]
+struct Shortcuts {
+    /// The setup of a fresh attempt.
     usual: Setup,
-    /// The network of the controls, on which attempts fall back.
-    plain_network: Network,
     may_fork: bool,
     launcher: LauncherUse,
     may_overlap: bool,
+}
+
+pub struct Guard {
+    /// What each test begins with.
+    at_first: Shortcuts,
+    /// The same without the parts that have been given up.
+    now: Shortcuts,
+    /// The network of the controls, on which attempts fall back.
+    plain_network: Network,
     jobs: Option<u32>,
     has_namespaces: bool,
     held: Vec<Finished>,
@@ -88,27 +97,15 @@ impl Guard {
         let is_cut_off = has_private_network && options.network == NetworkRule::Private;
         let is_private = is_cut_off || (has_private_network && options.network == NetworkRule::AsNeeded && !has_hooks);
         let wants_jobs = options.jobs.is_some_and(|jobs| jobs > 1);
-        let mut guard = Self {
+        let shortcuts = Shortcuts {
             usual: Setup { network: if is_private { Network::Private } else { Network::Host }, ..choice.setup },
-            plain_network: if is_cut_off { Network::Private } else { Network::Host },
             may_fork: options.may_fork && !has_hooks,
             launcher: if options.may_launch { LauncherUse::Untried } else { LauncherUse::Never },
             // On the host's network attempts can collide on a port, so there they overlap only if the user asks.
             may_overlap: !has_hooks && (is_private || (wants_jobs && !has_private_network)),
-            jobs: options.jobs,
-            has_namespaces: choice.obstacle.is_none(),
-            held: Vec::new(),
-            given_up: Vec::new(),
-            trusted_setups: Vec::new(),
-            genuine: Vec::new(),
-            not_collisions: Vec::new(),
-            not_from_launcher: Vec::new(),
-            unusable: Vec::new(),
-            setup_checks: 0,
-            launcher_checks: 0,
-            parallelism_checks: 0,
-            notes: Vec::new(),
         };
+        let plain_network = if is_cut_off { Network::Private } else { Network::Host };
+        let mut guard = Self::knowing_nothing(shortcuts, plain_network, options.jobs, choice.obstacle.is_none());
         if let Some(obstacle) = &choice.obstacle {
             guard.note(format!("Namespaces do not work here ({obstacle}), so attempts run in copies of the tree."));
         }
@@ -121,8 +118,34 @@ impl Guard {
         guard
     }
 
+    fn knowing_nothing(shortcuts: Shortcuts, plain_network: Network, jobs: Option<u32>, has_namespaces: bool) -> Self {
+        Self {
+            at_first: shortcuts,
+            now: shortcuts,
+            plain_network,
+            jobs,
+            has_namespaces,
+            held: Vec::new(),
+            given_up: Vec::new(),
+            trusted_setups: Vec::new(),
+            genuine: Vec::new(),
+            not_collisions: Vec::new(),
+            not_from_launcher: Vec::new(),
+            unusable: Vec::new(),
+            setup_checks: 0,
+            launcher_checks: 0,
+            parallelism_checks: 0,
+            notes: Vec::new(),
+        }
+    }
+
+    /// Starts afresh for another test. Only the first comparison of the launcher still stands.
+    pub fn forget_test(&mut self) {
+        *self = Self::knowing_nothing(self.at_first, self.plain_network, self.jobs, self.has_namespaces);
+    }
+
     pub fn usual_setup(&self) -> Setup {
-        self.usual
+        self.now.usual
     }
 
     pub fn is_cut_off_from_network(&self) -> bool {
@@ -134,43 +157,44 @@ impl Guard {
     }
 
     pub fn may_fork(&self) -> bool {
-        self.may_fork
+        self.now.may_fork
     }
 
     pub fn stop_forking(&mut self) {
-        self.may_fork = false;
+        self.now.may_fork = false;
     }
 
     pub fn may_launch(&self) -> bool {
-        self.launcher != LauncherUse::Never
+        self.now.launcher != LauncherUse::Never
     }
 
     pub fn is_launcher_untried(&self) -> bool {
-        self.launcher == LauncherUse::Untried
+        self.now.launcher == LauncherUse::Untried
     }
 
     /// Takes the result of comparing the launcher with the runner's own command.
     pub fn settle_launcher(&mut self, agrees: bool) {
-        self.launcher = if agrees { LauncherUse::Trusted } else { LauncherUse::Never };
+        self.now.launcher = if agrees { LauncherUse::Trusted } else { LauncherUse::Never };
+        self.at_first.launcher = self.now.launcher;
         self.note(if agrees { LAUNCHER_AGREES } else { LAUNCHER_DISAGREES }.into());
     }
 
     pub fn may_overlap(&self) -> bool {
-        self.may_overlap
+        self.now.may_overlap
     }
 
     pub fn most_at_once(&self) -> u32 {
-        if self.may_overlap { self.jobs.unwrap_or_else(pool::share_of_cores) } else { 1 }
+        if self.now.may_overlap { self.jobs.unwrap_or_else(pool::share_of_cores) } else { 1 }
     }
 
     /// `can_fork` says whether the runner could fork this request, and `can_launch` whether its launcher is to start it.
     pub fn setup_for(&self, request: &Request, can_fork: bool, can_launch: bool) -> Setup {
         match request.start {
-            Start::Plain if self.usual.is_plainest() => self.usual,
+            Start::Plain if self.now.usual.is_plainest() => self.now.usual,
             Start::Plain => self.plain(Enclosure::Control),
-            Start::Forked(_) if self.may_fork && can_fork => Setup { process: Process::Forked, ..self.usual },
-            Start::Forked(_) | Start::Fresh if can_launch => Setup { process: Process::Launched, ..self.usual },
-            Start::Forked(_) | Start::Fresh => self.usual,
+            Start::Forked(_) if self.now.may_fork && can_fork => Setup { process: Process::Forked, ..self.now.usual },
+            Start::Forked(_) | Start::Fresh if can_launch => Setup { process: Process::Launched, ..self.now.usual },
+            Start::Forked(_) | Start::Fresh => self.now.usual,
         }
     }
 
@@ -178,8 +202,8 @@ impl Guard {
     pub fn controls_for(&self, doubted: &Finished) -> Vec<Setup> {
         let may_use_a_daemon =
             doubted.setup.enclosure == Enclosure::Namespace && doubted.setup.network == Network::Host;
-        let enclosures = if self.usual.is_plainest() {
-            vec![self.usual.enclosure]
+        let enclosures = if self.now.usual.is_plainest() {
+            vec![self.now.usual.enclosure]
         } else if may_use_a_daemon {
             vec![Enclosure::Control, Enclosure::ControlWithRealTemp]
         } else if !self.has_namespaces && !doubted.wrote_to_the_tree {
@@ -204,7 +228,7 @@ impl Guard {
     pub fn admit(&mut self, mut finished: Finished) {
         match &finished.trouble {
             Some(Trouble::CannotFork(why)) => {
-                self.may_fork = false;
+                self.now.may_fork = false;
                 self.note(format!("Every attempt was a fresh process, because after loading the test {why}."));
             }
             Some(Trouble::ParentAged) => self.give_up(Culprit::Fork, || {
@@ -277,7 +301,7 @@ impl Guard {
             Culprit::Fork => finished.setup.process == Process::Forked,
             Culprit::Launcher => finished.setup.process == Process::Launched,
             Culprit::PrivateNetwork => finished.setup.network == Network::Private,
-            Culprit::Sandbox(_) => finished.setup.enclosure != self.usual.enclosure,
+            Culprit::Sandbox(_) => finished.setup.enclosure != self.now.usual.enclosure,
             Culprit::Parallelism => finished.observation.at_once > 1,
         };
         !finished.observation.passed() && self.given_up.iter().any(uses)
@@ -331,17 +355,17 @@ impl Guard {
         self.given_up.push(culprit);
         self.note(explanation());
         match culprit {
-            Culprit::Fork => self.may_fork = false,
+            Culprit::Fork => self.now.may_fork = false,
             Culprit::Launcher => {
-                self.launcher = LauncherUse::Never;
+                self.now.launcher = LauncherUse::Never;
                 self.notes.retain(|note| note != LAUNCHER_AGREES);
             }
-            Culprit::PrivateNetwork => self.usual.network = Network::Host,
-            Culprit::Sandbox(replacement) => self.usual = self.plain(replacement),
+            Culprit::PrivateNetwork => self.now.usual.network = Network::Host,
+            Culprit::Sandbox(replacement) => self.now.usual = self.plain(replacement),
             Culprit::Parallelism => {}
         }
         // Attempts on the host's network could collide on a port.
-        self.may_overlap &= matches!(culprit, Culprit::Fork | Culprit::Launcher);
+        self.now.may_overlap &= matches!(culprit, Culprit::Fork | Culprit::Launcher);
     }
 
     /// Lets go of the results that are no longer in doubt, in the order in which they ended.

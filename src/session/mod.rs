@@ -12,6 +12,7 @@
 //! | `clock` | Showing a test another date |
 //! | `state` | Asking a process what earlier tests have left changed in it |
 //! | `hits` | The lines that an attempt under delays has reached |
+//! | `every_test` | How the other tests in an attempt's process ended |
 //! | `guard`, `check` | Holding a failure back, and finding out whether flakelab caused it |
 //! | `input_watch`, `budget` | Stopping when the checkout changes, or when the time is up |
 //! | `request`, `observation` | What a driver asks for, and what it gets back |
@@ -28,6 +29,7 @@ mod budget;
 mod check;
 mod clock;
 mod drive;
+mod every_test;
 mod guard;
 mod harness;
 mod hits;
@@ -51,6 +53,7 @@ mod worker;
 
 pub use budget::Budget;
 pub use clock::libfaketime;
+pub use every_test::TestEnd;
 pub use interpret::attempt_from;
 pub use observation::{Observation, Symptom};
 pub use output_quota::OutputQuota;
@@ -61,7 +64,7 @@ pub use setup::probe_namespaces;
 use crate::checkout::{Change, Checkout};
 use crate::model::conditions::Condition;
 use crate::model::{Company, Conditions, Inputs, Isolation, Tally, TestId};
-use crate::runner::{BuildFailure, Builder, Runner, Target, Unsupported, descriptor_for};
+use crate::runner::{self, BuildFailure, Builder, Runner, Target, Unsupported, descriptor_for};
 use crate::sandbox::{Cancel, HostShell};
 use anyhow::{Context, Result, bail, ensure};
 use guard::Guard;
@@ -169,6 +172,32 @@ impl<'a> Session<'a> {
         self.build()
     }
 
+    /// Makes a neighbour of its test the one that is judged, under a new budget. The session must have been built for
+    /// experiments. It keeps its sandboxes, and its build where the runner can.
+    pub fn turn_to(&mut self, target: Target, budget: Budget) -> Result<()> {
+        self.set_budget(budget);
+        self.allow_attempts()?;
+        if target.test == self.target().test {
+            return Ok(());
+        }
+        self.pool.end_parents();
+        self.guard.forget_test();
+        self.delivered = Tally::default();
+        let harness = harness_mut(&mut self.harness)?;
+        if !harness.runner.turn_to(&target) {
+            let mut runner = runner::choose(&target)?;
+            runner.prepare_for_conditions();
+            if self.guard.may_launch() {
+                runner.prepare_launcher();
+            }
+            // If the build fails, the session stays with the test that it had.
+            self.with_builder(|_, builder| runner.build(builder))?;
+            harness_mut(&mut self.harness)?.runner = runner;
+        }
+        harness_mut(&mut self.harness)?.target = target;
+        Ok(())
+    }
+
     /// Builds the test once more, for attempts under the race detector.
     pub fn build_with_race_detector(&mut self) -> Result<()> {
         self.with_builder(|runner, builder| {
@@ -255,6 +284,11 @@ impl<'a> Session<'a> {
 
     pub fn may_fork(&self) -> bool {
         self.guard.may_fork() && self.runner().warm().is_some()
+    }
+
+    /// How many attempts can run at once.
+    pub fn most_at_once(&self) -> u32 {
+        self.guard.most_at_once()
     }
 
     pub fn stop_forking(&mut self) {

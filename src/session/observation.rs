@@ -1,5 +1,6 @@
 //! What a session hands back for each attempt.
 
+use super::every_test::TestEnd;
 use crate::model::trace::Hit;
 use crate::model::{Attempt, Leak, Outcome, TestId};
 
@@ -23,6 +24,8 @@ pub struct Observation {
     pub missed_its_pauses: bool,
     /// Of a few tests that ran before it in its process, those that failed themselves.
     pub failed_before: Vec<TestId>,
+    /// How every test in its process ended, if it was asked to read that.
+    pub every_test: Vec<TestEnd>,
     /// Its process tried to reach something that its private network lacks.
     pub reached_out: bool,
     /// It drew from the generator that a random seed pins.
@@ -57,6 +60,7 @@ impl Observation {
             hits: Vec::new(),
             missed_its_pauses: false,
             failed_before: Vec::new(),
+            every_test: Vec::new(),
             reached_out: false,
             drew_random_values: false,
             notes: Vec::new(),

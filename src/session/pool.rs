@@ -118,6 +118,11 @@ impl Pool {
         result
     }
 
+    /// Ends the warm processes, which have loaded one test and can serve no other.
+    pub fn end_parents(&mut self) {
+        self.idle.iter_mut().for_each(Worker::end_parent);
+    }
+
     fn take_worker(&mut self, setup: Setup) -> Worker {
         match self.idle.iter().rposition(|worker| worker.can_serve(setup)) {
             Some(position) => self.idle.remove(position),

@@ -42,12 +42,21 @@ pub struct Request {
     pub timeout: Duration,
     /// It is a step of a search, whose outcome is only a lead, so a failure is handed on unchecked.
     pub is_search: bool,
+    /// How each of the other tests in its process ends is wanted too, in [`Observation::every_test`].
+    pub reads_every_test: bool,
 }
 
 impl Request {
     /// An attempt at the test as it is, in a new process.
     pub fn new(timeout: Duration) -> Self {
-        Self { number: 0, conditions: Conditions::none(), start: Start::Fresh, timeout, is_search: false }
+        Self {
+            number: 0,
+            conditions: Conditions::none(),
+            start: Start::Fresh,
+            timeout,
+            is_search: false,
+            reads_every_test: false,
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use super::parent::{Parent, WarmUp};
 use super::process::{self, ProcessResult};
 use super::request::{ParentPlan, Request, Start};
 use super::setup::{Enclosure, Setup};
-use super::{apply, interpret};
+use super::{apply, every_test, interpret};
 use crate::model::conditions::{Clock, Copies, Twice};
 use crate::model::time::{Moment, now};
 use crate::model::{Network, Outcome, Process, Setting, Tally, TestId};
@@ -113,7 +113,8 @@ impl Worker {
         }
 
         let (mut observation, job) = self.run_and_judge(harness, setup.process, request)?;
-        if observation.outcome() == Outcome::Timeout && self.may_faking_hang_it(harness, setup.process, request)? {
+        let has_hung = observation.outcome() == Outcome::Timeout && !request.reads_every_test;
+        if has_hung && self.may_faking_hang_it(harness, setup.process, request)? {
             let reason = "it hung under a faked clock, and does not pass with today's date faked either".into();
             observation = observation.voided(Outcome::Unknown, reason);
         }
@@ -163,7 +164,12 @@ impl Worker {
         if let Some(parent) = &mut self.parent {
             parent.count_fork(result.job.duration);
         }
-        Ok((interpret::observe(harness, &paths, &request.conditions, &result), result.job))
+        let mut observation = interpret::observe(harness, &paths, &request.conditions, &result);
+        if request.reads_every_test {
+            observation.every_test =
+                every_test::read(harness, &paths, &result.report.cases, &result.job, &observation.attempt);
+        }
+        Ok((observation, result.job))
     }
 
     /// A hang on a faked date is the date's doing only if the test passes with today's date faked.
@@ -210,7 +216,7 @@ impl Worker {
         Ok(None)
     }
 
-    fn end_parent(&mut self) {
+    pub fn end_parent(&mut self) {
         if let (Some(_), Some(sandbox)) = (self.parent.take(), &mut self.sandbox) {
             sandbox.abandon();
         }

@@ -11,4 +11,4 @@ mod written_reports;
 
 pub use execute::{Progress, Results, SuitePlan, execute};
 pub use project::{Project, projects};
-pub use select::{Reaches, Select, Selection, select};
+pub use select::{Reaches, Select, Selection, revision_to_compare, select};

@@ -15,6 +15,13 @@ use std::time::Duration;
 pub struct ExperimentArgs {
     /// A test ID (PATH::NAME), PATH:LINE, the name that CI printed, or a part of a name that only one test has
     pub test: String,
+    #[command(flatten)]
+    pub attempts: AttemptArgs,
+}
+
+// How attempts run under conditions. A doc comment here would replace a command's description in `--help`.
+#[derive(Args)]
+pub struct AttemptArgs {
     /// Attempts at once, where they cannot collide [default: one per core]
     #[arg(long, value_name = "J", value_parser = Plan::parse_jobs)]
     jobs: Option<u32>,
@@ -29,7 +36,7 @@ pub struct ExperimentArgs {
     host_network: bool,
 }
 
-impl ExperimentArgs {
+impl AttemptArgs {
     pub fn plan(&self) -> Plan {
         let default = Plan::for_experiments();
         Plan {
@@ -73,7 +80,7 @@ impl DiagnoseArgs {
             skip: self.skip.clone(),
             restart: self.restart,
             is_alone: self.alone,
-            host_network: self.experiment.host_network,
+            host_network: self.experiment.attempts.host_network,
         }
     }
 }
@@ -109,7 +116,7 @@ pub struct ProvokeArgs {
     pub conditions: ConditionArgs,
 }
 
-fn parse_budget(typed: &str) -> Result<Duration, String> {
+pub(super) fn parse_budget(typed: &str) -> Result<Duration, String> {
     if let Ok(seconds) = Plan::parse_seconds(typed) {
         return Ok(seconds);
     }

@@ -4,6 +4,7 @@ mod conditions;
 pub mod diagnose;
 pub mod findings;
 pub mod history;
+pub mod hunt;
 pub mod quarantine;
 pub mod reports;
 pub mod rerun;

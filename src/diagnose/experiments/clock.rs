@@ -109,6 +109,16 @@ fn try_faking(diagnoser: &mut Diagnoser) -> DateFaking {
     DateFaking::Impossible("it also fails with today's date faked".into())
 }
 
+/// The awkward dates for a process that runs many tests, and so cannot begin each of them just before midnight.
+pub fn dates_for_many_tests(now: Millis, zone_offset: i64) -> Vec<Conditions> {
+    let an_hour_earlier_if_last =
+        |moment: Millis| if moment % 1000 == 0 { moment } else { moment - LAST_MOMENT + 23 * HOUR };
+    let mut dates = awkward_moments(now / 1000 * 1000, zone_offset).map(an_hour_earlier_if_last).map(at).to_vec();
+    let [_, after_spring, in_autumn, _] = around_dst_changes(now);
+    dates.extend([after_spring, in_autumn].map(|moment| at(moment).with(Zone(ZONE_WITH_DST.into()))));
+    dates
+}
+
 pub fn at(moment: Millis) -> Conditions {
     Conditions::of(Clock(Moment(moment)))
 }

@@ -1,6 +1,7 @@
 //! The experiments. A new one is a function and a line in [`EXPERIMENTS`].
 
 mod clock;
+mod clues;
 pub(super) mod delays;
 mod history;
 mod neighbours;
@@ -13,9 +14,12 @@ mod seeds;
 mod stress;
 mod zone;
 
-pub use clock::DateFaking;
+pub use clock::{DateFaking, dates_for_many_tests};
+pub use clues::follow_clue;
 pub use delays::Tracing;
 pub use seeds::{explain_natural_failures, first_look};
+pub use stress::BUSY_LOOPS;
+pub use zone::far_zones;
 
 use super::diagnoser::{Diagnoser, ProvenCause};
 use crate::model::diagnosis::Cause::{self, *};

@@ -58,9 +58,9 @@ pub fn shared_generator(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
 
 /// Searches again with fresh processes if forks turned out to mislead. Merely loading the other tests may be what
 /// matters, and forks of one parent have all loaded the same ones.
-fn with_and_without_forks(
+pub(super) fn with_and_without_forks(
     diagnoser: &mut Diagnoser,
-    search: fn(&mut Diagnoser) -> Option<ProvenCause>,
+    search: impl Fn(&mut Diagnoser) -> Option<ProvenCause>,
 ) -> Option<ProvenCause> {
     let began_with_forks = diagnoser.profile().forks;
     let proven = search(diagnoser);

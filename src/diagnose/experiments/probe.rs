@@ -21,7 +21,7 @@ pub fn after_each_in_turn(search: &mut OrderSearch, tests: &[TestId]) -> Option<
     }
     let own_test = search.diagnoser.diagnosis.test.clone();
     search.diagnoser.begin_row(Cause::Polluted, WHAT);
-    if search.first_hit(&[Conditions::of(After(vec![own_test]))]).is_some() {
+    if search.first_hit(&[Conditions::of(After(vec![own_test; 2]))]).is_some() {
         search.diagnoser.note_not_tried(Cause::Polluted, &format!("{WHAT}, since it fails when it runs twice"));
         return None;
     }
@@ -62,8 +62,5 @@ fn failing_group<'a>(search: &mut OrderSearch, groups: &[&'a [TestId]]) -> Optio
 }
 
 fn with_test_between(others: &[TestId], own_test: &TestId) -> Conditions {
-    let mut tests: Vec<TestId> = others.iter().flat_map(|other| [other.clone(), own_test.clone()]).collect();
-    // The attempt itself ends with the test.
-    tests.pop();
-    Conditions::of(After(tests))
+    Conditions::of(After(others.iter().flat_map(|other| [other.clone(), own_test.clone()]).collect()))
 }

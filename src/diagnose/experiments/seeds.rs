@@ -202,6 +202,19 @@ fn try_new_seeds(diagnoser: &mut Diagnoser, count: u32, pace: Pace) {
     }
 }
 
+/// Tries seeds with which the test has failed among other tests.
+pub fn try_again(diagnoser: &mut Diagnoser, seeds: Conditions) -> Option<ProvenCause> {
+    if seeds.is_empty() {
+        return None;
+    }
+    let cause = if seeds.has::<HashSeed>() { Cause::HashSeed } else { Cause::RandomSeed };
+    diagnoser.begin_row(cause, seeds.to_string());
+    if diagnoser.repeat(&seeds, 1, Pace::Fresh).fails == 0 {
+        return None;
+    }
+    [Cause::HashSeed, Cause::RandomSeed].into_iter().find_map(|cause| pin_one_seed(diagnoser, cause, &seeds))
+}
+
 /// Repeats the next seeded failure with one of its seeds pinned at a time, against the seed of a pass.
 fn follow_next_failure(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
     let has_passed = diagnoser.seeded_attempts.iter().any(|attempt| !attempt.failed);

@@ -7,7 +7,7 @@ use crate::model::conditions::{Copies, Idle, Load, Procs, RaceDetector};
 use crate::model::diagnosis::Cause;
 use crate::model::{Conditions, Tally};
 
-const BUSY_LOOPS: u32 = 12;
+pub const BUSY_LOOPS: u32 = 12;
 /// A test that takes milliseconds gets this many times the attempts.
 const CHEAP_TEST_FACTOR: usize = 5;
 /// The share of the budget for comparing two extremes.

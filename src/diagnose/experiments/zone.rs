@@ -60,13 +60,30 @@ impl NamedZone {
             Zone::fixed(self.offset)
         }
     }
+
+    fn shift(self) -> Shift {
+        Shift { trigger: Conditions::of(self.zone()), offset: self.offset }
+    }
+}
+
+/// The far zones other than the test's own, which is so many seconds east of UTC.
+fn far_from(own_offset: i64) -> impl Iterator<Item = NamedZone> {
+    FAR_ZONES.into_iter().filter(move |zone| zone.offset != own_offset)
+}
+
+pub fn far_zones(own_offset: i64) -> Vec<Zone> {
+    far_from(own_offset).map(NamedZone::zone).collect()
+}
+
+/// Tries one of the [`far_zones`].
+pub fn try_zone(diagnoser: &mut Diagnoser, zone: &Zone) -> Option<ProvenCause> {
+    let named = FAR_ZONES.into_iter().find(|far| far.zone() == *zone)?;
+    try_shifts(diagnoser, Cause::Timezone, &named.shift().trigger.to_string(), &[named.shift()])
 }
 
 pub fn other_zones(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
-    let own_offset = diagnoser.hints.zone_offset;
-    let zones: Vec<NamedZone> = FAR_ZONES.into_iter().filter(|zone| zone.offset != own_offset).collect();
-    let in_zones: Vec<Shift> =
-        zones.iter().map(|zone| Shift { trigger: Conditions::of(zone.zone()), offset: zone.offset }).collect();
+    let zones: Vec<NamedZone> = far_from(diagnoser.hints.zone_offset).collect();
+    let in_zones: Vec<Shift> = zones.iter().map(|zone| zone.shift()).collect();
     try_shifts(diagnoser, Cause::Timezone, "in far and half-hour zones", &in_zones)
         .or_else(|| try_zones_at_other_hours(diagnoser, &zones[..2]))
 }

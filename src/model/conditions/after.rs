@@ -3,6 +3,9 @@ use crate::model::{TestId, text};
 use serde::{Deserialize, Serialize};
 
 /// These tests run first, in this order and in the same process.
+///
+/// If the judged test is itself among them, it runs in its place there and not at the end. A test that is named twice
+/// runs twice, where the runner can repeat tests.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct After(pub Vec<TestId>);
 

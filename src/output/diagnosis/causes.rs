@@ -51,7 +51,7 @@ fn is_file(culprit: &TestId) -> bool {
     culprit.name().is_empty()
 }
 
-fn names(culprits: &[TestId]) -> String {
+pub fn names(culprits: &[TestId]) -> String {
     let mut names: Vec<String> = culprits.iter().take(MOST_CULPRITS).map(ToString::to_string).collect();
     if culprits.len() > MOST_CULPRITS {
         names.push(text::count(culprits.len() - MOST_CULPRITS, "other"));
@@ -82,7 +82,7 @@ pub fn evidence(proof: &Proof) -> String {
     })
 }
 
-pub(super) fn usual_fix(cause: Cause, culprits: &[TestId]) -> &'static str {
+pub fn usual_fix(cause: Cause, culprits: &[TestId]) -> &'static str {
     match cause {
         Cause::Polluted if culprits.iter().all(is_file) => {
             "Move what that file does as it loads into a fixture or a hook, which also undoes it."

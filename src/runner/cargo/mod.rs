@@ -33,6 +33,7 @@ use build::{Built, Home};
 use harness::{Arguments, HarnessOptions, HarnessReading};
 use preload::Preload;
 use schedule::{Means, Schedule};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use suite::WorkspaceRun;
 use workspace::{MANIFEST, Workspace};
@@ -163,6 +164,13 @@ impl Runner for Cargo {
         Ok(())
     }
 
+    fn turn_to(&mut self, target: &Target) -> bool {
+        let Some(test) = self.built.tests.iter().find(|test| test.id == target.test) else { return false };
+        self.built.own_names = vec![test.name.clone()];
+        self.target = target.clone();
+        true
+    }
+
     fn build_for_delays(&mut self, _: &mut Builder) -> Result<()> {
         self.preload.read_line_table(&self.target.root)
     }
@@ -272,5 +280,10 @@ impl Orders for Cargo {
 
     fn neighbours(&self, _known: &[TestId]) -> Vec<TestId> {
         self.built.tests.iter().map(|test| test.id.clone()).collect()
+    }
+
+    fn tests_of(&self, _: &JobPaths, cases: &[Case], _wanted: &[TestId]) -> Vec<Option<TestId>> {
+        let by_name: HashMap<&str, &TestId> = self.built.tests.iter().map(|test| (&*test.name, &test.id)).collect();
+        cases.iter().map(|case| by_name.get(case.name()).copied().cloned()).collect()
     }
 }

@@ -13,7 +13,7 @@ use std::fs;
 const MOST_THREADS: usize = 32;
 
 pub struct Schedule {
-    /// The harness's names for the tests, with the judged one last. It is empty if all of them run.
+    /// The harness's names for the tests, in their order. It is empty if all of them run.
     pub tests: Vec<String>,
     timing: Timing,
 }
@@ -41,6 +41,7 @@ impl Schedule {
     pub fn new(built: &Built, company: Company, conditions: &Conditions, means: &Means) -> Self {
         let mut tests = names_of_others(built, conditions.other_tests());
         match company {
+            Company::Alone if built.own_names.iter().any(|name| tests.contains(name)) => {}
             Company::Alone => tests.extend_from_slice(&built.own_names),
             Company::File => tests.extend(built.file_names.iter().cloned()),
             Company::Suite | Company::Shuffled => {}
@@ -109,7 +110,7 @@ impl Schedule {
     }
 }
 
-/// The harness's names for these tests in their order, each once, and without those of the judged test.
+/// The harness's names for these tests in their order, each once. Only its own ID stands for the judged test.
 fn names_of_others(built: &Built, others: &[TestId]) -> Vec<String> {
     if others.is_empty() {
         return Vec::new();
@@ -118,8 +119,11 @@ fn names_of_others(built: &Built, others: &[TestId]) -> Vec<String> {
     let names_of = |other: &TestId| match by_id.get(other) {
         Some(&name) => vec![name],
         // It is a file, or a test that a macro expands into cases.
-        None => built.tests.iter().filter(|test| other.covers(&test.id)).map(|test| &test.name).collect(),
+        None => {
+            let covered = built.tests.iter().filter(|test| other.covers(&test.id)).map(|test| &test.name);
+            covered.filter(|name| !built.own_names.contains(name)).collect()
+        }
     };
-    let mut seen: HashSet<&String> = built.own_names.iter().collect();
-    others.iter().flat_map(names_of).filter(|name| seen.insert(name)).cloned().collect()
+    let mut seen = HashSet::new();
+    others.iter().flat_map(names_of).filter(|name| seen.insert(*name)).cloned().collect()
 }

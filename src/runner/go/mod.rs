@@ -46,6 +46,7 @@ use package::{TestPackage, reported_name};
 use patched_build::PatchedBuild;
 use patches::Patch;
 use reading::BinaryReading;
+use std::collections::HashMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -68,6 +69,8 @@ const DEFAULT_TIMEOUT_SECONDS: u64 = 600;
 const LONGEST_TIMEOUT_SECONDS: u64 = 1 << 30;
 /// The moments that Go can count in nanoseconds from 1970.
 const POSSIBLE_CLOCKS: Range<Millis> = 0..i64::MAX / 1_000_000;
+/// The most tests that `-test.run` names one by one, where our schedule could choose them instead.
+const MOST_ALTERNATIVES: usize = 32;
 
 struct Go {
     package: TestPackage,
@@ -136,9 +139,7 @@ impl Go {
         if conditions.get() == Some(&Twice::Process) {
             flags.push("-test.count=2".into());
         }
-        if let Some(pattern) = self.package.run_pattern(conditions.other_tests()) {
-            flags.push(format!("-test.run={pattern}"));
-        }
+        flags.extend(self.run_pattern(conditions).map(|pattern| format!("-test.run={pattern}")));
         if let Some(ShuffleSeed(seed)) = conditions.get() {
             flags.push(format!("-test.shuffle={seed}"));
         }
@@ -150,6 +151,17 @@ impl Go {
             flags.push("-test.parallel=1".into());
         }
         flags
+    }
+
+    /// Go compiles each alternative of a pattern anew for every test, so a long list is left to our schedule.
+    fn run_pattern(&self, conditions: &Conditions) -> Option<String> {
+        let others = conditions.other_tests();
+        let is_test_function = |test: &TestId| test.name().starts_with("Test") && parent_of(test).is_none();
+        let is_left_to_schedule = others.len() > MOST_ALTERNATIVES
+            && self.patches.has(Patch::Schedule)
+            && schedule::chooses_order(conditions)
+            && others.iter().chain([&self.target().test]).all(is_test_function);
+        if is_left_to_schedule { Some("^Test".into()) } else { self.package.run_pattern(others) }
     }
 
     /// What the output must show of the other tests. A binary that follows our schedule needs no watching to keep
@@ -227,6 +239,18 @@ impl Runner for Go {
         self.package.check_binary(&self.binary)
     }
 
+    fn turn_to(&mut self, target: &Target) -> bool {
+        let package = TestPackage {
+            module: self.package.module.clone(),
+            target: Target { settings: self.target().settings.clone(), ..target.clone() },
+        };
+        let is_built = package.folder() == self.package.folder() && package.check_binary(&self.binary).is_ok();
+        if is_built {
+            self.package = package;
+        }
+        is_built
+    }
+
     fn supports(&self, condition: &Condition) -> Result<(), Unsupported> {
         match condition {
             Condition::Beside(_) if flags::forbid_parallel_tests(&self.own_binary_flags()) => {
@@ -272,7 +296,7 @@ impl Runner for Go {
             job = job.env(Patch::Clock.variable(), format!("{}ms", moment.0));
         }
         if schedule::is_needed(conditions) {
-            job = schedule::apply(job, &self.target().test, conditions);
+            job = schedule::apply(job, paths, &self.target().test, conditions)?;
         }
         if let Some(Procs(count)) = conditions.get() {
             job = job.env("GOMAXPROCS", count.to_string());
@@ -392,6 +416,12 @@ impl Orders for Go {
                 && (parent_of(test).is_none() || parent_of(test) == own_parent)
         };
         known.iter().filter(is_neighbour).cloned().collect()
+    }
+
+    /// Go reports a test without its file.
+    fn tests_of(&self, _: &JobPaths, cases: &[Case], wanted: &[TestId]) -> Vec<Option<TestId>> {
+        let by_name: HashMap<String, &TestId> = wanted.iter().map(|test| (reported_name(test), test)).collect();
+        cases.iter().map(|case| by_name.get(case.name()).copied().cloned()).collect()
     }
 }
 

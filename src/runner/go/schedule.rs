@@ -6,7 +6,9 @@ use crate::model::conditions::{Beside, CompareState, Restore, ShuffleSeed};
 use crate::model::{Conditions, TestId};
 use crate::runner::files::read_text;
 use crate::runner::target::Target;
-use crate::sandbox::Job;
+use crate::sandbox::{Job, JobPaths};
+use anyhow::{Context, Result};
+use std::fs;
 
 /// So many tests run at once beside the judged one, as they would on a machine with this many cores.
 pub const MOST_AT_ONCE: u32 = 16;
@@ -20,17 +22,30 @@ pub fn is_needed(conditions: &Conditions) -> bool {
 }
 
 /// Sets the variables that `helpers/go/schedule.go.txt` reads.
-pub fn apply(mut job: Job, test: &TestId, conditions: &Conditions) -> Job {
+pub fn apply(mut job: Job, paths: &JobPaths, test: &TestId, conditions: &Conditions) -> Result<Job> {
     job = job.env("FLAKELAB_TEST", reported_name(test));
-    if !conditions.has::<ShuffleSeed>() {
-        let functions = conditions.other_tests().iter().map(|other| top_level(other.name()));
-        let before_its_own: Vec<&str> = functions.filter(|function| *function != top_level(test.name())).collect();
-        job = job.env("FLAKELAB_ORDER", before_its_own.join("\n"));
+    if chooses_order(conditions) {
+        let file = paths.cache.join("order");
+        fs::create_dir_all(&paths.cache)
+            .and_then(|()| fs::write(&file, functions_in_order(test, conditions.other_tests()).join("\n")))
+            .with_context(|| format!("cannot write {}", file.display()))?;
+        job = job.env("FLAKELAB_ORDER", file);
     }
     if conditions.has::<Beside>() {
         job = job.env("FLAKELAB_HEAD_START", HEAD_STARTS[fastrand::usize(..HEAD_STARTS.len())]);
     }
-    job
+    Ok(job)
+}
+
+/// Whether the binary is told exactly which test functions to run, and in what order.
+pub fn chooses_order(conditions: &Conditions) -> bool {
+    !conditions.other_tests().is_empty() && !conditions.has::<ShuffleSeed>()
+}
+
+/// A function runs where it is first named. The judged test's own comes last, unless that test is among the others.
+fn functions_in_order<'a>(test: &'a TestId, others: &'a [TestId]) -> Vec<&'a str> {
+    let is_sibling = |other: &&TestId| *other != test && top_level(other.name()) == top_level(test.name());
+    others.iter().filter(|other| !is_sibling(other)).chain([test]).map(|test| top_level(test.name())).collect()
 }
 
 /// Whether the source shows that plain `go test` ends all of these tests before it starts the judged one.

@@ -259,6 +259,19 @@ impl Runner for Gradle {
         Ok(())
     }
 
+    fn turn_to(&mut self, target: &Target) -> bool {
+        let has_same_task = Layout::of(target).is_ok_and(|layout| layout.task() == self.layout.task());
+        if !has_same_task || self.neighbours(std::slice::from_ref(&target.test)).is_empty() {
+            return false;
+        }
+        self.test = JvmTest::of(target);
+        self.target = target.clone();
+        if let Some(Ok(launcher)) = &mut self.launcher {
+            launcher.turn_to(target);
+        }
+        true
+    }
+
     fn prepare_for_conditions(&mut self) {
         self.purpose = Purpose::Experiments;
     }
@@ -363,5 +376,9 @@ impl Orders for Gradle {
             is_selected(&test.class, test.method_name())
         };
         known.iter().filter(is_near).filter(is_run).cloned().collect()
+    }
+
+    fn tests_of(&self, _: &JobPaths, cases: &[Case], _wanted: &[TestId]) -> Vec<Option<TestId>> {
+        cases.iter().map(|case| names::test_of(&self.names, case, &self.layout.project.to_string_lossy())).collect()
     }
 }

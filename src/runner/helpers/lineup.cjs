@@ -33,10 +33,12 @@ class Lineup {
     const byFile = namedByFile(this.entries, tree);
     const find = (wanted) => entriesOf(wanted, byFile.get(realPathOf(wanted.file)) ?? new Map());
 
-    for (const entry of find(test)) this.rank(entry, otherTests.length, this.judged);
+    // The judged test comes last, unless it has a place among the others.
+    const ownPlace = otherTests.findIndex((other) => other.file === test.file && other.name === test.name);
+    if (ownPlace < 0) for (const entry of find(test)) this.rank(entry, otherTests.length, this.judged);
     otherTests.forEach((other, position) => {
       const entries = find(other).filter((entry) => !this.judged.has(entry.test));
-      for (const entry of entries) this.rank(entry, position, this.others);
+      for (const entry of entries) this.rank(entry, position, position === ownPlace ? this.judged : this.others);
     });
     let rank = EARLIER;
     for (const entry of this.entries) {

@@ -16,6 +16,9 @@ use crate::sandbox::{Job, JobPaths};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+/// Linux takes 128 KiB in one argument.
+const LONGEST_FILTER: usize = 120_000;
+
 pub struct Project {
     pub target: Target,
     pub titles: Titles,
@@ -152,7 +155,8 @@ impl Project {
             return Some(own);
         }
         let others: Vec<String> = other_tests.iter().map(|test| self.titles.filter_for_test(test)).collect();
-        Some(format!("(?:{}|{own})", others.join("|")))
+        // A list that is too long for one argument is nearly all the tests of its files, so those run whole.
+        Some(format!("(?:{}|{own})", others.join("|"))).filter(|filter| filter.len() <= LONGEST_FILTER)
     }
 
     /// The files and patterns that the test script names, for a tool that cannot find its suite by itself.

@@ -13,6 +13,7 @@ use crate::report::Case;
 use crate::runner::abilities::{Forks, LoadScope, OrderFreedom, Orders};
 use crate::runner::builder::{Builder, Helper};
 use crate::runner::descriptor::Descriptor;
+use crate::runner::files::repository_path;
 use crate::runner::incident::Suspects;
 use crate::runner::interface::{Launch, Runner, usual_support};
 use crate::runner::suite::{SuiteOutline, SuiteRequest, SuiteStep};
@@ -345,5 +346,13 @@ impl<Used: Framework> Orders for JavaScriptRunner<Used> {
             files.extend(all.into_iter().filter(|file| self.is_file_of_framework(file)));
         }
         known.iter().filter(|test| files.contains(test.path())).cloned().collect()
+    }
+
+    fn tests_of(&self, paths: &JobPaths, cases: &[Case], _wanted: &[TestId]) -> Vec<Option<TestId>> {
+        let test_of = |case: &Case| {
+            let file = repository_path(&paths.root, case.file.as_deref()?);
+            Some(TestId::new(&file, &Used::name_of(self.project(), case)))
+        };
+        cases.iter().map(test_of).collect()
     }
 }

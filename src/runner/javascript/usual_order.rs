@@ -21,7 +21,8 @@ pub fn is_kept<Used: Framework>(project: &Project, conditions: &Conditions) -> b
         Some(outer) if Used::RUNS_INNER_GROUPS_LAST => outer == first,
         _ => place(first).zip(place(second)).is_some_and(|(first, second)| first <= second),
     };
-    let order: Vec<&TestId> = conditions.tests_before().iter().chain([own]).collect();
+    let listed = conditions.tests_before();
+    let order: Vec<&TestId> = listed.iter().chain((!listed.contains(own)).then_some(own)).collect();
     order.windows(2).all(|pair| runs_before(pair[0], pair[1]))
 }
 

@@ -140,7 +140,8 @@ impl Launcher {
             return judged_first(judged, self.methods_of(conditions.tests_beside()));
         }
         let executions = if conditions.get() == Some(&Twice::Process) { 2 } else { 1 };
-        [self.methods_of(conditions.tests_before()), vec![judged; executions]].concat()
+        let at_the_end = if conditions.tests_before().contains(&self.target.test) { 0 } else { executions };
+        [self.methods_of(conditions.tests_before()), vec![judged; at_the_end]].concat()
     }
 }
 
@@ -166,6 +167,11 @@ impl Launches for Launcher {
             | Condition::TraceLines(_) => self.agent.is_some(),
             _ => !is_applied_by_runner(condition),
         }
+    }
+
+    fn turn_to(&mut self, target: &Target) {
+        self.test = JvmTest::of(target);
+        self.target = target.clone();
     }
 
     fn launch(&self, paths: &JobPaths, conditions: &Conditions) -> Result<Launch> {

@@ -250,6 +250,18 @@ impl Runner for Maven {
         Ok(())
     }
 
+    fn turn_to(&mut self, target: &Target) -> bool {
+        if self.neighbours(std::slice::from_ref(&target.test)).is_empty() {
+            return false;
+        }
+        self.test = JvmTest::of(target);
+        self.target = target.clone();
+        if let Some(Ok(launcher)) = &mut self.launcher {
+            launcher.turn_to(target);
+        }
+        true
+    }
+
     fn prepare_launcher(&mut self) {
         self.wants_launcher = self.target.company == Company::Alone;
     }
@@ -282,9 +294,10 @@ impl Runner for Maven {
         if let Some(&ShuffleSeed(seed)) = conditions.get() {
             job = job.args(shuffle_options(seed));
         }
+        let is_last = !conditions.tests_before().is_empty() && !conditions.tests_before().contains(&self.target.test);
         let others = if self.target.runs_alone(conditions) {
             OtherTests::None
-        } else if conditions.tests_before().is_empty() || conditions.has::<ShuffleSeed>() {
+        } else if !is_last || conditions.has::<ShuffleSeed>() {
             OtherTests::InAnyOrder
         } else {
             OtherTests::Before
@@ -337,12 +350,19 @@ impl Orders for Maven {
         let test_sources = self.module.join("src/test");
         let in_module: Vec<TestId> =
             known.iter().filter(|test| Path::new(test.path()).starts_with(&test_sources)).cloned().collect();
-        if self.failsafe_phase().is_some() {
-            return in_module;
-        }
-        let neighbourhood = Neighbourhood::of(&Poms::of(&self.target.root.join(&self.module)), &self.test.class);
-        let files = in_module.chunk_by(|one, other| one.path() == other.path());
-        let is_near = |file: &&[TestId]| neighbourhood.has(&JvmTest::of(&self.target.for_file(file[0].path())).class);
-        files.filter(is_near).flatten().cloned().collect()
+        let poms = Poms::of(&self.target.root.join(&self.module));
+        let neighbourhood = Neighbourhood::of(&poms, &self.test.class);
+        let is_near = |file: &&[TestId]| {
+            let class = JvmTest::of(&self.target.for_file(file[0].path())).class;
+            match self.failsafe_phase() {
+                Some(_) => failsafe::phase_for(&poms, names::outermost_class(&class)).is_some(),
+                None => neighbourhood.has(&class),
+            }
+        };
+        in_module.chunk_by(|one, other| one.path() == other.path()).filter(is_near).flatten().cloned().collect()
+    }
+
+    fn tests_of(&self, _: &JobPaths, cases: &[Case], _wanted: &[TestId]) -> Vec<Option<TestId>> {
+        cases.iter().map(|case| names::test_of(&self.names, case, &self.module.to_string_lossy())).collect()
     }
 }

@@ -108,6 +108,11 @@ pub trait Framework: Send + Sync + 'static {
         Box::new(move |case| Some(TestId::new(&file_of(&root, case), case.name())))
     }
 
+    /// The name that a case of an attempt has in its test's ID.
+    fn name_in_attempt(case: &Case) -> &str {
+        case.name()
+    }
+
     /// Has the job write the journal, and reads that.
     fn launch(&self, job: Job, paths: &JobPaths) -> Launch {
         ReportFiles::from_journal(paths).launch(job)

@@ -251,6 +251,10 @@ impl<F: Framework> Orders for PluginRunner<F> {
         let is_in_project = |file: &str| file.ends_with(F::ENDING) && Path::new(file).starts_with(self.folder());
         known.iter().filter(|test| is_in_project(test.path())).cloned().collect()
     }
+
+    fn tests_of(&self, paths: &JobPaths, cases: &[Case], _wanted: &[TestId]) -> Vec<Option<TestId>> {
+        cases.iter().map(|case| Some(TestId::new(&file_of(&paths.root, case), F::name_in_attempt(case)))).collect()
+    }
 }
 
 impl<F: Framework> Forks for PluginRunner<F> {

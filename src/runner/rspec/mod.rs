@@ -14,6 +14,7 @@ use super::target::Target;
 use super::version::{Tool, ToolVersion, Version};
 use super::words::{split_off_number, words};
 use crate::model::{Company, TestId};
+use crate::report::Case;
 use crate::sandbox::{Job, JobPaths};
 use std::path::{Path, PathBuf};
 
@@ -155,6 +156,12 @@ impl Framework for RSpec {
     fn identify(&self, paths: &JobPaths, request: &SuiteRequest) -> Identify {
         let (root, names) = (paths.root.clone(), ExampleNames::new(&request.known));
         Box::new(move |case| Some(names.id_of(&file_of(&root, case), case.name())))
+    }
+
+    /// The helper puts RSpec's own ID, such as `./cart_spec.rb[1:2]`, before the name of each other example.
+    fn name_in_attempt(case: &Case) -> &str {
+        let with_id = case.name().split_once("] ").filter(|(id, _)| id.contains(".rb["));
+        with_id.map_or(case.name(), |(_, name)| name)
     }
 
     fn versions(&self) -> Vec<ToolVersion> {

@@ -19,14 +19,9 @@ pub enum Changes {
 
 /// Compares the working tree with `base`, or else with the default branch.
 pub fn find(repo: &Repo, config: &Config, base: Option<&str>, last_green: Option<String>) -> Result<Changes> {
-    let default_branch = config.run.default_branch.clone().unwrap_or_else(|| repo.default_branch());
+    let default_branch = default_branch(repo, config);
     let head = repo.head()?;
-    let revision = match base {
-        Some(base) => Some(base.to_owned()),
-        None => [format!("origin/{default_branch}"), default_branch.clone()]
-            .into_iter()
-            .find(|name| repo.has_revision(name)),
-    };
+    let revision = revision_to_compare(repo, config, base);
     if revision.is_none() && head.commit.is_some() {
         let reason = format!("there is no branch {default_branch} to compare with, and no --base");
         return Ok(Changes::Unknown(RunEverything::because(reason)));
@@ -43,6 +38,17 @@ pub fn find(repo: &Repo, config: &Config, base: Option<&str>, last_green: Option
     let note =
         format!("Nothing differs from {}. --base names another revision.", revision.as_deref().unwrap_or("HEAD"));
     Ok(Changes::Known { files, note: Some(note) })
+}
+
+fn default_branch(repo: &Repo, config: &Config) -> String {
+    config.run.default_branch.clone().unwrap_or_else(|| repo.default_branch())
+}
+
+/// `base` if there is one, and otherwise the default branch if this clone has that.
+pub fn revision_to_compare(repo: &Repo, config: &Config, base: Option<&str>) -> Option<String> {
+    let branch = default_branch(repo, config);
+    base.map(String::from)
+        .or_else(|| [format!("origin/{branch}"), branch].into_iter().find(|name| repo.has_revision(name)))
 }
 
 fn since_last_green_run(repo: &Repo, branch: &str, last_green: Option<String>) -> Changes {

@@ -6,6 +6,7 @@ mod choice;
 mod covers;
 mod reach;
 
+pub use changes::revision_to_compare;
 pub use reach::Reaches;
 
 use crate::config::Config;

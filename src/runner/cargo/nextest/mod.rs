@@ -297,6 +297,11 @@ impl Orders for Nextest {
     fn neighbours(&self, _known: &[TestId]) -> Vec<TestId> {
         self.tests.iter().map(|test| test.id.clone()).collect()
     }
+
+    fn tests_of(&self, _: &JobPaths, cases: &[Case], _wanted: &[TestId]) -> Vec<Option<TestId>> {
+        let by_name: HashMap<&str, &TestId> = self.tests.iter().map(|test| (&*test.name, &test.id)).collect();
+        cases.iter().map(|case| by_name.get(case.name()).copied().cloned()).collect()
+    }
 }
 
 /// nextest runs the tests that any one of its filtersets selects.

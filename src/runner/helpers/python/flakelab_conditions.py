@@ -19,6 +19,7 @@ from flakelab_journal import (
     covers,
     leave_mark,
     real_path,
+    repository_path,
     to_json,
 )
 from flakelab_seeds import Generators
@@ -67,6 +68,7 @@ class Arrangement(Generic[Test]):
             random.seed(self.conditions.random_seed)
         self.generators = Generators()
         self.tests_by_id: dict[str, list[Test]] = {}
+        self.unloaded_files: list[str] = []
         self.targets: list[Test] = []
         # The state is compared just before this one.
         self.first_judged: Test | None = None
@@ -87,10 +89,13 @@ class Arrangement(Generic[Test]):
         if identity.is_target():
             self.targets.append(test)
 
+    def note_unloaded(self, file: str) -> None:
+        self.unloaded_files.append(repository_path(file, self.conditions.root))
+
     def write_listing(self) -> None:
         if LISTING_FILE:
             with open(LISTING_FILE, "w", encoding="utf-8", errors="replace") as listing:
-                listing.write(to_json(list(self.tests_by_id)))
+                listing.write(to_json([*self.tests_by_id, *self.unloaded_files]))
 
     def renew(self, state_after_import: tuple[object, ...]) -> None:
         """Reads the conditions anew, as each fork must, and applies its seed and its delays."""
@@ -108,8 +113,13 @@ class Arrangement(Generic[Test]):
     ) -> list[Test]:
         if not self.targets:
             return []
-        tests = [test for test_id in self.conditions.after for test in self.other_tests(test_id)]
-        tests += self.targets
+        tests: list[Test] = []
+        named: set[str] = set()
+        for test_id in self.conditions.after:
+            found = self.tests_named(test_id)
+            tests += map(make_twin, found) if test_id in named else found
+            named.add(test_id)
+        tests += [test for test in self.targets if test not in tests]
         if self.conditions.shuffle_seed is not None:
             shuffle(tests, self.conditions.shuffle_seed)
         twins = [make_twin(test) for test in self.targets] if self.conditions.twice else []
@@ -117,12 +127,12 @@ class Arrangement(Generic[Test]):
         self.first_judged = judged[0]
         return tests + twins
 
-    def other_tests(self, test_id: str) -> list[Test]:
-        """The tests that an ID or a path stands for, apart from the one being judged."""
-        tests = self.tests_by_id.get(test_id)
-        if tests is None:
-            covered = [other for other in self.tests_by_id if covers(test_id, other)]
-            tests = [test for other in covered for test in self.tests_by_id[other]]
+    def tests_named(self, test_id: str) -> list[Test]:
+        """The tests that an ID or a path stands for. Only its own ID stands for the judged one."""
+        if test_id in self.tests_by_id:
+            return self.tests_by_id[test_id]
+        covered = [other for other in self.tests_by_id if covers(test_id, other)]
+        tests = [test for other in covered for test in self.tests_by_id[other]]
         return [test for test in tests if test not in self.targets]
 
     def before_target(self) -> None:

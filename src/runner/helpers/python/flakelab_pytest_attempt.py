@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 from flakelab_conditions import Arrangement, wait_for_other_copies
-from flakelab_journal import GO_PIPE, RUNS_ALONE, SHUFFLE_SEED
+from flakelab_journal import GO_PIPE, RUNS_ALONE, SHUFFLE_SEED, real_path
 from flakelab_pytest_journal import Journal, identify
 
 
@@ -45,6 +45,7 @@ class AttemptUnderConditions(Journal):
     def __init__(self) -> None:
         super().__init__()
         self.arrangement: Arrangement[pytest.Item] = Arrangement()
+        self.twins = Twins()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_configure(self, config: pytest.Config) -> None:
@@ -52,6 +53,10 @@ class AttemptUnderConditions(Journal):
         seed = self.arrangement.conditions.random_seed
         if seed is not None and getattr(config.option, "randomly_seed", None) == "default":
             config.option.randomly_seed = seed
+
+    def pytest_exception_interact(self, node: pytest.Item | pytest.Collector) -> None:
+        if isinstance(node, pytest.Collector):
+            self.arrangement.note_unloaded(real_path(getattr(node, "path", None) or node.fspath))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None, Any, None]:
@@ -68,7 +73,7 @@ class AttemptUnderConditions(Journal):
 
     def prepare(self, state_after_import: tuple[Any, ...]) -> list[pytest.Item]:
         self.arrangement.renew(state_after_import)
-        return self.arrangement.tests_to_run(shuffle, collect_again)
+        return self.arrangement.tests_to_run(shuffle, self.twins.make)
 
     def pytest_collection_finish(self) -> None:
         wait_for_other_copies()
@@ -87,11 +92,18 @@ def shuffle(items: list[pytest.Item], seed: int) -> None:
     random.Random(seed).shuffle(items)
 
 
-def collect_again(item: pytest.Item) -> pytest.Item:
-    """The same test as a new item, so that only what it really leaves behind carries over."""
-    assert isinstance(item.parent, pytest.Collector)
-    for twin in item.parent.collect():
-        if twin.nodeid == item.nodeid and isinstance(twin, pytest.Item):
-            twin.own_markers[:] = item.own_markers
-            return twin
-    return item
+class Twins:
+    """Makes a test again as a new item, so that only what it really leaves behind carries over."""
+
+    def __init__(self) -> None:
+        # Collecting gives all the items of a class or a module. They are kept by their node IDs.
+        self.unused: dict[str, pytest.Item] = {}
+
+    def make(self, item: pytest.Item) -> pytest.Item:
+        assert isinstance(item.parent, pytest.Collector)
+        if item.nodeid not in self.unused:
+            nodes = item.parent.collect()
+            self.unused.update({new.nodeid: new for new in nodes if isinstance(new, pytest.Item)})
+        twin = self.unused.pop(item.nodeid, item)
+        twin.own_markers[:] = item.own_markers
+        return twin

@@ -144,6 +144,11 @@ class AttemptUnderConditions(Plan):
             watch.look_away()
         return loaded
 
+    def note_unloaded_module(self, stand_in: Test) -> None:
+        super().note_unloaded_module(stand_in)
+        if stand_in.class_name == FAILED_IMPORT:
+            self.arrangement.note_unloaded(stand_in.identity.file or stand_in.identity.name)
+
     def choose(self, loaded: list[Test]) -> list[Test]:
         # Django never runs a test of a later rank first, so such a test must not become a culprit.
         own_ranks = [self.rank(test.case) for test in loaded if test.identity.is_target()]

@@ -19,9 +19,9 @@ module Flakelab
       return [] if @targets.empty?
 
       @targets.each { |example| enter_as_target(example, is_repeat: false) }
-      examples = Request::RUNS_ALONE ? named_by(conditions) + @targets : all_loaded
+      examples = Request::RUNS_ALONE ? named_by(conditions) | @targets : all_loaded
       examples = Pass.shuffled(examples, conditions.shuffle_seed) if conditions.shuffle_seed
-      examples.pop until @targets.include?(examples.last)
+      examples.pop until @targets.include?(examples.last) || (Request::RUNS_ALONE && !conditions.shuffle_seed)
       conditions.twice ? examples + twins : examples
     end
 
@@ -53,11 +53,19 @@ module Flakelab
     end
 
     def named_by(conditions)
+      named = {}
       conditions.after.flat_map do |id|
         path, name = id.split('::', 2)
-        examples = runnable(@examples.find(File.join(conditions.root, path), name)) - @targets
-        examples.each { |example| enter(example, "#{example.id} #{name}") }
+        examples = named.key?(id) ? named[id].map(&:duplicate_with) : (named[id] = find(conditions.root, path, name))
+        (examples - @targets).each { |example| enter(example, "#{example.id} #{name}") }
+        examples
       end
+    end
+
+    # Only its own name stands for the judged example.
+    def find(root, path, name)
+      examples = runnable(@examples.find(File.join(root, path), name))
+      name == Request::TEST_NAME ? examples : examples - @targets
     end
 
     # The same tests as new examples, so that only what they really leave behind carries over.
