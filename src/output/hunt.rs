@@ -23,6 +23,8 @@ pub struct Section {
 
 #[derive(Default)]
 pub struct Item {
+    /// The test that it is about, if it is about one.
+    pub test: Option<TestId>,
     pub title: String,
     pub details: Vec<String>,
     pub command: Option<String>,
@@ -30,11 +32,25 @@ pub struct Item {
 
 /// What is about to run.
 pub fn announcement(proposal: &HuntProposal) -> String {
-    let tests = text::count(proposal.tests.len(), if proposal.request.is_of_changes { "changed test" } else { "test" });
     let projects: Vec<String> = proposal.projects.iter().map(ToString::to_string).collect();
+    text::one_line(&format!("Running {}. {}", projects.join(" and "), extent(proposal)))
+}
+
+/// How many tests a hunt is after, and for how long.
+pub fn extent(proposal: &HuntProposal) -> String {
+    let tests = proposal.tests.len();
     let budget = phrases::duration(proposal.request.budget().as_secs_f64() * 1000.0);
-    let company = if proposal.request.is_of_changes { " The other tests run too, before and after them." } else { "" };
-    text::one_line(&format!("Hunting {tests} with {}, for at most {budget}.{company}", projects.join(" and ")))
+    if proposal.request.is_of_changes {
+        format!("It hunts {} among all the others, for at most {budget}.", text::count(tests, "changed test"))
+    } else {
+        format!("It hunts {}, for at most {budget}.", text::count(tests, "test"))
+    }
+}
+
+/// How far a running hunt has got.
+pub fn so_far(hunt: &Hunt) -> String {
+    let (flakes, sweeps) = (text::count(hunt.flakes.len(), "flaky test"), text::count(hunt.sweeps, "sweep"));
+    format!("So far: {flakes} in {sweeps}, with {} unfinished.", text::count(hunt.tests_left, "test"))
 }
 
 pub fn progress(hunt: &Hunt) -> String {
@@ -105,7 +121,7 @@ pub fn caveats(hunt: &Hunt) -> Vec<Section> {
 }
 
 /// The cause, and whose doing it is.
-pub fn cause_with_culprits(cause: Cause, culprits: &[TestId]) -> String {
+fn cause_with_culprits(cause: Cause, culprits: &[TestId]) -> String {
     let names = causes::names(culprits);
     text::one_line(&match cause {
         _ if culprits.is_empty() => cause.to_string(),
@@ -126,6 +142,7 @@ fn group(group: &Group) -> Section {
 
 fn flake(flake: &Flake) -> Item {
     Item {
+        test: Some(flake.test.clone()),
         title: text::one_line(flake.test.as_str()),
         details: vec![causes::evidence(&flake.proof), text::headline(&flake.proof.message)],
         command: Some(phrases::command(&flake.reproducer)),
@@ -134,6 +151,7 @@ fn flake(flake: &Flake) -> Item {
 
 fn failed_tests(tests: &[Failed]) -> Vec<Item> {
     let item = |failed: &Failed| Item {
+        test: Some(failed.test.clone()),
         title: text::one_line(failed.test.as_str()),
         details: vec![text::one_line(&format!(
             "failed in {} sweeps: {}",

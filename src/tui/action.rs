@@ -68,6 +68,13 @@ impl Movement {
     }
 }
 
+/// Which tests a hunt is after.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quarry {
+    Changes,
+    Suite,
+}
+
 /// [`BINDINGS`] says what each action does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
@@ -75,6 +82,7 @@ pub enum Action {
     RerunWithOptions,
     PickTest,
     Cancel,
+    Hunt(Quarry),
     Diagnose,
     ShowDiagnosis,
     ChooseExperiment,
@@ -115,6 +123,11 @@ impl Action {
     pub fn works_on_diagnosis_page(self) -> bool {
         let is_for_the_page = matches!(self, Self::Copy | Self::Save | Self::Cancel | Self::Edit | Self::Move(_));
         is_for_the_page || self.is_about_a_cause()
+    }
+
+    pub fn works_on_hunt_page(self) -> bool {
+        let is_for_the_page = matches!(self, Self::Copy | Self::Save | Self::Cancel | Self::Move(_));
+        is_for_the_page || matches!(self, Self::Open | Self::ShowDiagnosis | Self::Hunt(_))
     }
 
     pub fn is_about_a_cause(self) -> bool {
@@ -178,7 +191,7 @@ pub const BINDINGS: &[Binding] = &[
     Binding::new(Action::Compare, "compare", &["="], "Compare the failure's output with a pass's"),
     Binding::new(Action::Open, "open", &["Enter"], "Open a timeline, a run's report, or the failure's output")
         .in_footer("timeline"),
-    Binding::new(Action::Cancel, "cancel", &["c"], "Cancel the campaign, the diagnosis or the run").in_footer("cancel"),
+    Binding::new(Action::Cancel, "cancel", &["c"], "Cancel the campaign, the diagnosis, the hunt or the run").in_footer("cancel"),
     Binding::new(Action::SkipExperiment, "skip", &[">"], "Skip the experiment that is running").in_footer("skip"),
     Binding::new(Action::GiveMoreTime, "more-time", &["+"], "Give the running diagnosis another minute")
         .in_footer("a minute"),
@@ -192,6 +205,9 @@ pub const BINDINGS: &[Binding] = &[
     Binding::new(Action::Renew, "renew", &["n"], "Renew the test's quarantine").in_footer("renew"),
     Binding::new(Action::Pin, "pin", &["p"], "Pin the run as the baseline, or take its pin away").in_footer("pin"),
     Binding::new(Action::ToggleHidden, "hidden", &["h"], "List hidden findings too, or stop").in_footer("hidden"),
+    Binding::new(Action::Hunt(Quarry::Changes), "hunt-changes", &["f"], "Hunt for flakes in the tests that the diff changes")
+        .in_footer("hunt diff"),
+    Binding::new(Action::Hunt(Quarry::Suite), "hunt-suite", &["F"], "Hunt for flakes in the whole suite").in_footer("hunt suite"),
     Binding::new(Action::Import, "import", &["i"], "Import a report, a folder or an archive").in_footer("import"),
     Binding::new(Action::Sort, "order", &["O"], "Sort History another way").in_footer("order"),
     Binding::new(

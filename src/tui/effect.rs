@@ -1,6 +1,6 @@
 //! The work that the state asks for. It is described here, and carried out elsewhere.
 
-use crate::app::{DiagnosisRequest, Proposal, RunProposal, RunRequest, Subject};
+use crate::app::{DiagnosisRequest, HuntProposal, HuntRequest, Proposal, RunProposal, RunRequest, Subject};
 use crate::campaign::Plan;
 use crate::git::Scope;
 use crate::model::diagnosis::Cause;
@@ -34,6 +34,7 @@ pub enum Read {
     /// Also counts the other tests that the diagnosis may run.
     DiagnosisProposal(TestId, DiagnosisRequest),
     RunProposal(RunRequest),
+    HuntProposal(HuntRequest),
 }
 
 /// Work that changes a file, the store or the clipboard.
@@ -58,6 +59,7 @@ pub enum Execute {
     Diagnosis(Box<Proposal>, DiagnosisRequest),
     Verification(Box<Proposal>),
     Run(Box<RunProposal>),
+    Hunt(Box<HuntProposal>),
     Steer(Steer),
     Cancel(Execution),
 }
@@ -90,6 +92,7 @@ pub enum Execution {
     Campaign(StartedId),
     Investigation,
     Run,
+    Hunt,
 }
 
 /// A campaign that was started on this screen, as its index in `State::started_campaigns`.

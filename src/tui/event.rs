@@ -3,12 +3,13 @@
 use super::effect::{Purpose, StartedId};
 use super::settings::Appearance;
 use crate::app::{
-    CampaignResult, Detail, DiagnosisRequest, History, Proposal, QuarantineStatus, RunProposal, RunReport, Runs, Scan,
+    CampaignResult, Detail, DiagnosisRequest, History, HuntProposal, Proposal, QuarantineStatus, RunProposal, RunReport, Runs, Scan,
     Subject,
 };
 use crate::campaign::Phase;
 use crate::git::{Head, Scope, Touched};
 use crate::model::diagnosis::Investigation;
+use crate::model::hunt::Hunt;
 use crate::model::{Campaign, Lang, Tally, TestId};
 use crossterm::event::{KeyEvent, MouseEvent};
 use std::path::PathBuf;
@@ -55,6 +56,9 @@ pub enum Event {
     RunProposed(Fallible<Checked<Box<RunProposal>>>),
     RunProgressed(RunProgress),
     RunFinished(Fallible<Box<RunReport>>),
+    HuntProposed(Fallible<Checked<Box<HuntProposal>>>),
+    HuntProgressed(Box<Hunt>),
+    HuntFinished(Fallible<Box<Hunt>>),
 
     /// Something was written, as this message says.
     Written(String),

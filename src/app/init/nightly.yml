@@ -40,6 +40,36 @@ jobs:
           path: ${{ runner.temp }}/flakelab
           overwrite: true
 
+  # It is red for as long as it finds a flaky test, and no other job waits for it.
+  hunt:
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3]
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      # INSTALL
+      # TOOLCHAINS
+      # A hunt that runs out of time exits with 3. That leaves a warning, and does not fail the job.
+      - name: Hunt a shard
+        env:
+          SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
+        run: >-
+          flakelab hunt --shard "$SHARD" --budget 45m --format github
+          --summary "$GITHUB_STEP_SUMMARY" || [ $? -eq 3 ]
+      - name: Export the diagnoses
+        if: ${{ !cancelled() }}
+        run: flakelab export --out "$RUNNER_TEMP/hunt.jsonl"
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: flakelab-hunt-${{ matrix.shard }}
+          path: ${{ runner.temp }}/hunt.jsonl
+          overwrite: true
+
   gate:
     needs: test
     if: ${{ !cancelled() }}

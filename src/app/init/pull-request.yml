@@ -33,6 +33,12 @@ jobs:
         run: >-
           flakelab run --format github --summary "$GITHUB_STEP_SUMMARY" --no-auto-quarantine
           --events "$RUNNER_TEMP/flakelab/events.jsonl"
+      # A hunt that runs out of time exits with 3. That leaves a warning, and does not fail the job.
+      - name: Hunt the changed tests
+        if: ${{ !cancelled() }}
+        run: >-
+          flakelab hunt --select changed --base "origin/$GITHUB_BASE_REF" --format github
+          --summary "$GITHUB_STEP_SUMMARY" || [ $? -eq 3 ]
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

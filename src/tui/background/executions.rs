@@ -1,7 +1,7 @@
 //! Background work that runs the repository's tests. Each sends its progress, and then one last event.
 
 use super::worker::{Worker, for_screen};
-use crate::app::{BUDGET, DiagnosisRequest, Proposal, RunProposal, Steering};
+use crate::app::{BUDGET, DiagnosisRequest, HuntProposal, Proposal, RunProposal, Steering};
 use crate::model::Campaign;
 use crate::model::diagnosis::{Diagnosis, Investigation, Replay};
 use crate::sandbox::Cancel;
@@ -56,6 +56,13 @@ pub fn run(worker: &Worker, proposal: &RunProposal, cancel: &Cancel) {
     worker.send(Event::RunFinished(for_screen(report.map(Box::new))));
 }
 
+pub fn hunt(worker: &Worker, proposal: &HuntProposal, cancel: &Cancel) {
+    // If the approval cannot be kept, the only harm is that the user is asked again.
+    let _ = worker.app().approve_hunt(proposal);
+    let hunt = worker.app().hunt(proposal, cancel, &mut |so_far| worker.send(Event::HuntProgressed(Box::new(so_far.clone()))));
+    worker.send(Event::HuntFinished(for_screen(hunt.map(Box::new))));
+}
+
 /// The last event of an execution that could not even be started.
 pub fn not_started(execution: Execution, error: &anyhow::Error) -> Event {
     let problem = format!("{error:#}");
@@ -63,5 +70,6 @@ pub fn not_started(execution: Execution, error: &anyhow::Error) -> Event {
         Execution::Campaign(id) => Event::CampaignFinished(id, Err(problem)),
         Execution::Investigation => Event::InvestigationFinished(Err(problem)),
         Execution::Run => Event::RunFinished(Err(problem)),
+        Execution::Hunt => Event::HuntFinished(Err(problem)),
     }
 }

@@ -92,6 +92,7 @@ impl Background {
                 self.proposals.push(move |worker| reads::propose_diagnosis(worker, &test, request));
             }
             Read::RunProposal(request) => _ = self.threads.spawn(move |worker| reads::propose_run(worker, request)),
+            Read::HuntProposal(request) => _ = self.threads.spawn(move |worker| reads::propose_hunt(worker, request)),
         }
     }
 
@@ -141,6 +142,9 @@ impl Background {
             }
             Execute::Run(proposal) => self.launch(Execution::Run, move |worker, cancel| {
                 executions::run(worker, &proposal, cancel);
+            }),
+            Execute::Hunt(proposal) => self.launch(Execution::Hunt, move |worker, cancel| {
+                executions::hunt(worker, &proposal, cancel);
             }),
             Execute::Cancel(execution) => {
                 for running in self.running.iter().filter(|running| running.execution == execution) {

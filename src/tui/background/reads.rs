@@ -1,7 +1,7 @@
 //! Background work that reads the repository, the config and the store.
 
 use super::worker::{Worker, for_screen};
-use crate::app::{App, DiagnosisRequest, Proposal, RunProposal, RunRequest, Scan, Subject};
+use crate::app::{App, DiagnosisRequest, Proposal, HuntRequest, RunProposal, RunRequest, Scan, Subject};
 use crate::campaign::Plan;
 use crate::model::TestId;
 use crate::output::Opening;
@@ -106,4 +106,11 @@ pub fn propose_run(worker: &Worker, request: RunRequest) {
 fn checked_run_proposal(app: &App, request: RunRequest) -> Result<Checked<Box<RunProposal>>> {
     let proposal = Box::new(app.propose_run(request)?);
     Ok(Checked { is_approved: app.is_run_approved(&proposal)?, proposal })
+}
+
+pub fn propose_hunt(worker: &Worker, request: HuntRequest) {
+    let checked = worker.app().propose_hunt(request).and_then(|proposal| {
+        Ok(Checked { is_approved: worker.app().is_hunt_approved(&proposal)?, proposal: Box::new(proposal) })
+    });
+    worker.send(Event::HuntProposed(for_screen(checked)));
 }

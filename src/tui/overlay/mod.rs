@@ -20,7 +20,7 @@ use super::action::Action;
 use super::effect::{Effect, TerminalRequest, Write};
 use super::event::DiagnosisProposal;
 use super::field::Field;
-use crate::app::RunProposal;
+use crate::app::{HuntProposal, RunProposal};
 use crate::model::TestId;
 use crossterm::event::KeyCode;
 
@@ -28,6 +28,7 @@ pub enum Overlay {
     Help(Help),
     Pager(Pager),
     Diagnosis { test: TestId, top: usize },
+    Hunt { position: usize },
     Experiments(ExperimentMenu),
     Problem(String),
     Themes(ThemeMenu),
@@ -42,6 +43,7 @@ pub enum Overlay {
     ConfirmDiagnosis(Box<DiagnosisProposal>),
     ConfirmNetwork(TestId),
     ConfirmRun(Box<RunProposal>),
+    ConfirmHunt(Box<HuntProposal>),
     ConfirmQuit,
 }
 
@@ -57,6 +59,7 @@ impl Overlay {
             _ if key.code() == KeyCode::Esc => Reply::Close,
             Self::Help(help) => help.handle_key(key, viewport),
             Self::Diagnosis { .. } => diagnosis_reply(key),
+            Self::Hunt { .. } => hunt_reply(key),
             Self::Experiments(menu) => menu.handle_key(key, viewport),
             Self::Problem(_) if key.closes_page() => Reply::Close,
             Self::Problem(_) => Reply::Stay,
@@ -71,7 +74,7 @@ impl Overlay {
             Self::ConfirmDiagnosis(proposed) if proposed.other_tests > 0 && key.code() == KeyCode::Char('t') => {
                 Reply::ApproveAlone
             }
-            Self::ConfirmCommands(_) | Self::ConfirmDiagnosis(_) | Self::ConfirmNetwork(_) | Self::ConfirmRun(_) => {
+            Self::ConfirmCommands(_) | Self::ConfirmDiagnosis(_) | Self::ConfirmNetwork(_) | Self::ConfirmRun(_) | Self::ConfirmHunt(_) => {
                 answer(key)
             }
             Self::ConfirmQuit if key.is_yes() || key.action == Some(Action::Quit) => {
@@ -100,7 +103,7 @@ impl Overlay {
         match self {
             Self::Help(help) => !help.is_typing,
             Self::Pager(pager) => !pager.is_typing,
-            Self::Diagnosis { .. } | Self::Problem(_) => true,
+            Self::Diagnosis { .. } | Self::Hunt { .. } | Self::Problem(_) => true,
             _ => false,
         }
     }
@@ -119,6 +122,15 @@ fn answer(key: Keystroke) -> Reply {
 fn diagnosis_reply(key: Keystroke) -> Reply {
     match key.action {
         Some(action) if action == Action::Help || action.works_on_diagnosis_page() => Reply::ActOnPage(action),
+        _ if key.closes_page() => Reply::Close,
+        _ => Reply::Stay,
+    }
+}
+
+fn hunt_reply(key: Keystroke) -> Reply {
+    match key.action {
+        Some(action) if action.works_on_hunt_page() => Reply::ActOnPage(action),
+        Some(Action::Help) => Reply::Act(Action::Help),
         _ if key.closes_page() => Reply::Close,
         _ => Reply::Stay,
     }

@@ -13,6 +13,7 @@ const NOTHING_SELECTED: Obstacle = "Nothing is selected. Press {pick} to pick an
 const ONLY_IN_FINDINGS: Obstacle = "That key belongs to Findings. Press {findings-tab}.";
 const ONLY_IN_HISTORY: Obstacle = "That key belongs to History. Press {history-tab}.";
 pub const ONE_AT_A_TIME: Obstacle = "A diagnosis or a verification is under way. Press {cancel} to stop it.";
+pub const NOT_DURING_A_HUNT: Obstacle = "A hunt is under way, and needs the whole machine. Press {cancel} to stop it.";
 
 fn require(condition: bool, otherwise: Obstacle) -> Result<(), Obstacle> {
     if condition { Ok(()) } else { Err(otherwise) }
@@ -32,9 +33,10 @@ impl State {
         match action {
             Action::Rerun | Action::RerunWithOptions => self.check_rerun(),
             Action::Cancel => {
-                let is_other_work = self.run_progress.is_some() || self.investigations.running.is_some();
+                let is_other_work = self.run_progress.is_some() || self.investigations.running.is_some() || self.is_hunting();
                 require(is_other_work || self.campaign_to_cancel().is_some(), "No campaign is running for this row.")
             }
+            Action::Hunt(_) => require(self.investigations.running.is_none(), ONE_AT_A_TIME),
             Action::Diagnose | Action::Copy => require(self.test_to_investigate().is_some(), NO_TEST),
             Action::ShowDiagnosis => require(
                 self.diagnosis_of(self.test_to_investigate().ok_or(NO_TEST)?).is_some(),

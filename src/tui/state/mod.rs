@@ -1,11 +1,13 @@
 //! All that the screen shows. This module only answers questions about the state, and `update` changes it.
 
 mod availability;
+mod hunting;
 mod rows;
 mod selection;
 mod work;
 
-pub use availability::ONE_AT_A_TIME;
+pub use availability::{NOT_DURING_A_HUNT, ONE_AT_A_TIME};
+pub use hunting::Hunting;
 pub use rows::{ListState, Row, RowKey};
 pub use work::{EarlyAnswer, Investigations, Stage, StartedCampaign};
 
@@ -72,6 +74,7 @@ pub struct State {
     pub investigations: Investigations,
     /// The run of the suite that is under way.
     pub run_progress: Option<RunProgress>,
+    pub hunting: Option<Hunting>,
 
     /// The effects that the current event has asked for so far.
     pub effects: Vec<Effect>,
@@ -188,6 +191,7 @@ impl State {
     /// Whether there is anything that quitting would cancel.
     pub fn is_running_tests(&self) -> bool {
         self.run_progress.is_some()
+            || self.is_hunting()
             || self.investigations.running.is_some()
             || self.unfinished_campaigns().next().is_some()
     }

@@ -32,6 +32,7 @@ impl State {
                 self.request(Effect::Read(Read::TestList));
             }
             Action::Cancel => self.cancel(),
+            Action::Hunt(quarry) => self.hunt(quarry),
             Action::SkipExperiment => self.skip_experiment(),
             Action::GiveMoreTime => self.give_more_time(),
             Action::Diagnose
@@ -136,6 +137,8 @@ impl State {
             self.cancel_execution(Execution::Investigation);
         } else if let Some(id) = campaign_id {
             self.cancel_campaign(id);
+        } else if self.is_hunting() {
+            self.cancel_execution(Execution::Hunt);
         }
     }
 

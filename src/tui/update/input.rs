@@ -105,6 +105,7 @@ impl State {
                 Some(Overlay::ConfirmDiagnosis(proposed)) => self.start_diagnosis(*proposed),
                 Some(Overlay::ConfirmNetwork(test)) => self.share_host_network(test),
                 Some(Overlay::ConfirmRun(proposal)) => self.start_run(proposal),
+                Some(Overlay::ConfirmHunt(proposal)) => self.start_hunt(proposal),
                 _ => {}
             },
             Reply::ApproveAlone => {

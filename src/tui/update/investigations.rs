@@ -8,7 +8,7 @@ use crate::tui::action::Action;
 use crate::tui::effect::{Effect, Execute};
 use crate::tui::event::Fallible;
 use crate::tui::overlay::Overlay;
-use crate::tui::state::{EarlyAnswer, ONE_AT_A_TIME, State};
+use crate::tui::state::{EarlyAnswer, NOT_DURING_A_HUNT, ONE_AT_A_TIME, State};
 
 impl State {
     /// Takes one of the actions that are about a test's cause, and ignores any other.
@@ -47,7 +47,8 @@ impl State {
         let is_question =
             |overlay: &Overlay| matches!(overlay, Overlay::ConfirmCommands(_) | Overlay::ConfirmDiagnosis(_));
         let is_asking = self.overlay.iter().chain(&self.waiting_overlays).any(is_question);
-        if is_asking || self.investigations.running.is_some() || !self.awaited_proposals.is_empty() {
+        let is_machine_taken = self.investigations.running.is_some() || self.is_hunting();
+        if is_asking || is_machine_taken || !self.awaited_proposals.is_empty() {
             return;
         }
         if let Some(test) = self.investigations.due.pop() {
@@ -55,11 +56,12 @@ impl State {
         }
     }
 
-    /// Says so, and gives true, if a diagnosis or a verification is running already.
+    /// Says so, and gives true, if a diagnosis, a verification or a hunt is running already.
     pub(super) fn refuse_second_investigation(&mut self) -> bool {
-        let is_running = self.investigations.running.is_some();
+        let is_running = self.investigations.running.is_some() || self.is_hunting();
         if is_running {
-            self.say(Tone::Warning, self.appearance.keys.fill_in(ONE_AT_A_TIME));
+            let obstacle = if self.is_hunting() { NOT_DURING_A_HUNT } else { ONE_AT_A_TIME };
+            self.say(Tone::Warning, self.appearance.keys.fill_in(obstacle));
         }
         is_running
     }

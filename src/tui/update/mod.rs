@@ -3,6 +3,7 @@
 mod actions;
 mod campaigns;
 mod diagnoses;
+mod hunts;
 mod input;
 mod investigations;
 mod lists;
@@ -82,6 +83,9 @@ impl State {
             Event::RunProposed(proposal) => self.on_run_proposed(proposal),
             Event::RunProgressed(progress) => self.run_progress = Some(progress),
             Event::RunFinished(report) => self.on_run_finished(report),
+            Event::HuntProposed(proposal) => self.on_hunt_proposed(proposal),
+            Event::HuntProgressed(so_far) => self.on_hunt_progressed(*so_far),
+            Event::HuntFinished(hunt) => self.on_hunt_finished(hunt),
 
             Event::Written(message) => self.on_written(message),
             Event::Imported(summary) => self.on_imported(&summary),

@@ -1,7 +1,7 @@
 //! Opens the full-screen pages, and acts on what they show.
 
 use crate::model::{Attempt, text};
-use crate::output::{Look, Tone, compare, diagnosis, history, runs};
+use crate::output::{Look, Tone, compare, diagnosis, history, hunt, runs};
 use crate::tui::action::{Action, Movement, Tab};
 use crate::tui::effect::{Effect, Execution, TerminalRequest, Write};
 use crate::tui::field::Field;
@@ -69,6 +69,11 @@ impl State {
     /// Takes an action on the open page, which stays open.
     pub(super) fn perform_on_page(&mut self, action: Action) {
         let is_unfinished = self.test_of_page().is_some_and(|test| self.investigations.is_diagnosing(test));
+        if let Some(Overlay::Hunt { position }) = self.overlay
+            && !matches!(action, Action::Copy | Action::Save)
+        {
+            return self.perform_on_hunt_page(action, position);
+        }
         match action {
             // Until it ends, a diagnosis has no answer, and its report would say that nothing was found.
             Action::Copy | Action::Save if is_unfinished => {
@@ -122,6 +127,10 @@ impl State {
             Overlay::Diagnosis { test, .. } => {
                 let text = diagnosis::markdown(self.diagnosis_of(test)?);
                 Some(ExportedPage { file_name: format!("{}.md", test.leaf()), text })
+            }
+            Overlay::Hunt { .. } => {
+                let ended = self.hunting.as_ref().filter(|_| !self.is_hunting())?;
+                Some(ExportedPage { file_name: "hunt.md".into(), text: hunt::markdown(&ended.hunt) })
             }
             Overlay::Pager(pager) => {
                 let seconds = self.now / 1000;

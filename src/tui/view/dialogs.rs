@@ -27,8 +27,9 @@ impl View<'_> {
         if self.state.run_progress.is_some() {
             under_way.push("The run".to_owned());
         }
-        if self.state.investigations.running.is_some() {
-            under_way.push(if under_way.is_empty() { "The experiment" } else { "the experiment" }.to_owned());
+        if self.state.investigations.running.is_some() || self.state.is_hunting() {
+            let article = if under_way.is_empty() { "The" } else { "the" };
+            under_way.push(format!("{article} {}", if self.state.is_hunting() { "hunt" } else { "experiment" }));
         }
         let campaigns = self.state.unfinished_campaigns().count();
         if campaigns > 0 {

@@ -43,7 +43,7 @@ impl View<'_> {
         match &state.overlay {
             Some(Overlay::Help(help)) if help.is_typing => self.draw_search(frame, area, &help.query, "run"),
             Some(Overlay::Pager(pager)) if pager.is_typing => self.draw_search(frame, area, &pager.query, "keep"),
-            Some(page @ Overlay::Diagnosis { .. }) => {
+            Some(page @ (Overlay::Diagnosis { .. } | Overlay::Hunt { .. })) => {
                 frame.render_widget(self.fitted_hint_line(self.overlay_hints(page), area.width.into()), area);
             }
             Some(overlay) => frame.render_widget(self.hint_line(&self.overlay_hints(overlay)), area),
@@ -68,6 +68,8 @@ impl View<'_> {
             Overlay::Help(_) => vec![Hint::DownUp("choose"), enter("run"), SEARCH, BACK],
             Overlay::Pager(pager) => pager_hints(pager),
             Overlay::Diagnosis { test, .. } => self.diagnosis_hints(test),
+            Overlay::Hunt { .. } => self.hunt_hints(),
+            Overlay::ConfirmHunt(_) => vec![yes("hunt"), BACK],
             Overlay::Experiments(_) => vec![Hint::DownUp("choose"), enter("look for it"), BACK],
             Overlay::Problem(_) => vec![BACK],
             Overlay::Themes(_) => vec![Hint::DownUp("preview"), enter("keep"), BACK],
@@ -120,6 +122,18 @@ impl View<'_> {
         hints.extend([Hint::Bound(Action::Edit, "edit"), COPY, SAVE]);
         hints.extend(has_failure.then_some(Hint::Bound(Action::VerifyOnSave, "verify on every save")));
         hints.extend([SCROLL, help, BACK]);
+        hints
+    }
+
+    fn hunt_hints(self) -> Vec<Hint> {
+        let mut hints = vec![Hint::DownUp("choose"), Hint::Bound(Action::Open, "diagnosis")];
+        match &self.state.hunting {
+            Some(ended) if !self.state.is_hunting() => {
+                let again = if ended.hunt.is_finished() { "again" } else { "go on" };
+                hints.extend([Hint::Bound(Action::Hunt(ended.quarry), again), COPY, SAVE, BACK]);
+            }
+            _ => hints.extend([Hint::Bound(Action::Cancel, "stop"), Hint::Fixed("Esc", "to the background")]),
+        }
         hints
     }
 

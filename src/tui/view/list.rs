@@ -175,11 +175,11 @@ impl View<'_> {
             Tab::Findings => EmptyNotice {
                 headline: "No findings in these changes.",
                 advice: "Save a test, and what is risky in it shows up here.\n\
-                         Press {scope} to scan more, or {pick} to rerun any test.",
+                         Press {hunt-changes} to hunt for flakes in them, {scope} to scan more, or {pick} to rerun any test.",
             },
             Tab::History => EmptyNotice {
                 headline: "No history yet.",
-                advice: "Press {import} to import reports from CI, or {pick} to rerun any test.",
+                advice: "Press {hunt-suite} to hunt for flaky tests, {import} to import reports from CI, or {pick} to rerun any test.",
             },
             Tab::Campaigns => EmptyNotice {
                 headline: "No campaigns yet.",

@@ -5,6 +5,7 @@ mod evidence;
 mod footer;
 mod forms;
 mod header;
+mod hunt;
 mod investigations;
 mod layout;
 mod list;

@@ -15,6 +15,7 @@ impl View<'_> {
             Overlay::Help(help) => self.draw_help(frame, area, help),
             Overlay::Pager(pager) => self.draw_pager(frame, area, pager),
             Overlay::Diagnosis { test, top } => self.draw_diagnosis(frame, area, test, *top),
+            Overlay::Hunt { position } => self.draw_hunt(frame, area, *position),
             Overlay::Experiments(menu) => self.draw_experiment_menu(frame, area, menu),
             Overlay::Problem(problem) => self.draw_notice(frame, area, "That did not work", problem),
             Overlay::Themes(menu) => self.draw_theme_menu(frame, area, menu),
@@ -29,6 +30,7 @@ impl View<'_> {
             Overlay::ConfirmDiagnosis(proposed) => self.draw_diagnosis_question(frame, area, proposed),
             Overlay::ConfirmNetwork(test) => self.draw_network_question(frame, area, test),
             Overlay::ConfirmRun(proposal) => self.draw_run_question(frame, area, proposal),
+            Overlay::ConfirmHunt(proposal) => self.draw_hunt_question(frame, area, proposal),
             Overlay::ConfirmQuit => self.draw_quit_question(frame, area),
         }
     }

@@ -43,6 +43,15 @@ impl<'a> Sheet<'a> {
         }
     }
 
+    /// `start` stands before the first line, and the others are indented as far.
+    pub fn indented_paragraph(&mut self, start: &str, style: Style, text: &str) {
+        let indent = text::width(start);
+        for (index, line) in wrap(text, self.columns.saturating_sub(indent)).into_iter().enumerate() {
+            let start = text::pad(if index == 0 { start } else { "" }, indent);
+            self.lines.push(Line::from(vec![Span::raw(start), Span::styled(line, style)]));
+        }
+    }
+
     /// One line, cut short if it does not fit.
     pub fn single_line(&mut self, tone: Tone, text: &str) {
         self.lines.push(self.theme.span(tone, text::fit(&text::one_line(text), self.columns)).into());

@@ -24,6 +24,7 @@ impl View<'_> {
         if let Some(investigation) = &state.investigations.running {
             lines.push(self.investigation_line(investigation, columns));
         }
+        lines.extend(self.hunt_line(columns));
         if let Some(progress) = &state.run_progress {
             lines.push(self.run_line(progress));
         }
