@@ -47,6 +47,7 @@ pub use session_executor::SessionExecutor;
 #[cfg(test)]
 pub use steering::Steer;
 pub use steering::{Selection, Steering};
+pub use table::is_obstacle_to;
 pub use trail::{Clue, Trail, follow};
 
 use crate::model::diagnosis::Diagnosis;

@@ -4,8 +4,8 @@ use super::clues::{Context, clue_among, clues_to};
 use super::ground::{Launching, Sweep};
 use super::hunter::Hunter;
 use super::orders::reversed;
-use crate::diagnose::{Clue, Trail, chance_of_so_many_failures};
-use crate::model::conditions::TraceLines;
+use crate::diagnose::{Clue, Trail, chance_of_so_many_failures, is_obstacle_to};
+use crate::model::conditions::{Clock, TraceLines};
 use crate::model::diagnosis::{Cause, Diagnosis, Proof};
 use crate::model::hunt::{Failed, Flake};
 use crate::model::{Conditions, Outcome, Tally, TestId, text};
@@ -84,8 +84,12 @@ impl Hunter<'_> {
         hunt.leads.retain(|lead| lead.test != *test);
         hunt.broken.retain(|broken| broken.test != *test);
         if let Some(diagnosis) = diagnosis.filter(|_| !is_flaky && is_hunted) {
+            if self.is_failed_by_faking(&diagnosis) {
+                self.progress.tracks.spared_dates.insert(test.clone());
+                return Ok(());
+            }
             if diagnosis.cut_short {
-                hunt.note_gap(format!(
+                self.progress.hunt.note_gap(format!(
                     "{test} has failed, and its diagnosis needs more time. `flakelab diagnose` goes on"
                 ));
             }
@@ -94,6 +98,18 @@ impl Hunter<'_> {
             self.progress.hunt.leads.push(lead);
         }
         Ok(())
+    }
+
+    /// Whether the test has failed only on faked dates, and has turned out not to bear the faking.
+    fn is_failed_by_faking(&self, diagnosis: &Diagnosis) -> bool {
+        let mut failed =
+            self.progress.tracks.records.iter().filter(|record| record.failures.contains_key(&diagnosis.test));
+        failed.all(|record| record.conditions.has::<Clock>())
+            && diagnosis
+                .progress
+                .iter()
+                .flat_map(|progress| &progress.obstacles)
+                .any(|obstacle| is_obstacle_to(Cause::Clock, obstacle))
     }
 
     /// A test that is not itself hunted matters only as the victim of one that is.

@@ -191,7 +191,8 @@ pub const BINDINGS: &[Binding] = &[
     Binding::new(Action::Compare, "compare", &["="], "Compare the failure's output with a pass's"),
     Binding::new(Action::Open, "open", &["Enter"], "Open a timeline, a run's report, or the failure's output")
         .in_footer("timeline"),
-    Binding::new(Action::Cancel, "cancel", &["c"], "Cancel the campaign, the diagnosis, the hunt or the run").in_footer("cancel"),
+    Binding::new(Action::Cancel, "cancel", &["c"], "Cancel the campaign, the diagnosis, the hunt or the run")
+        .in_footer("cancel"),
     Binding::new(Action::SkipExperiment, "skip", &[">"], "Skip the experiment that is running").in_footer("skip"),
     Binding::new(Action::GiveMoreTime, "more-time", &["+"], "Give the running diagnosis another minute")
         .in_footer("a minute"),
@@ -205,9 +206,15 @@ pub const BINDINGS: &[Binding] = &[
     Binding::new(Action::Renew, "renew", &["n"], "Renew the test's quarantine").in_footer("renew"),
     Binding::new(Action::Pin, "pin", &["p"], "Pin the run as the baseline, or take its pin away").in_footer("pin"),
     Binding::new(Action::ToggleHidden, "hidden", &["h"], "List hidden findings too, or stop").in_footer("hidden"),
-    Binding::new(Action::Hunt(Quarry::Changes), "hunt-changes", &["f"], "Hunt for flakes in the tests that the diff changes")
-        .in_footer("hunt diff"),
-    Binding::new(Action::Hunt(Quarry::Suite), "hunt-suite", &["F"], "Hunt for flakes in the whole suite").in_footer("hunt suite"),
+    Binding::new(
+        Action::Hunt(Quarry::Changes),
+        "hunt-changes",
+        &["f"],
+        "Hunt for flakes in the tests that the diff changes",
+    )
+    .in_footer("hunt diff"),
+    Binding::new(Action::Hunt(Quarry::Suite), "hunt-suite", &["F"], "Hunt for flakes in the whole suite")
+        .in_footer("hunt suite"),
     Binding::new(Action::Import, "import", &["i"], "Import a report, a folder or an archive").in_footer("import"),
     Binding::new(Action::Sort, "order", &["O"], "Sort History another way").in_footer("order"),
     Binding::new(

@@ -3,8 +3,8 @@
 use super::effect::{Purpose, StartedId};
 use super::settings::Appearance;
 use crate::app::{
-    CampaignResult, Detail, DiagnosisRequest, History, HuntProposal, Proposal, QuarantineStatus, RunProposal, RunReport, Runs, Scan,
-    Subject,
+    CampaignResult, Detail, DiagnosisRequest, History, HuntProposal, Proposal, QuarantineStatus, RunProposal,
+    RunReport, Runs, Scan, Subject,
 };
 use crate::campaign::Phase;
 use crate::git::{Head, Scope, Touched};

@@ -2,6 +2,7 @@
 
 mod behaviour;
 mod driver;
+mod hunts;
 mod samples;
 mod screens;
 mod steering;

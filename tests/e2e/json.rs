@@ -53,6 +53,15 @@ fn a_refusal() {
 }
 
 #[test]
+fn hunt() {
+    let repo = Repo::new();
+    repo.write("t.sh", "[ \"$1\" = test_once ] && test ! -e left && touch left");
+    repo.write("test_a.py", "def test_once():\n    pass\ndef test_broken():\n    pass\n");
+    repo.write(".flakelab/config.yml", "runner: {command: [bash, t.sh, '{{.Test}}']}").commit();
+    pin_shape("hunt", repo.json(&["hunt", "--budget=30m"]));
+}
+
+#[test]
 fn scan_with_reruns() {
     pin("scan_rerun", repo_with_a_finding().json(&["scan", "--rerun=2"]));
 }

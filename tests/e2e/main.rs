@@ -9,6 +9,7 @@ mod faults;
 mod findings;
 mod history;
 mod hostile_reports;
+mod hunt;
 mod isolation;
 mod json;
 mod jvm;

@@ -1,5 +1,6 @@
 //! Other dates and times, shown to the test through libfaketime.
 
+use super::distance::blames_the_faking;
 use crate::diagnose::confirm::confirm;
 use crate::diagnose::diagnoser::{Diagnoser, Lead, ProvenCause};
 use crate::diagnose::executor::Pace;
@@ -43,9 +44,12 @@ pub fn other_dates(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
     // The control has a faked clock too, so that the faking cannot be the cause.
     let control = Conditions::of(Clock::control(now));
     if let Some(lead) = diagnoser.screen(&triggers, 1, Pace::Fresh)
-        && let Some(proven) = confirm(diagnoser, Cause::Clock, Lead { control: control.clone(), ..lead }, Pace::Fresh)
+        && let Some(proven) = confirm_date(diagnoser, Lead { control: control.clone(), ..lead })
     {
         return Some(proven);
+    }
+    if diagnoser.date_faking != DateFaking::Works {
+        return None;
     }
 
     diagnoser.begin_row(Cause::Clock, "as the clocks change");
@@ -54,11 +58,18 @@ pub fn other_dates(diagnoser: &mut Diagnoser) -> Option<ProvenCause> {
     confirm_date_or_zone(diagnoser, Lead { control: with_dst(control), ..lead })
 }
 
+fn confirm_date(diagnoser: &mut Diagnoser, lead: Lead) -> Option<ProvenCause> {
+    if blames_the_faking(diagnoser, &lead.trigger) {
+        return None;
+    }
+    confirm(diagnoser, Cause::Clock, lead, Pace::Fresh)
+}
+
 /// Proves a lead whose trigger and control have other dates, and may share a zone. If today fails too, the zone is
 /// the suspect.
 pub fn confirm_date_or_zone(diagnoser: &mut Diagnoser, lead: Lead) -> Option<ProvenCause> {
     if diagnoser.repeat(&lead.control, 2, Pace::Fresh).fails < 2 {
-        return confirm(diagnoser, Cause::Clock, lead, Pace::Fresh);
+        return confirm_date(diagnoser, lead);
     }
     let zone = Conditions::of(lead.control.get::<Zone>()?.clone());
     if diagnoser.has_proven(&[Cause::Timezone]) || !diagnoser.looks_for(Cause::Timezone) {

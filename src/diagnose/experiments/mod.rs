@@ -3,6 +3,7 @@
 mod clock;
 mod clues;
 pub(super) mod delays;
+mod distance;
 mod history;
 mod neighbours;
 mod order;

@@ -1,9 +1,10 @@
 //! The right causes are found, and no others.
 
 use super::{Simulation, certain_if, change, is_after, neighbour, position};
-use crate::model::conditions::{HashSeed, Load, Loading, Restore, Twice, Zone};
+use crate::model::conditions::{Clock, HashSeed, Load, Loading, Restore, Twice, Zone};
 use crate::model::diagnosis::{Cause, Diagnosis};
-use crate::model::{Conditions, TestId};
+use crate::model::time::DAY;
+use crate::model::{Conditions, Millis, TestId};
 
 fn assert_found(cause: Cause, culprits: &[usize], failure_rate: fn(&Conditions) -> f64) {
     let culprits: Vec<TestId> = culprits.iter().copied().map(neighbour).collect();
@@ -136,4 +137,22 @@ fn changes_that_cannot_be_shown_to_matter_are_only_listed() {
 fn a_cleaner_is_named() {
     let diagnosis = Simulation::new(1, |order| certain_if(position(order, 2) > position(order, 6))).diagnose();
     assert_eq!(diagnosis.causes[0].cleaner, Some(neighbour(6)));
+}
+
+/// The cause of a test that fails once the faked clock is so many milliseconds ahead.
+fn cause_with_failures_from(ahead: Millis) -> Cause {
+    let now = Simulation::new(0, |_| 0.0).hints.now;
+    let is_late = move |conditions: &Conditions| conditions.get::<Clock>().is_some_and(|clock| clock.0.0 > now + ahead);
+    Simulation::new(0, move |conditions| certain_if(is_late(conditions))).diagnose().cause
+}
+
+#[test]
+fn an_expiry_is_a_cause_and_the_age_of_a_file_under_a_faked_clock_is_not() {
+    const HOUR: Millis = DAY / 24;
+    for age_limit in [4 * HOUR, DAY, 30 * DAY, 365 * DAY] {
+        assert_eq!(cause_with_failures_from(age_limit), Cause::NotReproduced, "{age_limit}");
+    }
+    for until_expiry in [3 * DAY + HOUR, 400 * DAY - 7 * HOUR] {
+        assert_eq!(cause_with_failures_from(until_expiry), Cause::Clock, "{until_expiry}");
+    }
 }

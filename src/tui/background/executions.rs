@@ -59,7 +59,8 @@ pub fn run(worker: &Worker, proposal: &RunProposal, cancel: &Cancel) {
 pub fn hunt(worker: &Worker, proposal: &HuntProposal, cancel: &Cancel) {
     // If the approval cannot be kept, the only harm is that the user is asked again.
     let _ = worker.app().approve_hunt(proposal);
-    let hunt = worker.app().hunt(proposal, cancel, &mut |so_far| worker.send(Event::HuntProgressed(Box::new(so_far.clone()))));
+    let hunt =
+        worker.app().hunt(proposal, cancel, &mut |so_far| worker.send(Event::HuntProgressed(Box::new(so_far.clone()))));
     worker.send(Event::HuntFinished(for_screen(hunt.map(Box::new))));
 }
 

@@ -1,7 +1,7 @@
 //! Background work that reads the repository, the config and the store.
 
 use super::worker::{Worker, for_screen};
-use crate::app::{App, DiagnosisRequest, Proposal, HuntRequest, RunProposal, RunRequest, Scan, Subject};
+use crate::app::{App, DiagnosisRequest, HuntRequest, Proposal, RunProposal, RunRequest, Scan, Subject};
 use crate::campaign::Plan;
 use crate::model::TestId;
 use crate::output::Opening;

@@ -74,9 +74,11 @@ impl Overlay {
             Self::ConfirmDiagnosis(proposed) if proposed.other_tests > 0 && key.code() == KeyCode::Char('t') => {
                 Reply::ApproveAlone
             }
-            Self::ConfirmCommands(_) | Self::ConfirmDiagnosis(_) | Self::ConfirmNetwork(_) | Self::ConfirmRun(_) | Self::ConfirmHunt(_) => {
-                answer(key)
-            }
+            Self::ConfirmCommands(_)
+            | Self::ConfirmDiagnosis(_)
+            | Self::ConfirmNetwork(_)
+            | Self::ConfirmRun(_)
+            | Self::ConfirmHunt(_) => answer(key),
             Self::ConfirmQuit if key.is_yes() || key.action == Some(Action::Quit) => {
                 Reply::Submit(Effect::Terminal(TerminalRequest::Quit))
             }

@@ -33,7 +33,8 @@ impl State {
         match action {
             Action::Rerun | Action::RerunWithOptions => self.check_rerun(),
             Action::Cancel => {
-                let is_other_work = self.run_progress.is_some() || self.investigations.running.is_some() || self.is_hunting();
+                let is_other_work =
+                    self.run_progress.is_some() || self.investigations.running.is_some() || self.is_hunting();
                 require(is_other_work || self.campaign_to_cancel().is_some(), "No campaign is running for this row.")
             }
             Action::Hunt(_) => require(self.investigations.running.is_none(), ONE_AT_A_TIME),

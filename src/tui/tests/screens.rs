@@ -1,6 +1,7 @@
 //! Every screen, as a snapshot and at every size.
 
 use super::driver::{USUAL_SIZE, Workbench};
+use super::hunts;
 use super::samples::{self, CODE, id};
 use crate::git::Head;
 use crate::model::diagnosis::ExperimentResult;
@@ -83,6 +84,9 @@ fn screens() -> Vec<(&'static str, Workbench)> {
         ("diagnosis_without_network", diagnosed(samples::without_network())),
         ("confirm_network", diagnosed(samples::without_network()).press("H")),
         ("experiments", diagnosing().press("Ejj")),
+        ("confirm_hunt", loaded().press("F").after(hunts::proposed(false))),
+        ("hunting", hunts::hunting()),
+        ("hunted", hunts::hunted()),
         ("themes", loaded().press("T")),
         ("broken_config", loaded().after(broken_config)),
         ("quit", Workbench::running().press("q")),

@@ -35,7 +35,8 @@ impl State {
         self.message = None;
         match proposed {
             Ok(checked) if checked.proposal.tests.is_empty() => {
-                let advice = "The diff adds or changes no test that can be run. Press {hunt-suite} to hunt the whole suite.";
+                let advice =
+                    "The diff adds or changes no test that can be run. Press {hunt-suite} to hunt the whole suite.";
                 self.say(Tone::Quiet, self.appearance.keys.fill_in(advice));
             }
             Ok(checked) if checked.is_approved => self.start_hunt(checked.proposal),
@@ -52,7 +53,12 @@ impl State {
             let is_of_changes = proposal.request.is_of_changes;
             self.hunting = Some(Hunting {
                 quarry: if is_of_changes { Quarry::Changes } else { Quarry::Suite },
-                hunt: Hunt { is_of_changes, tests_left: proposal.tests.len(), activity: "starting".into(), ..Hunt::default() },
+                hunt: Hunt {
+                    is_of_changes,
+                    tests_left: proposal.tests.len(),
+                    activity: "starting".into(),
+                    ..Hunt::default()
+                },
                 deadline: Some(self.now + proposal.request.budget().as_millis() as Millis),
                 awaits_reading: false,
             });
@@ -108,7 +114,8 @@ impl State {
     }
 
     fn open_diagnosis_from_hunt(&mut self, position: usize) {
-        let test = self.hunting.as_ref().and_then(|hunting| hunting.tests_of_items().into_iter().nth(position).flatten());
+        let test =
+            self.hunting.as_ref().and_then(|hunting| hunting.tests_of_items().into_iter().nth(position).flatten());
         let Some(test) = test.filter(|test| self.diagnosis_of(test).is_some()) else {
             return self.say(Tone::Quiet, "This line has no diagnosis.");
         };

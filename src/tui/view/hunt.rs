@@ -34,7 +34,9 @@ impl View<'_> {
         }
         sheet.blank_line();
         sheet.paragraph(&hunt::extent(proposal));
-        sheet.paragraph("This runs the repository's code many times, in sandboxes. Press y to hunt; you are asked once.");
+        sheet.paragraph(
+            "This runs the repository's code many times, in sandboxes. Press y to hunt; you are asked once.",
+        );
         self.draw_dialog(frame, area, "Hunt for flaky tests?", sheet.lines);
     }
 
@@ -44,7 +46,10 @@ impl View<'_> {
         let seconds_left = (hunting.deadline? - self.state.now).max(0) / 1000;
         let flakes = hunting.hunt.flakes.len();
         let mut line = Line::from(vec![
-            self.theme.span(Tone::Accent, format!(" {} Hunt, {}:{:02} left  ", self.spinner(), seconds_left / 60, seconds_left % 60)),
+            self.theme.span(
+                Tone::Accent,
+                format!(" {} Hunt, {}:{:02} left  ", self.spinner(), seconds_left / 60, seconds_left % 60),
+            ),
             self.theme.span(if flakes > 0 { Tone::Bad } else { Tone::Quiet }, format!("flaky {flakes}  ")),
         ]);
         let room = columns.saturating_sub(line.width());

@@ -134,6 +134,19 @@ fn five_nights_leave_runs_a_report_and_a_proposal() {
 }
 
 #[test]
+fn the_nightly_hunt_is_red_for_a_flake_and_leaves_its_diagnoses() {
+    let team = Team::new();
+    team.repo
+        .write(".flakelab/config.yml", "runner: {command: [bash, -c, 'test ! -e left && touch left', '{{.Test}}']}");
+    team.repo.commit();
+    // The second shard has the sweep that runs each test twice.
+    let played = team.play(Job { workflow: NIGHTLY, name: "hunt", shard: 2, ..Job::default() });
+    assert!(!played.has_passed);
+    assert!(played.read("summary").contains("not-repeatable"), "{}", played.read("summary"));
+    assert!(played.read("hunt.jsonl").contains("not-repeatable"));
+}
+
+#[test]
 fn a_later_proposal_moves_the_branch_and_opens_no_second_pull_request() {
     let team = Team::new();
     let move_branch = "PATCH git/refs/heads/flakelab/quarantine";
