@@ -2,9 +2,10 @@
 
 use super::diagnoser::{Diagnoser, Lead, ProvenCause, is_a_seed, proof_showing};
 use super::executor::Pace;
-use crate::model::conditions::RaceDetector;
+use super::trail::SharedPolluters;
+use crate::model::conditions::{After, RaceDetector};
 use crate::model::diagnosis::{Cause, Comparison, ExperimentResult, Proof};
-use crate::model::{Outcome, Tally};
+use crate::model::{Conditions, Outcome, Tally};
 use crate::session::Observation;
 
 /// The share of the budget after which a comparison that shows no promise is given up.
@@ -47,11 +48,40 @@ pub fn confirm(diagnoser: &mut Diagnoser, cause: Cause, lead: Lead, pace: Pace) 
         diagnoser.end_row(if can_go_on { ExperimentResult::CutShort } else { ExperimentResult::Nothing });
         return None;
     };
-    diagnoser.end_row(ExperimentResult::Confirmed);
+    Some(conclude(diagnoser, cause, lead, &comparison, &example))
+}
 
+/// Ends a comparison that several victims have made together, with one pair of attempts that the test has to itself.
+/// That the culprits do their harm in the plainest sandbox too has been shown for their first victim.
+pub fn confirm_shared(diagnoser: &mut Diagnoser, shared: &SharedPolluters) -> Option<ProvenCause> {
+    let trigger = Conditions::of(After(shared.culprits.clone()));
+    let lead = Lead { trigger, control: Conditions::none(), failure_rate: 1.0 };
+    diagnoser.begin_row(Cause::Polluted, format!("{} against {}", lead.trigger, lead.control));
+    let [with_trigger, with_control] = run_pair(diagnoser, &lead, Pace::Fresh)?;
+    let mut comparison = shared.comparison;
+    comparison.add_pair(with_trigger.outcome(), with_control.outcome());
+    show_in_row(diagnoser, &comparison);
+    if !(with_trigger.failed() && with_control.passed() && comparison.is_significant()) {
+        diagnoser.end_row(ExperimentResult::Nothing);
+        return None;
+    }
+    diagnoser
+        .remark("All but its last pair of attempts shared their processes with the culprit's other victims.".into());
+    Some(conclude(diagnoser, Cause::Polluted, lead, &comparison, &with_trigger))
+}
+
+/// `example` is one of the trigger's failures.
+fn conclude(
+    diagnoser: &mut Diagnoser,
+    cause: Cause,
+    lead: Lead,
+    comparison: &Comparison,
+    example: &Observation,
+) -> ProvenCause {
+    diagnoser.end_row(ExperimentResult::Confirmed);
     // A seed only selects a failure that the test has by itself, and a reported race speaks for itself.
     let is_self_evident = is_a_seed(cause) || lead.trigger.has::<RaceDetector>();
-    let is_other_failure = !is_self_evident && !is_known_failure(diagnoser, &example);
+    let is_other_failure = !is_self_evident && !is_known_failure(diagnoser, example);
     let has_hung = example.outcome() == Outcome::Timeout;
     let proof = Proof {
         hang_seconds: has_hung.then(|| diagnoser.executor.timeout(&lead.trigger).as_secs_f64()),
@@ -59,9 +89,9 @@ pub fn confirm(diagnoser: &mut Diagnoser, cause: Cause, lead: Lead, pace: Pace) 
         with_trigger: comparison.trigger,
         control: Some(lead.control),
         with_control: comparison.control,
-        ..proof_showing(&example)
+        ..proof_showing(example)
     };
-    Some(ProvenCause { cause, proof, is_other_failure, ..ProvenCause::default() })
+    ProvenCause { cause, proof, is_other_failure, ..ProvenCause::default() }
 }
 
 /// The first failure of the commonest kind, if two thirds of them are of that kind.
@@ -118,12 +148,16 @@ fn compare(diagnoser: &mut Diagnoser, cause: Cause, lead: &Lead, pace: Pace, com
             }
             count_failure(&mut failures, with_trigger);
         }
-        if let Some(row) = diagnoser.running_row() {
-            row.trigger = comparison.trigger;
-            row.control = Some(comparison.control);
-        }
-        diagnoser.show();
+        show_in_row(diagnoser, comparison);
     }
+}
+
+fn show_in_row(diagnoser: &mut Diagnoser, comparison: &Comparison) {
+    if let Some(row) = diagnoser.running_row() {
+        row.trigger = comparison.trigger;
+        row.control = Some(comparison.control);
+    }
+    diagnoser.show();
 }
 
 /// Gives the trigger's attempt and then the control's. They start in a random order, so that neither gains from

@@ -48,7 +48,7 @@ pub use session_executor::SessionExecutor;
 pub use steering::Steer;
 pub use steering::{Selection, Steering};
 pub use table::is_obstacle_to;
-pub use trail::{Clue, Trail, follow};
+pub use trail::{Clue, SharedPolluters, Trail, follow};
 
 use crate::model::diagnosis::Diagnosis;
 use diagnoser::Diagnoser;

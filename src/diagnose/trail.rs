@@ -1,10 +1,11 @@
 //! A brief diagnosis, which follows only what a hunt has seen of the test.
 
+use super::confirm::confirm_shared;
 use super::diagnoser::Diagnoser;
 use super::executor::Executor;
 use super::schedule::Schedule;
 use super::{Outset, experiments};
-use crate::model::diagnosis::{Cause, Diagnosis, ExperimentResult};
+use crate::model::diagnosis::{Cause, Comparison, Diagnosis, ExperimentResult};
 use crate::model::{Conditions, TestId};
 
 /// What may have made a test fail in a process with many other tests and several conditions.
@@ -23,8 +24,17 @@ pub enum Clue {
     Pauses,
 }
 
+/// Tests that are proved to pollute another test, and that have failed this one too.
+#[derive(Clone, Debug)]
+pub struct SharedPolluters {
+    pub culprits: Vec<TestId>,
+    /// How the test has done after them and without them, in processes that it shared with their other victims.
+    pub comparison: Comparison,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Trail {
+    pub shared_polluters: Option<SharedPolluters>,
     /// The likeliest and cheapest first.
     pub clues: Vec<Clue>,
     /// How many tests can share its process.
@@ -44,6 +54,8 @@ pub fn follow(executor: &mut dyn Executor, outset: Outset, trail: &Trail) -> Dia
     }
     diagnoser.progress.confirmations = diagnoser.progress.confirmations.max(trail.failed_proofs);
 
+    let proven = trail.shared_polluters.as_ref().and_then(|shared| confirm_shared(&mut diagnoser, shared));
+    diagnoser.diagnosis.causes.extend(proven);
     experiments::first_look(&mut diagnoser);
     for clue in &trail.clues {
         let has_answer = diagnoser.diagnosis.causes.iter().any(|proven| proven.cause != Cause::Fragile);

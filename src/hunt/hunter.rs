@@ -78,10 +78,16 @@ impl Hunter<'_> {
         let variety = Variety {
             dates_from: survey.can_fake_dates.then_some(self.progress.began),
             zone_offset: self.settings.zone_offset,
-            can_run_side_by_side: tests.len() > 1 && self.ground.supports(&Beside(tests.clone()).into()).is_ok(),
-            under_load: &survey.under_load,
+            usual_time: survey.duration,
         };
         self.make_all(Stage::Main, planner.main_sweeps(tests, &variety))?;
+        self.follow_suspects()?;
+        if self.settings.tests <= MOST_TESTS_FOR_A_CLOSER_LOOK {
+            self.sweep_after_polluters(tests)?;
+            self.follow_suspects()?;
+        }
+        let can_overlap = tests.len() > 1 && self.ground.supports(&Beside(tests.clone()).into()).is_ok();
+        self.make_all(Stage::Straining, planner.straining_sweeps(tests, can_overlap, &survey.under_load))?;
 
         let all = self.with_unchanged(tests);
         let own_files: HashSet<&str> = tests.iter().map(TestId::path).collect();

@@ -9,9 +9,12 @@
 //! | `hunter` | The steps of a hunt in one neighbourhood |
 //! | `orders`, `plan` | Orders that cover pairs of tests, and the conditions that go with them |
 //! | `sweeping`, `tracks` | Making sweeps, and what they have shown |
-//! | `suspects`, `clues` | From a failure to a flake, a broken test or a lead |
+//! | `suspects`, `clues` | From a failure to a flake or a lead |
+//! | `victims` | The other victims of a polluter, found and proved together |
+//! | `broken` | The tests that have never passed |
 //! | `ground` | What runs the tests: a session, or a simulation in our own tests |
 
+mod broken;
 mod clues;
 mod ground;
 mod hunter;
@@ -22,6 +25,7 @@ mod simulation;
 mod suspects;
 mod sweeping;
 mod tracks;
+mod victims;
 
 pub use ground::{Ground, Launching, Sweep, Swept};
 pub use hunter::{Hunter, Neighbourhood, Settings};

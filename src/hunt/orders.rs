@@ -1,4 +1,4 @@
-//! Orders that cover the pairs of a suite's tests, and that keep each file and each class in one piece.
+//! Orders that cover the pairs of a suite's tests. All but [`scattered`] keep each file and each class in one piece.
 //!
 //! The usual order and its reverse put every test before every other. That misses a polluter whose work a *cleaner*
 //! between the two undoes. [`Tree::orders_past_cleaners`] adds a few orders so that, for any polluter, victim and
@@ -112,6 +112,18 @@ impl Tree {
         }
     }
 
+    fn shuffle_into(self, order: &mut Vec<TestId>, rng: &mut fastrand::Rng) {
+        match self {
+            Self::Test(test) => order.push(test),
+            Self::Group(mut members) => {
+                rng.shuffle(&mut members);
+                for member in members {
+                    member.shuffle_into(order, rng);
+                }
+            }
+        }
+    }
+
     /// The orders that the usual one and its reverse need beside them to get past any one cleaner.
     pub fn orders_past_cleaners(&self) -> Vec<Vec<TestId>> {
         // Where the cleaner shares a group with just one of the two, that group must run against the direction of the
@@ -167,6 +179,21 @@ impl Tree {
         let (forwards, backwards) = (chosen_first(false), chosen_first(true));
         [reversed(&backwards), reversed(&forwards), forwards, backwards]
     }
+}
+
+/// A random order with each file cut into at most so many `pieces`.
+///
+/// Where a file's set-up is the cleaner, only the last test of the file can harm those of other files. Each piece
+/// gives one more test that place.
+pub fn scattered(tests: &[TestId], pieces: usize, rng: &mut fastrand::Rng) -> Vec<TestId> {
+    let mut all_pieces = Vec::new();
+    for of_one_file in tests.chunk_by(|one, other| one.path() == other.path()) {
+        let mut shuffled = Vec::new();
+        Tree::natural(of_one_file).shuffle_into(&mut shuffled, rng);
+        all_pieces.extend(shuffled.chunks(shuffled.len().div_ceil(pieces)).map(<[TestId]>::to_vec));
+    }
+    rng.shuffle(&mut all_pieces);
+    all_pieces.concat()
 }
 
 pub fn reversed(order: &[TestId]) -> Vec<TestId> {
@@ -248,6 +275,20 @@ mod tests {
         let files = tests.iter().map(TestId::path).collect::<HashSet<_>>().len();
         for order in covering_orders(&tests) {
             assert_eq!(order.chunk_by(|one, other| one.path() == other.path()).count(), files);
+        }
+    }
+
+    #[test]
+    fn a_scattered_order_has_each_test_once_and_no_more_pieces_than_allowed() {
+        let mut rng = fastrand::Rng::with_seed(4);
+        let tests = random_suite(&mut rng, 300);
+        let files = tests.iter().map(TestId::path).collect::<HashSet<_>>().len();
+        for pieces in [1, 4] {
+            let mut order = scattered(&tests, pieces, &mut rng);
+            let stretches = order.chunk_by(|one, other| one.path() == other.path()).count();
+            assert!((files * pieces / 2..=files * pieces).contains(&stretches), "{stretches} of {files} files");
+            order.sort();
+            assert_eq!(order, tests);
         }
     }
 

@@ -1,17 +1,22 @@
 //! Which sweeps to make. The same seed always gives the same ones, so a hunt can go on where it stopped.
 
 use super::ground::{Ground, Launching, Sweep};
-use super::orders::{Tree, reversed};
+use super::orders::{Tree, reversed, scattered};
 use crate::diagnose::{BUSY_LOOPS, dates_for_many_tests, far_zones};
 use crate::model::conditions::{Beside, Condition, HashSeed, Load, RandomSeed, ShuffleSeed, Twice};
 use crate::model::{Conditions, Millis, TestId};
 use crate::runner::OrderFreedom;
 use std::collections::HashSet;
 use std::ops::Range;
+use std::time::Duration;
 
 const SEEDS: Range<u32> = 1..100_000;
 /// An overlap is a matter of chance, so tests that can run at the same time get several chances.
 const SWEEPS_SIDE_BY_SIDE: usize = 2;
+const FEWEST_SCATTERED_ORDERS: usize = 3;
+/// Each piece of a file repeats the file's set-up, so at worst a sweep takes as long as one run for each piece.
+const MOST_PIECES_OF_A_FILE: f64 = 16.0;
+const LONGEST_SCATTERED_SWEEP: Duration = Duration::from_secs(120);
 /// With the other sweeps, these nearly always show a test that fails one time in twenty.
 const FURTHER_SEEDS: usize = 40;
 
@@ -25,13 +30,13 @@ pub struct Planner {
 }
 
 /// What the main sweeps vary besides the order and the seeds.
-pub struct Variety<'a> {
+pub struct Variety {
     /// The moment from which dates are counted, unless none can be faked.
     pub dates_from: Option<Millis>,
     /// The offset of the tests' own time zone, in seconds east of UTC.
     pub zone_offset: i64,
-    pub can_run_side_by_side: bool,
-    pub under_load: &'a [TestId],
+    /// How long the tests take in their usual order.
+    pub usual_time: Duration,
 }
 
 impl Planner {
@@ -62,28 +67,32 @@ impl Planner {
 
     /// The sweeps that follow the one in the usual order. Those that find the most come first.
     pub fn main_sweeps(&mut self, tests: &[TestId], variety: &Variety) -> Vec<Sweep> {
-        let twice = if self.repeats_in_a_process { Twice::Process } else { Twice::Sandbox };
-        let mut sweeps = vec![
-            self.reordered(reversed(tests), Conditions::none()),
-            self.seeded(tests.to_vec(), Conditions::of(twice)),
-        ];
-
         let zones = far_zones(variety.zone_offset).into_iter().map(Conditions::of);
         let dates = variety.dates_from.map(|now| dates_for_many_tests(now, variety.zone_offset));
         let times: Vec<Conditions> = zones.chain(dates.unwrap_or_default()).collect();
-        let orders = further_orders(tests);
-        for position in 0..times.len().max(orders.len()) {
-            let order = if orders.is_empty() { tests } else { &orders[position % orders.len()] };
-            sweeps.push(self.reordered(order.to_vec(), times.get(position).cloned().unwrap_or_default()));
-        }
 
-        if variety.can_run_side_by_side {
+        let mut orders = further_orders(tests);
+        let count = times.len().max(orders.len() + FEWEST_SCATTERED_ORDERS);
+        let pieces = LONGEST_SCATTERED_SWEEP.div_duration_f64(variety.usual_time).clamp(1.0, MOST_PIECES_OF_A_FILE);
+        orders.resize_with(count, || scattered(tests, pieces as usize, &mut self.rng));
+
+        let mut sweeps = vec![self.reordered(reversed(tests), Conditions::none())];
+        let mut times = times.into_iter();
+        sweeps.extend(orders.into_iter().map(|order| self.reordered(order, times.next().unwrap_or_default())));
+        sweeps
+    }
+
+    /// The sweeps that repeat tests, overlap them or starve them. Each may take many times as long as a usual one.
+    pub fn straining_sweeps(&mut self, tests: &[TestId], can_overlap: bool, under_load: &[TestId]) -> Vec<Sweep> {
+        let twice = if self.repeats_in_a_process { Twice::Process } else { Twice::Sandbox };
+        let mut sweeps = vec![self.seeded(tests.to_vec(), Conditions::of(twice))];
+        if can_overlap {
             for _ in 0..SWEEPS_SIDE_BY_SIDE {
                 sweeps.push(self.seeded(tests.to_vec(), Conditions::of(Beside(tests.to_vec()))));
             }
         }
-        if !variety.under_load.is_empty() {
-            sweeps.push(self.seeded(variety.under_load.to_vec(), Conditions::of(Load(BUSY_LOOPS))));
+        if !under_load.is_empty() {
+            sweeps.push(self.seeded(under_load.to_vec(), Conditions::of(Load(BUSY_LOOPS))));
         }
         sweeps
     }
@@ -115,6 +124,17 @@ impl Planner {
     pub fn sweeps_with_further_seeds(&mut self, tests: &[TestId]) -> Vec<Sweep> {
         (0..FURTHER_SEEDS).map(|_| self.seeded(tests.to_vec(), Conditions::none())).collect()
     }
+}
+
+/// The tests of all other files right after the `culprits`, in both directions.
+pub fn sweeps_after(culprits: &[TestId], tests: &[TestId]) -> Vec<Sweep> {
+    let is_of_another_file = |test: &&TestId| culprits.iter().all(|culprit| culprit.path() != test.path());
+    let others = Vec::from_iter(tests.iter().filter(is_of_another_file).cloned());
+    if others.is_empty() {
+        return Vec::new();
+    }
+    let orders = [[culprits, &reversed(&others)].concat(), [culprits, &others].concat()];
+    orders.into_iter().map(|order| Sweep::of(order, Conditions::none())).collect()
 }
 
 /// The distinct orders that are needed besides the usual one and its reverse.

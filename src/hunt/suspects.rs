@@ -1,18 +1,16 @@
-//! Settles each test that has failed in a sweep: as flaky, as broken, or as a lead that proved nothing.
+//! Settles each test that has failed in a sweep: as flaky, or as a lead that proved nothing.
 
 use super::clues::{Context, clue_among, clues_to};
-use super::ground::{Launching, Sweep};
 use super::hunter::Hunter;
-use super::orders::reversed;
-use crate::diagnose::{Clue, Trail, chance_of_so_many_failures, is_obstacle_to};
+use crate::diagnose::{Clue, SharedPolluters, Trail, chance_of_so_many_failures, is_obstacle_to};
 use crate::model::conditions::{Clock, TraceLines};
 use crate::model::diagnosis::{Cause, Diagnosis, Proof};
 use crate::model::hunt::{Failed, Flake};
-use crate::model::{Conditions, Outcome, Tally, TestId, text};
+use crate::model::{Tally, TestId};
 use crate::runner::OrderFreedom;
 use anyhow::Result;
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 /// A suspect's diagnosis may take this long, or a multiple of the time of all its neighbours.
@@ -25,14 +23,14 @@ const HICCUP_RATE: f64 = 0.001;
 const ALPHA_FOR_HICCUPS: f64 = 0.002;
 
 #[derive(Clone)]
-struct Suspect {
-    test: TestId,
-    tally: Tally,
+pub(super) struct Suspect {
+    pub test: TestId,
+    pub tally: Tally,
 }
 
 impl Hunter<'_> {
     /// The tests with failures that nobody has looked into, those with the most first.
-    fn suspects(&self) -> Vec<Suspect> {
+    pub(super) fn suspects(&self) -> Vec<Suspect> {
         let (hunt, tracks) = (&self.progress.hunt, &self.progress.tracks);
         let is_settled = |test: &TestId, tally: Tally| {
             let was_followed = tracks.followed.get(test).is_some_and(|then| match then.passes {
@@ -47,7 +45,7 @@ impl Hunter<'_> {
         suspects
     }
 
-    fn hunted_tests(&self) -> HashSet<&TestId> {
+    pub(super) fn hunted_tests(&self) -> HashSet<&TestId> {
         self.progress.tracks.survey.iter().flat_map(|survey| &survey.tests).collect()
     }
 
@@ -57,23 +55,35 @@ impl Hunter<'_> {
         self.follow_each(suspects.collect())
     }
 
-    fn follow_each(&mut self, suspects: Vec<Suspect>) -> Result<()> {
-        for (number, suspect) in (1..).zip(&suspects) {
+    pub(super) fn follow_each(&mut self, mut suspects: Vec<Suspect>) -> Result<()> {
+        let mut shared: HashMap<TestId, SharedPolluters> = HashMap::new();
+        let mut tried_together = HashSet::new();
+        for position in 0..suspects.len() {
             if self.is_out_of_time() {
                 break;
             }
-            self.tell(format!("suspect {number} of {}: {}", suspects.len(), suspect.test));
-            self.follow(suspect)?;
+            let waiting = &mut suspects[position..];
+            for culprits in self.polluters().into_iter().filter(|culprits| tried_together.insert(culprits.clone())) {
+                let unexplained = waiting.iter().map(|suspect| &suspect.test).filter(|test| !shared.contains_key(test));
+                let found = self.find_other_victims(&culprits, &unexplained.collect())?;
+                shared.extend(found);
+                // Their proofs are nearly made, so they go first.
+                waiting.sort_by_key(|suspect| !shared.contains_key(&suspect.test));
+            }
+            let suspect = &suspects[position];
+            self.tell(format!("suspect {} of {}: {}", position + 1, suspects.len(), suspect.test));
+            self.follow(suspect, shared.remove(&suspect.test))?;
         }
         Ok(())
     }
 
-    fn follow(&mut self, Suspect { test, tally }: &Suspect) -> Result<()> {
+    fn follow(&mut self, Suspect { test, tally }: &Suspect, shared_polluters: Option<SharedPolluters>) -> Result<()> {
         let is_hunted = self.hunted_tests().contains(test);
         let usual_time = self.progress.tracks.survey.as_ref().map_or(Duration::ZERO, |survey| survey.duration);
         let budget = TIME_FOR_A_SUSPECT.max(USUAL_SWEEPS_FOR_A_SUSPECT * usual_time);
         let clues = self.clues_to(test, is_hunted);
-        let diagnosis = if clues.is_empty() { None } else { Some(self.diagnose(test, clues, budget)?) };
+        let trail = (!clues.is_empty()).then(|| Trail { shared_polluters, ..self.trail(clues) });
+        let diagnosis = trail.map(|trail| self.diagnose(test, &trail, budget)).transpose()?;
         let is_flaky = diagnosis.as_ref().is_some_and(|diagnosis| self.list_flake(diagnosis, is_hunted));
         if !is_flaky && self.is_out_of_time() {
             return Ok(());
@@ -124,10 +134,13 @@ impl Hunter<'_> {
         Vec::from_iter(clue.map(|clue| if has_exact_orders { clue } else { Clue::SomeOrder }))
     }
 
-    fn diagnose(&mut self, test: &TestId, clues: Vec<Clue>, budget: Duration) -> Result<Diagnosis> {
+    fn trail(&self, clues: Vec<Clue>) -> Trail {
         let neighbours = self.neighbourhood.tests.len().max(self.neighbourhood.with_unchanged.len());
-        let trail = Trail { clues, neighbours, failed_proofs: self.progress.failed_proofs };
-        let diagnosis = self.ground.follow(test, &trail, budget.min(self.ground.time_left()))?;
+        Trail { shared_polluters: None, clues, neighbours, failed_proofs: self.progress.failed_proofs }
+    }
+
+    fn diagnose(&mut self, test: &TestId, trail: &Trail, budget: Duration) -> Result<Diagnosis> {
+        let diagnosis = self.ground.follow(test, trail, budget.min(self.ground.time_left()))?;
         let comparisons = diagnosis.progress.as_ref().map_or(0, |progress| progress.confirmations);
         let proofs = diagnosis.causes.iter().filter(|proven| proven.proof.control.is_some()).count() as u32;
         self.progress.failed_proofs = trail.failed_proofs.max(comparisons.saturating_sub(proofs));
@@ -168,77 +181,6 @@ impl Hunter<'_> {
         chance_of_so_many_failures(by_itself, HICCUP_RATE) < ALPHA_FOR_HICCUPS / (number * (number + 1.0))
     }
 
-    /// Looks into the tests that have never passed, a file at a time. One that passes apart from the rest is a suspect.
-    pub(super) fn sort_out_broken_tests(&mut self) -> Result<()> {
-        let hunted = self.hunted_tests();
-        let mut never_passed = self.suspects();
-        never_passed.retain(|suspect| suspect.tally.passes == 0 && hunted.contains(&suspect.test));
-        never_passed.sort_by(|one, other| one.test.cmp(&other.test));
-        for of_one_file in never_passed.chunk_by(|one, other| one.test.path() == other.test.path()) {
-            self.tell(format!("the tests of {} that have never passed", of_one_file[0].test.path()));
-            self.sort_out_file(of_one_file)?;
-        }
-        Ok(())
-    }
-
-    fn sort_out_file(&mut self, never_passed: &[Suspect]) -> Result<()> {
-        let tracks = &self.progress.tracks;
-        let has_hung = |suspect: &&Suspect| {
-            tracks.first_failure(&suspect.test).is_some_and(|failure| failure.outcome == Outcome::Timeout)
-        };
-        let (hung, failed): (Vec<&Suspect>, Vec<&Suspect>) = never_passed.iter().partition(has_hung);
-        let tests: Vec<TestId> = failed.iter().map(|suspect| suspect.test.clone()).collect();
-        // A test that crashes keeps the others from running, so each of those runs by itself.
-        let crashing = tests.iter().skip(1).filter(|test| tracks.stoppers.contains(test));
-        let mut orders: Vec<Vec<TestId>> =
-            tests.first().into_iter().chain(crashing).map(|test| vec![test.clone()]).collect();
-        if tests.len() > 1 {
-            orders.extend([tests.clone(), reversed(&tests)]);
-        }
-        let seconds = self.settings.timeout.as_secs_f64();
-        self.leave_out(&hung, &format!("took more than {seconds} s. --timeout allows more"));
-        let Some(anchor) = tests.first() else { return Ok(()) };
-
-        let plain = |order| Sweep { launching: Launching::Plain, ..Sweep::of(order, Conditions::none()) };
-        let sweeps: Vec<Sweep> = orders.into_iter().map(plain).collect();
-        let Some(results) = self.sweep_at(anchor, &sweeps)? else { return Ok(()) };
-        let ends = || results.iter().flat_map(|swept| &swept.ends);
-        let has = |test: &TestId, is_wanted: fn(Outcome) -> bool| {
-            ends().any(|end| end.test == *test && is_wanted(end.outcome))
-        };
-        let fails_again = |test: &TestId| has(test, Outcome::failed) && !has(test, |outcome| outcome == Outcome::Pass);
-        let (broken, suspects): (Vec<&Suspect>, Vec<&Suspect>) =
-            failed.into_iter().partition(|suspect| fails_again(&suspect.test));
-
-        if results.iter().any(|swept| swept.reached_out) {
-            self.leave_out(
-                &broken,
-                "failed on a private network and reached for another. --host-network lets it through",
-            );
-        } else {
-            for Suspect { test, tally } in broken {
-                self.progress.tracks.followed.insert(test.clone(), *tally);
-                let broken = self.failed(test, *tally);
-                self.progress.hunt.leads.retain(|lead| lead.test != *test);
-                self.progress.hunt.broken.push(broken);
-            }
-        }
-        self.follow_each(suspects.into_iter().cloned().collect())
-    }
-
-    /// Gives up on tests that flakelab's own limits may have failed. `why` completes "each of them …".
-    fn leave_out(&mut self, suspects: &[&Suspect], why: &str) {
-        let Some(first) = suspects.first() else { return };
-        let what = match suspects.len() - 1 {
-            0 => format!("{}, which {why}", first.test),
-            others => format!("{} and {}, each of which {why}", first.test, text::count(others, "other test")),
-        };
-        self.progress.tracks.followed.extend(suspects.iter().map(|suspect| (suspect.test.clone(), suspect.tally)));
-        // A check of a few new tests must not pass without them.
-        let hunt = &mut self.progress.hunt;
-        if hunt.is_of_changes { hunt.note_gap(what) } else { hunt.note_not_tried(what) }
-    }
-
     /// Searches the tests whose source has to do with timing for a race, for as long as there is spare time.
     pub(super) fn try_pauses(&mut self, tests: &[TestId]) -> Result<()> {
         if self.ground.supports(&TraceLines.into()).is_err() {
@@ -259,7 +201,8 @@ impl Hunter<'_> {
             self.tell(format!("pausing {test}"));
             // This is only worth part of what is left, as it seldom gives more than advice.
             let budget = TIME_FOR_PAUSES.min(self.ground.time_left() / 2);
-            let diagnosis = self.spending_spare_time(|hunter| hunter.diagnose(test, vec![Clue::Pauses], budget))?;
+            let trail = self.trail(vec![Clue::Pauses]);
+            let diagnosis = self.spending_spare_time(|hunter| hunter.diagnose(test, &trail, budget))?;
             self.list_flake(&diagnosis, true);
             if !self.is_out_of_time() {
                 self.progress.tracks.paused.insert(test.clone());
@@ -280,7 +223,7 @@ impl Hunter<'_> {
         }
     }
 
-    fn failed(&mut self, test: &TestId, tally: Tally) -> Failed {
+    pub(super) fn failed(&mut self, test: &TestId, tally: Tally) -> Failed {
         let message = self.progress.tracks.first_failure(test).map(|failure| failure.message.clone());
         Failed { test: test.clone(), tally, message: message.unwrap_or_default(), place: self.ground.place_of(test) }
     }

@@ -129,7 +129,7 @@ impl Hunter<'_> {
     }
 
     /// Says whether the sweeps have come to their end.
-    fn make_batch(&mut self, mut sweeps: Vec<Sweep>) -> Result<bool> {
+    pub(super) fn make_batch(&mut self, mut sweeps: Vec<Sweep>) -> Result<bool> {
         for _ in 0..=MOST_RESTARTS {
             let tracks = &self.progress.tracks;
             for Sweep { tests, conditions, .. } in &mut sweeps {
@@ -148,7 +148,7 @@ impl Hunter<'_> {
     }
 
     /// The test whose attempts the sweeps are. It runs in each of them, so it should be one that never gives trouble.
-    fn anchor(&self) -> Option<&TestId> {
+    pub(super) fn anchor(&self) -> Option<&TestId> {
         let tracks = &self.progress.tracks;
         let is_harmless = |test: &&TestId| tracks.first_failure(test).is_none() && !tracks.spared_dates.contains(test);
         // Django runs no test of a later kind before an earlier one, so only its last test can take all others along.
@@ -243,8 +243,8 @@ impl Hunter<'_> {
 fn describe(stage: Stage, sweep: &Sweep) -> String {
     let unusual = unusual_part(&sweep.conditions);
     match stage {
-        Stage::Main if !unusual.is_empty() => unusual.to_string(),
-        Stage::Main => "in another order".into(),
+        Stage::Main if unusual.is_empty() => "in another order".into(),
+        Stage::Main | Stage::Straining => unusual.to_string(),
         Stage::AmongOwnFiles => "among the other tests of their files".into(),
         Stage::AmongAll => "among all the other tests".into(),
         Stage::Adjacent => "each test right after another".into(),

@@ -37,6 +37,7 @@ impl Progress {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Stage {
     Main,
+    Straining,
     AmongOwnFiles,
     AmongAll,
     Adjacent,
@@ -58,6 +59,8 @@ pub struct Tracks {
     pub spared_dates: BTreeSet<TestId>,
     /// How each suspect had done in the sweeps when it was last followed up.
     pub followed: BTreeMap<TestId, Tally>,
+    /// The polluters that have run before the tests of all other files.
+    pub swept_after: BTreeSet<Vec<TestId>>,
     pub paused: BTreeSet<TestId>,
 }
 

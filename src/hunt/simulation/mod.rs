@@ -133,19 +133,77 @@ fn sound(size: usize, seed: u64) -> Suite {
         .with(test(3), |_| 1.0)
 }
 
+fn assert_that_few_hunts_accuse_a_sound_suite(size: usize, hunts: u64) {
+    let hunt = |seed| {
+        let mut suite = sound(size, seed);
+        Trial::of(&suite, seed).finish(&mut suite)
+    };
+    let hunts: Vec<Hunt> = (0..hunts).map(hunt).collect();
+    let accusing = hunts.iter().filter(|hunt| !hunt.flakes.is_empty()).count();
+    let leads: usize = hunts.iter().map(|hunt| hunt.leads.len()).sum();
+    println!("{size} tests: {accusing} of {} hunts accused a test, and they had {leads} leads", hunts.len());
+    assert!(accusing * 100 < hunts.len());
+    assert!(leads > hunts.len(), "the hiccups must have made suspects");
+}
+
 #[test]
-fn under_one_percent_of_hunts_of_a_sound_suite_accuse_anything_whatever_its_size() {
-    for (size, hunts) in [(20, 400), (200, 120), (5000, 4)] {
-        let hunt = |seed| {
-            let mut suite = sound(size, seed);
-            Trial::of(&suite, seed).finish(&mut suite)
-        };
-        let hunts: Vec<Hunt> = (0..hunts).map(hunt).collect();
-        let accusing = hunts.iter().filter(|hunt| !hunt.flakes.is_empty()).count();
-        assert!(accusing * 100 < hunts.len(), "{accusing} of {} hunts of {size} tests", hunts.len());
-        let leads: usize = hunts.iter().map(|hunt| hunt.leads.len()).sum();
-        assert!(leads > hunts.len(), "the hiccups must have made suspects");
+fn under_one_percent_of_hunts_of_a_sound_suite_accuse_anything() {
+    for (size, hunts) in [(20, 200), (200, 12), (5000, 1)] {
+        assert_that_few_hunts_accuse_a_sound_suite(size, hunts);
     }
+}
+
+#[test]
+#[ignore = "takes minutes; it gives the figures in docs/hunt.md"]
+fn that_share_does_not_grow_with_the_suite() {
+    for (size, hunts) in [(20, 500), (200, 200), (5000, 20)] {
+        assert_that_few_hunts_accuse_a_sound_suite(size, hunts);
+    }
+}
+
+#[test]
+fn thirty_victims_of_one_polluter_cost_far_less_than_thirty_proofs() {
+    let time_for = |victims: usize| {
+        let polluted = |at: &Moment| certain_if(at.before.contains(&test(1150)));
+        let mut suite = (0..victims).fold(Suite::new(1200, 0), |suite, number| suite.with(test(7 * number), polluted));
+        let hunt = Trial::of(&suite, 0).finish(&mut suite);
+        let expected = (0..victims).map(|number| (test(7 * number), Cause::Polluted, vec![test(1150)]));
+        assert_eq!(found_in(&hunt), expected.collect::<Found>());
+        AMPLE_TIME - suite.time_left
+    };
+    let [none, one, thirty] = [0, 1, 30].map(time_for);
+    assert!(thirty - none < 10 * (one - none), "{none:?} {one:?} {thirty:?}");
+}
+
+#[test]
+fn a_polluter_is_found_with_all_its_victims_although_every_other_test_of_its_file_cleans_up() {
+    // The last file has sixteen tests.
+    let is_right = |seed: &u64| {
+        let polluted = |at: &Moment| {
+            certain_if(at.before.iter().rfind(|earlier| earlier.path() == test(957).path()) == Some(&test(957)))
+        };
+        let victims = || (0..12).map(|number| test(70 * number));
+        let mut suite = victims().fold(Suite::new(966, *seed), |suite, victim| suite.with(victim, polluted));
+        let mut trial = Trial::of(&suite, *seed);
+        // That leaves no spare time in which to run each test right after each other one.
+        trial.settings.budget = Duration::ZERO;
+        let expected: Found = victims().map(|victim| (victim, Cause::Polluted, vec![test(957)])).collect();
+        found_in(&trial.finish(&mut suite)) == expected
+    };
+    let right = (0..8).filter(is_right).count();
+    assert!(right >= 6, "{right} of 8");
+}
+
+#[test]
+fn a_test_that_needs_more_than_the_shared_polluter_gets_its_own_culprits() {
+    let [needy, polluter] = [8, 19].map(test);
+    let polluted = |at: &Moment| certain_if(at.before.contains(&test(19)));
+    let mut suite = (3..6).fold(Suite::new(20, 0), |suite, number| suite.with(test(number), polluted));
+    suite = suite.with(needy.clone(), |at| certain_if(at.before.contains(&test(19)) && at.before.contains(&test(5))));
+    let hunt = Trial::of(&suite, 0).finish(&mut suite);
+    let mut culprits = hunt.flakes.iter().find(|flake| flake.test == needy).unwrap().culprits.clone();
+    culprits.sort();
+    assert_eq!(culprits, [test(5), polluter]);
 }
 
 #[test]

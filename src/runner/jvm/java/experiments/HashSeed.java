@@ -12,8 +12,11 @@ final class HashSeed implements RunObserver {
   private static final int LANDMARK_SPACING = 1 << 17;
   /** A JVM can be told to give every object the same code, and then has no landmark. */
   private static final int LONGEST_SEARCH = 20 * LANDMARK_SPACING;
+  /** Each takes several milliseconds to reach, which a run of a whole suite cannot afford for every test. */
+  private static final int MOST_LANDMARKS = 32;
 
   private final int landmark;
+  private int landmarksReached;
 
   HashSeed(LaunchRequest request) throws ReflectiveOperationException, UnmodifiableClassException {
     SplittableRandom random = new SplittableRandom(Long.parseLong(request.value("hash-seed")));
@@ -36,6 +39,10 @@ final class HashSeed implements RunObserver {
    * up varies a little, but the next landmark is so far away that it is nearly always the same one.
    */
   private void skipToLandmark() {
+    if (landmarksReached == MOST_LANDMARKS) {
+      return;
+    }
+    landmarksReached++;
     int drawn = 0;
     while (new Object().hashCode() % LANDMARK_SPACING != landmark && drawn < LONGEST_SEARCH) {
       drawn++;
