@@ -7,6 +7,7 @@ mod delays;
 mod diagnose;
 mod growth;
 mod history;
+mod hunt;
 mod runners;
 mod runs;
 mod scan;
@@ -35,6 +36,7 @@ const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "runs", run: runs::run },
     Benchmark { name: "diagnose", run: diagnose::run },
     Benchmark { name: "delays", run: delays::run },
+    Benchmark { name: "hunt", run: hunt::run },
     Benchmark { name: "scan", run: scan::run },
     Benchmark { name: "history", run: history::run },
     Benchmark { name: "growth", run: growth::run },

@@ -3,6 +3,7 @@
 use super::harness::Harness;
 use crate::model::{Attempt, Outcome, TestId, TestIndex, text};
 use crate::report::Case;
+use crate::runner::go_panic_of;
 use crate::sandbox::{Ending, JobPaths, JobResult};
 use std::collections::HashMap;
 
@@ -57,12 +58,13 @@ impl TestEnd {
     }
 
     fn of_case(test: TestId, case: &Case, job: &JobResult) -> Self {
+        let panic = if case.outcome.failed() { go_panic_of(case, &job.output) } else { None };
         let (outcome, message) = match job.ending {
-            _ if !case.open => (case.outcome, text::headline(&case.message)),
+            _ if !case.open => (case.outcome, text::headline(panic.map_or(&case.message, str::trim_start))),
             Ending::TimedOut(_) => (Outcome::Timeout, "it did not end".into()),
             _ => (case.outcome, "its process ended in it".into()),
         };
-        Self { test, outcome, duration_ms: case.duration_ms, message, was_last: case.was_last() }
+        Self { test, outcome, duration_ms: case.duration_ms, message, was_last: case.was_last() || panic.is_some() }
     }
 
     /// A failure outweighs a pass, and a pass outweighs a skip.

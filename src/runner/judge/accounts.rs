@@ -23,7 +23,7 @@ pub fn of(evidence: &Evidence) -> Vec<Account> {
 }
 
 /// Go prints a test's panic after it has reported the test, and the tests around it, as failed.
-fn go_panic_of<'a>(case: &Case, output: &'a str) -> Option<&'a str> {
+pub fn go_panic_of<'a>(case: &Case, output: &'a str) -> Option<&'a str> {
     let start = output.rfind(&format!("\n{GO_PANIC}"))?;
     let mut verdicts = output[..start].lines().rev().map_while(|line| line.split_once(GO_FAILED));
     verdicts.any(|(_, rest)| rest.split(' ').next() == Some(case.name())).then(|| &output[start..])

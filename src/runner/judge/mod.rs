@@ -8,6 +8,7 @@ mod output;
 #[cfg(test)]
 mod tests;
 
+pub use accounts::go_panic_of;
 pub use evidence::Sharing;
 
 use crate::model::{Failure, Outcome};

@@ -110,7 +110,7 @@ fn two_scripted_tests(puppet: &Puppet) -> Repo {
 fn it_stops_at_an_interrupt_and_goes_on_from_there() {
     let puppet = Puppet::new();
     let repo = two_scripted_tests(&puppet);
-    let child = repo.start(&["hunt", AMPLE_TIME, "--format=json", "--host-network", "--timeout=600"]);
+    let child = repo.start(&["hunt", AMPLE_TIME, "--host-network", "--timeout=600"]);
     let waiting = puppet.next();
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
     let stopped = Done::of(child);

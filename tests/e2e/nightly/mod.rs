@@ -139,8 +139,8 @@ fn the_nightly_hunt_is_red_for_a_flake_and_leaves_its_diagnoses() {
     team.repo
         .write(".flakelab/config.yml", "runner: {command: [bash, -c, 'test ! -e left && touch left', '{{.Test}}']}");
     team.repo.commit();
-    // The second shard has the sweep that runs each test twice.
-    let played = team.play(Job { workflow: NIGHTLY, name: "hunt", shard: 2, ..Job::default() });
+    // The first shard has the sweep that runs each test twice.
+    let played = team.play(Job { workflow: NIGHTLY, name: "hunt", shard: 1, ..Job::default() });
     assert!(!played.has_passed);
     assert!(played.read("summary").contains("not-repeatable"), "{}", played.read("summary"));
     assert!(played.read("hunt.jsonl").contains("not-repeatable"));
