@@ -109,6 +109,9 @@ struct Candidates<'a> {
     scores: Vec<isize>,
     /// One of them came first in every hit, and in no other sweep.
     explain_every_outcome: bool,
+    /// Those that were the last of their files before it, as they were in no other sweep. Where a file's set-up is the
+    /// cleaner, no other test of that file can matter.
+    last_of_their_files: Vec<TestId>,
 }
 
 impl<'a> Candidates<'a> {
@@ -128,10 +131,14 @@ impl<'a> Candidates<'a> {
         }
         let has_a_pattern = hits.len().min(misses.len()) >= ENOUGH_FOR_A_PATTERN;
         let explain_every_outcome = has_a_pattern && scores.contains(&hits.len().cast_signed());
-        Self { in_order, scores, explain_every_outcome }
+        let harmless: HashSet<&TestId> = misses.iter().flat_map(|order| last_of_each_file(order)).collect();
+        let mut last_of_their_files: Vec<TestId> =
+            last_of_each_file(in_order).filter(|test| !harmless.contains(test)).take(SECOND_GUESS).cloned().collect();
+        last_of_their_files.reverse();
+        Self { in_order, scores, explain_every_outcome, last_of_their_files }
     }
 
-    /// Ever larger sets of them that may hold the culprit, each in the order in which it ran.
+    /// Sets of them that may hold the culprit, the likeliest first and each in the order in which it ran.
     fn guesses(&self, known_culprits: &HashSet<TestId>) -> Vec<Vec<TestId>> {
         // Of tests with one score, the nearest is the likeliest.
         let mut ranked: Vec<usize> = (0..self.in_order.len()).collect();
@@ -145,6 +152,16 @@ impl<'a> Candidates<'a> {
             positions.into_iter().map(|position| self.in_order[position].clone()).collect()
         };
         let known = self.in_order.iter().filter(|test| known_culprits.contains(test)).cloned().collect();
-        vec![known, first_so_many(1), first_so_many(equally_good.min(SECOND_GUESS)), first_so_many(SECOND_GUESS)]
+        let mut guesses =
+            vec![known, first_so_many(1), first_so_many(equally_good.min(SECOND_GUESS)), first_so_many(SECOND_GUESS)];
+        let position = if self.explain_every_outcome { guesses.len() } else { 1 };
+        guesses.insert(position, self.last_of_their_files.clone());
+        guesses
     }
+}
+
+/// The latest comes first.
+fn last_of_each_file(order: &[TestId]) -> impl Iterator<Item = &TestId> {
+    let mut files = HashSet::new();
+    order.iter().rev().filter(move |test| files.insert(test.path()))
 }

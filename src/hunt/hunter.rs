@@ -82,10 +82,6 @@ impl Hunter<'_> {
         };
         self.make_all(Stage::Main, planner.main_sweeps(tests, &variety))?;
         self.follow_suspects()?;
-        if self.settings.tests <= MOST_TESTS_FOR_A_CLOSER_LOOK {
-            self.sweep_after_polluters(tests)?;
-            self.follow_suspects()?;
-        }
         let can_overlap = tests.len() > 1 && self.ground.supports(&Beside(tests.clone()).into()).is_ok();
         self.make_all(Stage::Straining, planner.straining_sweeps(tests, can_overlap, &survey.under_load))?;
 
@@ -121,8 +117,7 @@ impl Hunter<'_> {
 
     /// The sweeps that a small suite can afford, each kind for its part of the spare time.
     fn look_closer(&mut self, planner: &mut Planner, tests: &[TestId], of_own_files: &[TestId]) -> Result<()> {
-        let is_small = self.settings.tests.max(of_own_files.len()) <= MOST_TESTS_FOR_A_CLOSER_LOOK;
-        if !is_small {
+        if !self.is_small() || of_own_files.len() > MOST_TESTS_FOR_A_CLOSER_LOOK {
             let what = "each test alone, right after each other one, and with more seeds: that is for smaller suites";
             self.progress.hunt.note_not_tried(what.into());
             return Ok(());
@@ -202,6 +197,10 @@ impl Hunter<'_> {
                 ));
             }
         }
+    }
+
+    pub(super) fn is_small(&self) -> bool {
+        self.settings.tests <= MOST_TESTS_FOR_A_CLOSER_LOOK
     }
 
     pub(super) fn is_out_of_time(&self) -> bool {

@@ -6,7 +6,7 @@ use crate::diagnose::{Clue, SharedPolluters, Trail, chance_of_so_many_failures, 
 use crate::model::conditions::{Clock, TraceLines};
 use crate::model::diagnosis::{Cause, Diagnosis, Proof};
 use crate::model::hunt::{Failed, Flake};
-use crate::model::{Tally, TestId};
+use crate::model::{Tally, TestId, text};
 use crate::runner::OrderFreedom;
 use anyhow::Result;
 use std::cmp::Reverse;
@@ -14,7 +14,7 @@ use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 /// A suspect's diagnosis may take this long, or a multiple of the time of all its neighbours.
-const TIME_FOR_A_SUSPECT: Duration = Duration::from_secs(40);
+const TIME_FOR_A_SUSPECT: Duration = Duration::from_secs(60);
 const USUAL_SWEEPS_FOR_A_SUSPECT: u32 = 8;
 const TIME_FOR_PAUSES: Duration = Duration::from_secs(15);
 /// A machine's own hiccups may fail any test this often, and in a large suite they would fail some.
@@ -51,28 +51,34 @@ impl Hunter<'_> {
 
     /// Has a diagnosis follow each test that has both passed and failed.
     pub(super) fn follow_suspects(&mut self) -> Result<()> {
-        let suspects = self.suspects().into_iter().filter(|suspect| suspect.tally.passes > 0);
-        self.follow_each(suspects.collect())
+        self.follow_each(self.suspects_that_have_passed().collect())
     }
 
-    pub(super) fn follow_each(&mut self, mut suspects: Vec<Suspect>) -> Result<()> {
+    fn suspects_that_have_passed(&self) -> impl Iterator<Item = Suspect> + use<> {
+        self.suspects().into_iter().filter(|suspect| suspect.tally.passes > 0)
+    }
+
+    pub(super) fn follow_each(&mut self, mut waiting: Vec<Suspect>) -> Result<()> {
         let mut shared: HashMap<TestId, SharedPolluters> = HashMap::new();
-        let mut tried_together = HashSet::new();
-        for position in 0..suspects.len() {
-            if self.is_out_of_time() {
-                break;
-            }
-            let waiting = &mut suspects[position..];
-            for culprits in self.polluters().into_iter().filter(|culprits| tried_together.insert(culprits.clone())) {
+        let mut tried_polluters = HashSet::new();
+        while !self.is_out_of_time() {
+            for culprits in self.polluters().into_iter().filter(|culprits| tried_polluters.insert(culprits.clone())) {
+                if self.sweep_after(&culprits)? {
+                    waiting.retain(|suspect| suspect.tally.passes == 0);
+                    waiting.extend(self.suspects_that_have_passed());
+                }
                 let unexplained = waiting.iter().map(|suspect| &suspect.test).filter(|test| !shared.contains_key(test));
                 let found = self.find_other_victims(&culprits, &unexplained.collect())?;
                 shared.extend(found);
                 // Their proofs are nearly made, so they go first.
                 waiting.sort_by_key(|suspect| !shared.contains_key(&suspect.test));
             }
-            let suspect = &suspects[position];
-            self.tell(format!("suspect {} of {}: {}", position + 1, suspects.len(), suspect.test));
-            self.follow(suspect, shared.remove(&suspect.test))?;
+            if waiting.is_empty() {
+                break;
+            }
+            let suspect = waiting.remove(0);
+            self.tell(format!("{}: {}", text::count(waiting.len() + 1, "suspect"), suspect.test));
+            self.follow(&suspect, shared.remove(&suspect.test))?;
         }
         Ok(())
     }

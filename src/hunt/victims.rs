@@ -28,18 +28,17 @@ impl Hunter<'_> {
             .collect()
     }
 
-    /// Shows the victims that a cleaner has shielded in every sweep so far.
-    pub(super) fn sweep_after_polluters(&mut self, tests: &[TestId]) -> Result<()> {
-        for culprits in self.polluters() {
-            if self.progress.tracks.swept_after.contains(&culprits) || self.is_out_of_time() {
-                continue;
-            }
-            self.tell(format!("the tests of other files after {}", culprits[0]));
-            if self.make_batch(sweeps_after(&culprits, tests))? {
-                self.progress.tracks.swept_after.insert(culprits);
-            }
+    /// Shows the victims that a cleaner has shielded in every sweep so far, and says whether it has made any sweeps.
+    pub(super) fn sweep_after(&mut self, culprits: &[TestId]) -> Result<bool> {
+        let tracks = &self.progress.tracks;
+        let is_due = self.is_small() && !tracks.swept_after.contains(culprits);
+        let Some(survey) = tracks.survey.as_ref().filter(|_| is_due) else { return Ok(false) };
+        let sweeps = sweeps_after(culprits, &survey.tests);
+        self.tell(format!("the tests of other files after {}", culprits[0]));
+        if self.make_batch(sweeps)? {
+            self.progress.tracks.swept_after.insert(culprits.to_vec());
         }
-        Ok(())
+        Ok(true)
     }
 
     /// Gives the `suspects` that fail after these culprits and pass without them, every time and beyond chance.
