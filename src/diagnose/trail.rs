@@ -3,6 +3,7 @@
 use super::confirm::confirm_shared;
 use super::diagnoser::Diagnoser;
 use super::executor::Executor;
+use super::experiments::DateFaking;
 use super::schedule::Schedule;
 use super::{Outset, experiments};
 use crate::model::diagnosis::{Cause, Comparison, Diagnosis, ExperimentResult};
@@ -37,6 +38,8 @@ pub struct Trail {
     pub shared_polluters: Option<SharedPolluters>,
     /// The likeliest and cheapest first.
     pub clues: Vec<Clue>,
+    /// Then nothing else is left to explain once it turns out that the test cannot bear the faking.
+    pub has_failed_only_on_faked_dates: bool,
     /// How many tests can share its process.
     pub neighbours: usize,
     /// How many of the hunt's comparisons have proved nothing. Each makes the next one stricter, so that the whole
@@ -59,7 +62,10 @@ pub fn follow(executor: &mut dyn Executor, outset: Outset, trail: &Trail) -> Dia
     experiments::first_look(&mut diagnoser);
     for clue in &trail.clues {
         let has_answer = diagnoser.diagnosis.causes.iter().any(|proven| proven.cause != Cause::Fragile);
-        if has_answer || diagnoser.is_out_of_time() || diagnoser.diagnosis.natural.observed() == 0 {
+        let blames_the_faking =
+            trail.has_failed_only_on_faked_dates && matches!(diagnoser.date_faking, DateFaking::Impossible(_));
+        if has_answer || blames_the_faking || diagnoser.is_out_of_time() || diagnoser.diagnosis.natural.observed() == 0
+        {
             break;
         }
         let proven = experiments::explain_natural_failures(&mut diagnoser)

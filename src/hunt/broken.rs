@@ -15,6 +15,9 @@ impl Hunter<'_> {
         never_passed.retain(|suspect| suspect.tally.passes == 0 && hunted.contains(&suspect.test));
         never_passed.sort_by(|one, other| one.test.cmp(&other.test));
         for of_one_file in never_passed.chunk_by(|one, other| one.test.path() == other.test.path()) {
+            if self.is_out_of_time() {
+                break;
+            }
             self.tell(format!("the tests of {} that have never passed", of_one_file[0].test.path()));
             self.sort_out_file(of_one_file)?;
         }

@@ -3,7 +3,7 @@
 use super::clues::{Context, clue_among, clues_to};
 use super::hunter::Hunter;
 use crate::diagnose::{Clue, SharedPolluters, Trail, chance_of_so_many_failures, is_obstacle_to};
-use crate::model::conditions::{Clock, TraceLines};
+use crate::model::conditions::TraceLines;
 use crate::model::diagnosis::{Cause, Diagnosis, Proof};
 use crate::model::hunt::{Failed, Flake};
 use crate::model::{Tally, TestId, text};
@@ -88,7 +88,7 @@ impl Hunter<'_> {
         let usual_time = self.progress.tracks.survey.as_ref().map_or(Duration::ZERO, |survey| survey.duration);
         let budget = TIME_FOR_A_SUSPECT.max(USUAL_SWEEPS_FOR_A_SUSPECT * usual_time);
         let clues = self.clues_to(test, is_hunted);
-        let trail = (!clues.is_empty()).then(|| Trail { shared_polluters, ..self.trail(clues) });
+        let trail = (!clues.is_empty()).then(|| Trail { shared_polluters, ..self.trail(test, clues) });
         let diagnosis = trail.map(|trail| self.diagnose(test, &trail, budget)).transpose()?;
         let is_flaky = diagnosis.as_ref().is_some_and(|diagnosis| self.list_flake(diagnosis, is_hunted));
         if !is_flaky && self.is_out_of_time() {
@@ -118,14 +118,9 @@ impl Hunter<'_> {
 
     /// Whether the test has failed only on faked dates, and has turned out not to bear the faking.
     fn is_failed_by_faking(&self, diagnosis: &Diagnosis) -> bool {
-        let mut failed =
-            self.progress.tracks.records.iter().filter(|record| record.failures.contains_key(&diagnosis.test));
-        failed.all(|record| record.conditions.has::<Clock>())
-            && diagnosis
-                .progress
-                .iter()
-                .flat_map(|progress| &progress.obstacles)
-                .any(|obstacle| is_obstacle_to(Cause::Clock, obstacle))
+        let mut obstacles = diagnosis.progress.iter().flat_map(|progress| &progress.obstacles);
+        self.progress.tracks.has_failed_only_on_faked_dates(&diagnosis.test)
+            && obstacles.any(|obstacle| is_obstacle_to(Cause::Clock, obstacle))
     }
 
     /// A test that is not itself hunted matters only as the victim of one that is.
@@ -140,9 +135,15 @@ impl Hunter<'_> {
         Vec::from_iter(clue.map(|clue| if has_exact_orders { clue } else { Clue::SomeOrder }))
     }
 
-    fn trail(&self, clues: Vec<Clue>) -> Trail {
+    fn trail(&self, test: &TestId, clues: Vec<Clue>) -> Trail {
         let neighbours = self.neighbourhood.tests.len().max(self.neighbourhood.with_unchanged.len());
-        Trail { shared_polluters: None, clues, neighbours, failed_proofs: self.progress.failed_proofs }
+        Trail {
+            shared_polluters: None,
+            clues,
+            has_failed_only_on_faked_dates: self.progress.tracks.has_failed_only_on_faked_dates(test),
+            neighbours,
+            failed_proofs: self.progress.failed_proofs,
+        }
     }
 
     fn diagnose(&mut self, test: &TestId, trail: &Trail, budget: Duration) -> Result<Diagnosis> {
@@ -207,7 +208,7 @@ impl Hunter<'_> {
             self.tell(format!("pausing {test}"));
             // This is only worth part of what is left, as it seldom gives more than advice.
             let budget = TIME_FOR_PAUSES.min(self.ground.time_left() / 2);
-            let trail = self.trail(vec![Clue::Pauses]);
+            let trail = self.trail(test, vec![Clue::Pauses]);
             let diagnosis = self.spending_spare_time(|hunter| hunter.diagnose(test, &trail, budget))?;
             self.list_flake(&diagnosis, true);
             if !self.is_out_of_time() {

@@ -125,6 +125,11 @@ impl Tracks {
         tallies
     }
 
+    pub fn has_failed_only_on_faked_dates(&self, test: &TestId) -> bool {
+        let mut failed = self.records.iter().filter(|record| record.failures.contains_key(test)).peekable();
+        failed.peek().is_some() && failed.all(|record| record.conditions.has::<Clock>())
+    }
+
     pub fn first_failure(&self, test: &TestId) -> Option<&Failure> {
         self.records.iter().find_map(|record| record.failures.get(test))
     }

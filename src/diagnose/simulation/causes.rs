@@ -5,6 +5,7 @@ use crate::model::conditions::{Clock, HashSeed, Load, Loading, Restore, Twice, Z
 use crate::model::diagnosis::{Cause, Diagnosis};
 use crate::model::time::DAY;
 use crate::model::{Conditions, Millis, TestId};
+use std::cell::Cell;
 
 fn assert_found(cause: Cause, culprits: &[usize], failure_rate: fn(&Conditions) -> f64) {
     let culprits: Vec<TestId> = culprits.iter().copied().map(neighbour).collect();
@@ -144,6 +145,19 @@ fn cause_with_failures_from(ahead: Millis) -> Cause {
     let now = Simulation::new(0, |_| 0.0).hints.now;
     let is_late = move |conditions: &Conditions| conditions.get::<Clock>().is_some_and(|clock| clock.0.0 > now + ahead);
     Simulation::new(0, move |conditions| certain_if(is_late(conditions))).diagnose().cause
+}
+
+#[test]
+fn an_odd_age_limit_is_told_from_an_odd_expiry_by_moving_on_with_the_real_time() {
+    const AHEAD: Millis = 99_999_999_000;
+    let now = Simulation::new(0, |_| 0.0).hints.now;
+    let elapsed = Cell::new(0);
+    let is_too_old = move |conditions: &Conditions| {
+        elapsed.set(elapsed.get() + 300);
+        certain_if(conditions.get::<Clock>().is_some_and(|clock| clock.0.0 > now + elapsed.get() + AHEAD))
+    };
+    assert_eq!(Simulation::new(0, is_too_old).diagnose().cause, Cause::NotReproduced);
+    assert_eq!(cause_with_failures_from(AHEAD), Cause::Clock);
 }
 
 #[test]
