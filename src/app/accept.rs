@@ -35,6 +35,9 @@ impl App {
         Baseline::update(&self.repo.root, |baseline| {
             let unmatched = self.refresh_entries(baseline, &everything, &detector).len();
             let added = add_entries(baseline, in_scope.findings());
+            if *scope == Scope::All {
+                baseline.adopt_latest_edition();
+            }
             Accepted { added, pruned: 0, unmatched, total: baseline.findings.len() }
         })
     }

@@ -1,11 +1,11 @@
 //! Gathers what the source and the history suggest about a test, so that a diagnosis tries that first.
 
 use super::{App, evidence};
-use crate::detect::tests_in;
+use crate::detect::{Proof, built_in, tests_in};
 use crate::diagnose::{Hints, ReportedFailure, suggests_a_race};
 use crate::model::diagnosis::Cause;
 use crate::model::time::now;
-use crate::model::{Attempt, FailureGroup, TestId};
+use crate::model::{Attempt, FailureGroup, Finding, TestId};
 use crate::runner::Target;
 use crate::store::Store;
 use anyhow::Result;
@@ -42,14 +42,11 @@ const WORDS_IN_VARIANTS: &[(&str, Cause)] = &[
     ("xdist", Cause::Concurrency),
 ];
 
-/// The cause that the findings of a rule point to.
-fn cause_behind_rule(rule: &str) -> Option<Cause> {
-    match rule {
-        "hard-sleep" => Some(Cause::CpuLoad),
-        "unseeded-random" => Some(Cause::RandomSeed),
-        "time-dependency" => Some(Cause::Clock),
-        "leaked-global-state" => Some(Cause::Polluted),
-        _ => None,
+/// The causes that a finding points to. A team's own rule points to none, even if it has a built-in rule's name.
+fn causes_behind_finding(finding: &Finding) -> &'static [Cause] {
+    match built_in(&finding.rule).filter(|_| finding.message.is_none()).and_then(|rule| rule.proof) {
+        Some(Proof::Causes(causes)) => causes,
+        Some(Proof::PrivateNetwork) | None => &[],
     }
 }
 
@@ -111,7 +108,7 @@ impl App {
             reported.iter().rev().filter(|attempt| attempt.outcome.failed()).take(MOST_REPORTED_FAILURES).collect();
         let failing_order = store.order_of_failure(test)?;
 
-        let mut suspects: Vec<Cause> = findings.iter().filter_map(|finding| cause_behind_rule(&finding.rule)).collect();
+        let mut suspects: Vec<Cause> = findings.iter().flat_map(causes_behind_finding).copied().collect();
         suspects.extend(failures.iter().flat_map(|failure| causes_behind_message(&failure.message)));
         suspects.extend(reported.iter().flat_map(|attempt| causes_behind_variant(&variant_of(attempt))));
         suspects.extend((!failing_order.is_empty()).then_some(Cause::Polluted));

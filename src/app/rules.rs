@@ -1,7 +1,7 @@
 //! Describes the detector's rules, as the config has set them.
 
 use crate::config::ScanSettings;
-use crate::detect::{Detector, Example, RULES};
+use crate::detect::{Detector, Example, Proof, RULES};
 use crate::model::Severity;
 use anyhow::{Result, bail};
 
@@ -12,6 +12,7 @@ pub struct RuleCard {
     pub is_on: bool,
     /// The example of a built-in rule.
     pub example: Option<&'static Example>,
+    pub proof: Option<Proof>,
     /// The message of a team's own rule.
     pub message: Option<String>,
 }
@@ -25,6 +26,7 @@ impl RuleCard {
             severity: configured.unwrap_or(usual),
             is_on: configured.is_some(),
             example: None,
+            proof: None,
             message: None,
         }
     }
@@ -34,8 +36,9 @@ impl RuleCard {
 pub fn rules(settings: &ScanSettings, wanted: Option<&str>) -> Result<Vec<RuleCard>> {
     let detector = Detector::new(settings)?;
     let mut cards = Vec::new();
-    for rule in RULES {
-        cards.push(RuleCard { example: Some(&rule.example), ..RuleCard::new(&detector, rule.id, rule.severity) });
+    for rule in RULES.iter().filter(|rule| !settings.has_custom_rule(rule.id)) {
+        let card = RuleCard::new(&detector, rule.id, rule.severity);
+        cards.push(RuleCard { example: Some(&rule.example), proof: rule.proof, ..card });
     }
     for rule in &settings.custom_rules {
         let message = Some(rule.message.clone());

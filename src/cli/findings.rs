@@ -39,7 +39,7 @@ pub fn scan(app: &App, console: &Console, args: &ScanArgs) -> Result<Status> {
     }
 
     let threshold = args.fail_on.unwrap_or(app.config()?.scan.fail_on);
-    let fails = scan.findings().any(|finding| threshold.is_met_by(finding.severity));
+    let fails = scan.findings().any(|finding| finding.fails_at(threshold));
     Ok(if fails { Status::Red } else { Status::Fine })
 }
 

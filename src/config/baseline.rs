@@ -1,7 +1,7 @@
 //! `.flakelab/baseline.json` lists the findings that the team has accepted, so that only new ones are shown.
 
 use super::file;
-use crate::model::Finding;
+use crate::model::{Edition, Finding};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeSet, HashMap};
@@ -9,7 +9,10 @@ use std::path::Path;
 
 pub const PATH: &str = ".flakelab/baseline.json";
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
+
+/// The format of a baseline that names no edition. It is kept as long as it will do, for teammates who upgrade later.
+const VERSION_WITHOUT_EDITION: u32 = 1;
 
 /// An accepted finding. It is matched by its file and its fingerprint. The test and the rule are there for the
 /// people who review the baseline.
@@ -35,6 +38,9 @@ impl From<&Finding> for Entry {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Baseline {
     version: u32,
+    /// The edition of the rules with which all the findings in the repository were last accepted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    edition: Option<Edition>,
     pub findings: BTreeSet<Entry>,
 }
 
@@ -49,11 +55,21 @@ impl Baseline {
     pub fn update<T>(root: &Path, change: impl FnOnce(&mut Self) -> T) -> Result<T> {
         let _lock = file::lock_folder(root)?;
         let mut baseline = Self::load(root)?;
-        baseline.version = VERSION;
         let result = change(&mut baseline);
+        baseline.version = if baseline.edition.is_some() { VERSION } else { VERSION_WITHOUT_EDITION };
         let text = serde_json::to_string_pretty(&baseline)? + "\n";
         file::write_atomically(&root.join(PATH), text.as_bytes())?;
         Ok(result)
+    }
+
+    /// The latest edition whose findings in old code the team has seen and accepted.
+    pub fn adopted_edition(&self) -> Edition {
+        self.edition.unwrap_or(Edition::FIRST)
+    }
+
+    /// Records that the baseline now holds everything that today's rules find.
+    pub fn adopt_latest_edition(&mut self) {
+        self.edition = self.edition.max(Some(Edition::LATEST));
     }
 
     /// The entry that accepts each finding, in the order of the findings. No entry accepts more than one.

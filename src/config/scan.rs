@@ -28,6 +28,12 @@ pub struct ScanSettings {
     pub custom_rules: Vec<CustomRule>,
 }
 
+impl ScanSettings {
+    pub fn has_custom_rule(&self, id: &str) -> bool {
+        self.custom_rules.iter().any(|rule| rule.id == id)
+    }
+}
+
 impl Default for ScanSettings {
     fn default() -> Self {
         Self {

@@ -6,7 +6,7 @@ use super::source_file::SourceFile;
 use super::suppressions;
 use super::syntax::{Node, Role};
 use crate::config::CustomRule;
-use crate::model::Severity;
+use crate::model::{Edition, Severity};
 use std::ops::Range;
 
 pub struct Candidate<'a> {
@@ -14,6 +14,7 @@ pub struct Candidate<'a> {
     /// The team's own rule that flagged it. There is none for a built-in rule.
     pub custom_rule: Option<&'a CustomRule>,
     pub severity: Severity,
+    pub edition: Edition,
     pub line: u32,
     /// The bytes of the file to underline.
     pub bytes: Range<usize>,
@@ -36,6 +37,7 @@ impl<'a> Candidate<'a> {
             rule_id,
             custom_rule: None,
             severity: if hit.is_minor { severity.min(Severity::Low) } else { severity },
+            edition: hit.edition,
             line: hit.node.line(),
             bytes: hit.node.bytes(),
             related_lines: hit.related.into_iter().map(Node::line).collect(),
@@ -57,6 +59,7 @@ impl<'a> Candidate<'a> {
                     rule_id: &rule.id,
                     custom_rule: Some(rule),
                     severity: rule.severity,
+                    edition: Edition::FIRST,
                     line,
                     bytes: line_start + span.start..line_start + span.end,
                     related_lines: Vec::new(),

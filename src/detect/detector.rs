@@ -3,12 +3,12 @@
 use super::candidate::Candidate;
 use super::findings::{Findings, ScannedFile};
 use super::lang::{self, TestCode};
-use super::rules::{Options, RULES, Rule, is_built_in};
+use super::rules::{Hit, Options, RULES, Rule, built_in, is_built_in};
 use super::source_file::SourceFile;
 use super::syntax::Node;
 use crate::config::{self, CustomRule, RuleSetting, ScanSettings};
-use crate::model::Severity;
-use aho_corasick::AhoCorasick;
+use crate::model::{Edition, Severity};
+use aho_corasick::{AhoCorasick, MatchKind};
 use anyhow::{Result, bail};
 use std::collections::HashSet;
 use std::ops::Range;
@@ -28,14 +28,17 @@ pub struct Detector {
 struct EnabledRule {
     rule: &'static Rule,
     severity: Severity,
+    /// The edition that turned the rule on. If the config names the rule, the team has turned it on itself.
+    on_since: Edition,
     /// The searcher for the rule's keywords, which is built when the first file needs it.
     keywords: OnceLock<Option<AhoCorasick>>,
 }
 
 impl EnabledRule {
-    fn could_match(&self, text: &str) -> bool {
-        let build = || AhoCorasick::builder().ascii_case_insensitive(true).build(self.rule.keywords).ok();
-        self.keywords.get_or_init(build).as_ref().is_none_or(|keywords| keywords.is_match(text))
+    fn could_match(&self, lower_case_text: &str) -> bool {
+        // Only a search of this kind, and in one letter case, can use the processor's vector instructions.
+        let build = || AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(self.rule.keywords).ok();
+        self.keywords.get_or_init(build).as_ref().is_none_or(|keywords| keywords.is_match(lower_case_text))
     }
 }
 
@@ -46,10 +49,12 @@ impl Detector {
         if !settings.enabled {
             return Ok(detector);
         }
-        for rule in RULES {
-            let setting = settings.rules.get(rule.id).copied().unwrap_or(RuleSetting::Switch(rule.is_on_by_default));
+        for rule in RULES.iter().filter(|rule| !settings.has_custom_rule(rule.id)) {
+            let chosen = settings.rules.get(rule.id).copied();
+            let setting = chosen.unwrap_or(RuleSetting::Switch(rule.default_since.is_some()));
+            let on_since = rule.default_since.filter(|_| chosen.is_none()).unwrap_or(Edition::FIRST);
             if let Some(severity) = severity_if_on(setting, rule.severity) {
-                detector.rules.push(EnabledRule { rule, severity, keywords: OnceLock::new() });
+                detector.rules.push(EnabledRule { rule, severity, on_since, keywords: OnceLock::new() });
             }
         }
         for rule in &settings.custom_rules {
@@ -126,7 +131,8 @@ impl Detector {
         if test_code == TestCode::None || test_code.is_ruled_out_by(text) || is_minified_bundle(path, text) {
             return Vec::new();
         }
-        self.rules.iter().filter(|rule| rule.could_match(text)).collect()
+        let lower_case_text = text.to_ascii_lowercase();
+        self.rules.iter().filter(|rule| rule.could_match(&lower_case_text)).collect()
     }
 
     fn run_rules<'a>(&self, rules: &[&EnabledRule], file: &SourceFile<'a>) -> Vec<Candidate<'a>> {
@@ -134,6 +140,7 @@ impl Detector {
         let mut candidates = Vec::new();
         for enabled in rules {
             for hit in (enabled.rule.check)(file, &options) {
+                let hit = Hit { edition: hit.edition.max(enabled.on_since), ..hit };
                 candidates.extend(Candidate::from_hit(file, enabled.rule.id, enabled.severity, hit));
             }
         }
@@ -144,7 +151,9 @@ impl Detector {
 fn check_rule_ids(settings: &ScanSettings) -> Result<()> {
     let mut seen = HashSet::new();
     for rule in &settings.custom_rules {
-        if is_built_in(&rule.id) || !seen.insert(&rule.id) {
+        // A team may have had a rule of this name before there was a built-in one. Its own then takes that one's place.
+        let was_always_taken = built_in(&rule.id).is_some_and(|taken| taken.default_since <= Some(Edition::FIRST));
+        if was_always_taken || !seen.insert(&rule.id) {
             bail!("{}: there are two rules named `{}`. Give yours another id", config::PATH, rule.id);
         }
     }
@@ -156,7 +165,7 @@ fn check_rule_ids(settings: &ScanSettings) -> Result<()> {
 
 /// Whether a rule of this ID exists, on or off.
 fn is_known_rule(settings: &ScanSettings, id: &str) -> bool {
-    is_built_in(id) || settings.custom_rules.iter().any(|rule| rule.id == id)
+    is_built_in(id) || settings.has_custom_rule(id)
 }
 
 fn severity_if_on(setting: RuleSetting, usual: Severity) -> Option<Severity> {

@@ -38,10 +38,11 @@ impl<'a> ScannedFile<'_, 'a> {
         let suppressions = Suppressions::find(self.text, comments, is_rule);
 
         // A line has at most one finding for each rule.
-        candidates.sort_by_key(|candidate| (candidate.line, candidate.rule_id, candidate.bytes.start));
+        candidates
+            .sort_by_key(|candidate| (candidate.line, candidate.rule_id, candidate.edition, candidate.bytes.start));
         candidates.dedup_by_key(|candidate| (candidate.line, candidate.rule_id));
         // Look-alikes are numbered with the old ones first, so that a new one never inherits a fingerprint.
-        candidates.sort_by_cached_key(|candidate| self.is_new(candidate));
+        candidates.sort_by_cached_key(|candidate| (candidate.edition, self.is_new(candidate)));
 
         let mut occurrences: HashMap<String, u32> = HashMap::new();
         let mut findings = Vec::new();
@@ -108,6 +109,8 @@ impl<'a> ScannedFile<'_, 'a> {
             test_name: None,
             fingerprint,
             hidden: reason.map(|reason| Hidden::Suppressed(reason.to_owned())),
+            edition: candidate.edition,
+            is_advisory: false,
         };
         if let Some(file) = self.parsed
             && let Some(node) = candidate.node

@@ -25,6 +25,8 @@ struct Rule {
     finds: &'static str,
     spares: &'static str,
     suggestion: &'static str,
+    /// Which experiment would prove a finding, if any would.
+    proof: Option<String>,
     /// An example of the risky code. A team's own rule has none.
     bad: Option<&'static str>,
     better: Option<&'static str>,
@@ -41,6 +43,7 @@ impl Rule {
             finds: text.finds,
             spares: text.spares,
             suggestion: text.suggestion,
+            proof: text.proof,
             bad: rule.example.map(|example| example.bad),
             better: rule.example.map(|example| example.better),
         }

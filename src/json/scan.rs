@@ -57,6 +57,9 @@ struct Finding {
     title: String,
     suggestion: String,
     fingerprint: String,
+    /// Present only on a finding that fails no scan, because both its rule is new to the team and its code is old.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    advisory: bool,
     #[serde(flatten)]
     hidden: Option<HiddenBy>,
     #[serde(flatten)]
@@ -76,6 +79,7 @@ impl Finding {
             title: lang.title(finding),
             suggestion: lang.suggestion(finding),
             fingerprint: finding.fingerprint.clone(),
+            advisory: finding.is_advisory,
             hidden: finding.hidden.as_ref().map(HiddenBy::from),
             confirmation: Confirmation::new(lang, scan, finding),
         }

@@ -1,6 +1,7 @@
 //! What a scan finds in test code.
 
 use super::{TestId, string_enum};
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
 string_enum! {
@@ -52,6 +53,17 @@ string_enum! {
     }
 }
 
+/// A generation of the built-in rules. Each release that finds more than the one before it starts a new edition, so
+/// that an upgrade can tell which findings a team has never been shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Edition(u32);
+
+impl Edition {
+    pub const FIRST: Self = Self(1);
+    pub const SECOND: Self = Self(2);
+    pub const LATEST: Self = Self::SECOND;
+}
+
 /// Why a finding is not shown.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Hidden {
@@ -80,9 +92,17 @@ pub struct Finding {
     pub test_name: Option<String>,
     pub fingerprint: String,
     pub hidden: Option<Hidden>,
+    /// The first edition of the rules that would have reported it with this config.
+    pub edition: Edition,
+    /// Whether it is in old code, and is from an edition that the team has not adopted. It then fails no scan.
+    pub is_advisory: bool,
 }
 
 impl Finding {
+    pub fn fails_at(&self, threshold: Threshold) -> bool {
+        !self.is_advisory && threshold.is_met_by(self.severity)
+    }
+
     /// The first and one-past-last underlined characters, counted from 1.
     pub fn columns(&self) -> Range<usize> {
         let column = |offset: usize| self.code.get(..offset).map_or(0, |before| before.chars().count()) + 1;

@@ -40,7 +40,7 @@ pub use campaign::{Campaign, CampaignId, Stop};
 pub use conditions::Conditions;
 pub use excerpt::{SourceExcerpt, Token, TokenKind};
 pub use failure::{Failure, FailureKind};
-pub use finding::{Finding, Hidden, Lang, Severity, Threshold};
+pub use finding::{Edition, Finding, Hidden, Lang, Severity, Threshold};
 pub use inputs::Inputs;
 pub use lapse::{Change, Lapse, Lapses, Reach};
 pub use leak::{Leak, StateKind, StateName};

@@ -75,6 +75,9 @@ impl Lang {
             remarks.push(self.suggestion(finding));
         }
         remarks.extend(self.confirmation(scan, finding));
+        if finding.is_advisory && finding.hidden.is_none() {
+            remarks.push(self.text("advisory").into());
+        }
         remarks.extend(self.why_hidden(finding));
         remarks
     }
@@ -99,6 +102,11 @@ impl Lang {
         if by_baseline + by_comment > 0 {
             total.push(' ');
             total += &self.fill("total.hidden", &[("baseline", &by_baseline), ("suppressed", &by_comment)]);
+        }
+        let advisory = scan.findings().filter(|finding| finding.is_advisory).count();
+        if advisory > 0 {
+            total.push(' ');
+            total += &self.fill("total.advisory", &[("count", &advisory)]);
         }
         total
     }

@@ -3,6 +3,7 @@
 use super::style::{Look, Tone};
 use super::{escape, marks};
 use crate::app::RuleCard;
+use crate::detect::Proof;
 use crate::model::{Lang, text};
 
 const TERMINAL_COLUMNS: usize = 80;
@@ -14,6 +15,8 @@ pub struct RuleText {
     pub finds: &'static str,
     pub spares: &'static str,
     pub suggestion: &'static str,
+    /// Which experiment would prove a finding, if any would.
+    pub proof: Option<String>,
 }
 
 impl RuleText {
@@ -28,11 +31,23 @@ impl RuleText {
             finds: from_catalog("finds"),
             spares: from_catalog("spares"),
             suggestion: from_catalog("suggestion"),
+            proof: rule.proof.map(|proof| describe_proof(lang, proof)),
         }
     }
 
-    fn paragraphs(&self, columns: usize) -> [String; 3] {
-        [self.finds, self.spares, self.suggestion].map(|paragraph| text::wrap(paragraph, columns).join("\n"))
+    fn paragraphs(&self, columns: usize) -> Vec<String> {
+        let paragraphs = [self.finds, self.spares, self.suggestion].into_iter().chain(self.proof.as_deref());
+        paragraphs.map(|paragraph| text::wrap(paragraph, columns).join("\n")).collect()
+    }
+}
+
+fn describe_proof(lang: Lang, proof: Proof) -> String {
+    match proof {
+        Proof::Causes(causes) => {
+            let names: Vec<String> = causes.iter().map(|cause| format!("`{cause}`")).collect();
+            lang.fill("rules.proof.causes", &[("causes", &names.join(", "))])
+        }
+        Proof::PrivateNetwork => lang.text("rules.proof.private_network").into(),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Runs the detector on the files that a scope changes, and applies the baseline to what it finds.
 
+mod advisory;
 mod result;
 mod source;
 
@@ -12,6 +13,7 @@ use crate::config::baseline::{Baseline, Entry};
 use crate::detect::{Detector, Findings};
 use crate::git::{self, AddedLines, ChangedFile, Scope};
 use crate::model::{Finding, Hidden};
+use advisory::Leniency;
 use anyhow::Result;
 use rayon::prelude::*;
 use source::SkipReason;
@@ -47,8 +49,9 @@ impl App {
         } else {
             scan.files.clear();
         }
+        let leniency = Leniency::new(&scan.scope, baseline.adopted_edition());
         scan.files.par_extend(changes.into_par_iter().filter_map(|file| {
-            let findings = self.scan_file(&detector, &file).transpose()?;
+            let findings = self.scan_file(&detector, leniency, &file).transpose()?;
             Some((file.path, findings))
         }));
         self.hide_accepted(scan, &baseline)
@@ -63,7 +66,12 @@ impl App {
     }
 
     /// The findings on a file's added lines, or `None` if it is generated, gone or the same as before.
-    fn scan_file(&self, detector: &Detector, file: &ChangedFile) -> Result<Option<Findings>, SkipReason> {
+    fn scan_file(
+        &self,
+        detector: &Detector,
+        leniency: Leniency,
+        file: &ChangedFile,
+    ) -> Result<Option<Findings>, SkipReason> {
         if self.is_generated(&file.path) {
             return Ok(None);
         }
@@ -79,7 +87,11 @@ impl App {
         }
         let added =
             AddedLines::between(old_text.as_deref(), &text).map_err(|error| SkipReason::Failed(error.to_string()))?;
-        Ok(Some(detector.scan(&file.path, &text, &|lines| added.overlap(lines))))
+        let mut found = detector.scan(&file.path, &text, &|lines| added.overlap(lines));
+        leniency.mark_advisory(&mut found.findings, || {
+            old_text.map(|old_text| detector.scan(&file.path, &old_text, &|_| true).findings).unwrap_or_default()
+        });
+        Ok(Some(found))
     }
 
     /// Marks the findings that the baseline accepts as hidden, and unmarks those that it does not.

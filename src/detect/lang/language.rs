@@ -75,6 +75,11 @@ pub trait Language {
         false
     }
 
+    /// Whether a bare number that is a length of time is in seconds. If not, it is in milliseconds.
+    fn counts_in_seconds(&self) -> bool {
+        false
+    }
+
     /// Whether it is JavaScript or TypeScript, whose browser tests and type tests some rules know about.
     fn is_javascript(&self) -> bool {
         false

@@ -26,6 +26,10 @@ impl Language for Ruby {
         "#"
     }
 
+    fn counts_in_seconds(&self) -> bool {
+        true
+    }
+
     fn test_code(&self, path: &str) -> TestCode {
         let is_named_as_test = path.ends_with("_spec.rb") || path.ends_with("_test.rb");
         TestCode::whole_if(is_named_as_test || is_under(path, &["spec", "test"]))
@@ -140,5 +144,47 @@ static KNOWN_NAMES: KnownNames = KnownNames {
     ],
     exits: &["exit", "exit!", "Kernel.exit", "Process.exit"],
     global_tables: &["ENV"],
+    global_updates: &["ENV.store", "ENV.update", "ENV.merge!"],
+    global_settings: &["Dir.chdir"],
+    port_listeners: &["TCPServer.new", "TCPServer.open", "Socket.tcp_server_sockets"],
+    address_listeners: &["*.bind", "WEBrick.HTTPServer.new", "*.add_tcp_listener"],
+    network_calls: &[
+        "Net.HTTP.get",
+        "Net.HTTP.get_response",
+        "Net.HTTP.post",
+        "Net.HTTP.post_form",
+        "URI.open",
+        "HTTParty.get",
+        "HTTParty.post",
+        "Faraday.get",
+        "Faraday.post",
+        "RestClient.get",
+        "RestClient.post",
+        "HTTP.get",
+        "HTTP.post",
+        "Excon.get",
+    ],
+    host_calls: &["TCPSocket.new", "TCPSocket.open", "Socket.tcp", "Net.HTTP.start", "Resolv.getaddress"],
+    network_fakes: &["*stub_request", "VCR.*", "WebMock.*", "FakeWeb.*", "Excon.stub"],
+    temp_folders: &["Dir.tmpdir"],
+    file_operations: &[
+        "File.open",
+        "File.new",
+        "File.write",
+        "File.binwrite",
+        "File.read",
+        "File.delete",
+        "File.unlink",
+        "IO.write",
+        "Dir.mkdir",
+        "FileUtils.*",
+        "CSV.open",
+        "UNIXServer.new",
+    ],
+    failing_waits: &["Timeout.timeout"],
+    reporting_waits: &["*.wait", "*.join", "*.pop", "*.wait_for_termination"],
+    failures: &["flunk", "fail", "raise"],
+    unordered_listings: &["Dir.entries", "Dir.children", "Dir.each_child"],
+    background_starts: &["Thread.new", "Thread.start"],
     ..KnownNames::NONE
 };

@@ -4,14 +4,15 @@ use super::rule::{Example, Hit, Options, Rule};
 use crate::detect::semantics::Call;
 use crate::detect::source_file::SourceFile;
 use crate::detect::syntax::{Node, Role};
-use crate::model::Severity;
+use crate::model::{Edition, Severity};
 use regex::Regex;
 use std::sync::LazyLock;
 
 pub const RULE: Rule = Rule {
     id: "brittle-selector",
     severity: Severity::Low,
-    is_on_by_default: true,
+    default_since: Some(Edition::FIRST),
+    proof: None,
     example: Example {
         file: "cart.spec.ts",
         bad: r#"await page.locator("button").nth(2).click();"#,

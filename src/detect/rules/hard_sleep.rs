@@ -1,17 +1,19 @@
 //! Flags a real wait of fixed length.
 
-use super::overrides::{Overrides, Signs};
+use super::fake_timers::find_fake_timers;
 use super::polling::is_polling;
-use super::rule::{Example, Hit, Options, Rule};
+use super::rule::{Example, Hit, Options, Proof, Rule};
 use crate::detect::semantics::{Call, Patterns, Scope, ScopeKind};
 use crate::detect::source_file::SourceFile;
 use crate::detect::syntax::{Node, Role};
-use crate::model::Severity;
+use crate::model::diagnosis::Cause;
+use crate::model::{Edition, Severity};
 
 pub const RULE: Rule = Rule {
     id: "hard-sleep",
     severity: Severity::Medium,
-    is_on_by_default: true,
+    default_since: Some(Edition::FIRST),
+    proof: Some(Proof::Causes(&[Cause::CpuLoad])),
     example: Example {
         file: "test_pay.py",
         bad: "def test_settles(order):\n    time.sleep(0.5)\n    assert order.settled",
@@ -117,25 +119,6 @@ fn is_raced_or_retried<'a>(file: &SourceFile<'a>, sleep: Node<'a>) -> bool {
     let handed_over = within_test.filter(|ancestor| matches!(ancestor.role(), Role::Arguments | Role::Function));
     let mut receivers = handed_over.filter_map(|argument| file.calls.at(argument.parent()?));
     receivers.any(|call| call.matches(file.language.known_names().races_and_retries))
-}
-
-fn find_fake_timers<'f, 'a>(file: &'f SourceFile<'a>) -> Overrides<'f, 'a> {
-    let known = file.language.known_names();
-    let signs = Signs {
-        installs: &|call| call.matches(known.fake_timers) && !leaves_timeouts_real(call),
-        removed_by: known.real_timers,
-        implied_by: known.timer_advances,
-        markers: known.fake_timer_markers,
-        patched_names: &["sleep", "setTimeout", "delay"],
-    };
-    Overrides::find(file, &signs)
-}
-
-/// Whether the options of a `useFakeTimers` let `setTimeout` take real time.
-fn leaves_timeouts_real(call: &Call) -> bool {
-    let code = call.node.text();
-    let fakes_only_others = code.contains("toFake") && !code.contains("setTimeout");
-    code.contains("useFakeTimers") && (code.contains("shouldAdvanceTime: true") || fakes_only_others)
 }
 
 /// Fake timers reach neither a browser driver, nor a blocked thread, nor a coroutine on a real dispatcher.

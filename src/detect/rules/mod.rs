@@ -4,19 +4,31 @@
 //! catalogs of `output`, with the other texts that are translated. The build fails until they have its texts.
 
 mod brittle_selector;
+mod doubles;
+mod duration;
+mod expected_failure;
+mod fake_timers;
+mod fixed_port;
 mod hard_sleep;
 mod leaked_global_state;
+mod made_by;
 mod one_shot_ui_assert;
 mod over_mock;
 mod overrides;
 mod polling;
+mod real_network;
 mod rerun_marker;
 mod rule;
+mod shared_temp_path;
+mod spelling;
+mod tight_timeout;
 mod time_dependency;
+mod unawaited;
+mod unordered_assert;
 mod unseeded_random;
 mod verdict_overwrite;
 
-pub use rule::{Example, Hit, Options, Rule};
+pub use rule::{Example, Hit, Options, Proof, Rule};
 
 pub const RULES: &[Rule] = &[
     hard_sleep::RULE,
@@ -28,8 +40,18 @@ pub const RULES: &[Rule] = &[
     one_shot_ui_assert::RULE,
     rerun_marker::RULE,
     leaked_global_state::RULE,
+    fixed_port::RULE,
+    tight_timeout::RULE,
+    unordered_assert::RULE,
+    unawaited::RULE,
+    shared_temp_path::RULE,
+    real_network::RULE,
 ];
 
+pub fn built_in(rule_id: &str) -> Option<&'static Rule> {
+    RULES.iter().find(|rule| rule.id == rule_id)
+}
+
 pub fn is_built_in(rule_id: &str) -> bool {
-    RULES.iter().any(|rule| rule.id == rule_id)
+    built_in(rule_id).is_some()
 }

@@ -10,7 +10,8 @@ use crate::model::Severity;
 pub const RULE: Rule = Rule {
     id: "one-shot-ui-assert",
     severity: Severity::Low,
-    is_on_by_default: false,
+    default_since: None,
+    proof: None,
     example: Example {
         file: "cart.spec.ts",
         bad: concat!(

@@ -4,13 +4,14 @@ use super::rule::{Example, Hit, Options, Rule};
 use crate::detect::semantics::{Call, Patterns, Scope};
 use crate::detect::source_file::SourceFile;
 use crate::detect::syntax::{Node, Role};
-use crate::model::Severity;
+use crate::model::{Edition, Severity};
 use std::collections::BTreeMap;
 
 pub const RULE: Rule = Rule {
     id: "over-mock",
     severity: Severity::Low,
-    is_on_by_default: true,
+    default_since: Some(Edition::FIRST),
+    proof: None,
     example: Example {
         file: "test_order.py",
         bad: concat!(

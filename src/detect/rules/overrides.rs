@@ -133,7 +133,7 @@ impl<'f, 'a> Overrides<'f, 'a> {
     }
 }
 
-fn has_word(node: Node, words: &[&str]) -> bool {
+pub fn has_word(node: Node, words: &[&str]) -> bool {
     let is_separator = |character: char| !character.is_alphanumeric() && character != '_';
     node.text().split(is_separator).any(|word| words.contains(&word))
 }

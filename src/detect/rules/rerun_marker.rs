@@ -4,12 +4,13 @@ use super::rule::{Example, Hit, Options, Rule};
 use crate::detect::semantics::{Call, ScopeKind};
 use crate::detect::source_file::SourceFile;
 use crate::detect::syntax::{Node, Role};
-use crate::model::Severity;
+use crate::model::{Edition, Severity};
 
 pub const RULE: Rule = Rule {
     id: "rerun-marker",
     severity: Severity::Info,
-    is_on_by_default: true,
+    default_since: Some(Edition::FIRST),
+    proof: None,
     example: Example {
         file: "test_mail.py",
         bad: "@pytest.mark.flaky(reruns=3)\ndef test_sends():\n    assert outbox.sent",

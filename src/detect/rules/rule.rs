@@ -2,18 +2,29 @@
 
 use crate::detect::source_file::SourceFile;
 use crate::detect::syntax::Node;
-use crate::model::Severity;
+use crate::model::diagnosis::Cause;
+use crate::model::{Edition, Severity};
 
 pub struct Rule {
     pub id: &'static str,
     /// The severity of its findings, unless the config gives another.
     pub severity: Severity,
-    /// A rule is on by default only if it has been shown to be right 95 times in 100.
-    pub is_on_by_default: bool,
+    /// The edition from which it is on by default. A rule that is often wrong has none, and is off.
+    pub default_since: Option<Edition>,
+    pub proof: Option<Proof>,
     pub example: Example,
     /// The rule is not run on a file that holds none of these, in any letter case.
     pub keywords: &'static [&'static str],
     pub(in crate::detect) check: for<'a> fn(&SourceFile<'a>, &Options) -> Vec<Hit<'a>>,
+}
+
+/// The experiment that would show a finding of a rule to be a real flake.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Proof {
+    /// The experiments for these causes, which a diagnosis then tries first.
+    Causes(&'static [Cause]),
+    /// Running the test with no way out of the machine, which is how every diagnosis starts.
+    PrivateNetwork,
 }
 
 /// The code that the manual shows for a rule. A test checks that the bad code is flagged and the better code is not.
@@ -38,10 +49,12 @@ pub struct Hit<'a> {
     pub related: Vec<Node<'a>>,
     /// Whether it is a borderline case, which is ranked no higher than low.
     pub is_minor: bool,
+    /// The edition in which the rule learnt this form. A released rule must mark each form that it learns later.
+    pub edition: Edition,
 }
 
 impl<'a> Hit<'a> {
     pub fn at(node: Node<'a>) -> Self {
-        Self { node, related: Vec::new(), is_minor: false }
+        Self { node, related: Vec::new(), is_minor: false, edition: Edition::FIRST }
     }
 }

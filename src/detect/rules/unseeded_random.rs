@@ -1,17 +1,19 @@
 //! Flags a draw from a random generator that is global, has no seed, or is seeded with the time.
 
 use super::overrides::{Overrides, Signs};
-use super::rule::{Example, Hit, Options, Rule};
+use super::rule::{Example, Hit, Options, Proof, Rule};
 use crate::detect::semantics::{Call, Patterns};
 use crate::detect::source_file::SourceFile;
 use crate::detect::syntax::{Node, Role};
-use crate::model::Severity;
+use crate::model::diagnosis::Cause;
+use crate::model::{Edition, Severity};
 use std::collections::HashMap;
 
 pub const RULE: Rule = Rule {
     id: "unseeded-random",
     severity: Severity::Low,
-    is_on_by_default: true,
+    default_since: Some(Edition::FIRST),
+    proof: Some(Proof::Causes(&[Cause::RandomSeed])),
     example: Example {
         file: "test_price.py",
         bad: "def test_discount():\n    assert price(random.randint(0, 9)) > 0",

@@ -4,12 +4,13 @@ use super::rule::{Example, Hit, Options, Rule};
 use crate::detect::semantics::{Call, Patterns, ScopeKind};
 use crate::detect::source_file::SourceFile;
 use crate::detect::syntax::{Node, Role};
-use crate::model::Severity;
+use crate::model::{Edition, Severity};
 
 pub const RULE: Rule = Rule {
     id: "verdict-overwrite",
     severity: Severity::High,
-    is_on_by_default: true,
+    default_since: Some(Edition::FIRST),
+    proof: None,
     example: Example {
         file: "main_test.go",
         bad: "func TestMain(m *testing.M) {\n\tm.Run()\n\tstopDatabase()\n\tos.Exit(0)\n}",

@@ -31,6 +31,8 @@ impl<'a> Binding<'a> {
 #[derive(Default)]
 pub struct Bindings<'a> {
     by_name: HashMap<&'a str, Vec<Binding<'a>>>,
+    /// The values of Kotlin's properties that have modifiers, such as `const`. Only [`Self::settled_value`] sees them.
+    properties: HashMap<&'a str, Node<'a>>,
 }
 
 impl<'a> Bindings<'a> {
@@ -53,6 +55,17 @@ impl<'a> Bindings<'a> {
         visible.max_by_key(|binding| (binding.function.map(Node::index), binding.name.index())).copied()
     }
 
+    /// The value of a name, unless code that runs at another time, such as a hook, may have given it another.
+    pub fn settled_value(&self, usage: Node<'a>) -> Option<Node<'a>> {
+        let Some(binding) = self.of(usage) else { return self.properties.get(usage.text()).copied() };
+        if binding.function == usage.enclosing_function() {
+            return binding.value;
+        }
+        let mut others = self.by_name.get(usage.text())?.iter().filter(|other| other.name != binding.name);
+        let may_change = others.any(|other| binding.function.is_none_or(|function| function.contains(other.name)));
+        binding.value.filter(|_| !may_change)
+    }
+
     fn add(&mut self, binding: Binding<'a>) {
         self.by_name.entry(binding.name.text()).or_default().push(binding);
     }
@@ -64,6 +77,11 @@ impl<'a> Bindings<'a> {
             return;
         }
         let value = assignment.children().skip(1).last().map(Node::unwrapped);
+        if target.kind() == "modifiers" {
+            let name = target.next_sibling().map(|name| name.unwrapped().text());
+            self.properties.extend(name.zip(value));
+            return;
+        }
         let function = assignment.enclosing_function();
         if target.is(Role::Name) {
             self.add(Binding { name: target, value, function, is_parameter: false });

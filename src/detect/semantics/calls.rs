@@ -1,5 +1,6 @@
 //! The calls in a file, each with the path of what it calls.
 
+use super::arguments::Argument;
 use super::names::{Names, callee_parts};
 use super::pattern::matches_any;
 use crate::detect::syntax::{Node, Role};
@@ -20,13 +21,29 @@ impl<'a> Call<'a> {
 
     /// The last name in the path.
     pub fn name(&self) -> &str {
-        self.path.rsplit(['.', ' ', ':']).next().unwrap_or_default()
+        let separator = self.path.bytes().rposition(|byte| matches!(byte, b'.' | b' ' | b':'));
+        &self.path[separator.map_or(0, |position| position + 1)..]
     }
 
     /// The node of the last name in the path. In a chain of calls, it may be lines below the start.
     pub fn name_node(&self) -> Node<'a> {
         let callee = callee_parts(self.node).last().unwrap_or(self.node).unwrapped();
         if callee.is(Role::Member) { callee.last_child().unwrap_or(callee) } else { callee }
+    }
+
+    /// What stands before the last name: an object, a class or a module.
+    pub fn receiver(&self) -> Option<Node<'a>> {
+        let mut parts = callee_parts(self.node);
+        let first = parts.next().filter(|_| !self.node.is(Role::New))?.unwrapped();
+        if parts.next().is_some() {
+            return Some(first);
+        }
+        let owner = first.first_child().filter(|owner| first.is(Role::Member) && owner.next_sibling().is_some())?;
+        Some(owner.unwrapped())
+    }
+
+    pub fn arguments(&self) -> impl Iterator<Item = Argument<'a>> + use<'a> {
+        Argument::of_call(self.node)
     }
 }
 

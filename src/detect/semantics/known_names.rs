@@ -51,6 +51,47 @@ pub struct KnownNames {
     pub global_writes: Patterns,
     /// Tables that hold values for the whole process, spelled as in the source.
     pub global_tables: &'static [&'static str],
+    /// Calls that change entries of a global table, and take the keys in some other form than `global_writes` do.
+    pub global_updates: Patterns,
+    /// Calls that change one setting of the whole process, such as its working folder.
+    pub global_settings: Patterns,
+
+    /// Calls that listen, and may take the port as a bare first argument.
+    pub port_listeners: Patterns,
+    /// Calls that listen, and take the port in an address, after a host or under a label.
+    pub address_listeners: Patterns,
+    /// Calls that reach the host in a URL. A client in a variable is spelled as the call that made it.
+    pub network_calls: Patterns,
+    /// Calls that reach, or look up, a host that is given without a URL.
+    pub host_calls: Patterns,
+    /// Calls that put a double in the network's place.
+    pub network_fakes: Patterns,
+
+    /// Calls that give the system's temp folder.
+    pub temp_folders: Patterns,
+    /// Calls that make, open or remove the file that their receiver or an argument names.
+    pub file_operations: Patterns,
+
+    /// Waits with a time limit that throw, or fail the test, when it runs out.
+    pub failing_waits: Patterns,
+    /// Waits with a time limit whose result says whether it ran out.
+    pub reporting_waits: Patterns,
+    /// Calls that make something happen after a while: a callback, or an arm of a `select`.
+    pub timers: Patterns,
+    /// Calls that fail the test outright.
+    pub failures: Patterns,
+
+    /// Calls that make a set or a map with no order of its own.
+    pub unordered_collections: Patterns,
+    /// The kinds of node that do the same.
+    pub unordered_literals: &'static [&'static str],
+    /// Calls that list things in an order which is not promised.
+    pub unordered_listings: Patterns,
+
+    /// Calls that do their work, or report its failure, only if their result is awaited.
+    pub awaitables: Patterns,
+    /// Calls that start work beside the test.
+    pub background_starts: Patterns,
 
     /// Members that are read like fields but act like calls, such as `Now` in C#'s `DateTime.Now`.
     pub properties: &'static [&'static str],
@@ -81,6 +122,24 @@ impl KnownNames {
         exits: &[],
         global_writes: &[],
         global_tables: &[],
+        global_updates: &[],
+        global_settings: &[],
+        port_listeners: &[],
+        address_listeners: &[],
+        network_calls: &[],
+        host_calls: &[],
+        network_fakes: &[],
+        temp_folders: &[],
+        file_operations: &[],
+        failing_waits: &[],
+        reporting_waits: &[],
+        timers: &[],
+        failures: &[],
+        unordered_collections: &[],
+        unordered_literals: &[],
+        unordered_listings: &[],
+        awaitables: &[],
+        background_starts: &[],
         properties: &[],
         shadowable: &[],
     };

@@ -1,5 +1,6 @@
 //! What the syntax of a file means: what its names refer to, what it calls, and where its tests are.
 
+mod arguments;
 mod bindings;
 mod calls;
 mod imports;
@@ -8,6 +9,7 @@ mod names;
 mod pattern;
 mod scopes;
 
+pub use arguments::Argument;
 pub use calls::{Call, Calls};
 pub use imports::Imports;
 pub use known_names::KnownNames;

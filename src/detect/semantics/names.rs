@@ -52,6 +52,21 @@ impl<'a> Names<'a> {
         value
     }
 
+    /// Like [`Self::value_of`], but it stops at a variable that a hook may change, and it knows `self.PORT`.
+    pub fn settled_value_of(&self, expression: Node<'a>) -> Node<'a> {
+        let mut value = expression.unwrapped();
+        for _ in 0..MAX_VARIABLE_HOPS {
+            let settled = if value.is(Role::Name) {
+                self.bindings.settled_value(value)
+            } else {
+                own_constant(value).and_then(|name| self.bindings.settled_value(name))
+            };
+            let Some(settled) = settled else { break };
+            value = settled;
+        }
+        value
+    }
+
     /// The dotted path of what a call calls, as [`Call::path`](super::Call::path) describes it.
     pub fn callee(&self, call: Node<'a>) -> String {
         let path = self.dotted_path(call);
@@ -129,6 +144,14 @@ pub(super) fn callee_parts(call: Node) -> impl Iterator<Item = Node> {
     let first = call.first_child();
     call.children()
         .take_while(move |child| Some(*child) == first || !matches!(child.role(), Role::Arguments | Role::Function))
+}
+
+/// The `PORT` in `self.PORT` or `self::PORT`.
+fn own_constant(expression: Node) -> Option<Node> {
+    let owner = expression.first_child()?;
+    let name = owner.next_sibling()?;
+    let is_constant = name.is(Role::Name) && !name.text().contains(char::is_lowercase);
+    (matches!(owner.text(), "self" | "cls" | "static") && is_constant).then_some(name)
 }
 
 /// Whether a link of a chain is more than a word, as `[1, 2]` is in `[1, 2].sample`.

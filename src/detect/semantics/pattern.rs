@@ -12,6 +12,11 @@ pub fn matches_any(patterns: &[&str], path: &str) -> bool {
 }
 
 fn matches(pattern: &str, path: &str) -> bool {
+    // Nearly every pattern is ruled out by one of its ends, and that is most of what a scan spends on patterns.
+    let differ = |wanted: Option<u8>, found: Option<u8>| wanted != found && wanted != Some(b'*');
+    if differ(pattern.bytes().next(), path.bytes().next()) || differ(pattern.bytes().last(), path.bytes().last()) {
+        return false;
+    }
     // Patterns are so short that a plain loop finds the star sooner than `str::find` does.
     let Some(star) = pattern.bytes().position(|byte| byte == b'*') else { return pattern == path };
     let prefix = &pattern[..star];

@@ -51,7 +51,7 @@ verdict-overwrite.finds: Finds a Go TestMain that exits after m.Run() with somet
 verdict-overwrite.spares: Spares an exit when set-up fails, passing the result on, and a TestMain that simply returns.
 leaked-global-state.title: Global state is not restored
 leaked-global-state.suggestion: Later tests in this process see the value, so results depend on their order. Use the runner's scoped setter, or restore it.
-leaked-global-state.finds: Finds an environment variable or system property that a test sets and nothing in its file puts back.
+leaked-global-state.finds: Finds an environment variable, a system property or a setting such as the working folder or the locale, which a test changes and nothing in its file puts back.
 leaked-global-state.spares: Spares scoped setters, and keys that a cleanup, a hook or a helper also names.
 one-shot-ui-assert.title: The page is checked only once
 one-shot-ui-assert.suggestion: The page may not have caught up yet. Use an assertion that retries, such as await expect(locator).toHaveText().
@@ -61,6 +61,30 @@ rerun-marker.title: Marked as flaky
 rerun-marker.suggestion: Its author knew that it flakes, and the retries hide how often. Measure it, mend it and drop the marker.
 rerun-marker.finds: Finds flaky and retry annotations on a test, jest.retryTimes, this.retries, and a test's retry option.
 rerun-marker.spares: Spares a count of zero, and retries in the code under test.
+fixed-port.title: Fixed port
+fixed-port.suggestion: Another test or process may hold this port. Listen on port 0, and ask the socket which port it got.
+fixed-port.finds: Finds a socket or a server that listens on a port above 1024 whose number is in the source.
+fixed-port.spares: Spares port 0, the size of a backlog, clients, mocked sockets, and a bind that is expected to fail.
+tight-timeout.title: Tight timeout
+tight-timeout.suggestion: A busy machine misses this limit. Allow seconds, which costs nothing when the wait ends early.
+tight-timeout.finds: Finds a limit of 250 ms or less, on a wait or on a whole test, that fails the test when it runs out.
+tight-timeout.spares: Spares a wait that is expected to run out, a signal that the test has already given, polling loops and virtual time.
+unordered-assert.title: Assertion on an order that is not promised
+unordered-assert.suggestion: These elements may come in another order. Sort them, or compare without regard to order.
+unordered-assert.finds: Finds a check of the order of elements from a hash set or map, a folder's listing, or a query with no ORDER BY.
+unordered-assert.spares: Spares sorted results, comparisons of sets and maps as such, ordered collections, and lists of one element.
+unawaited.title: Work that is not awaited
+unawaited.suggestion: The test goes on before this has finished, and may never see it fail. Await it, return it or join it.
+unawaited.finds: Finds an asynchronous assertion or a coroutine that is dropped, a callback with assertions that the test outruns, and a thread or task whose result is checked at once.
+unawaited.spares: Spares what is awaited, returned, kept or joined, and tests that end by a callback or by a count of assertions.
+shared-temp-path.title: Fixed path in the temp folder
+shared-temp-path.suggestion: Other tests and other runs use the same file. Give the test a temp folder of its own.
+shared-temp-path.finds: Finds a file of a fixed name that is made, opened or removed in /tmp or in the system's temp folder.
+shared-temp-path.spares: Spares unique names, a test's own temp folder, paths that are only text, and fake file systems.
+real-network.title: Real network
+real-network.suggestion: The test fails whenever this host or the way to it does. Use a local server or a mocked client.
+real-network.finds: Finds a request, a connection or a lookup that a well-known client makes to a public host.
+real-network.spares: Spares local and reserved hosts, mocked clients, proxies, URLs that are only text, and requests that are expected to fail.
 
 findings.one: 1 finding
 findings.many: "{count} findings"
@@ -76,6 +100,10 @@ rerun.real_failure: "This test is plainly red, and must not be quarantined: {ver
 rerun.transient: "Lowered to info: {verdict}."
 rerun.inconclusive: "Not confirmed, because the rerun was inconclusive: {reason}"
 rerun.no_test: Not rerun, because it is not inside a test.
+advisory: "Advisory: this check is newer than the code, so it does not fail the scan."
+total.advisory: "Advisory: {count}. `flakelab baseline findings` accepts them, and makes the newer checks count everywhere."
+rules.proof.causes: "To prove a finding, `flakelab diagnose` looks for these causes first: {causes}."
+rules.proof.private_network: "`flakelab diagnose` starts by running the test on a private network, and says if it needs the host's."
 rules.heading: Rules
 rules.off: "off"
 rules.bad: "Bad:"

@@ -51,7 +51,7 @@ verdict-overwrite.finds: m.Run() sonrasında onun sonucundan başka bir değerle
 verdict-overwrite.spares: Kurulum başarısız olduğunda çıkmayı, sonucu iletmeyi ve yalnızca geri dönen bir TestMain işlevini bildirmez.
 leaked-global-state.title: Genel durum geri alınmıyor
 leaked-global-state.suggestion: Aynı süreçteki sonraki testler bu değeri görür, dolayısıyla sonuçlar sıraya bağlı olur. Çalıştırıcının kapsamlı ayarlayıcısını kullanın ya da değeri geri alın.
-leaked-global-state.finds: Bir testin ayarladığı ve dosyasında hiçbir şeyin geri almadığı ortam değişkenini ya da sistem özelliğini bulur.
+leaked-global-state.finds: Bir testin değiştirdiği ve dosyasında hiçbir şeyin geri almadığı ortam değişkenini, sistem özelliğini ya da çalışma klasörü ve yerel ayar gibi bir ayarı bulur.
 leaked-global-state.spares: Kapsamlı ayarlayıcıları ve bir temizliğin, kancanın ya da yardımcının da andığı anahtarları bildirmez.
 one-shot-ui-assert.title: Sayfa yalnızca bir kez denetleniyor
 one-shot-ui-assert.suggestion: Sayfa henüz güncellenmemiş olabilir. await expect(locator).toHaveText() gibi yeniden deneyen bir doğrulama kullanın.
@@ -61,6 +61,30 @@ rerun-marker.title: Kararsız olarak işaretlenmiş
 rerun-marker.suggestion: Yazarı testin kararsız olduğunu biliyordu; yeniden denemeler bunun sıklığını gizler. Ölçün, düzeltin ve işareti kaldırın.
 rerun-marker.finds: Bir testteki flaky ve retry işaretlerini, jest.retryTimes ile this.retries çağrılarını ve testin retry seçeneğini bulur.
 rerun-marker.spares: Sıfır deneme sayısını ve test edilen koddaki yeniden denemeleri bildirmez.
+fixed-port.title: Sabit port
+fixed-port.suggestion: Bu portu başka bir test ya da süreç tutuyor olabilir. 0 numaralı portu dinleyin ve hangi portu aldığını sokete sorun.
+fixed-port.finds: Numarası kaynakta yazılı olan, 1024'ün üzerindeki bir portu dinleyen soketi ya da sunucuyu bulur.
+fixed-port.spares: 0 numaralı portu, bekleme kuyruğunun boyunu, istemcileri, sahte soketleri ve başarısız olması beklenen bağlamayı bildirmez.
+tight-timeout.title: Dar zaman aşımı
+tight-timeout.suggestion: Meşgul bir makine bu sınırı kaçırır. Saniyeler tanıyın; bekleme erken biterse bunun bir bedeli olmaz.
+tight-timeout.finds: Bir beklemeye ya da testin tümüne konan ve dolduğunda testi başarısız kılan, 250 ms ya da daha kısa sınırı bulur.
+tight-timeout.spares: Dolması beklenen beklemeyi, testin önceden verdiği işareti, yoklama döngülerini ve sanal zamanı bildirmez.
+unordered-assert.title: Güvencesi olmayan sıraya bağlı doğrulama
+unordered-assert.suggestion: Bu öğeler başka bir sırayla gelebilir. Onları sıralayın ya da sıraya bakmadan karşılaştırın.
+unordered-assert.finds: Bir karma kümeden ya da eşlemden, klasör listesinden veya ORDER BY içermeyen bir sorgudan gelen öğelerin sırasını denetleyen doğrulamayı bulur.
+unordered-assert.spares: Sıralanmış sonuçları, küme ve eşlemlerin doğrudan karşılaştırılmasını, sıralı koleksiyonları ve tek öğeli listeleri bildirmez.
+unawaited.title: Beklenmeyen eşzamansız iş
+unawaited.suggestion: Test bu iş bitmeden ilerler ve onun hatasını hiç görmeyebilir. İşi await ya da join ile bekleyin veya döndürün.
+unawaited.finds: Sonucu atılan eşzamansız doğrulamayı ya da eşyordamı, testin beklemediği doğrulamalı geri çağrıyı ve sonucu hemen denetlenen iş parçacığını ya da görevi bulur.
+unawaited.spares: Beklenen, döndürülen ya da saklanan işleri ve bir geri çağrıyla ya da doğrulama sayısıyla biten testleri bildirmez.
+shared-temp-path.title: Geçici klasörde sabit yol
+shared-temp-path.suggestion: Başka testler ve başka koşular aynı dosyayı kullanır. Teste kendi geçici klasörünü verin.
+shared-temp-path.finds: /tmp içinde ya da sistemin geçici klasöründe oluşturulan, açılan ya da silinen sabit adlı dosyayı bulur.
+shared-temp-path.spares: Benzersiz adları, testin kendi geçici klasörünü, yalnızca metin olan yolları ve sahte dosya sistemlerini bildirmez.
+real-network.title: Gerçek ağ
+real-network.suggestion: Bu sunucu ya da ona giden yol aksadığında test de başarısız olur. Yerel bir sunucu ya da sahte bir istemci kullanın.
+real-network.finds: Bilinen bir istemcinin herkese açık bir sunucuya yaptığı isteği, bağlantıyı ya da ad sorgusunu bulur.
+real-network.spares: Yerel ve ayrılmış adları, sahte istemcileri, vekil sunucuları, yalnızca metin olan URL'leri ve başarısız olması beklenen istekleri bildirmez.
 
 findings.one: 1 bulgu
 findings.many: "{count} bulgu"
@@ -76,6 +100,10 @@ rerun.real_failure: "Bu test düpedüz başarısız ve karantinaya alınmamalı:
 rerun.transient: "Önemi info düzeyine indirildi: {verdict}."
 rerun.inconclusive: "Yeniden çalıştırma sonuçsuz kaldığı için doğrulanamadı: {reason}"
 rerun.no_test: Bir testin içinde olmadığı için yeniden çalıştırılmadı.
+advisory: "Yalnızca öneri: bu denetim koddan daha yeni olduğu için taramayı başarısız kılmaz."
+total.advisory: "Yalnızca öneri: {count}. `flakelab baseline findings` bunları kabul eder ve yeni denetimleri her yerde geçerli kılar."
+rules.proof.causes: "Bir bulguyu kanıtlamak için `flakelab diagnose` önce şu nedenleri arar: {causes}."
+rules.proof.private_network: "`flakelab diagnose` testi önce özel bir ağda çalıştırır ve makinenin ağına gerek duyuyorsa bunu söyler."
 rules.heading: Kurallar
 rules.off: kapalı
 rules.bad: "Kötü:"

@@ -12,14 +12,16 @@ mod trace;
 
 use super::overrides::{Overrides, Signs};
 use super::polling::is_polling;
-use super::rule::{Example, Hit, Options, Rule};
+use super::rule::{Example, Hit, Options, Proof, Rule};
 use crate::detect::source_file::SourceFile;
-use crate::model::Severity;
+use crate::model::diagnosis::Cause;
+use crate::model::{Edition, Severity};
 
 pub const RULE: Rule = Rule {
     id: "time-dependency",
     severity: Severity::Low,
-    is_on_by_default: true,
+    default_since: Some(Edition::FIRST),
+    proof: Some(Proof::Causes(&[Cause::Clock])),
     example: Example {
         file: "test_receipt.py",
         bad: "def test_is_dated():\n    assert Receipt().stamp == time.time()",

@@ -1,27 +1,11 @@
-//! Flags a variable or property of the whole process that a test sets and never puts back.
+//! Finds the environment variables and system properties that a test sets and never puts back.
 
-use super::rule::{Example, Hit, Options, Rule};
-use crate::detect::semantics::{Scope, ScopeKind};
+use super::is_in_cleanup;
+use crate::detect::rules::Hit;
+use crate::detect::semantics::{Argument, Scope, ScopeKind};
 use crate::detect::source_file::SourceFile;
 use crate::detect::syntax::{Node, Role};
-use crate::model::Severity;
-
-pub const RULE: Rule = Rule {
-    id: "leaked-global-state",
-    severity: Severity::Low,
-    is_on_by_default: false,
-    example: Example {
-        file: "test_region.py",
-        bad: "def test_north():\n    os.environ[\"REGION\"] = \"north\"\n    assert region() == \"north\"",
-        better: concat!(
-            "def test_north(monkeypatch):\n",
-            "    monkeypatch.setenv(\"REGION\", \"north\")\n",
-            "    assert region() == \"north\"",
-        ),
-    },
-    keywords: &["setenv", "environ", "setproperty", "set_var", "process.env", "putenv", "env["],
-    check,
-};
+use crate::model::Edition;
 
 /// Signs that a file saves the whole environment and puts it back.
 const RESTORES_EVERYTHING: &[&str] = &[
@@ -47,13 +31,15 @@ struct Write<'a> {
     node: Node<'a>,
     /// The name of what is set.
     key: Node<'a>,
+    edition: Edition,
 }
 
-fn check<'a>(file: &SourceFile<'a>, _options: &Options) -> Vec<Hit<'a>> {
+pub fn leaks_in<'a>(file: &SourceFile<'a>) -> Vec<Hit<'a>> {
     if RESTORES_EVERYTHING.iter().any(|sign| file.root.text().contains(sign)) {
         return Vec::new();
     }
-    global_writes(file).iter().filter(|write| leaks(file, write)).map(|write| Hit::at(write.node)).collect()
+    let leaking = global_writes(file).into_iter().filter(|write| leaks(file, write));
+    leaking.map(|write| Hit { edition: write.edition, ..Hit::at(write.node) }).collect()
 }
 
 fn global_writes<'a>(file: &SourceFile<'a>) -> Vec<Write<'a>> {
@@ -63,18 +49,32 @@ fn global_writes<'a>(file: &SourceFile<'a>) -> Vec<Write<'a>> {
         if call.matches(known.global_writes)
             && let Some(key) = call.node.first_argument()
         {
-            writes.push(Write { node: call.node, key });
+            writes.push(Write { node: call.node, key, edition: Edition::FIRST });
+        } else if call.matches(known.global_updates)
+            && let Some(key) = first_key_of(call.node)
+        {
+            writes.push(Write { node: call.node, key, edition: Edition::SECOND });
         }
     }
     for assignment in file.root.find_all(Role::Assignment) {
         if let Some(target) = assignment.first_child()
-            && target.first_child().is_some_and(|table| known.global_tables.contains(&table.text()))
+            && let Some(table) = target.first_child().filter(|table| known.global_tables.contains(&table.text()))
             && let Some(key) = target.last_child()
         {
-            writes.push(Write { node: assignment, key });
+            let edition = if table.text() == "$_ENV" { Edition::SECOND } else { Edition::FIRST };
+            writes.push(Write { node: assignment, key, edition });
         }
     }
     writes
+}
+
+/// The first key in `update({"KEY": …})` or `setdefault("KEY", …)`.
+fn first_key_of(update: Node) -> Option<Node> {
+    let argument = Argument::of_call(update).next()?;
+    if argument.label.is_some() {
+        return argument.value.previous_sibling();
+    }
+    argument.value.find_all(Role::String).next()
 }
 
 fn leaks<'a>(file: &SourceFile<'a>, write: &Write<'a>) -> bool {
@@ -107,13 +107,6 @@ fn may_restore<'a>(file: &SourceFile<'a>, test: &Scope<'a>, key: Node<'a>, menti
         Some(scope) => scope.kind != ScopeKind::Test,
         None => mention.enclosing_function().is_some(),
     }
-}
-
-fn is_in_cleanup<'a>(file: &SourceFile<'a>, test: &Scope<'a>, node: Node<'a>) -> bool {
-    node.ancestors_inside(test.node).any(|ancestor| {
-        ["defer", "finally", "ensure"].iter().any(|keyword| ancestor.kind().contains(keyword))
-            || file.calls.at(ancestor).is_some_and(|call| call.name().contains("Cleanup"))
-    })
 }
 
 fn is_read(mention: Node) -> bool {

@@ -1,0 +1,77 @@
+//! Flags a test that uses a file of a fixed name in the temp folder, which every process on the machine shares.
+
+use super::doubles::Doubles;
+use super::expected_failure::may_fail;
+use super::rule::{Example, Hit, Options, Proof, Rule};
+use super::spelling::{TEMP_FOLDER, is_fixed, spell};
+use crate::detect::semantics::Call;
+use crate::detect::source_file::SourceFile;
+use crate::detect::syntax::Node;
+use crate::model::diagnosis::Cause;
+use crate::model::{Edition, Severity};
+use std::collections::HashSet;
+
+pub const RULE: Rule = Rule {
+    id: "shared-temp-path",
+    severity: Severity::Low,
+    default_since: Some(Edition::SECOND),
+    proof: Some(Proof::Causes(&[Cause::NotRepeatable, Cause::Concurrency])),
+    example: Example {
+        file: "test_export.py",
+        bad: "def test_exports():\n    with open(\"/tmp/export.csv\", \"w\") as file:\n        export(file)",
+        better: concat!(
+            "def test_exports(tmp_path):\n",
+            "    with open(tmp_path / \"export.csv\", \"w\") as file:\n",
+            "        export(file)",
+        ),
+    },
+    keywords: &["/tmp", "tmpdir", "tempdir", "temp_dir", "temppath"],
+    check,
+};
+
+const SHARED_FOLDERS: &[&str] = &[TEMP_FOLDER, "/var/tmp/"];
+
+/// Words, in lower case, in the name of a file that is meant not to be there.
+const ABSENCE_WORDS: &[&str] = &["exist", "missing", "nosuch", "no-such", "no_such", "notfound", "not-found"];
+
+/// A path is among the first arguments, as in `copy(from, to)`.
+const PATH_ARGUMENTS: usize = 2;
+
+const DOUBLES: Doubles = Doubles {
+    libraries: &["pyfakefs", "memfs", "mock-fs", "FakeFS", "fakefs", "afero", "Jimfs", "MockFileSystem"],
+    markers: &["fs"],
+    patched_names: &["open", "fs", "os", "File", "FileUtils", "shutil", "Path", "makedirs", "mkdir", "writeFileSync"],
+};
+
+fn check<'a>(file: &SourceFile<'a>, _options: &Options) -> Vec<Hit<'a>> {
+    let is_risky = |call: &&Call<'a>| shared_path(file, call).is_some() && !may_fail(file, call.node);
+    let mut operations: Vec<&Call> = file.calls.iter().filter(is_risky).collect();
+    DOUBLES.remove_covered(file, &[], &mut operations);
+
+    // One change mends every use of a path in a test, so only the first is flagged.
+    let mut seen = HashSet::new();
+    operations.retain(|call| {
+        let test = file.scopes.test_of(call.node).map(|test| test.node);
+        let owner = test.or_else(|| call.node.enclosing_function()).map(Node::index);
+        seen.insert((owner, shared_path(file, call)))
+    });
+    operations.into_iter().map(|call| Hit::at(call.node)).collect()
+}
+
+/// The path within the temp folder on which a call works.
+fn shared_path<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> Option<String> {
+    if !call.matches(file.language.known_names().file_operations) {
+        return None;
+    }
+    // The second argument of a write is the content.
+    let writes_content = call.name().to_lowercase().contains("write") || call.name().ends_with("put_contents");
+    let arguments = call.arguments().take(if writes_content { 1 } else { PATH_ARGUMENTS });
+    let mut paths = call.receiver().into_iter().chain(arguments.map(|argument| argument.value));
+    paths.find_map(|path| name_in_shared_folder(&spell(file, path)))
+}
+
+fn name_in_shared_folder(path: &str) -> Option<String> {
+    let name = SHARED_FOLDERS.iter().find_map(|folder| path.strip_prefix(folder))?.trim_matches('/');
+    let is_absent = ABSENCE_WORDS.iter().any(|word| name.to_lowercase().contains(word));
+    (!name.is_empty() && is_fixed(name) && !is_absent).then(|| name.to_owned())
+}

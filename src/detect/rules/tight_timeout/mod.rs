@@ -1,0 +1,103 @@
+//! Flags a time limit that is so short that a busy machine misses it, where missing it fails the test.
+
+mod limit;
+mod outcome;
+
+use super::expected_failure::may_fail;
+use super::fake_timers::find_fake_timers;
+use super::polling::is_polling;
+use super::rule::{Example, Hit, Options, Proof, Rule};
+use crate::detect::semantics::{Call, ScopeKind};
+use crate::detect::source_file::SourceFile;
+use crate::detect::syntax::{Node, Role};
+use crate::model::diagnosis::Cause;
+use crate::model::{Edition, Severity};
+
+pub const RULE: Rule = Rule {
+    id: "tight-timeout",
+    severity: Severity::Medium,
+    default_since: Some(Edition::SECOND),
+    proof: Some(Proof::Causes(&[Cause::CpuLoad])),
+    example: Example {
+        file: "test_worker.py",
+        bad: "def test_finishes(worker):\n    assert worker.done.wait(timeout=0.01)",
+        better: "def test_finishes(worker):\n    assert worker.done.wait(timeout=30)",
+    },
+    keywords: &["timeout", "wait", "join(", "after(", "milli", "eventually", "result(", "spinuntil", "atmost"],
+    check,
+};
+
+/// A pause of the whole process, on a loaded CI machine, can last this many seconds.
+const LONGEST_TIGHT_LIMIT: f64 = 0.25;
+
+/// Words, in lower case, in a test that is about running out of time.
+const EXPIRY_WORDS: &[&str] =
+    &["timeouterror", "timeoutexception", "timeout::error", "timeoutexpired", "timeoutcancellation", "timed out"];
+
+/// The names of calls that let a wait end, in lower case.
+const SIGNALS: &[&str] = &[
+    "set",
+    "put",
+    "put_nowait",
+    "set_result",
+    "setresult",
+    "complete",
+    "countdown",
+    "count_down",
+    "release",
+    "offer",
+    "add",
+    "push",
+];
+
+fn check<'a>(file: &SourceFile<'a>, _options: &Options) -> Vec<Hit<'a>> {
+    let mut limits: Vec<Node> =
+        file.calls.iter().filter(|call| is_tight_wait(file, call)).map(|call| call.node).collect();
+    if !limits.is_empty() {
+        let fake_timers = find_fake_timers(file);
+        limits.retain(|limit| !fake_timers.cover(*limit));
+    }
+    for scope in file.scopes.iter().filter(|scope| matches!(scope.kind, ScopeKind::Test | ScopeKind::Group)) {
+        limits
+            .extend(limit::of_whole_test(file, scope).filter(|limit| is_tight(limit.seconds)).map(|limit| limit.node));
+    }
+    limits.into_iter().map(Hit::at).collect()
+}
+
+/// A limit of zero does not wait at all. It only looks.
+fn is_tight(seconds: f64) -> bool {
+    seconds > 0.0 && seconds <= LONGEST_TIGHT_LIMIT
+}
+
+fn is_tight_wait<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
+    let known = file.language.known_names();
+    let has_tight_limit = || limit::of_call(file, call).is_some_and(is_tight);
+    if call.matches(known.timers) {
+        return has_tight_limit() && outcome::timer_fails_test(file, call);
+    }
+    let expiry_fails_test = if call.matches(known.failing_waits) {
+        has_tight_limit() && !is_about_expiry(file, call.node) && !outcome::is_kept_for_later(file, call)
+    } else {
+        call.matches(known.reporting_waits) && has_tight_limit() && outcome::must_succeed(file, call)
+    };
+    expiry_fails_test && !may_fail(file, call.node) && !is_polling(file, call.node) && !is_already_over(file, call)
+}
+
+fn is_about_expiry<'a>(file: &SourceFile<'a>, wait: Node<'a>) -> bool {
+    let Some(test) = file.scopes.test_of(wait) else { return false };
+    // A Java method lists the exceptions that it may throw before its body.
+    let body = test.node.field("body").unwrap_or(test.node);
+    let name = test.name.to_lowercase().replace(['_', ' '], "");
+    body.mentions_any(EXPIRY_WORDS) || ["timeout", "timesout", "timedout"].iter().any(|word| name.contains(word))
+}
+
+/// Whether the test itself has given the signal before it waits, so that no time has to pass.
+fn is_already_over<'a>(file: &SourceFile<'a>, wait: &Call<'a>) -> bool {
+    let Some(function) = wait.node.enclosing_function() else { return false };
+    let awaited = wait.receiver().filter(|receiver| matches!(receiver.role(), Role::Name | Role::Member));
+    let earlier = file.calls.within(function).take_while(|call| call.node.precedes(wait.node));
+    earlier.filter(|call| call.node.enclosing_function() == Some(function)).any(|call| {
+        SIGNALS.contains(&call.name().to_lowercase().as_str())
+            && call.receiver().zip(awaited).is_some_and(|(signalled, awaited)| signalled.text() == awaited.text())
+    })
+}

@@ -1,0 +1,240 @@
+//! Traces a value back to a set, a map or a listing that has no promised order.
+
+use crate::detect::semantics::Call;
+use crate::detect::source_file::SourceFile;
+use crate::detect::syntax::{Node, Role};
+
+/// How many calls and variables back a value is traced.
+const MAX_DEPTH: u8 = 12;
+
+/// Calls that give a part or a copy of a set or a map, which is still compared without regard to order.
+const VIEWS: &[&str] =
+    &["keys", "keySet", "entrySet", "entries", "Keys", "Values", "union", "intersection", "difference", "clone"];
+
+/// Calls that hand on elements in the order in which they get them.
+const SEQUENCES: &[&str] = &[
+    "list",
+    "tuple",
+    "iter",
+    "into_iter",
+    "iterator",
+    "values",
+    "into_keys",
+    "into_values",
+    "stream",
+    "map",
+    "filter",
+    "cloned",
+    "copied",
+    "unwrap",
+    "collect",
+    "Collect",
+    "Select",
+    "Where",
+    "toList",
+    "ToList",
+    "toArray",
+    "ToArray",
+    "toTypedArray",
+    "to_a",
+    "asList",
+    "ArrayList",
+    "LinkedList",
+    "iterator_to_array",
+    "array_keys",
+    "array_map",
+    "fetchall",
+    "fetchAll",
+];
+
+/// Calls whose result is the first element, or all of them as one text.
+const EXCERPTS: &[&str] = &[
+    "next",
+    "pop",
+    "first",
+    "First",
+    "join",
+    "Join",
+    "joinToString",
+    "str",
+    "toString",
+    "toJson",
+    "toJSONString",
+    "writeValueAsString",
+];
+
+/// Calls that put one more element into a collection.
+const INSERTIONS: &[&str] = &["add", "Add", "append", "push", "put", "insert", "TryAdd"];
+
+/// Calls that run a query and give all its rows.
+const QUERIES: &[&str] = &["execute", "query", "queryForList", "Query", "select_values", "select_rows"];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unordered {
+    /// A set or a map. It equals another with the same content in any order.
+    Collection,
+    /// Its elements, in whichever order they came.
+    Sequence,
+    /// The first of several elements, or a text made of them all.
+    Excerpt,
+}
+
+pub fn of<'a>(file: &SourceFile<'a>, value: Node<'a>) -> Option<Unordered> {
+    Tracer { file, compared: value, has_several: false }.trace(value, MAX_DEPTH)
+}
+
+struct Tracer<'f, 'a> {
+    file: &'f SourceFile<'a>,
+    /// The operand of the assertion.
+    compared: Node<'a>,
+    /// Whether the source has shown that the collection holds more than one element.
+    has_several: bool,
+}
+
+impl<'a> Tracer<'_, 'a> {
+    fn trace(&mut self, value: Node<'a>, depth: u8) -> Option<Unordered> {
+        let depth = depth.checked_sub(1)?;
+        let value = value.unwrapped();
+        match value.role() {
+            Role::Name => self.variable(value, depth),
+            Role::Call | Role::New => self.call(self.file.calls.at(value)?, depth),
+            Role::Member if VIEWS.contains(&value.last_child()?.text()) => self.trace(value.first_child()?, depth),
+            Role::Other => self.literal(value, depth),
+            _ => None,
+        }
+    }
+
+    fn literal(&mut self, value: Node<'a>, depth: u8) -> Option<Unordered> {
+        let unordered_kinds = self.file.language.known_names().unordered_literals;
+        match value.kind() {
+            kind if unordered_kinds.contains(&kind) => {
+                self.has_several |= kind == "set" && value.children().count() > 1;
+                // Python keeps small whole numbers in the same order in every run.
+                let is_steady = kind == "set" && value.children().all(|element| element.is(Role::Number));
+                (!is_steady).then_some(Unordered::Collection)
+            }
+            "composite_literal" if unordered_kinds.contains(&value.first_child()?.kind()) => {
+                self.has_several |= value.last_child()?.children().count() > 1;
+                Some(Unordered::Collection)
+            }
+            "list_comprehension" | "generator_expression" => {
+                let source = value.children().nth(1)?.field("right")?;
+                self.elements(source, depth)
+            }
+            "subscript" | "index_expression" if value.last_child()?.is(Role::Number) => {
+                let is_sequence = self.trace(value.first_child()?, depth)? == Unordered::Sequence;
+                (is_sequence && self.has_several).then_some(Unordered::Excerpt)
+            }
+            _ => None,
+        }
+    }
+
+    /// What comes of going through the elements of `source`.
+    fn elements(&mut self, source: Node<'a>, depth: u8) -> Option<Unordered> {
+        (self.trace(source, depth)? != Unordered::Excerpt).then_some(Unordered::Sequence)
+    }
+
+    fn call(&mut self, call: &Call<'a>, depth: u8) -> Option<Unordered> {
+        let known = self.file.language.known_names();
+        let name = call.name();
+        if call.matches(known.unordered_collections) || collects_into_hash(call) {
+            self.has_several |= has_several_elements(call);
+            return Some(Unordered::Collection);
+        }
+        if call.matches(known.unordered_listings) || is_unordered_query(call) {
+            return Some(Unordered::Sequence);
+        }
+        if name == "make" {
+            return self.trace(call.node.first_argument()?, depth);
+        }
+        if VIEWS.contains(&name) {
+            return self.trace(call.receiver()?, depth);
+        }
+        let is_excerpt = EXCERPTS.contains(&name);
+        if !is_excerpt && (!SEQUENCES.contains(&name) || call.node.mentions_any(&["sort", "btree", "treeset"])) {
+            return None;
+        }
+        // The elements come from the receiver, as in `set.toList()`, or else from an argument, as in `list(set)`.
+        let generator = call.node.last_child().filter(|last| last.kind() == "generator_expression");
+        let from_receiver = call.receiver().and_then(|receiver| self.elements(receiver, depth));
+        let mut arguments = call.node.arguments().chain(generator).take(2);
+        let sequence = from_receiver.or_else(|| arguments.find_map(|argument| self.elements(argument, depth / 2)))?;
+        if is_excerpt { self.has_several.then_some(Unordered::Excerpt) } else { Some(sequence) }
+    }
+
+    fn variable(&mut self, usage: Node<'a>, depth: u8) -> Option<Unordered> {
+        let file = self.file;
+        let binding = file.names.binding(usage)?;
+        let definition = binding.name.ancestors().find(|around| around.is(Role::Assignment))?;
+        let function = binding.function.filter(|_| !binding.is_parameter)?;
+        let is_about_it = |call: &&Call<'a>| {
+            let mut operands = call.receiver().into_iter().chain(call.node.first_argument());
+            operands.any(|operand| operand.text() == usage.text())
+        };
+        let compared = self.compared;
+        let calls = || {
+            let before = file
+                .calls
+                .within(definition)
+                .chain(file.calls.within(function).skip_while(|call| call.node.precedes(definition)));
+            before.take_while(move |call| call.node.precedes(compared))
+        };
+
+        let order = match binding.value.and_then(|value| self.trace(value, depth)) {
+            Some(order) => order,
+            None if is_declared_as_hash(definition) => Unordered::Collection,
+            None => {
+                let mut insertions = calls().filter(|call| INSERTIONS.contains(&call.name())).filter(is_about_it);
+                let source = insertions.find_map(|insertion| looped_over(insertion.node, function))?;
+                self.elements(source, depth / 2)?
+            }
+        };
+        let is_sort =
+            |call: &Call<'a>| call.path.to_lowercase().contains("sort") && call.node.text().contains(usage.text());
+        if calls().any(is_sort) {
+            return None;
+        }
+        self.has_several |= calls().filter(|call| INSERTIONS.contains(&call.name())).filter(is_about_it).count() > 1;
+        Some(order)
+    }
+}
+
+/// What the loop around an insertion goes through.
+fn looped_over<'a>(insertion: Node<'a>, function: Node<'a>) -> Option<Node<'a>> {
+    let around = insertion.ancestors_inside(function).find(|ancestor| ancestor.is(Role::For))?;
+    let header = around.first_child().filter(|first| first.kind() == "range_clause").unwrap_or(around);
+    header.field("right").or_else(|| header.field("value")).or_else(|| header.children().nth(1))
+}
+
+/// Rust's `let tags: HashSet<_> = …`.
+fn is_declared_as_hash(definition: Node) -> bool {
+    definition.kind() == "let_declaration" && definition.field_text("type").starts_with("Hash")
+}
+
+/// Rust's `collect::<HashSet<_>>()`, and Java's `collect(Collectors.toSet())`.
+fn collects_into_hash(call: &Call) -> bool {
+    if call.name() != "collect" {
+        return false;
+    }
+    let target = call.node.text().rsplit("collect").next().unwrap_or_default();
+    let is_declared = call.node.parent().is_some_and(is_declared_as_hash);
+    is_declared || target.starts_with("::<Hash") || target.ends_with("toSet())")
+}
+
+fn has_several_elements(maker: &Call) -> bool {
+    let parts_of_an_element = if maker.path.ends_with("Map.of") { 2 } else { 1 };
+    let lists_elements = maker.name() == "of" || maker.name().ends_with("Of");
+    let is_long_list = |list: Node| {
+        matches!(list.kind(), "list" | "array_expression") && list.children().count() > 1
+            || list.is(Role::Call) && list.text().contains("List") && list.arguments().count() > 1
+    };
+    (lists_elements && maker.node.arguments().count() > parts_of_an_element)
+        || maker.node.first_argument().is_some_and(is_long_list)
+}
+
+/// Whether a call runs a `SELECT` on a table, with no `ORDER BY`.
+fn is_unordered_query(call: &Call) -> bool {
+    let Some(query) = call.node.first_argument().filter(|_| QUERIES.contains(&call.name())) else { return false };
+    let sql = query.unquoted().trim_start().to_lowercase();
+    query.is(Role::String) && sql.starts_with("select ") && sql.contains(" from ") && !sql.contains("order by")
+}
