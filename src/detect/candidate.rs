@@ -27,10 +27,10 @@ pub struct Candidate<'a> {
 }
 
 impl<'a> Candidate<'a> {
-    /// What a built-in rule has flagged, unless it is in a benchmark or near a syntax error.
+    /// What a built-in rule has flagged, unless no test run reaches it or it is near a syntax error.
     pub fn from_hit(file: &SourceFile<'a>, rule_id: &'a str, severity: Severity, hit: Hit<'a>) -> Option<Self> {
-        let is_in_benchmark = file.scopes.around(hit.node).any(|scope| scope.kind == ScopeKind::Benchmark);
-        if is_in_benchmark || is_near_syntax_error(file, hit.node) {
+        let is_outside_test_runs = |scope| file.language.is_never_run(scope) || scope.kind == ScopeKind::Benchmark;
+        if file.scopes.around(hit.node).any(is_outside_test_runs) || is_near_syntax_error(file, hit.node) {
             return None;
         }
         Some(Self {

@@ -57,6 +57,10 @@ impl Language for Go {
         }
     }
 
+    fn is_never_run(&self, scope: &Scope) -> bool {
+        scope.node.field_text("name").starts_with("Example") && !scope.node.mentions_any(&["output:"])
+    }
+
     fn name_separator(&self) -> &'static str {
         "/"
     }
@@ -250,7 +254,7 @@ static KNOWN_NAMES: KnownNames = KnownNames {
         "router.Run",
     ],
     network_calls: &["http.Get", "http.Post", "http.PostForm", "http.Head", "http.DefaultClient.*"],
-    host_calls: &["net.Dial", "net.DialTimeout", "tls.Dial", "net.LookupHost", "net.LookupIP"],
+    host_calls: &["net.Dial", "net.DialTimeout", "tls.Dial", "net.LookupHost", "net.LookupIP", "grpc.Dial"],
     network_fakes: &["httpmock.*", "gock.*"],
     temp_folders: &["os.TempDir"],
     file_operations: &[
@@ -271,6 +275,7 @@ static KNOWN_NAMES: KnownNames = KnownNames {
     failures: &["*.Fatal", "*.Fatalf", "t.Error", "t.Errorf", "*.Fail", "*.FailNow", "*.Failf", "panic"],
     unordered_literals: &["map_type"],
     unordered_listings: &["maps.Keys", "maps.Values", "*.MapKeys", "*.Readdirnames"],
+    limit_setters: &["context.WithTimeout"],
     shadowable: &["rand", "time"],
     ..KnownNames::NONE
 };

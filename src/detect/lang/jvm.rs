@@ -89,8 +89,8 @@ pub const KNOWN_NAMES: KnownNames = KnownNames {
         "URL().readBytes",
         "HttpClient.newHttpClient().send*",
         "HttpClient.newBuilder().build().send*",
-        "new OkHttpClient().newCall",
-        "OkHttpClient().newCall",
+        "new OkHttpClient().newCall().execute",
+        "OkHttpClient().newCall().execute",
         "new RestTemplate().*",
         "RestTemplate().*",
         "HttpClients.createDefault().execute",
@@ -166,6 +166,9 @@ pub const KNOWN_NAMES: KnownNames = KnownNames {
         "hashSetOf",
         "hashMapOf",
         "*.toHashSet",
+        "HashMultimap.create",
+        "HashMultiset.create",
+        "*.newConcurrentMap",
     ],
     unordered_listings: &[
         "*.listFiles",
@@ -191,6 +194,7 @@ pub const KNOWN_NAMES: KnownNames = KnownNames {
         "GlobalScope.async",
         "CoroutineScope().launch",
     ],
+    limit_setters: &["*.setSoTimeout", "*.setReadTimeout", "*.setConnectTimeout"],
     ..KnownNames::NONE
 };
 

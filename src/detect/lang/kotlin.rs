@@ -118,6 +118,7 @@ static KNOWN_NAMES: KnownNames = KnownNames {
         "coEvery",
         "justRun",
     ],
+    not_random_draws: &["*Uuid.random"],
     shadowable: &["delay"],
     ..jvm::KNOWN_NAMES
 };

@@ -75,6 +75,11 @@ pub trait Language {
         false
     }
 
+    /// Whether a scope looks like a test, but is only ever compiled.
+    fn is_never_run(&self, _scope: &Scope) -> bool {
+        false
+    }
+
     /// Whether a bare number that is a length of time is in seconds. If not, it is in milliseconds.
     fn counts_in_seconds(&self) -> bool {
         false

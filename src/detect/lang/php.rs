@@ -26,6 +26,10 @@ impl Language for Php {
         "//"
     }
 
+    fn counts_in_seconds(&self) -> bool {
+        true
+    }
+
     fn test_code(&self, path: &str) -> TestCode {
         let is_test_file = is_test_class_file(path) || is_under(path, &["test", "tests"]);
         TestCode::whole_if(is_test_file && !is_under(path, &["vendor"]))
@@ -159,6 +163,7 @@ static KNOWN_NAMES: KnownNames = KnownNames {
     file_operations: &["file_put_contents", "file_get_contents", "fopen", "mkdir", "touch", "unlink", "rmdir"],
     unordered_listings: &["new FilesystemIterator", "new DirectoryIterator", "new RecursiveDirectoryIterator"],
     background_starts: &["*Async"],
+    failing_waits: &["$client.get", "$client.post", "$client.request", "Http.timeout", "*process.setTimeout"],
     shadowable: &["sleep", "time"],
     ..KnownNames::NONE
 };

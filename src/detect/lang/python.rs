@@ -403,6 +403,7 @@ static KNOWN_NAMES: KnownNames = KnownNames {
         "asyncio.ensure_future",
         "asyncio.gather",
     ],
+    limit_setters: &["*.settimeout", "*.ClientTimeout", "httpx.Timeout"],
     shadowable: &["time", "random", "asyncio", "datetime", "patch"],
     ..KnownNames::NONE
 };

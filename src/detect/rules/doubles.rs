@@ -18,12 +18,12 @@ pub struct Doubles {
 }
 
 impl Doubles {
-    /// The calls that reach the real thing. `fakes` are the language's own calls that replace it.
+    /// Keeps only the calls with which a test reaches the real thing. `fakes` are the language's own calls that replace it.
     pub fn remove_covered<'a>(&self, file: &SourceFile<'a>, fakes: Patterns, calls: &mut Vec<&Call<'a>>) {
         if calls.is_empty() {
             return;
         }
-        if self.libraries.iter().any(|library| file.root.text().contains(library)) {
+        if is_program(file) || self.libraries.iter().any(|library| file.root.text().contains(library)) {
             calls.clear();
             return;
         }
@@ -51,4 +51,10 @@ fn is_on_mock<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
     let is_mock = |receiver| file.names.value_of(receiver).mentions_any(MOCK_WORDS);
     let is_set_up = |outer: &Call| outer.matches(file.language.known_names().mocks);
     call.receiver().is_some_and(is_mock) || file.calls.receiving(call.node).is_some_and(is_set_up)
+}
+
+/// Whether a file among the tests has none itself, and is a tool or a benchmark that someone starts by hand.
+fn is_program(file: &SourceFile) -> bool {
+    let signs = ["__main__", " main(", " Main(", "Benchmark"];
+    file.scopes.tests().next().is_none() && signs.iter().any(|sign| file.root.text().contains(sign))
 }

@@ -56,7 +56,9 @@ fn read<'a>(file: &SourceFile<'a>, expression: Node<'a>, depth: u8) -> Option<Le
 }
 
 fn read_call<'a>(file: &SourceFile<'a>, call: &Call<'a>, depth: u8) -> Option<Length> {
-    let unit = unit_named(call.name())?;
+    // `SECONDS.toMillis(30)` is 30 seconds.
+    let is_conversion = call.name().starts_with("to") && call.node.first_argument().is_some();
+    let unit = unit_named(if is_conversion { call.receiver()?.text() } else { call.name() })?;
     let amount = call.node.first_argument().or_else(|| call.receiver())?;
     Some(Length { amount: read(file, amount, depth)?.amount, unit: Some(unit) })
 }

@@ -48,6 +48,8 @@ const LOWEST_PORT: u16 = 1025;
 /// How deep in tuples, objects and constructors an address is followed.
 const MAX_DEPTH: u8 = 4;
 
+const SCHEMES_WITH_PORTS: &[&str] = &["tcp", "udp", "http", "https", "ws", "wss", "ssl", "tls"];
+
 const PORT_LABELS: &[&str] = &["port", "local_port"];
 const ADDRESS_LABELS: &[&str] = &["addr", "address", "server_address"];
 
@@ -69,13 +71,17 @@ fn check<'a>(file: &SourceFile<'a>, _options: &Options) -> Vec<Hit<'a>> {
     };
     let mut listeners: Vec<&Call> = file.calls.iter().filter(is_risky).collect();
     DOUBLES.remove_covered(file, &[], &mut listeners);
-    listeners.into_iter().map(|call| Hit::at(call.node)).collect()
+    listeners.into_iter().map(Hit::at_call).collect()
 }
 
 fn port_listened_on<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> Option<u16> {
     let known = file.language.known_names();
     let takes_bare_port = call.matches(known.port_listeners);
     if !takes_bare_port && !call.matches(known.address_listeners) {
+        return None;
+    }
+    // Settings only note an address down.
+    if call.receiver().is_some_and(|receiver| matches!(receiver.text(), "config" | "conf" | "c" | "settings")) {
         return None;
     }
     // Go's `http.Server` holds its own address.
@@ -142,8 +148,11 @@ fn port_in_address<'a>(file: &SourceFile<'a>, address: Node<'a>, depth: u8) -> O
         }
     }
     let text = spell(file, value);
-    // These transports never open a port.
-    let is_in_process = ["inproc:", "ipc:", "memory:"].iter().any(|scheme| text.starts_with(scheme));
-    let (_, port) = text.trim_end_matches('/').rsplit_once(':').filter(|_| !is_in_process)?;
+    let address = match text.split_once("://") {
+        Some((scheme, address)) if SCHEMES_WITH_PORTS.contains(&scheme) => address,
+        Some(_) => return None,
+        None => &text,
+    };
+    let (_, port) = address.trim_end_matches('/').rsplit_once(':')?;
     port.parse().ok()
 }

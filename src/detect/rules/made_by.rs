@@ -3,17 +3,23 @@
 use crate::detect::semantics::Call;
 use crate::detect::source_file::SourceFile;
 use crate::detect::syntax::{Node, Role};
+use std::iter;
 
-/// The call that made the object on which `call` is made, if that object is in a variable.
+/// A longer chain of calls is not followed to its start.
+const MAX_LINKS: usize = 12;
+
+/// The call that made the object with which a chain of calls starts, if that object is in a variable.
 pub fn maker_of_receiver<'f, 'a>(file: &'f SourceFile<'a>, call: &Call<'a>) -> Option<&'f Call<'a>> {
-    let variable = call.receiver().filter(|receiver| receiver.is(Role::Name))?;
+    let receivers = iter::successors(call.receiver(), |receiver| file.calls.at(*receiver)?.receiver());
+    let variable = receivers.take(MAX_LINKS).last().filter(|receiver| receiver.is(Role::Name))?;
     let value = opened_as(variable).unwrap_or_else(|| file.names.settled_value_of(variable));
     file.calls.at(value)
 }
 
 /// `client.get` after `client = httpx.Client()` is `httpx.Client().get`.
 pub fn chained_path(maker: &Call, call: &Call) -> String {
-    format!("{}().{}", maker.path, call.name())
+    let after_variable = call.path.split_once('.').map_or("", |(_, rest)| rest);
+    format!("{}().{after_variable}", maker.path)
 }
 
 /// The `X` in Python's `with X as variable`.

@@ -8,7 +8,10 @@ use crate::detect::syntax::{Node, Role};
 const LOOPING_CALLS: Patterns = &["loop", "*.times", "*.upto", "repeat"];
 
 pub fn is_polling<'a>(file: &SourceFile<'a>, node: Node<'a>) -> bool {
-    is_in_conditional_loop(file, node) || is_in_recursive_function(file, node) || is_in_retrying_rescue(node)
+    is_in_conditional_loop(file, node)
+        || is_in_recursive_function(file, node)
+        || is_in_retrying_rescue(node)
+        || is_before_jump_back(node)
 }
 
 fn is_in_conditional_loop<'a>(file: &SourceFile<'a>, node: Node<'a>) -> bool {
@@ -70,4 +73,16 @@ fn is_in_recursive_function<'a>(file: &SourceFile<'a>, node: Node<'a>) -> bool {
 fn is_in_retrying_rescue(node: Node) -> bool {
     let mut rescues = node.ancestors().filter(|ancestor| ancestor.kind() == "rescue");
     rescues.any(|rescue| rescue.subtree().any(|inner| inner.kind() == "retry"))
+}
+
+/// Whether the node is between a Go label and a `goto` to that label.
+fn is_before_jump_back(node: Node) -> bool {
+    let Some(function) = node.enclosing_function().filter(|function| function.text().contains("goto ")) else {
+        return false;
+    };
+    let earlier = || function.subtree().take_while(|other| other.precedes(node));
+    let jumps = function.find_all(Role::Jump).filter(|jump| node.precedes(*jump) && jump.kind() == "goto_statement");
+    jumps.filter_map(Node::first_child).any(|target| {
+        earlier().any(|other| other.kind() == "labeled_statement" && other.field_text("label") == target.text())
+    })
 }

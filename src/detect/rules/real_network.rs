@@ -53,9 +53,22 @@ const PRIVATE_DOMAINS: &[&str] = &["test", "invalid", "example", "localhost", "l
 const SENDING_VERBS: &[&str] =
     &["get", "post", "put", "patch", "delete", "head", "request", "send", "stream", "download", "exchange", "do"];
 
-/// Words, in lower case, in options that send a request somewhere else than its URL says.
-const DETOUR_WORDS: &[&str] =
-    &["proxy", "proxies", "transport", "adapter", "dispatcher", "handler", "lookup", "resolve", "mock"];
+/// The endings, in lower case, of the options that send a request somewhere else than its URL says.
+const DETOUR_WORDS: &[&str] = &[
+    "proxy",
+    "proxies",
+    "transport",
+    "adapter",
+    "dispatcher",
+    "agent",
+    "handler",
+    "lookup",
+    "resolve",
+    "resolver",
+    "interceptor",
+];
+
+const HARMLESS_SETTINGS: &[&str] = &["timeout", "headers", "follow_redirects", "verify", "http2"];
 
 /// Calls that only look a name up. Given a numeric address, they ask nobody.
 const LOOKUP_WORDS: &[&str] = &["lookup", "byname", "getaddr", "gethost"];
@@ -97,7 +110,7 @@ fn check<'a>(file: &SourceFile<'a>, _options: &Options) -> Vec<Hit<'a>> {
     let is_risky = |call: &&Call<'a>| reaches_internet(file, call) && !may_fail(file, call.node);
     let mut requests: Vec<&Call> = file.calls.iter().filter(is_risky).collect();
     DOUBLES.remove_covered(file, file.language.known_names().network_fakes, &mut requests);
-    requests.into_iter().map(|call| Hit::at(call.node)).collect()
+    requests.into_iter().map(Hit::at_call).collect()
 }
 
 fn reaches_internet<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
@@ -112,20 +125,27 @@ fn reaches_internet<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
     is_public && !takes_detour(file, call)
 }
 
-/// Whether a call matches as it is written, or as a sending method of a client that is in a variable.
+/// Whether a call matches as it is written, or as a method of a client that is in a variable.
 fn is_one_of<'a>(file: &SourceFile<'a>, call: &Call<'a>, patterns: Patterns) -> bool {
+    // A pattern such as `httpx.Client().*` stands for the methods that send, and not for those of their answers.
+    let is_match = |path: &str| {
+        patterns.iter().any(|pattern| match pattern.strip_suffix('*').filter(|client| client.ends_with('.')) {
+            Some(client) => {
+                path.strip_prefix(client) == Some(call.name()) && starts_with_any(call.name(), SENDING_VERBS)
+            }
+            None => matches_any(&[pattern], path),
+        })
+    };
     if call.matches(patterns) {
-        // A pattern such as `httpx.Client().*` also matches the methods that send nothing.
-        return !call.path.contains("()") || sends(call);
+        return is_match(&call.path);
     }
-    // Few calls send, and looking for the maker of each receiver would be slow.
-    sends(call) && maker_of_receiver(file, call).is_some_and(|maker| matches_any(patterns, &chained_path(maker, call)))
+    // Few calls send, and looking for the maker of every receiver would be slow.
+    let may_send = starts_with_any(call.name(), SENDING_VERBS) || starts_with_any(call.name(), &["connect", "execute"]);
+    may_send && maker_of_receiver(file, call).is_some_and(|maker| is_match(&chained_path(maker, call)))
 }
 
-fn sends(call: &Call) -> bool {
-    let name = call.name();
-    let starts_with = |verb: &&str| name.get(..verb.len()).is_some_and(|start| start.eq_ignore_ascii_case(verb));
-    SENDING_VERBS.iter().chain(&["connect", "open", "read", "execute", "call", "newCall"]).any(starts_with)
+fn starts_with_any(name: &str, verbs: &[&str]) -> bool {
+    verbs.iter().any(|verb| name.get(..verb.len()).is_some_and(|start| start.eq_ignore_ascii_case(verb)))
 }
 
 /// The host of the first URL in a request: in its receiver, its first arguments, or what those were built from.
@@ -190,19 +210,21 @@ fn asks_nobody(call: &Call, host: &str) -> bool {
 
 /// Whether the request, or the client that sends it, was given a way to the host that the test controls.
 fn takes_detour<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
-    let mut chain = file.calls.within(call.node);
-    let client = chain.find_map(|link| maker_of_receiver(file, link));
-    let names_detour = |node: Node| {
-        let mut names = node.find_all(Role::Name);
-        names.any(|name| name.text() == "agent" || name.mentions_any(DETOUR_WORDS))
-    };
-    // A client's positional argument is its handler or its settings.
-    let is_configured =
-        |maker: &Call<'a>| maker.path.ends_with("Client") && maker.arguments().any(|argument| argument.label.is_none());
-    let has_detour =
-        |link: &Call<'a>| link.node.child(Role::Arguments).is_some_and(names_detour) || link.path.contains("proxy");
-    file.calls
-        .within(call.node)
+    let client = maker_of_receiver(file, call).map(|maker| maker.node);
+    [call.node]
+        .into_iter()
         .chain(client)
-        .any(|link| has_detour(link) || (link.node != call.node && is_configured(link)))
+        .any(|code| code.find_all(Role::Name).any(names_detour) || file.calls.within(code).any(is_client_with_settings))
+}
+
+fn names_detour(name: Node) -> bool {
+    let name = name.text().to_lowercase();
+    name.starts_with("mock") || (name != "user_agent" && DETOUR_WORDS.iter().any(|word| name.ends_with(word)))
+}
+
+/// Nearly any setting of a client may be a handler, a connector or a resolver.
+fn is_client_with_settings(call: &Call) -> bool {
+    let is_client = call.name().ends_with("Client") || call.name().ends_with("Session");
+    let takes_host = call.name() == "TcpClient";
+    is_client && !takes_host && call.arguments().any(|argument| !argument.is_labelled(HARMLESS_SETTINGS))
 }

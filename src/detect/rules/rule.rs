@@ -1,7 +1,8 @@
 //! What a rule is made of, and what it gives back.
 
+use crate::detect::semantics::Call;
 use crate::detect::source_file::SourceFile;
-use crate::detect::syntax::Node;
+use crate::detect::syntax::{Node, Role};
 use crate::model::diagnosis::Cause;
 use crate::model::{Edition, Severity};
 
@@ -56,5 +57,17 @@ pub struct Hit<'a> {
 impl<'a> Hit<'a> {
     pub fn at(node: Node<'a>) -> Self {
         Self { node, related: Vec::new(), is_minor: false, edition: Edition::FIRST }
+    }
+
+    /// Flags a call, which a change to any of its arguments brings into a diff.
+    pub fn at_call(call: &Call<'a>) -> Self {
+        // The callback in `createServer(() => { … }).listen(80)` is no part of the finding, or of its fingerprint.
+        let follows_callback =
+            call.receiver().is_some_and(|receiver| receiver.find_all(Role::Function).next().is_some());
+        let node = if follows_callback { call.name_node() } else { call.node };
+        Self {
+            related: call.node.arguments().filter(|argument| !argument.is(Role::Function)).collect(),
+            ..Self::at(node)
+        }
     }
 }

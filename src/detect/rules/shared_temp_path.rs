@@ -6,7 +6,7 @@ use super::rule::{Example, Hit, Options, Proof, Rule};
 use super::spelling::{TEMP_FOLDER, is_fixed, spell};
 use crate::detect::semantics::Call;
 use crate::detect::source_file::SourceFile;
-use crate::detect::syntax::Node;
+
 use crate::model::diagnosis::Cause;
 use crate::model::{Edition, Severity};
 use std::collections::HashSet;
@@ -48,14 +48,13 @@ fn check<'a>(file: &SourceFile<'a>, _options: &Options) -> Vec<Hit<'a>> {
     let mut operations: Vec<&Call> = file.calls.iter().filter(is_risky).collect();
     DOUBLES.remove_covered(file, &[], &mut operations);
 
-    // One change mends every use of a path in a test, so only the first is flagged.
+    // One change mends every use of a path in a test, or in the hooks and helpers, so only the first is flagged.
     let mut seen = HashSet::new();
     operations.retain(|call| {
-        let test = file.scopes.test_of(call.node).map(|test| test.node);
-        let owner = test.or_else(|| call.node.enclosing_function()).map(Node::index);
-        seen.insert((owner, shared_path(file, call)))
+        let test = file.scopes.test_of(call.node).map(|test| test.node.index());
+        seen.insert((test, shared_path(file, call)))
     });
-    operations.into_iter().map(|call| Hit::at(call.node)).collect()
+    operations.into_iter().map(Hit::at_call).collect()
 }
 
 /// The path within the temp folder on which a call works.
@@ -63,9 +62,14 @@ fn shared_path<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> Option<String> {
     if !call.matches(file.language.known_names().file_operations) {
         return None;
     }
-    // The second argument of a write is the content.
-    let writes_content = call.name().to_lowercase().contains("write") || call.name().ends_with("put_contents");
-    let arguments = call.arguments().take(if writes_content { 1 } else { PATH_ARGUMENTS });
+    let name = call.name().to_lowercase().replace('_', "");
+    // The content of a write follows the path, and may look like one.
+    let path_arguments = match name.as_str() {
+        "writetext" | "writebytes" => 0,
+        _ if name.contains("write") || name == "fileputcontents" => 1,
+        _ => PATH_ARGUMENTS,
+    };
+    let arguments = call.arguments().take(path_arguments);
     let mut paths = call.receiver().into_iter().chain(arguments.map(|argument| argument.value));
     paths.find_map(|path| name_in_shared_folder(&spell(file, path)))
 }

@@ -65,7 +65,7 @@ impl<'a> Speller<'_, 'a> {
         let file = self.file;
         let value = file.names.settled_value_of(expression);
         let text = match value.role() {
-            Role::Number => Some(value.text().to_owned()),
+            Role::Number => (!is_counter(file, expression)).then(|| value.text().to_owned()),
             Role::String => Some(self.string(value)),
             Role::Binary => self.operation(value),
             _ => file.calls.at(value).and_then(|call| self.call(call)),
@@ -134,4 +134,11 @@ impl<'a> Speller<'_, 'a> {
 fn is_builder(receiver: Node) -> bool {
     let last_name = receiver.text().rsplit(['.', ':']).next().unwrap_or_default();
     BUILDERS.iter().any(|builder| builder.eq_ignore_ascii_case(last_name))
+}
+
+/// Whether a variable is counted up from the number that it starts with.
+fn is_counter(file: &SourceFile, variable: Node) -> bool {
+    let name = variable.text();
+    let steps = [format!("{name}++"), format!("++{name}"), format!("{name} +=")];
+    variable.is(Role::Name) && steps.iter().any(|step| file.root.text().contains(step))
 }

@@ -76,6 +76,8 @@ pub struct KnownNames {
     pub failing_waits: Patterns,
     /// Waits with a time limit whose result says whether it ran out.
     pub reporting_waits: Patterns,
+    /// Calls that set the time limit for later calls.
+    pub limit_setters: Patterns,
     /// Calls that make something happen after a while: a callback, or an arm of a `select`.
     pub timers: Patterns,
     /// Calls that fail the test outright.
@@ -133,6 +135,7 @@ impl KnownNames {
         file_operations: &[],
         failing_waits: &[],
         reporting_waits: &[],
+        limit_setters: &[],
         timers: &[],
         failures: &[],
         unordered_collections: &[],

@@ -142,3 +142,14 @@ def test_puts_back(tmp_path):
     before = os.getcwd()
     os.chdir(tmp_path)
     os.chdir(before)
+
+
+LIMITS = {"daily": 1}
+
+
+def test_raises_limit():
+    LIMITS["daily"] = 9  # => leaked-global-state
+
+
+def test_reads_limit():
+    assert LIMITS["daily"] == 1

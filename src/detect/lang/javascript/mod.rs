@@ -49,7 +49,7 @@ impl Language for Dialect {
         let is_test_file = name_has_any(&[".test.", ".spec.", ".cy."])
             || is_under(path, &["__tests__", "test", "tests", "e2e", "cypress"]);
         let is_never_run =
-            name_has_any(&[".test-d.", ".spec-d.", ".d.ts", ".min.js"]) || is_under(path, &["node_modules"]);
+            name_has_any(&[".test-d.", ".spec-d.", ".tst.", ".d.ts", ".min.js"]) || is_under(path, &["node_modules"]);
         TestCode::whole_if(is_test_file && !is_never_run)
     }
 

@@ -1,6 +1,7 @@
 //! Flags state of the whole process that a test changes and never puts back.
 
 mod entries;
+mod objects;
 mod settings;
 
 use super::rule::{Example, Hit, Options, Proof, Rule};
@@ -44,6 +45,11 @@ pub const RULE: Rule = Rule {
         "timezone_set",
         "setrecursionlimit",
         "logging.disable",
+        "] = ",
+        ".now = ",
+        ".random = ",
+        "settings.",
+        "config.",
     ],
     check,
 };
@@ -51,6 +57,7 @@ pub const RULE: Rule = Rule {
 fn check<'a>(file: &SourceFile<'a>, _options: &Options) -> Vec<Hit<'a>> {
     let mut hits = entries::leaks_in(file);
     hits.extend(settings::leaks_in(file));
+    hits.extend(objects::leaks_in(file));
     hits
 }
 

@@ -5,7 +5,7 @@ use crate::detect::semantics::{Argument, Call, Scope};
 use crate::detect::source_file::SourceFile;
 use crate::detect::syntax::{Node, Role};
 
-const LIMIT_LABELS: &[&str] = &["timeout", "timeMillis", "millisecondsTimeout"];
+const LIMIT_LABELS: &[&str] = &["timeout", "timeMillis", "millisecondsTimeout", "total", "sock_read"];
 
 /// The waits, in lower case, for which a bare number is the limit. For `get` or `toHaveCount` it is something else.
 const TAKE_BARE_LIMIT: &[&str] = &[
@@ -21,6 +21,9 @@ const TAKE_BARE_LIMIT: &[&str] = &[
     "waitall",
     "spinuntil",
     "settimeout",
+    "setsotimeout",
+    "setreadtimeout",
+    "setconnecttimeout",
     "withtimeout",
     "withtimeoutornull",
 ];
@@ -45,13 +48,14 @@ pub fn of_call<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> Option<f64> {
         return Some(seconds);
     }
     let positional = arguments.iter().filter(|argument| argument.label.is_none());
-    // The limit may come before an interval, and a limit that cannot be read must not be mistaken for that.
-    let is_subject = |value: Node| value.is(Role::Function) || value.text() == "t";
-    let mut values = positional.map(|argument| argument.value).filter(|value| !is_subject(*value));
-    let length = if call.name().starts_with("Eventually") {
-        Length::read(file, values.find(|value| !file.names.value_of(*value).is(Role::Function))?)?
-    } else {
-        values.find_map(|value| Length::read(file, value))?
+    let mut values = positional.map(|argument| argument.value);
+    // The limit is followed by an interval, which must not be taken for a limit that cannot be read.
+    let length = match call.name() {
+        "Eventually" | "Eventuallyf" | "EventuallyWithT" => {
+            let takes_test = call.node.first_argument().is_some_and(|first| first.text() == "t");
+            Length::read(file, values.nth(if takes_test { 2 } else { 1 })?)?
+        }
+        _ => values.find_map(|value| Length::read(file, value))?,
     };
     let takes_bare_limit = TAKE_BARE_LIMIT.iter().any(|name| name.eq_ignore_ascii_case(call.name()));
     let unit = length.unit.or((takes_bare_limit && arguments.iter().all(is_no_unit)).then_some(usual_unit))?;
@@ -64,7 +68,8 @@ fn is_no_unit(argument: &Argument) -> bool {
 
 /// The `timeout=0.05` or `{ timeout: 50 }` among some arguments.
 fn labelled_limit<'a>(file: &SourceFile<'a>, arguments: &[Argument<'a>]) -> Option<Length> {
-    let objects = arguments.iter().filter(|argument| argument.value.kind() == "object");
+    let objects =
+        arguments.iter().filter(|argument| matches!(argument.value.kind(), "object" | "array_creation_expression"));
     let mut options = arguments.iter().copied().chain(objects.flat_map(|object| Argument::in_list(object.value)));
     Length::read(file, options.find(|option| option.is_labelled(LIMIT_LABELS))?.value)
 }

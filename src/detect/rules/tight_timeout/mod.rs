@@ -75,12 +75,36 @@ fn is_tight_wait<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
     if call.matches(known.timers) {
         return has_tight_limit() && outcome::timer_fails_test(file, call);
     }
-    let expiry_fails_test = if call.matches(known.failing_waits) {
+    let expiry_fails_test = if call.matches(known.limit_setters) {
+        has_tight_limit() && !is_about_expiry(file, call.node) && !is_in_test_of_failure(file, call.node)
+    } else if call.matches(known.failing_waits) {
         has_tight_limit() && !is_about_expiry(file, call.node) && !outcome::is_kept_for_later(file, call)
     } else {
         call.matches(known.reporting_waits) && has_tight_limit() && outcome::must_succeed(file, call)
     };
-    expiry_fails_test && !may_fail(file, call.node) && !is_polling(file, call.node) && !is_already_over(file, call)
+    expiry_fails_test
+        && !may_fail(file, call.node)
+        && !is_polling(file, call.node)
+        && !is_retried_or_mocked(file, call)
+        && !is_already_over(file, call)
+}
+
+/// A limit that is set ahead runs out in some later call, so a failure that is expected anywhere may be its doing.
+fn is_in_test_of_failure<'a>(file: &SourceFile<'a>, limit: Node<'a>) -> bool {
+    let Some(test) = file.scopes.test_of(limit) else { return true };
+    let mut later_calls = file.calls.within(test.node).filter(|call| limit.precedes(call.node));
+    test.node.mentions_any(&["deadline", "done()", "cancel_", "err == nil"])
+        || later_calls.any(|call| may_fail(file, call.node) || call.path.contains(".Error"))
+}
+
+fn is_retried_or_mocked<'a>(file: &SourceFile<'a>, wait: &Call<'a>) -> bool {
+    let retrier = wait.node.enclosing_function().and_then(|callback| file.calls.receiving(callback));
+    let retrier = retrier.filter(|call| file.scopes.at(call.node).is_none());
+    let retries = |call: &Call| {
+        ["eventually", "retry", "until", "withtimeout"].iter().any(|word| call.path.to_lowercase().contains(word))
+    };
+    let is_set_up = |call: &Call| call.matches(file.language.known_names().mocks);
+    retrier.is_some_and(retries) || file.calls.receiving(wait.node).is_some_and(is_set_up)
 }
 
 fn is_about_expiry<'a>(file: &SourceFile<'a>, wait: Node<'a>) -> bool {
@@ -94,6 +118,15 @@ fn is_about_expiry<'a>(file: &SourceFile<'a>, wait: Node<'a>) -> bool {
 /// Whether the test itself has given the signal before it waits, so that no time has to pass.
 fn is_already_over<'a>(file: &SourceFile<'a>, wait: &Call<'a>) -> bool {
     let Some(function) = wait.node.enclosing_function() else { return false };
+    // A channel is sent to through another name than it is read through.
+    let statement = wait.node.ancestors().find(|around| around.parent().is_some_and(|parent| parent.is(Role::Block)));
+    if statement.and_then(Node::previous_sibling).is_some_and(|before| {
+        file.calls.within(before).any(|call| {
+            call.matches(&["tx*.send", "sender.send", "s.send"]) && call.node.enclosing_function() == Some(function)
+        })
+    }) {
+        return true;
+    }
     let awaited = wait.receiver().filter(|receiver| matches!(receiver.role(), Role::Name | Role::Member));
     let earlier = file.calls.within(function).take_while(|call| call.node.precedes(wait.node));
     earlier.filter(|call| call.node.enclosing_function() == Some(function)).any(|call| {

@@ -25,8 +25,7 @@ const PLAIN_READS: &[&str] = &[
 ];
 
 /// Words, in lower case, with which a test waits for its background work.
-const WAIT_WORDS: &[&str] =
-    &["wait", "join", "<-", "sleep", "eventually", "recv", "result", "shutdown", "yield", "timeout"];
+const WAIT_WORDS: &[&str] = &["wait", "join", "sleep", "eventually", "recv", "result", "shutdown", "yield", "timeout"];
 
 /// Work that has been started beside the test.
 struct Start<'a> {
@@ -48,6 +47,10 @@ fn start_at<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> Option<Start<'a>> {
     }
     let patterns = file.language.known_names().background_starts;
     if call.matches(patterns) {
+        // A static `…Async` is as often a factory for something asynchronous.
+        if call.name().ends_with("Async") && call.node.kind() == "invocation_expression" {
+            file.names.binding(call.receiver()?)?;
+        }
         return Some(Start { node: call.node, statement: statement_of(call.node)?, work: call.node });
     }
     if !matches!(call.name(), "start" | "Start" | "submit" | "execute") {
@@ -60,12 +63,8 @@ fn start_at<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> Option<Start<'a>> {
 
 fn is_left_running<'a>(file: &SourceFile<'a>, start: &Start<'a>) -> bool {
     let Some(test) = file.scopes.test_of(start.node) else { return false };
-    let rest_of_test = file
-        .root
-        .text()
-        .get(start.statement.bytes().end - file.root.bytes().start..test.node.bytes().end - file.root.bytes().start);
-    let rest_of_test = rest_of_test.unwrap_or_default().to_lowercase();
-    if WAIT_WORDS.iter().any(|word| rest_of_test.contains(word)) || !is_in_body_of(test.node, start.statement) {
+    let mut rest = test.node.subtree().filter(|node| node.bytes().start >= start.statement.bytes().end);
+    if !is_in_body_of(test.node, start.statement) || rest.any(waits) {
         return false;
     }
     // Any other call may be one that blocks until the work is done.
@@ -74,6 +73,14 @@ fn is_left_running<'a>(file: &SourceFile<'a>, start: &Start<'a>) -> bool {
         return checks_something(file, start.work) && !test.node.mentions_any(&["defer ", "cleanup"]);
     };
     checks_something(file, next) && only_reads(file, next) && shares_variable(file, start.work, next)
+}
+
+fn waits(node: Node) -> bool {
+    match node.role() {
+        Role::Name => node.mentions_any(WAIT_WORDS),
+        Role::Unary => node.text().starts_with("<-"),
+        _ => node.kind().starts_with("await"),
+    }
 }
 
 /// Whether a statement is one of the test's own, and not in a loop, a branch or a closure.

@@ -1,6 +1,6 @@
 //! Finds a promise, a task or a coroutine that is thrown away, although the test depends on it.
 
-use super::{checks_something, statement_of};
+use super::checks_something;
 use crate::detect::rules::expected_failure::may_fail;
 use crate::detect::semantics::{Call, Patterns, Scope};
 use crate::detect::source_file::SourceFile;
@@ -28,6 +28,9 @@ const BROWSER_CALLS: Patterns = &[
     "page.goto",
     "page.waitFor*",
 ];
+
+/// Words, in lower case, in the calls with which a test lets pending callbacks run.
+const WAIT_WORDS: &[&str] = &["wait", "tick", "timers", "flush", "digest", "apply", "run"];
 
 pub fn find<'a>(file: &SourceFile<'a>) -> Vec<Node<'a>> {
     let mut async_functions = None;
@@ -69,7 +72,8 @@ fn find_async_functions<'a>(file: &SourceFile<'a>) -> HashMap<&'a str, Option<No
     }
     for function in file.root.find_all(Role::Function) {
         let Some(name) = function.function_name() else { continue };
-        let is_plain = is_async(function) && !function.has_parent_of_kind("decorated_definition");
+        let is_decorated = function.previous_sibling().is_some_and(|before| before.is(Role::Annotation));
+        let is_plain = is_async(function) && !is_decorated;
         let known = functions.entry(name.text()).or_insert(Some(function));
         *known = known.filter(|_| is_plain);
     }
@@ -125,9 +129,12 @@ fn loses_callback<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
 fn ends_without_waiting<'a>(file: &SourceFile<'a>, call: Node<'a>) -> bool {
     let Some(test) = file.scopes.test_of(call) else { return false };
     let Some(body) = call.enclosing_function().filter(|function| is_body_of(test, *function)) else { return false };
-    let rest = statement_of(call).and_then(|statement| body.text().get(statement.bytes().end - body.bytes().start..));
-    let waits = ["await ", "return ", "wait(", "tick", "Timers", "flush", "digest", "$apply", "run("];
-    !rest.is_some_and(|rest| waits.iter().any(|word| rest.contains(word))) && !is_counted(file, call)
+    let mut rest = body.subtree().filter(|node| node.bytes().start >= call.bytes().end);
+    let waits = |node: Node| match node.role() {
+        Role::Name => node.mentions_any(WAIT_WORDS),
+        _ => matches!(node.kind(), "await_expression" | "return_statement"),
+    };
+    !rest.any(waits) && !is_counted(file, call)
 }
 
 fn is_body_of<'a>(test: &Scope<'a>, function: Node<'a>) -> bool {

@@ -87,7 +87,8 @@ fn depends_on_order<'a>(file: &SourceFile<'a>, comparison: &Comparison<'a>) -> b
         let mut others = operands.iter().filter(|other| *other != actual).map(|other| file.names.value_of(*other));
         match order::of(file, *actual) {
             Some(Unordered::Sequence) => others.any(|expected| is_list_of_several(file, expected)),
-            Some(Unordered::Excerpt) => others.any(|expected| matches!(expected.role(), Role::String | Role::Number)),
+            Some(Unordered::Element) => others.any(|expected| matches!(expected.role(), Role::String | Role::Number)),
+            Some(Unordered::Text) => others.any(is_text_of_several),
             Some(Unordered::Collection) | None => false,
         }
     })
@@ -112,4 +113,8 @@ fn is_list_of_several<'a>(file: &SourceFile<'a>, expected: Node<'a>) -> bool {
 
 fn has_different_elements<'a>(mut elements: impl Iterator<Item = Node<'a>>) -> bool {
     elements.next().is_some_and(|first| elements.any(|other| other.text() != first.text()))
+}
+
+fn is_text_of_several(expected: Node) -> bool {
+    expected.is(Role::String) && expected.text().contains([',', ' ', ';', '&', '|'])
 }

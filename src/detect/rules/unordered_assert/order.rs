@@ -47,21 +47,15 @@ const SEQUENCES: &[&str] = &[
     "fetchAll",
 ];
 
-/// Calls whose result is the first element, or all of them as one text.
-const EXCERPTS: &[&str] = &[
-    "next",
-    "pop",
-    "first",
-    "First",
-    "join",
-    "Join",
-    "joinToString",
-    "str",
-    "toString",
-    "toJson",
-    "toJSONString",
-    "writeValueAsString",
-];
+/// Calls that give the first element.
+const PICKS: &[&str] = &["next", "pop", "first", "First"];
+
+/// Calls that give all the elements as one text.
+const PRINTS: &[&str] =
+    &["join", "Join", "joinToString", "str", "toString", "toJson", "toJSONString", "writeValueAsString"];
+
+/// Words, in lower case, that show elements being put in order.
+const ORDERING_WORDS: &[&str] = &["sort", "btree", "treeset"];
 
 /// Calls that put one more element into a collection.
 const INSERTIONS: &[&str] = &["add", "Add", "append", "push", "put", "insert", "TryAdd"];
@@ -75,8 +69,10 @@ pub enum Unordered {
     Collection,
     /// Its elements, in whichever order they came.
     Sequence,
-    /// The first of several elements, or a text made of them all.
-    Excerpt,
+    /// One of several elements, chosen by its place.
+    Element,
+    /// A text made of several elements.
+    Text,
 }
 
 pub fn of<'a>(file: &SourceFile<'a>, value: Node<'a>) -> Option<Unordered> {
@@ -123,7 +119,7 @@ impl<'a> Tracer<'_, 'a> {
             }
             "subscript" | "index_expression" if value.last_child()?.is(Role::Number) => {
                 let is_sequence = self.trace(value.first_child()?, depth)? == Unordered::Sequence;
-                (is_sequence && self.has_several).then_some(Unordered::Excerpt)
+                (is_sequence && self.has_several).then_some(Unordered::Element)
             }
             _ => None,
         }
@@ -131,7 +127,7 @@ impl<'a> Tracer<'_, 'a> {
 
     /// What comes of going through the elements of `source`.
     fn elements(&mut self, source: Node<'a>, depth: u8) -> Option<Unordered> {
-        (self.trace(source, depth)? != Unordered::Excerpt).then_some(Unordered::Sequence)
+        matches!(self.trace(source, depth)?, Unordered::Collection | Unordered::Sequence).then_some(Unordered::Sequence)
     }
 
     fn call(&mut self, call: &Call<'a>, depth: u8) -> Option<Unordered> {
@@ -150,16 +146,24 @@ impl<'a> Tracer<'_, 'a> {
         if VIEWS.contains(&name) {
             return self.trace(call.receiver()?, depth);
         }
-        let is_excerpt = EXCERPTS.contains(&name);
-        if !is_excerpt && (!SEQUENCES.contains(&name) || call.node.mentions_any(&["sort", "btree", "treeset"])) {
+        let result = if SEQUENCES.contains(&name) {
+            Unordered::Sequence
+        } else if PICKS.contains(&name) {
+            Unordered::Element
+        } else if PRINTS.contains(&name) {
+            Unordered::Text
+        } else {
+            return None;
+        };
+        if call.node.mentions_any(ORDERING_WORDS) {
             return None;
         }
         // The elements come from the receiver, as in `set.toList()`, or else from an argument, as in `list(set)`.
         let generator = call.node.last_child().filter(|last| last.kind() == "generator_expression");
         let from_receiver = call.receiver().and_then(|receiver| self.elements(receiver, depth));
         let mut arguments = call.node.arguments().chain(generator).take(2);
-        let sequence = from_receiver.or_else(|| arguments.find_map(|argument| self.elements(argument, depth / 2)))?;
-        if is_excerpt { self.has_several.then_some(Unordered::Excerpt) } else { Some(sequence) }
+        from_receiver.or_else(|| arguments.find_map(|argument| self.elements(argument, depth / 2)))?;
+        (result == Unordered::Sequence || self.has_several).then_some(result)
     }
 
     fn variable(&mut self, usage: Node<'a>, depth: u8) -> Option<Unordered> {
@@ -167,17 +171,17 @@ impl<'a> Tracer<'_, 'a> {
         let binding = file.names.binding(usage)?;
         let definition = binding.name.ancestors().find(|around| around.is(Role::Assignment))?;
         let function = binding.function.filter(|_| !binding.is_parameter)?;
+        if definition.field("type").is_some_and(|declared| declared.mentions_any(ORDERING_WORDS)) {
+            return None;
+        }
         let is_about_it = |call: &&Call<'a>| {
             let mut operands = call.receiver().into_iter().chain(call.node.first_argument());
             operands.any(|operand| operand.text() == usage.text())
         };
         let compared = self.compared;
         let calls = || {
-            let before = file
-                .calls
-                .within(definition)
-                .chain(file.calls.within(function).skip_while(|call| call.node.precedes(definition)));
-            before.take_while(move |call| call.node.precedes(compared))
+            let since_definition = file.calls.within(function).skip_while(|call| call.node.precedes(definition));
+            since_definition.take_while(move |call| call.node.precedes(compared))
         };
 
         let order = match binding.value.and_then(|value| self.trace(value, depth)) {
