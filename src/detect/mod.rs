@@ -33,6 +33,6 @@ pub use findings::Findings;
 pub use highlight::highlight;
 pub use insertion::insertions;
 pub use lang::is_source;
-pub use rules::{Example, Proof, RULES, built_in, is_built_in};
+pub use rules::{Example, Proof, RULES, built_in, is_answered_by, is_built_in, setup_files_for};
 pub use statements::{Statement, statements_in};
 pub use test_sites::{Outline, TestSite, groups_in, outline, tests_in};

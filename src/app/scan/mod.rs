@@ -2,6 +2,7 @@
 
 mod advisory;
 mod result;
+mod shared_setup;
 mod source;
 
 pub(super) use result::Verdicts;
@@ -88,6 +89,7 @@ impl App {
         let added =
             AddedLines::between(old_text.as_deref(), &text).map_err(|error| SkipReason::Failed(error.to_string()))?;
         let mut found = detector.scan(&file.path, &text, &|lines| added.overlap(lines));
+        shared_setup::drop_answered(&self.repo.root, &mut found.findings);
         leniency.mark_advisory(&mut found.findings, || {
             old_text.map(|old_text| detector.scan(&file.path, &old_text, &|_| true).findings).unwrap_or_default()
         });

@@ -404,6 +404,7 @@ static KNOWN_NAMES: KnownNames = KnownNames {
         "asyncio.gather",
     ],
     limit_setters: &["*.settimeout", "*.ClientTimeout", "httpx.Timeout"],
+    setup_files: &["conftest.py"],
     shadowable: &["time", "random", "asyncio", "datetime", "patch"],
     ..KnownNames::NONE
 };

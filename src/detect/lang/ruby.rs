@@ -186,5 +186,13 @@ static KNOWN_NAMES: KnownNames = KnownNames {
     failures: &["flunk", "fail", "raise"],
     unordered_listings: &["Dir.entries", "Dir.children", "Dir.each_child"],
     background_starts: &["Thread.new", "Thread.start"],
+    setup_files: &[
+        "spec_helper.rb",
+        "rails_helper.rb",
+        "test_helper.rb",
+        "helper.rb",
+        "support/webmock.rb",
+        "support/vcr.rb",
+    ],
     ..KnownNames::NONE
 };

@@ -19,6 +19,7 @@ mod polling;
 mod real_network;
 mod rerun_marker;
 mod rule;
+mod shared_setup;
 mod shared_temp_path;
 mod spelling;
 mod tight_timeout;
@@ -29,6 +30,7 @@ mod unseeded_random;
 mod verdict_overwrite;
 
 pub use rule::{Example, Hit, Options, Proof, Rule};
+pub use shared_setup::{is_answered_by, setup_files_for};
 
 pub const RULES: &[Rule] = &[
     hard_sleep::RULE,

@@ -4,7 +4,7 @@ use super::doubles::Doubles;
 use super::expected_failure::may_fail;
 use super::made_by::{chained_path, maker_of_receiver};
 use super::rule::{Example, Hit, Options, Proof, Rule};
-use super::spelling::spell;
+use super::spelling::{is_fixed, spell};
 use crate::detect::semantics::{Call, Patterns, matches_any};
 use crate::detect::source_file::SourceFile;
 use crate::detect::syntax::{Node, Role};
@@ -113,6 +113,12 @@ fn check<'a>(file: &SourceFile<'a>, _options: &Options) -> Vec<Hit<'a>> {
     requests.into_iter().map(Hit::at_call).collect()
 }
 
+/// Whether a file that sets up the whole suite takes the network away from it.
+pub fn is_faked_by(setup: &str) -> bool {
+    let signs = ["VCR", "nock", "fetch =", "server.listen", "responses", "respx", "socket", "Http::", "stubGlobal"];
+    DOUBLES.libraries.iter().chain(&signs).any(|sign| setup.contains(sign))
+}
+
 fn reaches_internet<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
     let known = file.language.known_names();
     let is_public = if is_one_of(file, call, known.network_calls) {
@@ -185,7 +191,9 @@ fn named_hosts<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> impl Iterator<Item
 fn host_at_start(text: &str) -> String {
     let authority = text.split(['/', '?', '#']).next().unwrap_or_default();
     let without_user = authority.rsplit('@').next().unwrap_or_default();
-    without_user.split(':').next().unwrap_or_default().to_lowercase()
+    let (host, port) = without_user.split_once(':').unwrap_or((without_user, ""));
+    // A port that is only known when the test runs is that of the test's own server, whatever name leads to it.
+    if is_fixed(port) { host.to_lowercase() } else { String::new() }
 }
 
 fn is_public(host: &str) -> bool {
@@ -196,6 +204,7 @@ fn is_public(host: &str) -> bool {
     }
     let Some((_, domain)) = host.rsplit_once('.') else { return false };
     host.chars().all(|character| character.is_ascii_alphanumeric() || ".-".contains(character))
+        && !host.starts_with("localhost.")
         && domain.len() > 1
         && domain.chars().all(char::is_alphabetic)
         && !PRIVATE_DOMAINS.contains(&domain)

@@ -95,6 +95,9 @@ pub struct KnownNames {
     /// Calls that start work beside the test.
     pub background_starts: Patterns,
 
+    /// The usual names of the files that set up all the tests in their folder and below it.
+    pub setup_files: &'static [&'static str],
+
     /// Members that are read like fields but act like calls, such as `Now` in C#'s `DateTime.Now`.
     pub properties: &'static [&'static str],
     /// First names of paths that mean something else when a local variable or function has that name.
@@ -143,6 +146,7 @@ impl KnownNames {
         unordered_listings: &[],
         awaitables: &[],
         background_starts: &[],
+        setup_files: &[],
         properties: &[],
         shadowable: &[],
     };

@@ -171,6 +171,16 @@ pub static KNOWN_NAMES: KnownNames = KnownNames {
         "screen.findBy*",
         "screen.findAllBy*",
     ],
+    setup_files: &[
+        "jest.setup.js",
+        "jest.setup.ts",
+        "vitest.setup.js",
+        "vitest.setup.ts",
+        "setupTests.js",
+        "setupTests.ts",
+        "setup.js",
+        "setup.ts",
+    ],
     shadowable: &["Math", "Date", "setTimeout", "performance"],
     ..KnownNames::NONE
 };

@@ -21,6 +21,19 @@ const RESTORES_EVERYTHING: &[&str] = &[
     "ENV.replace",
     "ClimateControl",
     "backupGlobals",
+    "InSeparateProcess",
+    "dict(os.environ",
+    "os.environ =",
+    "delete process.env[",
+    "Object.assign(process.env",
+    "ENV.clear",
+    "ENV.delete_if",
+    "ENV.to_h",
+    "ENV.each",
+    "ENV.keys",
+    "stub_const(\"ENV",
+    "stub_const('ENV",
+    "System.getProperties",
 ];
 
 /// How many nodes above a key the call or assertion that reads it can be.
@@ -35,11 +48,15 @@ struct Write<'a> {
 }
 
 pub fn leaks_in<'a>(file: &SourceFile<'a>) -> Vec<Hit<'a>> {
-    if RESTORES_EVERYTHING.iter().any(|sign| file.root.text().contains(sign)) {
+    if restores_everything(file.root.text()) {
         return Vec::new();
     }
     let leaking = global_writes(file).into_iter().filter(|write| leaks(file, write));
     leaking.map(|write| Hit { edition: write.edition, ..Hit::at(write.node) }).collect()
+}
+
+pub fn restores_everything(text: &str) -> bool {
+    RESTORES_EVERYTHING.iter().any(|sign| text.contains(sign))
 }
 
 fn global_writes<'a>(file: &SourceFile<'a>) -> Vec<Write<'a>> {
@@ -82,6 +99,10 @@ fn leaks<'a>(file: &SourceFile<'a>, write: &Write<'a>) -> bool {
     if !matches!(write.key.role(), Role::String | Role::Name) || is_in_cleanup(file, test, write.node) {
         return false;
     }
+    // Removing a key is how a test makes sure that nothing has leaked to it.
+    if write.node.last_child().is_some_and(|value| matches!(value.text(), "nil" | "undefined")) {
+        return false;
+    }
     let mut other_mentions = mentions_of(write.key, file.root).filter(|mention| *mention != write.key);
     !other_mentions.any(|mention| may_restore(file, test, write.key, mention))
 }
@@ -110,7 +131,7 @@ fn may_restore<'a>(file: &SourceFile<'a>, test: &Scope<'a>, key: Node<'a>, menti
 }
 
 fn is_read(mention: Node) -> bool {
-    mention.ancestors().take(READ_DEPTH).any(|ancestor| {
+    mention.ancestors().take(READ_DEPTH).take_while(|ancestor| !ancestor.is(Role::Block)).any(|ancestor| {
         let first_line = ancestor.text().lines().next().unwrap_or_default().to_lowercase();
         ["get", "assert", "expect"].iter().any(|word| first_line.contains(word))
     })

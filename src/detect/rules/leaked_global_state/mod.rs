@@ -61,6 +61,15 @@ fn check<'a>(file: &SourceFile<'a>, _options: &Options) -> Vec<Hit<'a>> {
     hits
 }
 
+/// Whether a file that sets up the whole suite puts back what a line of code changes.
+pub fn is_restored_by(code: &str, setup: &str) -> bool {
+    if code.contains("chdir") {
+        return setup.contains("chdir");
+    }
+    let key = code.split(['"', '\'']).nth(1).filter(|key| !key.is_empty());
+    entries::restores_everything(setup) || key.is_some_and(|key| setup.contains(key))
+}
+
 fn is_in_cleanup<'a>(file: &SourceFile<'a>, test: &Scope<'a>, node: Node<'a>) -> bool {
     node.ancestors_inside(test.node).any(|ancestor| {
         ["defer", "finally", "ensure"].iter().any(|keyword| ancestor.kind().contains(keyword))

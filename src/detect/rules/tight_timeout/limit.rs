@@ -58,6 +58,8 @@ pub fn of_call<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> Option<f64> {
         _ => values.find_map(|value| Length::read(file, value))?,
     };
     let takes_bare_limit = TAKE_BARE_LIMIT.iter().any(|name| name.eq_ignore_ascii_case(call.name()));
+    // Texts are joined too, with more arguments than a thread is.
+    let takes_bare_limit = takes_bare_limit && (call.name() != "join" || arguments.len() == 1);
     let unit = length.unit.or((takes_bare_limit && arguments.iter().all(is_no_unit)).then_some(usual_unit))?;
     Some(length.amount * unit)
 }

@@ -76,9 +76,9 @@ fn is_tight_wait<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
         return has_tight_limit() && outcome::timer_fails_test(file, call);
     }
     let expiry_fails_test = if call.matches(known.limit_setters) {
-        has_tight_limit() && !is_about_expiry(file, call.node) && !is_in_test_of_failure(file, call.node)
+        has_tight_limit() && !may_be_meant_to_expire(file, call.node) && !is_in_test_of_failure(file, call.node)
     } else if call.matches(known.failing_waits) {
-        has_tight_limit() && !is_about_expiry(file, call.node) && !outcome::is_kept_for_later(file, call)
+        has_tight_limit() && !may_be_meant_to_expire(file, call.node) && !outcome::is_kept_for_later(file, call)
     } else {
         call.matches(known.reporting_waits) && has_tight_limit() && outcome::must_succeed(file, call)
     };
@@ -107,8 +107,11 @@ fn is_retried_or_mocked<'a>(file: &SourceFile<'a>, wait: &Call<'a>) -> bool {
     retrier.is_some_and(retries) || file.calls.receiving(wait.node).is_some_and(is_set_up)
 }
 
-fn is_about_expiry<'a>(file: &SourceFile<'a>, wait: Node<'a>) -> bool {
-    let Some(test) = file.scopes.test_of(wait) else { return false };
+/// The callers of a helper are out of sight, and may be waiting for it to run out.
+fn may_be_meant_to_expire<'a>(file: &SourceFile<'a>, wait: Node<'a>) -> bool {
+    let Some(test) = file.scopes.test_of(wait) else {
+        return wait.enclosing_function().is_some_and(|helper| helper.function_name().is_some());
+    };
     // A Java method lists the exceptions that it may throw before its body.
     let body = test.node.field("body").unwrap_or(test.node);
     let name = test.name.to_lowercase().replace(['_', ' '], "");

@@ -106,7 +106,8 @@ fn fails_test<'a>(file: &SourceFile<'a>, code: Node<'a>) -> bool {
 /// Whether the test fails when a timer fires before something else has happened.
 pub fn timer_fails_test<'a>(file: &SourceFile<'a>, timer: &Call<'a>) -> bool {
     // In Go, the timer is an arm of a `select`.
-    if let Some(receive) = timer.node.ancestors().nth(1).filter(|around| around.kind() == "receive_statement") {
+    let channel = use_of_result(file, timer.node).unwrap_or(timer.node);
+    if let Some(receive) = channel.ancestors().nth(1).filter(|around| around.kind() == "receive_statement") {
         return receive.next_sibling().is_some_and(|arm| fails_test(file, arm));
     }
     let Some(callback) = timer.node.first_argument().filter(|argument| argument.is(Role::Function)) else {

@@ -59,7 +59,10 @@ fn is_known_awaitable<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
         // NUnit's and Bun's assertions block until the task has ended, and Chai's `notify` reports to `done`.
         let blocks = (call.path.contains("Assert.") && !text.contains("Xunit") && text.contains("[Test]"))
             || text.contains("bun:test");
-        return !blocks && call.name() != "notify" && !is_counted(file, call.node);
+        // A helper of this name that takes no callback is the project's own.
+        let is_namesake =
+            call.path == "waitFor" && !call.node.first_argument().is_some_and(|first| first.is(Role::Function));
+        return !blocks && !is_namesake && call.name() != "notify" && !is_counted(file, call.node);
     }
     file.language.is_javascript() && call.matches(BROWSER_CALLS) && text.contains("@playwright/test")
 }

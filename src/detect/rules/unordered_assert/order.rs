@@ -137,7 +137,7 @@ impl<'a> Tracer<'_, 'a> {
             self.has_several |= has_several_elements(call);
             return Some(Unordered::Collection);
         }
-        if call.matches(known.unordered_listings) || is_unordered_query(call) {
+        if call.matches(known.unordered_listings) || is_unordered_query(self.file, call) {
             return Some(Unordered::Sequence);
         }
         if name == "make" {
@@ -236,9 +236,10 @@ fn has_several_elements(maker: &Call) -> bool {
         || maker.node.first_argument().is_some_and(is_long_list)
 }
 
-/// Whether a call runs a `SELECT` on a table, with no `ORDER BY`.
-fn is_unordered_query(call: &Call) -> bool {
+/// Whether a call runs a `SELECT` on a table, with no `ORDER BY`. SQLite gives the same order in every run.
+fn is_unordered_query(file: &SourceFile, call: &Call) -> bool {
     let Some(query) = call.node.first_argument().filter(|_| QUERIES.contains(&call.name())) else { return false };
     let sql = query.unquoted().trim_start().to_lowercase();
-    query.is(Role::String) && sql.starts_with("select ") && sql.contains(" from ") && !sql.contains("order by")
+    let is_select = query.is(Role::String) && sql.starts_with("select ") && sql.contains(" from ");
+    is_select && !sql.contains("order by") && !file.root.mentions_any(&["sqlite"])
 }

@@ -1,0 +1,88 @@
+//! Finds a member of a module, or of an object at the top of the file, that a test replaces for good.
+
+use super::is_in_cleanup;
+use crate::detect::rules::Hit;
+use crate::detect::semantics::ScopeKind;
+use crate::detect::source_file::SourceFile;
+use crate::detect::syntax::{Node, Role};
+use crate::model::Edition;
+
+/// JavaScript's objects that every test of a file shares without importing them.
+const BUILT_IN_OBJECTS: &[&str] = &["Date", "Math", "console", "global", "globalThis"];
+
+/// Signs that a file makes its modules anew, or has their members put back.
+const RESTORERS: &[&str] = &["reload", "resetModules", "isolateModules", "override_settings", "autouse", "usefixtures"];
+
+pub fn leaks_in<'a>(file: &SourceFile<'a>) -> Vec<Hit<'a>> {
+    let leaks = file.root.find_all(Role::Assignment).filter(|assignment| leaks(file, *assignment));
+    leaks.map(|assignment| Hit { edition: Edition::SECOND, ..Hit::at(assignment) }).collect()
+}
+
+fn leaks<'a>(file: &SourceFile<'a>, assignment: Node<'a>) -> bool {
+    let Some(target) = assignment.first_child().map(Node::unwrapped) else { return false };
+    let is_part = target.is(Role::Member) || matches!(target.kind(), "subscript" | "subscript_expression");
+    let Some(object) = target.first_child().filter(|object| is_part && object.is(Role::Name)) else { return false };
+    let Some(test) = file.scopes.test_of(assignment).filter(|_| is_shared(file, object)) else { return false };
+    // A callback may be the very code that puts the value back.
+    let is_in_callback = assignment.ancestors_inside(test.node).filter(|around| around.is(Role::Function)).count() > 1;
+    if is_in_callback
+        || is_in_cleanup(file, test, assignment)
+        || RESTORERS.iter().any(|sign| file.root.text().contains(sign))
+    {
+        return false;
+    }
+
+    let mut has_victim = false;
+    let mut writers = vec![test.node];
+    for mention in file.root.find_all(Role::Name).filter(|name| name.text() == object.text() && *name != object) {
+        let access = mention.parent().filter(|access| access.text() == target.text());
+        match file.scopes.innermost(mention) {
+            Some(scope) if scope.node == test.node => {
+                if may_restore(mention, access) {
+                    return false;
+                }
+            }
+            Some(other) if other.kind == ScopeKind::Test => {
+                if access.is_some_and(is_written) {
+                    writers.push(other.node);
+                }
+                has_victim |= access.is_some() && !writers.contains(&other.node);
+            }
+            // A hook or a helper may put it back.
+            Some(hook) if hook.kind != ScopeKind::Group => return false,
+            _ if mention.enclosing_function().is_some_and(|helper| helper.function_name().is_some()) => return false,
+            _ => {}
+        }
+    }
+    // Fakes are set up like this all the time, and matter only if another test reads what was left.
+    has_victim || (file.language.is_javascript() && matches!(object.text(), "Date" | "Math"))
+}
+
+/// Whether an object outlives the test: it is a module, a class, or made at the top of the file.
+fn is_shared<'a>(file: &SourceFile<'a>, object: Node<'a>) -> bool {
+    if matches!(object.text(), "self" | "this" | "$this" | "environ") {
+        return false;
+    }
+    match file.names.binding(object) {
+        Some(binding) => binding.function.is_none() && file.scopes.innermost(binding.name).is_none(),
+        None => BUILT_IN_OBJECTS.contains(&object.text()) || is_imported(file, object),
+    }
+}
+
+fn is_imported<'a>(file: &SourceFile<'a>, object: Node<'a>) -> bool {
+    let mut imports = file.root.children().filter(|statement| statement.kind().starts_with("import"));
+    imports.any(|import| import.find_all(Role::Name).any(|name| name.text() == object.text()))
+}
+
+/// Whether another mention in the same test saves the old value, writes again, or hands the object to a patcher.
+fn may_restore(object: Node, access: Option<Node>) -> bool {
+    let is_in_statement_of_its_own = |access: Node| {
+        access.parent().is_some_and(|parent| parent.is(Role::Assignment) || parent.text().starts_with("del"))
+    };
+    let resets = || object.parent().is_some_and(|member| member.mentions_any(&["reset", "restore", "clear", "pop"]));
+    access.is_some_and(is_in_statement_of_its_own) || object.passed_to().is_some() || resets()
+}
+
+fn is_written(access: Node) -> bool {
+    access.assigned_to() == Some(access)
+}

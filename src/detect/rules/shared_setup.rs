@@ -1,0 +1,33 @@
+//! Answers a finding from the files that set up a whole suite, such as `conftest.py` and `spec_helper.rb`.
+//!
+//! A suite often restores the environment, or shuts the network off, once for all its tests.
+
+use super::{leaked_global_state, real_network};
+use crate::detect::lang;
+use crate::model::Finding;
+use std::path::{Path, PathBuf};
+
+/// The paths of the files that may answer a finding, whether they exist or not.
+pub fn setup_files_for(finding: &Finding) -> Vec<PathBuf> {
+    let is_answerable = [leaked_global_state::RULE.id, real_network::RULE.id].contains(&finding.rule.as_str());
+    let Some(language) = lang::of(&finding.file).filter(|_| is_answerable && finding.message.is_none()) else {
+        return Vec::new();
+    };
+    let path = Path::new(&finding.file);
+    let names = language.known_names().setup_files;
+    let paths = path.ancestors().skip(1).flat_map(|folder| names.iter().map(|name| folder.join(name)));
+    paths.filter(|setup| setup != path).collect()
+}
+
+/// Whether the text of one of those files makes the flagged code safe.
+pub fn is_answered_by(finding: &Finding, setup: &str) -> bool {
+    // A pytest fixture holds for every test only if it says so.
+    if finding.file.ends_with(".py") && !setup.contains("autouse") {
+        return false;
+    }
+    if finding.rule == real_network::RULE.id {
+        real_network::is_faked_by(setup)
+    } else {
+        leaked_global_state::is_restored_by(&finding.code, setup)
+    }
+}
