@@ -207,6 +207,7 @@ static KNOWN_NAMES: KnownNames = KnownNames {
         "Directory.Delete",
         "new FileStream",
         "new StreamWriter",
+        "File.Exists",
     ],
     failing_waits: &["*.WaitAsync"],
     reporting_waits: &["*.Wait", "*.WaitOne", "*.WaitAll", "*.Join", "*.SpinUntil"],

@@ -127,6 +127,7 @@ pub const KNOWN_NAMES: KnownNames = KnownNames {
         "*.writeBytes",
         "*.readText",
         "*.deleteRecursively",
+        "Files.exists",
     ],
     failing_waits: &[
         "*.get",
@@ -193,6 +194,9 @@ pub const KNOWN_NAMES: KnownNames = KnownNames {
         "GlobalScope.launch",
         "GlobalScope.async",
         "CoroutineScope().launch",
+        "*Async().thenAccept",
+        "*Async().thenRun",
+        "*Async().whenComplete",
     ],
     limit_setters: &["*.setSoTimeout", "*.setReadTimeout", "*.setConnectTimeout"],
     ..KnownNames::NONE

@@ -180,6 +180,7 @@ static KNOWN_NAMES: KnownNames = KnownNames {
         "FileUtils.*",
         "CSV.open",
         "UNIXServer.new",
+        "File.exist?",
     ],
     failing_waits: &["Timeout.timeout"],
     reporting_waits: &["*.wait", "*.join", "*.pop", "*.wait_for_termination"],

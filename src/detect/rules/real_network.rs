@@ -147,7 +147,19 @@ fn is_one_of<'a>(file: &SourceFile<'a>, call: &Call<'a>, patterns: Patterns) -> 
     }
     // Few calls send, and looking for the maker of every receiver would be slow.
     let may_send = starts_with_any(call.name(), SENDING_VERBS) || starts_with_any(call.name(), &["connect", "execute"]);
-    may_send && maker_of_receiver(file, call).is_some_and(|maker| is_match(&chained_path(maker, call)))
+    if !may_send {
+        return false;
+    }
+    match maker_of_receiver(file, call) {
+        Some(maker) => is_match(&chained_path(maker, call)),
+        None => is_on_plain_go_client(file, call) && is_match(&format!("http.DefaultClient.{}", call.name())),
+    }
+}
+
+/// Go makes a client with a literal. Without a transport of its own, it does what the default client does.
+fn is_on_plain_go_client<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
+    let client = call.receiver().map_or("", |receiver| file.names.settled_value_of(receiver).text());
+    client.trim_start_matches('&').starts_with("http.Client{") && !client.contains("Transport")
 }
 
 fn starts_with_any(name: &str, verbs: &[&str]) -> bool {

@@ -23,7 +23,7 @@ const BUILDERS: &[&str] = &["path", "paths", "pathbuf", "filepath", "pathlib", "
 /// The names that those functions have, apart from the `JOINS`.
 const CONSTRUCTORS: &[&str] = &["new", "from", "of", "get", "create", "parse"];
 
-/// Methods that give their receiver in another type.
+/// Methods that give their receiver in another type, or with its gaps filled in.
 const CONVERSIONS: &[&str] = &[
     "parse",
     "unwrap",
@@ -39,6 +39,7 @@ const CONVERSIONS: &[&str] = &[
     "toFile",
     "toURL",
     "getAbsolutePath",
+    "format",
 ];
 
 /// The text of an expression, with `${}` for each part that the source does not give.
@@ -90,6 +91,8 @@ impl<'a> Speller<'_, 'a> {
         let separator = match left.text_up_to(right) {
             "+" | "." => "",
             "/" => "/",
+            // The template still has its marks, and so is not taken for a fixed text.
+            "%" => return left.is(Role::String).then(|| self.spell(left)),
             _ => return None,
         };
         let parts = [self.spell(left), self.spell(right)];

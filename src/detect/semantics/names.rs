@@ -58,6 +58,8 @@ impl<'a> Names<'a> {
         for _ in 0..MAX_VARIABLE_HOPS {
             let settled = if value.is(Role::Name) {
                 self.bindings.settled_value(value)
+            } else if value.kind() == "cast_expression" {
+                value.last_child()
             } else {
                 own_constant(value).and_then(|name| self.bindings.settled_value(name))
             };

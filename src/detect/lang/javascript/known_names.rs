@@ -137,6 +137,7 @@ pub static KNOWN_NAMES: KnownNames = KnownNames {
         "*rmSync",
         "fs.rm",
         "fs.promises.rm",
+        "*existsSync",
     ],
     failing_waits: &[
         "*waitFor*",

@@ -48,11 +48,11 @@ struct Write<'a> {
 }
 
 pub fn leaks_in<'a>(file: &SourceFile<'a>) -> Vec<Hit<'a>> {
-    if restores_everything(file.root.text()) {
-        return Vec::new();
+    let mut leaking: Vec<Write> = global_writes(file).into_iter().filter(|write| leaks(file, write)).collect();
+    if !leaking.is_empty() && restores_everything(file.root.text()) {
+        leaking.clear();
     }
-    let leaking = global_writes(file).into_iter().filter(|write| leaks(file, write));
-    leaking.map(|write| Hit { edition: write.edition, ..Hit::at(write.node) }).collect()
+    leaking.into_iter().map(|write| Hit { edition: write.edition, ..Hit::at(write.node) }).collect()
 }
 
 pub fn restores_everything(text: &str) -> bool {

@@ -6,6 +6,7 @@ use crate::detect::semantics::ScopeKind;
 use crate::detect::source_file::SourceFile;
 use crate::detect::syntax::{Node, Role};
 use crate::model::Edition;
+use std::collections::HashSet;
 
 /// JavaScript's objects that every test of a file shares without importing them.
 const BUILT_IN_OBJECTS: &[&str] = &["Date", "Math", "console", "global", "globalThis"];
@@ -14,21 +15,26 @@ const BUILT_IN_OBJECTS: &[&str] = &["Date", "Math", "console", "global", "global
 const RESTORERS: &[&str] = &["reload", "resetModules", "isolateModules", "override_settings", "autouse", "usefixtures"];
 
 pub fn leaks_in<'a>(file: &SourceFile<'a>) -> Vec<Hit<'a>> {
-    let leaks = file.root.find_all(Role::Assignment).filter(|assignment| leaks(file, *assignment));
-    leaks.map(|assignment| Hit { edition: Edition::SECOND, ..Hit::at(assignment) }).collect()
+    let imports = file.root.children().filter(|statement| statement.kind().starts_with("import"));
+    let imported: HashSet<&str> = imports.flat_map(|import| import.find_all(Role::Name)).map(Node::text).collect();
+    let mut leaking: Vec<Node> =
+        file.root.find_all(Role::Assignment).filter(|write| leaks(file, &imported, *write)).collect();
+    if !leaking.is_empty() && RESTORERS.iter().any(|sign| file.root.text().contains(sign)) {
+        leaking.clear();
+    }
+    leaking.into_iter().map(|write| Hit { edition: Edition::SECOND, ..Hit::at(write) }).collect()
 }
 
-fn leaks<'a>(file: &SourceFile<'a>, assignment: Node<'a>) -> bool {
+fn leaks<'a>(file: &SourceFile<'a>, imported: &HashSet<&str>, assignment: Node<'a>) -> bool {
     let Some(target) = assignment.first_child().map(Node::unwrapped) else { return false };
     let is_part = target.is(Role::Member) || matches!(target.kind(), "subscript" | "subscript_expression");
     let Some(object) = target.first_child().filter(|object| is_part && object.is(Role::Name)) else { return false };
-    let Some(test) = file.scopes.test_of(assignment).filter(|_| is_shared(file, object)) else { return false };
+    let Some(test) = file.scopes.test_of(assignment).filter(|_| is_shared(file, imported, object)) else {
+        return false;
+    };
     // A callback may be the very code that puts the value back.
     let is_in_callback = assignment.ancestors_inside(test.node).filter(|around| around.is(Role::Function)).count() > 1;
-    if is_in_callback
-        || is_in_cleanup(file, test, assignment)
-        || RESTORERS.iter().any(|sign| file.root.text().contains(sign))
-    {
+    if is_in_callback || is_in_cleanup(file, test, assignment) {
         return false;
     }
 
@@ -59,19 +65,14 @@ fn leaks<'a>(file: &SourceFile<'a>, assignment: Node<'a>) -> bool {
 }
 
 /// Whether an object outlives the test: it is a module, a class, or made at the top of the file.
-fn is_shared<'a>(file: &SourceFile<'a>, object: Node<'a>) -> bool {
+fn is_shared<'a>(file: &SourceFile<'a>, imported: &HashSet<&str>, object: Node<'a>) -> bool {
     if matches!(object.text(), "self" | "this" | "$this" | "environ") {
         return false;
     }
     match file.names.binding(object) {
         Some(binding) => binding.function.is_none() && file.scopes.innermost(binding.name).is_none(),
-        None => BUILT_IN_OBJECTS.contains(&object.text()) || is_imported(file, object),
+        None => BUILT_IN_OBJECTS.contains(&object.text()) || imported.contains(object.text()),
     }
-}
-
-fn is_imported<'a>(file: &SourceFile<'a>, object: Node<'a>) -> bool {
-    let mut imports = file.root.children().filter(|statement| statement.kind().starts_with("import"));
-    imports.any(|import| import.find_all(Role::Name).any(|name| name.text() == object.text()))
 }
 
 /// Whether another mention in the same test saves the old value, writes again, or hands the object to a patcher.

@@ -23,7 +23,18 @@ pub const RULE: Rule = Rule {
         bad: "def test_finishes(worker):\n    assert worker.done.wait(timeout=0.01)",
         better: "def test_finishes(worker):\n    assert worker.done.wait(timeout=30)",
     },
-    keywords: &["timeout", "wait", "join(", "after(", "milli", "eventually", "result(", "spinuntil", "atmost"],
+    keywords: &[
+        "timeout",
+        "wait",
+        "join(",
+        "after(",
+        "newtimer(",
+        "milli",
+        "eventually",
+        "result(",
+        "spinuntil",
+        "atmost",
+    ],
     check,
 };
 
@@ -94,7 +105,8 @@ fn is_in_test_of_failure<'a>(file: &SourceFile<'a>, limit: Node<'a>) -> bool {
     let Some(test) = file.scopes.test_of(limit) else { return true };
     let mut later_calls = file.calls.within(test.node).filter(|call| limit.precedes(call.node));
     test.node.mentions_any(&["deadline", "done()", "cancel_", "err == nil"])
-        || later_calls.any(|call| may_fail(file, call.node) || call.path.contains(".Error"))
+        || later_calls
+            .any(|call| may_fail(file, call.node) || call.matches(&["assert.Error*", "require.Error*", "errors.Is"]))
 }
 
 fn is_retried_or_mocked<'a>(file: &SourceFile<'a>, wait: &Call<'a>) -> bool {
@@ -115,7 +127,9 @@ fn may_be_meant_to_expire<'a>(file: &SourceFile<'a>, wait: Node<'a>) -> bool {
     // A Java method lists the exceptions that it may throw before its body.
     let body = test.node.field("body").unwrap_or(test.node);
     let name = test.name.to_lowercase().replace(['_', ' '], "");
-    body.mentions_any(EXPIRY_WORDS) || ["timeout", "timesout", "timedout"].iter().any(|word| name.contains(word))
+    let name_has_any = |words: &[&str]| words.iter().any(|word| name.contains(word));
+    let is_named_for_it = name_has_any(&["timeout", "timesout", "timedout"]) && !name_has_any(&["within", "before"]);
+    is_named_for_it || body.mentions_any(EXPIRY_WORDS)
 }
 
 /// Whether the test itself has given the signal before it waits, so that no time has to pass.

@@ -8,6 +8,9 @@ use crate::detect::syntax::{Node, Role};
 const NEGATIONS: &[&str] =
     &["not", "ne", "false", "falsey", "falsy", "null", "nil", "none", "err", "refute", "wont", "empty"];
 
+/// How many nodes above a timer the `<-timer.C` of a `select` can be.
+const RECEIVE_DEPTH: usize = 3;
+
 /// Rust's ways to panic on an error.
 const UNWRAPS: &[&str] = &["unwrap", "expect"];
 
@@ -96,9 +99,10 @@ fn negates(node: Node) -> bool {
 
 /// Whether some code fails the test, whatever else holds.
 fn fails_test<'a>(file: &SourceFile<'a>, code: Node<'a>) -> bool {
-    let failures = file.calls.within(code).filter(|call| call.matches(file.language.known_names().failures));
-    failures.into_iter().any(|call| {
-        let mut around = call.node.ancestors().take_while(|ancestor| code.contains(*ancestor));
+    let calls = file.calls.within(code).filter(|call| call.matches(file.language.known_names().failures));
+    let throws = code.find_all(Role::Other).filter(|node| matches!(node.kind(), "raise_statement" | "throw_statement"));
+    calls.map(|call| call.node).chain(throws).any(|failure| {
+        let mut around = failure.ancestors().take_while(|ancestor| code.contains(*ancestor));
         !around.any(|ancestor| ancestor.is(Role::If) || ancestor.kind() == "default_case")
     })
 }
@@ -107,7 +111,7 @@ fn fails_test<'a>(file: &SourceFile<'a>, code: Node<'a>) -> bool {
 pub fn timer_fails_test<'a>(file: &SourceFile<'a>, timer: &Call<'a>) -> bool {
     // In Go, the timer is an arm of a `select`.
     let channel = use_of_result(file, timer.node).unwrap_or(timer.node);
-    if let Some(receive) = channel.ancestors().nth(1).filter(|around| around.kind() == "receive_statement") {
+    if let Some(receive) = channel.ancestors().take(RECEIVE_DEPTH).find(|around| around.kind() == "receive_statement") {
         return receive.next_sibling().is_some_and(|arm| fails_test(file, arm));
     }
     let Some(callback) = timer.node.first_argument().filter(|argument| argument.is(Role::Function)) else {

@@ -25,7 +25,7 @@ const PLAIN_READS: &[&str] = &[
 ];
 
 /// Words, in lower case, with which a test waits for its background work.
-const WAIT_WORDS: &[&str] = &["wait", "join", "sleep", "eventually", "recv", "result", "shutdown", "yield", "timeout"];
+const WAIT_WORDS: &[&str] = &["wait", "join", "sleep", "eventually", "recv", "shutdown", "yield", "timeout"];
 
 /// Work that has been started beside the test.
 struct Start<'a> {
@@ -39,6 +39,12 @@ pub fn find<'a>(file: &SourceFile<'a>) -> Vec<Node<'a>> {
     let mut starts: Vec<Start> = file.calls.iter().filter_map(|call| start_at(file, call)).collect();
     starts.retain(|start| is_left_running(file, start));
     starts.into_iter().map(|start| start.node).collect()
+}
+
+/// Whether the test checks what an asynchronous function of its own does, straight after calling it.
+pub fn is_checked_at_once<'a>(file: &SourceFile<'a>, call: Node<'a>, function: Node<'a>) -> bool {
+    let statement = statement_of(call).filter(|statement| statement.next_sibling().is_some());
+    statement.is_some_and(|statement| is_left_running(file, &Start { node: call, statement, work: function }))
 }
 
 fn start_at<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> Option<Start<'a>> {
@@ -77,10 +83,16 @@ fn is_left_running<'a>(file: &SourceFile<'a>, start: &Start<'a>) -> bool {
 
 fn waits(node: Node) -> bool {
     match node.role() {
-        Role::Name => node.mentions_any(WAIT_WORDS),
+        Role::Name => {
+            node.mentions_any(WAIT_WORDS) || matches!(node.text(), "result" | "Result") && is_member_name(node)
+        }
         Role::Unary => node.text().starts_with("<-"),
         _ => node.kind().starts_with("await"),
     }
+}
+
+fn is_member_name(name: Node) -> bool {
+    name.previous_sibling().is_some() && name.parent().is_some_and(|parent| parent.is(Role::Member))
 }
 
 /// Whether a statement is one of the test's own, and not in a loop, a branch or a closure.

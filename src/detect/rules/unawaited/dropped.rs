@@ -1,5 +1,6 @@
 //! Finds a promise, a task or a coroutine that is thrown away, although the test depends on it.
 
+use super::background::is_checked_at_once;
 use super::checks_something;
 use crate::detect::rules::expected_failure::may_fail;
 use crate::detect::semantics::{Call, Patterns, Scope};
@@ -35,7 +36,9 @@ const WAIT_WORDS: &[&str] = &["wait", "tick", "timers", "flush", "digest", "appl
 pub fn find<'a>(file: &SourceFile<'a>) -> Vec<Node<'a>> {
     let mut async_functions = None;
     let mut dropped = Vec::new();
-    for call in file.calls.iter().filter(|call| call.node.has_parent_of_kind("expression_statement")) {
+    // Asserting a coroutine drops it too, since it is true whatever it would have given.
+    let is_dropped = |parent: Node| parent.is(Role::Assert) || parent.kind() == "expression_statement";
+    for call in file.calls.iter().filter(|call| call.node.parent().is_some_and(is_dropped)) {
         let async_functions = async_functions.get_or_insert_with(|| find_async_functions(file));
         let is_lost = is_known_awaitable(file, call)
             || calls_async_function(file, call, async_functions)
@@ -106,7 +109,9 @@ fn calls_async_function<'a>(
     }
     // A coroutine that is not awaited never runs. A promise does, and may well be meant to run beside the test.
     let never_runs = matches!(function.kind(), "function_definition" | "function_item");
-    never_runs || (checks_something(file, *function) && ends_without_waiting(file, call.node))
+    never_runs
+        || (checks_something(file, *function) && ends_without_waiting(file, call.node))
+        || is_checked_at_once(file, call.node, *function)
 }
 
 /// Whether a call is like `promise.then(() => expect(…))`, and the test ends without waiting for that callback.

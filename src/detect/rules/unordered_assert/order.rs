@@ -4,8 +4,8 @@ use crate::detect::semantics::Call;
 use crate::detect::source_file::SourceFile;
 use crate::detect::syntax::{Node, Role};
 
-/// How many calls and variables back a value is traced.
-const MAX_DEPTH: u8 = 12;
+/// How many expressions are looked at for one value. It bounds both the work and the recursion.
+const MAX_STEPS: u8 = 32;
 
 /// Calls that give a part or a copy of a set or a map, which is still compared without regard to order.
 const VIEWS: &[&str] =
@@ -76,7 +76,7 @@ pub enum Unordered {
 }
 
 pub fn of<'a>(file: &SourceFile<'a>, value: Node<'a>) -> Option<Unordered> {
-    Tracer { file, compared: value, has_several: false }.trace(value, MAX_DEPTH)
+    Tracer { file, compared: value, has_several: false, steps_left: MAX_STEPS }.trace(value)
 }
 
 struct Tracer<'f, 'a> {
@@ -85,22 +85,26 @@ struct Tracer<'f, 'a> {
     compared: Node<'a>,
     /// Whether the source has shown that the collection holds more than one element.
     has_several: bool,
+    steps_left: u8,
 }
 
 impl<'a> Tracer<'_, 'a> {
-    fn trace(&mut self, value: Node<'a>, depth: u8) -> Option<Unordered> {
-        let depth = depth.checked_sub(1)?;
+    fn trace(&mut self, value: Node<'a>) -> Option<Unordered> {
+        self.steps_left = self.steps_left.checked_sub(1)?;
         let value = value.unwrapped();
         match value.role() {
-            Role::Name => self.variable(value, depth),
-            Role::Call | Role::New => self.call(self.file.calls.at(value)?, depth),
-            Role::Member if VIEWS.contains(&value.last_child()?.text()) => self.trace(value.first_child()?, depth),
-            Role::Other => self.literal(value, depth),
+            Role::Name => self.variable(value),
+            Role::Call | Role::New => self.call(self.file.calls.at(value)?),
+            Role::Member if VIEWS.contains(&value.last_child()?.text()) => self.trace(value.first_child()?),
+            Role::Binary => self
+                .trace(value.first_child()?)
+                .filter(|order| *order == Unordered::Collection && is_set_operation(value)),
+            Role::Other => self.literal(value),
             _ => None,
         }
     }
 
-    fn literal(&mut self, value: Node<'a>, depth: u8) -> Option<Unordered> {
+    fn literal(&mut self, value: Node<'a>) -> Option<Unordered> {
         let unordered_kinds = self.file.language.known_names().unordered_literals;
         match value.kind() {
             kind if unordered_kinds.contains(&kind) => {
@@ -113,12 +117,16 @@ impl<'a> Tracer<'_, 'a> {
                 self.has_several |= value.last_child()?.children().count() > 1;
                 Some(Unordered::Collection)
             }
+            "list" => {
+                let spread = value.first_child().filter(|element| element.kind() == "list_splat")?;
+                self.elements(spread.first_child()?)
+            }
             "list_comprehension" | "generator_expression" => {
                 let source = value.children().nth(1)?.field("right")?;
-                self.elements(source, depth)
+                self.elements(source)
             }
             "subscript" | "index_expression" if value.last_child()?.is(Role::Number) => {
-                let is_sequence = self.trace(value.first_child()?, depth)? == Unordered::Sequence;
+                let is_sequence = self.trace(value.first_child()?)? == Unordered::Sequence;
                 (is_sequence && self.has_several).then_some(Unordered::Element)
             }
             _ => None,
@@ -126,11 +134,11 @@ impl<'a> Tracer<'_, 'a> {
     }
 
     /// What comes of going through the elements of `source`.
-    fn elements(&mut self, source: Node<'a>, depth: u8) -> Option<Unordered> {
-        matches!(self.trace(source, depth)?, Unordered::Collection | Unordered::Sequence).then_some(Unordered::Sequence)
+    fn elements(&mut self, source: Node<'a>) -> Option<Unordered> {
+        matches!(self.trace(source)?, Unordered::Collection | Unordered::Sequence).then_some(Unordered::Sequence)
     }
 
-    fn call(&mut self, call: &Call<'a>, depth: u8) -> Option<Unordered> {
+    fn call(&mut self, call: &Call<'a>) -> Option<Unordered> {
         let known = self.file.language.known_names();
         let name = call.name();
         if call.matches(known.unordered_collections) || collects_into_hash(call) {
@@ -141,12 +149,12 @@ impl<'a> Tracer<'_, 'a> {
             return Some(Unordered::Sequence);
         }
         if name == "make" {
-            return self.trace(call.node.first_argument()?, depth);
+            return self.trace(call.node.first_argument()?);
         }
         if VIEWS.contains(&name) {
-            return self.trace(call.receiver()?, depth);
+            return self.trace(call.receiver()?);
         }
-        let result = if SEQUENCES.contains(&name) {
+        let result = if SEQUENCES.contains(&name) || call.matches(&["*List.copyOf"]) {
             Unordered::Sequence
         } else if PICKS.contains(&name) {
             Unordered::Element
@@ -160,13 +168,14 @@ impl<'a> Tracer<'_, 'a> {
         }
         // The elements come from the receiver, as in `set.toList()`, or else from an argument, as in `list(set)`.
         let generator = call.node.last_child().filter(|last| last.kind() == "generator_expression");
-        let from_receiver = call.receiver().and_then(|receiver| self.elements(receiver, depth));
+        let from_receiver = call.receiver().and_then(|receiver| self.elements(receiver));
         let mut arguments = call.node.arguments().chain(generator).take(2);
-        from_receiver.or_else(|| arguments.find_map(|argument| self.elements(argument, depth / 2)))?;
-        (result == Unordered::Sequence || self.has_several).then_some(result)
+        from_receiver.or_else(|| arguments.find_map(|argument| self.elements(argument)))?;
+        // The separator in the expected text of a `join` shows that there are several elements.
+        (result == Unordered::Sequence || self.has_several || name.to_lowercase().starts_with("join")).then_some(result)
     }
 
-    fn variable(&mut self, usage: Node<'a>, depth: u8) -> Option<Unordered> {
+    fn variable(&mut self, usage: Node<'a>) -> Option<Unordered> {
         let file = self.file;
         let binding = file.names.binding(usage)?;
         let definition = binding.name.ancestors().find(|around| around.is(Role::Assignment))?;
@@ -184,13 +193,13 @@ impl<'a> Tracer<'_, 'a> {
             since_definition.take_while(move |call| call.node.precedes(compared))
         };
 
-        let order = match binding.value.and_then(|value| self.trace(value, depth)) {
+        let order = match binding.value.and_then(|value| self.trace(value)) {
             Some(order) => order,
             None if is_declared_as_hash(definition) => Unordered::Collection,
             None => {
                 let mut insertions = calls().filter(|call| INSERTIONS.contains(&call.name())).filter(is_about_it);
                 let source = insertions.find_map(|insertion| looped_over(insertion.node, function))?;
-                self.elements(source, depth / 2)?
+                self.elements(source)?
             }
         };
         let is_sort =
@@ -199,8 +208,20 @@ impl<'a> Tracer<'_, 'a> {
             return None;
         }
         self.has_several |= calls().filter(|call| INSERTIONS.contains(&call.name())).filter(is_about_it).count() > 1;
+        self.has_several |=
+            function.find_all(Role::Assignment).filter(|write| sets_entry_of(*write, usage)).count() > 1;
         Some(order)
     }
+}
+
+fn is_set_operation(operation: Node) -> bool {
+    let operands = operation.first_child().zip(operation.last_child());
+    operands.is_some_and(|(left, right)| matches!(left.text_up_to(right), "&" | "|" | "-" | "^"))
+}
+
+/// Whether an assignment is like `map[key] = value`.
+fn sets_entry_of(assignment: Node, map: Node) -> bool {
+    assignment.text().strip_prefix(map.text()).is_some_and(|rest| rest.starts_with('['))
 }
 
 /// What the loop around an insertion goes through.
