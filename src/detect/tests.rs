@@ -98,6 +98,7 @@ fn every_rules_examples_are_true() {
 
 #[test]
 fn no_rule_skips_a_file_that_calls_a_known_name() {
+    let mut lacking = Vec::new();
     for language in lang::LANGUAGES {
         let known = language.known_names();
         let patterns_by_rule = [
@@ -109,16 +110,30 @@ fn no_rule_skips_a_file_that_calls_a_known_name() {
             ("time-dependency", known.elapsed_times),
             ("verdict-overwrite", known.exits),
             ("leaked-global-state", known.global_writes),
+            ("leaked-global-state", known.global_updates),
+            ("leaked-global-state", known.global_settings),
+            ("fixed-port", known.port_listeners),
+            ("fixed-port", known.address_listeners),
+            ("real-network", known.host_calls),
+            ("shared-temp-path", known.temp_folders),
+            ("tight-timeout", known.timers),
+            ("tight-timeout", known.limit_setters),
+            ("unordered-assert", known.unordered_collections),
+            ("unordered-assert", known.unordered_listings),
+            ("unawaited", known.background_starts),
         ];
         for (rule_id, patterns) in patterns_by_rule {
             let rule = RULES.iter().find(|rule| rule.id == rule_id).unwrap();
             for pattern in patterns {
                 let call = format!("{pattern}(").to_lowercase();
                 let has_keyword = rule.keywords.iter().any(|keyword| call.contains(keyword));
-                assert!(has_keyword, "add a part of `{pattern}` to the keywords of {rule_id}");
+                if !has_keyword {
+                    lacking.push(format!("add a part of `{pattern}` to the keywords of {rule_id}"));
+                }
             }
         }
     }
+    assert!(lacking.is_empty(), "\n{}", lacking.join("\n"));
 }
 
 #[test]

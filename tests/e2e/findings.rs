@@ -96,7 +96,7 @@ mod gate {
     #[test]
     fn a_damaged_or_newer_baseline_is_refused_and_left_alone() {
         let repo = Repo::new();
-        let cases = [("<<<<<<< HEAD\n{}", "merge conflict"), ("", "damaged"), (r#"{"version": 2}"#, "newer flakelab")];
+        let cases = [("<<<<<<< HEAD\n{}", "merge conflict"), ("", "damaged"), (r#"{"version": 3}"#, "newer flakelab")];
         for (content, complaint) in cases {
             repo.write(BASELINE, content);
             repo.run(&["scan"]).assert_refused(&[complaint]);

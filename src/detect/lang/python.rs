@@ -299,7 +299,8 @@ static KNOWN_NAMES: KnownNames = KnownNames {
         "urllib3.request",
         "urllib3.PoolManager().*",
         "page.goto",
-        "*driver.get",
+        "*webdriver.Chrome().get",
+        "*webdriver.Firefox().get",
     ],
     host_calls: &[
         "socket.create_connection",

@@ -27,7 +27,7 @@ pub const RULE: Rule = Rule {
     keywords: &[
         "listen",
         "bind",
-        "serve",
+        "erve",
         "socket",
         "port(",
         "tcpsite",
@@ -132,6 +132,8 @@ fn port_in_address<'a>(file: &SourceFile<'a>, address: Node<'a>, depth: u8) -> O
     let depth = depth.checked_sub(1)?;
     let value = file.names.settled_value_of(address);
     match value.kind() {
+        // A longer tuple is an address of another family, which has no ports.
+        "tuple" if value.children().count() != 2 => return None,
         "tuple" | "tuple_expression" | "object" | "hash" | "literal_value" => {
             return port_among(file, Argument::in_list(value), false, depth);
         }

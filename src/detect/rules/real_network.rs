@@ -46,8 +46,13 @@ pub const RULE: Rule = Rule {
 /// How many variables and calls deep the URL of a request is looked for.
 const MAX_DEPTH: u8 = 4;
 
-/// The last labels of names that never resolve on the internet.
-const PRIVATE_DOMAINS: &[&str] = &["test", "invalid", "example", "localhost", "local", "localdomain", "internal"];
+/// The common top-level domains, apart from those of countries. Tests make others up, such as `.test` and `.mock`.
+const PUBLIC_DOMAINS: &[&str] = &["com", "org", "net", "edu", "gov", "info", "dev", "app", "cloud", "xyz", "tech"];
+
+const COUNTRY_DOMAIN_LENGTH: usize = 2;
+
+/// The starts, in lower case, of the names that tests give to doubles.
+const DOUBLE_WORDS: &[&str] = &["fake", "mock", "stub"];
 
 /// The starts, in lower case, of the names of a client's methods that send something.
 const SENDING_VERBS: &[&str] =
@@ -128,7 +133,7 @@ fn reaches_internet<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
     } else {
         false
     };
-    is_public && !takes_detour(file, call)
+    is_public && !takes_detour(file, call) && !follows_double(call)
 }
 
 /// Whether a call matches as it is written, or as a method of a client that is in a variable.
@@ -217,9 +222,8 @@ fn is_public(host: &str) -> bool {
     let Some((_, domain)) = host.rsplit_once('.') else { return false };
     host.chars().all(|character| character.is_ascii_alphanumeric() || ".-".contains(character))
         && !host.starts_with("localhost.")
-        && domain.len() > 1
         && domain.chars().all(char::is_alphabetic)
-        && !PRIVATE_DOMAINS.contains(&domain)
+        && (domain.len() == COUNTRY_DOMAIN_LENGTH || PUBLIC_DOMAINS.contains(&domain))
 }
 
 /// Looking up a numeric address sends nothing, and neither does connecting a UDP socket to one.
@@ -236,6 +240,13 @@ fn takes_detour<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
         .into_iter()
         .chain(client)
         .any(|code| code.find_all(Role::Name).any(names_detour) || file.calls.within(code).any(is_client_with_settings))
+}
+
+/// A test that has just made a double has most likely put it in the request's way.
+fn follows_double(call: &Call) -> bool {
+    let Some(function) = call.node.enclosing_function() else { return false };
+    let mut earlier = function.find_all(Role::Name).take_while(|name| name.precedes(call.node));
+    earlier.any(|name| starts_with_any(name.text(), DOUBLE_WORDS))
 }
 
 fn names_detour(name: Node) -> bool {

@@ -53,7 +53,16 @@ fn library_of<'c>(call: &'c Call) -> &'c str {
 
 fn is_draw<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
     let known = file.language.known_names();
-    call.matches(known.random_draws) && !call.matches(known.not_random_draws) && !is_chained_to_generator(file, call)
+    call.matches(known.random_draws)
+        && !call.matches(known.not_random_draws)
+        && !is_chained_to_generator(file, call)
+        && !is_namesake_of_sample(file, call)
+}
+
+/// An array's `sample` takes a count. One that is handed the array is the code under test.
+fn is_namesake_of_sample<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
+    let is_array = |argument| matches!(file.names.value_of(argument).kind(), "array" | "string_array");
+    call.name() == "sample" && !file.language.is_javascript() && call.node.first_argument().is_some_and(is_array)
 }
 
 /// Whether a call is the second in `generator().draw()`. There it is the first call that is seeded or not.

@@ -75,7 +75,7 @@ func TestFilesAndHosts(t *testing.T) {
 	os.Create(filepath.Join(t.TempDir(), "export.csv"))
 	os.CreateTemp("/tmp", "export")
 	http.Get("https://example.org/rates") // => real-network
-	http.Get(stub.URL + "/rates")
+	http.Get(local.URL + "/rates")
 	request, _ := http.NewRequest("GET", "https://example.org/rates", nil)
 	http.DefaultClient.Do(request) // => real-network
 	net.Dial("udp", "8.8.8.8:80")

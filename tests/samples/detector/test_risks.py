@@ -115,12 +115,12 @@ def test_hosts():
     requests.get("http://localhost:8000/eur")
     requests.get("https://rates.test/eur")
     requests.post(url_of_stub(), "https://example.org")
-    requests.get(RATES, proxies=stub_proxy())
     socket.create_connection(("example.org", 443))  # => real-network
     with httpx.Client() as client:
         client.get(RATES)  # => real-network
     with httpx.Client(transport=stub()) as client:
         client.get(RATES)
+    requests.get(RATES, proxies=local_proxy())
 
 
 @responses.activate

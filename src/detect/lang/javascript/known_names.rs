@@ -99,7 +99,6 @@ pub static KNOWN_NAMES: KnownNames = KnownNames {
         "page.goto",
         "cy.visit",
         "cy.request",
-        "*driver.get",
     ],
     host_calls: &["dns.lookup", "dns.promises.lookup", "dns.resolve*"],
     network_fakes: &[
@@ -145,7 +144,8 @@ pub static KNOWN_NAMES: KnownNames = KnownNames {
         "expect.poll",
         "expect().*",
         "page.*",
-        "cy.*",
+        "cy.get",
+        "cy.contains",
         "this.timeout",
         "jest.setTimeout",
         "test.setTimeout",

@@ -99,6 +99,14 @@ fn leaks<'a>(file: &SourceFile<'a>, write: &Write<'a>) -> bool {
     if !matches!(write.key.role(), Role::String | Role::Name) || is_in_cleanup(file, test, write.node) {
         return false;
     }
+    // A function that the test defines may be sent to another process.
+    if write
+        .node
+        .enclosing_function()
+        .is_some_and(|inner| inner.kind() == "function_definition" && inner.enclosing_function().is_some())
+    {
+        return false;
+    }
     // Removing a key is how a test makes sure that nothing has leaked to it.
     if write.node.last_child().is_some_and(|value| matches!(value.text(), "nil" | "undefined")) {
         return false;
@@ -124,8 +132,8 @@ fn may_restore<'a>(file: &SourceFile<'a>, test: &Scope<'a>, key: Node<'a>, menti
     }
     match file.scopes.innermost(mention) {
         Some(scope) if scope.node == test.node => is_in_cleanup(file, test, mention) || !is_read(mention),
-        // A hook or a helper may clean up after the test. Another test does not.
-        Some(scope) => scope.kind != ScopeKind::Test,
+        // A hook, a helper or the test around a subtest may clean up after it. Another test does not.
+        Some(scope) => scope.kind != ScopeKind::Test || scope.node.contains(test.node),
         None => mention.enclosing_function().is_some(),
     }
 }

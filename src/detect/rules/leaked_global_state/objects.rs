@@ -34,7 +34,9 @@ fn leaks<'a>(file: &SourceFile<'a>, imported: &HashSet<&str>, assignment: Node<'
     };
     // A callback may be the very code that puts the value back.
     let is_in_callback = assignment.ancestors_inside(test.node).filter(|around| around.is(Role::Function)).count() > 1;
-    if is_in_callback || is_in_cleanup(file, test, assignment) {
+    // A write under a condition fills a cache, and leaves the same value whichever test comes first.
+    let is_conditional = assignment.ancestors_inside(test.node).any(|around| around.is(Role::If));
+    if is_in_callback || is_conditional || is_in_cleanup(file, test, assignment) {
         return false;
     }
 
@@ -44,7 +46,7 @@ fn leaks<'a>(file: &SourceFile<'a>, imported: &HashSet<&str>, assignment: Node<'
         let access = mention.parent().filter(|access| access.text() == target.text());
         match file.scopes.innermost(mention) {
             Some(scope) if scope.node == test.node => {
-                if may_restore(mention, access) {
+                if may_restore(mention, access) || is_local_target(mention) {
                     return false;
                 }
             }
@@ -86,4 +88,9 @@ fn may_restore(object: Node, access: Option<Node>) -> bool {
 
 fn is_written(access: Node) -> bool {
     access.assigned_to() == Some(access)
+}
+
+/// Whether a name is the target of Python's `with` or `for`, and so hides what the file has imported.
+fn is_local_target(name: Node) -> bool {
+    name.has_parent_of_kind("as_pattern_target") || name.has_parent_of_kind("for_statement")
 }

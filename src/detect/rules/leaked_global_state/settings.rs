@@ -2,7 +2,7 @@
 
 use super::is_in_cleanup;
 use crate::detect::rules::Hit;
-use crate::detect::semantics::Call;
+use crate::detect::semantics::{Call, Patterns, Scope, ScopeKind};
 use crate::detect::source_file::SourceFile;
 use crate::detect::syntax::Role;
 use crate::model::Edition;
@@ -10,6 +10,12 @@ use crate::model::Edition;
 /// Signs that a runner or a library puts such settings back.
 const RESTORERS: &[&str] =
     &["isolated_filesystem", "monkeypatch.chdir", "@DefaultLocale", "@DefaultTimeZone", "InSeparateProcess"];
+
+/// The calls with which a test reads a setting, so as to put it back.
+const READS: Patterns = &["*.getcwd", "*.Getwd", "*.cwd", "*.pwd", "*.current_dir", "*.getDefault", "*timezone_get"];
+
+/// What a setting is about, in lower case. A hook that speaks of the same may reset it by other means.
+const TOPICS: &[&str] = &["timezone", "locale"];
 
 pub fn leaks_in<'a>(file: &SourceFile<'a>) -> Vec<Hit<'a>> {
     let changes = file.calls.iter().filter(|call| call.matches(file.language.known_names().global_settings));
@@ -28,11 +34,26 @@ fn leaks<'a>(file: &SourceFile<'a>, change: &Call<'a>) -> bool {
     {
         return false;
     }
+    if saves_old_value(file, test) || is_seen_to_by_hook(file, change) {
+        return false;
+    }
     // The function need not be called to restore: `addCleanup(os.chdir, folder)` only names it.
     let own = change.name_node();
     let mut mentions = file.root.find_all(Role::Name).filter(|name| name.text() == own.text() && *name != own);
     !mentions.any(|mention| match file.scopes.test_of(mention) {
-        Some(other) => other.node == test.node,
+        // A test may restore what its subtests change.
+        Some(other) => other.node.contains(test.node),
         None => mention.enclosing_function().is_some(),
     })
+}
+
+fn saves_old_value<'a>(file: &SourceFile<'a>, test: &Scope<'a>) -> bool {
+    file.calls.within(test.node).any(|call| call.matches(READS) && call.node.passed_to().is_none())
+}
+
+fn is_seen_to_by_hook<'a>(file: &SourceFile<'a>, change: &Call<'a>) -> bool {
+    let path = change.path.to_lowercase();
+    let Some(topic) = TOPICS.iter().find(|topic| path.contains(*topic)) else { return false };
+    let mut hooks = file.scopes.iter().filter(|scope| matches!(scope.kind, ScopeKind::Setup | ScopeKind::Teardown));
+    hooks.any(|hook| hook.node.mentions_any(&[topic]))
 }

@@ -87,11 +87,21 @@ fn is_tight_wait<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
         return has_tight_limit() && outcome::timer_fails_test(file, call);
     }
     let expiry_fails_test = if call.matches(known.limit_setters) {
-        has_tight_limit() && !may_be_meant_to_expire(file, call.node) && !is_in_test_of_failure(file, call.node)
+        has_tight_limit()
+            && !may_be_meant_to_expire(file, call.node)
+            && !is_in_test_of_failure(file, call.node)
+            && is_error_checked(file, call)
     } else if call.matches(known.failing_waits) {
-        has_tight_limit() && !may_be_meant_to_expire(file, call.node) && !outcome::is_kept_for_later(file, call)
+        // A negated matcher passes by running out of time.
+        has_tight_limit()
+            && !call.path.contains(".not.")
+            && !may_be_meant_to_expire(file, call.node)
+            && !outcome::is_kept_for_later(file, call)
     } else {
-        call.matches(known.reporting_waits) && has_tight_limit() && outcome::must_succeed(file, call)
+        call.matches(known.reporting_waits)
+            && has_tight_limit()
+            && outcome::must_succeed(file, call)
+            && !is_uncontended(file, call)
     };
     expiry_fails_test
         && !may_fail(file, call.node)
@@ -107,6 +117,19 @@ fn is_in_test_of_failure<'a>(file: &SourceFile<'a>, limit: Node<'a>) -> bool {
     test.node.mentions_any(&["deadline", "done()", "cancel_", "err == nil"])
         || later_calls
             .any(|call| may_fail(file, call.node) || call.matches(&["assert.Error*", "require.Error*", "errors.Is"]))
+}
+
+/// Go's context fails nothing by itself. The test must go on to insist that there was no error.
+fn is_error_checked<'a>(file: &SourceFile<'a>, setter: &Call<'a>) -> bool {
+    let insists = |function: Node| function.mentions_any(&["err != nil", "noerror("]);
+    setter.path != "context.WithTimeout" || file.scopes.test_of(setter.node).is_some_and(|test| insists(test.node))
+}
+
+/// A lock or a permit is had at once, unless some other thread may hold it.
+fn is_uncontended<'a>(file: &SourceFile<'a>, wait: &Call<'a>) -> bool {
+    let is_alone = |test: Node| !test.mentions_any(&["thread", "executor", "async", "submit"]);
+    wait.matches(&["*.tryAcquire", "*.tryLock", "*.acquire"])
+        && file.scopes.test_of(wait.node).is_none_or(|test| is_alone(test.node))
 }
 
 fn is_retried_or_mocked<'a>(file: &SourceFile<'a>, wait: &Call<'a>) -> bool {

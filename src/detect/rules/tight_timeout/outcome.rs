@@ -52,13 +52,15 @@ fn asserted_as<'a>(file: &SourceFile<'a>, value: Node<'a>) -> Option<bool> {
     for outer in value.ancestors() {
         match outer.role() {
             Role::Wrapper if outer.kind() == "try_expression" && outer.text().ends_with('?') => return Some(is_wanted),
+            // A field of the result, such as the futures that are not done, says nothing of the wait itself.
+            Role::Member if !outer.parent().is_some_and(|parent| parent.is_call()) => return None,
             Role::Wrapper | Role::Member | Role::Arguments => {}
             Role::Unary => is_wanted = !is_wanted,
             Role::Binary => {
                 let left = outer.first_child()?;
                 let right = outer.last_child()?;
                 let operator = left.text_up_to(right);
-                if matches!(operator, "||" | "or") {
+                if matches!(operator, "||" | "or" | "<" | ">" | "<=" | ">=") {
                     return None;
                 }
                 is_wanted ^= matches!(operator, "!=" | "is not") != negates(if left == inner { right } else { left });

@@ -149,6 +149,10 @@ fn through_comparison<'a>(
     let operands: Vec<Node> = call.node.arguments().filter(|argument| !is_go_test_handle(*argument)).collect();
     let position = operands.iter().position(|operand| clock::involves_time(file, *operand));
 
+    if is_between_readings(file, call, &operands) || is_mstest_lower_bound(call, position) {
+        return Step::Escapes;
+    }
+
     // `expect(a).toBeLessThan(b)` and `a.Before(b)` have their subject in front. `assertLess(a, b)` has it first.
     let is_chained = call.path.contains(").");
     let comes_first = place == Place::Receiver || (operands.len() > 1 && position == Some(0) && !is_chained);
@@ -162,6 +166,22 @@ fn through_comparison<'a>(
         Some(_) => false,
     };
     Step::continues_if(place == Place::Receiver || is_compared)
+}
+
+/// Whether a call is like `WithinRange(t, stamp, before, after)`, which holds however slow the machine is.
+fn is_between_readings<'a>(file: &SourceFile<'a>, call: &Call<'a>, operands: &[Node<'a>]) -> bool {
+    let name = call.name().to_lowercase();
+    let is_reading = |bound: &Node<'a>| {
+        bound.is(Role::Name)
+            && file.calls.at(file.names.value_of(*bound)).is_some_and(|call| clock::gives_time(file, call))
+    };
+    (name.contains("range") || name.contains("between"))
+        && operands.iter().filter(|bound| is_reading(bound)).count() > 1
+}
+
+/// MSTest writes `IsGreaterThan(bound, subject)`.
+fn is_mstest_lower_bound(call: &Call, position: Option<usize>) -> bool {
+    call.matches(&["Assert.IsGreaterThan*"]) && position == Some(1)
 }
 
 /// Whether an argument is the `t` in `assert.Less(t, a, b)`.

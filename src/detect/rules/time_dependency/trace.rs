@@ -22,7 +22,10 @@ pub fn breakable_assertions<'a>(file: &SourceFile<'a>, reading: &Call<'a>) -> Ve
         // The code under test was given this very time, so it is no wonder that an assertion finds it again.
         trace.breakable.retain(|flow| !flow.is_start_time());
     }
-    trace.breakable.iter().filter_map(|flow| flow.assertion).collect()
+    // A point in time that is on both sides of an assertion agrees with itself, whenever it was read.
+    let ways_to = |assertion| trace.breakable.iter().filter(|flow| flow.assertion == assertion).count();
+    let is_on_both_sides = |flow: &&Flow<'a>| flow.is_start_time() && ways_to(flow.assertion) > 1;
+    trace.breakable.iter().filter(|flow| !is_on_both_sides(flow)).filter_map(|flow| flow.assertion).collect()
 }
 
 struct Trace<'f, 'a> {
@@ -104,6 +107,8 @@ fn step<'a>(file: &SourceFile<'a>, node: Node<'a>, parent: Node<'a>, flow: &mut 
             flow.is_negated = !flow.is_negated;
             Step::Ends
         }
+        // A stub that gives the time back hands it to the code under test.
+        Role::Jump | Role::Function if flow.assertion.is_none() => Step::Escapes,
         Role::Block | Role::Function | Role::For | Role::While => Step::Ends,
         // Text that is built from a point in time is still that time. With an elapsed time in it, it is a message.
         Role::String => Step::continues_if(!flow.is_elapsed),
