@@ -23,5 +23,6 @@ mod store_format;
 mod support;
 mod team;
 mod trial;
+mod upgrade;
 mod verdicts;
 mod workbench;

@@ -119,15 +119,6 @@ pub const KNOWN_NAMES: KnownNames = KnownNames {
         "Files.read*",
         "FileUtils.write*",
         "FileUtils.deleteDirectory",
-        "*.createNewFile",
-        "*.mkdir",
-        "*.mkdirs",
-        "*.delete",
-        "*.deleteOnExit",
-        "*.writeText",
-        "*.writeBytes",
-        "*.readText",
-        "*.deleteRecursively",
         "Files.exists",
     ],
     failing_waits: &[
@@ -199,7 +190,18 @@ pub const KNOWN_NAMES: KnownNames = KnownNames {
         "*Async().thenRun",
         "*Async().whenComplete",
     ],
-    limit_setters: &["*.setSoTimeout", "*.setReadTimeout", "*.setConnectTimeout"],
+    limit_setters: &["*.setSoTimeout"],
+    path_methods: &[
+        "*.createNewFile",
+        "*.mkdir",
+        "*.mkdirs",
+        "*.delete",
+        "*.deleteOnExit",
+        "*.writeText",
+        "*.writeBytes",
+        "*.readText",
+        "*.deleteRecursively",
+    ],
     ..KnownNames::NONE
 };
 

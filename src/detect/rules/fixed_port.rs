@@ -3,12 +3,13 @@
 use super::doubles::Doubles;
 use super::expected_failure::may_fail;
 use super::rule::{Example, Hit, Options, Proof, Rule};
-use super::spelling::spell;
+use super::spelling::{is_fixed, spell};
 use crate::detect::semantics::{Argument, Call};
 use crate::detect::source_file::SourceFile;
 use crate::detect::syntax::{Node, Role};
 use crate::model::diagnosis::Cause;
 use crate::model::{Edition, Severity};
+use std::net::{IpAddr, Ipv4Addr};
 
 pub const RULE: Rule = Rule {
     id: "fixed-port",
@@ -121,7 +122,7 @@ fn is_host<'a>(file: &SourceFile<'a>, argument: Node<'a>) -> bool {
 }
 
 fn is_literal_host(value: Node) -> bool {
-    let is_address = |text: &str| text.is_empty() || text == "localhost" || text.parse::<std::net::IpAddr>().is_ok();
+    let is_address = |text: &str| text.is_empty() || text == "localhost" || text.parse::<IpAddr>().is_ok();
     // Rust writes an address as an array of four numbers.
     (value.is(Role::String) && is_address(value.unquoted()))
         || (value.kind() == "array_expression" && value.children().count() == 4)
@@ -155,6 +156,12 @@ fn port_in_address<'a>(file: &SourceFile<'a>, address: Node<'a>, depth: u8) -> O
         Some(_) => return None,
         None => &text,
     };
-    let (_, port) = address.trim_end_matches('/').rsplit_once(':')?;
-    port.parse().ok()
+    let (host, port) = address.trim_end_matches('/').rsplit_once(':')?;
+    port.parse().ok().filter(|_| may_be_this_machine(host))
+}
+
+/// A text that ends in a number is no address to listen on if it starts with some other host, or with no host at all.
+fn may_be_this_machine(host: &str) -> bool {
+    let is_loopback = host.parse::<Ipv4Addr>().is_ok_and(|address| address.is_loopback() || address.is_unspecified());
+    is_loopback || matches!(host, "" | "*" | "+" | "localhost" | "[::]" | "[::1]") || !is_fixed(host)
 }

@@ -5,7 +5,7 @@ use super::expected_failure::may_fail;
 use super::made_by::{chained_path, maker_of_receiver};
 use super::rule::{Example, Hit, Options, Proof, Rule};
 use super::spelling::{is_fixed, spell};
-use crate::detect::semantics::{Call, Patterns, matches_any};
+use crate::detect::semantics::{Call, Patterns, ScopeKind, matches_any};
 use crate::detect::source_file::SourceFile;
 use crate::detect::syntax::{Node, Role};
 use crate::model::{Edition, Severity};
@@ -79,7 +79,18 @@ const HARMLESS_SETTINGS: &[&str] = &["timeout", "headers", "follow_redirects", "
 const LOOKUP_WORDS: &[&str] = &["lookup", "byname", "getaddr", "gethost"];
 
 const DOUBLES: Doubles = Doubles {
-    libraries: &["webmock", "WebMock", "'msw", "\"msw", "fetch-mock", ":vcr", "vcr:", "mark.vcr"],
+    libraries: &[
+        "webmock",
+        "WebMock",
+        "'msw",
+        "\"msw",
+        "fetch-mock",
+        ":vcr",
+        "vcr:",
+        "mark.vcr",
+        "from vcr",
+        "assette",
+    ],
     markers: &["responses", "requests_mock", "httpx_mock", "respx", "respx_mock", "httpretty", "vcr", "aioresponses"],
     patched_names: &[
         "requests",
@@ -133,7 +144,7 @@ fn reaches_internet<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
     } else {
         false
     };
-    is_public && !takes_detour(file, call) && !follows_double(call)
+    is_public && !takes_detour(file, call) && !follows_double(call) && !is_in_helper_among_doubles(file, call)
 }
 
 /// Whether a call matches as it is written, or as a method of a client that is in a variable.
@@ -247,6 +258,12 @@ fn follows_double(call: &Call) -> bool {
     let Some(function) = call.node.enclosing_function() else { return false };
     let mut earlier = function.find_all(Role::Name).take_while(|name| name.precedes(call.node));
     earlier.any(|name| starts_with_any(name.text(), DOUBLE_WORDS))
+}
+
+/// The tests that call a helper are out of sight, and may each have replaced the network.
+fn is_in_helper_among_doubles<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
+    let is_in_scope = file.scopes.innermost(call.node).is_some_and(|scope| scope.kind != ScopeKind::Group);
+    !is_in_scope && file.root.mentions_any(DOUBLE_WORDS)
 }
 
 fn names_detour(name: Node) -> bool {

@@ -34,6 +34,9 @@ const SHARED_FOLDERS: &[&str] = &[TEMP_FOLDER, "/var/tmp/"];
 /// Words, in lower case, in the name of a file that is meant not to be there.
 const ABSENCE_WORDS: &[&str] = &["exist", "missing", "nosuch", "no-such", "no_such", "notfound", "not-found"];
 
+/// Words, in lower case, in calls that make up a unique name.
+const UNIQUE_NAME_WORDS: &[&str] = &["random", "uuid", "guid", "createtemp", "mkdtemp", "mkstemp"];
+
 /// A path is among the first arguments, as in `copy(from, to)`.
 const PATH_ARGUMENTS: usize = 2;
 
@@ -59,19 +62,25 @@ fn check<'a>(file: &SourceFile<'a>, _options: &Options) -> Vec<Hit<'a>> {
 
 /// The path within the temp folder on which a call works.
 fn shared_path<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> Option<String> {
-    if !call.matches(file.language.known_names().file_operations) {
+    let known = file.language.known_names();
+    let name = if call.matches(known.file_operations) {
+        // The content of a write follows the path, and may look like one.
+        let writes = call.name().to_lowercase().contains("write") || call.name() == "file_put_contents";
+        let mut paths = call.arguments().take(if writes { 1 } else { PATH_ARGUMENTS });
+        paths.find_map(|path| name_in_shared_folder(&spell(file, path.value)))?
+    } else if call.matches(known.path_methods) {
+        name_in_shared_folder(&spell(file, call.receiver()?))?
+    } else {
         return None;
-    }
-    let name = call.name().to_lowercase().replace('_', "");
-    // The content of a write follows the path, and may look like one.
-    let path_arguments = match name.as_str() {
-        "writetext" | "writebytes" => 0,
-        _ if name.contains("write") || name == "fileputcontents" => 1,
-        _ => PATH_ARGUMENTS,
     };
-    let arguments = call.arguments().take(path_arguments);
-    let mut paths = call.receiver().into_iter().chain(arguments.map(|argument| argument.value));
-    paths.find_map(|path| name_in_shared_folder(&spell(file, path)))
+    (!makes_parent_of_unique_names(call)).then_some(name)
+}
+
+/// Tests may well share a folder, if each makes up a name of its own inside it.
+fn makes_parent_of_unique_names(call: &Call) -> bool {
+    let name = call.name().to_lowercase();
+    let makes_folder = name.contains("dir") && ["mk", "make", "create"].iter().any(|verb| name.starts_with(verb));
+    makes_folder && call.node.enclosing_function().is_some_and(|function| function.mentions_any(UNIQUE_NAME_WORDS))
 }
 
 fn name_in_shared_folder(path: &str) -> Option<String> {

@@ -66,7 +66,8 @@ impl<'a> Speller<'_, 'a> {
         let file = self.file;
         let value = file.names.settled_value_of(expression);
         let text = match value.role() {
-            Role::Number => (!is_counter(file, expression)).then(|| value.text().to_owned()),
+            Role::Number | Role::String | Role::Binary if is_added_to(file, expression) => None,
+            Role::Number => Some(value.text().to_owned()),
             Role::String => Some(self.string(value)),
             Role::Binary => self.operation(value),
             _ => file.calls.at(value).and_then(|call| self.call(call)),
@@ -139,9 +140,9 @@ fn is_builder(receiver: Node) -> bool {
     BUILDERS.iter().any(|builder| builder.eq_ignore_ascii_case(last_name))
 }
 
-/// Whether a variable is counted up from the number that it starts with.
-fn is_counter(file: &SourceFile, variable: Node) -> bool {
+/// Whether a variable is counted up, or made longer, from the value that it starts with.
+fn is_added_to(file: &SourceFile, variable: Node) -> bool {
     let name = variable.text();
-    let steps = [format!("{name}++"), format!("++{name}"), format!("{name} +=")];
-    variable.is(Role::Name) && steps.iter().any(|step| file.root.text().contains(step))
+    let steps = || [format!("{name}++"), format!("++{name}"), format!("{name} +=")];
+    variable.is(Role::Name) && steps().iter().any(|step| file.root.text().contains(step))
 }

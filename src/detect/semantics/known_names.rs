@@ -69,8 +69,10 @@ pub struct KnownNames {
 
     /// Calls that give the system's temp folder.
     pub temp_folders: Patterns,
-    /// Calls that make, open or remove the file that their receiver or an argument names.
+    /// Calls that make, open or remove the file that an argument names.
     pub file_operations: Patterns,
+    /// Methods of a path that do the same.
+    pub path_methods: Patterns,
 
     /// Waits with a time limit that throw, or fail the test, when it runs out.
     pub failing_waits: Patterns,
@@ -136,6 +138,7 @@ impl KnownNames {
         network_fakes: &[],
         temp_folders: &[],
         file_operations: &[],
+        path_methods: &[],
         failing_waits: &[],
         reporting_waits: &[],
         limit_setters: &[],

@@ -64,4 +64,13 @@ class RisksTest {
         client.send(request, BodyHandlers.ofString()); // => real-network
         Locale.setDefault(Locale.GERMANY); // => leaked-global-state
     }
+
+    @Test
+    void namesakes() {
+        cluster.mkdirs(new Path("/tmp/spool"));
+        context.bind("10.0.0.1:8091:4242");
+        assertEquals("", Texts.join(parts, ',', 2, 0));
+        assertTrue(limiter.tryAcquire(100, MILLISECONDS));
+        assertNull(parseRetryAfter(Instant.now().toString()));
+    }
 }

@@ -60,3 +60,8 @@ describe("with a mocked client", () => {
     await fetch("https://example.org/rates");
   });
 });
+
+test("takes data for no limit", async () => {
+  expect(client.call).toHaveBeenCalledWith("find", { timeout: 50 });
+  await expect(stream).not.toEmit({ timeout: 50 });
+});

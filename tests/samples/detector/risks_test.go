@@ -81,3 +81,35 @@ func TestFilesAndHosts(t *testing.T) {
 	net.Dial("udp", "8.8.8.8:80")
 	os.Chdir("testdata") // => leaked-global-state
 }
+
+func TestRestoresAfterSubtest(t *testing.T) {
+	defer os.Unsetenv("TIER")
+	t.Run("gold", func(t *testing.T) {
+		os.Setenv("TIER", "gold")
+	})
+}
+
+func TestTriesPortsInTurn(t *testing.T) {
+	for next := 6000; next < 6100; next++ {
+		net.Listen("tcp", fmt.Sprintf(":%d", next))
+	}
+}
+
+func TestBracketsItsStamp(t *testing.T) {
+	before := time.Now()
+	stamp := Stamp()
+	after := time.Now()
+	require.WithinRange(t, stamp, before, after)
+}
+
+func TestPollsWithGoto(t *testing.T) {
+again:
+	time.Sleep(time.Millisecond)
+	if !isDone() {
+		goto again
+	}
+}
+
+func ExampleNeverRun() {
+	http.ListenAndServe(":8080", nil)
+}

@@ -5,7 +5,10 @@ use crate::detect::semantics::{Argument, Call, Scope};
 use crate::detect::source_file::SourceFile;
 use crate::detect::syntax::{Node, Role};
 
-const LIMIT_LABELS: &[&str] = &["timeout", "timeMillis", "millisecondsTimeout", "total", "sock_read"];
+const LIMIT_LABELS: &[&str] = &["timeout", "timeMillis", "millisecondsTimeout"];
+
+/// The parts of the limit in an object that holds only limits, such as aiohttp's `ClientTimeout`.
+const PART_LABELS: &[&str] = &["total", "read", "sock_read"];
 
 /// The waits, in lower case, for which a bare number is the limit. For `get` or `toHaveCount` it is something else.
 const TAKE_BARE_LIMIT: &[&str] = &[
@@ -22,8 +25,6 @@ const TAKE_BARE_LIMIT: &[&str] = &[
     "spinuntil",
     "settimeout",
     "setsotimeout",
-    "setreadtimeout",
-    "setconnecttimeout",
     "withtimeout",
     "withtimeoutornull",
 ];
@@ -41,7 +42,8 @@ pub struct TestLimit<'a> {
 pub fn of_call<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> Option<f64> {
     let arguments: Vec<Argument> = call.arguments().collect();
     let usual_unit = if file.language.counts_in_seconds() { SECOND } else { MILLISECOND };
-    if let Some(length) = labelled_limit(file, &arguments) {
+    let part = arguments.iter().find(|argument| argument.is_labelled(PART_LABELS) && call.name().ends_with("Timeout"));
+    if let Some(length) = labelled_limit(file, &arguments).or_else(|| Length::read(file, part?.value)) {
         return Some(length.amount * length.unit.unwrap_or(usual_unit));
     }
     if let Some(seconds) = limit_before_unit(file, &arguments) {

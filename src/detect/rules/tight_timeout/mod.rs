@@ -92,11 +92,7 @@ fn is_tight_wait<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
             && !is_in_test_of_failure(file, call.node)
             && is_error_checked(file, call)
     } else if call.matches(known.failing_waits) {
-        // A negated matcher passes by running out of time.
-        has_tight_limit()
-            && !call.path.contains(".not.")
-            && !may_be_meant_to_expire(file, call.node)
-            && !outcome::is_kept_for_later(file, call)
+        has_tight_limit() && !may_be_meant_to_expire(file, call.node) && !outcome::is_kept_for_later(file, call)
     } else {
         call.matches(known.reporting_waits)
             && has_tight_limit()
@@ -151,7 +147,8 @@ fn may_be_meant_to_expire<'a>(file: &SourceFile<'a>, wait: Node<'a>) -> bool {
     let body = test.node.field("body").unwrap_or(test.node);
     let name = test.name.to_lowercase().replace(['_', ' '], "");
     let name_has_any = |words: &[&str]| words.iter().any(|word| name.contains(word));
-    let is_named_for_it = name_has_any(&["timeout", "timesout", "timedout"]) && !name_has_any(&["within", "before"]);
+    let is_named_for_it =
+        name_has_any(&["timeout", "timesout", "timedout", "error"]) && !name_has_any(&["within", "before"]);
     is_named_for_it || body.mentions_any(EXPIRY_WORDS)
 }
 

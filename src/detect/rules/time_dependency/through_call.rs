@@ -50,6 +50,9 @@ const CONVERSIONS: &[&str] = &[
 /// such as `findMatching`, is the code under test.
 const MAX_EQUALITY_NAME_LENGTH: usize = 9;
 
+/// How the longer names of comparisons start, in lower case.
+const COMPARISON_STARTS: &[&str] = &["is", "to", "be", "less", "greater", "after", "at", "should", "must"];
+
 /// Where in a call the time is.
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
@@ -86,13 +89,18 @@ pub fn through_call<'a>(file: &SourceFile<'a>, node: Node<'a>, parent: Node<'a>,
         return Step::Continues;
     }
     match Relation::of_matcher(call.name()) {
-        Some(relation)
-            if is_assertion || relation != Relation::Equal || call.name().len() <= MAX_EQUALITY_NAME_LENGTH =>
-        {
+        Some(relation) if is_assertion || is_named_as_comparison(call.name(), relation) => {
             through_comparison(file, call, place, relation, flow)
         }
         _ => Step::continues_if(stays_in_sight || CONVERSIONS.contains(&call.name())),
     }
+}
+
+/// Outside assertions, a name such as `parseRetryAfter` only happens to hold the word for a relation.
+fn is_named_as_comparison(name: &str, relation: Relation) -> bool {
+    let name = name.to_lowercase();
+    let is_short = name.len() <= MAX_EQUALITY_NAME_LENGTH;
+    is_short || (relation != Relation::Equal && COMPARISON_STARTS.iter().any(|start| name.starts_with(start)))
 }
 
 /// Whether an assertion is like `assertFalse`, `assertNotEqual`, `refute` or `expect(…).not.toBe`.

@@ -210,6 +210,13 @@ impl<'a> Tracer<'_, 'a> {
         self.has_several |= calls().filter(|call| INSERTIONS.contains(&call.name())).filter(is_about_it).count() > 1;
         self.has_several |=
             function.find_all(Role::Assignment).filter(|write| sets_entry_of(*write, usage)).count() > 1;
+        // Code that is handed the collection may take elements out again.
+        let is_handed_over = |call: &Call<'a>| {
+            call.node.has_parent_of_kind("expression_statement")
+                && !INSERTIONS.contains(&call.name())
+                && call.node.first_argument().is_some_and(|first| first.text() == usage.text())
+        };
+        self.has_several &= !calls().any(is_handed_over);
         Some(order)
     }
 }
