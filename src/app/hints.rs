@@ -137,6 +137,24 @@ impl App {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::config::ScanSettings;
+    use crate::detect::Detector;
+
+    #[test]
+    fn each_common_risk_points_to_its_causes() {
+        let detector = Detector::new(&ScanSettings::default()).unwrap();
+        let causes_behind = |rule_id: &str| {
+            let example = &built_in(rule_id).unwrap().example;
+            causes_behind_finding(&detector.scan(example.file, example.bad, &|_| true).findings[0])
+        };
+        assert_eq!(causes_behind("fixed-port"), [Cause::Concurrency]);
+        assert_eq!(causes_behind("tight-timeout"), [Cause::CpuLoad]);
+        assert_eq!(causes_behind("unordered-assert"), [Cause::HashSeed]);
+        assert_eq!(causes_behind("unawaited"), [Cause::Timing]);
+        assert_eq!(causes_behind("shared-temp-path"), [Cause::NotRepeatable, Cause::Concurrency]);
+        assert_eq!(causes_behind("leaked-global-state"), [Cause::Polluted]);
+        assert_eq!(causes_behind("real-network"), []);
+    }
 
     #[test]
     fn a_job_name_points_to_causes_by_whole_words() {

@@ -278,6 +278,18 @@ mod files {
     use super::*;
 
     #[test]
+    fn a_suites_set_up_file_answers_for_the_tests_below_it() {
+        let risks = "import os, requests\n\ndef test_a():\n    os.environ['TIER'] = 'gold'\n    requests.get('https://example.org')\n";
+        let fixture = "@pytest.fixture(autouse=True)\ndef isolated():\n    with patch.dict(os.environ), responses.RequestsMock():\n        yield\n";
+        let repo = Repo::new();
+        repo.write("unit/conftest.py", fixture).write("unit/cart/test_a.py", risks).write("live/test_a.py", risks);
+        assert_eq!(repo.places(&[]), ["live/test_a.py:4", "live/test_a.py:5"]);
+
+        repo.write("unit/conftest.py", fixture.replace("autouse=True", ""));
+        assert_eq!(repo.places(&[]).len(), 4);
+    }
+
+    #[test]
     fn other_encodings_are_read() {
         let with_mark = format!("\u{feff}{SLEEPY}");
         let utf16: Vec<u8> = with_mark.encode_utf16().flat_map(u16::to_le_bytes).collect();
@@ -402,6 +414,7 @@ jsonschema.validate(json.loads(sys.argv[1]), schema)";
     fn a_rule_is_explained_by_its_id() {
         let repo = Repo::new();
         assert!(repo.run(&["rules", "hard-sleep"]).stdout.contains("Better:"));
+        assert!(repo.run(&["rules", "fixed-port"]).stdout.contains("`concurrency`"));
         repo.run(&["rules", "sleep"]).assert_refused(&["The rules are hard-sleep"]);
     }
 }

@@ -144,7 +144,7 @@ fn reaches_internet<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
     } else {
         false
     };
-    is_public && !takes_detour(file, call) && !follows_double(call) && !is_in_helper_among_doubles(file, call)
+    is_public && !takes_detour(file, call) && !follows_double(file, call) && !is_in_helper_among_doubles(file, call)
 }
 
 /// Whether a call matches as it is written, or as a method of a client that is in a variable.
@@ -253,10 +253,13 @@ fn takes_detour<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
         .any(|code| code.find_all(Role::Name).any(names_detour) || file.calls.within(code).any(is_client_with_settings))
 }
 
-/// A test that has just made a double has most likely put it in the request's way.
-fn follows_double(call: &Call) -> bool {
-    let Some(function) = call.node.enclosing_function() else { return false };
-    let mut earlier = function.find_all(Role::Name).take_while(|name| name.precedes(call.node));
+/// A test that has just made a double, or is decorated with one, has most likely put it in the request's way.
+fn follows_double<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
+    let test = file.scopes.test_of(call.node).map(|test| test.node);
+    let Some(code) = test.or_else(|| call.node.enclosing_function()) else { return false };
+    let of_class = file.scopes.around(call.node).flat_map(|scope| scope.node.annotations()).flat_map(Node::subtree);
+    let own = code.subtree().take_while(|node| node.precedes(call.node));
+    let mut earlier = own.chain(of_class).filter(|node| node.is(Role::Name));
     earlier.any(|name| starts_with_any(name.text(), DOUBLE_WORDS))
 }
 

@@ -39,6 +39,18 @@ fn a_second_diagnosis_goes_on_until_the_code_changes_or_it_is_restarted() {
 }
 
 #[test]
+fn a_finding_brings_the_experiment_that_would_prove_it_forward() {
+    let first_cause_tried = |check: &str| {
+        let test = format!("#[test]\nfn lists() {{ let tags = std::collections::HashSet::from([1, 2]); {check} }}\n");
+        let diagnosis = diagnose(&crate_with(&test), &["lists", "--only=not-repeatable,hash-seed,cpu-load"]).json();
+        let rows = diagnosis["experiments"].as_array().unwrap().clone();
+        rows.iter().find_map(|row| row["cause"].as_str().map(String::from)).unwrap()
+    };
+    assert_eq!(first_cause_tried("assert_eq!(tags.len(), 2);"), "not-repeatable");
+    assert_eq!(first_cause_tried("assert_eq!(tags.into_iter().collect::<Vec<_>>(), [1, 2]);"), "hash-seed");
+}
+
+#[test]
 fn an_unknown_cause_is_refused_with_the_known_ones() {
     let repo = Repo::with_script("true");
     repo.run(&["diagnose", "t.sh::it", "--only=gremlins"]).assert_refused(&["gremlins", "polluted", "cpu-load"]);

@@ -113,3 +113,21 @@ again:
 func ExampleNeverRun() {
 	http.ListenAndServe(":8080", nil)
 }
+
+func TestFillsItsOwnChannel(t *testing.T) {
+	orders := make(chan int, 1)
+	orders <- 1
+	select {
+	case <-orders:
+	case <-time.After(10 * time.Millisecond):
+		t.Fatal("no order")
+	}
+}
+
+func TestServesBeside(t *testing.T) {
+	shop := NewShop()
+	go shop.Serve()
+	if shop.name != "tea" {
+		t.Fatal(shop.name)
+	}
+}

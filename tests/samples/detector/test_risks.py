@@ -153,3 +153,8 @@ def test_raises_limit():
 
 def test_reads_limit():
     assert LIMITS["daily"] == 1
+
+
+@mock_rates
+def test_decorated_host():
+    requests.get(RATES)

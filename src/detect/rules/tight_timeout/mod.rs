@@ -2,6 +2,7 @@
 
 mod limit;
 mod outcome;
+mod signals;
 
 use super::expected_failure::may_fail;
 use super::fake_timers::find_fake_timers;
@@ -9,7 +10,7 @@ use super::polling::is_polling;
 use super::rule::{Example, Hit, Options, Proof, Rule};
 use crate::detect::semantics::{Call, ScopeKind};
 use crate::detect::source_file::SourceFile;
-use crate::detect::syntax::{Node, Role};
+use crate::detect::syntax::Node;
 use crate::model::diagnosis::Cause;
 use crate::model::{Edition, Severity};
 
@@ -45,22 +46,6 @@ const LONGEST_TIGHT_LIMIT: f64 = 0.25;
 const EXPIRY_WORDS: &[&str] =
     &["timeouterror", "timeoutexception", "timeout::error", "timeoutexpired", "timeoutcancellation", "timed out"];
 
-/// The names of calls that let a wait end, in lower case.
-const SIGNALS: &[&str] = &[
-    "set",
-    "put",
-    "put_nowait",
-    "set_result",
-    "setresult",
-    "complete",
-    "countdown",
-    "count_down",
-    "release",
-    "offer",
-    "add",
-    "push",
-];
-
 fn check<'a>(file: &SourceFile<'a>, _options: &Options) -> Vec<Hit<'a>> {
     let mut limits: Vec<Node> =
         file.calls.iter().filter(|call| is_tight_wait(file, call)).map(|call| call.node).collect();
@@ -84,7 +69,7 @@ fn is_tight_wait<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
     let known = file.language.known_names();
     let has_tight_limit = || limit::of_call(file, call).is_some_and(is_tight);
     if call.matches(known.timers) {
-        return has_tight_limit() && outcome::timer_fails_test(file, call);
+        return has_tight_limit() && outcome::timer_fails_test(file, call) && !signals::is_already_over(file, call);
     }
     let expiry_fails_test = if call.matches(known.limit_setters) {
         has_tight_limit()
@@ -103,7 +88,7 @@ fn is_tight_wait<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
         && !may_fail(file, call.node)
         && !is_polling(file, call.node)
         && !is_retried_or_mocked(file, call)
-        && !is_already_over(file, call)
+        && !signals::is_already_over(file, call)
 }
 
 /// A limit that is set ahead runs out in some later call, so a failure that is expected anywhere may be its doing.
@@ -117,7 +102,9 @@ fn is_in_test_of_failure<'a>(file: &SourceFile<'a>, limit: Node<'a>) -> bool {
 
 /// Go's context fails nothing by itself. The test must go on to insist that there was no error.
 fn is_error_checked<'a>(file: &SourceFile<'a>, setter: &Call<'a>) -> bool {
-    let insists = |function: Node| function.mentions_any(&["err != nil", "noerror("]);
+    // A double answers at once, and pays no heed to the context.
+    let insists =
+        |test: Node| test.mentions_any(&["err != nil", "noerror("]) && !test.mentions_any(&["mock", "fake", "stub"]);
     setter.path != "context.WithTimeout" || file.scopes.test_of(setter.node).is_some_and(|test| insists(test.node))
 }
 
@@ -150,24 +137,4 @@ fn may_be_meant_to_expire<'a>(file: &SourceFile<'a>, wait: Node<'a>) -> bool {
     let is_named_for_it =
         name_has_any(&["timeout", "timesout", "timedout", "error"]) && !name_has_any(&["within", "before"]);
     is_named_for_it || body.mentions_any(EXPIRY_WORDS)
-}
-
-/// Whether the test itself has given the signal before it waits, so that no time has to pass.
-fn is_already_over<'a>(file: &SourceFile<'a>, wait: &Call<'a>) -> bool {
-    let Some(function) = wait.node.enclosing_function() else { return false };
-    // A channel is sent to through another name than it is read through.
-    let statement = wait.node.ancestors().find(|around| around.parent().is_some_and(|parent| parent.is(Role::Block)));
-    if statement.and_then(Node::previous_sibling).is_some_and(|before| {
-        file.calls.within(before).any(|call| {
-            call.matches(&["tx*.send", "sender.send", "s.send"]) && call.node.enclosing_function() == Some(function)
-        })
-    }) {
-        return true;
-    }
-    let awaited = wait.receiver().filter(|receiver| matches!(receiver.role(), Role::Name | Role::Member));
-    let earlier = file.calls.within(function).take_while(|call| call.node.precedes(wait.node));
-    earlier.filter(|call| call.node.enclosing_function() == Some(function)).any(|call| {
-        SIGNALS.contains(&call.name().to_lowercase().as_str())
-            && call.receiver().zip(awaited).is_some_and(|(signalled, awaited)| signalled.text() == awaited.text())
-    })
 }

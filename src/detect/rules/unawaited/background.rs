@@ -49,7 +49,9 @@ pub fn is_checked_at_once<'a>(file: &SourceFile<'a>, call: Node<'a>, function: N
 
 fn start_at<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> Option<Start<'a>> {
     if let Some(statement) = call.node.parent().filter(|parent| parent.kind() == "go_statement") {
-        return Some(Start { node: statement, statement, work: call.node });
+        // A server runs for as long as the test does, and is not work whose end the test needs.
+        let serves = ["Serve", "Listen", "Accept"].iter().any(|verb| call.name().starts_with(verb));
+        return (!serves).then_some(Start { node: statement, statement, work: call.node });
     }
     let patterns = file.language.known_names().background_starts;
     if call.matches(patterns) {
@@ -78,7 +80,11 @@ fn is_left_running<'a>(file: &SourceFile<'a>, start: &Start<'a>) -> bool {
     let Some(next) = later.peek().copied() else {
         return checks_something(file, start.work) && !test.node.mentions_any(&["defer ", "cleanup"]);
     };
-    checks_something(file, next) && only_reads(file, next) && shares_variable(file, start.work, next)
+    // A loop may go through a channel or a queue, and so wait for it.
+    !next.is(Role::For)
+        && checks_something(file, next)
+        && only_reads(file, next)
+        && shares_variable(file, start.work, next)
 }
 
 fn waits(node: Node) -> bool {

@@ -1,0 +1,55 @@
+//! Recognises a wait for which the test itself has given the signal, so that no time has to pass.
+
+use crate::detect::semantics::{Call, Patterns};
+use crate::detect::source_file::SourceFile;
+use crate::detect::syntax::{Node, Role};
+
+/// The names of calls that let a wait end, in lower case.
+const SIGNALS: &[&str] = &[
+    "set",
+    "put",
+    "put_nowait",
+    "set_result",
+    "setresult",
+    "complete",
+    "countdown",
+    "count_down",
+    "release",
+    "offer",
+    "add",
+    "push",
+];
+
+/// A channel of Rust's is sent to through another name than it is read through.
+const CHANNEL_SENDS: Patterns = &["tx*.send", "sender.send", "s.send"];
+
+pub fn is_already_over<'a>(file: &SourceFile<'a>, wait: &Call<'a>) -> bool {
+    let Some(function) = wait.node.enclosing_function() else { return false };
+    let is_own_earlier_code = |node: Node<'a>| node.precedes(wait.node) && node.enclosing_function() == Some(function);
+    let mut earlier_calls = file.calls.within(function).filter(|call| is_own_earlier_code(call.node));
+    let mut earlier_sends =
+        function.subtree().filter(|node| node.kind() == "send_statement" && is_own_earlier_code(*node));
+
+    let awaited = awaited_objects(wait);
+    let is_awaited = |object: Node| awaited.contains(&object.text());
+    let statement = wait.node.ancestors().find(|around| around.parent().is_some_and(|parent| parent.is(Role::Block)));
+    let statement_before = statement.and_then(Node::previous_sibling);
+    earlier_sends.any(|send| send.first_child().is_some_and(is_awaited))
+        || earlier_calls.any(|call| {
+            let signals = SIGNALS.iter().any(|name| name.eq_ignore_ascii_case(call.name()));
+            let has_just_sent =
+                call.matches(CHANNEL_SENDS) && statement_before.is_some_and(|before| before.contains(call.node));
+            has_just_sent || (signals && call.receiver().is_some_and(is_awaited))
+        })
+}
+
+/// What is waited on. For a timer in a `select`, that is the channels of the other arms, and their owners.
+fn awaited_objects<'a>(wait: &Call<'a>) -> Vec<&'a str> {
+    let Some(arm) = wait.node.ancestors().find(|around| around.kind() == "receive_statement").and_then(Node::parent)
+    else {
+        return wait.receiver().map(Node::text).into_iter().collect();
+    };
+    let other_arms = arm.parent().into_iter().flat_map(Node::children).filter(|other| *other != arm);
+    let names = other_arms.filter_map(Node::first_child).flat_map(|receive| receive.find_all(Role::Name));
+    names.map(Node::text).collect()
+}
