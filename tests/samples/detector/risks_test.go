@@ -131,3 +131,14 @@ func TestServesBeside(t *testing.T) {
 		t.Fatal(shop.name)
 	}
 }
+
+func TestCollectsFromDouble(t *testing.T) {
+	sent := make(chan Mail, 1)
+	Notify(recorder{sent})
+	select {
+	case mail := <-sent:
+		check(mail)
+	case <-time.After(10 * time.Millisecond):
+		t.Fatal("no mail")
+	}
+}

@@ -40,30 +40,36 @@ fn leaks<'a>(file: &SourceFile<'a>, imported: &HashSet<&str>, assignment: Node<'
         return false;
     }
 
+    let mentions = file.root.find_all(Role::Name).filter(|name| name.text() == object.text() && *name != object);
     let mut has_victim = false;
-    let mut writers = vec![test.node];
-    for mention in file.root.find_all(Role::Name).filter(|name| name.text() == object.text() && *name != object) {
+    let mut writers = Vec::new();
+    for mention in mentions {
         let access = mention.parent().filter(|access| access.text() == target.text());
-        match file.scopes.innermost(mention) {
-            Some(scope) if scope.node == test.node => {
-                if may_restore(mention, access) || is_local_target(mention) {
-                    return false;
-                }
+        let other_test = file.scopes.test_of(mention).filter(|other| other.node != test.node);
+        if let Some(other) = other_test {
+            if access.is_some_and(is_written) {
+                writers.push(other.node);
             }
-            Some(other) if other.kind == ScopeKind::Test => {
-                if access.is_some_and(is_written) {
-                    writers.push(other.node);
-                }
-                has_victim |= access.is_some() && !writers.contains(&other.node);
-            }
-            // A hook or a helper may put it back.
-            Some(hook) if hook.kind != ScopeKind::Group => return false,
-            _ if mention.enclosing_function().is_some_and(|helper| helper.function_name().is_some()) => return false,
-            _ => {}
+            has_victim |= access.is_some() && !writers.contains(&other.node);
+            continue;
+        }
+        let is_handled_here = test.node.contains(mention) && (may_restore(mention, access) || is_local_target(mention));
+        if is_handled_here || is_in_hook_or_helper(file, mention) {
+            return false;
         }
     }
     // Fakes are set up like this all the time, and matter only if another test reads what was left.
     has_victim || (file.language.is_javascript() && matches!(object.text(), "Date" | "Math"))
+}
+
+fn is_in_hook_or_helper<'a>(file: &SourceFile<'a>, node: Node<'a>) -> bool {
+    match file.scopes.innermost(node).map(|scope| scope.kind) {
+        Some(ScopeKind::Test) => false,
+        Some(ScopeKind::Group) | None => {
+            node.enclosing_function().is_some_and(|helper| helper.function_name().is_some())
+        }
+        Some(ScopeKind::Setup | ScopeKind::Teardown | ScopeKind::Benchmark) => true,
+    }
 }
 
 /// Whether an object outlives the test: it is a module, a class, or made at the top of the file.

@@ -75,7 +75,7 @@ fn is_tight_wait<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
         has_tight_limit()
             && !may_be_meant_to_expire(file, call.node)
             && !is_in_test_of_failure(file, call.node)
-            && is_error_checked(file, call)
+            && is_put_to_use(file, call)
     } else if call.matches(known.failing_waits) {
         has_tight_limit() && !may_be_meant_to_expire(file, call.node) && !outcome::is_kept_for_later(file, call)
     } else {
@@ -100,12 +100,20 @@ fn is_in_test_of_failure<'a>(file: &SourceFile<'a>, limit: Node<'a>) -> bool {
             .any(|call| may_fail(file, call.node) || call.matches(&["assert.Error*", "require.Error*", "errors.Is"]))
 }
 
-/// Go's context fails nothing by itself. The test must go on to insist that there was no error.
-fn is_error_checked<'a>(file: &SourceFile<'a>, setter: &Call<'a>) -> bool {
-    // A double answers at once, and pays no heed to the context.
-    let insists =
-        |test: Node| test.mentions_any(&["err != nil", "noerror("]) && !test.mentions_any(&["mock", "fake", "stub"]);
-    setter.path != "context.WithTimeout" || file.scopes.test_of(setter.node).is_some_and(|test| insists(test.node))
+/// A limit that is set ahead fails nothing by itself. The test must go on to wait under it.
+fn is_put_to_use<'a>(file: &SourceFile<'a>, setter: &Call<'a>) -> bool {
+    let Some(test) = file.scopes.test_of(setter.node).map(|test| test.node) else { return false };
+    // A double answers at once, and pays no heed to the limit.
+    if test.mentions_any(&["mock", "fake", "stub"]) {
+        return false;
+    }
+    match setter.name() {
+        "WithTimeout" => test.mentions_any(&["err != nil", "noerror("]),
+        "settimeout" | "setSoTimeout" => {
+            test.mentions_any(&["recv", "receive(", "read(", "readline(", "accept(", "connect("])
+        }
+        _ => true,
+    }
 }
 
 /// A lock or a permit is had at once, unless some other thread may hold it.

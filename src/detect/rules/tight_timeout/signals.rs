@@ -34,7 +34,8 @@ pub fn is_already_over<'a>(file: &SourceFile<'a>, wait: &Call<'a>) -> bool {
     let is_awaited = |object: Node| awaited.contains(&object.text());
     let statement = wait.node.ancestors().find(|around| around.parent().is_some_and(|parent| parent.is(Role::Block)));
     let statement_before = statement.and_then(Node::previous_sibling);
-    earlier_sends.any(|send| send.first_child().is_some_and(is_awaited))
+    collects_from_double(file, wait, function)
+        || earlier_sends.any(|send| send.first_child().is_some_and(is_awaited))
         || earlier_calls.any(|call| {
             let signals = SIGNALS.iter().any(|name| name.eq_ignore_ascii_case(call.name()));
             let has_just_sent =
@@ -45,11 +46,25 @@ pub fn is_already_over<'a>(file: &SourceFile<'a>, wait: &Call<'a>) -> bool {
 
 /// What is waited on. For a timer in a `select`, that is the channels of the other arms, and their owners.
 fn awaited_objects<'a>(wait: &Call<'a>) -> Vec<&'a str> {
-    let Some(arm) = wait.node.ancestors().find(|around| around.kind() == "receive_statement").and_then(Node::parent)
-    else {
-        return wait.receiver().map(Node::text).into_iter().collect();
+    let names = other_receives(wait).flat_map(|receive| receive.find_all(Role::Name));
+    names.chain(wait.receiver()).map(Node::text).collect()
+}
+
+/// The `case` clauses beside that of a timer.
+fn other_receives<'a>(timer: &Call<'a>) -> impl Iterator<Item = Node<'a>> + use<'a> {
+    let own = timer.node.ancestors().find(|around| around.kind() == "receive_statement");
+    let arms = own.and_then(|own| own.parent()?.parent()).into_iter().flat_map(Node::children);
+    arms.filter_map(Node::first_child).filter(move |receive| Some(*receive) != own)
+}
+
+/// A test that starts no goroutine makes a buffered channel so that a double can leave a value there without blocking.
+fn collects_from_double<'a>(file: &SourceFile<'a>, timer: &Call<'a>, function: Node<'a>) -> bool {
+    let is_buffered = |channel: Node<'a>| {
+        file.calls
+            .at(file.names.value_of(channel))
+            .is_some_and(|made| made.path == "make" && made.node.arguments().count() == 2)
     };
-    let other_arms = arm.parent().into_iter().flat_map(Node::children).filter(|other| *other != arm);
-    let names = other_arms.filter_map(Node::first_child).flat_map(|receive| receive.find_all(Role::Name));
-    names.map(Node::text).collect()
+    let mut receives = other_receives(timer).filter(|receive| receive.field("left").is_some());
+    receives.any(|receive| receive.field("right").and_then(Node::first_child).is_some_and(is_buffered))
+        && !function.subtree().any(|node| node.kind() == "go_statement")
 }
