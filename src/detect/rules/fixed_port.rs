@@ -112,7 +112,9 @@ fn port_among<'a>(
         {
             return Some(port);
         }
-        port_is_next = !port_is_next && is_host(file, argument.value) || is_literal_host(argument.value);
+        // A variable in the port's own place is the port, even if its name speaks of a host.
+        let may_be_host = !port_is_next && is_host(file, argument.value);
+        port_is_next = may_be_host || is_literal_host(argument.value);
     }
     None
 }

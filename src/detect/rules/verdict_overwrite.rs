@@ -74,7 +74,9 @@ fn in_test_main<'a>(file: &SourceFile<'a>, function: Node<'a>) -> Vec<Node<'a>> 
     let Some(run) = file.calls.within(function).filter(|call| call.path == run_path).last() else { return Vec::new() };
 
     let exits: Vec<&Call> = file.calls.within(function).filter(|call| call.matches(GO_EXITS)).collect();
-    if exits.iter().any(|exit| exit.node.contains(run.node)) {
+    // A result that is sent on a channel cannot be followed to the exit.
+    let is_sent = run.node.has_parent_of_kind("send_statement");
+    if is_sent || exits.iter().any(|exit| exit.node.contains(run.node)) {
         return Vec::new();
     }
     let mut test_main = TestMain { function, run: run.node, result_variables: Vec::new() };

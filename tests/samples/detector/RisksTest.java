@@ -73,4 +73,10 @@ class RisksTest {
         assertTrue(limiter.tryAcquire(100, MILLISECONDS));
         assertNull(parseRetryAfter(Instant.now().toString()));
     }
+
+    @Test
+    void callsBackAtOnce() throws Exception {
+        cart.close(closed::countDown);
+        assertTrue(closed.await(10, MILLISECONDS));
+    }
 }

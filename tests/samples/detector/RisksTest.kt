@@ -11,6 +11,7 @@ class RisksTest {
     @Test
     fun limits() = runBlocking {
         withTimeout(50) { cart.paid() } // => tight-timeout
+        assertTrue(withTimeoutOrNull(50) { cart.paid() } == null)
         withTimeout(5.seconds) { cart.paid() }
         assertTrue(latch.await(10, TimeUnit.MILLISECONDS)) // => tight-timeout
     }

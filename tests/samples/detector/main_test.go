@@ -50,6 +50,12 @@ func TestMain(m *testing.M) {
 	os.Exit(0)
 }
 
+func TestMain(m *testing.M) {
+	codes := make(chan int, 1)
+	go func() { codes <- m.Run() }()
+	os.Exit(<-codes)
+}
+
 func TestEnvironment(t *testing.T) {
 	os.Setenv("REGION", "north") // => leaked-global-state
 	os.Setenv("ZONE", "a")

@@ -54,8 +54,8 @@ fn check<'a>(file: &SourceFile<'a>, _options: &Options) -> Vec<Hit<'a>> {
         limits.retain(|limit| !fake_timers.cover(*limit));
     }
     for scope in file.scopes.iter().filter(|scope| matches!(scope.kind, ScopeKind::Test | ScopeKind::Group)) {
-        limits
-            .extend(limit::of_whole_test(file, scope).filter(|limit| is_tight(limit.seconds)).map(|limit| limit.node));
+        let tight = limit::of_whole_test(file, scope).filter(|limit| is_tight(limit.seconds));
+        limits.extend(tight.map(|limit| limit.node));
     }
     limits.into_iter().map(Hit::at).collect()
 }

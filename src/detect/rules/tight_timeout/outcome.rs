@@ -65,6 +65,8 @@ fn asserted_as<'a>(file: &SourceFile<'a>, value: Node<'a>) -> Option<bool> {
                 }
                 is_wanted ^= matches!(operator, "!=" | "is not") != negates(if left == inner { right } else { left });
             }
+            // Kotlin hands a block to a call in a second call.
+            Role::Call if outer.child(Role::Arguments).is_none() && outer.first_child() == Some(value) => {}
             Role::Call => {
                 let call = file.calls.at(outer)?;
                 if UNWRAPS.contains(&call.name()) && call.receiver().is_some() {

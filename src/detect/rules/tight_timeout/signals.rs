@@ -18,6 +18,14 @@ const SIGNALS: &[&str] = &[
     "offer",
     "add",
     "push",
+    "oncomplete",
+    "onerror",
+];
+
+/// Words, in lower case, that show a test to run something beside itself.
+const CONCURRENCY_WORDS: &[&str] = &[
+    "thread", "executor", "async", "submit", "schedul", "timer", "pool", "spawn", "task", "launch", "start",
+    "parallel", "connect", "server", "post",
 ];
 
 /// A channel of Rust's is sent to through another name than it is read through.
@@ -35,6 +43,7 @@ pub fn is_already_over<'a>(file: &SourceFile<'a>, wait: &Call<'a>) -> bool {
     let statement = wait.node.ancestors().find(|around| around.parent().is_some_and(|parent| parent.is(Role::Block)));
     let statement_before = statement.and_then(Node::previous_sibling);
     collects_from_double(file, wait, function)
+        || is_signalled_by_plain_callback(wait, function)
         || earlier_sends.any(|send| send.first_child().is_some_and(is_awaited))
         || earlier_calls.any(|call| {
             let signals = SIGNALS.iter().any(|name| name.eq_ignore_ascii_case(call.name()));
@@ -42,6 +51,17 @@ pub fn is_already_over<'a>(file: &SourceFile<'a>, wait: &Call<'a>) -> bool {
                 call.matches(CHANNEL_SENDS) && statement_before.is_some_and(|before| before.contains(call.node));
             has_just_sent || (signals && call.receiver().is_some_and(is_awaited))
         })
+}
+
+/// Whether the signal is in a callback of the test's, and nothing suggests that another thread will run it.
+fn is_signalled_by_plain_callback(wait: &Call, function: Node) -> bool {
+    let Some(awaited) = wait.receiver() else { return false };
+    let is_signal = |name: Node| SIGNALS.iter().any(|signal| signal.eq_ignore_ascii_case(name.text()));
+    let mut mentions = function.find_all(Role::Name).filter(|name| name.text() == awaited.text());
+    // The class of the signal itself, as in `threading.Event()`, says nothing about who gives it.
+    let mut names = function.find_all(Role::Name).filter(|name| name.text() != "threading");
+    mentions.any(|mention| mention.next_sibling().is_some_and(is_signal))
+        && !names.any(|name| name.mentions_any(CONCURRENCY_WORDS))
 }
 
 /// What is waited on. For a timer in a `select`, that is the channels of the other arms, and their owners.

@@ -43,7 +43,9 @@ pub fn find<'a>(file: &SourceFile<'a>) -> Vec<Node<'a>> {
         let is_lost = is_known_awaitable(file, call)
             || calls_async_function(file, call, async_functions)
             || loses_callback(file, call);
-        if is_lost && !may_fail_on_purpose(file, call) {
+        // TypeScript's grammar takes `await find<T>()` for a call of `await find`.
+        let is_awaited = call.node.text().starts_with("await ");
+        if is_lost && !is_awaited && !may_fail_on_purpose(file, call) {
             dropped.push(call.node);
         }
     }
