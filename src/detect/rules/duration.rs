@@ -60,5 +60,7 @@ fn read_call<'a>(file: &SourceFile<'a>, call: &Call<'a>, depth: u8) -> Option<Le
     let is_conversion = call.name().starts_with("to") && call.node.first_argument().is_some();
     let unit = unit_named(if is_conversion { call.receiver()?.text() } else { call.name() })?;
     let amount = call.node.first_argument().or_else(|| call.receiver())?;
-    Some(Length { amount: read(file, amount, depth)?.amount, unit: Some(unit) })
+    let length = read(file, amount, depth)?;
+    // `ofSeconds(5).toMillis()` is still five seconds.
+    Some(Length { unit: length.unit.or(Some(unit)), ..length })
 }

@@ -21,6 +21,7 @@ class RisksTest {
         future.get(100, TimeUnit.MILLISECONDS); // => tight-timeout
         await().atMost(Duration.ofMillis(200)).until(cart::isPaid); // => tight-timeout
         list.get(1);
+        assertTrue(latch.await(Duration.ofSeconds(5).toMillis(), MILLISECONDS));
     }
 
     @Test

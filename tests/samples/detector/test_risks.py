@@ -158,3 +158,8 @@ def test_reads_limit():
 @mock_rates
 def test_decorated_host():
     requests.get(RATES)
+
+
+def test_sets_inside_own_context():
+    with temp_environ():
+        os.environ["STAGE"] = "live"

@@ -7,7 +7,7 @@ mod settings;
 use super::rule::{Example, Hit, Options, Proof, Rule};
 use crate::detect::semantics::Scope;
 use crate::detect::source_file::SourceFile;
-use crate::detect::syntax::Node;
+use crate::detect::syntax::{Node, Role};
 use crate::model::diagnosis::Cause;
 use crate::model::{Edition, Severity};
 
@@ -54,11 +54,29 @@ pub const RULE: Rule = Rule {
     check,
 };
 
+/// Words, in lower case, in the names of context managers and blocks that undo what is done inside them.
+const SCOPING_WORDS: &[&str] = &["env", "patch", "restor", "isolat", "preserv"];
+
 fn check<'a>(file: &SourceFile<'a>, _options: &Options) -> Vec<Hit<'a>> {
     let mut hits = entries::leaks_in(file);
     hits.extend(settings::leaks_in(file));
     hits.extend(objects::leaks_in(file));
+    hits.retain(|hit| !is_under_restorer(file, hit.node));
     hits
+}
+
+/// Whether a `with`, a block, an annotation or a JUnit rule of the project's own is named for putting things back.
+fn is_under_restorer<'a>(file: &SourceFile<'a>, write: Node<'a>) -> bool {
+    let opens_scope = |around: Node<'a>| match around.kind() {
+        "with_statement" => around.first_child(),
+        "call" => file.calls.at(around).filter(|_| file.scopes.at(around).is_none()).map(|call| call.name_node()),
+        _ => None,
+    };
+    let is_own_declaration = |node: &Node| node.is(Role::Annotation) || node.kind() == "field_declaration";
+    let groups = file.scopes.around(write).map(|scope| scope.node);
+    let mut declarations = groups.flat_map(Node::subtree).filter(is_own_declaration);
+    write.ancestors().filter_map(opens_scope).any(|opening| opening.mentions_any(SCOPING_WORDS))
+        || declarations.any(|declaration| declaration.mentions_any(&["restore", "isolat"]))
 }
 
 /// Whether a file that sets up the whole suite puts back what a line of code changes.

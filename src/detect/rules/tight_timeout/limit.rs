@@ -84,7 +84,8 @@ fn limit_before_unit<'a>(file: &SourceFile<'a>, arguments: &[Argument<'a>]) -> O
     let name = unit.value.text().rsplit('.').next()?;
     let is_constant = matches!(unit.value.role(), Role::Name | Role::Member) && !name.contains(char::is_lowercase);
     let unit = unit_named(name).filter(|_| is_constant)?;
-    Some(Length::read(file, amount.value)?.amount * unit)
+    let length = Length::read(file, amount.value)?;
+    Some(length.amount * length.unit.unwrap_or(unit))
 }
 
 /// The limit in `it("…", body, 50)`, `@Test(timeout = 50)`, `[Timeout(50)]` or `@pytest.mark.timeout(0.05)`.

@@ -108,7 +108,14 @@ fn is_put_to_use<'a>(file: &SourceFile<'a>, setter: &Call<'a>) -> bool {
         return false;
     }
     match setter.name() {
-        "WithTimeout" => test.mentions_any(&["err != nil", "noerror("]),
+        // A closure may read until its context ends, and take that error for the end of its input.
+        "WithTimeout" => {
+            let is_in_closure = setter
+                .node
+                .enclosing_function()
+                .is_some_and(|function| function != test && function.passed_to().is_none());
+            !is_in_closure && test.mentions_any(&["err != nil", "noerror("])
+        }
         "settimeout" | "setSoTimeout" => {
             test.mentions_any(&["recv", "receive(", "read(", "readline(", "accept(", "connect("])
         }

@@ -20,6 +20,7 @@ const SIGNALS: &[&str] = &[
     "push",
     "oncomplete",
     "onerror",
+    "resolve",
 ];
 
 /// Words, in lower case, that show a test to run something beside itself.
@@ -44,6 +45,7 @@ pub fn is_already_over<'a>(file: &SourceFile<'a>, wait: &Call<'a>) -> bool {
     let statement_before = statement.and_then(Node::previous_sibling);
     collects_from_double(file, wait, function)
         || is_signalled_by_plain_callback(wait, function)
+        || was_waited_for(file, wait, function)
         || earlier_sends.any(|send| send.first_child().is_some_and(is_awaited))
         || earlier_calls.any(|call| {
             let signals = SIGNALS.iter().any(|name| name.eq_ignore_ascii_case(call.name()));
@@ -51,6 +53,14 @@ pub fn is_already_over<'a>(file: &SourceFile<'a>, wait: &Call<'a>) -> bool {
                 call.matches(CHANNEL_SENDS) && statement_before.is_some_and(|before| before.contains(call.node));
             has_just_sent || (signals && call.receiver().is_some_and(is_awaited))
         })
+}
+
+/// A future that has given its result once gives it again at once.
+fn was_waited_for<'a>(file: &SourceFile<'a>, wait: &Call<'a>, function: Node<'a>) -> bool {
+    let is_on_future = wait.matches(&["*.result"]) || (wait.name() == "get" && wait.node.arguments().count() == 2);
+    let mut earlier = file.calls.within(function).take_while(|call| call.node.precedes(wait.node));
+    let gave_result = |call: &Call<'a>| call.path == wait.path && call.node.text() != wait.node.text();
+    is_on_future && earlier.any(gave_result)
 }
 
 /// Whether the signal is in a callback of the test's, and nothing suggests that another thread will run it.
