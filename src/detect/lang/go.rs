@@ -277,7 +277,7 @@ static KNOWN_NAMES: KnownNames = KnownNames {
     timers: &["time.After", "time.NewTimer"],
     failures: &["*.Fatal", "*.Fatalf", "t.Error", "t.Errorf", "*.Fail", "*.FailNow", "*.Failf", "panic"],
     unordered_literals: &["map_type"],
-    unordered_listings: &["maps.Keys", "maps.Values", "*.MapKeys", "*.Readdirnames"],
+    unordered_listings: &["maps.Keys", "maps.Values", "reflect.ValueOf().MapKeys", "*.Readdirnames"],
     limit_setters: &["context.WithTimeout"],
     shadowable: &["rand", "time"],
     ..KnownNames::NONE

@@ -51,8 +51,8 @@ verdict-overwrite.finds: Finds a Go TestMain that exits after m.Run() with somet
 verdict-overwrite.spares: Spares an exit when set-up fails, passing the result on, and a TestMain that simply returns.
 leaked-global-state.title: Global state is not restored
 leaked-global-state.suggestion: Later tests in this process see the value, so results depend on their order. Use the runner's scoped setter, or restore it.
-leaked-global-state.finds: Finds an environment variable, a system property or a setting such as the working folder or the locale, which a test changes and nothing in its file puts back.
-leaked-global-state.spares: Spares scoped setters, and keys that a cleanup, a hook or a helper also names.
+leaked-global-state.finds: Finds an environment variable, a system property or a setting such as the working folder, which a test changes and nothing puts back. It also finds a member of a shared object that one test replaces and another reads.
+leaked-global-state.spares: Spares scoped setters, and what a cleanup, a hook, a helper or a set-up file such as conftest.py puts back.
 one-shot-ui-assert.title: The page is checked only once
 one-shot-ui-assert.suggestion: The page may not have caught up yet. Use an assertion that retries, such as await expect(locator).toHaveText().
 one-shot-ui-assert.finds: Finds expect(await locator.count()) and similar reads, and waits for networkidle.

@@ -65,3 +65,13 @@ test("takes data for no limit", async () => {
   expect(client.call).toHaveBeenCalledWith("find", { timeout: 50 });
   await expect(stream).not.toEmit({ timeout: 50 });
 });
+
+describe("with a hook that clears", () => {
+  afterEach(() => {
+    delete process.env.TIER;
+  });
+
+  it("sets the same key in another way", () => {
+    process.env["TIER"] = "gold";
+  });
+});

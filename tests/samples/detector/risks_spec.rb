@@ -43,3 +43,19 @@ RSpec.describe Shop do
     Dir.chdir("fixtures") { cart.save }
   end
 end
+
+RSpec.describe Proxy do
+  after { restore_proxy_env }
+
+  it "is put back by a helper" do
+    ENV["http_proxy"] = "http://localhost:3128"
+  end
+end
+
+RSpec.describe Tier do
+  after { ENV.delete("REGION") }
+
+  it "is not put back with another key" do
+    ENV["TIER"] = "gold" # => leaked-global-state
+  end
+end

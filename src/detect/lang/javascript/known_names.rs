@@ -160,7 +160,7 @@ pub static KNOWN_NAMES: KnownNames = KnownNames {
     ],
     timers: &["setTimeout"],
     failures: &["fail", "done.fail", "t.fail", "assert.fail"],
-    unordered_listings: &["*readdir", "*readdirSync", "glob", "glob.sync", "*globSync"],
+    unordered_listings: &["*readdir", "*readdirSync", "glob.sync", "*globSync"],
     awaitables: &[
         "expect().rejects.*",
         "expect().resolves.*",

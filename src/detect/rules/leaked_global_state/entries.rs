@@ -36,6 +36,9 @@ const RESTORES_EVERYTHING: &[&str] = &[
     "System.getProperties",
 ];
 
+/// Words, in lower case, in the names of the tables and of helpers that look after them.
+const TABLE_WORDS: &[&str] = &["env", "systemprop", "sysprop", "clearprop"];
+
 /// How many nodes above a key the call or assertion that reads it can be.
 const READ_DEPTH: usize = 3;
 
@@ -52,11 +55,31 @@ pub fn leaks_in<'a>(file: &SourceFile<'a>) -> Vec<Hit<'a>> {
     if !leaking.is_empty() && restores_everything(file.root.text()) {
         leaking.clear();
     }
+    leaking.retain(|write| !is_under_sweeping_hook(file, write.node));
     leaking.into_iter().map(|write| Hit { edition: write.edition, ..Hit::at(write.node) }).collect()
 }
 
 pub fn restores_everything(text: &str) -> bool {
     RESTORES_EVERYTHING.iter().any(|sign| text.contains(sign))
+}
+
+/// Whether a hook around a write deals with the table as a whole, or through a helper, so that it names no key.
+fn is_under_sweeping_hook<'a>(file: &SourceFile<'a>, write: Node<'a>) -> bool {
+    let covers_write =
+        |hook: &&Scope<'a>| file.scopes.around(hook.node).nth(1).is_none_or(|group| group.node.contains(write));
+    let hooks = file.scopes.iter().filter(|scope| matches!(scope.kind, ScopeKind::Setup | ScopeKind::Teardown));
+    let mut names = hooks.filter(covers_write).flat_map(|hook| hook.node.find_all(Role::Name));
+    names.any(|name| name.mentions_any(TABLE_WORDS) && !comes_with_key(name))
+}
+
+/// Whether a name is like the `environ` in `environ["KEY"]`, `environ.pop("KEY")` or `env.KEY`.
+fn comes_with_key(name: Node) -> bool {
+    let mut around = name.ancestors().take(READ_DEPTH).take_while(|ancestor| !ancestor.is(Role::Block));
+    around.any(|access| {
+        let operand = access.first_argument().or_else(|| access.last_child());
+        operand.is_some_and(|key| key.is(Role::String))
+            || (access.text().starts_with("process.env.") && access.is(Role::Member))
+    })
 }
 
 fn global_writes<'a>(file: &SourceFile<'a>) -> Vec<Write<'a>> {
@@ -116,7 +139,11 @@ fn leaks<'a>(file: &SourceFile<'a>, write: &Write<'a>) -> bool {
 }
 
 fn mentions_of<'a>(key: Node<'a>, root: Node<'a>) -> impl Iterator<Item = Node<'a>> {
-    root.find_all(key.role()).filter(move |node| key_name(*node) == key_name(key))
+    // JavaScript's `env.KEY` and `env["KEY"]` are the same entry.
+    let is_member_of_table = |node: Node| node.previous_sibling().is_some_and(|table| table.text() == "process.env");
+    let is_alike = move |node: Node| node.role() == key.role() || is_member_of_table(node);
+    let names_and_strings = root.subtree().filter(|node| matches!(node.role(), Role::Name | Role::String));
+    names_and_strings.filter(move |node| key_name(*node) == key_name(key) && is_alike(*node))
 }
 
 /// The name in a key. `putenv` takes the name and the value in one string, as `NAME=value`.
