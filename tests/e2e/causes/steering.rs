@@ -41,10 +41,11 @@ fn a_second_diagnosis_goes_on_until_the_code_changes_or_it_is_restarted() {
 #[test]
 fn a_finding_brings_the_experiment_that_would_prove_it_forward() {
     let first_cause_tried = |check: &str| {
-        let test = format!("#[test]\nfn lists() {{ let tags = std::collections::HashSet::from([1, 2]); {check} }}\n");
-        let diagnosis = diagnose(&crate_with(&test), &["lists", "--only=not-repeatable,hash-seed,cpu-load"]).json();
-        let rows = diagnosis["experiments"].as_array().unwrap().clone();
-        rows.iter().find_map(|row| row["cause"].as_str().map(String::from)).unwrap()
+        // The check never runs, so nothing but the finding can change the order.
+        let tags = "let tags = std::collections::HashSet::from([1, 2]);";
+        let test = format!("#[test]\nfn lists() {{ {tags} if tags.is_empty() {{ {check} }} }}\n");
+        let diagnosis = diagnose(&crate_with(&test), &["lists", "--only=not-repeatable,hash-seed"]).json();
+        causes_in_table(&diagnosis).into_iter().find(|cause| *cause != "unexplained").unwrap().to_owned()
     };
     assert_eq!(first_cause_tried("assert_eq!(tags.len(), 2);"), "not-repeatable");
     assert_eq!(first_cause_tried("assert_eq!(tags.into_iter().collect::<Vec<_>>(), [1, 2]);"), "hash-seed");
