@@ -40,15 +40,16 @@ fn a_second_diagnosis_goes_on_until_the_code_changes_or_it_is_restarted() {
 
 #[test]
 fn a_finding_brings_the_experiment_that_would_prove_it_forward() {
-    let first_cause_tried = |check: &str| {
-        // The check never runs, so nothing but the finding can change the order.
-        let tags = "let tags = std::collections::HashSet::from([1, 2]);";
-        let test = format!("#[test]\nfn lists() {{ {tags} if tags.is_empty() {{ {check} }} }}\n");
-        let diagnosis = diagnose(&crate_with(&test), &["lists", "--only=not-repeatable,hash-seed"]).json();
+    let first_cause_tried = |limit: &str| {
+        // The wait never runs, so nothing but the finding can change the order.
+        let channel = "let (_, done) = std::sync::mpsc::channel::<u8>();";
+        let wait = format!("done.recv_timeout(std::time::Duration::{limit}).unwrap();");
+        let test = format!("#[test]\nfn waits() {{ {channel} if false {{ {wait} }} }}\n");
+        let diagnosis = diagnose(&crate_with(&test), &["waits", "--only=not-repeatable,cpu-load"]).json();
         causes_in_table(&diagnosis).into_iter().find(|cause| *cause != "unexplained").unwrap().to_owned()
     };
-    assert_eq!(first_cause_tried("assert_eq!(tags.len(), 2);"), "not-repeatable");
-    assert_eq!(first_cause_tried("assert_eq!(tags.into_iter().collect::<Vec<_>>(), [1, 2]);"), "hash-seed");
+    assert_eq!(first_cause_tried("from_secs(10)"), "not-repeatable");
+    assert_eq!(first_cause_tried("from_millis(10)"), "cpu-load");
 }
 
 #[test]
