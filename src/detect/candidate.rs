@@ -6,7 +6,7 @@ use super::source_file::SourceFile;
 use super::suppressions;
 use super::syntax::{Node, Role};
 use crate::config::CustomRule;
-use crate::model::Severity;
+use crate::model::{Edition, Severity};
 use std::ops::Range;
 
 pub struct Candidate<'a> {
@@ -14,6 +14,7 @@ pub struct Candidate<'a> {
     /// The team's own rule that flagged it. There is none for a built-in rule.
     pub custom_rule: Option<&'a CustomRule>,
     pub severity: Severity,
+    pub edition: Edition,
     pub line: u32,
     /// The bytes of the file to underline.
     pub bytes: Range<usize>,
@@ -26,16 +27,17 @@ pub struct Candidate<'a> {
 }
 
 impl<'a> Candidate<'a> {
-    /// What a built-in rule has flagged, unless it is in a benchmark or near a syntax error.
+    /// What a built-in rule has flagged, unless no test run reaches it or it is near a syntax error.
     pub fn from_hit(file: &SourceFile<'a>, rule_id: &'a str, severity: Severity, hit: Hit<'a>) -> Option<Self> {
-        let is_in_benchmark = file.scopes.around(hit.node).any(|scope| scope.kind == ScopeKind::Benchmark);
-        if is_in_benchmark || is_near_syntax_error(file, hit.node) {
+        let is_outside_test_runs = |scope| file.language.is_never_run(scope) || scope.kind == ScopeKind::Benchmark;
+        if file.scopes.around(hit.node).any(is_outside_test_runs) || is_near_syntax_error(file, hit.node) {
             return None;
         }
         Some(Self {
             rule_id,
             custom_rule: None,
             severity: if hit.is_minor { severity.min(Severity::Low) } else { severity },
+            edition: hit.edition,
             line: hit.node.line(),
             bytes: hit.node.bytes(),
             related_lines: hit.related.into_iter().map(Node::line).collect(),
@@ -57,6 +59,7 @@ impl<'a> Candidate<'a> {
                     rule_id: &rule.id,
                     custom_rule: Some(rule),
                     severity: rule.severity,
+                    edition: Edition::FIRST,
                     line,
                     bytes: line_start + span.start..line_start + span.end,
                     related_lines: Vec::new(),

@@ -57,6 +57,10 @@ impl Language for Go {
         }
     }
 
+    fn is_never_run(&self, scope: &Scope) -> bool {
+        scope.node.field_text("name").starts_with("Example") && !scope.node.mentions_any(&["output:"])
+    }
+
     fn name_separator(&self) -> &'static str {
         "/"
     }
@@ -239,6 +243,42 @@ static KNOWN_NAMES: KnownNames = KnownNames {
     ],
     mocks: &["*.EXPECT", "*.On", "*NewMock*", "mocks.New*"],
     global_writes: &["os.Setenv"],
+    global_settings: &["os.Chdir"],
+    address_listeners: &[
+        "net.Listen*",
+        "tls.Listen",
+        "*.ListenAndServe",
+        "*.ListenAndServeTLS",
+        "app.Listen",
+        "lc.Listen",
+        "?.Listen",
+        "gin.*.Run",
+        "router.Run",
+    ],
+    network_calls: &["http.Get", "http.Post", "http.PostForm", "http.Head", "http.DefaultClient.*"],
+    host_calls: &["net.Dial", "net.DialTimeout", "tls.Dial", "net.LookupHost", "net.LookupIP", "grpc.Dial"],
+    network_fakes: &["httpmock.*", "gock.*"],
+    temp_folders: &["os.TempDir"],
+    file_operations: &[
+        "os.Create",
+        "os.Open",
+        "os.OpenFile",
+        "*.WriteFile",
+        "os.ReadFile",
+        "ioutil.ReadFile",
+        "os.Mkdir",
+        "os.MkdirAll",
+        "os.Remove",
+        "os.RemoveAll",
+        "net.Listen",
+        "os.Stat",
+    ],
+    failing_waits: &["*.Eventually", "*.Eventuallyf", "*.EventuallyWithT", "*Eventually().WithTimeout", "Eventually"],
+    timers: &["time.After", "time.NewTimer"],
+    failures: &["*.Fatal", "*.Fatalf", "t.Error", "t.Errorf", "*.Fail", "*.FailNow", "*.Failf", "panic"],
+    unordered_literals: &["map_type"],
+    unordered_listings: &["maps.Keys", "maps.Values", "reflect.ValueOf().MapKeys", "*.Readdirnames"],
+    limit_setters: &["context.WithTimeout"],
     shadowable: &["rand", "time"],
     ..KnownNames::NONE
 };

@@ -26,6 +26,10 @@ impl Language for Php {
         "//"
     }
 
+    fn counts_in_seconds(&self) -> bool {
+        true
+    }
+
     fn test_code(&self, path: &str) -> TestCode {
         let is_test_file = is_test_class_file(path) || is_under(path, &["test", "tests"]);
         TestCode::whole_if(is_test_file && !is_under(path, &["vendor"]))
@@ -88,7 +92,7 @@ fn role_of(kind: &str) -> Role {
         "function_definition" | "method_declaration" | "anonymous_function" | "arrow_function" => Role::Function,
         "formal_parameters" => Role::Parameters,
         "compound_statement" => Role::Block,
-        "assignment_expression" => Role::Assignment,
+        "assignment_expression" | "const_element" => Role::Assignment,
         "for_statement" | "foreach_statement" => Role::For,
         "while_statement" | "do_statement" => Role::While,
         "break_statement" | "return_statement" => Role::Jump,
@@ -140,6 +144,36 @@ static KNOWN_NAMES: KnownNames = KnownNames {
         "*.willReturn*",
     ],
     global_writes: &["putenv"],
+    global_tables: &["$_ENV"],
+    global_settings: &["chdir", "date_default_timezone_set"],
+    port_listeners: &["socket_create_listen", "new TcpServer"],
+    address_listeners: &["stream_socket_server", "socket_bind", "new SocketServer"],
+    network_calls: &[
+        "file_get_contents",
+        "fopen",
+        "get_headers",
+        "curl_exec",
+        "new Client().*",
+        "Http.get",
+        "Http.post",
+    ],
+    host_calls: &["fsockopen", "stream_socket_client", "gethostbyname", "dns_get_record"],
+    network_fakes: &["Http.fake", "VCR.*", "stream_wrapper_register"],
+    temp_folders: &["sys_get_temp_dir"],
+    file_operations: &[
+        "file_put_contents",
+        "file_get_contents",
+        "fopen",
+        "mkdir",
+        "touch",
+        "unlink",
+        "rmdir",
+        "file_exists",
+    ],
+    unordered_listings: &["new FilesystemIterator", "new DirectoryIterator", "new RecursiveDirectoryIterator"],
+    background_starts: &["*Async"],
+    failing_waits: &["$client.get", "$client.post", "$client.request", "Http.timeout", "*process.setTimeout"],
+    setup_files: &["TestCase.php", "Pest.php"],
     shadowable: &["sleep", "time"],
     ..KnownNames::NONE
 };

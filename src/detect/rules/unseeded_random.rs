@@ -1,17 +1,19 @@
 //! Flags a draw from a random generator that is global, has no seed, or is seeded with the time.
 
 use super::overrides::{Overrides, Signs};
-use super::rule::{Example, Hit, Options, Rule};
+use super::rule::{Example, Hit, Options, Proof, Rule};
 use crate::detect::semantics::{Call, Patterns};
 use crate::detect::source_file::SourceFile;
 use crate::detect::syntax::{Node, Role};
-use crate::model::Severity;
+use crate::model::diagnosis::Cause;
+use crate::model::{Edition, Severity};
 use std::collections::HashMap;
 
 pub const RULE: Rule = Rule {
     id: "unseeded-random",
     severity: Severity::Low,
-    is_on_by_default: true,
+    default_since: Some(Edition::FIRST),
+    proof: Some(Proof::Causes(&[Cause::RandomSeed])),
     example: Example {
         file: "test_price.py",
         bad: "def test_discount():\n    assert price(random.randint(0, 9)) > 0",
@@ -51,7 +53,16 @@ fn library_of<'c>(call: &'c Call) -> &'c str {
 
 fn is_draw<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
     let known = file.language.known_names();
-    call.matches(known.random_draws) && !call.matches(known.not_random_draws) && !is_chained_to_generator(file, call)
+    call.matches(known.random_draws)
+        && !call.matches(known.not_random_draws)
+        && !is_chained_to_generator(file, call)
+        && !is_namesake_of_sample(file, call)
+}
+
+/// An array's `sample` takes a count. One that is handed the array is the code under test.
+fn is_namesake_of_sample<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
+    let is_array = |argument| matches!(file.names.value_of(argument).kind(), "array" | "string_array");
+    call.name() == "sample" && !file.language.is_javascript() && call.node.first_argument().is_some_and(is_array)
 }
 
 /// Whether a call is the second in `generator().draw()`. There it is the first call that is seeded or not.

@@ -39,6 +39,20 @@ fn a_second_diagnosis_goes_on_until_the_code_changes_or_it_is_restarted() {
 }
 
 #[test]
+fn a_finding_brings_the_experiment_that_would_prove_it_forward() {
+    let first_cause_tried = |limit: &str| {
+        // The wait never runs, so nothing but the finding can change the order.
+        let channel = "let (_, done) = std::sync::mpsc::channel::<u8>();";
+        let wait = format!("done.recv_timeout(std::time::Duration::{limit}).unwrap();");
+        let test = format!("#[test]\nfn waits() {{ {channel} if false {{ {wait} }} }}\n");
+        let diagnosis = diagnose(&crate_with(&test), &["waits", "--only=not-repeatable,cpu-load"]).json();
+        causes_in_table(&diagnosis).into_iter().find(|cause| *cause != "unexplained").unwrap().to_owned()
+    };
+    assert_eq!(first_cause_tried("from_secs(10)"), "not-repeatable");
+    assert_eq!(first_cause_tried("from_millis(10)"), "cpu-load");
+}
+
+#[test]
 fn an_unknown_cause_is_refused_with_the_known_ones() {
     let repo = Repo::with_script("true");
     repo.run(&["diagnose", "t.sh::it", "--only=gremlins"]).assert_refused(&["gremlins", "polluted", "cpu-load"]);

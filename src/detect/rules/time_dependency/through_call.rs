@@ -50,6 +50,9 @@ const CONVERSIONS: &[&str] = &[
 /// such as `findMatching`, is the code under test.
 const MAX_EQUALITY_NAME_LENGTH: usize = 9;
 
+/// How the longer names of comparisons start, in lower case.
+const COMPARISON_STARTS: &[&str] = &["is", "to", "be", "less", "greater", "after", "at", "should", "must"];
+
 /// Where in a call the time is.
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
@@ -86,13 +89,18 @@ pub fn through_call<'a>(file: &SourceFile<'a>, node: Node<'a>, parent: Node<'a>,
         return Step::Continues;
     }
     match Relation::of_matcher(call.name()) {
-        Some(relation)
-            if is_assertion || relation != Relation::Equal || call.name().len() <= MAX_EQUALITY_NAME_LENGTH =>
-        {
+        Some(relation) if is_assertion || is_named_as_comparison(call.name(), relation) => {
             through_comparison(file, call, place, relation, flow)
         }
         _ => Step::continues_if(stays_in_sight || CONVERSIONS.contains(&call.name())),
     }
+}
+
+/// Outside assertions, a name such as `parseRetryAfter` only happens to hold the word for a relation.
+fn is_named_as_comparison(name: &str, relation: Relation) -> bool {
+    let name = name.to_lowercase();
+    let is_short = name.len() <= MAX_EQUALITY_NAME_LENGTH;
+    is_short || (relation != Relation::Equal && COMPARISON_STARTS.iter().any(|start| name.starts_with(start)))
 }
 
 /// Whether an assertion is like `assertFalse`, `assertNotEqual`, `refute` or `expect(…).not.toBe`.
@@ -149,6 +157,10 @@ fn through_comparison<'a>(
     let operands: Vec<Node> = call.node.arguments().filter(|argument| !is_go_test_handle(*argument)).collect();
     let position = operands.iter().position(|operand| clock::involves_time(file, *operand));
 
+    if is_between_readings(file, call, &operands) || is_mstest_lower_bound(call, position) {
+        return Step::Escapes;
+    }
+
     // `expect(a).toBeLessThan(b)` and `a.Before(b)` have their subject in front. `assertLess(a, b)` has it first.
     let is_chained = call.path.contains(").");
     let comes_first = place == Place::Receiver || (operands.len() > 1 && position == Some(0) && !is_chained);
@@ -162,6 +174,22 @@ fn through_comparison<'a>(
         Some(_) => false,
     };
     Step::continues_if(place == Place::Receiver || is_compared)
+}
+
+/// Whether a call is like `WithinRange(t, stamp, before, after)`, which holds however slow the machine is.
+fn is_between_readings<'a>(file: &SourceFile<'a>, call: &Call<'a>, operands: &[Node<'a>]) -> bool {
+    let name = call.name().to_lowercase();
+    let is_reading = |bound: &Node<'a>| {
+        bound.is(Role::Name)
+            && file.calls.at(file.names.value_of(*bound)).is_some_and(|call| clock::gives_time(file, call))
+    };
+    (name.contains("range") || name.contains("between"))
+        && operands.iter().filter(|bound| is_reading(bound)).count() > 1
+}
+
+/// MSTest writes `IsGreaterThan(bound, subject)`.
+fn is_mstest_lower_bound(call: &Call, position: Option<usize>) -> bool {
+    call.matches(&["Assert.IsGreaterThan*"]) && position == Some(1)
 }
 
 /// Whether an argument is the `t` in `assert.Less(t, a, b)`.
