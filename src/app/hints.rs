@@ -108,7 +108,8 @@ impl App {
             reported.iter().rev().filter(|attempt| attempt.outcome.failed()).take(MOST_REPORTED_FAILURES).collect();
         let failing_order = store.order_of_failure(test)?;
 
-        let mut suspects: Vec<Cause> = findings.iter().flat_map(causes_behind_finding).copied().collect();
+        let behind_findings: Vec<Cause> = findings.iter().flat_map(causes_behind_finding).copied().collect();
+        let mut suspects = behind_findings.clone();
         suspects.extend(failures.iter().flat_map(|failure| causes_behind_message(&failure.message)));
         suspects.extend(reported.iter().flat_map(|attempt| causes_behind_variant(&variant_of(attempt))));
         suspects.extend((!failing_order.is_empty()).then_some(Cause::Polluted));
@@ -122,6 +123,7 @@ impl App {
             |attempt: &Attempt| ReportedFailure { at: attempt.at, zone: zone_in_variant(&variant_of(attempt)) };
         Ok(Hints {
             suspects,
+            behind_findings,
             signatures: failures.into_iter().map(|failure| failure.signature).collect(),
             natural_signatures,
             failure_frames,

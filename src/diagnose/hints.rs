@@ -8,6 +8,8 @@ use crate::model::{Millis, TestId};
 pub struct Hints {
     /// The causes that its findings and its history point to.
     pub suspects: Vec<Cause>,
+    /// Those of them that its findings point to.
+    pub behind_findings: Vec<Cause>,
     /// The tests that ran before it in a report in which it failed.
     pub failing_order: Vec<TestId>,
     /// Its latest failures in reports, the latest first.

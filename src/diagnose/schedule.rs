@@ -1,7 +1,7 @@
 //! Chooses the next experiment, from the hints, from what is proved already, and from what the user asks for.
 
 use super::diagnoser::{Diagnoser, is_a_seed};
-use super::experiments::{self, EXPERIMENTS, Experiment, When};
+use super::experiments::{self, EXPERIMENTS, Experiment, LedBy, When};
 use super::steering::Steer;
 use super::table::{add_once, is_obstacle_to};
 use crate::model::diagnosis::{Cause, ExperimentResult, Progress, ProvenCause};
@@ -177,7 +177,11 @@ impl Schedule {
     }
 
     fn place_in_line(&self, diagnoser: &Diagnoser, experiment: &Experiment) -> PlaceInLine {
-        let is_suspected = experiment.causes.iter().any(|&cause| is_suspect(diagnoser, cause));
+        let has_a_hint = experiment.causes.iter().any(|cause| match experiment.led_by {
+            LedBy::AnyHint => is_suspect(diagnoser, *cause),
+            LedBy::Findings => diagnoser.hints.behind_findings.contains(cause),
+            LedBy::Nothing => false,
+        });
         let choice = diagnoser.chosen.iter().position(|cause| experiment.causes.contains(cause));
         let is_sampling = experiment.causes.iter().copied().any(is_a_seed);
         PlaceInLine {
@@ -185,7 +189,7 @@ impl Schedule {
             place_among_choices: choice.unwrap_or(usize::MAX),
             turns_taken: self.turns.get(experiment.name).copied().unwrap_or_default(),
             starts_from_nothing: experiment.when != When::First,
-            lacks_a_hint: !(experiment.is_led_by_hints && is_suspected),
+            lacks_a_hint: !has_a_hint,
             would_crowd_out_others: is_sampling && has_answer_for(diagnoser, experiment),
         }
     }

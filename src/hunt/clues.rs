@@ -11,8 +11,6 @@ const MOST_UNUSUAL_CONDITIONS: usize = 6;
 const ENOUGH_FOR_A_PATTERN: usize = 3;
 /// The second guess at a culprit takes in so many tests.
 const SECOND_GUESS: usize = 64;
-/// Running more tests than this first is dearer than looking for a seed.
-const LONG_ORDER: usize = 1000;
 
 /// What is known besides the sweeps.
 pub struct Context<'a> {
@@ -41,8 +39,7 @@ pub fn clues_to(test: &TestId, records: &[Record], context: &Context) -> Vec<Clu
     } else {
         (Vec::new(), vec![Clue::SomeOrder])
     };
-    let position_of_chance = if polluters.in_order.len() > LONG_ORDER { 0 } else { last_resorts.len() };
-    last_resorts.insert(position_of_chance, Clue::Chance);
+    last_resorts.push(Clue::Chance);
 
     let likeliest = if polluters.explain_every_outcome {
         [guesses, seeds, unusual]
@@ -152,8 +149,8 @@ impl<'a> Candidates<'a> {
             positions.into_iter().map(|position| self.in_order[position].clone()).collect()
         };
         let known = self.in_order.iter().filter(|test| known_culprits.contains(test)).cloned().collect();
-        let mut guesses =
-            vec![known, first_so_many(1), first_so_many(equally_good.min(SECOND_GUESS)), first_so_many(SECOND_GUESS)];
+        let likeliest = if self.explain_every_outcome { equally_good } else { equally_good.min(SECOND_GUESS) };
+        let mut guesses = vec![known, first_so_many(1), first_so_many(likeliest), first_so_many(SECOND_GUESS)];
         let position = if self.explain_every_outcome { guesses.len() } else { 1 };
         guesses.insert(position, self.last_of_their_files.clone());
         guesses

@@ -43,6 +43,14 @@ pub enum When {
     WithTimeLeft,
 }
 
+/// Which hints at one of its causes move an experiment to the front.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum LedBy {
+    AnyHint,
+    Findings,
+    Nothing,
+}
+
 pub struct Experiment {
     /// A stored diagnosis lists those that have finished by this name.
     pub name: &'static str,
@@ -50,8 +58,7 @@ pub struct Experiment {
     pub causes: &'static [Cause],
     pub when: When,
     pub run: ExperimentFn,
-    /// A hint at one of its causes moves it to the front.
-    pub is_led_by_hints: bool,
+    pub led_by: LedBy,
     pub runs_other_tests: bool,
     /// It is no longer run once so many causes of its kinds are proved.
     pub most_causes: usize,
@@ -66,7 +73,7 @@ impl Experiment {
             causes,
             when,
             run,
-            is_led_by_hints: true,
+            led_by: LedBy::AnyHint,
             runs_other_tests: false,
             most_causes: 1,
             in_spite_of: &[],
@@ -79,7 +86,11 @@ impl Experiment {
     }
 
     const fn last_resort(self) -> Self {
-        Self { is_led_by_hints: false, ..self }
+        Self { led_by: LedBy::Nothing, ..self }
+    }
+
+    const fn led_only_by_findings(self) -> Self {
+        Self { led_by: LedBy::Findings, ..self }
     }
 
     const fn with_other_tests(self) -> Self {
@@ -120,8 +131,8 @@ pub const EXPERIMENTS: &[Experiment] = &[
     Experiment::new("short-delays", &[Timing], When::UntilACause, delays::short_ones).in_spite_of(SIGNS_OF_A_RACE),
     Experiment::new("long-delays", &[Timing], When::UntilACause, delays::long_ones).in_spite_of(SIGNS_OF_A_RACE),
     Experiment::new("load", &[CpuLoad], When::UntilACause, stress::load).in_spite_of(&[Timing]),
-    // Copies also load the machine, so they never come before load has been ruled out.
-    Experiment::new("copies", &[Concurrency], When::UntilACause, stress::copies).last_resort(),
+    // Copies also load the machine, so load is ruled out first, unless the source shows what they would fight over.
+    Experiment::new("copies", &[Concurrency], When::UntilACause, stress::copies).led_only_by_findings(),
     Experiment::new("races", &[DataRace], When::UntilACause, stress::data_race),
     Experiment::new("more-seeds", SEEDS, When::UntilACause, seeds::more_seeds).last_resort(),
     Experiment::new("hidden-polluter", &[Polluted], When::UntilACause, order::hidden_polluter)
