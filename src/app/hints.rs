@@ -46,6 +46,8 @@ const WORDS_IN_VARIANTS: &[(&str, Cause)] = &[
 fn causes_behind_finding(finding: &Finding) -> &'static [Cause] {
     match built_in(&finding.rule).filter(|_| finding.message.is_none()).and_then(|rule| rule.proof) {
         Some(Proof::Causes(causes)) => causes,
+        // Tests that share some state are often each other's victims too.
+        Some(Proof::AsPolluter) => &[Cause::Polluted],
         Some(Proof::PrivateNetwork) | None => &[],
     }
 }

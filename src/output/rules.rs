@@ -47,6 +47,7 @@ fn describe_proof(lang: Lang, proof: Proof) -> String {
             let names: Vec<String> = causes.iter().map(|cause| format!("`{cause}`")).collect();
             lang.fill("rules.proof.causes", &[("causes", &names.join(", "))])
         }
+        Proof::AsPolluter => lang.text("rules.proof.as_polluter").into(),
         Proof::PrivateNetwork => lang.text("rules.proof.private_network").into(),
     }
 }

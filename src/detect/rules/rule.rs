@@ -26,6 +26,8 @@ pub enum Proof {
     Causes(&'static [Cause]),
     /// Running the test with no way out of the machine, which is how every diagnosis starts.
     PrivateNetwork,
+    /// Running the test before the others, as a hunt does. A diagnosis can only try it as a victim.
+    AsPolluter,
 }
 
 /// The code that the manual shows for a rule. A test checks that the bad code is flagged and the better code is not.

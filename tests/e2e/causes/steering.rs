@@ -53,6 +53,19 @@ fn a_finding_brings_the_experiment_that_would_prove_it_forward() {
 }
 
 #[test]
+fn a_fixed_port_brings_copies_before_load() {
+    let copies_come_first = |port: u16| {
+        let test = format!(
+            r#"#[test] fn serves() {{ if false {{ std::net::TcpListener::bind("127.0.0.1:{port}").unwrap(); }} }}"#
+        );
+        let diagnosis = diagnose(&crate_with(&test), &["serves", "--only=cpu-load,concurrency"]).json();
+        let experiments = diagnosis["experiments"].to_string();
+        experiments.find("copies").unwrap() < experiments.find("busy loops").unwrap()
+    };
+    assert_eq!([0, 8080].map(copies_come_first), [false, true]);
+}
+
+#[test]
 fn an_unknown_cause_is_refused_with_the_known_ones() {
     let repo = Repo::with_script("true");
     repo.run(&["diagnose", "t.sh::it", "--only=gremlins"]).assert_refused(&["gremlins", "polluted", "cpu-load"]);

@@ -8,14 +8,13 @@ use super::rule::{Example, Hit, Options, Proof, Rule};
 use crate::detect::semantics::Scope;
 use crate::detect::source_file::SourceFile;
 use crate::detect::syntax::{Node, Role};
-use crate::model::diagnosis::Cause;
 use crate::model::{Edition, Severity};
 
 pub const RULE: Rule = Rule {
     id: "leaked-global-state",
     severity: Severity::Low,
     default_since: Some(Edition::SECOND),
-    proof: Some(Proof::Causes(&[Cause::Polluted])),
+    proof: Some(Proof::AsPolluter),
     example: Example {
         file: "test_region.py",
         bad: "def test_north():\n    os.environ[\"REGION\"] = \"north\"\n    assert region() == \"north\"",
