@@ -21,7 +21,7 @@ module Flakelab
       @targets.each { |example| enter_as_target(example, is_repeat: false) }
       examples = Request::RUNS_ALONE ? named_by(conditions) | @targets : all_loaded
       examples = Pass.shuffled(examples, conditions.shuffle_seed) if conditions.shuffle_seed
-      examples.pop until @targets.include?(examples.last) || (Request::RUNS_ALONE && !conditions.shuffle_seed)
+      examples.pop until may_come_last?(examples.last, conditions)
       conditions.twice ? examples + twins : examples
     end
 
@@ -35,6 +35,11 @@ module Flakelab
     end
 
     private
+
+    # Only an order that flakelab has spelled out goes on after the judged example.
+    def may_come_last?(example, conditions)
+      @targets.include?(example) || (Request::RUNS_ALONE && !conditions.shuffle_seed)
+    end
 
     # As with `rspec FILE:LINE`, no tag keeps a named example from running, but `if:` and `unless:` do.
     def runnable(examples)
