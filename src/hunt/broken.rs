@@ -43,7 +43,9 @@ impl Hunter<'_> {
         let Some(anchor) = tests.first() else { return Ok(()) };
 
         let plain = |order| Sweep { launching: Launching::Plain, ..Sweep::of(order, Conditions::none()) };
-        let sweeps: Vec<Sweep> = orders.into_iter().map(plain).collect();
+        let mut sweeps: Vec<Sweep> = orders.into_iter().map(plain).collect();
+        // Only the usual sandbox notices a test that reaches for the network.
+        sweeps.push(Sweep::of(tests.clone(), Conditions::none()));
         let Some(results) = self.sweep_at(anchor, &sweeps)? else { return Ok(()) };
         let ends = || results.iter().flat_map(|swept| &swept.ends);
         let has = |test: &TestId, is_wanted: fn(Outcome) -> bool| {

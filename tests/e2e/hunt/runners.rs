@@ -53,6 +53,17 @@ fn a_file_that_pollutes_as_it_loads_is_the_culprit() {
 }
 
 #[test]
+#[ignore = "needs pytest, and namespaces"]
+fn a_test_that_wants_the_network_is_set_aside_and_not_called_broken() {
+    let repo = Repo::new();
+    // The private network has no route, so nothing is sent to this reserved address.
+    repo.write("test_a.py", "import socket\ndef test_a(): socket.create_connection(('192.0.2.1', 80), 5)\n").commit();
+    let answer = hunt(&repo, &[]).json();
+    assert_eq!(findings(&answer), [""; 0], "{answer:#}");
+    assert!(answer["not_tried"].to_string().contains("test_a.py::test_a, which failed on a private network"));
+}
+
+#[test]
 #[ignore = "needs Go"]
 fn go_goes_on_after_a_panic() {
     let expected =
