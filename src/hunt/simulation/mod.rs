@@ -230,7 +230,7 @@ fn shards_together_find_what_one_hunt_finds_with_a_part_of_its_sweeps_each() {
         let mut trial = Trial::of(&suite, index.into());
         trial.settings.shard = Some(Shard { index, count: 3 });
         let hunt = trial.finish(&mut suite);
-        assert!(hunt.sweeps < whole.sweeps / 2, "{} of {}", hunt.sweeps, whole.sweeps);
+        assert!(2 * hunt.sweeps < whole.sweeps, "{} of {}", hunt.sweeps, whole.sweeps);
         found.extend(found_in(&hunt));
     }
     assert!(expected.iter().all(|flake| found.contains(flake)), "{found:?}");
