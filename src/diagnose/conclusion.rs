@@ -2,8 +2,8 @@
 
 use super::diagnoser::{Diagnoser, is_a_seed, proof_showing};
 use super::schedule::{LeftOut, Reason};
-use super::table::add_once;
 use crate::model::diagnosis::{Cause, Diagnosis, ExperimentResult, Proof, ProvenCause};
+use crate::model::list::add_once;
 
 impl Diagnoser<'_> {
     pub(super) fn conclude(mut self, left_out: Vec<LeftOut>) -> Diagnosis {

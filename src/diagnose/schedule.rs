@@ -3,8 +3,9 @@
 use super::diagnoser::{Diagnoser, is_a_seed};
 use super::experiments::{self, EXPERIMENTS, Experiment, LedBy, When};
 use super::steering::Steer;
-use super::table::{add_once, is_obstacle_to};
+use super::table::is_obstacle_to;
 use crate::model::diagnosis::{Cause, ExperimentResult, Progress, ProvenCause};
+use crate::model::list::add_once;
 use std::collections::HashMap;
 
 /// Once a cause is proved, brief experiments for others are begun for this share of the budget.

@@ -2,6 +2,7 @@
 
 use super::diagnoser::Diagnoser;
 use crate::model::diagnosis::{Cause, Experiment, ExperimentResult};
+use crate::model::list::add_once;
 use crate::model::text;
 
 impl Diagnoser<'_> {
@@ -81,11 +82,5 @@ fn can_go_on(row: &Experiment) -> bool {
         ExperimentResult::CutShort | ExperimentResult::Skipped => true,
         ExperimentResult::Nothing => row.control.is_none(),
         _ => false,
-    }
-}
-
-pub fn add_once<T: PartialEq>(list: &mut Vec<T>, item: T) {
-    if !list.contains(&item) {
-        list.push(item);
     }
 }

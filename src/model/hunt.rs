@@ -1,6 +1,7 @@
 //! What a hunt has found among tests that nobody had named, and what it has not looked at.
 
 use super::diagnosis::{Cause, Proof};
+use super::list::add_once;
 use super::trace::SourceLine;
 use super::{Tally, TestId};
 use serde::{Deserialize, Serialize};
@@ -109,11 +110,5 @@ fn rank(cause: Cause) -> u8 {
         Cause::Clock | Cause::Timezone => 4,
         Cause::NotRepeatable => 5,
         Cause::Fragile | Cause::AlwaysFails | Cause::NotReproduced | Cause::Inconclusive => 6,
-    }
-}
-
-fn add_once(list: &mut Vec<String>, text: String) {
-    if !list.contains(&text) {
-        list.push(text);
     }
 }

@@ -13,6 +13,7 @@ pub mod hunt;
 mod inputs;
 mod lapse;
 mod leak;
+pub mod list;
 mod origin;
 mod outage;
 mod outcome;

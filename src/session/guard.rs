@@ -10,6 +10,7 @@ use super::pool;
 use super::request::{NetworkRule, Options, Request, Start};
 use super::setup::{Choice, Enclosure, Setup};
 use super::worker::{Finished, Trouble};
+use crate::model::list::add_once;
 use crate::model::{Network, Outcome, Process, Tally, text};
 
 /// A flaky test often clears its setup by passing next, so a check waits for so many results in doubt.
@@ -425,10 +426,4 @@ fn explain_blame(culprit: Culprit, message: &str) -> String {
     format!(
         "It went wrong only {where_it_went_wrong}, so those attempts were set aside and the rest {remedy}: {message}"
     )
-}
-
-fn add_once<T: PartialEq>(list: &mut Vec<T>, item: T) {
-    if !list.contains(&item) {
-        list.push(item);
-    }
 }

@@ -3,9 +3,9 @@
 use crate::diagnose::confirm::confirm;
 use crate::diagnose::diagnoser::{Diagnoser, Lead, ProvenCause};
 use crate::diagnose::executor::Pace;
-use crate::diagnose::table::add_once;
 use crate::model::conditions::{After, Loading, ShuffleSeed};
 use crate::model::diagnosis::Cause;
+use crate::model::list::add_once;
 use crate::model::{Conditions, Outcome, TestId};
 use crate::runner::{LoadScope, OrderFreedom};
 

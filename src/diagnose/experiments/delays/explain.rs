@@ -3,10 +3,10 @@
 use super::ranking::STEPS_AFTER_A_SIGNAL;
 use super::roles::Role;
 use super::trace::Trace;
-use crate::diagnose::table::add_once;
 use crate::model::Failure;
 use crate::model::conditions::{Delay, Delays};
 use crate::model::diagnosis::{Passage, Pattern, Pause, Race};
+use crate::model::list::add_once;
 use crate::model::trace::{Hit, Hold, SourceLine};
 
 /// Words of a failure, in lower case, that tell of work which came too late.
