@@ -42,9 +42,19 @@ const WORDS_IN_VARIANTS: &[(&str, Cause)] = &[
     ("xdist", Cause::Concurrency),
 ];
 
-/// The causes that a finding points to. A team's own rule points to none, even if it has a built-in rule's name.
+/// A team's own rule points to no experiment, even if it has a built-in rule's name.
+fn proof_of(finding: &Finding) -> Option<Proof> {
+    built_in(&finding.rule).filter(|_| finding.message.is_none())?.proof
+}
+
+/// Whether a finding says that its test may make others fail.
+pub fn suspects_a_polluter(finding: &Finding) -> bool {
+    matches!(proof_of(finding), Some(Proof::AsPolluter))
+}
+
+/// The causes that a finding points to.
 fn causes_behind_finding(finding: &Finding) -> &'static [Cause] {
-    match built_in(&finding.rule).filter(|_| finding.message.is_none()).and_then(|rule| rule.proof) {
+    match proof_of(finding) {
         Some(Proof::Causes(causes)) => causes,
         // Tests that share some state are often each other's victims too.
         Some(Proof::AsPolluter) => &[Cause::Polluted],

@@ -44,6 +44,7 @@ pub use detail::{Detail, Subject};
 pub use diagnose::{BUDGET, DiagnosisRequest};
 pub use doctor::{Check, Health};
 pub use gate::GateRequest;
+pub use hints::suspects_a_polluter;
 pub use history::{Filter, History, HistoryLookup};
 pub use hunt::{HuntProposal, HuntRequest};
 pub use import::{Imported, Imports};

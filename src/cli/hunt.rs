@@ -13,7 +13,7 @@ use anyhow::Result;
 pub fn hunt(app: App, console: &Console, args: &HuntArgs) -> Result<Status> {
     let app = app.writing(&args.summary);
     let cancel = console::cancel_on_signal()?;
-    let proposal = app.propose_hunt(args.request())?;
+    let proposal = app.propose_hunt(args.request(&app)?)?;
     if !proposal.tests.is_empty() {
         console::notice(&output::hunt::announcement(&proposal));
     }

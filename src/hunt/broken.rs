@@ -81,6 +81,6 @@ impl Hunter<'_> {
         self.progress.tracks.followed.extend(suspects.iter().map(|suspect| (suspect.test.clone(), suspect.tally)));
         // A check of a few new tests must not pass without them.
         let hunt = &mut self.progress.hunt;
-        if hunt.is_of_changes { hunt.note_gap(what) } else { hunt.note_not_tried(what) }
+        if hunt.quarry.is_chosen() { hunt.note_gap(what) } else { hunt.note_not_tried(what) }
     }
 }

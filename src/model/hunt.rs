@@ -7,11 +7,27 @@ use super::{Tally, TestId};
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
 
+/// Which tests a hunt is after.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Quarry {
+    #[default]
+    Suite,
+    /// The tests that a diff has added or changed.
+    Changes,
+    Test(TestId),
+}
+
+impl Quarry {
+    /// Whether it is a few chosen tests, which are tried among all the others as victims and as polluters.
+    pub fn is_chosen(&self) -> bool {
+        *self != Self::Suite
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Hunt {
-    /// It is after the tests that a diff has added or changed, and no others.
-    pub is_of_changes: bool,
+    pub quarry: Quarry,
     /// How many tests have been through every sweep that was planned for them.
     pub tests_hunted: usize,
     /// How many tests of the source are still to come.

@@ -5,7 +5,7 @@ use super::style::{Look, Tone, Toned};
 use super::{escape, phrases};
 use crate::app::HuntProposal;
 use crate::model::diagnosis::Cause;
-use crate::model::hunt::{Failed, Flake, Group, Hunt};
+use crate::model::hunt::{Failed, Flake, Group, Hunt, Quarry};
 use crate::model::{TestId, text};
 
 /// A list of broken tests or of leads shows so many. JSON has them all.
@@ -40,11 +40,12 @@ pub fn announcement(proposal: &HuntProposal) -> String {
 pub fn extent(proposal: &HuntProposal) -> String {
     let tests = proposal.tests.len();
     let budget = phrases::duration(proposal.request.budget().as_secs_f64() * 1000.0);
-    if proposal.request.is_of_changes {
-        format!("It hunts {} among all the others, for at most {budget}.", text::count(tests, "changed test"))
-    } else {
-        format!("It hunts {}, for at most {budget}.", text::count(tests, "test"))
-    }
+    let quarry = match &proposal.request.quarry {
+        Quarry::Suite => text::count(tests, "test"),
+        Quarry::Changes => format!("{} among all the others", text::count(tests, "changed test")),
+        Quarry::Test(test) => format!("{} among all the others", text::one_line(test.leaf())),
+    };
+    format!("It hunts {quarry}, for at most {budget}.")
 }
 
 /// How far a running hunt has got.
@@ -58,12 +59,21 @@ pub fn progress(hunt: &Hunt) -> String {
 }
 
 pub fn headline(hunt: &Hunt) -> Toned {
-    let kind = if hunt.is_of_changes { "changed test" } else { "test" };
+    let is_of_changes = hunt.quarry == Quarry::Changes;
+    let kind = if is_of_changes { "changed test" } else { "test" };
     let effort = format!("{} in {}", text::count(hunt.sweeps, "sweep"), phrases::duration(hunt.elapsed_ms as f64));
     let flakes = text::count(hunt.flakes.len(), "flaky test");
     let hunted = text::count(hunt.tests_hunted, kind);
+    if let (Quarry::Test(test), true) = (&hunt.quarry, hunt.is_finished()) {
+        let name = text::one_line(test.leaf());
+        return if hunt.flakes.is_empty() {
+            Toned::new(Tone::Good, format!("{name} did not flake, and made no other test fail ({effort})."))
+        } else {
+            Toned::new(Tone::Bad, format!("{name} accounts for {flakes} ({effort})."))
+        };
+    }
     match (hunt.flakes.is_empty(), hunt.is_finished()) {
-        (false, true) if hunt.is_of_changes => Toned::new(Tone::Bad, format!("The changes bring {flakes} ({effort}).")),
+        (false, true) if is_of_changes => Toned::new(Tone::Bad, format!("The changes bring {flakes} ({effort}).")),
         (false, true) => Toned::new(Tone::Bad, format!("Found {flakes} among {} ({effort}).", hunt.tests_hunted)),
         (false, false) => Toned::new(Tone::Bad, format!("Found {flakes}, and the hunt is not finished ({effort}).")),
         (true, false) => {

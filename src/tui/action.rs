@@ -68,13 +68,6 @@ impl Movement {
     }
 }
 
-/// Which tests a hunt is after.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Quarry {
-    Changes,
-    Suite,
-}
-
 /// [`BINDINGS`] says what each action does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
@@ -82,7 +75,8 @@ pub enum Action {
     RerunWithOptions,
     PickTest,
     Cancel,
-    Hunt(Quarry),
+    HuntChanges,
+    HuntSuite,
     Diagnose,
     ShowDiagnosis,
     ChooseExperiment,
@@ -127,7 +121,7 @@ impl Action {
 
     pub fn works_on_hunt_page(self) -> bool {
         let is_for_the_page = matches!(self, Self::Copy | Self::Save | Self::Cancel | Self::Move(_));
-        is_for_the_page || matches!(self, Self::Open | Self::ShowDiagnosis | Self::Hunt(_))
+        is_for_the_page || matches!(self, Self::Open | Self::ShowDiagnosis | Self::HuntChanges | Self::HuntSuite)
     }
 
     pub fn is_about_a_cause(self) -> bool {
@@ -206,15 +200,9 @@ pub const BINDINGS: &[Binding] = &[
     Binding::new(Action::Renew, "renew", &["n"], "Renew the test's quarantine").in_footer("renew"),
     Binding::new(Action::Pin, "pin", &["p"], "Pin the run as the baseline, or take its pin away").in_footer("pin"),
     Binding::new(Action::ToggleHidden, "hidden", &["h"], "List hidden findings too, or stop").in_footer("hidden"),
-    Binding::new(
-        Action::Hunt(Quarry::Changes),
-        "hunt-changes",
-        &["f"],
-        "Hunt for flakes in the tests that the diff changes",
-    )
-    .in_footer("hunt diff"),
-    Binding::new(Action::Hunt(Quarry::Suite), "hunt-suite", &["F"], "Hunt for flakes in the whole suite")
-        .in_footer("hunt suite"),
+    Binding::new(Action::HuntChanges, "hunt-changes", &["f"], "Hunt for flakes in the tests that the diff changes")
+        .in_footer("hunt diff"),
+    Binding::new(Action::HuntSuite, "hunt-suite", &["F"], "Hunt for flakes in the whole suite").in_footer("hunt suite"),
     Binding::new(Action::Import, "import", &["i"], "Import a report, a folder or an archive").in_footer("import"),
     Binding::new(Action::Sort, "order", &["O"], "Sort History another way").in_footer("order"),
     Binding::new(

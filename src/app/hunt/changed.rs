@@ -74,8 +74,8 @@ impl App {
 }
 
 /// A test of an abstract class runs only as a test of that name in its heirs.
-fn as_they_run(test: &TestId, known: &[TestId]) -> Vec<TestId> {
-    if known.contains(test) {
+pub fn as_they_run(test: &TestId, known: &[TestId]) -> Vec<TestId> {
+    if known.iter().any(|other| other.covers(test)) {
         return vec![test.clone()];
     }
     known.iter().filter(|other| other.leaf() == test.leaf()).cloned().collect()

@@ -8,7 +8,7 @@ mod saved;
 use super::App;
 use crate::campaign::Plan;
 use crate::config::approvals;
-use crate::model::hunt::Hunt;
+use crate::model::hunt::{Hunt, Quarry};
 use crate::model::{Shard, TestId, TestIndex, text};
 use crate::sandbox::Cancel;
 use crate::suite::{self, Project};
@@ -16,15 +16,14 @@ use anyhow::{Context, Result, ensure};
 use neighbourhoods::Course;
 use std::time::Duration;
 
-const BUDGET_FOR_CHANGES: Duration = Duration::from_secs(60);
+const BUDGET_FOR_CHOSEN_TESTS: Duration = Duration::from_secs(60);
 const BUDGET_FOR_THE_SUITE: Duration = Duration::from_secs(600);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct HuntRequest {
     /// Files and folders as the user has typed them. None stands for the whole repository.
     pub paths: Vec<String>,
-    /// Hunt only the tests that the diff has added or changed.
-    pub is_of_changes: bool,
+    pub quarry: Quarry,
     /// The revision that the diff is against.
     pub base: Option<String>,
     pub budget: Option<Duration>,
@@ -36,10 +35,10 @@ pub struct HuntRequest {
 }
 
 impl HuntRequest {
-    pub fn new(is_of_changes: bool) -> Self {
+    pub fn new(quarry: Quarry) -> Self {
         Self {
             paths: Vec::new(),
-            is_of_changes,
+            quarry,
             base: None,
             budget: None,
             shard: None,
@@ -49,7 +48,7 @@ impl HuntRequest {
     }
 
     pub fn budget(&self) -> Duration {
-        self.budget.unwrap_or(if self.is_of_changes { BUDGET_FOR_CHANGES } else { BUDGET_FOR_THE_SUITE })
+        self.budget.unwrap_or(if self.quarry.is_chosen() { BUDGET_FOR_CHOSEN_TESTS } else { BUDGET_FOR_THE_SUITE })
     }
 }
 
@@ -99,10 +98,14 @@ impl App {
             HuntProposal { request, projects, tests: all_tests, within, not_tried: Vec::new(), unrunnable };
 
         let mut tests = std::mem::take(&mut proposal.tests);
-        if proposal.request.is_of_changes {
-            let changes = self.changed_tests(&config, proposal.request.base.as_deref(), &tests)?;
-            tests = changes.tests;
-            proposal.not_tried = changes.not_tried;
+        match &proposal.request.quarry {
+            Quarry::Suite => {}
+            Quarry::Changes => {
+                let changes = self.changed_tests(&config, proposal.request.base.as_deref(), &tests)?;
+                tests = changes.tests;
+                proposal.not_tried = changes.not_tried;
+            }
+            Quarry::Test(test) => tests = changed::as_they_run(test, &tests),
         }
         tests.retain(|test| proposal.is_within_paths(test) && !config.run.exclude.matches(test.path()));
         proposal.unrunnable.retain(|file| tests.iter().any(|test| test.path() == file));
@@ -114,7 +117,7 @@ impl App {
         proposal.tests =
             proposal.projects.iter().flat_map(|project| &project.tests).filter(is_outermost).cloned().collect();
         ensure!(
-            proposal.request.is_of_changes || !proposal.tests.is_empty(),
+            proposal.request.quarry == Quarry::Changes || !proposal.tests.is_empty(),
             "no test was found here that a runner can run. `flakelab doctor` shows the runners, and docs/runners.md how to add one"
         );
         Ok(proposal)
@@ -126,10 +129,7 @@ impl App {
             [&self.folder, &self.repo.root].into_iter().find_map(|folder| folder.join(typed).canonicalize().ok());
         let inside = found.as_deref().and_then(|path| path.strip_prefix(&self.repo.root).ok());
         let path = inside.with_context(|| {
-            format!(
-                "there is no file or folder {} in this repository. For one test, use `flakelab diagnose`",
-                text::one_line(typed)
-            )
+            format!("there is no file or folder {} in this repository. For one test, use --test", text::one_line(typed))
         })?;
         let path = TestId::parse(&path.to_string_lossy());
         let has_tests = path.as_str().is_empty() || tests.iter().any(|test| path.covers(test));

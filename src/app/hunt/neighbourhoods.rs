@@ -56,7 +56,7 @@ impl<'a> Course<'a> {
         cancel: &'a Cancel,
         show: &'a mut dyn FnMut(&Hunt),
     ) -> Result<Self> {
-        let hunt = Hunt { is_of_changes: proposal.request.is_of_changes, ..Hunt::default() };
+        let hunt = Hunt { quarry: proposal.request.quarry.clone(), ..Hunt::default() };
         Ok(Self {
             app,
             proposal,
@@ -175,7 +175,7 @@ impl<'a> Course<'a> {
 
     /// The listed tests that are still to be hunted, if there are any. Files that did not load are given up.
     fn neighbourhood_of(&mut self, listed: &[TestId], project: &Project) -> Option<Neighbourhood> {
-        let is_of_changes = self.proposal.request.is_of_changes;
+        let is_of_chosen = self.proposal.request.quarry.is_chosen();
         let foreign: HashSet<&str> = project.others.iter().map(String::as_str).collect();
         let index: TestIndex<()> = listed.iter().map(|test| (test.clone(), ())).collect();
         let mut seen = HashSet::new();
@@ -189,7 +189,7 @@ impl<'a> Course<'a> {
             listed.iter().filter(is_in_scope).cloned().partition(|test| test.name().is_empty());
 
         let is_due =
-            |test: &&TestId| (!is_of_changes || self.wanted.overlaps(test)) && !self.progress.settled.contains(test);
+            |test: &&TestId| (!is_of_chosen || self.wanted.overlaps(test)) && !self.progress.settled.contains(test);
         let tests: Vec<TestId> = runnable.iter().filter(is_due).cloned().collect();
         let unloaded: Vec<TestId> = unloaded.iter().filter(is_due).cloned().collect();
         for file in unloaded {
@@ -197,7 +197,7 @@ impl<'a> Course<'a> {
             self.progress.settled.extend(project.tests.iter().filter(|test| file.covers(test)).cloned());
         }
         let name = name_of(&tests)?;
-        Some(Neighbourhood { name, tests, with_unchanged: if is_of_changes { runnable } else { Vec::new() } })
+        Some(Neighbourhood { name, tests, with_unchanged: if is_of_chosen { runnable } else { Vec::new() } })
     }
 
     /// A build that fails does so for all the neighbours. Any other refusal, as for a build tag, is about one test.
@@ -225,7 +225,7 @@ impl<'a> Course<'a> {
     /// A check of a few new tests must not pass without them.
     fn leave_out(&mut self, what: String) {
         let hunt = &mut self.progress.hunt;
-        if hunt.is_of_changes { hunt.note_gap(what) } else { hunt.note_not_tried(what) }
+        if hunt.quarry.is_chosen() { hunt.note_gap(what) } else { hunt.note_not_tried(what) }
     }
 
     fn count_tests_left(&mut self) {

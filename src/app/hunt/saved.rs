@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct Saved<P> {
@@ -29,9 +29,9 @@ impl SavedHunt {
     pub fn of(store: &Path, proposal: &HuntProposal) -> Self {
         let request = &proposal.request;
         let settings = Vec::from_iter(proposal.projects.iter().map(|project| project.target.settings.digest()));
-        let changed_tests = request.is_of_changes.then_some(&proposal.tests);
+        let chosen_tests = request.quarry.is_chosen().then_some(&proposal.tests);
         let identity =
-            (&proposal.within, changed_tests, request.shard, request.plan.host_network, request.plan.timeout, settings);
+            (&proposal.within, chosen_tests, request.shard, request.plan.host_network, request.plan.timeout, settings);
         let digest = blake3::hash(format!("{identity:?}").as_bytes()).to_hex();
         Self { path: store.join("hunts").join(format!("{digest:.16}.json")) }
     }

@@ -103,7 +103,7 @@ rerun.no_test: Not rerun, because it is not inside a test.
 advisory: "Advisory: this check is newer than the code, so it does not fail the scan."
 total.advisory: "Advisory: {count}. `flakelab baseline findings` accepts them, and makes the newer checks count everywhere."
 rules.proof.causes: "To prove a finding, `flakelab diagnose` looks for these causes first: {causes}."
-rules.proof.as_polluter: "To prove a finding, `flakelab hunt` runs the test before the others, and names those that it makes fail."
+rules.proof.as_polluter: "To prove a finding, `flakelab hunt --test TEST` runs the test before the others, and names those that it makes fail."
 rules.proof.private_network: "`flakelab diagnose` starts by running the test on a private network, and says if it needs the host's."
 rules.heading: Rules
 rules.off: "off"

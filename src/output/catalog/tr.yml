@@ -103,7 +103,7 @@ rerun.no_test: Bir testin içinde olmadığı için yeniden çalıştırılmadı
 advisory: "Yalnızca öneri: bu denetim koddan daha yeni olduğu için taramayı başarısız kılmaz."
 total.advisory: "Yalnızca öneri: {count}. `flakelab baseline findings` bunları kabul eder ve yeni denetimleri her yerde geçerli kılar."
 rules.proof.causes: "Bir bulguyu kanıtlamak için `flakelab diagnose` önce şu nedenleri arar: {causes}."
-rules.proof.as_polluter: "Bir bulguyu kanıtlamak için `flakelab hunt` testi diğerlerinden önce çalıştırır ve başarısız kıldığı testleri bildirir."
+rules.proof.as_polluter: "Bir bulguyu kanıtlamak için `flakelab hunt --test TEST` testi diğerlerinden önce çalıştırır ve başarısız kıldığı testleri bildirir."
 rules.proof.private_network: "`flakelab diagnose` testi önce özel bir ağda çalıştırır ve makinenin ağına gerek duyuyorsa bunu söyler."
 rules.heading: Kurallar
 rules.off: kapalı

@@ -37,7 +37,7 @@ impl State {
                     self.run_progress.is_some() || self.investigations.running.is_some() || self.is_hunting();
                 require(is_other_work || self.campaign_to_cancel().is_some(), "No campaign is running for this row.")
             }
-            Action::Hunt(_) => require(self.investigations.running.is_none(), ONE_AT_A_TIME),
+            Action::HuntChanges | Action::HuntSuite => require(self.investigations.running.is_none(), ONE_AT_A_TIME),
             Action::Diagnose | Action::Copy => require(self.test_to_investigate().is_some(), NO_TEST),
             Action::ShowDiagnosis => require(
                 self.diagnosis_of(self.test_to_investigate().ok_or(NO_TEST)?).is_some(),

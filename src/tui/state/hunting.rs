@@ -1,13 +1,12 @@
 //! The hunt that was last started on this screen.
 
-use super::State;
+use super::{Row, State};
+use crate::app::suspects_a_polluter;
 use crate::model::hunt::Hunt;
 use crate::model::{Millis, TestId};
 use crate::output::hunt::{self, Section};
-use crate::tui::action::Quarry;
 
 pub struct Hunting {
-    pub quarry: Quarry,
     /// As far as it has got.
     pub hunt: Hunt,
     /// When its budget ends, for as long as it runs.
@@ -30,6 +29,14 @@ impl Hunting {
 }
 
 impl State {
+    /// The test of the selected finding, if only the failure of another test can prove that finding.
+    pub fn suspected_polluter(&self) -> Option<&TestId> {
+        match self.selected().filter(|_| self.test_of_page().is_none())? {
+            Row::Finding(finding) if suspects_a_polluter(finding) => finding.test.as_ref(),
+            _ => None,
+        }
+    }
+
     pub fn is_hunting(&self) -> bool {
         self.hunting.as_ref().is_some_and(|hunting| hunting.deadline.is_some())
     }

@@ -5,13 +5,13 @@ use super::samples::id;
 use crate::app::{HuntProposal, HuntRequest};
 use crate::model::conditions::After;
 use crate::model::diagnosis::{Cause, Proof};
-use crate::model::hunt::{Failed, Flake, Hunt};
+use crate::model::hunt::{Failed, Flake, Hunt, Quarry};
 use crate::model::{Conditions, Tally};
 use crate::tui::effect::{Effect, Execute, Execution, Read};
 use crate::tui::event::{Checked, Event};
 
 pub fn proposed(is_approved: bool) -> Event {
-    let proposal = HuntProposal::sample(HuntRequest::new(false), vec![id("test_settles"), id("test_discount")]);
+    let proposal = HuntProposal::sample(HuntRequest::new(Quarry::Suite), vec![id("test_settles"), id("test_discount")]);
     Event::HuntProposed(Ok(Checked { proposal: Box::new(proposal), is_approved }))
 }
 
@@ -87,4 +87,12 @@ fn its_key_shows_an_unread_hunt_before_it_starts_another() {
     let mut workbench = workbench.press("F");
     assert!(workbench.shows("Hunt of the suite") && hunts_asked_for(&workbench) == 1);
     assert_eq!(hunts_asked_for(&workbench.press("F")), 2);
+}
+
+#[test]
+fn a_leak_is_proved_by_hunting_its_test_as_a_polluter() {
+    let workbench = Workbench::with_code("import os\ndef test_settles():\n    os.environ['A'] = 'b'\n").press("d");
+    let Some(Effect::Read(Read::HuntProposal(request))) = workbench.effects.last() else { panic!("no hunt") };
+    assert_eq!(request.quarry, Quarry::Test(id("test_settles")));
+    assert_eq!(hunts_asked_for(&Workbench::loaded().press("d")), 0);
 }

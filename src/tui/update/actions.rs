@@ -2,6 +2,7 @@
 
 use crate::app::QuarantineRow;
 use crate::campaign::Plan;
+use crate::model::hunt::Quarry;
 use crate::model::quarantine::QuarantineChange;
 use crate::model::{Settlement, TestId};
 use crate::output::Tone;
@@ -32,11 +33,12 @@ impl State {
                 self.request(Effect::Read(Read::TestList));
             }
             Action::Cancel => self.cancel(),
-            Action::Hunt(quarry) => self.hunt(quarry),
+            Action::HuntChanges => self.hunt(Quarry::Changes),
+            Action::HuntSuite => self.hunt(Quarry::Suite),
+            Action::Diagnose => self.diagnose(),
             Action::SkipExperiment => self.skip_experiment(),
             Action::GiveMoreTime => self.give_more_time(),
-            Action::Diagnose
-            | Action::ShowDiagnosis
+            Action::ShowDiagnosis
             | Action::ChooseExperiment
             | Action::RestartDiagnosis
             | Action::ToggleHostNetwork
@@ -86,6 +88,14 @@ impl State {
             Action::Help => self.open(Overlay::Help(Help::default())),
             Action::Quit if self.is_running_tests() => self.overlay = Some(Overlay::ConfirmQuit),
             Action::Quit => self.request(Effect::Terminal(TerminalRequest::Quit)),
+        }
+    }
+
+    fn diagnose(&mut self) {
+        if let Some(test) = self.suspected_polluter().cloned() {
+            self.hunt(Quarry::Test(test));
+        } else if let Some(test) = self.test_to_investigate().cloned() {
+            self.investigate(Action::Diagnose, test);
         }
     }
 

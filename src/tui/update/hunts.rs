@@ -2,9 +2,9 @@
 
 use crate::app::{HuntProposal, HuntRequest};
 use crate::model::Millis;
-use crate::model::hunt::Hunt;
+use crate::model::hunt::{Hunt, Quarry};
 use crate::output::{Tone, hunt};
-use crate::tui::action::{Action, Movement, Quarry};
+use crate::tui::action::{Action, Movement};
 use crate::tui::effect::{Effect, Execute, Execution, Read};
 use crate::tui::event::{Checked, Fallible};
 use crate::tui::overlay::Overlay;
@@ -16,12 +16,13 @@ const ITEMS_PER_PAGE: usize = 4;
 impl State {
     /// Shows a hunt that is running or has not been read. Otherwise it proposes a new one.
     pub(super) fn hunt(&mut self, quarry: Quarry) {
-        let awaits_reading = self.hunting.as_ref().is_some_and(|last| last.awaits_reading && last.quarry == quarry);
+        let awaits_reading =
+            self.hunting.as_ref().is_some_and(|last| last.awaits_reading && last.hunt.quarry == quarry);
         if self.is_hunting() || awaits_reading {
             return self.show_hunt();
         }
         self.say(Tone::Quiet, "Looking for the tests…");
-        self.request(Effect::Read(Read::HuntProposal(HuntRequest::new(quarry == Quarry::Changes))));
+        self.request(Effect::Read(Read::HuntProposal(HuntRequest::new(quarry))));
     }
 
     fn show_hunt(&mut self) {
@@ -50,11 +51,9 @@ impl State {
             return self.say(Tone::Warning, self.appearance.keys.fill_in(ONE_AT_A_TIME));
         }
         if !self.is_hunting() {
-            let is_of_changes = proposal.request.is_of_changes;
             self.hunting = Some(Hunting {
-                quarry: if is_of_changes { Quarry::Changes } else { Quarry::Suite },
                 hunt: Hunt {
-                    is_of_changes,
+                    quarry: proposal.request.quarry.clone(),
                     tests_left: proposal.tests.len(),
                     activity: "starting".into(),
                     ..Hunt::default()
@@ -76,13 +75,13 @@ impl State {
     pub(super) fn on_hunt_finished(&mut self, result: Fallible<Box<Hunt>>) {
         let is_on_page = matches!(self.overlay, Some(Overlay::Hunt { .. }));
         match (result, self.hunting.take()) {
-            (Ok(found), Some(hunting)) => {
+            (Ok(found), Some(_)) => {
                 self.message = None;
                 if !is_on_page {
                     let headline = hunt::headline(&found);
-                    self.say(headline.tone, format!("{} {}", headline.text, self.way_to_hunt(hunting.quarry)));
+                    self.say(headline.tone, format!("{} {}", headline.text, self.way_to_hunt(&found.quarry)));
                 }
-                self.hunting = Some(Hunting { hunt: *found, deadline: None, awaits_reading: !is_on_page, ..hunting });
+                self.hunting = Some(Hunting { hunt: *found, deadline: None, awaits_reading: !is_on_page });
             }
             (Ok(_), None) => {}
             (Err(problem), _) => self.present(Overlay::Problem(problem)),
@@ -90,10 +89,11 @@ impl State {
         self.reload_records();
     }
 
-    fn way_to_hunt(&self, quarry: Quarry) -> String {
+    fn way_to_hunt(&self, quarry: &Quarry) -> String {
         self.appearance.keys.fill_in(match quarry {
             Quarry::Changes => "{hunt-changes} shows the hunt.",
             Quarry::Suite => "{hunt-suite} shows the hunt.",
+            Quarry::Test(_) => "{diagnose} on the finding shows the hunt.",
         })
     }
 
@@ -103,7 +103,7 @@ impl State {
             Action::Move(movement) => self.move_on_hunt_page(movement, position),
             Action::Open | Action::ShowDiagnosis => self.open_diagnosis_from_hunt(position),
             Action::Cancel if self.is_hunting() => self.cancel_execution(Execution::Hunt),
-            Action::Hunt(_) if !self.is_hunting() => self.perform(action),
+            Action::HuntChanges | Action::HuntSuite if !self.is_hunting() => self.perform(action),
             _ => {}
         }
     }
@@ -122,8 +122,8 @@ impl State {
         self.open(Overlay::Diagnosis { test, top: 0 });
         if let Some(hunting) = &mut self.hunting {
             hunting.awaits_reading = true;
-            let quarry = hunting.quarry;
-            self.say(Tone::Quiet, format!("Once this page is closed, {}", self.way_to_hunt(quarry)));
+            let quarry = hunting.hunt.quarry.clone();
+            self.say(Tone::Quiet, format!("Once this page is closed, {}", self.way_to_hunt(&quarry)));
         }
     }
 }

@@ -47,6 +47,8 @@ impl View<'_> {
         sheet.paragraph(&self.state.lang.suggestion(finding));
         if let Some(reason) = self.state.lang.why_hidden(finding) {
             sheet.toned_paragraph(Tone::Quiet, &reason);
+        } else if finding.is_advisory {
+            sheet.toned_paragraph(Tone::Quiet, self.state.lang.text("advisory"));
         }
     }
 

@@ -2,6 +2,7 @@
 
 use super::View;
 use crate::model::TestId;
+use crate::model::hunt::Quarry;
 use crate::output::Tone;
 use crate::tui::action::{Action, BINDINGS, Movement, Tab};
 use crate::tui::field::Field;
@@ -130,7 +131,12 @@ impl View<'_> {
         match &self.state.hunting {
             Some(ended) if !self.state.is_hunting() => {
                 let again = if ended.hunt.is_finished() { "again" } else { "go on" };
-                hints.extend([Hint::Bound(Action::Hunt(ended.quarry), again), COPY, SAVE, BACK]);
+                match ended.hunt.quarry {
+                    Quarry::Suite => hints.push(Hint::Bound(Action::HuntSuite, again)),
+                    Quarry::Changes => hints.push(Hint::Bound(Action::HuntChanges, again)),
+                    Quarry::Test(_) => {}
+                }
+                hints.extend([COPY, SAVE, BACK]);
             }
             _ => hints.extend([Hint::Bound(Action::Cancel, "stop"), Hint::Fixed("Esc", "to the background")]),
         }

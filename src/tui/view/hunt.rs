@@ -5,10 +5,10 @@ use super::layout::viewport;
 use super::panes::{dialog_columns, pointer};
 use super::sheet::Sheet;
 use crate::app::HuntProposal;
+use crate::model::hunt::Quarry;
 use crate::model::text;
 use crate::output::hunt::{self, Item};
 use crate::output::{Tone, phrases};
-use crate::tui::action::Quarry;
 use crate::tui::state::Hunting;
 use ratatui::Frame;
 use ratatui::layout::Rect;
@@ -80,8 +80,12 @@ impl View<'_> {
                 number += 1;
             }
         }
-        let title = if hunting.quarry == Quarry::Changes { "Hunt of the diff" } else { "Hunt of the suite" };
-        self.draw_page(frame, area, title, sheet.lines, end_of_selected.saturating_sub(viewport.rows));
+        let title = match &hunting.hunt.quarry {
+            Quarry::Suite => "Hunt of the suite".into(),
+            Quarry::Changes => "Hunt of the diff".into(),
+            Quarry::Test(test) => format!("Hunt of {test}"),
+        };
+        self.draw_page(frame, area, &title, sheet.lines, end_of_selected.saturating_sub(viewport.rows));
     }
 
     fn add_state_of_hunt(self, sheet: &mut Sheet, hunting: &Hunting) {

@@ -68,6 +68,7 @@ impl View<'_> {
     fn finding_row(self, finding: &Finding, columns: usize) -> Vec<Span<'static>> {
         let severity = match finding.hidden {
             Some(_) => Toned::new(Tone::Quiet, "hidden"),
+            None if finding.is_advisory => Toned::new(Tone::Quiet, "advice"),
             None => Toned::new(marks::severity_tone(finding.severity), format!("{:.6}", finding.severity)),
         };
         let rule_width = if columns > NARROW_ROW { RULE_WIDTH } else { NARROW_RULE_WIDTH };

@@ -77,6 +77,15 @@ fn a_hunt_of_changes_annotates_a_new_polluter_and_leaves_old_flakes() {
 }
 
 #[test]
+fn a_hunt_of_one_test_names_its_victim_and_leaves_other_flakes() {
+    let repo = sample("cargo");
+    let polluter = hunt(&repo, &["--test=c_polluter"]);
+    assert_eq!((polluter.code, findings(&polluter.json())), (1, vec!["a_victim polluted c_polluter".into()]));
+    let cleaner = repo.run(&["hunt", AMPLE_TIME, "--test=b_cleaner"]);
+    assert!(cleaner.code == 0 && cleaner.stdout.contains("b_cleaner did not flake, and made no other"), "{cleaner:?}");
+}
+
+#[test]
 fn a_build_that_fails_is_not_a_clean_result() {
     let repo = sample("cargo");
     repo.write("src/lib.rs", repo.read("src/lib.rs") + "fn unfinished(");
