@@ -20,6 +20,7 @@ mod report;
 mod runner;
 mod sandbox;
 mod session;
+mod share;
 mod signature;
 mod store;
 mod suite;

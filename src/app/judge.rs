@@ -158,7 +158,7 @@ fn earlier_runs(
     most: usize,
     wanted: fn(&Run) -> bool,
 ) -> Result<Vec<Run>> {
-    let fits = |other: &Run| class::is_comparable(run, other) && wanted(other);
+    let fits = |other: &Run| class::is_comparable(run, other) && other.may_be_relied_on() && wanted(other);
     for branch in class::baseline_branches(run, default_branch) {
         let runs = store.complete_runs(run.series.as_deref(), branch, run.started_at, most, fits)?;
         if !runs.is_empty() {

@@ -33,6 +33,7 @@ mod run;
 mod runs;
 mod scan;
 mod scattered;
+mod sync;
 
 pub use crate::diagnose::Steering;
 pub use crate::policy::history::{PastCampaign, TestHistory};
@@ -59,6 +60,7 @@ pub use rules::{RuleCard, rules};
 pub use run::{RunProposal, RunRequest};
 pub use runs::{RunReport, Runs};
 pub use scan::{HiddenCounts, Listing, Scan};
+pub use sync::SyncRequest;
 
 use crate::config::Config;
 use crate::detect::Detector;

@@ -125,7 +125,8 @@ impl App {
         let branch = self.repo.head()?.branch;
         let is_green_here = |run: &Run| {
             let is_on_this_branch = branch.is_none() || run.branch == branch;
-            run.is_complete() && run.gate == Gate::Green && run.series == judging.project && is_on_this_branch
+            let is_green = run.is_complete() && run.gate == Gate::Green && run.may_be_relied_on();
+            is_green && run.series == judging.project && is_on_this_branch
         };
         Ok(self.runs()?.all.into_iter().find(is_green_here).and_then(|run| run.commit))
     }

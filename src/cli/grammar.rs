@@ -2,7 +2,7 @@
 
 use super::args::diagnose::{DiagnoseArgs, ProvokeArgs, VerifyArgs};
 use super::args::findings::ScanArgs;
-use super::args::history::HistoryArgs;
+use super::args::history::{HistoryArgs, SyncArgs};
 use super::args::hunt::HuntArgs;
 use super::args::quarantine::QuarantineCommand;
 use super::args::reports::{ExportArgs, ImportArgs};
@@ -115,6 +115,9 @@ pub enum Command {
         "flakelab history prune --older-than 90d",
     ])]
     History(HistoryArgs),
+    /// Share the history with the team, through refs of its own on a git remote. No log is sent
+    #[command(after_help = examples!["flakelab sync", "flakelab sync upstream --pull-only"])]
+    Sync(SyncArgs),
     /// Read test reports into the history
     #[command(after_help = examples![
         "flakelab import artifacts.zip --commit 4f2a9c1 --branch main",

@@ -19,6 +19,7 @@ mod rerun;
 mod runs;
 mod setup;
 mod status;
+mod sync;
 
 use crate::app::App;
 use crate::json;
@@ -140,6 +141,7 @@ fn dispatch(
         Command::Provoke(args) => diagnose::provoke(&app?, console, args),
         Command::Verify(args) => diagnose::verify(&app?, console, args),
         Command::History(args) => history::history(&app?, console, args),
+        Command::Sync(args) => sync::sync(&app?, console, args),
         Command::Import(args) => reports::import(&app?, console, args),
         Command::Export(args) => reports::export(&app?, console, args),
         Command::Run(args) => runs::run(app?, console, args),

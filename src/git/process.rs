@@ -72,7 +72,8 @@ impl Git<'_> {
         if output.status.success() && !line.is_empty() { Ok(Some(line)) } else { Ok(None) }
     }
 
-    fn command(&self, args: &[&str]) -> Command {
+    /// The command, not yet started.
+    pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new("git");
         command.args(GLOBAL_OPTIONS).args(args).current_dir(self.folder);
         command.env("LC_ALL", "C").env("GIT_TERMINAL_PROMPT", "0");

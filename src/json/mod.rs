@@ -23,6 +23,7 @@ pub mod sarif;
 pub mod scan;
 mod scattered;
 pub mod setup;
+pub mod sync;
 
 use serde::Serialize;
 

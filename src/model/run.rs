@@ -15,6 +15,25 @@ string_enum! {
     }
 }
 
+string_enum! {
+    /// Where a run was judged.
+    #[derive(Default)]
+    Provenance {
+        #[default]
+        Here = "here",
+        /// In a CI job. It came by `sync`.
+        Ci = "ci",
+        /// On someone else's machine, perhaps with edits that were never committed. It came by `sync`.
+        Teammate = "teammate",
+    }
+}
+
+impl Provenance {
+    pub fn is_here(&self) -> bool {
+        *self == Self::Here
+    }
+}
+
 /// How much of the suite a run set out to cover, and what it cannot account for.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -83,12 +102,19 @@ pub struct Run {
     pub totals: Totals,
     pub coverage: Option<Coverage>,
     pub notes: Vec<String>,
+    #[serde(skip_serializing_if = "Provenance::is_here")]
+    pub provenance: Provenance,
 }
 
 impl Run {
     /// Whether it is of the whole suite, with nothing unaccounted for.
     pub fn is_complete(&self) -> bool {
         !self.extent.is_partial() && self.extent.gaps.is_empty()
+    }
+
+    /// Whether later runs may rely on it without being asked to. A teammate's may be of any work in progress.
+    pub fn may_be_relied_on(&self) -> bool {
+        self.provenance != Provenance::Teammate
     }
 
     pub fn short_id(&self) -> String {

@@ -28,6 +28,7 @@ pub mod rules;
 pub mod runs;
 pub mod setup;
 mod style;
+pub mod sync;
 pub mod verdict;
 
 pub use marks::ascii;

@@ -3,6 +3,7 @@
 //! Every function exists on every system. One that the system cannot support returns an error that says so, and
 //! [`lacks`] lists what is missing, so that nothing works less well in silence.
 
+pub mod environment;
 mod lacks;
 #[cfg(target_os = "linux")]
 mod linux;

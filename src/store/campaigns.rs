@@ -177,7 +177,7 @@ fn failure_group(row: &Row) -> Result<FailureGroup> {
 }
 
 /// The counts come from the attempts and not from the record, which a kill leaves as it was at the start.
-fn read_campaign(db: &Connection, id: SourceId) -> Result<Campaign> {
+pub(super) fn read_campaign(db: &Connection, id: SourceId) -> Result<Campaign> {
     let mut campaign: Campaign = sources::record_of(db, id)?.unwrap_or_default();
     campaign.tally = Tally::default();
     let mut forked = Tally::default();

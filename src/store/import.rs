@@ -3,11 +3,13 @@
 use super::names::TestKey;
 use super::sources::{self, Kind, NewSource};
 use super::writer::Writer;
-use super::{Store, campaigns, commits, investigations, summaries};
+use super::{Store, campaigns, commits, investigations, sharing, summaries};
 use crate::model::diagnosis::Investigation;
+use crate::model::sync::RecordKey;
 use crate::model::{Attempt, Campaign, Identity, InvestigationKind, Origin, RunEnd, SourceId, TestId};
 use anyhow::Result;
 use rusqlite::{OptionalExtension, Params, Transaction, params};
+use std::collections::HashSet;
 
 /// In kibibytes, which SQLite takes as a negative number. A large file fills many buckets at once.
 const PAGE_CACHE: i64 = -64_000;
@@ -19,6 +21,8 @@ pub struct Import<'a> {
     transaction: Transaction<'a>,
     /// Adding to a report up to this one changes what its tests' summaries were made from.
     summarised_through: SourceId,
+    /// The reports that this import has met, and that had come by `sync`.
+    pulled_reports: HashSet<SourceId>,
     added: u64,
 }
 
@@ -36,7 +40,14 @@ impl Store {
             self.db.pragma_update(None, "cache_size", PAGE_CACHE)?;
             let transaction = self.begin_change()?;
             let summarised_through = summaries::summarised_through(&self.db)?;
-            Ok(Import { store: self, writer: Writer::new(&self.db), transaction, summarised_through, added: 0 })
+            Ok(Import {
+                store: self,
+                writer: Writer::new(&self.db),
+                transaction,
+                summarised_through,
+                pulled_reports: HashSet::new(),
+                added: 0,
+            })
         };
         begin().map_err(|error| self.explain(error))
     }
@@ -58,10 +69,35 @@ impl Import<'_> {
 
     /// Finds or adds a report. A file's own report has no UUID until [`Import::commit_file`].
     pub fn report(&mut self, uuid: Option<&str>, origin: &Origin) -> Result<SourceId> {
-        self.write(|writer| {
+        let report = self.write(|writer| {
             let origin = Some(serde_json::to_string(origin)?);
             sources::find_or_insert(writer.db(), &NewSource { uuid, origin, ..NewSource::of(Kind::Report) })
+        })?;
+        if self.write(|writer| sharing::is_pulled(writer.db(), report))? {
+            self.pulled_reports.insert(report);
+        }
+        Ok(report)
+    }
+
+    /// Whether the history has this report. A file that came in with no origin is the same as any with its digest.
+    pub fn has_report(&mut self, uuid: &str, digest: Option<&str>, origin: &Origin) -> Result<bool> {
+        self.write(|writer| {
+            let no_origin = serde_json::to_string(&Origin::default())?;
+            let mut query =
+                writer.db().prepare_cached("SELECT 1 FROM sources WHERE digest = ? AND (? OR origin = ?)")?;
+            let has_its_file = query.exists(params![digest, *origin == Origin::default(), no_origin])?;
+            Ok(has_its_file || sources::find(writer.db(), Kind::Report, uuid)?.is_some())
         })
+    }
+
+    /// Notes that a source has come by `sync`, once all its attempts are in.
+    pub fn mark_pulled(&mut self, source: SourceId, digest: Option<&str>) -> Result<()> {
+        self.write(|writer| sharing::mark_pulled(writer.db(), source, digest))
+    }
+
+    /// Like [`Store::settle`].
+    pub fn settle(&mut self, remote: &str, keys: &[RecordKey]) -> Result<()> {
+        self.write(|writer| sharing::settle(writer.db(), remote, keys))
     }
 
     /// Marks a report as one of our own runs.
@@ -72,6 +108,10 @@ impl Import<'_> {
     /// Adds an attempt to the report, and at the position, that its `source` names.
     pub fn add_to_report(&mut self, test: TestKey, attempt: &Attempt) -> Result<()> {
         let source = attempt.source;
+        // A pulled report has its attempts, though perhaps in another order. It lacks only their output.
+        if self.pulled_reports.contains(&source.id) {
+            return self.write(|writer| writer.fill_in_output(test, attempt));
+        }
         let is_summarised = source.id <= self.summarised_through;
         let is_new = self.write(|writer| {
             let is_new = writer.add(Kind::Report, source.id, source.position, test, attempt)?;
@@ -86,21 +126,25 @@ impl Import<'_> {
 
     /// Finds or adds an exported campaign. Without its record it can only be found.
     pub fn campaign(&mut self, uuid: &str, record: Option<&Campaign>) -> Result<Option<SourceId>> {
-        self.write(|writer| match record {
-            Some(record) => campaigns::insert(writer, uuid, record).map(Some),
-            None => sources::find(writer.db(), Kind::Campaign, uuid),
-        })
+        match record {
+            Some(record) => self.add_campaign(uuid, record).map(Some),
+            None => self.write(|writer| sources::find(writer.db(), Kind::Campaign, uuid)),
+        }
     }
 
-    /// Adds an attempt to the campaign, and at the position, that its `source` names.
+    pub fn add_campaign(&mut self, uuid: &str, record: &Campaign) -> Result<SourceId> {
+        self.write(|writer| campaigns::insert(writer, uuid, record))
+    }
+
+    /// Adds an attempt to the campaign or investigation, and at the position, that its `source` names.
     pub fn add_to_campaign(&mut self, attempt: &Attempt) -> Result<()> {
         let is_new = self.write(|writer| add_counted(writer, attempt.source.id, attempt))?;
         self.added += u64::from(is_new);
         Ok(())
     }
 
-    pub fn add_investigation(&mut self, uuid: &str, investigation: &Investigation) -> Result<()> {
-        self.write(|writer| investigations::insert(writer, uuid, investigation).map(drop))
+    pub fn add_investigation(&mut self, uuid: &str, investigation: &Investigation) -> Result<SourceId> {
+        self.write(|writer| investigations::insert(writer, uuid, investigation))
     }
 
     /// Adds an attempt to the investigation with this UUID. Returns false if there is no such investigation.
@@ -108,7 +152,10 @@ impl Import<'_> {
         self.write(|writer| {
             for &kind in InvestigationKind::ALL {
                 if let Some(source) = sources::find(writer.db(), kind.into(), uuid)? {
-                    add_counted(writer, source, attempt)?;
+                    // A pulled investigation has only some of its attempts, so their positions are not the same.
+                    if !sharing::is_pulled(writer.db(), source)? {
+                        add_counted(writer, source, attempt)?;
+                    }
                     return Ok(true);
                 }
             }
@@ -142,6 +189,10 @@ impl Import<'_> {
             known = self.find_source("SELECT id FROM sources WHERE digest = ?", [digest])?;
         }
         if let Some(source) = known {
+            if sharing::is_pulled(db, source)? {
+                self.hand_outputs_over(report, source)?;
+                self.commit()?;
+            }
             return Ok(FileReport { source, added: 0 });
         }
 
@@ -149,9 +200,7 @@ impl Import<'_> {
             self.find_source("SELECT id FROM sources WHERE digest = ? AND origin = ?", [digest, &no_origin])?;
         if let Some(earlier) = without_origin {
             // The file came in before with no origin, which is now known.
-            let bucket = Kind::Report.bucket_of(report);
-            db.execute("DELETE FROM attempts WHERE bucket = ? AND source = ?", params![bucket, report])?;
-            db.execute("DELETE FROM sources WHERE id = ?", [report])?;
+            self.hand_outputs_over(report, earlier)?;
             db.execute("UPDATE sources SET uuid = ?, origin = ? WHERE id = ?", params![uuid, origin, earlier])?;
             summaries::discard_for_report(db, earlier)?;
             commits::learn_name(db, commit, self.summarised_through)?;
@@ -161,6 +210,22 @@ impl Import<'_> {
 
         db.execute("UPDATE sources SET uuid = ?, digest = ? WHERE id = ?", params![uuid, digest, report])?;
         Ok(FileReport { source: report, added: self.commit()? })
+    }
+
+    /// Deletes a report that has turned out to be known. The known one gets any output that it lacks.
+    fn hand_outputs_over(&self, report: SourceId, known: SourceId) -> Result<()> {
+        let db = self.writer.db();
+        let bucket = Kind::Report.bucket_of(report);
+        db.execute(
+            "UPDATE attempts SET output = new.output FROM attempts AS new
+             WHERE new.bucket = ? AND new.source = ? AND new.output IS NOT NULL
+               AND attempts.bucket = ? AND attempts.source = ? AND attempts.output IS NULL
+               AND attempts.test = new.test AND attempts.position = new.position",
+            params![bucket, report, Kind::Report.bucket_of(known), known],
+        )?;
+        db.execute("DELETE FROM attempts WHERE bucket = ? AND source = ?", params![bucket, report])?;
+        db.execute("DELETE FROM sources WHERE id = ?", [report])?;
+        Ok(())
     }
 
     fn find_source(&self, sql: &str, values: impl Params) -> Result<Option<SourceId>> {

@@ -18,6 +18,7 @@ mod prune;
 mod reader;
 mod reports;
 mod runs;
+mod sharing;
 mod sources;
 mod summaries;
 mod writer;
@@ -29,6 +30,7 @@ pub use import::Import;
 pub use investigations::InvestigationId;
 pub use names::TestKey;
 pub use reports::OwnRun;
+pub use sharing::StoredRecord;
 pub use summaries::SummaryRules;
 
 use anyhow::Result;

@@ -31,6 +31,8 @@ CREATE TABLE sources (
     origin TEXT,
     -- JSON: the campaign, the investigation's conclusion, or the end of one of our own runs.
     record TEXT,
+    -- It came by `sync`, and so without any output.
+    is_pulled INTEGER NOT NULL DEFAULT FALSE,
     UNIQUE (kind, uuid)
 ) STRICT;
 CREATE INDEX sources_by_test ON sources (test, kind) WHERE test IS NOT NULL;
@@ -177,3 +179,11 @@ CREATE TABLE pins (
     series TEXT PRIMARY KEY,
     run    TEXT NOT NULL REFERENCES runs (uuid)
 ) STRICT;
+
+-- The records that `sync` need neither send to a remote nor take from it. They stay settled when they are pruned here
+-- or deleted there. `remote` is a digest of its URL.
+CREATE TABLE settled (
+    remote TEXT NOT NULL,
+    record TEXT NOT NULL,
+    PRIMARY KEY (remote, record)
+) STRICT, WITHOUT ROWID;

@@ -4,6 +4,7 @@ use super::columns::{self, Context, Digest};
 use super::names::{Names, TestKey};
 use super::sources::{Kind, ONE_TEST_BUCKET};
 use crate::model::{Attempt, Identity, Inputs, SourceId, TestId};
+use crate::platform::environment;
 use anyhow::Result;
 use rusqlite::{CachedStatement, Connection, OptionalExtension, params};
 use std::collections::HashMap;
@@ -94,6 +95,21 @@ impl<'a> Writer<'a> {
         Ok(added > 0)
     }
 
+    /// Gives a stored attempt of a report the output that it lacks.
+    pub fn fill_in_output(&mut self, test: TestKey, attempt: &Attempt) -> Result<()> {
+        if attempt.output.is_empty() {
+            return Ok(());
+        }
+        let source = attempt.source;
+        let mut update = self.db.prepare_cached(
+            "UPDATE attempts SET output = ?
+             WHERE bucket = ? AND test = ? AND source = ? AND position = ? AND output IS NULL",
+        )?;
+        let output = self.text(&attempt.output)?;
+        update.execute(params![output, Kind::Report.bucket_of(source.id), test, source.id, source.position])?;
+        Ok(())
+    }
+
     /// Like `add`, for an attempt of a campaign or an investigation, which is also counted.
     pub fn add_counted(&mut self, source: SourceId, position: u32, test: TestKey, attempt: &Attempt) -> Result<bool> {
         // Investigations share their bucket with campaigns, and the kind decides nothing else.
@@ -165,6 +181,8 @@ impl<'a> Writer<'a> {
             "INSERT INTO messages (digest, text, kind, signature, frames, broad_signature, faults)
              VALUES (?, ?, ?, ?, ?, ?, ?)",
         )?;
-        Ok(Some(insert.insert(params![digest, attempt.message(), kind, attempt.signature(), frames, broad, faults])?))
+        // By the time of a sync, the secrets that the test had may no longer be known.
+        let text = environment::secrets().mask(attempt.message());
+        Ok(Some(insert.insert(params![digest, text, kind, attempt.signature(), frames, broad, faults])?))
     }
 }

@@ -260,7 +260,7 @@ impl Sink for FileImporter<'_> {
     }
 
     fn investigation(&mut self, invocation: &str, investigation: &Investigation) {
-        self.unless_failed(|importer| importer.import.add_investigation(invocation, investigation));
+        self.unless_failed(|importer| importer.import.add_investigation(invocation, investigation).map(drop));
     }
 
     fn experiment(&mut self, invocation: &str, attempt: &Attempt) {

@@ -1,7 +1,7 @@
-//! The options of `history`.
+//! The options of `history` and `sync`.
 
 use super::one_of;
-use crate::app::{Filter, Order};
+use crate::app::{Filter, Order, SyncRequest};
 use crate::model::{Millis, Signal, time};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
@@ -41,4 +41,14 @@ pub enum HistoryCommand {
         #[arg(long, value_name = "SPAN", value_parser = time::parse_span)]
         older_than: Millis,
     },
+}
+
+#[derive(Args)]
+pub struct SyncArgs {
+    /// A remote's name, or a URL
+    #[arg(default_value = SyncRequest::USUAL_REMOTE)]
+    pub remote: String,
+    /// Send nothing
+    #[arg(long)]
+    pub pull_only: bool,
 }

@@ -2,7 +2,7 @@
 
 use crate::app::RunReport;
 use crate::config;
-use crate::model::{Class, Run, RunTest, text};
+use crate::model::{Class, Provenance, Run, RunTest, text};
 use crate::output::marks;
 use crate::output::style::{Tone, Toned};
 
@@ -56,6 +56,11 @@ pub fn place(run: &Run) -> String {
     parts.extend(run.commit.as_ref().map(|commit| format!("{commit:.8}")));
     parts.extend(run.extent.selection.as_ref().map(|selection| format!("only {selection}")));
     parts.extend(run.extent.shard.map(|shard| format!("shard {shard}")));
+    match run.provenance {
+        Provenance::Here => {}
+        Provenance::Ci => parts.push("in CI".into()),
+        Provenance::Teammate => parts.push("by a teammate".into()),
+    }
     text::one_line(&parts.join(" · "))
 }
 
