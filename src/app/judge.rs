@@ -4,6 +4,7 @@ use super::evidence::SUMMARY_RULES;
 use super::look_back::look_back;
 use super::{App, RunReport};
 use crate::config::quarantine::Quarantine;
+use crate::model::quarantine::Entry;
 use crate::model::time::now;
 use crate::model::{Millis, Run, RunTest, RunVerdicts, Totals};
 use crate::policy::gate::{self, Tolerance};
@@ -113,7 +114,9 @@ impl App {
         } else {
             Vec::new()
         };
-        Ok(RunReport { run, tests, against, quarantined })
+        let mut expiring: Vec<Entry> = quarantine.tests.into_iter().filter(|entry| entry.is_expiring(now())).collect();
+        expiring.sort_by_key(|entry| entry.expires.0);
+        Ok(RunReport { run, tests, against, quarantined, expiring })
     }
 
     /// The run against which `run` is going to be judged.

@@ -54,7 +54,7 @@ pub use judge::GateOptions;
 pub use lookup::printed_fits;
 pub use overview::Overview;
 pub use own_command::OwnCommandRequest;
-pub use quarantine::{QuarantineRow, QuarantineStatus};
+pub use quarantine::{Group, QuarantineRow, QuarantineStatus};
 pub use rerun::{CampaignResult, Proposal};
 pub use rules::{RuleCard, rules};
 pub use run::{RunProposal, RunRequest};

@@ -39,7 +39,7 @@ impl Variables<'_> {
 fn github(variables: &Variables) -> Origin {
     Origin {
         commit: variables.get("GITHUB_SHA"),
-        branch: variables.either("GITHUB_HEAD_REF", "GITHUB_REF_NAME"),
+        branch: github_branch(variables),
         workflow: variables.get("GITHUB_WORKFLOW"),
         job: variables.get("GITHUB_JOB"),
         shard: None,
@@ -49,10 +49,24 @@ fn github(variables: &Variables) -> Origin {
     }
 }
 
+/// A pull request from a fork's `main` must not pass for ours. It goes by its own ref instead, such as `12/merge`.
+fn github_branch(variables: &Variables) -> Option<String> {
+    let head = variables.get("GITHUB_HEAD_REF").filter(|head| Some(head) != variables.get("GITHUB_BASE_REF").as_ref());
+    head.or_else(|| variables.get("GITHUB_REF_NAME"))
+}
+
+/// The same goes for a merge request from a fork.
+fn gitlab_branch(variables: &Variables) -> Option<String> {
+    if variables.get("CI_MERGE_REQUEST_SOURCE_PROJECT_ID") != variables.get("CI_MERGE_REQUEST_PROJECT_ID") {
+        return variables.get("CI_MERGE_REQUEST_REF_PATH");
+    }
+    variables.either("CI_COMMIT_REF_NAME", "CI_COMMIT_BRANCH")
+}
+
 fn gitlab(variables: &Variables) -> Origin {
     Origin {
         commit: variables.get("CI_COMMIT_SHA"),
-        branch: variables.either("CI_COMMIT_REF_NAME", "CI_COMMIT_BRANCH"),
+        branch: gitlab_branch(variables),
         workflow: variables.either("CI_PIPELINE_NAME", "CI_PIPELINE_SOURCE"),
         job: variables.get("CI_JOB_NAME"),
         shard: variables.joined("CI_NODE_INDEX", '/', "CI_NODE_TOTAL"),
@@ -89,6 +103,24 @@ mod tests {
 
     fn origin(variables: &str) -> Origin {
         from_ci(|name| variables.split(' ').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('=')).map(Into::into))
+    }
+
+    #[test]
+    fn a_branch_of_a_fork_does_not_pass_for_ours() {
+        let pull_request = |head| {
+            let variables =
+                format!("GITHUB_SHA=a1 GITHUB_HEAD_REF={head} GITHUB_BASE_REF=main GITHUB_REF_NAME=12/merge");
+            origin(&variables).branch.unwrap()
+        };
+        assert_eq!([pull_request("main"), pull_request("cart")], ["12/merge", "cart"]);
+
+        let merge_request = |source| {
+            let projects = format!("CI_MERGE_REQUEST_SOURCE_PROJECT_ID={source} CI_MERGE_REQUEST_PROJECT_ID=1");
+            let variables =
+                format!("GITLAB_CI=true CI_COMMIT_REF_NAME=main CI_MERGE_REQUEST_REF_PATH=refs/7 {projects}");
+            origin(&variables).branch.unwrap()
+        };
+        assert_eq!([merge_request(2), merge_request(1)], ["refs/7", "main"]);
     }
 
     #[test]

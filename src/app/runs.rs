@@ -18,6 +18,8 @@ pub struct RunReport {
     pub against: Option<Run>,
     /// The entries that this run has added to the quarantine.
     pub quarantined: Vec<Entry>,
+    /// The entries that had expired when it was judged, or were to within a week. The soonest come first.
+    pub expiring: Vec<Entry>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -70,7 +72,7 @@ impl App {
             }
             None => runs.all.iter().find(|other| Some(&other.id) == run.baseline.as_ref()),
         };
-        Ok(RunReport { run, tests, against: against.cloned(), quarantined: Vec::new() })
+        Ok(RunReport { run, tests, against: against.cloned(), ..RunReport::default() })
     }
 
     /// Pins a run as the baseline of its series, and returns it.

@@ -148,6 +148,8 @@ pub enum Command {
     #[command(after_help = examples![
         "flakelab quarantine list",
         "flakelab quarantine add test_settles --reason 'races the gateway'",
+        "flakelab quarantine add test_pay --reason 'flaky in CI' --match busy --owner @pay --until 6w",
+        "flakelab quarantine release --ready",
     ])]
     Quarantine {
         #[command(subcommand)]

@@ -138,6 +138,11 @@ impl Repo {
         self.ask(|git| git.blobs(&[&format!("{commit}:{path}")])).ok()?.pop()
     }
 
+    /// The content that both sides of a file's conflict began with, while git is in the middle of that merge.
+    pub fn content_before_merge(&self, path: &str) -> Option<Vec<u8>> {
+        self.git().bytes(&["cat-file", "blob", &format!(":1:{path}")], &[]).ok()
+    }
+
     /// The tracked and untracked paths that are not ignored, sorted. Some may have been deleted from the disk.
     pub fn files(&self) -> Result<Vec<String>> {
         let mut files = self.ask(|git| {

@@ -21,11 +21,14 @@ impl From<&QuarantineStatus> for Quarantine {
     }
 }
 
-/// The answer of `quarantine add`, `renew` and `release`.
+/// The answer of `quarantine add`, `renew`, `hand-over` and `release`.
 #[derive(Serialize)]
 pub struct Changed {
     action: &'static str,
-    test: Test,
+    /// The first of the entries that were changed. Null if a group had none.
+    test: Option<Test>,
+    /// The IDs of them all.
+    changed: Vec<String>,
     /// What to do about an entry that a renewal could not narrow.
     #[serde(skip_serializing_if = "Option::is_none")]
     note: Option<&'static str>,
@@ -34,10 +37,29 @@ pub struct Changed {
 }
 
 impl Changed {
-    pub fn new(change: model::QuarantineChange, row: &QuarantineRow, status: &QuarantineStatus) -> Self {
-        let is_still_broad = change == model::QuarantineChange::Renew && row.entry.is_broad();
-        let note = is_still_broad.then_some(crate::output::quarantine::STILL_BROAD);
-        Self { action: change.as_str(), test: Test::from(row), note, quarantine: Quarantine::from(status) }
+    pub fn new(change: model::QuarantineChange, rows: &[QuarantineRow], status: &QuarantineStatus) -> Self {
+        Self {
+            action: change.as_str(),
+            test: rows.first().map(Test::from),
+            changed: rows.iter().map(|row| row.entry.id.to_string()).collect(),
+            note: crate::output::quarantine::note_on(change, rows),
+            quarantine: Quarantine::from(status),
+        }
+    }
+}
+
+/// The answer of `quarantine merge`.
+#[derive(Serialize)]
+pub struct Merged {
+    /// Whether the file had any conflict.
+    merged: bool,
+    #[serde(flatten)]
+    quarantine: Quarantine,
+}
+
+impl Merged {
+    pub fn new(merged: bool, status: &QuarantineStatus) -> Self {
+        Self { merged, quarantine: Quarantine::from(status) }
     }
 }
 
@@ -107,8 +129,14 @@ pub struct Entry {
     expires: String,
     evidence: Evidence,
     signatures: Vec<KnownFailure>,
-    /// One of its signatures is broad.
+    /// It has a broad signature, a `match` or `any_failure`.
     broad: bool,
+    #[serde(rename = "match")]
+    matching: Option<String>,
+    any_failure: bool,
+    issue: Option<String>,
+    added_by: Option<String>,
+    forced: bool,
 }
 
 #[derive(Serialize)]
@@ -130,6 +158,11 @@ impl From<&model::Entry> for Entry {
             evidence: Evidence { fails: evidence.fails, attempts: evidence.attempts, flip_rate: evidence.flip_rate },
             signatures: entry.signatures.iter().map(KnownFailure::from).collect(),
             broad: entry.is_broad(),
+            matching: entry.matching.clone(),
+            any_failure: entry.any_failure,
+            issue: entry.issue.clone(),
+            added_by: entry.added_by.clone(),
+            forced: entry.forced,
         }
     }
 }
@@ -167,6 +200,7 @@ struct LogEntry {
     test: String,
     by: String,
     reason: String,
+    chose: Vec<String>,
 }
 
 impl From<&model::LogEntry> for LogEntry {
@@ -177,6 +211,7 @@ impl From<&model::LogEntry> for LogEntry {
             test: entry.test.to_string(),
             by: entry.by.clone(),
             reason: entry.reason.clone(),
+            chose: entry.chose.clone(),
         }
     }
 }

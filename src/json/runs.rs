@@ -18,6 +18,8 @@ pub struct Report {
     against: Option<String>,
     /// The entries that this run added to the quarantine.
     quarantined: Vec<Entry>,
+    /// The entries that have expired, or will within a week.
+    expiring: Vec<Entry>,
     tests: Vec<Test>,
 }
 
@@ -27,6 +29,7 @@ impl From<&app::RunReport> for Report {
             run: Run::from(&report.run),
             complete: report.run.is_complete(),
             against: report.against.as_ref().map(|run| run.id.clone()),
+            expiring: report.expiring.iter().map(Entry::from).collect(),
             quarantined: report.quarantined.iter().map(Entry::from).collect(),
             tests: report.tests.iter().map(Test::from).collect(),
         }

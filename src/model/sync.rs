@@ -1,6 +1,7 @@
 //! What a sync exchanges with a remote, and how one went.
 
-use super::string_enum;
+use super::{Millis, string_enum};
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 string_enum! {
@@ -63,4 +64,11 @@ pub struct Synced {
     /// The records that could not be read, each with the reason.
     pub unread: Vec<String>,
     pub notes: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LastSync {
+    pub at: Millis,
+    /// It went both ways.
+    pub has_pushed: bool,
 }

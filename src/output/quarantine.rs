@@ -4,7 +4,8 @@ use super::marks::Mark;
 use super::style::{Fact, Look, Tone, Toned};
 use super::{diagnosis, phrases};
 use crate::app::{QuarantineRow, QuarantineStatus};
-use crate::model::quarantine::LogEntry;
+use crate::config::quarantine::PATH;
+use crate::model::quarantine::{Breadth, Entry, LogEntry, QuarantineChange};
 use crate::model::time::DAY;
 use crate::model::{Millis, text};
 
@@ -13,7 +14,7 @@ const COVERS_NOTHING: &str =
 
 const BROAD: &str = "it also covers other assertions in the test that fail with the same words. Renewing narrows it";
 
-pub const STILL_BROAD: &str = "It is still broad, since the history has no flake of that kind with its output. Show one \
+const STILL_BROAD: &str = "It is still broad, since the history has no flake of that kind with its output. Show one \
     with `flakelab rerun`, or import reports in which the test passes and fails at one commit. Then renew it again.";
 
 /// The most pressing thing about an entry, in a few columns.
@@ -29,6 +30,8 @@ pub fn badge(row: &QuarantineRow) -> Toned {
         Toned::new(Tone::Bad, "! expired")
     } else if readiness.ready {
         Mark::PASSED.with("ready")
+    } else if row.is_expiring {
+        Toned::new(Tone::Warning, "! expires soon")
     } else if readiness.unverified {
         Toned::new(Tone::Warning, "≈ not verified")
     } else {
@@ -45,12 +48,13 @@ pub fn age(row: &QuarantineRow, now: Millis) -> String {
 pub fn facts(row: &QuarantineRow) -> Vec<Fact> {
     let entry = &row.entry;
     let expiry = if row.is_expired { "expired" } else { "expires" };
-    let mut facts = vec![
-        Fact::new("Reason", &entry.reason),
-        Fact::new("Owner", &entry.owner),
-        Fact::new("Since", &format!("{}; {expiry} {}", entry.added.date(), entry.expires.date())),
-        Fact::new("Evidence", &row.readiness.to_string()),
-    ];
+    let mut facts = vec![Fact::new("Reason", &entry.reason), Fact::new("Owner", &entry.owner)];
+    facts.extend(entry.issue.as_ref().map(|issue| Fact::new("Issue", issue)));
+    facts.push(Fact::new("Since", &format!("{}; {expiry} {}", entry.added.date(), entry.expires.date())));
+    if let Some(person) = &entry.added_by {
+        facts.push(Fact::new("Added by", &format!("{person}{}", if entry.forced { ", with --force" } else { "" })));
+    }
+    facts.push(Fact::new("Evidence", &row.readiness.to_string()));
     if let Some(fails) = row.readiness.stopped_passing {
         let meaning = format!("it has failed {fails} times in a row, and turns the gate red until it passes");
         facts.insert(0, Fact::new("Broken", &meaning));
@@ -66,11 +70,16 @@ pub fn facts(row: &QuarantineRow) -> Vec<Fact> {
         let statements = failure.faults.iter().filter(|fault| !fault.statement.is_empty());
         facts.extend(statements.map(|fault| Fact::new("  at", &fault.statement)));
     }
-    if entry.is_broad() {
+    if entry.has_broad_signature() {
         facts.push(Fact::new("Broad", BROAD));
     }
-    if entry.signatures.is_empty() {
-        facts.push(Fact::new("Covers", COVERS_NOTHING));
+    match entry.breadth() {
+        Some(Breadth::Matching(text)) => {
+            facts.push(Fact::new("Broad", &format!("it covers every failure whose message has \"{text}\"")));
+        }
+        Some(Breadth::AnyFailure) => facts.push(Fact::new("Broad", "it covers every failure, a new bug's too")),
+        None if entry.signatures.is_empty() => facts.push(Fact::new("Covers", COVERS_NOTHING)),
+        None => {}
     }
     facts
 }
@@ -91,11 +100,55 @@ pub fn list(look: Look, status: &QuarantineStatus) -> String {
     cards.join("\n")
 }
 
+/// What a change has done, and what is left to do.
+pub fn outcome(change: QuarantineChange, rows: &[QuarantineRow]) -> String {
+    match rows {
+        [] => "There is no such entry, so nothing has changed.".into(),
+        [row] => format!("{} {}. Commit {PATH}.", change.done(), text::one_line(row.entry.id.leaf())),
+        _ => format!("{} {}. Commit {PATH}.", change.done(), text::count(rows.len(), "test")),
+    }
+}
+
+/// What to do about an entry that a renewal could not narrow.
+pub fn note_on(change: QuarantineChange, rows: &[QuarantineRow]) -> Option<&'static str> {
+    let is_still_broad = change == QuarantineChange::Renew && rows.iter().any(|row| row.entry.has_broad_signature());
+    is_still_broad.then_some(STILL_BROAD)
+}
+
+pub fn changed(look: Look, change: QuarantineChange, rows: &[QuarantineRow]) -> String {
+    let mut lines: Vec<String> = rows.iter().map(|row| card(look, row)).collect();
+    lines.push(outcome(change, rows));
+    lines.extend(note_on(change, rows).map(String::from));
+    lines.join("\n") + "\n"
+}
+
+pub fn merged(had_conflicts: bool) -> String {
+    if had_conflicts {
+        format!("Kept what both sides have done. Look it over, and `git add {PATH}`.")
+    } else {
+        format!("{PATH} has no conflict.")
+    }
+}
+
+/// The gate's warning of an entry that has expired or soon will.
+pub fn expiry_warning(entry: &Entry, is_expired: bool) -> String {
+    let verb = if is_expired { "expired" } else { "expires" };
+    let Entry { id, owner, expires, .. } = entry;
+    format!("The quarantine of {id} {verb} on {}. {owner} should mend the test, or renew the entry.", expires.date())
+}
+
 pub fn log(status: &QuarantineStatus) -> String {
     let lines: Vec<String> = status.log.iter().map(log_line).collect();
     phrases::safe_lines(&lines)
 }
 
 fn log_line(entry: &LogEntry) -> String {
-    format!("{}  {:<8}{}  by {}: {}", entry.at.date(), entry.action, entry.test, entry.by, entry.reason)
+    let mut line = format!("{}  {:<10}{}  by {}", entry.at.date(), entry.action, entry.test, entry.by);
+    if !entry.reason.is_empty() {
+        line += &format!(": {}", entry.reason);
+    }
+    if !entry.chose.is_empty() {
+        line += &format!(" ({})", phrases::command(&entry.chose));
+    }
+    line
 }

@@ -4,8 +4,8 @@ use super::reader::{Outputs, Scope};
 use super::sources::{self, Kind};
 use super::{Store, campaigns, columns};
 use crate::model::diagnosis::Investigation;
-use crate::model::sync::{RecordKey, RecordKind};
-use crate::model::{Attempt, Campaign, Millis, Origin, Run, RunEnd, SourceId};
+use crate::model::sync::{LastSync, RecordKey, RecordKind};
+use crate::model::{Attempt, Campaign, Origin, Run, RunEnd, SourceId};
 use anyhow::{Context, Result};
 use rusqlite::{Connection, params};
 use std::collections::HashSet;
@@ -44,14 +44,14 @@ pub(super) fn settle<'a>(db: &Connection, remote: &str, keys: impl IntoIterator<
 }
 
 impl Store {
-    /// When the history in `folder` was last synced, if ever.
-    pub fn last_sync(folder: &Path) -> Option<Millis> {
-        std::fs::read_to_string(folder.join(LAST_SYNC)).ok()?.trim().parse().ok()
+    /// The last sync of the history in `folder`, if it has had one.
+    pub fn last_sync(folder: &Path) -> Option<LastSync> {
+        serde_json::from_slice(&std::fs::read(folder.join(LAST_SYNC)).ok()?).ok()
     }
 
-    pub fn note_sync(&self, at: Millis) {
+    pub fn note_sync(&self, sync: LastSync) {
         // Without the note, the history only seems less fresh than it is.
-        let _ = std::fs::write(self.path.with_file_name(LAST_SYNC), format!("{at}\n"));
+        let _ = std::fs::write(self.path.with_file_name(LAST_SYNC), serde_json::to_vec(&sync).unwrap_or_default());
         self.announce();
     }
 

@@ -98,6 +98,9 @@ pub enum Action {
     ChooseScope,
     Quarantine,
     Renew,
+    HandOver,
+    Upkeep,
+    Sync,
     Pin,
     Import,
     Sort,
@@ -195,9 +198,19 @@ pub const BINDINGS: &[Binding] = &[
         .in_footer("suppress"),
     Binding::new(Action::AcceptIntoBaseline, "baseline", &["b"], "Accept the listed findings, or the marked ones")
         .in_footer("baseline"),
-    Binding::new(Action::Quarantine, "quarantine", &["x"], "Add the test to the quarantine, or release it")
-        .in_footer("quarantine"),
-    Binding::new(Action::Renew, "renew", &["n"], "Renew the test's quarantine").in_footer("renew"),
+    Binding::new(
+        Action::Quarantine,
+        "quarantine",
+        &["x"],
+        "Add the selected or marked tests to the quarantine, or release them",
+    )
+    .in_footer("quarantine"),
+    Binding::new(Action::Renew, "renew", &["n"], "Renew the selected or marked entries").in_footer("renew"),
+    Binding::new(Action::Upkeep, "upkeep", &["u"], "Release, renew or drop many entries at once, or merge the file")
+        .in_footer("upkeep"),
+    Binding::new(Action::HandOver, "hand-over", &["A"], "Give the selected or marked entries another owner")
+        .in_footer("hand over"),
+    Binding::new(Action::Sync, "sync", &["P"], "Pull the team's history from origin, and push yours").in_footer("sync"),
     Binding::new(Action::Pin, "pin", &["p"], "Pin the run as the baseline, or take its pin away").in_footer("pin"),
     Binding::new(Action::ToggleHidden, "hidden", &["h"], "List hidden findings too, or stop").in_footer("hidden"),
     Binding::new(Action::HuntChanges, "hunt-changes", &["f"], "Hunt for flakes in the tests that the diff changes")

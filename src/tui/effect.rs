@@ -4,7 +4,7 @@ use crate::app::{DiagnosisRequest, HuntProposal, HuntRequest, Proposal, RunPropo
 use crate::campaign::Plan;
 use crate::git::Scope;
 use crate::model::diagnosis::Cause;
-use crate::model::quarantine::QuarantineChange;
+use crate::model::quarantine::Decision;
 use crate::model::{Finding, TestId};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -43,7 +43,9 @@ pub enum Write {
     Approval(Box<Proposal>),
     Baseline(Vec<Finding>),
     Suppression { finding: Box<Finding>, reason: String },
-    Quarantine { change: QuarantineChange, test: TestId, reason: String },
+    Quarantine(Box<Decision>),
+    QuarantineMerge,
+    Sync { pull_only: bool },
     Pin { run_id: String },
     Unpin { run_id: String },
     Import { typed_path: String },

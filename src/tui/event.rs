@@ -10,6 +10,7 @@ use crate::campaign::Phase;
 use crate::git::{Head, Scope, Touched};
 use crate::model::diagnosis::Investigation;
 use crate::model::hunt::Hunt;
+use crate::model::sync::{LastSync, Synced};
 use crate::model::{Campaign, Lang, Tally, TestId};
 use crossterm::event::{KeyEvent, MouseEvent};
 use std::path::PathBuf;
@@ -42,6 +43,7 @@ pub enum Event {
     HistoryLoaded(Head, Fallible<History>),
     QuarantineLoaded(Fallible<QuarantineStatus>),
     RunsLoaded(Fallible<Runs>),
+    LastSyncLoaded(Option<LastSync>),
     DetailLoaded(Subject, Fallible<Box<Detail>>),
     TestsListed(Fallible<Vec<TestId>>),
 
@@ -62,6 +64,8 @@ pub enum Event {
 
     /// Something was written, as this message says.
     Written(String),
+    QuarantineChanged(Fallible<String>),
+    Synced(Fallible<Box<Synced>>),
     /// Reports were imported. The text says what became of each file.
     Imported(String),
     Copied,

@@ -40,7 +40,7 @@ jobs:
           path: ${{ runner.temp }}/flakelab
           overwrite: true
 
-  # It is red for as long as it finds a flaky test, and no other job waits for it.
+  # It is red for as long as it finds a flaky test, and the gate does not wait for it.
   hunt:
     runs-on: ubuntu-latest
     strategy:
@@ -74,32 +74,44 @@ jobs:
     needs: test
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
-    permissions:
-      contents: read
-      actions: read
     outputs:
       quarantine: ${{ steps.quarantine.outputs.changed }}
+      attempt: ${{ github.run_attempt }}
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
       # INSTALL
-      - name: Rebuild the history and the baseline
+      # It exits with 3 if it could not read some record, and has then taken all the others.
+      - name: Pull the history and the baseline
         env:
-          GH_TOKEN: ${{ github.token }}
-        run: flakelab ci history --branch BRANCH
+          # GIT_TOKEN
+        run: flakelab sync --pull-only || [ $? -eq 3 ]
       - uses: actions/download-artifact@v5
         with:
           pattern: flakelab-nightly-*
           path: ${{ runner.temp }}/shards
+      # A shard that was cancelled or has died leaves no artifact, and the gate then fails and names it.
       - name: Gate
-        run: flakelab gate "$RUNNER_TEMP/shards" --format github --summary "$GITHUB_STEP_SUMMARY"
+        run: |
+          mkdir -p "$RUNNER_TEMP/shards"
+          flakelab gate "$RUNNER_TEMP/shards" --format github --summary "$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: flakelab-history
+          path: .git/flakelab
+          include-hidden-files: true
+          retention-days: 3
+          overwrite: true
       - name: Write the dashboard
         if: ${{ !cancelled() }}
         run: flakelab dashboard --out "$RUNNER_TEMP/dashboard"
       - uses: actions/upload-pages-artifact@v4
         if: ${{ !cancelled() }}
         with:
+          # This action cannot overwrite the artifact of an earlier attempt.
+          name: flakelab-pages-${{ github.run_attempt }}
           path: ${{ runner.temp }}/dashboard
       - name: See whether the quarantine has changed
         id: quarantine
@@ -113,10 +125,43 @@ jobs:
           include-hidden-files: true
           overwrite: true
 
-  # Needs "Allow GitHub Actions to create and approve pull requests" in the repository's settings.
+  # Pushes tonight's results and diagnoses, without their logs, to refs/flakelab/history.
+  share:
+    needs: [gate, hunt]
+    if: ${{ !cancelled() && TRUSTED }}
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      # From source, because a job that ran tests could have written to the cache.
+      - name: Install flakelab
+        run: cargo install --locked --git "${FLAKELAB_SOURCE:?name the git URL of flakelab}" flakelab
+      - name: Make an empty repository
+        run: |
+          git init --quiet
+          git remote add origin "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
+      - uses: actions/download-artifact@v5
+        with:
+          name: flakelab-history
+          path: .git/flakelab
+      - uses: actions/download-artifact@v5
+        with:
+          pattern: flakelab-hunt-*
+          path: ${{ runner.temp }}/hunts
+      # The night's results are worth sharing even if no hunt has left a diagnosis.
+      - name: Take in the diagnoses
+        continue-on-error: true
+        run: flakelab import "$RUNNER_TEMP/hunts"
+      - name: Push the history
+        env:
+          # GIT_TOKEN
+        run: flakelab sync || [ $? -eq 3 ]
+
+  # Needs "Allow GitHub Actions to create and approve pull requests" in the repository's settings. A pull request that
+  # a workflow opens does not start its checks by itself: approve them, or close it and open it again.
   propose:
     needs: gate
-    if: ${{ !cancelled() && needs.gate.outputs.quarantine && github.ref_name == 'BRANCH' }}
+    if: ${{ !cancelled() && needs.gate.outputs.quarantine && TRUSTED }}
     runs-on: ubuntu-latest
     permissions:
       contents: write
@@ -137,7 +182,7 @@ jobs:
   # To publish, have Pages deploy from Actions, and set the variable FLAKELAB_PAGES to true.
   publish:
     needs: gate
-    if: ${{ !cancelled() && vars.FLAKELAB_PAGES == 'true' && github.ref_name == 'BRANCH' }}
+    if: ${{ !cancelled() && vars.FLAKELAB_PAGES == 'true' && TRUSTED }}
     runs-on: ubuntu-latest
     permissions:
       pages: write
@@ -145,3 +190,5 @@ jobs:
     environment: github-pages
     steps:
       - uses: actions/deploy-pages@v4
+        with:
+          artifact_name: flakelab-pages-${{ needs.gate.outputs.attempt }}

@@ -2,10 +2,10 @@ name: flakelab
 
 on: pull_request
 
-# This job runs the pull request's code, so it can only read.
+# This job runs the pull request's code, so it can only read, and shares nothing. What it tests is the pull request
+# merged into its base branch.
 permissions:
   contents: read
-  actions: read
 
 env:
   FLAKELAB_SOURCE: SOURCE
@@ -19,11 +19,12 @@ jobs:
           fetch-depth: 0
           persist-credentials: false
       # INSTALL
-      # TOOLCHAINS
-      - name: Rebuild the history and the baseline
+      # It exits with 3 if it could not read some record, and has then taken all the others.
+      - name: Pull the history and the baseline
         env:
-          GH_TOKEN: ${{ github.token }}
-        run: flakelab ci history --branch BRANCH
+          # GIT_TOKEN
+        run: flakelab sync --pull-only || [ $? -eq 3 ]
+      # TOOLCHAINS
       - name: Scan the changes
         run: |
           flakelab scan --base "origin/$GITHUB_BASE_REF" --format markdown --fail-on none >> "$GITHUB_STEP_SUMMARY"

@@ -8,14 +8,24 @@ use std::path::Path;
 /// How far the steps of a job are indented in the templates.
 const STEP_INDENT: &str = "      ";
 
+/// New workflows may need a newer flakelab, so a change to them empties the cache.
 const INSTALL_STEPS: &str = r#"- uses: actions/cache@v4
   id: cache
   with:
     path: ~/.cargo/bin/flakelab
-    key: flakelab-VERSION-${{ runner.os }}-${{ env.FLAKELAB_SOURCE }}
+    key: flakelab-VERSION-${{ runner.os }}-${{ env.FLAKELAB_SOURCE }}-${{ hashFiles('.github/workflows/flakelab*') }}
 - name: Install flakelab
   if: ${{ !steps.cache.outputs.cache-hit }}
   run: cargo install --locked --git "${FLAKELAB_SOURCE:?name the git URL of flakelab}" flakelab"#;
+
+/// The checkout keeps no token where tests could read it, so git is given one for this step alone.
+const GIT_TOKEN: &str = r#"GH_TOKEN: ${{ github.token }}
+    GIT_CONFIG_COUNT: 1
+    GIT_CONFIG_KEY_0: credential.helper
+    GIT_CONFIG_VALUE_0: '!f() { echo username=x-access-token; echo "password=$GH_TOKEN"; }; f'"#;
+
+/// Where a job may write. The ref is named in full, since a tag can have the name of a branch.
+const TRUSTED: &str = "github.ref == 'refs/heads/BRANCH' && !github.event.repository.fork";
 
 /// What takes the place of each placeholder in a template.
 pub struct Workflows {
@@ -51,8 +61,10 @@ impl Workflows {
     fn fill(&self, template: &str) -> String {
         let install_steps = INSTALL_STEPS.replace("VERSION", env!("CARGO_PKG_VERSION"));
         template
+            .replace("TRUSTED", TRUSTED)
             .replace("BRANCH", &self.branch)
             .replace(": SOURCE", &format!(": {}", self.source))
+            .replace("# GIT_TOKEN", &indented(GIT_TOKEN))
             .replace("# INSTALL", &indented(&install_steps))
             .replace("# TOOLCHAINS", &indented(&self.toolchain_steps))
     }

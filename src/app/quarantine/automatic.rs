@@ -99,5 +99,6 @@ fn log_entry(entry: &Entry) -> LogEntry {
         test: entry.id.clone(),
         by: "flakelab".into(),
         reason: entry.reason.clone(),
+        chose: Vec::new(),
     }
 }

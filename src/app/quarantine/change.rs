@@ -1,10 +1,11 @@
-//! A person adds a test to the quarantine, renews its entry, or releases it.
+//! A person adds tests to the quarantine, renews their entries, hands them over, or releases them.
 
 use super::status::{Assessor, QuarantineRow};
-use crate::app::{App, TestHistory, evidence};
+use crate::app::{App, History, TestHistory, evidence};
 use crate::config::quarantine::Quarantine;
 use crate::model::TestId;
-use crate::model::quarantine::{Entry, KnownFailure, LogEntry, QuarantineChange};
+use crate::model::encoding::decode;
+use crate::model::quarantine::{Breadth, Choices, Decision, Entry, KnownFailure, LogEntry, QuarantineChange};
 use crate::model::time::{Moment, now};
 use crate::policy::quarantine::{self as policy, Refusal, Vouched};
 use crate::policy::rounds::Round;
@@ -12,154 +13,180 @@ use crate::policy::scattered;
 use crate::store::Store;
 use anyhow::{Context, Result, bail, ensure};
 
+/// A change to one entry that has been checked, and is yet to be written.
+struct Step {
+    test: TestId,
+    reason: String,
+    /// The entry that an addition makes, or that a renewal takes its news from.
+    entry: Option<Entry>,
+}
+
 impl App {
-    /// Finds the test that a person typed: any known test for an addition, and otherwise one in the quarantine.
-    pub fn find_for(&self, change: QuarantineChange, typed: &str) -> Result<TestId> {
-        match change {
-            QuarantineChange::Add => self.find_known_test(typed),
-            QuarantineChange::Renew | QuarantineChange::Release => self.find_listed_test(typed),
+    /// Makes the change to all its tests or to none, and logs it. Returns their entries as they now are, or for a
+    /// release as they last were.
+    pub fn decide(&self, decision: &Decision) -> Result<Vec<QuarantineRow>> {
+        if decision.tests.is_empty() {
+            return Ok(Vec::new());
         }
-    }
-
-    fn find_known_test(&self, typed: &str) -> Result<TestId> {
-        let mut history = self.history()?;
-        if let Some(stored) = history.get(&TestId::parse(typed)) {
-            return Ok(stored.id.clone());
+        if decision.change == QuarantineChange::Release {
+            let rows = self.rows_of(&decision.tests)?;
+            let steps = rows.iter().map(|row| release_step(row, decision.reason.trim()));
+            self.write_change(decision, steps.collect::<Result<_>>()?)?;
+            return Ok(rows);
         }
-        let test = self.narrow(&mut history, typed)?;
-        let is_in_source = || self.tests_in(test.path()).iter().any(|site| site.id.covers(&test));
-        ensure!(
-            !history.tests.is_empty() || is_in_source(),
-            "{test} is neither in the source nor in the history. Check its name, or run it first"
-        );
-        Ok(test)
+        self.write_change(decision, self.steps_for(decision)?)?;
+        self.rows_of(&decision.tests)
     }
 
-    fn find_listed_test(&self, typed: &str) -> Result<TestId> {
-        let listed: Vec<TestId> = Quarantine::load(&self.repo.root)?.tests.into_iter().map(|entry| entry.id).collect();
-        if let Some(test) = self.choose(typed, &listed)? {
-            return Ok(test);
+    /// Resolves git's conflicts in the file. Returns whether there were any.
+    pub fn merge_quarantine(&self) -> Result<bool> {
+        let base = self.repo.content_before_merge(crate::config::quarantine::PATH);
+        let base = base.and_then(|bytes| Quarantine::parse(&decode(&bytes)).ok());
+        Quarantine::resolve_conflicts(&self.repo.root, base.as_ref())
+    }
+
+    fn steps_for(&self, decision: &Decision) -> Result<Vec<Step>> {
+        let reason = decision.reason.trim();
+        let step = |test: &TestId, entry| Step { test: test.clone(), reason: reason.into(), entry };
+        if decision.change == QuarantineChange::HandOver {
+            ensure!(decision.choices.owner.is_some(), "name the new owner");
+            return Ok(decision.tests.iter().map(|test| step(test, None)).collect());
         }
-        match self.find_by_place(typed) {
-            Ok(Some(test)) if listed.contains(&test) => Ok(test),
-            _ => bail!("`{typed}` is not in the quarantine. `flakelab quarantine list` shows what is"),
-        }
-    }
-
-    /// Makes the change and logs it. Returns the entry as it now is, or for a release as it last was.
-    pub fn decide(&self, change: QuarantineChange, test: &TestId, reason: &str) -> Result<QuarantineRow> {
-        let reason = reason.trim();
-        match change {
-            QuarantineChange::Add => self.add_to_quarantine(test, reason),
-            QuarantineChange::Renew => self.renew_quarantine(test, reason),
-            QuarantineChange::Release => self.release_from_quarantine(test, reason),
-        }
-    }
-
-    fn add_to_quarantine(&self, test: &TestId, reason: &str) -> Result<QuarantineRow> {
-        let mut entry = self.admissible_entry(test, reason, Vouched::ByPerson)?;
-        if let Some(store) = Store::existing(&self.store)? {
-            self.look_up_faults(&store, &mut entry)?;
-        }
-        self.log_change(QuarantineChange::Add, test, reason, |entries| {
-            ensure!(position_of(test, entries).is_err(), "{test} is already in the quarantine. Renew it instead");
-            entries.push(entry);
-            Ok(())
-        })?;
-        self.row_of(test)
-    }
-
-    fn renew_quarantine(&self, test: &TestId, reason: &str) -> Result<QuarantineRow> {
-        let mut renewal = self.admissible_entry(test, reason, Vouched::ByHistory)?;
-        renewal.signatures = self.failures_once_renewed(test, renewal.signatures)?;
-        self.log_change(QuarantineChange::Renew, test, reason, |entries| {
-            let position = position_of(test, entries)?;
-            policy::renew(&mut entries[position], renewal);
-            Ok(())
-        })?;
-        self.row_of(test)
-    }
-
-    /// The failures in the test's entry together with its `flakes`, each as narrow as the history can make it.
-    fn failures_once_renewed(&self, test: &TestId, flakes: Vec<KnownFailure>) -> Result<Vec<KnownFailure>> {
-        let mut entries = Quarantine::load(&self.repo.root)?.tests;
-        let mut entry = entries.swap_remove(position_of(test, &entries)?);
-        let before = entry.signatures.clone();
-        entry.signatures.extend(flakes);
-        if let Some(store) = Store::existing(&self.store)? {
-            self.look_up_faults(&store, &mut entry)?;
-        }
-        // A renewal never makes an entry broader.
-        entry.signatures.retain(|known| !known.is_broad() || before.is_empty() || before.contains(known));
-        Ok(entry.signatures)
-    }
-
-    fn release_from_quarantine(&self, test: &TestId, reason: &str) -> Result<QuarantineRow> {
-        let row = self.row_of(test)?;
-        let evidence = row.readiness.to_string();
-        ensure!(
-            row.readiness.ready || !reason.is_empty(),
-            "{test} has not earned its release ({evidence}), so that needs a reason"
-        );
-        let reason = if reason.is_empty() { &evidence } else { reason };
-        self.log_change(QuarantineChange::Release, test, reason, |entries| {
-            entries.remove(position_of(test, entries)?);
-            Ok(())
-        })?;
-        Ok(row)
-    }
-
-    /// The entry that a test would have from now on, or why it may have none.
-    fn admissible_entry(&self, test: &TestId, reason: &str, vouched: Vouched) -> Result<Entry> {
         ensure!(!reason.is_empty(), "give the reason, for whoever reviews the quarantine");
-        let rounds = match Store::existing(&self.store)? {
-            Some(store) => self.rounds_unless_refused(&store, test)?,
-            None => Vec::new(),
+        let admission = Admission {
+            app: self,
+            store: Store::existing(&self.store)?,
+            history: self.history()?,
+            quarantine: Quarantine::load(&self.repo.root)?,
+            reason,
+            choices: &decision.choices,
         };
-        Ok(self.new_entry(test, reason, rounds, vouched, self.config()?.quarantine))
+        let entry_for = |test| match decision.change {
+            QuarantineChange::Add => admission.addition(test),
+            _ => admission.renewal(test),
+        };
+        decision.tests.iter().map(|test| Ok(step(test, Some(entry_for(test)?)))).collect()
     }
 
-    fn rounds_unless_refused(&self, store: &Store, test: &TestId) -> Result<Vec<Round>> {
-        let history = self.history()?;
-        let mut cases = evidence::rounds_by_case(store, test)?;
-        for rounds in &mut cases {
-            if let Some(suspicion) = rounds.first().and_then(|round| history.get(&round.test)?.suspicion.as_ref()) {
-                scattered::mark_lone_failures(rounds, suspicion);
-            }
-        }
-        let signal = history.get(test).and_then(TestHistory::reported_signal);
-        let why = match policy::refusal(&cases, signal, &self.today()?.code(test)) {
-            None => return Ok(cases.concat()),
-            Some(Refusal::RealFailure) => "has only failed on the current inputs, so it is a real failure and",
-            Some(Refusal::Broken) => "has failed ever since a commit, so it",
-        };
-        bail!("{test} {why} cannot be quarantined. Mend it, or show that it can pass with `flakelab rerun`")
-    }
-
-    /// `edit` must not open the store. With the store in the repository's root, both lock the same folder.
-    fn log_change(
-        &self,
-        action: QuarantineChange,
-        test: &TestId,
-        reason: &str,
-        edit: impl FnOnce(&mut Vec<Entry>) -> Result<()>,
-    ) -> Result<()> {
-        let logged =
-            LogEntry { at: Moment(now()), action, test: test.clone(), by: self.repo.user(), reason: reason.into() };
+    /// Nothing in here may open the store. With the store in the repository's root, both lock the same folder.
+    fn write_change(&self, decision: &Decision, steps: Vec<Step>) -> Result<()> {
+        let by = self.repo.user();
         Quarantine::update(&self.repo.root, |quarantine| {
-            edit(&mut quarantine.tests)?;
-            quarantine.log.push(logged);
+            for Step { test, reason, entry } in steps {
+                apply(decision, &test, entry, &mut quarantine.tests)?;
+                let chose = decision.choices.options();
+                let action = decision.change;
+                quarantine.log.push(LogEntry { at: Moment(now()), action, test, by: by.clone(), reason, chose });
+            }
             Ok(())
         })
     }
 
-    fn row_of(&self, test: &TestId) -> Result<QuarantineRow> {
-        let mut entries = Quarantine::load(&self.repo.root)?.tests;
-        let entry = entries.swap_remove(position_of(test, &entries)?);
-        Assessor::new(self)?.row(entry)
+    fn rows_of(&self, tests: &[TestId]) -> Result<Vec<QuarantineRow>> {
+        let entries = Quarantine::load(&self.repo.root)?.tests;
+        let mut assessor = Assessor::new(self)?;
+        tests.iter().map(|test| assessor.row(entries[position_of(test, &entries)?].clone())).collect()
     }
+}
+
+fn release_step(row: &QuarantineRow, reason: &str) -> Result<Step> {
+    let test = row.entry.id.clone();
+    let evidence = row.readiness.to_string();
+    let reason = if !reason.is_empty() {
+        reason.into()
+    } else if row.is_gone {
+        "the test no longer exists".into()
+    } else if row.readiness.ready {
+        evidence
+    } else {
+        bail!("{test} has not earned its release ({evidence}), so that needs a reason");
+    };
+    Ok(Step { test, reason, entry: None })
+}
+
+fn apply(decision: &Decision, test: &TestId, new: Option<Entry>, entries: &mut Vec<Entry>) -> Result<()> {
+    if decision.change == QuarantineChange::Add {
+        ensure!(position_of(test, entries).is_err(), "{test} is already in the quarantine. Renew it instead");
+        entries.extend(new);
+    } else if let Some(renewal) = new {
+        let position = position_of(test, entries)?;
+        policy::renew(&mut entries[position], renewal);
+    }
+    let position = position_of(test, entries)?;
+    if decision.change == QuarantineChange::Release {
+        entries.remove(position);
+    } else {
+        decision.choices.apply_to(&mut entries[position]);
+    }
+    Ok(())
 }
 
 fn position_of(test: &TestId, entries: &[Entry]) -> Result<usize> {
     entries.iter().position(|entry| entry.id == *test).with_context(|| format!("{test} is not in the quarantine"))
+}
+
+/// Works out the entry that a test would have from now on, or why it may have none.
+struct Admission<'a> {
+    app: &'a App,
+    store: Option<Store>,
+    history: History,
+    quarantine: Quarantine,
+    reason: &'a str,
+    choices: &'a Choices,
+}
+
+impl Admission<'_> {
+    fn addition(&self, test: &TestId) -> Result<Entry> {
+        let vouched = self.choices.breadth.as_ref().map_or(Vouched::ByPerson, Vouched::AsBroadAs);
+        let mut entry = self.entry(test, vouched)?;
+        self.look_up_faults(&mut entry)?;
+        Ok(Entry { added_by: Some(self.app.repo.user()), ..entry })
+    }
+
+    fn renewal(&self, test: &TestId) -> Result<Entry> {
+        let entries = &self.quarantine.tests;
+        let mut entry = entries[position_of(test, entries)?].clone();
+        let breadth: Option<Breadth> = entry.breadth();
+        let renewal = self.entry(test, breadth.as_ref().map_or(Vouched::ByHistory, Vouched::AsBroadAs))?;
+
+        // The failures in the entry and those that have since been flakes, each as narrow as the history can make it.
+        let before: Vec<KnownFailure> = entry.signatures.clone();
+        entry.signatures.extend(renewal.signatures.iter().cloned());
+        self.look_up_faults(&mut entry)?;
+        // A renewal never makes an entry broader.
+        entry.signatures.retain(|known| !known.is_broad() || before.is_empty() || before.contains(known));
+        Ok(Entry { signatures: entry.signatures, ..renewal })
+    }
+
+    fn entry(&self, test: &TestId, vouched: Vouched) -> Result<Entry> {
+        let rounds = match &self.store {
+            Some(store) => self.rounds_unless_refused(store, test)?,
+            None => Vec::new(),
+        };
+        Ok(self.app.new_entry(test, self.reason, rounds, vouched, self.app.config()?.quarantine))
+    }
+
+    fn look_up_faults(&self, entry: &mut Entry) -> Result<()> {
+        self.store.as_ref().map_or(Ok(()), |store| self.app.look_up_faults(store, entry))
+    }
+
+    fn rounds_unless_refused(&self, store: &Store, test: &TestId) -> Result<Vec<Round>> {
+        let mut cases = evidence::rounds_by_case(store, test)?;
+        for rounds in &mut cases {
+            let history = rounds.first().and_then(|round| self.history.get(&round.test));
+            if let Some(suspicion) = history.and_then(|history| history.suspicion.as_ref()) {
+                scattered::mark_lone_failures(rounds, suspicion);
+            }
+        }
+        let signal = self.history.get(test).and_then(TestHistory::reported_signal);
+        let why = match policy::refusal(&cases, signal, &self.app.today()?.code(test)).filter(|_| !self.choices.force) {
+            None => return Ok(cases.concat()),
+            Some(Refusal::RealFailure) => "has only failed on the current inputs, so it is a real failure and",
+            Some(Refusal::Broken) => "has failed ever since a commit, so it",
+        };
+        bail!(
+            "{test} {why} cannot be quarantined. Mend it, or show that it can pass with `flakelab rerun` or \
+             `flakelab sync`. If you know that it is flaky, --force overrules this"
+        )
+    }
 }

@@ -3,9 +3,10 @@
 mod automatic;
 mod change;
 mod faults;
+mod lookup;
 mod status;
 
-pub use status::{QuarantineRow, QuarantineStatus};
+pub use status::{Group, QuarantineRow, QuarantineStatus};
 
 use super::App;
 use crate::config::{QuarantineSettings, owners};
@@ -36,6 +37,7 @@ impl App {
             expires: Moment(added + i64::from(settings.expiry_days) * DAY),
             evidence: grounds.evidence,
             signatures: grounds.failures,
+            ..Entry::default()
         }
     }
 }

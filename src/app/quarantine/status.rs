@@ -20,6 +20,8 @@ pub struct QuarantineRow {
     pub entry: Entry,
     pub readiness: Readiness,
     pub is_expired: bool,
+    /// It has expired, or will within a week.
+    pub is_expiring: bool,
     /// Its test is no longer in the source.
     pub is_gone: bool,
     pub investigations: Investigations,
@@ -28,12 +30,45 @@ pub struct QuarantineRow {
 #[derive(Clone, Debug, Default)]
 pub struct QuarantineStatus {
     pub tests: Vec<QuarantineRow>,
+    /// Oldest first.
     pub log: Vec<LogEntry>,
+}
+
+/// Entries that are changed together.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Group {
+    /// Those that have earned their release.
+    Ready,
+    /// Those whose test no longer exists.
+    Gone,
+    Expiring,
+    OwnedBy(String),
+}
+
+impl QuarantineStatus {
+    pub fn rows_in(&self, group: &Group) -> Vec<&QuarantineRow> {
+        let is_in_group = |row: &&QuarantineRow| match group {
+            Group::Ready => row.readiness.ready,
+            Group::Gone => row.is_gone,
+            Group::Expiring => row.is_expiring && !row.is_gone,
+            Group::OwnedBy(owner) => is_named(&row.entry.owner, owner),
+        };
+        self.tests.iter().filter(is_in_group).collect()
+    }
+}
+
+/// An owner is a person's name and address, either of which names them, or several teams from CODEOWNERS.
+fn is_named(owner: &str, typed: &str) -> bool {
+    let parts =
+        owner.split(['<', '>']).map(str::trim).chain(owner.split_whitespace().filter(|word| word.contains('@')));
+    owner == typed || parts.into_iter().any(|part| part.eq_ignore_ascii_case(typed))
 }
 
 impl App {
     pub fn quarantine_status(&self) -> Result<QuarantineStatus> {
-        let Quarantine { tests: entries, log, .. } = Quarantine::load(&self.repo.root)?;
+        let Quarantine { tests: mut entries, mut log, .. } = Quarantine::load(&self.repo.root)?;
+        entries.sort_by_key(|entry| entry.id.clone());
+        log.sort_by_key(|logged| logged.at.0);
         let mut tests = Vec::new();
         if !entries.is_empty() {
             let mut assessor = Assessor::new(self)?;
@@ -83,6 +118,7 @@ impl<'a> Assessor<'a> {
         Ok(QuarantineRow {
             readiness: policy::readiness(&entry, &cases, verification, &current, branch),
             is_expired: entry.is_expired(now()),
+            is_expiring: entry.is_expiring(now()),
             is_gone: self.is_gone(&entry.id),
             investigations,
             entry,
@@ -98,7 +134,10 @@ impl<'a> Assessor<'a> {
         let Some(store) = &self.store else { return Ok(Verification::NotNeeded) };
         // Advice keeps no test in the quarantine, unless it is about the very failure that put the test there.
         let counts = |trigger: &&KnownTrigger| {
-            !trigger.is_advice || entry.signatures.iter().any(|known| known.signature == trigger.signature)
+            let has_its_text = entry.matching.as_ref().is_some_and(|text| trigger.message.contains(text));
+            !trigger.is_advice
+                || has_its_text
+                || entry.signatures.iter().any(|known| known.signature == trigger.signature)
         };
         let trigger = match investigations.trigger.as_ref().filter(counts) {
             Some(trigger) => Some(trigger.clone()),

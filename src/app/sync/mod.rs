@@ -10,8 +10,7 @@ mod runs;
 
 use super::App;
 use crate::git::Prompts;
-use crate::model::Millis;
-use crate::model::sync::{RecordKey, Synced};
+use crate::model::sync::{LastSync, RecordKey, Synced};
 use crate::model::time::now;
 use crate::store::Store;
 use anyhow::{Context, Result};
@@ -41,17 +40,18 @@ impl App {
         let mut stored = store.records()?;
         let known: HashSet<RecordKey> = stored.iter().map(|record| record.key()).chain(settled.clone()).collect();
         pull::pull(self, &store, &remote, &listing, &known, &mut synced)?;
-        store.note_sync(now());
+        store.note_sync(LastSync { at: now(), has_pushed: false });
 
         if !request.pull_only {
             stored.retain(|record| !record.is_pulled && !settled.contains(&record.key()));
             push::push(self, &store, &remote, listing, stored, &mut synced)
                 .context("the pull is done, but nothing was sent. Without the right to push, use --pull-only")?;
+            store.note_sync(LastSync { at: now(), has_pushed: true });
         }
         Ok(synced)
     }
 
-    pub fn last_sync(&self) -> Option<Millis> {
+    pub fn last_sync(&self) -> Option<LastSync> {
         Store::last_sync(&self.store)
     }
 }

@@ -86,11 +86,13 @@ pub fn quarantined_tests(overview: &Overview) -> String {
 
 fn quarantine_row(row: &QuarantineRow) -> [Cell; 6] {
     let entry = &row.entry;
+    let breadth = if entry.is_broad() { " (broad)" } else { "" };
+    let issue = entry.issue.as_ref().map(|issue| format!(" ({issue})")).unwrap_or_default();
     [
-        Cell::long(entry.id.as_str()),
+        Cell::long(&format!("{}{breadth}", entry.id)),
         Cell::toned(&quarantine::badge(row)),
         Cell::long(&entry.owner),
-        Cell::long(&entry.reason),
+        Cell::long(&format!("{}{issue}", entry.reason)),
         Cell::short(&entry.added.date()),
         Cell::short(&entry.expires.date()),
     ]

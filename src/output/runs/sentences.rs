@@ -3,10 +3,12 @@
 use crate::app::RunReport;
 use crate::config;
 use crate::model::{Class, Provenance, Run, RunTest, text};
-use crate::output::marks;
 use crate::output::style::{Tone, Toned};
+use crate::output::{marks, quarantine};
 
 const MOST_GAPS: usize = 50;
+/// GitHub shows no more than ten warnings of a step.
+const MOST_EXPIRING: usize = 5;
 
 pub fn class_tone(test: &RunTest) -> Tone {
     if test.blocks {
@@ -126,6 +128,12 @@ pub fn footnotes(report: &RunReport) -> Vec<Toned> {
     }
     for entry in &report.quarantined {
         add(Tone::Accent, &format!("Quarantined {}: {}. Commit {}.", entry.id, entry.reason, config::quarantine::PATH));
+    }
+    for entry in report.expiring.iter().take(MOST_EXPIRING) {
+        add(Tone::Warning, &quarantine::expiry_warning(entry, entry.is_expired(run.started_at)));
+    }
+    if let Some(more @ 1..) = report.expiring.len().checked_sub(MOST_EXPIRING) {
+        add(Tone::Warning, &format!("So it is with {more} more. `flakelab quarantine list` shows them."));
     }
     for note in &run.notes {
         add(Tone::Quiet, note);

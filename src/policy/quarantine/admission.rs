@@ -1,8 +1,8 @@
 //! Which tests may enter the quarantine, and which failures their entries cover.
 
 use crate::config::QuarantineSettings;
-use crate::model::quarantine::{Entry, Evidence, KnownFailure};
-use crate::model::{Millis, RecentRuns, Signal, TestId};
+use crate::model::quarantine::{Breadth, Entry, Evidence, KnownFailure};
+use crate::model::{Millis, RecentRuns, Signal, Tally, TestId};
 use crate::policy::rounds::{self, CurrentCode, Round, natural};
 use crate::policy::summary::WINDOW;
 use std::collections::BTreeMap;
@@ -58,11 +58,35 @@ pub fn refusal(cases: &[Vec<Round>], signal: Option<Signal>, current: &CurrentCo
 
 /// Which failures an entry is to cover.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Vouched {
+pub enum Vouched<'a> {
     /// Those that the history shows to be flakes.
     ByHistory,
     /// Those, and the latest failure that came by itself and the latest that was provoked.
     ByPerson,
+    /// Those that a person has described. The entry then lists none.
+    AsBroadAs(&'a Breadth),
+}
+
+impl Vouched<'_> {
+    fn rounds_among(self, rounds: &[Round]) -> Vec<&Round> {
+        let mut covered: Vec<&Round> = rounds::flakes(rounds).collect();
+        covered.extend(rounds.iter().filter(|round| round.is_lone_failure));
+        if self != Self::ByHistory {
+            // A suspect test's lone failures are what the person means. Its latest may be a break that was mended.
+            if !rounds.iter().any(|round| round.is_lone_failure) {
+                covered.extend(latest_failing(natural(rounds)));
+            }
+            covered.extend(latest_failing(rounds.iter().filter(|round| round.is_experiment)));
+        }
+        covered
+    }
+
+    fn admits(self, message: &str) -> bool {
+        match self {
+            Self::AsBroadAs(breadth) => breadth.admits_message(message),
+            Self::ByHistory | Self::ByPerson => true,
+        }
+    }
 }
 
 /// What an entry rests on, and what it covers.
@@ -75,18 +99,9 @@ pub struct Grounds {
 impl Grounds {
     /// `rounds` are those of the test and of its parameters and subtests, oldest first.
     pub fn of(test: &TestId, rounds: &[Round], window: usize, vouched: Vouched) -> Self {
-        let mut covered: Vec<&Round> = rounds::flakes(rounds).collect();
-        covered.extend(rounds.iter().filter(|round| round.is_lone_failure));
-        if vouched == Vouched::ByPerson {
-            // A suspect test's lone failures are what the person means. Its latest may be a break that was mended.
-            if !rounds.iter().any(|round| round.is_lone_failure) {
-                covered.extend(latest_failing(natural(rounds)));
-            }
-            covered.extend(latest_failing(rounds.iter().filter(|round| round.is_experiment)));
-        }
         let mut messages: BTreeMap<(&TestId, &str), &str> = BTreeMap::new();
-        for round in covered {
-            for failure in &round.failures {
+        for round in vouched.rounds_among(rounds) {
+            for failure in round.failures.iter().filter(|failure| vouched.admits(&failure.message)) {
                 messages.insert((&round.test, &failure.signature), &failure.message);
             }
         }
@@ -98,10 +113,15 @@ impl Grounds {
         let is_of_a_flaky_case =
             |round: &&Round| messages.is_empty() || messages.keys().any(|(case, _)| **case == round.test);
         let tally = rounds::total(natural(rounds).filter(failed_only_as_covered).filter(is_of_a_flaky_case));
+        // Failures without a pass give no flake's rate. Taken for one, they would let a broken test stay excused.
+        let tally = if tally.passes == 0 { Tally::default() } else { tally };
         let flip_rate = rounds::flip_rate(&natural(rounds).collect::<Vec<_>>(), window);
         let evidence =
             Evidence { fails: tally.fails, attempts: tally.observed(), flip_rate: (flip_rate * 100.0).round() / 100.0 };
 
+        if matches!(vouched, Vouched::AsBroadAs(_)) {
+            return Self { evidence, failures: Vec::new() };
+        }
         let failures = messages.into_iter().map(|((case, signature), message)| KnownFailure {
             signature: signature.into(),
             message: message.into(),

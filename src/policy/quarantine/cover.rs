@@ -1,6 +1,6 @@
 //! Which of a run's failures the quarantine covers.
 
-use crate::model::quarantine::{Entry, KnownFailure};
+use crate::model::quarantine::{Breadth, Entry, KnownFailure};
 use crate::model::signature::Fault;
 use crate::model::{Failure, Millis, RunTest, TestIndex};
 
@@ -54,7 +54,11 @@ impl<'a> Covers<'a> {
             return Cover::Expired;
         }
         let known: Vec<&KnownFailure> = entries.iter().flat_map(|entry| known_of(entry, test)).collect();
-        let is_covered = |failure: &Failure| self.is_covered(test, failure, &known);
+        let breadths: Vec<Breadth> =
+            entries.iter().filter(|entry| entry.id.covers(&test.id)).filter_map(|entry| entry.breadth()).collect();
+        let is_covered = |failure: &Failure| {
+            breadths.iter().any(|breadth| breadth.admits(failure)) || self.is_covered(test, failure, &known)
+        };
         if test.failures().all(|attempt| attempt.failure.as_ref().is_some_and(is_covered)) {
             Cover::Whole
         } else {

@@ -1,7 +1,7 @@
 //! What `verify` has shown about the failures that an entry is for.
 
 use crate::model::diagnosis::ReplayResult;
-use crate::model::quarantine::{Entry, KnownFailure};
+use crate::model::quarantine::{Breadth, Entry, KnownFailure};
 use crate::model::{Attempt, Failure, Inputs, KnownTrigger};
 use crate::policy::investigations::Investigations;
 use crate::policy::rounds::Round;
@@ -35,7 +35,8 @@ impl Verification {
         // What was verified may have been advice, which is not the trigger that the entry is held to.
         let fix = replayed.investigations.proven_fix().filter(|fix| fix.trigger == replayed.trigger.conditions);
         if fix.is_some_and(|fix| fix.at >= must_be_after) {
-            let is_whole_entry = entry.signatures.iter().all(|known| replayed.is_of(known));
+            let is_whole_entry = entry.signatures.iter().all(|known| replayed.is_of(known))
+                && entry.breadth().is_none_or(|breadth| replayed.is_all_within(&breadth, cases));
             return if is_whole_entry { Self::Conclusive } else { Self::OfAnotherFailure };
         }
         let fails_by_itself = replayed.trigger.conditions.is_empty();
@@ -47,6 +48,14 @@ impl Replayed<'_> {
     fn is_of(&self, known: &KnownFailure) -> bool {
         let is_listed = self.failure().is_some_and(|failure| known.is_shown_by(failure));
         known.case.is_none() && (is_listed || known.signature == self.trigger.signature)
+    }
+
+    /// Whether the failure is within an entry's breadth, and no other stored one is.
+    fn is_all_within(&self, breadth: &Breadth, cases: &[Vec<Round>]) -> bool {
+        let Some(replayed) = self.failure().filter(|failure| breadth.admits(failure)) else { return false };
+        let failures = cases.iter().flatten().flat_map(|round| &round.failures);
+        let mut within = failures.filter(|failure| breadth.admits_message(&failure.message));
+        within.all(|failure| failure.signature == replayed.signature)
     }
 
     /// A trigger from a campaign names no failure. The passes of `verify` then rule out only the commonest.
@@ -73,7 +82,9 @@ impl Replayed<'_> {
 /// Whether a round has a say in a release. One from an outage has none, unless the test failed as its entry knows.
 pub(super) fn has_a_say(entry: &Entry, round: &Round) -> bool {
     let is_known = |signature: &str| entry.signatures.iter().any(|known| known.signature == signature);
-    round.outage.is_none() || round.failures.iter().any(|failure| is_known(&failure.signature))
+    let has_its_text = |message: &str| entry.matching.as_ref().is_some_and(|text| message.contains(text));
+    round.outage.is_none()
+        || round.failures.iter().any(|failure| is_known(&failure.signature) || has_its_text(&failure.message))
 }
 
 #[cfg(test)]

@@ -99,8 +99,8 @@ impl Background {
     pub fn write(&mut self, write: Write) {
         let settings = Arc::clone(&self.settings);
         let queue = match write {
-            // An import can take minutes. It is stored whole or not at all, so quitting need not wait for it.
-            Write::Import { .. } => {
+            // These can take minutes. Each is stored whole or not at all, so quitting need not wait for it.
+            Write::Import { .. } | Write::Sync { .. } => {
                 self.threads.spawn(move |worker| writes::perform(worker, &settings, write));
                 return;
             }
@@ -109,7 +109,8 @@ impl Background {
             Write::Clipboard(_) => &mut self.copies,
             Write::Baseline(_)
             | Write::Suppression { .. }
-            | Write::Quarantine { .. }
+            | Write::Quarantine(_)
+            | Write::QuarantineMerge
             | Write::Pin { .. }
             | Write::Unpin { .. }
             | Write::Page { .. } => &mut self.project_writes,

@@ -50,6 +50,7 @@ impl Scanner {
 pub fn load_records(worker: &Worker) {
     let app = worker.app();
     worker.send(check_config(app));
+    worker.send(Event::LastSyncLoaded(app.last_sync()));
     worker.send(Event::HistoryLoaded(app.repo.head().unwrap_or_default(), for_screen(app.history())));
     worker.send(Event::QuarantineLoaded(for_screen(app.quarantine_status())));
     worker.send(Event::RunsLoaded(for_screen(app.runs())));

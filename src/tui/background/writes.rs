@@ -1,12 +1,12 @@
 //! Background work that changes a file, the store or the clipboard.
 
 use super::user_settings::UserSettings;
-use super::worker::Worker;
-use crate::app::clipboard;
-use crate::config::{baseline, quarantine};
-use crate::model::quarantine::QuarantineChange;
+use super::worker::{Worker, for_screen};
+use crate::app::{SyncRequest, clipboard};
+use crate::config::baseline;
+use crate::git::Prompts;
 use crate::model::text;
-use crate::output::imports;
+use crate::output::{imports, quarantine};
 use crate::tui::effect::Write;
 use crate::tui::event::Event;
 use anyhow::{Context, Result};
@@ -31,13 +31,19 @@ fn try_to_perform(worker: &Worker, settings: &UserSettings, write: Write) -> Res
             worker.app().suppress(&finding, &reason)?;
             Event::Written(format!("Wrote the comment to {}.", finding.file))
         }
-        Write::Quarantine { change, test, reason } => {
-            let row = worker.app().decide(change, &test, &reason)?;
-            if change == QuarantineChange::Renew && row.entry.is_broad() {
-                Event::Written("Renewed, but still broad. Rerun it until it flakes, then renew it again.".into())
-            } else {
-                Event::Written(format!("{} {}. Commit {}.", change.done(), test.leaf(), quarantine::PATH))
-            }
+        Write::Quarantine(decision) => {
+            let outcome =
+                worker.app().decide(&decision).map(|rows| match quarantine::note_on(decision.change, &rows) {
+                    Some(_) => "Renewed, but still broad. Rerun it until it flakes, then renew it again.".into(),
+                    None => quarantine::outcome(decision.change, &rows),
+                });
+            Event::QuarantineChanged(for_screen(outcome))
+        }
+        Write::QuarantineMerge => Event::Written(quarantine::merged(worker.app().merge_quarantine()?)),
+        Write::Sync { pull_only } => {
+            let request =
+                SyncRequest { remote: SyncRequest::USUAL_REMOTE.into(), pull_only, prompts: Prompts::Refused };
+            Event::Synced(for_screen(worker.app().sync(&request).map(Box::new)))
         }
         Write::Pin { run_id } => {
             let run = worker.app().pin(&run_id)?;

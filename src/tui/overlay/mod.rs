@@ -5,6 +5,7 @@ mod menus;
 mod options;
 mod pager;
 mod picker;
+mod quarantine;
 mod questions;
 mod reply;
 
@@ -13,7 +14,8 @@ pub use menus::{ExperimentMenu, ScopeChoice, ScopeMenu, ThemeMenu};
 pub use options::{OptionRow, OptionsForm};
 pub use pager::{Page, Pager, coloured_lines};
 pub use picker::Picker;
-pub use questions::{BaselinePreview, Confirmation, QuarantineForm, SuppressForm};
+pub use quarantine::{Chore, Coverage, FormRow, QuarantineForm, UpkeepMenu};
+pub use questions::{BaselinePreview, Confirmation, SuppressForm};
 pub use reply::{Keystroke, Reply, Viewport};
 
 use super::action::Action;
@@ -38,12 +40,14 @@ pub enum Overlay {
     Import { path: Field },
     Suppress(Box<SuppressForm>),
     Quarantine(Box<QuarantineForm>),
+    Upkeep(UpkeepMenu),
     Baseline(BaselinePreview),
     ConfirmCommands(Confirmation),
     ConfirmDiagnosis(Box<DiagnosisProposal>),
     ConfirmNetwork(TestId),
     ConfirmRun(Box<RunProposal>),
     ConfirmHunt(Box<HuntProposal>),
+    ConfirmSync,
     ConfirmQuit,
 }
 
@@ -70,6 +74,9 @@ impl Overlay {
             Self::Import { path } => import_reply(path, key),
             Self::Suppress(form) => form.handle_key(key),
             Self::Quarantine(form) => form.handle_key(key),
+            Self::Upkeep(menu) => menu.handle_key(key, viewport),
+            Self::ConfirmSync if key.is_yes() => Reply::Sync { pull_only: false },
+            Self::ConfirmSync if key.code() == KeyCode::Char('p') => Reply::Sync { pull_only: true },
             Self::Baseline(preview) => preview.handle_key(key, viewport),
             Self::ConfirmDiagnosis(proposed) if proposed.other_tests > 0 && key.code() == KeyCode::Char('t') => {
                 Reply::ApproveAlone
@@ -82,7 +89,7 @@ impl Overlay {
             Self::ConfirmQuit if key.is_yes() || key.action == Some(Action::Quit) => {
                 Reply::Submit(Effect::Terminal(TerminalRequest::Quit))
             }
-            Self::ConfirmQuit => answer(key),
+            Self::ConfirmSync | Self::ConfirmQuit => answer(key),
         }
     }
 
@@ -95,7 +102,7 @@ impl Overlay {
             Self::Options(form) => form.paste(text),
             Self::Import { path } => path.paste(text),
             Self::Suppress(form) => form.reason.paste(text),
-            Self::Quarantine(form) => form.reason.paste(text),
+            Self::Quarantine(form) => form.paste(text),
             _ => {}
         }
     }

@@ -1,9 +1,8 @@
 //! The dialogs that come before a file is changed or a command is run.
 
 use super::reply::{Keystroke, Reply, Viewport};
-use crate::app::{Proposal, QuarantineRow};
-use crate::model::quarantine::QuarantineChange;
-use crate::model::{Finding, TestId};
+use crate::app::Proposal;
+use crate::model::Finding;
 use crate::tui::effect::{Effect, Purpose, Write};
 use crate::tui::event::Checked;
 use crate::tui::field::Field;
@@ -50,36 +49,6 @@ impl SuppressForm {
         if key.is_enter() && !self.reason.is_empty() {
             let finding = Box::new(self.finding.clone());
             return Reply::Submit(Effect::Write(Write::Suppression { finding, reason: self.reason.text().into() }));
-        }
-        self.reason.handle_key(key.event);
-        Reply::Stay
-    }
-}
-
-/// Asks why a test is to be quarantined, renewed or released.
-pub struct QuarantineForm {
-    pub change: QuarantineChange,
-    pub test: TestId,
-    /// The test's row in the quarantine, if it has one.
-    pub row: Option<QuarantineRow>,
-    pub reason: Field,
-    needs_reason: bool,
-}
-
-impl QuarantineForm {
-    /// A release that the test has earned needs no reason.
-    pub fn new(change: QuarantineChange, test: TestId, row: Option<QuarantineRow>) -> Self {
-        let is_earned = change == QuarantineChange::Release && row.as_ref().is_some_and(|row| row.readiness.ready);
-        let placeholder = if is_earned { "optional: the evidence is logged" } else { "why (required)" };
-        Self { change, test, row, reason: Field::with_placeholder(placeholder), needs_reason: !is_earned }
-    }
-
-    pub fn handle_key(&mut self, key: Keystroke) -> Reply {
-        let lacks_reason = self.needs_reason && self.reason.is_empty();
-        if key.is_enter() && !lacks_reason {
-            let reason = self.reason.text().into();
-            let write = Write::Quarantine { change: self.change, test: self.test.clone(), reason };
-            return Reply::Submit(Effect::Write(write));
         }
         self.reason.handle_key(key.event);
         Reply::Stay

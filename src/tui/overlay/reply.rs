@@ -1,5 +1,6 @@
 //! What an overlay is given for each key, and what it answers.
 
+use super::quarantine::Chore;
 use crate::campaign::Plan;
 use crate::git::Scope;
 use crate::model::TestId;
@@ -81,6 +82,10 @@ pub enum Reply {
     Diagnose(TestId),
     LookFor(TestId, Cause),
     ChooseOptions(TestId),
+    Do(Chore),
+    Sync {
+        pull_only: bool,
+    },
     Scan(Scope),
     /// Switch to the theme at this index.
     UseTheme(usize),

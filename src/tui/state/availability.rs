@@ -81,7 +81,8 @@ impl State {
             Action::Quarantine => {
                 require(self.selected_test().is_some(), "Select a test to quarantine, in History or Findings.")
             }
-            Action::Renew => require(
+            Action::Sync => require(!self.is_syncing, "A sync is under way."),
+            Action::Renew | Action::HandOver => require(
                 self.is_selected_test_quarantined(),
                 "Select a test that is in the quarantine. Press {quarantine-tab}.",
             ),
@@ -89,6 +90,7 @@ impl State {
             Action::Mark => require(self.selected().is_some(), NOTHING_SELECTED),
             Action::ChooseTheme => require(!self.appearance.is_colourless, "NO_COLOR is set, so there are no themes."),
             Action::PickTest
+            | Action::Upkeep
             | Action::Import
             | Action::Filter
             | Action::Move(_)

@@ -14,11 +14,14 @@ pub use work::{EarlyAnswer, Investigations, Stage, StartedCampaign};
 use super::action::Tab;
 use super::effect::{Effect, StartedId};
 use super::event::{Fallible, Project, RunProgress};
-use super::overlay::Overlay;
+use super::overlay::{Overlay, QuarantineForm};
 use super::settings::Appearance;
-use crate::app::{Detail, History, Listing, Order, QuarantineRow, QuarantineStatus, Runs, Scan, Subject, TestHistory};
+use crate::app::{
+    Detail, Group, History, Listing, Order, QuarantineRow, QuarantineStatus, Runs, Scan, Subject, TestHistory,
+};
 use crate::git::{Head, Scope};
 use crate::model::diagnosis::Diagnosis;
+use crate::model::sync::LastSync;
 use crate::model::trace::SourceLine;
 use crate::model::{Lang, Millis, Run, TestId};
 use crate::output::{Opening, Tone, Toned};
@@ -75,6 +78,10 @@ pub struct State {
     /// The run of the suite that is under way.
     pub run_progress: Option<RunProgress>,
     pub hunting: Option<Hunting>,
+    pub last_sync: Option<LastSync>,
+    pub is_syncing: bool,
+    /// The form whose change is being written. It comes back if that is refused.
+    pub sent_quarantine_form: Option<Box<QuarantineForm>>,
 
     /// The effects that the current event has asked for so far.
     pub effects: Vec<Effect>,
@@ -144,6 +151,11 @@ impl State {
 
     pub fn quarantine_row_of(&self, test: &TestId) -> Option<&QuarantineRow> {
         self.quarantine.get()?.tests.iter().find(|row| row.entry.id == *test)
+    }
+
+    pub fn tests_in_group(&self, group: &Group) -> Vec<TestId> {
+        let rows = self.quarantine.get().map(|status| status.rows_in(group)).unwrap_or_default();
+        rows.into_iter().map(|row| row.entry.id.clone()).collect()
     }
 
     pub fn is_pinned(&self, run: &Run) -> bool {

@@ -167,7 +167,7 @@ fn run_report() -> RunReport {
         ..RunTest::default()
     }];
     let red_run = Run { totals: Totals { passed: 41, ..Totals::of(&tests) }, baseline: Some(run(1).id), ..run(2) };
-    RunReport { run: red_run, tests, against: Some(run(1)), quarantined: Vec::new() }
+    RunReport { run: red_run, tests, against: Some(run(1)), ..RunReport::default() }
 }
 
 pub fn runs_loaded() -> Event {

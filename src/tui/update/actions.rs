@@ -10,9 +10,7 @@ use crate::suite::Select;
 use crate::tui::action::{Action, Tab, next_of};
 use crate::tui::effect::{Effect, Execute, Execution, Read, TerminalRequest, Write};
 use crate::tui::field::Field;
-use crate::tui::overlay::{
-    BaselinePreview, Help, OptionsForm, Overlay, Picker, QuarantineForm, ScopeMenu, SuppressForm, ThemeMenu,
-};
+use crate::tui::overlay::{BaselinePreview, Help, OptionsForm, Overlay, Picker, ScopeMenu, SuppressForm, ThemeMenu};
 use crate::tui::state::{EarlyAnswer, Row, State};
 
 impl State {
@@ -68,10 +66,13 @@ impl State {
             Action::ToggleHidden => self.findings_listing = self.findings_listing.toggled(),
             Action::ChooseScope => self.overlay = Some(Overlay::Scope(ScopeMenu::default())),
             Action::Quarantine if self.is_selected_test_quarantined() => {
-                self.open_quarantine_form(QuarantineChange::Release);
+                self.change_quarantine(QuarantineChange::Release);
             }
-            Action::Quarantine => self.open_quarantine_form(QuarantineChange::Add),
-            Action::Renew => self.open_quarantine_form(QuarantineChange::Renew),
+            Action::Quarantine => self.change_quarantine(QuarantineChange::Add),
+            Action::Renew => self.change_quarantine(QuarantineChange::Renew),
+            Action::HandOver => self.change_quarantine(QuarantineChange::HandOver),
+            Action::Upkeep => self.open_upkeep_menu(),
+            Action::Sync => self.sync(),
             Action::Pin => self.toggle_pin(),
             Action::Import => {
                 let path = Field::with_placeholder("a report, a folder, a .gz or a .zip");
@@ -173,13 +174,6 @@ impl State {
     fn open_suppress_form(&mut self) {
         if let Some(finding) = self.selected().and_then(Row::open_finding) {
             self.overlay = Some(Overlay::Suppress(Box::new(SuppressForm::new(finding.clone()))));
-        }
-    }
-
-    fn open_quarantine_form(&mut self, change: QuarantineChange) {
-        if let Some(test) = self.selected_test() {
-            let form = QuarantineForm::new(change, test.clone(), self.quarantine_row_of(test).cloned());
-            self.overlay = Some(Overlay::Quarantine(Box::new(form)));
         }
     }
 

@@ -98,6 +98,9 @@ impl State {
                 if matches!(effect, Effect::Write(Write::Import { .. })) {
                     self.say(Tone::Quiet, "Importing…");
                 }
+                if let Some(Overlay::Quarantine(form)) = closed {
+                    self.sent_quarantine_form = Some(form);
+                }
                 self.request(effect);
             }
             Reply::Approve => match closed {
@@ -117,6 +120,8 @@ impl State {
             Reply::Diagnose(test) => self.propose_diagnosis(test, DiagnosisRequest::default()),
             Reply::LookFor(test, cause) => self.look_for(test, cause),
             Reply::ChooseOptions(test) => self.open_options(vec![test]),
+            Reply::Do(chore) => self.do_chore(chore),
+            Reply::Sync { pull_only } => self.start_sync(pull_only),
             Reply::Scan(scope) => self.change_scope(scope),
             Reply::UseTheme(index) => self.use_theme(index),
         }

@@ -9,7 +9,9 @@ mod investigations;
 mod lists;
 mod pages;
 mod proposals;
+mod quarantine;
 mod runs;
+mod syncs;
 
 use super::action::Tab;
 use super::effect::{Effect, Read, ScanRequest, TerminalRequest};
@@ -66,6 +68,7 @@ impl State {
             }
             Event::QuarantineLoaded(quarantine) => self.quarantine = quarantine.into(),
             Event::RunsLoaded(runs) => self.runs = runs.into(),
+            Event::LastSyncLoaded(last_sync) => self.last_sync = last_sync,
             Event::DetailLoaded(subject, detail) => self.last_detail = Some(LoadedDetail { subject, detail }),
             Event::TestsListed(tests) => {
                 if let Some(Overlay::Picker(picker)) = &mut self.overlay {
@@ -88,6 +91,12 @@ impl State {
             Event::HuntFinished(hunt) => self.on_hunt_finished(hunt),
 
             Event::Written(message) => self.on_written(message),
+            Event::QuarantineChanged(Ok(message)) => {
+                self.list_mut().marked.clear();
+                self.on_written(message);
+            }
+            Event::QuarantineChanged(Err(problem)) => self.on_quarantine_refused(problem),
+            Event::Synced(result) => self.on_synced(result),
             Event::Imported(summary) => self.on_imported(&summary),
             Event::Copied => self.say(Tone::Good, "Copied to the clipboard."),
             Event::NotCopied(text) => self.copy_through_terminal(text),

@@ -44,6 +44,13 @@ impl View<'_> {
         self.draw_notice(frame, area, "Quit?", &consequence);
     }
 
+    pub(super) fn draw_sync_question(self, frame: &mut Frame, area: Rect) {
+        let text = "This pulls your team's test results from the remote origin, and pushes yours. It sends outcomes, \
+            durations, causes and the first line of each failure, and no logs. No branch is touched.\n\n\
+            Press y to sync, or p only to pull.";
+        self.draw_notice(frame, area, "Share the history?", text);
+    }
+
     /// Shows one command for each approval that is asked for.
     pub(super) fn draw_command_question(self, frame: &mut Frame, area: Rect, confirmation: &Confirmation) {
         let mut shown: Vec<&Proposal> = Vec::new();

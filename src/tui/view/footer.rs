@@ -83,7 +83,12 @@ impl View<'_> {
             }
             Overlay::Import { .. } => vec![enter("import"), BACK],
             Overlay::Suppress(_) => vec![enter("write the comment"), BACK],
-            Overlay::Quarantine(form) => vec![enter(form.change.as_str()), BACK],
+            Overlay::Quarantine(form) if form.rows().len() == 1 => vec![enter(form.change.as_str()), BACK],
+            Overlay::Quarantine(form) => {
+                vec![Hint::Fixed("↑ ↓", "field"), Hint::Fixed("← →", "change"), enter(form.change.as_str()), BACK]
+            }
+            Overlay::Upkeep(_) => vec![Hint::DownUp("choose"), enter("go on"), BACK],
+            Overlay::ConfirmSync => vec![yes("sync"), Hint::Fixed("p", "only pull"), BACK],
             Overlay::Baseline(_) => vec![yes("write the baseline"), SCROLL, BACK],
             Overlay::ConfirmDiagnosis(proposed) if proposed.other_tests > 0 => {
                 vec![yes("run other tests too"), Hint::Fixed("t", "this test only"), BACK]
@@ -149,14 +154,21 @@ impl View<'_> {
         let mut hints = Vec::new();
         for binding in BINDINGS {
             let Some(usual_label) = binding.footer_label else { continue };
-            // Importing works on every tab, but its results are on History.
-            let is_out_of_place = binding.action == Action::Import && tab != Tab::History;
+            // These work on every tab, and are offered where their results show.
+            let is_out_of_place = match binding.action {
+                Action::Import => tab != Tab::History,
+                Action::Sync => !matches!(tab, Tab::History | Tab::Runs),
+                Action::Upkeep | Action::HandOver => tab != Tab::Quarantine,
+                _ => false,
+            };
             if !is_out_of_place && self.state.is_available(binding.action) {
                 hints.push(Hint::Bound(binding.action, self.special_label(binding.action).unwrap_or(usual_label)));
             }
         }
         if tab == Tab::Quarantine {
-            hints.sort_by_key(|hint| !hint.is_for_any_of(&[Action::Rerun, Action::Quarantine, Action::Renew]));
+            hints.sort_by_key(|hint| {
+                !hint.is_for_any_of(&[Action::Rerun, Action::Quarantine, Action::Renew, Action::Upkeep])
+            });
         }
         hints
     }

@@ -4,11 +4,10 @@ use super::View;
 use super::layout::cells;
 use super::panes::{dialog_columns, pointer};
 use super::sheet::Sheet;
-use crate::model::quarantine::QuarantineChange;
 use crate::model::{Company, text};
-use crate::output::{Tone, diagnosis};
+use crate::output::Tone;
 use crate::tui::field::Field;
-use crate::tui::overlay::{OptionRow, OptionsForm, QuarantineForm, ScopeChoice, ScopeMenu, SuppressForm};
+use crate::tui::overlay::{OptionRow, OptionsForm, ScopeChoice, ScopeMenu, SuppressForm};
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
@@ -17,9 +16,8 @@ use ratatui::text::{Line, Span};
 /// The room for a row's pointer and label. Its field or its choices come after.
 const LABEL_WIDTH: u16 = 15;
 
-/// The room that a title needs for its verb and its line number, beside a file's or a test's name.
+/// The room that a title needs for its verb and its line number, beside a file's name.
 const SUPPRESS_TITLE_WIDTH: usize = 18;
-const QUARANTINE_TITLE_WIDTH: usize = 12;
 
 impl<'a> View<'a> {
     pub(super) fn draw_options_form(self, frame: &mut Frame, area: Rect, form: &OptionsForm) {
@@ -45,21 +43,23 @@ impl<'a> View<'a> {
     }
 
     fn choices(self, form: &OptionsForm, row: OptionRow) -> Vec<Span<'static>> {
-        let choice = |label: &str, is_chosen: bool| {
-            if is_chosen {
-                self.theme.span(Tone::Strong, format!("[{label}]"))
-            } else {
-                self.theme.span(Tone::Quiet, format!(" {label} "))
-            }
-        };
         match row {
             OptionRow::OtherTests => {
-                Company::ALL.iter().map(|&group| choice(group_label(group), group == form.other_tests)).collect()
+                Company::ALL.iter().map(|&group| self.choice(group_label(group), group == form.other_tests)).collect()
             }
             OptionRow::EarlyExit => {
-                vec![choice("yes", form.exits_early), choice("no, measure the rate", !form.exits_early)]
+                vec![self.choice("yes", form.exits_early), self.choice("no, measure the rate", !form.exits_early)]
             }
             _ => Vec::new(),
+        }
+    }
+
+    /// One of the choices on a row of a form.
+    pub(super) fn choice(self, label: &str, is_chosen: bool) -> Span<'static> {
+        if is_chosen {
+            self.theme.span(Tone::Strong, format!("[{label}]"))
+        } else {
+            self.theme.span(Tone::Quiet, format!(" {label} "))
         }
     }
 
@@ -98,26 +98,6 @@ impl<'a> View<'a> {
         self.draw_field(frame, inner, 0, &form.reason, true);
     }
 
-    pub(super) fn draw_quarantine_form(self, frame: &mut Frame, area: Rect, form: &QuarantineForm) {
-        let mut sheet = self.sheet_below_field("Reason", dialog_columns(area));
-        if let Some(row) = &form.row {
-            sheet.paragraph(&format!("{}.", row.readiness));
-            if let Some(verification) = diagnosis::verification_line(&row.investigations) {
-                sheet.paragraph(&verification.text);
-            }
-        } else {
-            sheet.paragraph("The gate will tolerate the kinds of failure that are stored for it, and no others.");
-        }
-        let verb = match form.change {
-            QuarantineChange::Add => "Quarantine",
-            QuarantineChange::Renew => "Renew",
-            QuarantineChange::Release => "Release",
-        };
-        let name = text::fit(form.test.leaf(), sheet.columns.saturating_sub(QUARANTINE_TITLE_WIDTH));
-        let inner = self.draw_dialog(frame, area, &format!("{verb} {name}"), sheet.lines);
-        self.draw_field(frame, inner, 0, &form.reason, true);
-    }
-
     /// A sheet whose first line is kept for one text field.
     pub(super) fn sheet_below_field(self, label: &str, columns: usize) -> Sheet<'a> {
         let mut sheet = Sheet::new(self.theme, columns);
@@ -126,7 +106,7 @@ impl<'a> View<'a> {
         sheet
     }
 
-    fn label_line(self, label: &str, has_focus: bool) -> Line<'static> {
+    pub(super) fn label_line(self, label: &str, has_focus: bool) -> Line<'static> {
         let style = if has_focus { self.theme.tone(Tone::Accent).bold() } else { Style::new() };
         Span::styled(text::pad(&format!("{}{label}", pointer(has_focus)), LABEL_WIDTH.into()), style).into()
     }

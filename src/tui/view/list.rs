@@ -5,7 +5,7 @@ use super::panes::pointer;
 use super::sheet::Sheet;
 use crate::git::Scope;
 use crate::model::text;
-use crate::output::Tone;
+use crate::output::{Tone, phrases};
 use crate::tui::action::Tab;
 use crate::tui::state::{Loadable, Row};
 use ratatui::Frame;
@@ -106,6 +106,12 @@ impl View<'_> {
             if hidden > 0 {
                 remarks.push(format!("{hidden} hidden"));
             }
+        }
+        if matches!(state.tab, Tab::History | Tab::Runs) {
+            remarks.push(match state.last_sync {
+                Some(last) => format!("synced {}", phrases::age(last.at, state.now)),
+                None => "never synced".into(),
+            });
         }
         if !state.list().marked.is_empty() {
             remarks.push(format!("{} marked", state.list().marked.len()));

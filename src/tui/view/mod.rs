@@ -13,6 +13,7 @@ mod list_rows;
 mod menus;
 mod overlays;
 mod panes;
+mod quarantine;
 mod runs;
 mod sheet;
 mod status;

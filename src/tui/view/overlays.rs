@@ -25,6 +25,8 @@ impl View<'_> {
             Overlay::Import { path } => self.draw_import_form(frame, area, path),
             Overlay::Suppress(form) => self.draw_suppress_form(frame, area, form),
             Overlay::Quarantine(form) => self.draw_quarantine_form(frame, area, form),
+            Overlay::Upkeep(menu) => self.draw_upkeep_menu(frame, area, menu),
+            Overlay::ConfirmSync => self.draw_sync_question(frame, area),
             Overlay::Baseline(preview) => self.draw_baseline_preview(frame, area, preview),
             Overlay::ConfirmCommands(confirmation) => self.draw_command_question(frame, area, confirmation),
             Overlay::ConfirmDiagnosis(proposed) => self.draw_diagnosis_question(frame, area, proposed),

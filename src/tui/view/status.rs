@@ -28,6 +28,9 @@ impl View<'_> {
         if let Some(progress) = &state.run_progress {
             lines.push(self.run_line(progress));
         }
+        if state.is_syncing {
+            lines.push(self.theme.span(Tone::Accent, " Syncing with origin…").into());
+        }
         if let Some(message) = &state.message {
             let text = text::fit(&format!(" {}", text::one_line(&message.text)), columns);
             lines.push(self.theme.span(message.tone, text).into());

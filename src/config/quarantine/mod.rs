@@ -1,7 +1,11 @@
 //! `.flakelab/quarantine.yml` lists the tests whose known failures the gate tolerates, and who decided that.
 
+mod blocks;
+mod edit;
+mod merge;
+
 use super::file::{self, Versioned};
-use crate::model::quarantine::{Entry, LogEntry, QuarantineChange};
+use crate::model::quarantine::{Breadth, Entry, LogEntry, QuarantineChange};
 use crate::model::{Millis, TestId};
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
@@ -10,7 +14,7 @@ use std::path::Path;
 
 pub const PATH: &str = ".flakelab/quarantine.yml";
 
-/// Version 2 added the faults of each known failure. A file of version 1 reads as one in which none has any.
+/// Version 2 added the faults of each known failure, and people's choices. A file of version 1 reads as one without any.
 const VERSION: u32 = 2;
 
 /// How the lines begin that git puts around a merge conflict.
@@ -21,7 +25,7 @@ const CONFLICT_MARKERS: [&str; 2] = ["<<<<<<<", ">>>>>>>"];
 pub struct Quarantine {
     version: u32,
     pub tests: Vec<Entry>,
-    /// Every change to the quarantine, oldest first. The log comes last in the file and is required, so that a file
+    /// Every change to the quarantine, test by test. The log comes last in the file and is required, so that a file
     /// which was cut off does not read as a shorter list of tests.
     pub log: Vec<LogEntry>,
 }
@@ -29,14 +33,17 @@ pub struct Quarantine {
 impl Quarantine {
     /// Reads the quarantine of the repository at `root`. It is empty if there is no file.
     pub fn load(root: &Path) -> Result<Self> {
-        match file::read_text(&root.join(PATH)).with_context(advice_on_damage)? {
-            Some(text) => Self::parse(&text),
-            None => Ok(Self::default()),
-        }
+        read_text(root)?.map_or_else(|| Ok(Self::default()), |text| Self::parse(&text))
     }
 
     pub fn parse(text: &str) -> Result<Self> {
         check_for_conflict(text)?;
+        let quarantine = Self::parse_unchecked(text)?;
+        quarantine.check_entries()?;
+        Ok(quarantine)
+    }
+
+    fn parse_unchecked(text: &str) -> Result<Self> {
         let parsed = serde_yaml::from_str::<Self>(text);
         // A newer file may not fit this version's fields, and its version is then the thing to report. Only such a
         // file is parsed twice, because a long quarantine takes a while.
@@ -45,24 +52,65 @@ impl Quarantine {
             Err(_) => serde_yaml::from_str::<Versioned>(text).ok().and_then(|file| file.version),
         };
         file::check_version(PATH, version.unwrap_or(VERSION), VERSION)?;
-        let quarantine = parsed.with_context(advice_on_damage)?;
-        quarantine.check_for_duplicates()?;
-        Ok(quarantine)
+        parsed.with_context(advice_on_damage)
     }
 
     /// Changes the file under a lock, so that two writers lose nothing. If `change` fails or changes nothing, the file
     /// is not written.
     pub fn update<T>(root: &Path, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let _lock = file::lock_folder(root)?;
-        let mut quarantine = Self::load(root)?;
+        let text = read_text(root)?;
+        let mut quarantine = text.as_deref().map_or_else(|| Ok(Self::default()), Self::parse)?;
         quarantine.version = VERSION;
         let before = quarantine.clone();
         let result = change(&mut quarantine)?;
         if quarantine != before {
-            quarantine.tests.sort_by(|one, other| one.id.cmp(&other.id));
-            file::write_atomically(&root.join(PATH), serde_yaml::to_string(&quarantine)?.as_bytes())?;
+            let new_text = edit::rewritten(&text.unwrap_or_default(), "", &quarantine)?;
+            file::write_atomically(&root.join(PATH), new_text.as_bytes())?;
         }
         Ok(result)
+    }
+
+    /// Writes the file with what both sides of its conflicts have done, and returns whether it had any. `base` is what
+    /// the sides began with, if that is known.
+    pub fn resolve_conflicts(root: &Path, base: Option<&Self>) -> Result<bool> {
+        let _lock = file::lock_folder(root)?;
+        let Some(text) = read_text(root)?.filter(|text| Self::parse(text).is_err()) else { return Ok(false) };
+        let sides = merge::Sides::of(&text)?;
+        let parse_side = |side: &str| {
+            let has_conflict = side != text;
+            let parsed = Self::parse_unchecked(side);
+            if has_conflict {
+                parsed.with_context(|| format!("a side cannot be read. {}", merge::START_AGAIN))
+            } else {
+                parsed
+            }
+        };
+        let mut merged = merge::merged(&parse_side(&sides.ours)?, &parse_side(&sides.theirs)?, base);
+        merged.version = VERSION;
+        merged.check_entries()?;
+        file::write_atomically(&root.join(PATH), edit::rewritten(&sides.ours, &sides.theirs, &merged)?.as_bytes())?;
+        Ok(true)
+    }
+
+    fn entry(&self, test: &TestId) -> Option<&Entry> {
+        self.tests.iter().find(|entry| entry.id == *test)
+    }
+
+    fn last_changed(&self, test: &TestId) -> Option<Millis> {
+        self.log.iter().filter(|logged| logged.test == *test).map(|logged| logged.at.0).max()
+    }
+
+    /// The same in the order of a file that flakelab writes.
+    fn sorted(&self) -> Self {
+        let mut sorted = self.clone();
+        sorted.tests.sort_by_key(|entry| entry.id.clone());
+        sorted.log.sort_by_key(|logged| (logged.test.clone(), logged.at.0, logged.action));
+        sorted
+    }
+
+    fn is_same_as(&self, other: &Self) -> bool {
+        self.sorted() == other.sorted()
     }
 
     /// When the test was last released. The release of a test that it is a case of, or of a case of it, counts too.
@@ -72,19 +120,29 @@ impl Quarantine {
         related.map(|release| release.at.0).max()
     }
 
-    fn check_for_duplicates(&self) -> Result<()> {
+    fn check_entries(&self) -> Result<()> {
         let mut seen = HashSet::new();
         for entry in &self.tests {
-            ensure!(seen.insert(&entry.id), "{PATH} lists {} twice. Keep one of the entries", entry.id);
+            ensure!(
+                seen.insert(&entry.id),
+                "{PATH} lists {} twice. `flakelab quarantine merge` makes one entry of them",
+                entry.id
+            );
+            let has_empty_match = entry.matching.as_deref().is_some_and(|text| Breadth::parse_text(text).is_err());
+            ensure!(!has_empty_match, "{PATH} has an empty `match` for {}. Give it a text, or remove it", entry.id);
         }
         Ok(())
     }
 }
 
+fn read_text(root: &Path) -> Result<Option<String>> {
+    file::read_text(&root.join(PATH)).with_context(advice_on_damage)
+}
+
 fn check_for_conflict(text: &str) -> Result<()> {
     let is_marker = |line: &str| CONFLICT_MARKERS.iter().any(|marker| line.starts_with(marker));
     if let Some(index) = text.lines().position(is_marker) {
-        bail!("{PATH}:{} has a merge conflict. Resolve it, keeping the entries of both sides", index + 1);
+        bail!("{PATH}:{} has a merge conflict. `flakelab quarantine merge` resolves it", index + 1);
     }
     Ok(())
 }
