@@ -2,6 +2,7 @@
 //! only the program's body. docs/architecture.md is the map.
 
 mod app;
+mod blame;
 mod campaign;
 mod checkout;
 mod cli;

@@ -15,6 +15,7 @@ mod soak;
 #[path = "../../tests/e2e/support/mod.rs"]
 #[expect(dead_code, unused_imports, reason = "the tests use the rest")]
 mod support;
+mod sync;
 mod workbench;
 
 use std::path::{Path, PathBuf};
@@ -40,6 +41,7 @@ const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "scan", run: scan::run },
     Benchmark { name: "history", run: history::run },
     Benchmark { name: "growth", run: growth::run },
+    Benchmark { name: "sync", run: sync::run },
     Benchmark { name: "soak", run: soak::run },
 ];
 

@@ -119,7 +119,8 @@ pub(super) fn all_investigations(store: &Store, today: &Today) -> Result<HashMap
     let mut all = HashMap::new();
     for test in store.investigated_tests()? {
         let investigations = investigations_of(store, &test, today)?;
-        if investigations.last_at().is_some() || investigations.verification.is_some() {
+        if investigations.last_at().is_some() || investigations.verification.is_some() || investigations.blame.is_some()
+        {
             all.insert(test, investigations);
         }
     }

@@ -2,6 +2,7 @@
 //! what they mean, and returns plain values.
 
 mod accept;
+mod blame;
 mod ci;
 pub mod clipboard;
 mod confirm;
@@ -39,6 +40,7 @@ pub use crate::diagnose::Steering;
 pub use crate::policy::history::{PastCampaign, TestHistory};
 pub use crate::policy::investigations::Investigations;
 pub use crate::policy::ranking::Order;
+pub use blame::BlameRequest;
 pub use ci::propose_quarantine;
 pub use confirm::Reruns;
 pub use detail::{Detail, Subject};

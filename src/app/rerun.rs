@@ -3,7 +3,7 @@
 use super::App;
 use crate::campaign::{self, Plan, Progress};
 use crate::checkout::Checkout;
-use crate::config::approvals;
+use crate::config::{RunnerSettings, approvals};
 use crate::detect::TestSite;
 use crate::model::{Attempt, Campaign, Company, TestId};
 use crate::policy::history::passed_with_other_tests;
@@ -62,6 +62,16 @@ impl Proposal {
 impl App {
     /// Gathers what a runner needs to know about a test.
     pub(super) fn target(&self, test: &TestId, company: Company, timeout: Duration) -> Result<Target> {
+        self.target_with(test, company, timeout, self.config()?.runner_for(test.path()))
+    }
+
+    fn target_with(
+        &self,
+        test: &TestId,
+        company: Company,
+        timeout: Duration,
+        settings: RunnerSettings,
+    ) -> Result<Target> {
         let path = test.path();
         ensure!(
             self.repo.root.join(path).is_file(),
@@ -75,7 +85,8 @@ impl App {
             file_tests: tests_in_file.iter().map(|site| site.id.name().into()).collect(),
             company,
             timeout,
-            settings: self.config()?.runner_for(path),
+            settings,
+            python_path: None,
         })
     }
 
@@ -118,11 +129,24 @@ impl App {
             return Ok((Checkout::working_tree(&self.repo)?, proposed.clone()));
         };
         let checkout = Checkout::commit(&self.repo, revision)?;
-        let at_commit = Self { repo: checkout.repo().clone(), ..self.clone() };
-        let target = at_commit.target(&proposed.test, proposed.company, proposed.timeout);
-        let target = target.with_context(|| format!("at {revision}"))?;
-        // The settings stay those that the user has seen, whatever the commit has.
-        Ok((checkout, Target { settings: proposed.settings.clone(), ..target }))
+        let target = self.target_in(&checkout, &proposed.test, proposed).with_context(|| format!("at {revision}"))?;
+        Ok((checkout, target))
+    }
+
+    /// The app as it would be in a commit's checkout.
+    pub(super) fn in_checkout(&self, checkout: &Checkout) -> Self {
+        Self { repo: checkout.repo().clone(), last_good: None, ..self.clone() }
+    }
+
+    /// A test as it is in a commit's checkout. The settings stay those of the `proposed` target, which the user has
+    /// seen, whatever the commit has.
+    pub(super) fn target_in(&self, checkout: &Checkout, test: &TestId, proposed: &Target) -> Result<Target> {
+        let at_commit = self.in_checkout(checkout);
+        let mut target = at_commit.target_with(test, proposed.company, proposed.timeout, proposed.settings.clone())?;
+        if test.path().ends_with(".py") {
+            target.python_path = runner::search_path_for_commit(&target, &self.repo.root);
+        }
+        Ok(target)
     }
 }
 

@@ -3,6 +3,7 @@
 //! A checkout knows its [`Inputs`], and notices when they change. Attempts on either side of a change cannot be
 //! compared.
 
+mod borrowed;
 pub mod fix;
 mod ignored;
 mod snapshot;
@@ -15,11 +16,8 @@ use crate::model::Inputs;
 use anyhow::{Context, Result};
 use ignored::IgnoredFiles;
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use tempfile::TempDir;
-
-/// Installed dependencies are in no commit, so a commit's checkout borrows the working tree's.
-const DEPENDENCY_FOLDERS: [&str; 3] = ["node_modules", ".venv", "venv"];
 
 /// How a checkout has changed since it was last read.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -68,8 +66,28 @@ impl Checkout {
         let folder = tempfile::Builder::new().prefix("flakelab-commit-").tempdir();
         let folder = folder.context("cannot make a temporary folder for the commit. Set TMPDIR")?;
         let laid_out = repo.lay_out(revision, folder.path())?;
-        borrow_dependencies(repo, &laid_out)?;
+        borrowed::link_dependencies(repo, &laid_out)?;
+        borrowed::copy_ignored_files(repo, &laid_out)?;
         Ok(Self { _commit_folder: Some(folder), ..Self::working_tree(&laid_out)? })
+    }
+
+    /// Lays HEAD out in a temporary folder, with the uncommitted work on top. It also says whether there is any.
+    pub fn copy_of_working_tree(repo: &Repo) -> Result<(Self, bool)> {
+        let mut copy = Self::commit(repo, "HEAD")?;
+        let settings = RunnerSettings::default();
+        let committed = copy.inputs(&settings);
+        borrowed::copy_uncommitted_work(repo, &copy.repo)?;
+        borrowed::link_dependencies(repo, &copy.repo)?;
+        copy.read_again()?;
+        let has_uncommitted_work = copy.inputs(&settings) != committed;
+        Ok((copy, has_uncommitted_work))
+    }
+
+    /// Turns a commit's checkout to another commit of `repo`. Its builds are kept.
+    pub fn switch_to(&mut self, repo: &Repo, commit: &str) -> Result<()> {
+        borrowed::drop_python_caches(&self.repo, &repo.switch(&self.repo, commit)?);
+        borrowed::link_dependencies(repo, &self.repo)?;
+        self.read_again()
     }
 
     pub fn repo(&self) -> &Repo {
@@ -122,23 +140,4 @@ impl Checkout {
     pub fn new_ignored_file(&self) -> Option<Change> {
         self.ignored.added_in(&IgnoredFiles::list(&self.repo, &self.snapshot)).map(Change::IgnoredFile)
     }
-}
-
-/// Links the working tree's installed dependencies into a commit's checkout.
-fn borrow_dependencies(working_tree: &Repo, commit: &Repo) -> Result<()> {
-    let files = commit.files()?;
-    let mut folders: Vec<&Path> = files.iter().flat_map(|file| Path::new(file).ancestors().skip(1)).collect();
-    folders.sort_unstable();
-    folders.dedup();
-    for folder in folders {
-        for name in DEPENDENCY_FOLDERS {
-            let installed = working_tree.root.join(folder).join(name);
-            let link = commit.root.join(folder).join(name);
-            if installed.is_dir() && link.symlink_metadata().is_err() {
-                std::os::unix::fs::symlink(&installed, &link)
-                    .with_context(|| format!("cannot link {} into the commit's checkout", installed.display()))?;
-            }
-        }
-    }
-    Ok(())
 }

@@ -1,11 +1,12 @@
-//! The commands about causes: `diagnose`, `provoke` and `verify`.
+//! The commands about causes: `diagnose`, `provoke`, `verify` and `blame`.
 
 use super::args::Format;
-use super::args::diagnose::{DiagnoseArgs, ExperimentArgs, ProvokeArgs, VerifyArgs};
+use super::args::diagnose::{BlameArgs, DiagnoseArgs, ExperimentArgs, ProvokeArgs, VerifyArgs};
 use super::console::{self, Console, OpeningNotes};
 use super::status::Status;
-use crate::app::{App, BUDGET, Proposal, Steering, clipboard};
+use crate::app::{App, BUDGET, BlameRequest, Proposal, Steering, clipboard};
 use crate::json;
+use crate::model::blame::BlameResult;
 use crate::model::diagnosis::{Diagnosis, Replay, ReplayResult};
 use crate::model::text;
 use crate::output::{self, phrases};
@@ -94,6 +95,22 @@ pub fn verify(app: &App, console: &Console, args: &VerifyArgs) -> Result<Status>
         verify_once()?;
     }
     Ok(status)
+}
+
+pub fn blame(app: &App, console: &Console, args: &BlameArgs) -> Result<Status> {
+    let cancel = console::cancel_on_signal()?;
+    let proposal = propose(app, &args.experiment)?;
+    let request = BlameRequest { base: args.base.clone(), budget: args.budget };
+    let blame =
+        app.blame(&proposal, &request, &cancel, &mut |so_far| console::progress(&output::blame::progress(so_far)));
+    console::progress("");
+    let blame = blame?;
+    console.answer(|| output::blame::text(console.look, &blame), || json::blame::Blame::from(&blame))?;
+    Ok(match blame.result {
+        BlameResult::Introduced => Status::Red,
+        BlameResult::AlreadyThere | BlameResult::NotReproduced => Status::Fine,
+        BlameResult::NotEnoughEvidence => Status::Unknown,
+    })
 }
 
 /// Finds the test, and says which command is about to run.

@@ -1,6 +1,6 @@
 //! The global options and the list of commands. Each command's own options are in `args`.
 
-use super::args::diagnose::{DiagnoseArgs, ProvokeArgs, VerifyArgs};
+use super::args::diagnose::{BlameArgs, DiagnoseArgs, ProvokeArgs, VerifyArgs};
 use super::args::findings::ScanArgs;
 use super::args::history::{HistoryArgs, SyncArgs};
 use super::args::hunt::HuntArgs;
@@ -108,6 +108,9 @@ pub enum Command {
     /// Replay a test's known trigger until its earlier failure rate is ruled out
     #[command(after_help = examples!["flakelab verify test_settles", "flakelab verify test_settles --watch"])]
     Verify(VerifyArgs),
+    /// Find out whether the work since a base has made a test fail, and which commit did
+    #[command(after_help = examples!["flakelab blame test_settles", "flakelab blame TestDrain --base v2.1 --budget 30m"])]
+    Blame(BlameArgs),
     /// Show what campaigns and imported reports say of each test
     #[command(after_help = examples![
         "flakelab history --signal strong_flake --since 7d",

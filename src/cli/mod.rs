@@ -140,6 +140,7 @@ fn dispatch(
         Command::Hunt(args) => hunt::hunt(app?, console, args),
         Command::Provoke(args) => diagnose::provoke(&app?, console, args),
         Command::Verify(args) => diagnose::verify(&app?, console, args),
+        Command::Blame(args) => diagnose::blame(&app?, console, args),
         Command::History(args) => history::history(&app?, console, args),
         Command::Sync(args) => sync::sync(&app?, console, args),
         Command::Import(args) => reports::import(&app?, console, args),

@@ -37,11 +37,12 @@ mod verify_race;
 
 pub use evidence::chance_of_so_many_failures;
 #[cfg(test)]
-pub use executor::{Executor as SimulatedExecutor, Pace, Profile};
+pub use executor::Profile;
+pub use executor::{Executor, Pace};
 pub use experiments::delays::suggests_a_race;
 pub use experiments::{BUSY_LOOPS, dates_for_many_tests, far_zones};
 pub use hints::{Hints, ReportedFailure};
-pub use replay::{plan_verification, replay};
+pub use replay::{plan_verification, replay, with_new_seeds};
 pub use resume::Earlier;
 pub use session_executor::SessionExecutor;
 #[cfg(test)]
@@ -52,7 +53,6 @@ pub use trail::{Clue, SharedPolluters, Trail, follow};
 
 use crate::model::diagnosis::Diagnosis;
 use diagnoser::Diagnoser;
-use executor::Executor;
 use schedule::Schedule;
 
 /// What a diagnosis starts from.

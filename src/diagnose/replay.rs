@@ -116,6 +116,11 @@ fn conditions_of_attempt(replay: &Replay, number: u32) -> Conditions {
     if number + ATTEMPTS_WITHOUT_TRIGGER >= replay.needed {
         return Conditions::none();
     }
+    with_new_seeds(trigger)
+}
+
+/// The same conditions, with each of their seeds drawn anew.
+pub fn with_new_seeds(trigger: &Conditions) -> Conditions {
     let new_seed = || fastrand::u32(1..100_000);
     trigger
         .clone()

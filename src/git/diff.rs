@@ -99,6 +99,11 @@ impl Repo {
         }
     }
 
+    /// The commit at which HEAD's history parts from a revision's.
+    pub fn merge_base(&self, revision: &str) -> Result<String> {
+        self.ask(|git| self.merge_base_with(git, revision))
+    }
+
     fn merge_base_with(&self, git: &dyn Backend, revision: &str) -> Result<String> {
         let base = git.resolve(revision)?.ok_or_else(|| unknown_revision(revision))?;
         let Some(head) = git.head()?.commit else { bail!("there is no commit yet to compare. Leave out --base") };

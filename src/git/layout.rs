@@ -33,6 +33,20 @@ impl Repo {
         self.check_out(&commit, &folder).with_context(|| format!("cannot lay out `{revision}` in {}", folder.display()))
     }
 
+    /// Turns a repository that [`Repo::lay_out`] has made to another commit. Only the files that differ are written, and
+    /// what builds have left stays. Returns the paths of those files.
+    pub fn switch(&self, laid_out: &Repo, commit: &str) -> Result<Vec<String>> {
+        let git = laid_out.git();
+        let changed = git.records(&["diff-tree", "-r", "-z", "--name-only", "--no-renames", "HEAD", commit])?;
+        for path in changed.iter().map(|path| laid_out.root.join(path)).filter(|path| path.join(".git").is_dir()) {
+            fs::remove_dir_all(&path).with_context(|| format!("cannot remove the submodule {}", path.display()))?;
+        }
+        git.execute(&["read-tree", "--reset", "-u", "--no-recurse-submodules", commit])?;
+        git.execute(&["update-ref", "--no-deref", "HEAD", commit])?;
+        self.lay_out_submodules(laid_out)?;
+        Ok(changed)
+    }
+
     /// Makes sure that there is an empty folder outside the working tree, and returns its absolute path.
     fn prepare_folder(&self, folder: &Path) -> Result<PathBuf> {
         let name = folder.display();
@@ -51,12 +65,19 @@ impl Repo {
         let git = Git { folder, variables: GitVariables::Ignored };
         initialise(git, commit)?;
         self.lend_objects(git)?;
+        self.copy_excludes(folder)?;
         git.execute(&["update-ref", "--no-deref", "HEAD", commit])?;
         git.execute(&["read-tree", "--reset", "-u", "--no-recurse-submodules", commit])?;
 
         let laid_out = Repo::open(folder, GitVariables::Ignored)?;
         self.lay_out_submodules(&laid_out)?;
         Ok(laid_out)
+    }
+
+    /// What this clone alone ignores is no input in the new repository either, and nor are borrowed dependencies.
+    fn copy_excludes(&self, folder: &Path) -> Result<()> {
+        let own = fs::read(self.common_dir.join("info/exclude")).unwrap_or_default();
+        write_file(&folder.join(".git/info/exclude"), &[&own[..], b"\nnode_modules\n.venv\n"].concat())
     }
 
     /// Lets the new repository, in which `borrower` runs, read every object that this one can.
@@ -84,7 +105,8 @@ impl Repo {
     fn lay_out_submodules(&self, laid_out: &Repo) -> Result<()> {
         for entry in laid_out.ask(|git| git.index())? {
             let checked_out = self.root.join(&entry.path);
-            if entry.is_submodule && checked_out.join(".git").exists() {
+            let is_laid_out = || laid_out.root.join(&entry.path).join(".git").exists();
+            if entry.is_submodule && checked_out.join(".git").exists() && !is_laid_out() {
                 let submodule = Repo::open(&checked_out, GitVariables::Ignored)?;
                 let commit = submodule.commit_of(&entry.blob).with_context(|| format!("submodule {}", entry.path))?;
                 submodule.check_out(&commit, &laid_out.root.join(&entry.path))?;

@@ -155,6 +155,14 @@ impl Repo {
         Ok(files)
     }
 
+    /// The ignored files that are not in an ignored folder.
+    pub fn ignored_files_among_source(&self) -> Result<Vec<String>> {
+        let mut paths =
+            self.git().records(&["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])?;
+        paths.retain(|path| !path.ends_with('/') && !self.is_ours(path.as_ref()));
+        Ok(paths)
+    }
+
     /// Puts a question to libgit2, and to the `git` command if libgit2 is unfit for this repository or fails.
     pub(super) fn ask<T>(&self, question: impl Fn(&dyn Backend) -> Result<T>) -> Result<T> {
         if !self.needs_command {

@@ -1,5 +1,6 @@
 //! The answers of `history` and `history prune`.
 
+use super::blame::Blame;
 use super::campaign::Campaign;
 use super::counts::{Rate, Tally};
 use super::diagnosis::{Diagnosis, Replay};
@@ -63,6 +64,7 @@ struct Test {
     stale: Option<bool>,
     passed_in_company: Option<&'static str>,
     diagnosis: Option<Diagnosis>,
+    blame: Option<Blame>,
     verification: Option<Replay>,
     trigger: Option<KnownTrigger>,
     campaigns: Vec<PastCampaign>,
@@ -101,6 +103,7 @@ impl Test {
             stale: standing.map(|past| past.stale),
             passed_in_company: test.passed_in.map(|company| company.as_str()),
             diagnosis: test.investigations.diagnosis.as_ref().map(Diagnosis::from),
+            blame: test.investigations.blame.as_ref().map(Blame::from),
             verification: Replay::of_verification(&test.investigations),
             trigger: test.investigations.trigger.as_ref().map(KnownTrigger::from),
             campaigns: campaigns.collect(),

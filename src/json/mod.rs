@@ -8,6 +8,7 @@
 //! the stored formats can change without changing an answer. Times are milliseconds since the Unix epoch, except
 //! where a field says otherwise.
 
+pub mod blame;
 pub mod campaign;
 mod conditions;
 mod counts;

@@ -25,6 +25,7 @@ struct OtherRecords {
     diagnoses: u32,
     verifications: u32,
     provocations: u32,
+    blames: u32,
     judgements: u32,
 }
 
@@ -35,6 +36,7 @@ impl From<&RecordCounts> for OtherRecords {
             diagnoses: counts.of(RecordKind::Diagnosis),
             verifications: counts.of(RecordKind::Verification),
             provocations: counts.of(RecordKind::Provocation),
+            blames: counts.of(RecordKind::Blame),
             judgements: counts.of(RecordKind::Judgement),
         }
     }

@@ -1,6 +1,7 @@
 //! The project's vocabulary as plain types, and the arithmetic on them. Nothing here does I/O.
 
 mod attempt;
+pub mod blame;
 mod campaign;
 pub mod commit;
 pub mod conditions;

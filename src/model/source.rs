@@ -7,7 +7,7 @@ pub enum SourceKind {
     /// Repeated attempts at one test, by `rerun`.
     #[default]
     Campaign,
-    /// An attempt by `diagnose`, `verify` or `provoke`. It is no part of the test's failure rate.
+    /// An attempt by `diagnose`, `verify`, `provoke` or `blame`. It is no part of the test's failure rate.
     Experiment(InvestigationKind),
     /// A whole suite, by `run`.
     Run,
@@ -20,6 +20,7 @@ string_enum! {
         Diagnosis = "diagnosis",
         Verification = "verification",
         Provocation = "provocation",
+        Blame = "blame",
     }
 }
 

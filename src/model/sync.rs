@@ -13,6 +13,7 @@ string_enum! {
         Diagnosis = "diagnosis",
         Verification = "verification",
         Provocation = "provocation",
+        Blame = "blame",
         /// What a gate made of some reports.
         Judgement = "judgement",
     }

@@ -7,6 +7,7 @@
 //!   The workbench shows the same sentences.
 //! - `markdown`, `github`, `junit` and `dashboard` arrange those sentences in other formats.
 
+pub mod blame;
 pub mod cards;
 mod catalog;
 pub mod compare;

@@ -2,7 +2,7 @@
 
 use super::marks::Mark;
 use super::style::{Fact, Look, Tone, Toned};
-use super::{diagnosis, phrases};
+use super::{blame, diagnosis, phrases};
 use crate::app::{QuarantineRow, QuarantineStatus};
 use crate::config::quarantine::PATH;
 use crate::model::quarantine::{Breadth, Entry, LogEntry, QuarantineChange};
@@ -62,6 +62,7 @@ pub fn facts(row: &QuarantineRow) -> Vec<Fact> {
     if let Some(found) = &row.investigations.diagnosis {
         facts.push(Fact::new("Cause", &format!("{}: {}", found.cause, diagnosis::evidence(found))));
     }
+    facts.extend(row.investigations.blame.iter().map(|found| Fact::new("Blame", &blame::headline(found).text)));
     if let Some(verification) = diagnosis::verification_line(&row.investigations) {
         facts.push(Fact::new("Verify", &verification.text));
     }

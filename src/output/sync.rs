@@ -24,6 +24,7 @@ fn records(counts: &RecordCounts) -> String {
             RecordKind::Diagnosis => ("diagnosis", "diagnoses"),
             RecordKind::Verification => ("verification", "verifications"),
             RecordKind::Provocation => ("provocation", "provocations"),
+            RecordKind::Blame => ("blame", "blames"),
             // A judgement comes with its reports, and is worth naming only without them.
             RecordKind::Judgement if counts.of(RecordKind::Report) > 0 => return None,
             RecordKind::Judgement => ("judged run", "judged runs"),

@@ -1,5 +1,6 @@
 //! What a test's diagnoses, verifications and provocations come to.
 
+use crate::model::blame::Blame;
 use crate::model::diagnosis::{Cause, Diagnosis, Edit, Investigation, ProvenCause, Replay, ReplayResult};
 use crate::model::{
     Attempt, Campaign, Company, Conditions, Inputs, KnownTrigger, Millis, Network, Process, SourceKind, Tally,
@@ -16,6 +17,8 @@ pub struct Investigations {
     pub verification_is_stale: bool,
     /// The best way to make the test fail that a diagnosis or `provoke` has found.
     pub trigger: Option<KnownTrigger>,
+    /// The latest that named a commit, else the latest of all.
+    pub blame: Option<Blame>,
 }
 
 impl Investigations {
@@ -61,13 +64,25 @@ impl<'a> Review<'a> {
             Investigation::Verification(verification) => self.add_verification(*verification),
             // A provocation counts by its attempts, which even one that was killed has.
             Investigation::Provocation(_) => {}
+            Investigation::Blame(blame) => self.add_blame(*blame),
+        }
+    }
+
+    fn add_blame(&mut self, blame: Blame) {
+        let names_a_commit = |blame: &Blame| blame.culprit().is_some_and(|culprit| culprit.commit.is_some());
+        if names_a_commit(&blame) || !self.so_far.blame.as_ref().is_some_and(names_a_commit) {
+            self.so_far.blame = Some(blame);
         }
     }
 
     fn add_diagnosis(&mut self, diagnosis: Diagnosis) {
         // A diagnosis of a mended test finds nothing, and must not displace the trigger that proves the fix.
         if self.so_far.diagnosis.as_ref().is_none_or(|known| strength(&diagnosis) >= strength(known)) {
-            self.so_far = Investigations { diagnosis: Some(diagnosis), ..Investigations::default() };
+            self.so_far = Investigations {
+                diagnosis: Some(diagnosis),
+                blame: self.so_far.blame.take(),
+                ..Investigations::default()
+            };
         }
     }
 

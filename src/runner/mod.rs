@@ -42,6 +42,7 @@ pub use go::{constraints as go_constraints, module_name, namesakes as go_namesak
 pub use interface::{Launch, Meeting, Runner};
 pub use javascript::title_pattern;
 pub use judge::{Judged, Sharing, go_panic_of, judge};
+pub use python::commit::search_path_for_commit;
 pub use reading::Reading;
 pub use rspec::ExampleNames;
 pub use suite::{ShownStep, SuiteRequest, SuiteStep};

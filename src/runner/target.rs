@@ -25,6 +25,8 @@ pub struct Target {
     /// The deadline of one attempt.
     pub timeout: Duration,
     pub settings: RunnerSettings,
+    /// Takes the place of `PYTHONPATH` in a commit that is laid out beside the working tree.
+    pub python_path: Option<String>,
 }
 
 impl Target {
@@ -71,6 +73,7 @@ impl Target {
             company: self.company,
             timeout: self.timeout,
             settings: self.settings.clone(),
+            python_path: self.python_path.clone(),
         }
     }
 
@@ -98,12 +101,14 @@ impl Target {
     pub(super) fn job<Word: Into<String>>(&self, argv: impl IntoIterator<Item = Word>, folder: &Path) -> Job {
         let mut job = Job::new(argv, folder);
         job.env.extend(self.settings.env.clone());
+        job.env.extend(self.python_path.clone().map(|path| ("PYTHONPATH".into(), path)));
         job
     }
 
     /// The value that a variable has for the test: the configured one, or else ours.
     pub(super) fn variable(&self, name: &str) -> Option<String> {
-        self.settings.env.get(name).cloned().or_else(|| std::env::var(name).ok())
+        let for_commit = self.python_path.as_ref().filter(|_| name == "PYTHONPATH");
+        for_commit.or(self.settings.env.get(name)).cloned().or_else(|| std::env::var(name).ok())
     }
 
     /// The value of a search path such as `PATH`, with `first` put in front.

@@ -55,6 +55,7 @@ pub struct SharedReplay {
     trigger: Conditions,
     tally: Tally,
     needed: u32,
+    exact: u32,
     earlier_rate: Option<f64>,
     result: ReplayResult,
     fix: Vec<Edit>,
@@ -206,6 +207,7 @@ impl SharedReplay {
             trigger: replay.trigger,
             tally: replay.tally,
             needed: replay.needed,
+            exact: replay.exact,
             earlier_rate: replay.earlier_rate,
             result: replay.result,
             fix: replay.fix,
@@ -216,7 +218,7 @@ impl SharedReplay {
     pub fn restored(&self, ended_at: Millis, may_run: MayRun) -> Result<Replay> {
         checks::conditions(&self.trigger, may_run)?;
         checks::tallies([self.tally])?;
-        checks::counts([self.needed])?;
+        checks::counts([self.needed, self.exact])?;
         for edit in &self.fix {
             checks::path(&edit.path)?;
             ensure!(edit.lines > 0, "an edit has no lines");
@@ -228,6 +230,7 @@ impl SharedReplay {
             trigger: self.trigger.clone(),
             tally: self.tally,
             needed: self.needed,
+            exact: self.exact,
             earlier_rate: self.earlier_rate.map(|rate| rate.clamp(0.0, 1.0)),
             result: self.result,
             fix: self.fix.clone(),

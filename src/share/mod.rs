@@ -8,10 +8,11 @@
 //! | `record` | One file on the remote, and its name |
 //! | `attempts`, `failure` | Thousands of attempts in a few kilobytes |
 //! | `parts` | The lists of tests and the orders that many records have in common |
-//! | `sources`, `investigation`, `judgement` | What the attempts were made for, and what was made of them |
+//! | `sources`, `investigation`, `blame`, `judgement` | What the attempts were made for, and what was made of them |
 //! | `week` | The ref that a record goes to, and when that expires |
 
 mod attempts;
+mod blame;
 mod checks;
 mod failure;
 mod investigation;
@@ -22,6 +23,7 @@ mod sources;
 mod week;
 
 pub use attempts::{Attempts, Packer};
+pub use blame::SharedBlame;
 pub use checks::MayRun;
 pub use investigation::{SharedDiagnosis, SharedReplay, proving_attempts};
 pub use judgement::Judgement;

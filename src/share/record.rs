@@ -1,7 +1,7 @@
 //! One record as a file on the remote. It never changes, and its name ends in a digest of its content.
 
 use super::attempts::PackedAttempts;
-use super::{Judgement, SharedCampaign, SharedDiagnosis, SharedReplay, SharedReport, checks, digest};
+use super::{Judgement, SharedBlame, SharedCampaign, SharedDiagnosis, SharedReplay, SharedReport, checks, digest};
 use crate::model::Millis;
 use crate::model::sync::{RecordKey, RecordKind};
 use anyhow::Result;
@@ -29,6 +29,7 @@ pub enum Subject {
     Diagnosis(SharedDiagnosis),
     Verification(SharedReplay),
     Provocation(SharedReplay),
+    Blame(SharedBlame),
     Judgement(Judgement),
 }
 
@@ -73,6 +74,7 @@ impl Record {
             Subject::Diagnosis(_) => RecordKind::Diagnosis,
             Subject::Verification(_) => RecordKind::Verification,
             Subject::Provocation(_) => RecordKind::Provocation,
+            Subject::Blame(_) => RecordKind::Blame,
             Subject::Judgement(_) => RecordKind::Judgement,
         }
     }

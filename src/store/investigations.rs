@@ -1,4 +1,4 @@
-//! Diagnoses, verifications and provocations. Their attempts are experiments, and no part of any failure rate.
+//! Diagnoses, verifications, provocations and blames. Their attempts are experiments, and no part of any failure rate.
 
 use super::Store;
 use super::reader::{Outputs, Scope};
@@ -18,7 +18,7 @@ pub(super) fn insert(writer: &mut Writer, uuid: &str, investigation: &Investigat
         uuid: Some(uuid),
         at: Some(at),
         test: Some(writer.test(test)?),
-        inputs: Some(investigation.inputs()),
+        inputs: investigation.inputs(),
         record: Some(serde_json::to_string(investigation)?),
         ..NewSource::of(Kind::from(investigation.kind()))
     };
@@ -50,7 +50,9 @@ impl Store {
     /// Stores the conclusion. All the investigation's attempts take the inputs that it has.
     pub fn end_investigation(&self, id: InvestigationId, investigation: &Investigation) -> Result<()> {
         self.write(|writer| {
-            sources::set_inputs(writer.db(), id.0, investigation.inputs())?;
+            if let Some(inputs) = investigation.inputs() {
+                sources::set_inputs(writer.db(), id.0, inputs)?;
+            }
             sources::set_record(writer.db(), id.0, investigation)
         })?;
         self.announce();
@@ -94,7 +96,7 @@ impl Store {
     pub fn investigated_tests(&self) -> Result<Vec<TestId>> {
         self.read(|reader| {
             let mut query = reader.db().prepare_cached(
-                "SELECT DISTINCT test FROM sources WHERE kind IN ('diagnosis', 'verification', 'provocation')",
+                "SELECT DISTINCT test FROM sources WHERE kind IN ('diagnosis', 'verification', 'provocation', 'blame')",
             )?;
             query.query_and_then([], |row| reader.test_id(row.get(0)?))?.collect()
         })

@@ -116,10 +116,9 @@ impl<'a> Reader<'a> {
     /// The investigations of one test or of all, oldest first.
     pub fn investigations(&mut self, test: Option<&TestId>) -> Result<Vec<SourceId>> {
         match test {
-            None => self.ids(
-                "SELECT id FROM sources WHERE kind IN ('diagnosis', 'verification', 'provocation') ORDER BY at, id",
-                [],
-            ),
+            None => {
+                self.ids("SELECT id FROM sources WHERE test IS NOT NULL AND kind != 'campaign' ORDER BY at, id", [])
+            }
             Some(test) => {
                 let test = self.find_test(test)?;
                 self.ids("SELECT id FROM sources WHERE test = ? AND kind != 'campaign' ORDER BY at, id", [test])
@@ -339,6 +338,7 @@ fn read_source(db: &Connection, id: SourceId, row: &Row) -> Result<SourceRow> {
         Kind::Diagnosis => SourceKind::Experiment(InvestigationKind::Diagnosis),
         Kind::Verification => SourceKind::Experiment(InvestigationKind::Verification),
         Kind::Provocation => SourceKind::Experiment(InvestigationKind::Provocation),
+        Kind::Blame => SourceKind::Experiment(InvestigationKind::Blame),
         Kind::Report if has_record => SourceKind::Run,
         Kind::Report => SourceKind::Report,
         Kind::Archive => SourceKind::Run,

@@ -26,6 +26,7 @@ string_enum! {
         Diagnosis = "diagnosis",
         Verification = "verification",
         Provocation = "provocation",
+        Blame = "blame",
         /// An imported report, or one of our own runs.
         Report = "report",
         /// Attempts that a run refers to, and that are no part of any test's history.
@@ -36,7 +37,7 @@ string_enum! {
 impl Kind {
     pub(super) fn bucket_of(self, source: SourceId) -> i64 {
         match self {
-            Self::Campaign | Self::Diagnosis | Self::Verification | Self::Provocation => ONE_TEST_BUCKET,
+            Self::Campaign | Self::Diagnosis | Self::Verification | Self::Provocation | Self::Blame => ONE_TEST_BUCKET,
             Self::Report => FIRST_REPORT_BUCKET + source.0 / REPORTS_PER_BUCKET,
             Self::Archive => -source.0,
         }
@@ -49,6 +50,7 @@ impl From<InvestigationKind> for Kind {
             InvestigationKind::Diagnosis => Self::Diagnosis,
             InvestigationKind::Verification => Self::Verification,
             InvestigationKind::Provocation => Self::Provocation,
+            InvestigationKind::Blame => Self::Blame,
         }
     }
 }

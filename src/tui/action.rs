@@ -86,6 +86,7 @@ pub enum Action {
     ToggleHostNetwork,
     Verify,
     VerifyOnSave,
+    Blame,
     ShowOutput,
     Compare,
     Open,
@@ -120,6 +121,10 @@ impl Action {
     pub fn works_on_diagnosis_page(self) -> bool {
         let is_for_the_page = matches!(self, Self::Copy | Self::Save | Self::Cancel | Self::Edit | Self::Move(_));
         is_for_the_page || self.is_about_a_cause()
+    }
+
+    pub fn works_on_blame_page(self) -> bool {
+        matches!(self, Self::Copy | Self::Save | Self::Cancel | Self::Move(_) | Self::Blame | Self::Diagnose)
     }
 
     pub fn works_on_hunt_page(self) -> bool {
@@ -184,12 +189,18 @@ pub const BINDINGS: &[Binding] = &[
     ),
     Binding::new(Action::Verify, "verify", &["v"], "Replay the test's trigger, to prove a fix").in_footer("verify"),
     Binding::new(Action::VerifyOnSave, "arm", &["V"], "Verify the test on every save, or stop"),
+    Binding::new(Action::Blame, "blame", &["B"], "Find the commit that made the test fail").in_footer("blame"),
     Binding::new(Action::ShowOutput, "output", &["o"], "Show the failure's output").in_footer("output"),
     Binding::new(Action::Compare, "compare", &["="], "Compare the failure's output with a pass's"),
     Binding::new(Action::Open, "open", &["Enter"], "Open a timeline, a run's report, or the failure's output")
         .in_footer("timeline"),
-    Binding::new(Action::Cancel, "cancel", &["c"], "Cancel the campaign, the diagnosis, the hunt or the run")
-        .in_footer("cancel"),
+    Binding::new(
+        Action::Cancel,
+        "cancel",
+        &["c"],
+        "Cancel the campaign, the diagnosis, the blame, the hunt or the run",
+    )
+    .in_footer("cancel"),
     Binding::new(Action::SkipExperiment, "skip", &[">"], "Skip the experiment that is running").in_footer("skip"),
     Binding::new(Action::GiveMoreTime, "more-time", &["+"], "Give the running diagnosis another minute")
         .in_footer("a minute"),

@@ -1,6 +1,8 @@
 //! The work that the state asks for. It is described here, and carried out elsewhere.
 
-use crate::app::{DiagnosisRequest, HuntProposal, HuntRequest, Proposal, RunProposal, RunRequest, Subject};
+use crate::app::{
+    BlameRequest, DiagnosisRequest, HuntProposal, HuntRequest, Proposal, RunProposal, RunRequest, Subject,
+};
 use crate::campaign::Plan;
 use crate::git::Scope;
 use crate::model::diagnosis::Cause;
@@ -60,6 +62,7 @@ pub enum Execute {
     Campaign(StartedId, Box<Proposal>),
     Diagnosis(Box<Proposal>, DiagnosisRequest),
     Verification(Box<Proposal>),
+    Blame(Box<Proposal>, BlameRequest),
     Run(Box<RunProposal>),
     Hunt(Box<HuntProposal>),
     Steer(Steer),
@@ -106,6 +109,7 @@ pub struct StartedId(pub usize);
 pub enum Purpose {
     Campaign,
     Verification,
+    Blame,
 }
 
 #[derive(Debug)]

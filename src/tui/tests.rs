@@ -1,6 +1,7 @@
 //! Events in and screens out, with no terminal. The clock and the IDs are fixed, so snapshots mask nothing.
 
 mod behaviour;
+mod blames;
 mod driver;
 mod hunts;
 mod samples;

@@ -5,7 +5,7 @@ mod logging;
 mod mcp;
 mod snapshot;
 
-use crate::support::{Done, Repo, SLEEPY};
+use crate::support::{Done, Repo, SLEEPY, Team};
 use serde_json::json;
 use snapshot::{pin, pin_shape};
 
@@ -59,6 +59,14 @@ fn hunt() {
     repo.write("test_a.py", "def test_once():\n    pass\ndef test_broken():\n    pass\n");
     repo.write(".flakelab/config.yml", "runner: {command: [bash, t.sh, '{{.Test}}']}").commit();
     pin_shape("hunt", repo.json(&["hunt", "--budget=30m"]));
+}
+
+#[test]
+fn sync_and_blame() {
+    let team = Team::around(Repo::with_script("test ! -e broken"));
+    let repo = team.first.write("broken", "").commit();
+    pin_shape("blame", repo.json(&["blame", "t.sh::it", "--budget=1h"]));
+    pin("sync", repo.json(&["sync"]));
 }
 
 #[test]

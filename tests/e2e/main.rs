@@ -1,6 +1,7 @@
 //! The real binary, against real repositories, runners and terminals.
 
 mod bad_input;
+mod blame;
 mod campaigns;
 mod causes;
 mod diagnose;
@@ -18,11 +19,12 @@ mod runners;
 mod runs;
 mod sandbox_fidelity;
 mod screen_thread;
+mod services;
 mod session;
 mod signatures;
 mod store_format;
 mod support;
-mod team;
+mod sync;
 mod trial;
 mod upgrade;
 mod verdicts;

@@ -20,7 +20,7 @@ const INSTALL_STEPS: &str = r#"- uses: actions/cache@v4
 
 /// The checkout keeps no token where tests could read it, so git is given one for this step alone.
 const GIT_TOKEN: &str = r#"GH_TOKEN: ${{ github.token }}
-    GIT_CONFIG_COUNT: 1
+    GIT_CONFIG_COUNT: "1"
     GIT_CONFIG_KEY_0: credential.helper
     GIT_CONFIG_VALUE_0: '!f() { echo username=x-access-token; echo "password=$GH_TOKEN"; }; f'"#;
 

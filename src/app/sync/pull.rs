@@ -208,6 +208,7 @@ impl Intake<'_> {
             Subject::Provocation(replay) => {
                 Investigation::Provocation(Box::new(replay.restored(record.at, self.may_run)?))
             }
+            Subject::Blame(blame) => Investigation::Blame(Box::new(blame.restored(record.at, self.may_run)?)),
             Subject::Judgement(_) => return Ok(()),
         };
         let source = self.import.add_investigation(&record.id, &investigation)?;

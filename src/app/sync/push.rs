@@ -9,7 +9,8 @@ use crate::model::time::{DAY, now};
 use crate::model::{Attempt, Millis};
 use crate::platform::environment;
 use crate::share::{
-    self, File, Judgement, Packer, Record, SharedCampaign, SharedDiagnosis, SharedReplay, SharedReport, Subject, Week,
+    self, File, Judgement, Packer, Record, SharedBlame, SharedCampaign, SharedDiagnosis, SharedReplay, SharedReport,
+    Subject, Week,
 };
 use crate::store::{Store, StoredRecord};
 use anyhow::Result;
@@ -153,7 +154,7 @@ impl Content {
             RecordKind::Report => Self::of_report(store, uuid, packer),
             RecordKind::Campaign => Self::of_campaign(store, uuid),
             RecordKind::Judgement => Self::of_run(store, uuid, packer),
-            RecordKind::Diagnosis | RecordKind::Verification | RecordKind::Provocation => {
+            RecordKind::Diagnosis | RecordKind::Verification | RecordKind::Provocation | RecordKind::Blame => {
                 Self::of_investigation(store, stored, packer)
             }
         }
@@ -188,6 +189,11 @@ impl Content {
             }
             Investigation::Verification(replay) => Subject::Verification(SharedReplay::of(*replay, &attempts, packer)),
             Investigation::Provocation(replay) => Subject::Provocation(SharedReplay::of(*replay, &attempts, packer)),
+            Investigation::Blame(blame) => {
+                let Some(shared) = SharedBlame::of(&blame, packer) else { return Ok(None) };
+                attempts.clear();
+                Subject::Blame(shared)
+            }
         };
         Ok(Some(Self { subject, attempts, ended_at }))
     }

@@ -1,4 +1,4 @@
-//! The options of `diagnose`, `provoke` and `verify`.
+//! The options of `diagnose`, `provoke`, `verify` and `blame`.
 
 use super::conditions::ConditionArgs;
 use super::one_of;
@@ -10,7 +10,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
 use std::time::Duration;
 
-/// The test, and how its attempts run. All three commands take these.
+/// The test, and how its attempts run. All these commands take these.
 #[derive(Args)]
 pub struct ExperimentArgs {
     /// A test ID (PATH::NAME), PATH:LINE, the name that CI printed, or a part of a name that only one test has
@@ -103,6 +103,19 @@ pub struct VerifyArgs {
     /// Verify again on every save, until Ctrl-C
     #[arg(long)]
     pub watch: bool,
+}
+
+#[derive(Args)]
+pub struct BlameArgs {
+    #[command(flatten)]
+    pub experiment: ExperimentArgs,
+    /// Look at the work since the merge base with REV [default: the default branch; on that branch with nothing
+    /// uncommitted, 30 commits before the test's first stored failure]
+    #[arg(long, value_name = "REV")]
+    pub base: Option<String>,
+    /// How long to go on, builds included: seconds, or a span such as 30m [default: 10m]
+    #[arg(long, value_name = "TIME", value_parser = parse_budget)]
+    pub budget: Option<Duration>,
 }
 
 #[derive(Args)]

@@ -1,6 +1,6 @@
 //! A simulated suite, with a clock of its own that its tests and processes move on.
 
-use crate::diagnose::{self, Hints, Outset, Pace, Profile, SimulatedExecutor, Steer, Trail};
+use crate::diagnose::{self, Executor, Hints, Outset, Pace, Profile, Steer, Trail};
 use crate::hunt::{Ground, Sweep, Swept};
 use crate::model::conditions::{Condition, Load, Twice};
 use crate::model::diagnosis::Diagnosis;
@@ -157,7 +157,7 @@ struct Suspect<'a> {
     spent: Duration,
 }
 
-impl SimulatedExecutor for Suspect<'_> {
+impl Executor for Suspect<'_> {
     fn profile(&self) -> Profile {
         Profile { order_freedom: Some(OrderFreedom::Exact), has_random_hash_seed: true, ..Profile::default() }
     }

@@ -10,6 +10,7 @@ pub use progress::{Comparison, OpenLead, Progress};
 pub use race::{Passage, Pattern, Pause, Race, Sleep};
 pub use replay::{EarlierFailure, Edit, Replay, ReplayResult};
 
+use super::blame::Blame;
 use super::conditions::Loading;
 use super::{Conditions, Inputs, InvestigationKind, Leak, Millis, Tally, TestId, string_enum};
 use serde::{Deserialize, Serialize};
@@ -291,6 +292,7 @@ pub enum Investigation {
     Diagnosis(Box<Diagnosis>),
     Verification(Box<Replay>),
     Provocation(Box<Replay>),
+    Blame(Box<Blame>),
 }
 
 impl Investigation {
@@ -299,6 +301,7 @@ impl Investigation {
         match self {
             Self::Diagnosis(diagnosis) => (&diagnosis.test, diagnosis.at),
             Self::Verification(replay) | Self::Provocation(replay) => (&replay.test, replay.at),
+            Self::Blame(blame) => (&blame.test, blame.at),
         }
     }
 
@@ -307,13 +310,16 @@ impl Investigation {
             Self::Diagnosis(_) => InvestigationKind::Diagnosis,
             Self::Verification(_) => InvestigationKind::Verification,
             Self::Provocation(_) => InvestigationKind::Provocation,
+            Self::Blame(_) => InvestigationKind::Blame,
         }
     }
 
-    pub fn inputs(&self) -> &Inputs {
+    /// The inputs of all its attempts. Those of a blame each have their own.
+    pub fn inputs(&self) -> Option<&Inputs> {
         match self {
-            Self::Diagnosis(diagnosis) => &diagnosis.inputs,
-            Self::Verification(replay) | Self::Provocation(replay) => &replay.inputs,
+            Self::Diagnosis(diagnosis) => Some(&diagnosis.inputs),
+            Self::Verification(replay) | Self::Provocation(replay) => Some(&replay.inputs),
+            Self::Blame(_) => None,
         }
     }
 }

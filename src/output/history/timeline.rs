@@ -4,7 +4,7 @@ use super::{scattered, sentences};
 use crate::app::TestHistory;
 use crate::model::{Attempt, Lang, Millis, text};
 use crate::output::style::{Look, Tone};
-use crate::output::{diagnosis, phrases, verdict};
+use crate::output::{blame, diagnosis, phrases, verdict};
 
 const MOST_ATTEMPTS: usize = 60;
 
@@ -48,6 +48,7 @@ fn cause_lines(test: &TestHistory) -> Vec<String> {
         lines.push(format!("{}: {}", found.cause, diagnosis::sentence(found)));
         lines.extend(diagnosis::facts(found).iter().map(|fact| format!("{}: {}", fact.label, fact.text)));
     }
+    lines.extend(test.investigations.blame.iter().map(|found| blame::headline(found).text));
     lines.extend(diagnosis::provoked_line(&test.investigations));
     lines.extend(diagnosis::verification_line(&test.investigations).map(|line| line.text));
     lines

@@ -16,7 +16,10 @@ pub fn occurrences_meant_by<'a>(known: &KnownFailure, added: Millis, attempts: &
     let passed_in: HashSet<_> = passes.filter_map(circumstances).collect();
 
     let mut fitting = attempts.iter().filter(|attempt| {
-        let is_of_a_search = attempt.source.kind == SourceKind::Experiment(InvestigationKind::Diagnosis);
+        let is_of_a_search = matches!(
+            attempt.source.kind,
+            SourceKind::Experiment(InvestigationKind::Diagnosis | InvestigationKind::Blame)
+        );
         !is_of_a_search && attempt.failure.as_ref().is_some_and(|failure| failure.broad_signature() == known.signature)
     });
     let is_flake = |attempt: &&Attempt| circumstances(attempt).is_some_and(|same| passed_in.contains(&same));

@@ -74,7 +74,7 @@ fn of_one_case(
 
     let fails_in_a_row = rounds::total(unprovoked.take_while(|round| !round.has_passed())).fails;
     let is_real_failure = fails_in_a_row >= LEAST_FAILS_OF_A_BREAK && rounds::is_real_failure(rounds, current);
-    let stopped_passing = stopped_passing_anywhere(entry, rounds, branch);
+    let stopped_passing = stopped_passing_anywhere(entry, &not_settled_by(verification, rounds), branch);
     let always_fails = is_real_failure || stopped_passing.is_some();
 
     let ready = match verification {
@@ -84,6 +84,15 @@ fn of_one_case(
     };
     let unverified = verification == Verification::Missing;
     Readiness { clean_runs, failure_rate, enough, ready, unverified, always_fails, stopped_passing }
+}
+
+/// A proven fix ends the failures in a row on the platform where it was proved, and on no other.
+fn not_settled_by(verification: Verification, rounds: &[Round]) -> Vec<Round> {
+    let proof = rounds.iter().rfind(|round| round.is_experiment && round.has_passed());
+    let proof = proof.filter(|_| verification == Verification::Conclusive);
+    let is_settled =
+        |round: &Round| proof.is_some_and(|proof| proof.circumstances.is_placed_as(&round.circumstances));
+    rounds.iter().filter(|round| !is_settled(round)).cloned().collect()
 }
 
 impl fmt::Display for Readiness {

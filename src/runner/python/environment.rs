@@ -69,7 +69,7 @@ impl Environment {
         self.package_folders(target).iter().flat_map(|folder| entries(folder)).find_map(version_in_name)
     }
 
-    fn package_folders(&self, target: &Target) -> Vec<PathBuf> {
+    pub fn package_folders(&self, target: &Target) -> Vec<PathBuf> {
         let mut prefixes: Vec<PathBuf> = self.virtualenv.iter().cloned().collect();
         if self.virtualenv.as_deref().is_none_or(sees_system_packages) {
             prefixes.extend(env::home_dir().map(|home| home.join(".local")));

@@ -1,6 +1,7 @@
 //! Python's runners: pytest, unittest and Django's test command.
 
 mod choice;
+pub mod commit;
 mod discovery;
 pub mod django;
 mod environment;

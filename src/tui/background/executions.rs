@@ -1,8 +1,9 @@
 //! Background work that runs the repository's tests. Each sends its progress, and then one last event.
 
 use super::worker::{Worker, for_screen};
-use crate::app::{BUDGET, DiagnosisRequest, HuntProposal, Proposal, RunProposal, Steering};
+use crate::app::{BUDGET, BlameRequest, DiagnosisRequest, HuntProposal, Proposal, RunProposal, Steering};
 use crate::model::Campaign;
+use crate::model::blame::Blame;
 use crate::model::diagnosis::{Diagnosis, Investigation, Replay};
 use crate::sandbox::Cancel;
 use crate::tui::effect::{Execution, StartedId, Steer};
@@ -45,6 +46,13 @@ pub fn verification(worker: &Worker, proposal: &Proposal, cancel: &Cancel) {
     };
     let replay = worker.app().verify(proposal, BUDGET, cancel, &mut show_progress);
     worker.send(Event::InvestigationFinished(for_screen(replay.map(Box::new).map(Investigation::Verification))));
+}
+
+pub fn blame(worker: &Worker, proposal: &Proposal, request: &BlameRequest, cancel: &Cancel) {
+    let mut show_progress =
+        |so_far: &Blame| worker.send(Event::InvestigationProgressed(Investigation::Blame(Box::new(so_far.clone()))));
+    let found = worker.app().blame(proposal, request, cancel, &mut show_progress);
+    worker.send(Event::InvestigationFinished(for_screen(found.map(Box::new).map(Investigation::Blame))));
 }
 
 pub fn run(worker: &Worker, proposal: &RunProposal, cancel: &Cancel) {

@@ -137,6 +137,9 @@ impl Background {
             Execute::Verification(proposal) => self.launch(Execution::Investigation, move |worker, cancel| {
                 executions::verification(worker, &proposal, cancel);
             }),
+            Execute::Blame(proposal, request) => self.launch(Execution::Investigation, move |worker, cancel| {
+                executions::blame(worker, &proposal, &request, cancel);
+            }),
             Execute::Steer(steer) => {
                 let steering = self.steering.clone();
                 self.steers.push(move |worker| executions::steer(worker, &steering, steer));

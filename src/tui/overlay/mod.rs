@@ -31,6 +31,8 @@ pub enum Overlay {
     Pager(Pager),
     Diagnosis { test: TestId, top: usize },
     Hunt { position: usize },
+    BlameForm { test: TestId, base: Field },
+    Blame { test: TestId, top: usize },
     Experiments(ExperimentMenu),
     Problem(String),
     Themes(ThemeMenu),
@@ -63,7 +65,9 @@ impl Overlay {
             _ if key.code() == KeyCode::Esc => Reply::Close,
             Self::Help(help) => help.handle_key(key, viewport),
             Self::Diagnosis { .. } => diagnosis_reply(key),
-            Self::Hunt { .. } => hunt_reply(key),
+            Self::Hunt { .. } => page_reply(key, Action::works_on_hunt_page),
+            Self::BlameForm { test, base } => blame_form_reply(test, base, key),
+            Self::Blame { .. } => page_reply(key, Action::works_on_blame_page),
             Self::Experiments(menu) => menu.handle_key(key, viewport),
             Self::Problem(_) if key.closes_page() => Reply::Close,
             Self::Problem(_) => Reply::Stay,
@@ -100,7 +104,7 @@ impl Overlay {
             Self::Scope(menu) => menu.paste(text),
             Self::Picker(picker) => picker.paste(text),
             Self::Options(form) => form.paste(text),
-            Self::Import { path } => path.paste(text),
+            Self::Import { path: field } | Self::BlameForm { base: field, .. } => field.paste(text),
             Self::Suppress(form) => form.reason.paste(text),
             Self::Quarantine(form) => form.paste(text),
             _ => {}
@@ -112,7 +116,7 @@ impl Overlay {
         match self {
             Self::Help(help) => !help.is_typing,
             Self::Pager(pager) => !pager.is_typing,
-            Self::Diagnosis { .. } | Self::Hunt { .. } | Self::Problem(_) => true,
+            Self::Diagnosis { .. } | Self::Hunt { .. } | Self::Blame { .. } | Self::Problem(_) => true,
             _ => false,
         }
     }
@@ -136,9 +140,17 @@ fn diagnosis_reply(key: Keystroke) -> Reply {
     }
 }
 
-fn hunt_reply(key: Keystroke) -> Reply {
+fn blame_form_reply(test: &TestId, base: &mut Field, key: Keystroke) -> Reply {
+    if key.is_enter() {
+        return Reply::Blame { test: test.clone(), base: (!base.is_empty()).then(|| base.text().into()) };
+    }
+    base.handle_key(key.event);
+    Reply::Stay
+}
+
+fn page_reply(key: Keystroke, works_on_page: fn(Action) -> bool) -> Reply {
     match key.action {
-        Some(action) if action.works_on_hunt_page() => Reply::ActOnPage(action),
+        Some(action) if works_on_page(action) => Reply::ActOnPage(action),
         Some(Action::Help) => Reply::Act(Action::Help),
         _ if key.closes_page() => Reply::Close,
         _ => Reply::Stay,

@@ -82,6 +82,10 @@ pub enum Reply {
     Diagnose(TestId),
     LookFor(TestId, Cause),
     ChooseOptions(TestId),
+    Blame {
+        test: TestId,
+        base: Option<String>,
+    },
     Do(Chore),
     Sync {
         pull_only: bool,

@@ -12,7 +12,7 @@ const NO_TEST: Obstacle = "Select a test first, or press {pick} to pick one.";
 const NOTHING_SELECTED: Obstacle = "Nothing is selected. Press {pick} to pick any test.";
 const ONLY_IN_FINDINGS: Obstacle = "That key belongs to Findings. Press {findings-tab}.";
 const ONLY_IN_HISTORY: Obstacle = "That key belongs to History. Press {history-tab}.";
-pub const ONE_AT_A_TIME: Obstacle = "A diagnosis or a verification is under way. Press {cancel} to stop it.";
+pub const ONE_AT_A_TIME: Obstacle = "A diagnosis, a verification or a blame is under way. Press {cancel} to stop it.";
 pub const NOT_DURING_A_HUNT: Obstacle = "A hunt is under way, and needs the whole machine. Press {cancel} to stop it.";
 
 fn require(condition: bool, otherwise: Obstacle) -> Result<(), Obstacle> {
@@ -38,7 +38,7 @@ impl State {
                 require(is_other_work || self.campaign_to_cancel().is_some(), "No campaign is running for this row.")
             }
             Action::HuntChanges | Action::HuntSuite => require(self.investigations.running.is_none(), ONE_AT_A_TIME),
-            Action::Diagnose | Action::Copy => require(self.test_to_investigate().is_some(), NO_TEST),
+            Action::Diagnose | Action::Blame | Action::Copy => require(self.test_to_investigate().is_some(), NO_TEST),
             Action::ShowDiagnosis => require(
                 self.diagnosis_of(self.test_to_investigate().ok_or(NO_TEST)?).is_some(),
                 "This test has no diagnosis. Press {diagnose} to make one.",

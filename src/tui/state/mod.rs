@@ -167,10 +167,10 @@ impl State {
         self.investigations.diagnosis_of(test).or_else(|| self.history_of(test)?.investigations.diagnosis.as_ref())
     }
 
-    /// The test whose diagnosis is open, even if a menu or a question covers it.
+    /// The test whose diagnosis or blame is open, even if a menu or a question covers it.
     pub fn test_of_page(&self) -> Option<&TestId> {
         self.overlay.iter().chain(&self.covered_page).find_map(|overlay| match overlay {
-            Overlay::Diagnosis { test, .. } => Some(test),
+            Overlay::Diagnosis { test, .. } | Overlay::Blame { test, .. } => Some(test),
             _ => None,
         })
     }

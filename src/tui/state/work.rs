@@ -1,7 +1,8 @@
 //! The campaigns, diagnoses and verifications that were started on this screen.
 
-use crate::app::{CampaignResult, Proposal};
+use crate::app::{BlameRequest, CampaignResult, Proposal};
 use crate::campaign::Phase;
+use crate::model::blame::Blame;
 use crate::model::diagnosis::{Cause, Diagnosis, Investigation};
 use crate::model::{Campaign, Millis, TestId};
 use crate::tui::effect::StartedId;
@@ -44,7 +45,7 @@ impl StartedCampaign {
     }
 }
 
-/// Diagnoses and verifications. Only one runs at a time, because their experiments need the whole machine.
+/// Diagnoses, verifications and blames. Only one runs at a time, because their experiments need the whole machine.
 #[derive(Default)]
 pub struct Investigations {
     pub running: Option<Investigation>,
@@ -62,6 +63,8 @@ pub struct Investigations {
     pub agreed_other_tests: HashMap<TestId, usize>,
     /// The tests whose experiments the user has let use the host's network.
     pub on_host_network: Vec<TestId>,
+    /// What the user has asked of the blame that is about to start.
+    pub blame_request: BlameRequest,
 }
 
 impl Investigations {
@@ -95,12 +98,24 @@ impl Investigations {
         })
     }
 
+    /// The test's blame that is running, or else has just ended.
+    pub fn blame_of(&self, test: &TestId) -> Option<&Blame> {
+        self.running.iter().chain(&self.last).find_map(|investigation| match investigation {
+            Investigation::Blame(blame) if blame.test == *test => Some(&**blame),
+            _ => None,
+        })
+    }
+
+    pub fn is_blaming(&self, test: &TestId) -> bool {
+        matches!(self.running_for(test), Some(Investigation::Blame(_)))
+    }
+
     /// What the running investigation of a test has to say so far, such as what its sandbox leaves exposed.
     pub fn live_notes(&self, test: &TestId) -> &[String] {
         match self.running_for(test) {
             Some(Investigation::Diagnosis(diagnosis)) => &diagnosis.notes,
             Some(Investigation::Verification(replay) | Investigation::Provocation(replay)) => &replay.notes,
-            None => &[],
+            Some(Investigation::Blame(_)) | None => &[],
         }
     }
 }

@@ -1,8 +1,8 @@
 //! Every screen, as a snapshot and at every size.
 
 use super::driver::{USUAL_SIZE, Workbench};
-use super::hunts;
 use super::samples::{self, CODE, id};
+use super::{blames, hunts};
 use crate::git::Head;
 use crate::model::diagnosis::ExperimentResult;
 use crate::output::ascii;
@@ -87,6 +87,12 @@ fn screens() -> Vec<(&'static str, Workbench)> {
         ("confirm_hunt", loaded().press("F").after(hunts::proposed(false))),
         ("hunting", hunts::hunting()),
         ("hunted", hunts::hunted()),
+        ("blame_form", loaded().press("B")),
+        ("blaming", blames::blaming()),
+        ("blamed", blames::blamed()),
+        ("confirm_sync", loaded().press("2P")),
+        ("quarantine_form", loaded().press("xraces the gateway\t \tbusy")),
+        ("upkeep", with_quarantine_and_runs().press("4u")),
         ("themes", loaded().press("T")),
         ("broken_config", loaded().after(broken_config)),
         ("quit", Workbench::running().press("q")),

@@ -41,6 +41,7 @@ impl State {
             | Action::RestartDiagnosis
             | Action::ToggleHostNetwork
             | Action::Verify
+            | Action::Blame
             | Action::VerifyOnSave => {
                 if let Some(test) = self.test_to_investigate().cloned() {
                     self.investigate(action, test);

@@ -120,6 +120,7 @@ impl State {
             Reply::Diagnose(test) => self.propose_diagnosis(test, DiagnosisRequest::default()),
             Reply::LookFor(test, cause) => self.look_for(test, cause),
             Reply::ChooseOptions(test) => self.open_options(vec![test]),
+            Reply::Blame { test, base } => self.propose_blame(test, base),
             Reply::Do(chore) => self.do_chore(chore),
             Reply::Sync { pull_only } => self.start_sync(pull_only),
             Reply::Scan(scope) => self.change_scope(scope),

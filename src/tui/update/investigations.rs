@@ -3,7 +3,7 @@
 use crate::app::{DiagnosisRequest, Proposal};
 use crate::model::TestId;
 use crate::model::diagnosis::{Investigation, Replay};
-use crate::output::{Tone, diagnosis};
+use crate::output::{Tone, blame, diagnosis};
 use crate::tui::action::Action;
 use crate::tui::effect::{Effect, Execute};
 use crate::tui::event::Fallible;
@@ -25,6 +25,7 @@ impl State {
             Action::ChooseExperiment => self.open_experiment_menu(test),
             Action::ToggleHostNetwork => self.toggle_host_network(test),
             Action::Verify => self.propose_verification(test, EarlyAnswer::Possible),
+            Action::Blame => self.blame(test),
             Action::VerifyOnSave => self.toggle_verify_on_save(test),
             _ => {}
         }
@@ -88,7 +89,17 @@ impl State {
                 let line = diagnosis::replay_line(replay);
                 self.say(line.tone, format!("{} {}", replay.test.leaf(), line.text));
             }
-            Err(problem) => self.present(Overlay::Problem(problem.clone())),
+            Ok(Investigation::Blame(_)) if matches!(self.overlay, Some(Overlay::Blame { .. })) => self.message = None,
+            Ok(Investigation::Blame(found)) => {
+                let headline = blame::headline(found);
+                let way_there = self.appearance.keys.fill_in("{blame} on the test shows it.");
+                self.say(headline.tone, format!("{}: {} {way_there}", found.test.leaf(), headline.text));
+            }
+            Err(problem) => {
+                // The page of a blame that could not start would be empty.
+                self.overlay.take_if(|overlay| matches!(overlay, Overlay::Blame { .. }));
+                self.present(Overlay::Problem(problem.clone()));
+            }
         }
         self.investigations.running = None;
         self.investigations.last = result.ok();

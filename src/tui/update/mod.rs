@@ -1,6 +1,7 @@
 //! An event changes the state, and the state answers with the work that it wants done. Nothing here does I/O.
 
 mod actions;
+mod blames;
 mod campaigns;
 mod diagnoses;
 mod hunts;
@@ -175,9 +176,9 @@ impl State {
         }
     }
 
-    /// Shows an overlay at once. The page of a diagnosis stays below it, unless it is another such page.
+    /// Shows an overlay at once. The page of a diagnosis or a blame stays below it, unless it is another such page.
     fn open(&mut self, overlay: Overlay) {
-        let is_page = |overlay: &Overlay| matches!(overlay, Overlay::Diagnosis { .. });
+        let is_page = |overlay: &Overlay| matches!(overlay, Overlay::Diagnosis { .. } | Overlay::Blame { .. });
         let open_page = self.overlay.take().filter(is_page).or(self.covered_page.take());
         self.covered_page = open_page.filter(|_| !is_page(&overlay));
         self.overlay = Some(overlay);

@@ -1,7 +1,7 @@
 //! Opens the full-screen pages, and acts on what they show.
 
 use crate::model::{Attempt, text};
-use crate::output::{Look, Tone, compare, diagnosis, history, hunt, runs};
+use crate::output::{Look, Tone, blame, compare, diagnosis, history, hunt, runs};
 use crate::tui::action::{Action, Movement, Tab};
 use crate::tui::effect::{Effect, Execution, TerminalRequest, Write};
 use crate::tui::field::Field;
@@ -68,7 +68,9 @@ impl State {
 
     /// Takes an action on the open page, which stays open.
     pub(super) fn perform_on_page(&mut self, action: Action) {
-        let is_unfinished = self.test_of_page().is_some_and(|test| self.investigations.is_diagnosing(test));
+        let is_unfinished = self
+            .test_of_page()
+            .is_some_and(|test| self.investigations.is_diagnosing(test) || self.investigations.is_blaming(test));
         if let Some(Overlay::Hunt { position }) = self.overlay
             && !matches!(action, Action::Copy | Action::Save)
         {
@@ -77,7 +79,7 @@ impl State {
         match action {
             // Until it ends, a diagnosis has no answer, and its report would say that nothing was found.
             Action::Copy | Action::Save if is_unfinished => {
-                let message = "The diagnosis is still running. Press {cancel} to stop it with the answer so far.";
+                let message = "It is still running. Press {cancel} to stop it with the answer so far.";
                 self.say(Tone::Warning, self.appearance.keys.fill_in(message));
             }
             Action::Copy => {
@@ -89,6 +91,9 @@ impl State {
                 if let Some(ExportedPage { file_name, text }) = self.exported_page() {
                     self.request(Effect::Write(Write::Page { file_name, text }));
                 }
+            }
+            Action::Move(movement) if matches!(self.overlay, Some(Overlay::Blame { .. })) => {
+                self.scroll_blame(movement)
             }
             Action::Move(movement) => self.scroll_diagnosis(movement),
             Action::Cancel if self.investigations.running.is_some() => self.cancel_execution(Execution::Investigation),
@@ -127,6 +132,11 @@ impl State {
             Overlay::Diagnosis { test, .. } => {
                 let text = diagnosis::markdown(self.diagnosis_of(test)?);
                 Some(ExportedPage { file_name: format!("{}.md", test.leaf()), text })
+            }
+            Overlay::Blame { test, .. } => {
+                let found = self.investigations.blame_of(test)?;
+                let text = format!("{}\n{}\n", blame::text(Look::default(), found), found.diff);
+                Some(ExportedPage { file_name: format!("blame-{}.txt", test.leaf()), text })
             }
             Overlay::Hunt { .. } => {
                 let ended = self.hunting.as_ref().filter(|_| !self.is_hunting())?;

@@ -60,6 +60,7 @@ impl State {
             match confirmation.purpose {
                 Purpose::Campaign => self.enqueue_campaign(proposal),
                 Purpose::Verification => self.start_verification(proposal),
+                Purpose::Blame => self.start_blame(proposal),
             }
         }
     }

@@ -44,7 +44,7 @@ impl View<'_> {
         match &state.overlay {
             Some(Overlay::Help(help)) if help.is_typing => self.draw_search(frame, area, &help.query, "run"),
             Some(Overlay::Pager(pager)) if pager.is_typing => self.draw_search(frame, area, &pager.query, "keep"),
-            Some(page @ (Overlay::Diagnosis { .. } | Overlay::Hunt { .. })) => {
+            Some(page @ (Overlay::Diagnosis { .. } | Overlay::Hunt { .. } | Overlay::Blame { .. })) => {
                 frame.render_widget(self.fitted_hint_line(self.overlay_hints(page), area.width.into()), area);
             }
             Some(overlay) => frame.render_widget(self.hint_line(&self.overlay_hints(overlay)), area),
@@ -70,6 +70,14 @@ impl View<'_> {
             Overlay::Pager(pager) => pager_hints(pager),
             Overlay::Diagnosis { test, .. } => self.diagnosis_hints(test),
             Overlay::Hunt { .. } => self.hunt_hints(),
+            Overlay::BlameForm { .. } => vec![enter("blame"), BACK],
+            Overlay::Blame { test, .. } if self.state.investigations.is_blaming(test) => {
+                vec![Hint::Bound(Action::Cancel, "stop"), Hint::Fixed("Esc", "to the background")]
+            }
+            Overlay::Blame { .. } => {
+                let again = Hint::Bound(Action::Blame, "another base");
+                vec![SCROLL, Hint::Bound(Action::Diagnose, "diagnose"), again, COPY, SAVE, BACK]
+            }
             Overlay::ConfirmHunt(_) => vec![yes("hunt"), BACK],
             Overlay::Experiments(_) => vec![Hint::DownUp("choose"), enter("look for it"), BACK],
             Overlay::Problem(_) => vec![BACK],

@@ -5,7 +5,7 @@ use super::layout::viewport;
 use super::sheet::Sheet;
 use crate::model::diagnosis::{Diagnosis, Investigation};
 use crate::model::{TestId, text};
-use crate::output::{Tone, Toned, diagnosis};
+use crate::output::{Tone, Toned, blame, diagnosis};
 use crate::tui::state::State;
 use ratatui::Frame;
 use ratatui::layout::Rect;
@@ -89,6 +89,9 @@ impl View<'_> {
                 let cause = format!("{}: {}", found.cause, diagnosis::evidence(found));
                 sheet.toned_fact("Cause", &Toned::new(diagnosis::tone(found), cause));
             }
+            if let Some(found) = &stored.blame {
+                sheet.toned_fact("Blame", &blame::headline(found));
+            }
             if let Some(line) = diagnosis::provoked_line(stored) {
                 sheet.toned_fact("Trigger", &Toned::new(Tone::Bad, line));
             }
@@ -113,6 +116,7 @@ impl View<'_> {
             Investigation::Verification(replay) | Investigation::Provocation(replay) => {
                 format!("verifying: {}/{} passes {}", replay.tally.passes, replay.needed, replay.trigger)
             }
+            Investigation::Blame(so_far) => format!("blaming: {}", blame::progress(so_far)),
         };
         let (test, _) = investigation.subject();
         let name = text::fit(&text::one_line(test.leaf()), columns / 3);

@@ -185,7 +185,8 @@ impl View<'_> {
             },
             Tab::History => EmptyNotice {
                 headline: "No history yet.",
-                advice: "Press {hunt-suite} to hunt for flaky tests, {import} to import reports from CI, or {pick} to rerun any test.",
+                advice: "Press {sync} to pull your team's, {import} to import reports from CI, {hunt-suite} to hunt for flaky \
+                         tests, or {pick} to rerun any test.",
             },
             Tab::Campaigns => EmptyNotice {
                 headline: "No campaigns yet.",

@@ -1,5 +1,6 @@
 //! Draws the state, with one file for each part of the screen. Nothing here reads anything but the state.
 
+mod blame;
 mod dialogs;
 mod evidence;
 mod footer;
@@ -20,6 +21,7 @@ mod status;
 mod steering;
 mod test_detail;
 
+pub use blame::blame_line_count;
 pub use investigations::diagnosis_line_count;
 pub use layout::{Clickable, clickable_at, viewport};
 

@@ -16,6 +16,8 @@ impl View<'_> {
             Overlay::Pager(pager) => self.draw_pager(frame, area, pager),
             Overlay::Diagnosis { test, top } => self.draw_diagnosis(frame, area, test, *top),
             Overlay::Hunt { position } => self.draw_hunt(frame, area, *position),
+            Overlay::BlameForm { test, base } => self.draw_blame_form(frame, area, test, base),
+            Overlay::Blame { test, top } => self.draw_blame(frame, area, test, *top),
             Overlay::Experiments(menu) => self.draw_experiment_menu(frame, area, menu),
             Overlay::Problem(problem) => self.draw_notice(frame, area, "That did not work", problem),
             Overlay::Themes(menu) => self.draw_theme_menu(frame, area, menu),

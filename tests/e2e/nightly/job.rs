@@ -57,8 +57,9 @@ impl Job {
                 && let Some(script) = machine.script_for(step)
             {
                 let done = machine.run(&script, step);
-                assert!(done.code < 2, "{script}: {done:?}");
-                has_passed &= done.code == 0 || step["continue-on-error"] == true;
+                let may_fail = step["continue-on-error"] == true;
+                assert!(may_fail || matches!(done.code, 0 | 1 | 3), "{script}: {done:?}");
+                has_passed &= done.code == 0 || may_fail;
             }
         }
         PlayedJob { machine: machine.folder, has_passed }
@@ -96,11 +97,14 @@ impl Machine<'_> {
             "actions/download-artifact" => {
                 let path = self.expand(&inputs["path"]);
                 // A pattern gives a folder for each artifact, and a name gives the content of one.
-                let wanted = match inputs.get("pattern") {
-                    Some(pattern) => self.expand(pattern),
-                    None => format!("{}/.", self.expand(&inputs["name"])),
-                };
-                Some(format!("mkdir {path}; cp -r {uploads}/{wanted} {path}"))
+                Some(match inputs.get("pattern") {
+                    // If none matches, not even the folder is made.
+                    Some(pattern) => format!(
+                        "for one in {uploads}/{}; do [ -e $one ] || exit 0; mkdir -p {path}; cp -r $one {path}; done",
+                        self.expand(pattern)
+                    ),
+                    None => format!("mkdir {path}; cp -r {uploads}/{}/. {path}", self.expand(&inputs["name"])),
+                })
             }
             _ => None,
         }
@@ -124,6 +128,8 @@ impl Machine<'_> {
         }
         bash.env("PATH", format!("{}:{gh_folder}:{}", flakelab_folder.display(), env::var("PATH").unwrap()))
             .env("GITHUB_REPOSITORY", "acme/shop")
+            .env("GITHUB_SERVER_URL", self.repo.temp().join("github"))
+            .env("GITHUB_REF_NAME", "main")
             .env("GITHUB_SHA", "abc")
             .env("GITHUB_BASE_REF", "main")
             .env("GITHUB_RUN_ID", self.job.run.to_string())

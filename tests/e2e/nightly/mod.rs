@@ -11,6 +11,9 @@ use std::io::{Cursor, Write};
 
 const NIGHTLY: &str = ".github/workflows/flakelab-nightly.yml";
 const PULL_REQUEST: &str = ".github/workflows/flakelab.yml";
+/// The workflows that flakelab 0.1 wrote, which rebuild the history from artifacts.
+const RELEASED_NIGHTLY: &str = "released/flakelab-nightly.yml";
+const RELEASED_PULL_REQUEST: &str = "released/flakelab.yml";
 const FIND_PULL_REQUEST: &str = "GET pulls?state=open&head=acme:flakelab/quarantine";
 
 /// A repository with its workflows committed, and the GitHub on which they run.
@@ -33,7 +36,10 @@ impl Team {
         repo.write("test_a.py", tests.concat());
         repo.write(".flakelab/config.yml", "runner:\n  command: [bash, t.sh, '{{.Test}}']\n");
         assert_eq!(repo.run(&["init", "--github"]).code, 0);
-        repo.commit();
+        repo.write(RELEASED_NIGHTLY, include_str!("../../samples/workflows-v1/flakelab-nightly.yml"));
+        repo.write(RELEASED_PULL_REQUEST, include_str!("../../samples/workflows-v1/flakelab.yml")).commit();
+        std::fs::create_dir_all(repo.temp().join("github/acme")).unwrap();
+        std::os::unix::fs::symlink(&repo.root, repo.temp().join("github/acme/shop")).unwrap();
         let api = Api::new(repo.temp().join("api"));
         Self { repo, api }
     }
@@ -42,9 +48,20 @@ impl Team {
         job.play(&self.repo, &self.api)
     }
 
-    /// Plays the shards of one nightly run and lists their artifacts. Then plays the run's gate, and returns that.
-    fn night(&mut self, run: usize, moody: Moody, origin: Origin) -> PlayedJob {
+    /// Plays some shards of one nightly run, its gate, and the job that shares the results. Returns the gate.
+    fn shared_night(&self, run: usize, moody: Moody, shards: usize) -> PlayedJob {
         let nightly = Job { workflow: NIGHTLY, run, ..Job::default() };
+        for shard in 1..=shards {
+            self.play(Job { name: "test", shard, moody_fails: moody == Moody::Fails, ..nightly });
+        }
+        let gate = self.play(Job { name: "gate", ..nightly });
+        assert!(self.play(Job { name: "share", ..nightly }).has_passed);
+        gate
+    }
+
+    /// Plays the shards of one run of the released nightly and lists their artifacts. Then plays the run's gate, and returns that.
+    fn night(&mut self, run: usize, moody: Moody, origin: Origin) -> PlayedJob {
+        let nightly = Job { workflow: RELEASED_NIGHTLY, run, ..Job::default() };
         for shard in 1..=SHARDS {
             let played = self.play(Job { name: "test", shard, moody_fails: moody == Moody::Fails, ..nightly });
             let zip = shard_artifact(shard, &played.read("flakelab/events.jsonl"));
@@ -84,7 +101,32 @@ fn shard_artifact(shard: usize, events: &str) -> Vec<u8> {
 }
 
 #[test]
-fn five_nights_leave_runs_a_report_and_a_proposal() {
+fn five_nights_are_shared_and_lead_to_a_quarantine_and_a_pull_request_only_pulls() {
+    let team = Team::new();
+    let moods = [Moody::Passes, Moody::Fails, Moody::Passes, Moody::Fails, Moody::Passes];
+    let gates: Vec<PlayedJob> =
+        moods.into_iter().zip(1..).map(|(mood, run)| team.shared_night(run, mood, SHARDS)).collect();
+    assert_eq!(Vec::from_iter(gates.iter().map(|gate| gate.has_passed)), [true, false, true, false, true]);
+    assert!(gates[3].read("summary").contains("| regression | test\\_a.py::test\\_moody"));
+    assert!(gates[3].read("output") == "changed=\n" && gates[4].read("output").contains("quarantine.yml"));
+
+    let shared = team.repo.git(&["show-ref"]);
+    let pull_request = team.play(Job { workflow: PULL_REQUEST, name: "gate", run: 6, shard: 0, moody_fails: true });
+    assert!(!pull_request.has_passed && pull_request.read("summary").contains("has flaked before"));
+    assert_eq!(team.repo.git(&["show-ref"]), shared);
+}
+
+#[test]
+fn a_night_that_has_lost_some_or_all_of_its_shards_is_not_green() {
+    let team = Team::new();
+    for (shards, complaint) in [(2, "shard 3/3 is missing"), (0, "Unaccounted for")] {
+        let gate = team.shared_night(shards, Moody::Passes, shards);
+        assert!(!gate.has_passed && gate.read("summary").contains(complaint), "{}", gate.read("summary"));
+    }
+}
+
+#[test]
+fn five_nights_of_the_released_workflows_leave_runs_a_report_and_a_proposal() {
     let mut team = Team::new();
     // Of the first run, one artifact has expired and the other has been deleted.
     let first_run = |name: &str| Artifact { run: 1, name: name.to_owned(), ..Artifact::default() };
@@ -127,7 +169,8 @@ fn five_nights_leave_runs_a_report_and_a_proposal() {
     assert_eq!(team.api.sent("POST pulls").unwrap()["base"], "main");
 
     // The proposal is not merged yet, so the test still fails a pull request.
-    let pull_request = team.play(Job { workflow: PULL_REQUEST, name: "gate", run: 8, shard: 0, moody_fails: true });
+    let pull_request =
+        team.play(Job { workflow: RELEASED_PULL_REQUEST, name: "gate", run: 8, shard: 0, moody_fails: true });
     assert!(!pull_request.has_passed);
     assert!(pull_request.read("summary").contains("has flaked before"));
     assert!(pull_request.machine.join("flakelab/events.jsonl").exists());

@@ -19,6 +19,7 @@ mod rspec;
 mod runners;
 mod selection;
 mod shards;
+mod steering;
 
 use crate::support::{Done, Repo};
 use serde_json::Value;

@@ -1,0 +1,169 @@
+//! Finds out whether the work since a base has made a test fail, and which commit did.
+//!
+//! Every attempt runs in a copy beside the working tree, even those "here". A difference between the two places could
+//! otherwise pass for one between two commits.
+
+mod past;
+mod range;
+mod trigger;
+
+use super::{App, Proposal};
+use crate::blame::{Obstacle, Search};
+use crate::checkout::Checkout;
+use crate::model::blame::{Blame, BlameResult};
+use crate::model::diagnosis::Investigation;
+use crate::model::time::now;
+use crate::model::{Conditions, InvestigationKind, KnownTrigger, Outcome, stats, text};
+use crate::sandbox::Cancel;
+use crate::store::Store;
+use anyhow::Result;
+use past::{Commits, Stage};
+use range::Range;
+use std::time::{Duration, Instant};
+
+const BUDGET: Duration = Duration::from_secs(600);
+
+/// Without a known rate, a failure is not reproduced once this rate is ruled out.
+const RAREST_FAILURE: f64 = 0.01;
+/// A trigger is given up once this rate is ruled out, or its own if that is lower.
+const HIGHEST_RATE_OF_A_TRIGGER: f64 = 0.2;
+
+const MOST_DIFF_LINES: usize = 2000;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct BlameRequest {
+    pub base: Option<String>,
+    /// Builds count too.
+    pub budget: Option<Duration>,
+}
+
+impl App {
+    /// `show` is given the blame so far whenever it changes.
+    pub fn blame(
+        &self,
+        proposal: &Proposal,
+        request: &BlameRequest,
+        cancel: &Cancel,
+        show: &mut dyn FnMut(&Blame),
+    ) -> Result<Blame> {
+        let (began, at, test) = (Instant::now(), now(), proposal.test());
+        let store = Store::open(&self.store)?;
+        let mut range = Range::before_checkout(self, &store, test, request.base.as_deref())?;
+        let mut blame = Blame { test: test.clone(), at, activity: "laying out the code".into(), ..Blame::default() };
+        show(&blame);
+        let (mut here, has_uncommitted_work) = Checkout::copy_of_working_tree(&self.repo)?;
+        range.end_with_uncommitted_work(has_uncommitted_work);
+
+        let id = store.begin_investigation(InvestigationKind::Blame, test, at)?;
+        let budget = request.budget.unwrap_or(BUDGET);
+        let stage = Stage { app: self, proposal, store: &store, id, cancel, began, budget };
+        let mut commits = Commits::new(&stage, &range, here.repo().root.clone());
+        let known = self.known_trigger(test)?.filter(|known| !known.is_advice && !known.conditions.is_empty());
+        if let Some(known) = &known {
+            commits.search(&mut here, &known.conditions, passes_to_give_up(known), &mut blame, show)?;
+        }
+        if known.is_none() || (is_trigger_of_no_use(&blame) && !stage.is_over()) {
+            let note = known.map(|known| format!("Its known trigger settled nothing: {}.", known.conditions));
+            blame = Blame { test: test.clone(), at, notes: Vec::from_iter(note), ..Blame::default() };
+            commits.search(
+                &mut here,
+                &Conditions::none(),
+                stats::passes_to_rule_out(RAREST_FAILURE),
+                &mut blame,
+                show,
+            )?;
+        }
+
+        self.doubt_the_copies(&store, &mut blame)?;
+        blame.diff = self.diff_of_culprit(&blame, &here)?;
+        blame.elapsed_ms = began.elapsed().as_millis() as u64;
+        if blame.result != BlameResult::NotEnoughEvidence {
+            store.end_investigation(id, &Investigation::Blame(Box::new(blame.clone())))?;
+        }
+        Ok(blame)
+    }
+
+    /// A test that never passes in the copies may only lack something that git ignores.
+    fn doubt_the_copies(&self, store: &Store, blame: &mut Blame) -> Result<()> {
+        let has_never_passed = blame.revisions.iter().all(|revision| revision.tally.passes == 0);
+        if blame.result != BlameResult::AlreadyThere || !has_never_passed || !blame.trigger.is_empty() {
+            return Ok(());
+        }
+        let (today, base) = (self.today()?.inputs(&blame.test), blame.base().and_then(|base| base.commit.clone()));
+        let mut passes =
+            store.all_attempts(&blame.test)?.into_iter().filter(|attempt| attempt.outcome == Outcome::Pass);
+        if passes.any(|pass| pass.inputs.as_ref() == Some(&today) || pass.origin.commit == base) {
+            blame.result = BlameResult::NotEnoughEvidence;
+            blame.confidence = 0.0;
+            let doubt = "it failed every time, though it has passed on this code before. It may need a folder that git \
+                ignores, which the copies lack, or something outside the repository has changed";
+            blame.obstacle = Some(doubt.into());
+        } else {
+            blame.notes.push("It never passed. If it needs a folder that git ignores, the copies lacked that.".into());
+        }
+        Ok(())
+    }
+
+    fn diff_of_culprit(&self, blame: &Blame, here: &Checkout) -> Result<String> {
+        let Some(culprit) = blame.culprit() else { return Ok(String::new()) };
+        let diff = match &culprit.commit {
+            Some(commit) => self.repo.diff_of(commit)?,
+            None => here.repo().stage_and_diff()?,
+        };
+        let mut lines: Vec<String> = diff.lines().take(MOST_DIFF_LINES).map(text::clean).collect();
+        if let Some(more @ 1..) = diff.lines().count().checked_sub(MOST_DIFF_LINES) {
+            lines.push(format!("and {}", text::count(more, "more line")));
+        }
+        Ok(lines.join("\n"))
+    }
+}
+
+fn passes_to_give_up(known: &KnownTrigger) -> u32 {
+    let rate = known.tally.failure_rate().map_or(0.0, |rate| rate.low);
+    stats::passes_to_rule_out(rate.clamp(RAREST_FAILURE, HIGHEST_RATE_OF_A_TRIGGER))
+}
+
+/// The trigger no longer fails the test, or cannot be applied at one of the ends. The test may still fail by itself.
+fn is_trigger_of_no_use(blame: &Blame) -> bool {
+    let has_useless_end = blame.base().into_iter().chain(blame.here()).any(|end| end.skipped.is_some());
+    blame.result == BlameResult::NotReproduced || (blame.result == BlameResult::NotEnoughEvidence && has_useless_end)
+}
+
+impl Commits<'_> {
+    /// Makes one search, in which every attempt is under `trigger`.
+    fn search(
+        &mut self,
+        here: &mut Checkout,
+        trigger: &Conditions,
+        enough_passes: u32,
+        blame: &mut Blame,
+        show: &mut dyn FnMut(&Blame),
+    ) -> Result<()> {
+        let (stage, range) = (self.stage, self.range);
+        self.trigger = trigger.clone();
+        blame.trigger = trigger.clone();
+        blame.revisions = range.revisions();
+        blame.inputs = here.inputs(&stage.proposal.target.settings);
+        blame.activity = "building".into();
+        show(blame);
+
+        let priors = range.priors(stage.store, stage.proposal.test())?;
+        let folder = here.repo().root.clone();
+        let visited = stage.try_in(here, &folder, trigger, &mut |here| {
+            Search::new(blame, &range.lineage(), &priors, enough_passes, show).run(here, self);
+        })?;
+        match visited {
+            Ok(visit) => blame.notes.extend(visit.notes),
+            Err(Obstacle::OutOfTime) => {
+                blame.obstacle = Some("the time ran out in the build. --budget gives it more".into())
+            }
+            Err(Obstacle::LacksTheTest) => blame.obstacle = Some("git ignores the test's file".into()),
+            Err(Obstacle::Unusable(why)) => {
+                blame.obstacle = Some(format!("here, {why}"));
+                blame.revisions.last_mut().into_iter().for_each(|here| here.skipped = Some(why.clone()));
+            }
+        }
+        blame.activity.clear();
+        self.take_error()
+    }
+}
