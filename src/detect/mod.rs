@@ -25,6 +25,8 @@ mod syntax;
 mod test_sites;
 
 #[cfg(test)]
+mod rule_tests;
+#[cfg(test)]
 mod tests;
 
 pub use classes::{Class, Classes, JvmName, JvmNames};

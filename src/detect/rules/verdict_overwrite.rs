@@ -74,21 +74,32 @@ fn in_test_main<'a>(file: &SourceFile<'a>, function: Node<'a>) -> Vec<Node<'a>> 
     let Some(run) = file.calls.within(function).filter(|call| call.path == run_path).last() else { return Vec::new() };
 
     let exits: Vec<&Call> = file.calls.within(function).filter(|call| call.matches(GO_EXITS)).collect();
+    // A closure may run at any time, so the order of the code says nothing of what comes after the run.
+    let is_in_closure = run.node.enclosing_function() != Some(function);
     // A result that is sent on a channel cannot be followed to the exit.
     let is_sent = run.node.has_parent_of_kind("send_statement");
-    if is_sent || exits.iter().any(|exit| exit.node.contains(run.node)) {
+    if is_in_closure || is_sent || exits.iter().any(|exit| exit.node.contains(run.node)) {
         return Vec::new();
     }
-    let mut test_main = TestMain { function, run: run.node, result_variables: Vec::new() };
+    let ends_in_exit = exits.iter().any(|exit| is_unconditional(exit.node, function));
+    let mut test_main = TestMain { function, run: run.node, ends_in_exit, result_variables: Vec::new() };
     let mut overwrites = test_main.follow_assignments();
     overwrites.extend(test_main.exits_without_result(&exits));
     overwrites
+}
+
+/// Whether a call is a statement of a function's own body, outside any branch, closure or `defer`.
+fn is_unconditional<'a>(call: Node<'a>, function: Node<'a>) -> bool {
+    let mut around = call.ancestors_inside(function);
+    around.all(|outer| matches!(outer.kind(), "expression_statement" | "statement_list" | "block"))
 }
 
 struct TestMain<'a> {
     function: Node<'a>,
     /// The call of `m.Run()`.
     run: Node<'a>,
+    /// Whether the function ends the process instead of returning. Go then skips what it has deferred.
+    ends_in_exit: bool,
     /// The variables that hold the result of the run, or something worked out from it.
     result_variables: Vec<&'a str>,
 }
@@ -98,7 +109,7 @@ impl<'a> TestMain<'a> {
     fn follow_assignments(&mut self) -> Vec<Node<'a>> {
         let mut overwrites = Vec::new();
         for assignment in self.function.find_all(Role::Assignment) {
-            if !assignment.contains(self.run) && !self.run.precedes(assignment) {
+            if !assignment.contains(self.run) && !self.is_reached_from_run(assignment) {
                 continue;
             }
             let Some(target) = assignment.first_child().map(Node::unwrapped) else { continue };
@@ -143,8 +154,24 @@ impl<'a> TestMain<'a> {
     }
 
     fn happens_after_run(&self, node: Node<'a>) -> bool {
-        let is_deferred = node.ancestors_inside(self.function).any(|ancestor| ancestor.kind() == "defer_statement");
-        is_deferred || self.run.precedes(node)
+        match node.ancestors_inside(self.function).find(|ancestor| ancestor.kind() == "defer_statement") {
+            // An exit after `recover()` ends a run that has panicked, and so has no result.
+            Some(deferred) => !self.ends_in_exit && !deferred.text().contains("recover()"),
+            None => self.is_reached_from_run(node),
+        }
+    }
+
+    /// Whether code is below the run, and neither in another branch nor beyond a `return`.
+    fn is_reached_from_run(&self, node: Node<'a>) -> bool {
+        let mut left_behind = self.run.ancestors().take_while(|around| !around.contains(node));
+        let Some(shared) = self.run.ancestors().find(|around| around.contains(node)) else { return false };
+        let is_in_branch = |branch: Node<'a>| {
+            branch.contains(self.run) && (branch.is(Role::Block) || branch.kind().ends_with("_case"))
+        };
+        let has_branches = shared.is(Role::If) || shared.kind().contains("switch");
+        let is_other_branch = has_branches && shared.children().any(is_in_branch);
+        let returns = |block: Node| block.last_child().is_some_and(|last| last.kind() == "return_statement");
+        self.run.precedes(node) && !is_other_branch && !left_behind.any(returns)
     }
 
     fn mentions_result(&self, node: Node<'a>) -> bool {

@@ -1,0 +1,16 @@
+//! Tests of single rules. Each sets a form that is flagged beside the near misses that are spared.
+
+mod verdict_overwrite;
+
+use super::Detector;
+use crate::config::ScanSettings;
+
+/// Checks that a rule flags the lines that end in the comment `flagged`, and no others.
+#[track_caller]
+fn assert_flags(rule: &str, path: &str, source: &str) {
+    let marked = (1..).zip(source.lines()).filter(|(_, line)| line.ends_with(" flagged"));
+    let expected: Vec<u32> = marked.map(|(number, _)| number).collect();
+    let findings = Detector::new(&ScanSettings::default()).unwrap().scan(path, source, &|_| true).findings;
+    let found: Vec<u32> = findings.iter().filter(|finding| finding.rule == rule).map(|finding| finding.line).collect();
+    assert_eq!(found, expected);
+}
