@@ -1,5 +1,6 @@
 //! Tests of single rules. Each sets a form that is flagged beside the near misses that are spared.
 
+mod leaked_global_state;
 mod verdict_overwrite;
 
 use super::Detector;

@@ -34,10 +34,23 @@ const RESTORES_EVERYTHING: &[&str] = &[
     "stub_const(\"ENV",
     "stub_const('ENV",
     "System.getProperties",
+    "dotenv/autorestore",
+    "$_ENV =",
+    "process, 'env'",
+    "process, \"env\"",
+    "os, 'environ'",
+    "os, \"environ\"",
 ];
 
 /// Words, in lower case, in the names of the tables and of helpers that look after them.
 const TABLE_WORDS: &[&str] = &["env", "systemprop", "sysprop", "clearprop"];
+
+/// Words, in lower case, in the names of helpers that save a table or put it back.
+const UNDO_WORDS: &[&str] =
+    &["restor", "reset", "clean", "clear", "unset", "remove", "guard", "stash", "save", "backup", "snapshot"];
+
+/// Words, in lower case, in code that changes an entry.
+const CHANGE_WORDS: &[&str] = &["setenv", "setprop", "clearprop", "_var(", ".pop(", "delete"];
 
 /// How many nodes above a key the call or assertion that reads it can be.
 const READ_DEPTH: usize = 3;
@@ -122,12 +135,7 @@ fn leaks<'a>(file: &SourceFile<'a>, write: &Write<'a>) -> bool {
     if !matches!(write.key.role(), Role::String | Role::Name) || is_in_cleanup(file, test, write.node) {
         return false;
     }
-    // A function that the test defines may be sent to another process.
-    if write
-        .node
-        .enclosing_function()
-        .is_some_and(|inner| inner.kind() == "function_definition" && inner.enclosing_function().is_some())
-    {
+    if is_in_inner_function(write.node) || calls_restorer(file, test) {
         return false;
     }
     // Removing a key is how a test makes sure that nothing has leaked to it.
@@ -136,6 +144,24 @@ fn leaks<'a>(file: &SourceFile<'a>, write: &Write<'a>) -> bool {
     }
     let mut other_mentions = mentions_of(write.key, file.root).filter(|mention| *mention != write.key);
     !other_mentions.any(|mention| may_restore(file, test, write.key, mention))
+}
+
+/// A function that a Python test defines may be sent to another process.
+fn is_in_inner_function(write: Node) -> bool {
+    write.enclosing_function().is_some_and(|inner| {
+        let is_python_lambda = inner.kind() == "lambda" && inner.text().starts_with("lambda");
+        is_python_lambda || (inner.kind() == "function_definition" && inner.enclosing_function().is_some())
+    })
+}
+
+/// Whether a test has a call like `defer resetEnv()` or `EnvGuard::new()`, which names no key and so may restore any.
+fn calls_restorer<'a>(file: &SourceFile<'a>, test: &Scope<'a>) -> bool {
+    file.calls.within(test.node).any(|call| {
+        let path = call.path.to_lowercase();
+        let has_any = |words: &[&str]| words.iter().any(|word| path.contains(word));
+        let names_key = call.node.first_argument().is_some_and(|key| key.is(Role::String));
+        has_any(TABLE_WORDS) && !names_key && (has_any(UNDO_WORDS) || is_in_cleanup(file, test, call.node))
+    })
 }
 
 fn mentions_of<'a>(key: Node<'a>, root: Node<'a>) -> impl Iterator<Item = Node<'a>> {
@@ -165,9 +191,12 @@ fn may_restore<'a>(file: &SourceFile<'a>, test: &Scope<'a>, key: Node<'a>, menti
     }
 }
 
+/// Whether a key is only read. A change may be inside a check too, as in `assert.Nil(t, os.Unsetenv("KEY"))`.
 fn is_read(mention: Node) -> bool {
-    mention.ancestors().take(READ_DEPTH).take_while(|ancestor| !ancestor.is(Role::Block)).any(|ancestor| {
-        let first_line = ancestor.text().lines().next().unwrap_or_default().to_lowercase();
-        ["get", "assert", "expect"].iter().any(|word| first_line.contains(word))
-    })
+    let around = mention.ancestors().take(READ_DEPTH).take_while(|ancestor| !ancestor.is(Role::Block));
+    let Some(outermost) = around.last() else { return false };
+    // The key itself has no say, although `TARGET` holds a `get`.
+    let code = outermost.text().replace(mention.text(), "").to_lowercase();
+    let has_any = |words: &[&str]| words.iter().any(|word| code.contains(word));
+    has_any(&["get", "assert", "expect"]) && !has_any(CHANGE_WORDS)
 }
