@@ -213,7 +213,7 @@ static KNOWN_NAMES: KnownNames = KnownNames {
     reporting_waits: &["*.Wait", "*.WaitOne", "*.WaitAll", "*.Join", "*.SpinUntil"],
     failures: &["Assert.Fail"],
     unordered_collections: &["new HashSet*", "new ConcurrentDictionary*", "new ConcurrentBag*", "*.ToHashSet"],
-    unordered_listings: &["Directory.GetFiles", "Directory.GetDirectories", "Directory.Enumerate*", "*.AsParallel"],
+    unordered_listings: &["Directory.GetFiles", "Directory.GetDirectories", "Directory.Enumerate*"],
     awaitables: &[
         "Task.Delay",
         "Task.WhenAll",

@@ -273,12 +273,11 @@ static KNOWN_NAMES: KnownNames = KnownNames {
         "net.Listen",
         "os.Stat",
     ],
-    failing_waits: &["*.Eventually", "*.Eventuallyf", "*.EventuallyWithT", "*Eventually().WithTimeout", "Eventually"],
+    slow_waits: &["*.Eventually", "*.Eventuallyf", "*.EventuallyWithT", "*Eventually().WithTimeout", "Eventually"],
     timers: &["time.After", "time.NewTimer"],
     failures: &["*.Fatal", "*.Fatalf", "t.Error", "t.Errorf", "*.Fail", "*.FailNow", "*.Failf", "panic"],
     unordered_literals: &["map_type"],
     unordered_listings: &["maps.Keys", "maps.Values", "reflect.ValueOf().MapKeys", "*.Readdirnames"],
-    limit_setters: &["context.WithTimeout"],
     shadowable: &["rand", "time"],
     ..KnownNames::NONE
 };

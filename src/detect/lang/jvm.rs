@@ -121,16 +121,14 @@ pub const KNOWN_NAMES: KnownNames = KnownNames {
         "FileUtils.deleteDirectory",
         "Files.exists",
     ],
-    failing_waits: &[
-        "*.get",
-        "*.atMost",
+    failing_waits: &["*.get", "*.atMost", "withTimeout", "*.orTimeout", "*.block"],
+    slow_waits: &[
+        "Awaitility.*.atMost",
+        "await*.atMost",
         "*assertTimeout",
         "*assertTimeoutPreemptively",
         "Mockito.timeout",
         "timeout",
-        "withTimeout",
-        "*.orTimeout",
-        "*.block",
     ],
     reporting_waits: &[
         "*.await",
@@ -164,13 +162,13 @@ pub const KNOWN_NAMES: KnownNames = KnownNames {
         "*.newConcurrentMap",
     ],
     unordered_listings: &[
-        "*.listFiles",
+        "new File().listFiles",
+        "*.toFile().listFiles",
+        "*dir.listFiles",
+        "*Dir.listFiles",
         "Files.list",
         "Files.walk",
         "new File().list",
-        "*.getDeclaredMethods",
-        "*.getDeclaredFields",
-        "*.getMethods",
     ],
     background_starts: &[
         "*Thread().start",

@@ -172,7 +172,7 @@ static KNOWN_NAMES: KnownNames = KnownNames {
     ],
     unordered_listings: &["new FilesystemIterator", "new DirectoryIterator", "new RecursiveDirectoryIterator"],
     background_starts: &["*Async"],
-    failing_waits: &["$client.get", "$client.post", "$client.request", "Http.timeout", "*process.setTimeout"],
+    slow_waits: &["$client.get", "$client.post", "$client.request", "Http.timeout", "*process.setTimeout"],
     setup_files: &["TestCase.php", "Pest.php"],
     shadowable: &["sleep", "time"],
     ..KnownNames::NONE

@@ -358,6 +358,8 @@ static KNOWN_NAMES: KnownNames = KnownNames {
         "*.fail_after",
         "*.result",
         "*.get",
+    ],
+    slow_waits: &[
         "*.communicate",
         "subprocess.run",
         "subprocess.check_*",
@@ -376,10 +378,10 @@ static KNOWN_NAMES: KnownNames = KnownNames {
         "glob.glob",
         "glob.iglob",
         "*.iterdir",
-        "*.glob",
         "*.rglob",
-        "*.as_completed",
-        "*.imap_unordered",
+        "*Path().glob",
+        "*path.glob",
+        "*dir.glob",
     ],
     awaitables: &[
         "asyncio.sleep",

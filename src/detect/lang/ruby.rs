@@ -182,7 +182,7 @@ static KNOWN_NAMES: KnownNames = KnownNames {
         "UNIXServer.new",
         "File.exist?",
     ],
-    failing_waits: &["Timeout.timeout"],
+    slow_waits: &["Timeout.timeout"],
     reporting_waits: &["*.wait", "*.join", "*.pop", "*.wait_for_termination"],
     failures: &["flunk", "fail", "raise"],
     unordered_listings: &["Dir.entries", "Dir.children", "Dir.each_child"],

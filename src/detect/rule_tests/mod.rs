@@ -1,6 +1,8 @@
 //! Tests of single rules. Each sets a form that is flagged beside the near misses that are spared.
 
 mod leaked_global_state;
+mod tight_timeout;
+mod unordered_assert;
 mod verdict_overwrite;
 
 use super::Detector;

@@ -74,8 +74,10 @@ pub struct KnownNames {
     /// Methods of a path that do the same.
     pub path_methods: Patterns,
 
-    /// Waits with a time limit that throw, or fail the test, when it runs out.
+    /// Waits with a time limit that throw when it runs out, and end at once if the work is already done.
     pub failing_waits: Patterns,
+    /// Waits that throw too, but take time by their nature: they poll, time a block, or wait for another process.
+    pub slow_waits: Patterns,
     /// Waits with a time limit whose result says whether it ran out.
     pub reporting_waits: Patterns,
     /// Calls that set the time limit for later calls.
@@ -140,6 +142,7 @@ impl KnownNames {
         file_operations: &[],
         path_methods: &[],
         failing_waits: &[],
+        slow_waits: &[],
         reporting_waits: &[],
         limit_setters: &[],
         timers: &[],

@@ -68,7 +68,7 @@ fixed-port.spares: Spares port 0, the size of a backlog, clients, mocked sockets
 tight-timeout.title: Tight timeout
 tight-timeout.suggestion: A busy machine misses this limit. Allow seconds, which costs nothing when the wait ends early.
 tight-timeout.finds: Finds a limit of 250 ms or less, on a wait or on a whole test, that fails the test when it runs out.
-tight-timeout.spares: Spares a wait that is expected to run out, a signal that the test has already given, polling loops and virtual time.
+tight-timeout.spares: Spares a wait that is expected to run out, polling loops and virtual time. It also spares a wait that may be over before it begins, because the test has given the signal or has started no work that could give it later.
 unordered-assert.title: Assertion on an order that is not promised
 unordered-assert.suggestion: These elements may come in another order. Sort them, or compare without regard to order.
 unordered-assert.finds: Finds a check of the order of elements from a hash set or map, a folder's listing, or a query with no ORDER BY.

@@ -68,7 +68,7 @@ fixed-port.spares: 0 numaralı portu, bekleme kuyruğunun boyunu, istemcileri, s
 tight-timeout.title: Dar zaman aşımı
 tight-timeout.suggestion: Meşgul bir makine bu sınırı kaçırır. Saniyeler tanıyın; bekleme erken biterse bunun bir bedeli olmaz.
 tight-timeout.finds: Bir beklemeye ya da testin tümüne konan ve dolduğunda testi başarısız kılan, 250 ms ya da daha kısa sınırı bulur.
-tight-timeout.spares: Dolması beklenen beklemeyi, testin önceden verdiği işareti, yoklama döngülerini ve sanal zamanı bildirmez.
+tight-timeout.spares: Dolması beklenen beklemeyi, yoklama döngülerini ve sanal zamanı bildirmez. Test işareti önceden verdiği ya da onu sonradan verebilecek bir iş başlatmadığı için başlamadan bitmiş olabilecek beklemeyi de bildirmez.
 unordered-assert.title: Güvencesi olmayan sıraya bağlı doğrulama
 unordered-assert.suggestion: Bu öğeler başka bir sırayla gelebilir. Onları sıralayın ya da sıraya bakmadan karşılaştırın.
 unordered-assert.finds: Bir karma kümeden ya da eşlemden, klasör listesinden veya ORDER BY içermeyen bir sorgudan gelen öğelerin sırasını denetleyen doğrulamayı bulur.

@@ -12,6 +12,7 @@ class RisksTest {
 
     @Test(timeout = 50) // => tight-timeout
     void limits() throws Exception {
+        worker.start();
         assertTrue(latch.await(50, TimeUnit.MILLISECONDS)); // => tight-timeout
         assertThat(latch.await(50, MILLISECONDS)).isTrue(); // => tight-timeout
         assertTrue(latch.await(50, TimeUnit.SECONDS));

@@ -10,6 +10,7 @@ class RisksTest {
 
     @Test
     fun limits() = runBlocking {
+        worker.start()
         withTimeout(50) { cart.paid() } // => tight-timeout
         assertTrue(withTimeoutOrNull(50) { cart.paid() } == null)
         withTimeout(5.seconds) { cart.paid() }
@@ -18,6 +19,7 @@ class RisksTest {
 
     @Test
     fun virtualLimits() = runTest {
+        worker.start()
         withTimeout(50) { cart.paid() }
     }
 

@@ -14,6 +14,7 @@ public class RisksTests
     [Fact(Timeout = 50)] // => tight-timeout
     public async Task Limits()
     {
+        worker.Start();
         Assert.True(done.WaitOne(50)); // => tight-timeout
         Assert.False(done.WaitOne(50));
         done.Wait(TimeSpan.FromMilliseconds(20)).Should().BeTrue(); // => tight-timeout

@@ -16,6 +16,7 @@ mod tests {
 
     #[tokio::test]
     async fn limits() {
+        worker.start();
         receiver.recv_timeout(Duration::from_millis(10)).unwrap(); // => tight-timeout
         receiver.recv_timeout(Duration::from_secs(10)).unwrap();
         assert!(receiver.recv_timeout(Duration::from_millis(10)).is_err());

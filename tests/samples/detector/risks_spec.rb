@@ -6,6 +6,7 @@ RSpec.describe Shop do
   end
 
   it "has limits" do
+    worker.start
     Timeout.timeout(0.05) { cart.pay } # => tight-timeout
     Timeout.timeout(5) { cart.pay }
     expect(latch.wait(0.1)).to be true # => tight-timeout

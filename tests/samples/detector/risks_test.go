@@ -23,6 +23,7 @@ func TestPorts(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
+	go pay(done)
 	select {
 	case <-done:
 	case <-time.After(50 * time.Millisecond): // => tight-timeout

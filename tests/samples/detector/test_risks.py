@@ -36,12 +36,13 @@ def test_mocked_socket(_):
 
 
 async def test_limits(done, future, jobs, thread, work):
+    thread.start()
     assert done.wait(0.05)  # => tight-timeout
-    assert done.wait(timeout=5)
     assert not done.wait(0.05)
     assert done.wait(0.05) is False
     finished = done.wait(timeout=0.1)  # => tight-timeout
     assert finished
+    assert done.wait(timeout=5)
     future.result(timeout=0.02)  # => tight-timeout
     jobs.get("weight", 0.1)
     await asyncio.wait_for(work(), 0.01)  # => tight-timeout
@@ -53,7 +54,8 @@ async def test_limits(done, future, jobs, thread, work):
         jobs.get(timeout=0.01)
 
 
-def test_signalled_already(done):
+def test_signalled_already(done, thread):
+    thread.start()
     done.set()
     assert done.wait(0.01)
 

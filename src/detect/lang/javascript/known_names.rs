@@ -138,7 +138,7 @@ pub static KNOWN_NAMES: KnownNames = KnownNames {
         "fs.promises.rm",
         "*existsSync",
     ],
-    failing_waits: &[
+    slow_waits: &[
         "*waitFor*",
         "*.findBy*",
         "expect.poll",
@@ -151,7 +151,11 @@ pub static KNOWN_NAMES: KnownNames = KnownNames {
         "expect().toHaveValue",
         "expect().toHaveURL",
         "expect().toPass",
-        "page.*",
+        "page.goto",
+        "page.click",
+        "page.fill",
+        "page.*.click",
+        "page.*.fill",
         "cy.get",
         "cy.contains",
         "this.timeout",
@@ -160,7 +164,14 @@ pub static KNOWN_NAMES: KnownNames = KnownNames {
     ],
     timers: &["setTimeout"],
     failures: &["fail", "done.fail", "t.fail", "assert.fail"],
-    unordered_listings: &["*readdir", "*readdirSync", "glob.sync", "*globSync"],
+    unordered_listings: &[
+        "readdir",
+        "readdirSync",
+        "fs.readdir",
+        "fs.readdirSync",
+        "fs.promises.readdir",
+        "fsp.readdir",
+    ],
     awaitables: &[
         "expect().rejects.*",
         "expect().resolves.*",

@@ -3,12 +3,13 @@
 mod limit;
 mod outcome;
 mod signals;
+mod started_work;
 
 use super::expected_failure::may_fail;
 use super::fake_timers::find_fake_timers;
 use super::polling::is_polling;
 use super::rule::{Example, Hit, Options, Proof, Rule};
-use crate::detect::semantics::{Call, ScopeKind};
+use crate::detect::semantics::{Call, Patterns, ScopeKind};
 use crate::detect::source_file::SourceFile;
 use crate::detect::syntax::Node;
 use crate::model::diagnosis::Cause;
@@ -21,8 +22,8 @@ pub const RULE: Rule = Rule {
     proof: Some(Proof::Causes(&[Cause::CpuLoad])),
     example: Example {
         file: "test_worker.py",
-        bad: "def test_finishes(worker):\n    assert worker.done.wait(timeout=0.01)",
-        better: "def test_finishes(worker):\n    assert worker.done.wait(timeout=30)",
+        bad: "def test_finishes(worker):\n    worker.start()\n    assert worker.done.wait(timeout=0.01)",
+        better: "def test_finishes(worker):\n    worker.start()\n    assert worker.done.wait(timeout=30)",
     },
     keywords: &[
         "timeout",
@@ -46,6 +47,9 @@ const LONGEST_TIGHT_LIMIT: f64 = 0.25;
 const EXPIRY_WORDS: &[&str] =
     &["timeouterror", "timeoutexception", "timeout::error", "timeoutexpired", "timeoutcancellation", "timed out"];
 
+/// The calls that a socket's limit holds for.
+const SOCKET_WAITS: Patterns = &["*.recv", "*.recvfrom", "*.receive", "*.read", "*.readLine", "*.readline", "*.accept"];
+
 fn check<'a>(file: &SourceFile<'a>, _options: &Options) -> Vec<Hit<'a>> {
     let mut limits: Vec<Node> =
         file.calls.iter().filter(|call| is_tight_wait(file, call)).map(|call| call.node).collect();
@@ -66,38 +70,65 @@ fn is_tight(seconds: f64) -> bool {
 }
 
 fn is_tight_wait<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> bool {
-    let known = file.language.known_names();
-    let has_tight_limit = || limit::of_call(file, call).is_some_and(is_tight);
-    if call.matches(known.timers) {
-        return has_tight_limit() && outcome::timer_fails_test(file, call) && !signals::is_already_over(file, call);
+    let Some(kind) = WaitKind::of(file, call) else { return false };
+    limit::of_call(file, call).is_some_and(is_tight)
+        && expiry_fails_test(file, call, kind)
+        && takes_time(file, call, kind)
+}
+
+/// Which of a language's lists a wait is in. `KnownNames` describes them.
+#[derive(Clone, Copy)]
+enum WaitKind {
+    Timer,
+    LimitSetter,
+    Slow,
+    Failing,
+    Reporting,
+}
+
+impl WaitKind {
+    fn of(file: &SourceFile, call: &Call) -> Option<Self> {
+        let known = file.language.known_names();
+        let lists = [
+            (known.timers, Self::Timer),
+            (known.limit_setters, Self::LimitSetter),
+            (known.slow_waits, Self::Slow),
+            (known.failing_waits, Self::Failing),
+            (known.reporting_waits, Self::Reporting),
+        ];
+        lists.into_iter().find(|(patterns, _)| call.matches(patterns)).map(|(_, kind)| kind)
     }
-    let expiry_fails_test = if call.matches(known.limit_setters) {
-        has_tight_limit()
-            && !may_be_meant_to_expire(file, call.node)
-            && !is_in_test_of_failure(file, call.node)
-            && is_put_to_use(file, call)
-    } else if call.matches(known.failing_waits) {
-        has_tight_limit() && !may_be_meant_to_expire(file, call.node) && !outcome::is_kept_for_later(file, call)
-    } else {
-        call.matches(known.reporting_waits)
-            && has_tight_limit()
-            && outcome::must_succeed(file, call)
-            && !is_uncontended(file, call)
+}
+
+fn expiry_fails_test<'a>(file: &SourceFile<'a>, wait: &Call<'a>, kind: WaitKind) -> bool {
+    let must_end_in_time = match kind {
+        // A timer's own code fails the test, whatever is around it.
+        WaitKind::Timer => return outcome::timer_fails_test(file, wait),
+        WaitKind::LimitSetter => !may_be_meant_to_expire(file, wait.node) && !is_in_test_of_failure(file, wait.node),
+        WaitKind::Slow | WaitKind::Failing => {
+            !may_be_meant_to_expire(file, wait.node) && !outcome::is_kept_for_later(file, wait)
+        }
+        WaitKind::Reporting => outcome::must_succeed(file, wait),
     };
-    expiry_fails_test
-        && !may_fail(file, call.node)
-        && !is_polling(file, call.node)
-        && !is_retried_or_mocked(file, call)
-        && !signals::is_already_over(file, call)
+    must_end_in_time && !may_fail(file, wait.node) && !is_polling(file, wait.node) && !is_retried_or_mocked(file, wait)
+}
+
+/// Whether there is anything left to wait for. A wait that is over before it begins meets any limit.
+fn takes_time<'a>(file: &SourceFile<'a>, wait: &Call<'a>, kind: WaitKind) -> bool {
+    let has_work_ahead = match kind {
+        WaitKind::Timer => file.language.is_javascript() || started_work::feeds_select_of(file, wait),
+        WaitKind::LimitSetter => is_put_to_use(file, wait),
+        WaitKind::Slow => true,
+        WaitKind::Failing | WaitKind::Reporting => started_work::is_running_at(file, wait),
+    };
+    has_work_ahead && !signals::is_already_over(file, wait)
 }
 
 /// A limit that is set ahead runs out in some later call, so a failure that is expected anywhere may be its doing.
 fn is_in_test_of_failure<'a>(file: &SourceFile<'a>, limit: Node<'a>) -> bool {
     let Some(test) = file.scopes.test_of(limit) else { return true };
     let mut later_calls = file.calls.within(test.node).filter(|call| limit.precedes(call.node));
-    test.node.mentions_any(&["deadline", "done()", "cancel_", "err == nil"])
-        || later_calls
-            .any(|call| may_fail(file, call.node) || call.matches(&["assert.Error*", "require.Error*", "errors.Is"]))
+    test.node.mentions_any(&["deadline", "done()", "cancel_"]) || later_calls.any(|call| may_fail(file, call.node))
 }
 
 /// A limit that is set ahead fails nothing by itself. The test must go on to wait under it.
@@ -107,27 +138,9 @@ fn is_put_to_use<'a>(file: &SourceFile<'a>, setter: &Call<'a>) -> bool {
     if test.mentions_any(&["mock", "fake", "stub"]) {
         return false;
     }
-    match setter.name() {
-        // A closure may read until its context ends, and take that error for the end of its input.
-        "WithTimeout" => {
-            let is_in_closure = setter
-                .node
-                .enclosing_function()
-                .is_some_and(|function| function != test && function.passed_to().is_none());
-            !is_in_closure && test.mentions_any(&["err != nil", "noerror("])
-        }
-        "settimeout" | "setSoTimeout" => {
-            test.mentions_any(&["recv", "receive(", "read(", "readline(", "accept(", "connect("])
-        }
-        _ => true,
-    }
-}
-
-/// A lock or a permit is had at once, unless some other thread may hold it.
-fn is_uncontended<'a>(file: &SourceFile<'a>, wait: &Call<'a>) -> bool {
-    let is_alone = |test: Node| !test.mentions_any(&["thread", "executor", "async", "submit"]);
-    wait.matches(&["*.tryAcquire", "*.tryLock", "*.acquire"])
-        && file.scopes.test_of(wait.node).is_none_or(|test| is_alone(test.node))
+    let is_on_socket = matches!(setter.name(), "settimeout" | "setSoTimeout");
+    let mut later_calls = file.calls.within(test).filter(|call| setter.node.precedes(call.node));
+    !is_on_socket || later_calls.any(|call| call.matches(SOCKET_WAITS))
 }
 
 fn is_retried_or_mocked<'a>(file: &SourceFile<'a>, wait: &Call<'a>) -> bool {

@@ -111,12 +111,16 @@ fn fails_test<'a>(file: &SourceFile<'a>, code: Node<'a>) -> bool {
     })
 }
 
+/// The `<-time.After(limit)` or `<-timer.C` with which a case of Go's `select` waits for a timer.
+pub fn select_case_of<'a>(file: &SourceFile<'a>, timer: &Call<'a>) -> Option<Node<'a>> {
+    let channel = use_of_result(file, timer.node).unwrap_or(timer.node);
+    channel.ancestors().take(RECEIVE_DEPTH).find(|around| around.kind() == "receive_statement")
+}
+
 /// Whether the test fails when a timer fires before something else has happened.
 pub fn timer_fails_test<'a>(file: &SourceFile<'a>, timer: &Call<'a>) -> bool {
-    // In Go, the timer is an arm of a `select`.
-    let channel = use_of_result(file, timer.node).unwrap_or(timer.node);
-    if let Some(receive) = channel.ancestors().take(RECEIVE_DEPTH).find(|around| around.kind() == "receive_statement") {
-        return receive.next_sibling().is_some_and(|arm| fails_test(file, arm));
+    if let Some(case) = select_case_of(file, timer) {
+        return case.next_sibling().is_some_and(|body| fails_test(file, body));
     }
     let Some(callback) = timer.node.first_argument().filter(|argument| argument.is(Role::Function)) else {
         return false;

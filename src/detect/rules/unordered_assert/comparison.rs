@@ -66,11 +66,17 @@ fn of_call<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> Option<Comparison<'a>>
     }
     // A matcher may be an argument of the assertion, as in `expect(a).to eq(b)` and `assertThat(a, equalTo(b))`.
     let assertion = file.calls.receiving(call.node).filter(|_| call.node.arguments().count() == 1).unwrap_or(call);
-    if assertion.path.contains(".not") {
+    if assertion.path.contains(".not") || ignores_order(assertion) {
         return None;
     }
     let operands = subject_of(file, assertion).into_iter().chain(call.node.arguments()).collect();
     Some(Comparison { node: assertion.node, operands, lists_elements })
+}
+
+/// Whether a check that is named like the others compares documents, or is told to leave the order out.
+fn ignores_order(assertion: &Call) -> bool {
+    assertion.matches(&["*JSONAssert*", "*JsonAssert*"])
+        || assertion.node.mentions_any(&["sortslices", "ignoringcollectionorder"])
 }
 
 /// The `a` in `expect(a).toEqual(b)` and in `a.Should().Equal(b)`.

@@ -2,6 +2,7 @@
 
 mod comparison;
 mod order;
+mod query;
 
 use super::rule::{Example, Hit, Options, Proof, Rule};
 use crate::detect::source_file::SourceFile;
@@ -31,8 +32,6 @@ pub const RULE: Rule = Rule {
         "= {",
         "dir",
         "glob",
-        "as_completed",
-        "unordered",
         "map[",
         "maps.",
         "mapkeys",
@@ -40,10 +39,7 @@ pub const RULE: Rule = Rule {
         ".of(",
         "listfiles",
         "files.",
-        "getdeclared",
-        "getmethods",
         "concurrent",
-        "asparallel",
         "filesystemiterator",
         "select ",
     ],

@@ -1,5 +1,6 @@
 //! Traces a value back to a set, a map or a listing that has no promised order.
 
+use super::query;
 use crate::detect::semantics::Call;
 use crate::detect::source_file::SourceFile;
 use crate::detect::syntax::{Node, Role};
@@ -51,17 +52,22 @@ const SEQUENCES: &[&str] = &[
 const PICKS: &[&str] = &["next", "pop", "first", "First"];
 
 /// Calls that give all the elements as one text.
-const PRINTS: &[&str] =
-    &["join", "Join", "joinToString", "str", "toString", "toJson", "toJSONString", "writeValueAsString"];
+const PRINTS: &[&str] = &["join", "Join", "joinToString", "str", "toString"];
 
 /// Words, in lower case, that show elements being put in order.
 const ORDERING_WORDS: &[&str] = &["sort", "btree", "treeset"];
 
+/// Collections that are named like hash sets and maps, but keep the order of insertion.
+const ORDERED_NAMESAKES: &[&str] = &["*LinkedHash*", "*IndexHash*", "*OrderedHash*"];
+
 /// Calls that put one more element into a collection.
 const INSERTIONS: &[&str] = &["add", "Add", "append", "push", "put", "insert", "TryAdd"];
 
-/// Calls that run a query and give all its rows.
-const QUERIES: &[&str] = &["execute", "query", "queryForList", "Query", "select_values", "select_rows"];
+/// The standard classes and modules whose functions keep the order of an argument, as `Arrays.asList` does.
+const CONVERTERS: &[&str] = &["Arrays", "List", "ImmutableList", "String", "string", "strings", "slices"];
+
+/// Calls that write their argument as JSON, on whichever object.
+const SERIALIZERS: &[&str] = &["toJson", "toJSONString", "writeValueAsString"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Unordered {
@@ -141,11 +147,12 @@ impl<'a> Tracer<'_, 'a> {
     fn call(&mut self, call: &Call<'a>) -> Option<Unordered> {
         let known = self.file.language.known_names();
         let name = call.name();
-        if call.matches(known.unordered_collections) || collects_into_hash(call) {
+        let makes_unordered = call.matches(known.unordered_collections) && !call.matches(ORDERED_NAMESAKES);
+        if makes_unordered || collects_into_hash(call) {
             self.has_several |= has_several_elements(call);
             return Some(Unordered::Collection);
         }
-        if call.matches(known.unordered_listings) || is_unordered_query(self.file, call) {
+        if call.matches(known.unordered_listings) || query::is_unordered(self.file, call) {
             return Some(Unordered::Sequence);
         }
         if name == "make" {
@@ -158,7 +165,7 @@ impl<'a> Tracer<'_, 'a> {
             Unordered::Sequence
         } else if PICKS.contains(&name) {
             Unordered::Element
-        } else if PRINTS.contains(&name) {
+        } else if PRINTS.contains(&name) || SERIALIZERS.contains(&name) {
             Unordered::Text
         } else {
             return None;
@@ -166,13 +173,24 @@ impl<'a> Tracer<'_, 'a> {
         if call.node.mentions_any(ORDERING_WORDS) {
             return None;
         }
-        // The elements come from the receiver, as in `set.toList()`, or else from an argument, as in `list(set)`.
-        let generator = call.node.last_child().filter(|last| last.kind() == "generator_expression");
-        let from_receiver = call.receiver().and_then(|receiver| self.elements(receiver));
-        let mut arguments = call.node.arguments().chain(generator).take(2);
-        from_receiver.or_else(|| arguments.find_map(|argument| self.elements(argument)))?;
+        self.elements_given_to(call)?;
         // The separator in the expected text of a `join` shows that there are several elements.
         (result == Unordered::Sequence || self.has_several || name.to_lowercase().starts_with("join")).then_some(result)
+    }
+
+    /// The elements come from the receiver, as in `set.toList()`, or else from an argument, as in `list(set)`.
+    fn elements_given_to(&mut self, call: &Call<'a>) -> Option<Unordered> {
+        let receiver = call.receiver();
+        if let Some(order) = receiver.and_then(|receiver| self.elements(receiver)) {
+            return Some(order);
+        }
+        // A project's own `shop.list(set)` may well sort what it is given.
+        let is_converter = |owner: Node| owner.is(Role::String) || CONVERTERS.contains(&owner.text());
+        if !receiver.is_none_or(is_converter) && !SERIALIZERS.contains(&call.name()) {
+            return None;
+        }
+        let generator = call.node.last_child().filter(|last| last.kind() == "generator_expression");
+        call.node.arguments().chain(generator).take(2).find_map(|argument| self.elements(argument))
     }
 
     fn variable(&mut self, usage: Node<'a>) -> Option<Unordered> {
@@ -240,7 +258,11 @@ fn looped_over<'a>(insertion: Node<'a>, function: Node<'a>) -> Option<Node<'a>> 
 
 /// Rust's `let tags: HashSet<_> = …`.
 fn is_declared_as_hash(definition: Node) -> bool {
-    definition.kind() == "let_declaration" && definition.field_text("type").starts_with("Hash")
+    definition.kind() == "let_declaration" && is_hash_type(definition.field_text("type"))
+}
+
+fn is_hash_type(name: &str) -> bool {
+    name.starts_with("HashSet") || name.starts_with("HashMap")
 }
 
 /// Rust's `collect::<HashSet<_>>()`, and Java's `collect(Collectors.toSet())`.
@@ -250,7 +272,7 @@ fn collects_into_hash(call: &Call) -> bool {
     }
     let target = call.node.text().rsplit("collect").next().unwrap_or_default();
     let is_declared = call.node.parent().is_some_and(is_declared_as_hash);
-    is_declared || target.starts_with("::<Hash") || target.ends_with("toSet())")
+    is_declared || target.strip_prefix("::<").is_some_and(is_hash_type) || target.ends_with("toSet())")
 }
 
 fn has_several_elements(maker: &Call) -> bool {
@@ -262,12 +284,4 @@ fn has_several_elements(maker: &Call) -> bool {
     };
     (lists_elements && maker.node.arguments().count() > parts_of_an_element)
         || maker.node.first_argument().is_some_and(is_long_list)
-}
-
-/// Whether a call runs a `SELECT` on a table, with no `ORDER BY`. SQLite gives the same order in every run.
-fn is_unordered_query(file: &SourceFile, call: &Call) -> bool {
-    let Some(query) = call.node.first_argument().filter(|_| QUERIES.contains(&call.name())) else { return false };
-    let sql = query.unquoted().trim_start().to_lowercase();
-    let is_select = query.is(Role::String) && sql.starts_with("select ") && sql.contains(" from ");
-    is_select && !sql.contains("order by") && !file.root.mentions_any(&["sqlite"])
 }

@@ -1,0 +1,74 @@
+use super::assert_flags;
+
+const RULE: &str = "unordered-assert";
+
+#[test]
+fn only_a_real_folder_is_a_listing() {
+    let source = r#"
+def test_lists(tmp_path, bucket, futures):
+    assert [file.name for file in tmp_path.glob("*")] == ["a", "b"]  # flagged
+    assert bucket.glob("*") == ["a", "b"]
+    assert list(concurrent.futures.as_completed(futures)) == [first, second]
+"#;
+    assert_flags(RULE, "test_a.py", source);
+}
+
+#[test]
+fn only_the_real_file_system_is_listed_in_javascript() {
+    let source = r#"
+test("lists", () => {
+  expect(fs.readdirSync(folder)).toEqual(["a", "b"]); // flagged
+  expect(archive.readdirSync(folder)).toEqual(["a", "b"]);
+});
+"#;
+    assert_flags(RULE, "a.test.js", source);
+}
+
+#[test]
+fn a_query_must_read_a_real_table() {
+    let source = r#"
+def test_rows(db):
+    assert db.execute("SELECT id FROM carts") == [(1,), (2,)]  # flagged
+    assert db.execute("SELECT * FROM generate_series(1, 2)") == [(1,), (2,)]
+    assert db.execute("""SELECT id FROM carts ORDER
+                         BY id""") == [(1,), (2,)]
+
+def test_double():
+    db = Mock()
+    assert db.execute("SELECT id FROM carts") == [(1,), (2,)]
+"#;
+    assert_flags(RULE, "test_a.py", source);
+}
+
+#[test]
+fn other_code_may_sort_or_ignore_the_order() {
+    let source = r#"
+class ATest {
+    @Test void writes() {
+        Set<String> tags = new HashSet<>(List.of("a", "b"));
+        assertEquals("a,b", String.join(",", tags)); // flagged
+        assertEquals("a,b", shop.join(tags));
+        assertEquals("[a, b]", gson.toJson(tags)); // flagged
+        JSONAssert.assertEquals("[a, b]", gson.toJson(tags), false);
+    }
+}
+"#;
+    assert_flags(RULE, "ATest.java", source);
+}
+
+#[test]
+fn a_type_that_is_only_named_like_a_hash_map_may_keep_its_order() {
+    let source = "
+use std::collections::HashSet;
+#[test]
+fn lists() {
+    let plain = HashSet::from([1, 2]);
+    assert_eq!(plain.into_iter().collect::<Vec<_>>(), vec![1, 2]); // flagged
+    let linked = LinkedHashSet::from([1, 2]);
+    assert_eq!(linked.into_iter().collect::<Vec<_>>(), vec![1, 2]);
+    let digest: Hash = compute();
+    assert_eq!(digest.into_iter().collect::<Vec<_>>(), vec![1, 2]);
+}
+";
+    assert_flags(RULE, "tests/a.rs", source);
+}
