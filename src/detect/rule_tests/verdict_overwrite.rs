@@ -77,3 +77,27 @@ func TestMain(m *testing.M) {
 ";
     assert_flags(RULE, "a_test.go", source);
 }
+
+#[test]
+fn code_after_a_guard_on_the_result_knows_the_result() {
+    let source = "
+package shop
+func TestMain(m *testing.M) {
+    code := m.Run()
+    if code != 0 {
+        os.Exit(code)
+    }
+    if hasLeaks() {
+        os.Exit(1)
+    }
+}
+func TestMain(m *testing.M) {
+    code := m.Run()
+    if code != 0 {
+        printLogs()
+    }
+    os.Exit(0) // flagged
+}
+";
+    assert_flags(RULE, "a_test.go", source);
+}

@@ -82,9 +82,9 @@ fn in_test_main<'a>(file: &SourceFile<'a>, function: Node<'a>) -> Vec<Node<'a>> 
         return Vec::new();
     }
     let ends_in_exit = exits.iter().any(|exit| is_unconditional(exit.node, function));
-    let mut test_main = TestMain { function, run: run.node, ends_in_exit, result_variables: Vec::new() };
+    let mut test_main = TestMain { function, run: run.node, exits, ends_in_exit, result_variables: Vec::new() };
     let mut overwrites = test_main.follow_assignments();
-    overwrites.extend(test_main.exits_without_result(&exits));
+    overwrites.extend(test_main.exits_without_result());
     overwrites
 }
 
@@ -94,17 +94,18 @@ fn is_unconditional<'a>(call: Node<'a>, function: Node<'a>) -> bool {
     around.all(|outer| matches!(outer.kind(), "expression_statement" | "statement_list" | "block"))
 }
 
-struct TestMain<'a> {
+struct TestMain<'f, 'a> {
     function: Node<'a>,
     /// The call of `m.Run()`.
     run: Node<'a>,
+    exits: Vec<&'f Call<'a>>,
     /// Whether the function ends the process instead of returning. Go then skips what it has deferred.
     ends_in_exit: bool,
     /// The variables that hold the result of the run, or something worked out from it.
     result_variables: Vec<&'a str>,
 }
 
-impl<'a> TestMain<'a> {
+impl<'a> TestMain<'_, 'a> {
     /// Learns which variables hold the result, and returns the assignments that overwrite one with something else.
     fn follow_assignments(&mut self) -> Vec<Node<'a>> {
         let mut overwrites = Vec::new();
@@ -128,22 +129,9 @@ impl<'a> TestMain<'a> {
     }
 
     /// The exits that happen after the run, and take no notice of its result.
-    fn exits_without_result(&self, exits: &[&Call<'a>]) -> Vec<Node<'a>> {
-        let mut found = Vec::new();
-        let mut is_failure_handled = false;
-        for exit in exits {
-            if self.passes_result_on(exit) {
-                is_failure_handled = true;
-                continue;
-            }
-            // After `if code != 0 { os.Exit(code) }`, all that is left is a pass.
-            let is_remaining_pass =
-                is_failure_handled && exit.node.first_argument().is_some_and(|code| code.text() == "0");
-            if self.happens_after_run(exit.node) && !is_remaining_pass {
-                found.push(exit.node);
-            }
-        }
-        found
+    fn exits_without_result(&self) -> Vec<Node<'a>> {
+        let after_run = self.exits.iter().filter(|exit| self.happens_after_run(exit.node));
+        after_run.filter(|exit| !self.passes_result_on(exit)).map(|exit| exit.node).collect()
     }
 
     fn passes_result_on(&self, exit: &Call<'a>) -> bool {
@@ -180,5 +168,14 @@ impl<'a> TestMain<'a> {
 
     fn is_conditional_on_result(&self, node: Node<'a>) -> bool {
         conditions_around(node, self.function).any(|condition| self.mentions_result(condition))
+            || self.follows_guard(node)
+    }
+
+    /// After `if code != 0 { os.Exit(code) }`, the rest of the function is that statement's `else` in all but name.
+    fn follows_guard(&self, node: Node<'a>) -> bool {
+        let returns = self.function.subtree().filter(|inner| inner.kind() == "return_statement");
+        let ways_out = returns.chain(self.exits.iter().map(|exit| exit.node));
+        let mut earlier = ways_out.filter(|way_out| self.run.precedes(*way_out) && way_out.precedes(node));
+        earlier.any(|way_out| conditions_around(way_out, self.function).any(|guard| self.mentions_result(guard)))
     }
 }
