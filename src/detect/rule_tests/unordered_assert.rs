@@ -72,3 +72,31 @@ fn lists() {
 ";
     assert_flags(RULE, "tests/a.rs", source);
 }
+
+#[test]
+fn a_chain_must_keep_its_subject() {
+    let source = r#"
+class ATest {
+    @Test void holds() {
+        Map<String, List<Integer>> sizes = new HashMap<>();
+        assertThat(sizes).as("sizes").containsExactly(first, second); // flagged
+        assertThat(sizes).extractingByKey("tea", LIST).containsExactly(1, 2);
+    }
+}
+"#;
+    assert_flags(RULE, "ATest.java", source);
+}
+
+#[test]
+fn truth_takes_any_order() {
+    let source = "
+import static com.google.common.truth.Truth.assertThat;
+class ATest {
+    @Test void holds() {
+        Set<String> tags = new HashSet<>();
+        assertThat(tags).containsExactly(first, second);
+    }
+}
+";
+    assert_flags(RULE, "ATest.java", source);
+}

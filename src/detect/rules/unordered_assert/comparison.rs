@@ -41,6 +41,9 @@ const EQUALITIES: &[&str] = &[
 /// The calls that take the actual value, and have the matcher chained to them or beside it.
 const SUBJECT_TAKERS: &[&str] = &["expect", "Expect", "assertThat", "That", "_"];
 
+/// The links of a chain after which the subject is still the same.
+const SUBJECT_KEEPERS: &[&str] = &["as", "describedAs", "hasSize", "isNotNull", "isNotEmpty"];
+
 pub struct Comparison<'a> {
     pub node: Node<'a>,
     /// What is compared. The subject of a chain comes first.
@@ -64,12 +67,20 @@ fn of_call<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> Option<Comparison<'a>>
     if !lists_elements && !EQUALITIES.contains(&name) {
         return None;
     }
+    // Google Truth's `containsExactly` takes any order, unlike AssertJ's.
+    if lists_elements && file.root.text().contains("common.truth") {
+        return None;
+    }
     // A matcher may be an argument of the assertion, as in `expect(a).to eq(b)` and `assertThat(a, equalTo(b))`.
     let assertion = file.calls.receiving(call.node).filter(|_| call.node.arguments().count() == 1).unwrap_or(call);
     if assertion.path.contains(".not") || ignores_order(assertion) {
         return None;
     }
-    let operands = subject_of(file, assertion).into_iter().chain(call.node.arguments()).collect();
+    let subject = subject_of(file, assertion);
+    if lists_elements && subject.is_none() {
+        return None;
+    }
+    let operands = subject.into_iter().chain(call.node.arguments()).collect();
     Some(Comparison { node: assertion.node, operands, lists_elements })
 }
 
@@ -82,12 +93,16 @@ fn ignores_order(assertion: &Call) -> bool {
 /// The `a` in `expect(a).toEqual(b)` and in `a.Should().Equal(b)`.
 fn subject_of<'a>(file: &SourceFile<'a>, assertion: &Call<'a>) -> Option<Node<'a>> {
     let start = assertion.node.bytes().start;
-    let mut chain = file.calls.within(assertion.node).take_while(|link| link.node.bytes().start == start);
-    chain.find_map(|link| match link.name() {
-        "Should" | "ShouldBe" | "SequenceEqual" | "must_equal" => link.receiver(),
-        name if SUBJECT_TAKERS.contains(&name) => link.node.first_argument(),
-        _ => None,
-    })
+    for link in file.calls.within(assertion.node).take_while(|link| link.node.bytes().start == start) {
+        match link.name() {
+            "Should" | "ShouldBe" | "SequenceEqual" | "must_equal" => return link.receiver(),
+            name if SUBJECT_TAKERS.contains(&name) => return link.node.first_argument(),
+            name if link.node == assertion.node || SUBJECT_KEEPERS.contains(&name) => {}
+            // A link such as `extracting` puts something else in the subject's place.
+            _ => return None,
+        }
+    }
+    None
 }
 
 /// `assert a == b`, Go's `if a != b { t.Fatal() }`, and Kotest's `a shouldBe b`.
