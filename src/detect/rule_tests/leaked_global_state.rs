@@ -1,4 +1,5 @@
-use super::assert_flags;
+use super::{assert_flags, scan};
+use crate::detect::is_answered_by;
 
 const RULE: &str = "leaked-global-state";
 
@@ -95,4 +96,67 @@ fn sets() {
 fn reads() {}
 "#;
     assert_flags(RULE, "tests/a.rs", source);
+}
+
+#[test]
+fn a_class_may_bring_its_own_teardown() {
+    let source = r#"
+import os
+
+class TestPlain(unittest.TestCase):
+    def test_sets(self):
+        os.environ["A"] = "1"  # flagged
+
+class TestHeir(ShopTestCase):
+    def test_sets(self):
+        os.environ["B"] = "1"
+
+@pytest.mark.usefixtures("save_env")
+class TestMarked:
+    def test_sets(self):
+        os.environ["C"] = "1"
+"#;
+    assert_flags(RULE, "test_a.py", source);
+}
+
+#[test]
+fn a_java_class_may_inherit_its_teardown() {
+    let source = r#"
+class ATest {
+    @Test void sets() { System.setProperty("a", "1"); } // flagged
+}
+class BTest extends ShopTest {
+    @Test void sets() { System.setProperty("b", "1"); }
+}
+"#;
+    assert_flags(RULE, "ATest.java", source);
+}
+
+#[test]
+fn a_deferred_write_restores_a_member() {
+    let source = "
+package shop
+var settings = Settings{}
+func TestRestores(t *testing.T) {
+    before := settings.Daily
+    defer func() { settings.Daily = before }()
+    settings.Daily = 9
+}
+func TestLeaks(t *testing.T) {
+    settings.Weekly = 9 // flagged
+}
+func TestReads(t *testing.T) {
+    check(settings.Daily, settings.Weekly)
+}
+";
+    assert_flags(RULE, "a_test.go", source);
+}
+
+#[test]
+fn an_automatic_fixture_counts_if_it_is_named_for_isolation() {
+    let source = "import os\ndef test_sets():\n    os.environ['TIER'] = 'gold'\n";
+    let finding = scan("test_a.py", source).remove(0);
+    let conftest = |name: &str| format!("@pytest.fixture(autouse=True)\ndef {name}():\n    yield\n");
+    assert!(is_answered_by(&finding, &conftest("isolate_environ")));
+    assert!(!is_answered_by(&finding, &conftest("fresh_database")));
 }

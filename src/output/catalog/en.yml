@@ -48,11 +48,11 @@ time-dependency.spares: Spares start times, lower bounds, polling deadlines, fro
 verdict-overwrite.title: Cleanup replaces the verdict
 verdict-overwrite.suggestion: This sets the exit status after the tests have run, so it can hide a failure or invent one. Log the cleanup's trouble and pass the runner's result on.
 verdict-overwrite.finds: Finds a Go TestMain that exits after m.Run() with something other than its result, and a teardown hook that exits with a constant.
-verdict-overwrite.spares: Spares an exit when set-up fails, passing the result on, and a TestMain that simply returns.
+verdict-overwrite.spares: Spares an exit when set-up fails, passing the result on, and a TestMain that simply returns. It also spares an exit that depends on the result, such as a check for leaks after a pass.
 leaked-global-state.title: Global state is not restored
 leaked-global-state.suggestion: Later tests in this process see the value, so results depend on their order. Use the runner's scoped setter, or restore it.
 leaked-global-state.finds: Finds an environment variable, a system property or a setting such as the working folder, which a test changes and nothing puts back. It also finds a member of a shared object that one test replaces and another reads.
-leaked-global-state.spares: Spares scoped setters, and what a cleanup, a hook, a helper or a set-up file such as conftest.py puts back.
+leaked-global-state.spares: Spares scoped setters, and what a cleanup, a hook, a helper or a set-up file such as conftest.py puts back. It also spares a class that inherits from one of the project's own, whose teardown is out of sight.
 one-shot-ui-assert.title: The page is checked only once
 one-shot-ui-assert.suggestion: The page may not have caught up yet. Use an assertion that retries, such as await expect(locator).toHaveText().
 one-shot-ui-assert.finds: Finds expect(await locator.count()) and similar reads, and waits for networkidle.

@@ -48,11 +48,11 @@ time-dependency.spares: Başlangıç zamanlarını, alt sınırları, yoklama s�
 verdict-overwrite.title: Temizlik, sonucun üzerine yazıyor
 verdict-overwrite.suggestion: Çıkış durumu testler bittikten sonra belirleniyor; bu, bir hatayı gizleyebilir ya da uydurabilir. Temizlik sorununu günlüğe yazın ve çalıştırıcının sonucunu iletin.
 verdict-overwrite.finds: m.Run() sonrasında onun sonucundan başka bir değerle çıkan Go TestMain işlevini ve sabit bir değerle çıkan kapanış kancasını bulur.
-verdict-overwrite.spares: Kurulum başarısız olduğunda çıkmayı, sonucu iletmeyi ve yalnızca geri dönen bir TestMain işlevini bildirmez.
+verdict-overwrite.spares: Kurulum başarısız olduğunda çıkmayı, sonucu iletmeyi ve yalnızca geri dönen bir TestMain işlevini bildirmez. Başarılı bir koşudan sonraki sızıntı denetimi gibi, sonuca bağlı bir çıkışı da bildirmez.
 leaked-global-state.title: Genel durum geri alınmıyor
 leaked-global-state.suggestion: Aynı süreçteki sonraki testler bu değeri görür, dolayısıyla sonuçlar sıraya bağlı olur. Çalıştırıcının kapsamlı ayarlayıcısını kullanın ya da değeri geri alın.
 leaked-global-state.finds: Bir testin değiştirdiği ve hiçbir şeyin geri almadığı ortam değişkenini, sistem özelliğini ya da çalışma klasörü gibi bir ayarı bulur. Ortak bir nesnenin, bir testin değiştirip bir başkasının okuduğu üyesini de bulur.
-leaked-global-state.spares: Kapsamlı ayarlayıcıları ve bir temizliğin, kancanın, yardımcının ya da conftest.py gibi bir kurulum dosyasının geri aldıklarını bildirmez.
+leaked-global-state.spares: Kapsamlı ayarlayıcıları ve bir temizliğin, kancanın, yardımcının ya da conftest.py gibi bir kurulum dosyasının geri aldıklarını bildirmez. Projenin kendi sınıflarından birinden türeyen ve kapanış kancası görülemeyen sınıfı da bildirmez.
 one-shot-ui-assert.title: Sayfa yalnızca bir kez denetleniyor
 one-shot-ui-assert.suggestion: Sayfa henüz güncellenmemiş olabilir. await expect(locator).toHaveText() gibi yeniden deneyen bir doğrulama kullanın.
 one-shot-ui-assert.finds: expect(await locator.count()) ve benzeri okumaları, ayrıca networkidle beklemelerini bulur.

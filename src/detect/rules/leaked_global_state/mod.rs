@@ -1,6 +1,7 @@
 //! Flags state of the whole process that a test changes and never puts back.
 
 mod entries;
+mod isolation;
 mod objects;
 mod settings;
 
@@ -56,40 +57,12 @@ pub const RULE: Rule = Rule {
 /// Words, in lower case, in the names of context managers and blocks that undo what is done inside them.
 const SCOPING_WORDS: &[&str] = &["env", "patch", "restor", "isolat", "preserv"];
 
-/// Words, in lower case, in the names of fixtures and annotations that undo what a test does, or give it a process.
-const ISOLATING_WORDS: &[&str] =
-    &["_env", "env_", "environ", "cwd", "chdir", "restor", "isolat", "preserv", "pytester", "fork", "subprocess"];
-
 fn check<'a>(file: &SourceFile<'a>, _options: &Options) -> Vec<Hit<'a>> {
     let mut hits = entries::leaks_in(file);
     hits.extend(settings::leaks_in(file));
     hits.extend(objects::leaks_in(file));
-    hits.retain(|hit| !is_under_restorer(file, hit.node) && !is_in_isolated_test(file, hit.node));
+    hits.retain(|hit| !is_under_restorer(file, hit.node) && !isolation::may_cover(file, hit.node));
     hits
-}
-
-fn is_in_isolated_test<'a>(file: &SourceFile<'a>, write: Node<'a>) -> bool {
-    let Some(test) = file.scopes.test_of(write) else { return false };
-    asks_for_isolation(test) || has_own_process(file, test)
-}
-
-/// Whether a test takes a fixture like `clean_env`, or has an annotation like `@pytest.mark.forked`.
-fn asks_for_isolation(test: &Scope) -> bool {
-    let header = test.node.subtree().take_while(|node| !node.is(Role::Block));
-    let mut requests = header.filter(|node| node.is(Role::Parameters) || node.is(Role::Annotation));
-    requests.any(|request| {
-        // The arguments of an annotation are data, unless they name fixtures.
-        let names_fixtures = request.is(Role::Parameters) || request.text().contains("usefixtures");
-        let text = request.text().to_lowercase();
-        let names = if names_fixtures { &text } else { text.split('(').next().unwrap_or_default() };
-        ISOLATING_WORDS.iter().any(|word| names.contains(word))
-    })
-}
-
-/// Cargo runs each file of integration tests as a program. The only test of one has no other test to disturb.
-fn has_own_process<'a>(file: &SourceFile<'a>, test: &Scope<'a>) -> bool {
-    let is_rust_function = test.node.kind() == "function_item";
-    is_rust_function && test.node.parent() == Some(file.root) && file.scopes.tests().count() == 1
 }
 
 /// Whether a `with`, a block, an annotation or a JUnit rule of the project's own is named for putting things back.
@@ -108,6 +81,9 @@ fn is_under_restorer<'a>(file: &SourceFile<'a>, write: Node<'a>) -> bool {
 
 /// Whether a file that sets up the whole suite puts back what a line of code changes.
 pub fn is_restored_by(code: &str, setup: &str) -> bool {
+    if isolation::has_automatic_fixture(setup) {
+        return true;
+    }
     if code.contains("chdir") {
         return setup.contains("chdir");
     }

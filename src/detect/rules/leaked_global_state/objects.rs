@@ -53,7 +53,8 @@ fn leaks<'a>(file: &SourceFile<'a>, imported: &HashSet<&str>, assignment: Node<'
             has_victim |= access.is_some() && !writers.contains(&other.node);
             continue;
         }
-        let is_handled_here = test.node.contains(mention) && (may_restore(mention, access) || is_local_target(mention));
+        let is_handled_here = test.node.contains(mention)
+            && (may_restore(mention, access) || is_in_cleanup(file, test, mention) || is_local_target(mention));
         if is_handled_here || is_in_hook_or_helper(file, mention) {
             return false;
         }
@@ -86,7 +87,9 @@ fn is_shared<'a>(file: &SourceFile<'a>, imported: &HashSet<&str>, object: Node<'
 /// Whether another mention in the same test saves the old value, writes again, or hands the object to a patcher.
 fn may_restore(object: Node, access: Option<Node>) -> bool {
     let is_in_statement_of_its_own = |access: Node| {
-        access.parent().is_some_and(|parent| parent.is(Role::Assignment) || parent.text().starts_with("del"))
+        // Go wraps each side of an assignment in a list.
+        let statement = access.ancestors().find(|around| !around.is(Role::Wrapper));
+        statement.is_some_and(|statement| statement.is(Role::Assignment) || statement.text().starts_with("del"))
     };
     let resets = || object.parent().is_some_and(|member| member.mentions_any(&["reset", "restore", "clear", "pop"]));
     access.is_some_and(is_in_statement_of_its_own) || object.passed_to().is_some() || resets()

@@ -8,8 +8,14 @@ use crate::detect::syntax::Role;
 use crate::model::Edition;
 
 /// Signs that a runner or a library puts such settings back.
-const RESTORERS: &[&str] =
-    &["isolated_filesystem", "monkeypatch.chdir", "@DefaultLocale", "@DefaultTimeZone", "InSeparateProcess"];
+const RESTORERS: &[&str] = &[
+    "isolated_filesystem",
+    "monkeypatch.chdir",
+    "@DefaultLocale",
+    "@DefaultTimeZone",
+    "InSeparateProcess",
+    "pyfakefs",
+];
 
 /// The calls with which a test reads a setting, so as to put it back.
 const READS: Patterns = &["*.getcwd", "*.Getwd", "*.cwd", "*.pwd", "*.current_dir", "*.getDefault", "*timezone_get"];
