@@ -175,8 +175,13 @@ static KNOWN_NAMES: KnownNames = KnownNames {
         "*.ReturnsForAnyArgs",
     ],
     exits: &["Environment.Exit"],
-    global_writes: &["*Environment.SetEnvironmentVariable"],
-    global_settings: &["*Directory.SetCurrentDirectory", "Console.SetOut", "Console.SetError"],
+    global_writes: &["Environment.SetEnvironmentVariable", "System.Environment.SetEnvironmentVariable"],
+    global_settings: &[
+        "Directory.SetCurrentDirectory",
+        "System.IO.Directory.SetCurrentDirectory",
+        "Console.SetOut",
+        "Console.SetError",
+    ],
     port_listeners: &[
         "new TcpListener",
         "new UdpClient",

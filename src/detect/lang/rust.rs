@@ -196,7 +196,7 @@ static KNOWN_NAMES: KnownNames = KnownNames {
     elapsed_times: &["*.elapsed"],
     assertions: &["assert*", "debug_assert*"],
     mocks: &["*.expect_*", "Mock*.new", "Mock*.default"],
-    global_writes: &["*env.set_var"],
+    global_writes: &["env.set_var", "std.env.set_var"],
     global_settings: &["*env.set_current_dir"],
     address_listeners: &["*.bind", "*warp.serve().run"],
     network_calls: &["reqwest.get", "reqwest.blocking.get", "reqwest.*.send", "ureq.*.call"],

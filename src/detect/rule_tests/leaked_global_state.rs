@@ -160,3 +160,41 @@ fn an_automatic_fixture_counts_if_it_is_named_for_isolation() {
     assert!(is_answered_by(&finding, &conftest("isolate_environ")));
     assert!(!is_answered_by(&finding, &conftest("fresh_database")));
 }
+
+#[test]
+fn a_variable_is_not_the_table_that_it_is_named_like() {
+    let source = r#"
+from os import environ
+
+def test_global():
+    environ["A"] = "1"  # flagged
+
+def test_request():
+    environ, expected = build_request()
+    environ["B"] = "1"
+"#;
+    assert_flags(RULE, "test_a.py", source);
+}
+
+#[test]
+fn an_object_is_not_the_class_that_it_is_named_like() {
+    let source = r#"
+class ATests {
+    [Fact] public void Real() { Environment.SetEnvironmentVariable("A", "1"); } // flagged
+    [Fact] public void Wrapped() { testEnvironment.SetEnvironmentVariable("B", "1"); }
+    [Fact] public void Moves() { files.Directory.SetCurrentDirectory("data"); }
+}
+"#;
+    assert_flags(RULE, "ATests.cs", source);
+}
+
+#[test]
+fn a_fake_file_system_has_its_own_working_folder() {
+    let source = r#"
+require "fakefs"
+describe "folders" do
+  it("moves") { Dir.chdir("data") }
+end
+"#;
+    assert_flags(RULE, "a_spec.rb", source);
+}

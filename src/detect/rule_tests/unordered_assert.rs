@@ -100,3 +100,41 @@ class ATest {
 ";
     assert_flags(RULE, "ATest.java", source);
 }
+
+#[test]
+fn a_fake_file_system_lists_in_one_order() {
+    let source = r#"
+require "fakefs"
+describe "folders" do
+  it("lists") { expect(Dir.children("data")).to eq(%w[a b]) }
+end
+"#;
+    assert_flags(RULE, "a_spec.rb", source);
+}
+
+#[test]
+fn an_option_of_a_comparison_may_sort() {
+    let source = r#"
+package shop
+func TestNames(t *testing.T) {
+    names := slices.Collect(maps.Keys(prices))
+    plain := cmp.Diff([]string{"jam", "tea"}, names) // flagged
+    anyOrder := cmp.Diff([]string{"jam", "tea"}, names, byName)
+}
+"#;
+    assert_flags(RULE, "a_test.go", source);
+}
+
+#[test]
+fn an_option_of_a_serializer_may_sort() {
+    let source = r#"
+class ATest {
+    @Test void writes() {
+        Map<String, Integer> prices = Map.of("tea", 1, "jam", 2);
+        mapper.enable(ORDER_MAP_ENTRIES_BY_KEYS);
+        assertEquals("{jam:2,tea:1}", mapper.writeValueAsString(prices));
+    }
+}
+"#;
+    assert_flags(RULE, "ATest.java", source);
+}

@@ -7,6 +7,14 @@ use crate::detect::source_file::SourceFile;
 /// Calls that replace the whole module or class that they name.
 const WHOLE_MOCKS: Patterns = &["jest.mock", "vi.mock", "jest.doMock", "vi.doMock", "mock.module", "allow", "expect"];
 
+/// Libraries that put a file system in memory in the disk's place.
+pub const FAKE_FILE_SYSTEMS: &[&str] =
+    &["pyfakefs", "memfs", "mock-fs", "FakeFS", "fakefs", "afero", "Jimfs", "MockFileSystem"];
+
+pub fn has_fake_file_system(file: &SourceFile) -> bool {
+    FAKE_FILE_SYSTEMS.iter().any(|library| file.root.text().contains(library))
+}
+
 /// How to recognise the doubles of one resource.
 pub struct Doubles {
     /// Libraries that replace it for the whole file, merely by being loaded.

@@ -1,6 +1,6 @@
 //! Flags a test that uses a file of a fixed name in the temp folder, which every process on the machine shares.
 
-use super::doubles::Doubles;
+use super::doubles::{Doubles, FAKE_FILE_SYSTEMS};
 use super::expected_failure::may_fail;
 use super::rule::{Example, Hit, Options, Proof, Rule};
 use super::spelling::{TEMP_FOLDER, is_fixed, spell};
@@ -41,7 +41,7 @@ const UNIQUE_NAME_WORDS: &[&str] = &["random", "uuid", "guid", "createtemp", "mk
 const PATH_ARGUMENTS: usize = 2;
 
 const DOUBLES: Doubles = Doubles {
-    libraries: &["pyfakefs", "memfs", "mock-fs", "FakeFS", "fakefs", "afero", "Jimfs", "MockFileSystem"],
+    libraries: FAKE_FILE_SYSTEMS,
     markers: &["fs"],
     patched_names: &["open", "fs", "os", "File", "FileUtils", "shutil", "Path", "makedirs", "mkdir", "writeFileSync"],
 };

@@ -38,6 +38,8 @@ const RESTORES_EVERYTHING: &[&str] = &[
     "$_ENV =",
     "process, 'env'",
     "process, \"env\"",
+    "'os.environ'",
+    "\"os.environ\"",
     "os, 'environ'",
     "os, \"environ\"",
 ];
@@ -111,7 +113,7 @@ fn global_writes<'a>(file: &SourceFile<'a>) -> Vec<Write<'a>> {
     }
     for assignment in file.root.find_all(Role::Assignment) {
         if let Some(target) = assignment.first_child()
-            && let Some(table) = target.first_child().filter(|table| known.global_tables.contains(&table.text()))
+            && let Some(table) = target.first_child().filter(|table| is_global_table(file, *table))
             && let Some(key) = target.last_child()
         {
             let edition = if table.text() == "$_ENV" { Edition::SECOND } else { Edition::FIRST };
@@ -119,6 +121,14 @@ fn global_writes<'a>(file: &SourceFile<'a>) -> Vec<Write<'a>> {
         }
     }
     writes
+}
+
+/// Whether a node is the table in `table[key]` or `table.key`, and no variable of the same name.
+fn is_global_table<'a>(file: &SourceFile<'a>, table: Node<'a>) -> bool {
+    // Web frameworks call the data of a request `environ` too.
+    let is_variable = || table.is(Role::Name) && file.names.binding(table).is_some();
+    let is_unpacked_into = table.has_parent_of_kind("pattern_list");
+    file.language.known_names().global_tables.contains(&table.text()) && !is_unpacked_into && !is_variable()
 }
 
 /// The first key in `update({"KEY": …})` or `setdefault("KEY", …)`.

@@ -2,20 +2,15 @@
 
 use super::is_in_cleanup;
 use crate::detect::rules::Hit;
+use crate::detect::rules::doubles::has_fake_file_system;
 use crate::detect::semantics::{Call, Patterns, Scope, ScopeKind};
 use crate::detect::source_file::SourceFile;
 use crate::detect::syntax::Role;
 use crate::model::Edition;
 
 /// Signs that a runner or a library puts such settings back.
-const RESTORERS: &[&str] = &[
-    "isolated_filesystem",
-    "monkeypatch.chdir",
-    "@DefaultLocale",
-    "@DefaultTimeZone",
-    "InSeparateProcess",
-    "pyfakefs",
-];
+const RESTORERS: &[&str] =
+    &["isolated_filesystem", "monkeypatch.chdir", "@DefaultLocale", "@DefaultTimeZone", "InSeparateProcess"];
 
 /// The calls with which a test reads a setting, so as to put it back.
 const READS: Patterns = &["*.getcwd", "*.Getwd", "*.cwd", "*.pwd", "*.current_dir", "*.getDefault", "*timezone_get"];
@@ -40,7 +35,7 @@ fn leaks<'a>(file: &SourceFile<'a>, change: &Call<'a>) -> bool {
     {
         return false;
     }
-    if saves_old_value(file, test) || is_seen_to_by_hook(file, change) {
+    if has_fake_file_system(file) || saves_old_value(file, test) || is_seen_to_by_hook(file, change) {
         return false;
     }
     // The function need not be called to restore: `addCleanup(os.chdir, folder)` only names it.

@@ -86,8 +86,11 @@ fn of_call<'a>(file: &SourceFile<'a>, call: &Call<'a>) -> Option<Comparison<'a>>
 
 /// Whether a check that is named like the others compares documents, or is told to leave the order out.
 fn ignores_order(assertion: &Call) -> bool {
-    assertion.matches(&["*JSONAssert*", "*JsonAssert*"])
-        || assertion.node.mentions_any(&["sortslices", "ignoringcollectionorder"])
+    // An option of Go's `cmp` may sort both sides, under any name.
+    let has_options = assertion.matches(&["*cmp.Diff", "*cmp.Equal"]) && assertion.node.arguments().count() > 2;
+    has_options
+        || assertion.matches(&["*JSONAssert*", "*JsonAssert*"])
+        || assertion.node.mentions_any(&["ignoringcollectionorder"])
 }
 
 /// The `a` in `expect(a).toEqual(b)` and in `a.Should().Equal(b)`.

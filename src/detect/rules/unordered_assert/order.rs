@@ -1,6 +1,7 @@
 //! Traces a value back to a set, a map or a listing that has no promised order.
 
 use super::query;
+use crate::detect::rules::doubles::has_fake_file_system;
 use crate::detect::semantics::Call;
 use crate::detect::source_file::SourceFile;
 use crate::detect::syntax::{Node, Role};
@@ -152,7 +153,8 @@ impl<'a> Tracer<'_, 'a> {
             self.has_several |= has_several_elements(call);
             return Some(Unordered::Collection);
         }
-        if call.matches(known.unordered_listings) || query::is_unordered(self.file, call) {
+        let is_listing = call.matches(known.unordered_listings) && !has_fake_file_system(self.file);
+        if is_listing || query::is_unordered(self.file, call) {
             return Some(Unordered::Sequence);
         }
         if name == "make" {
@@ -170,7 +172,7 @@ impl<'a> Tracer<'_, 'a> {
         } else {
             return None;
         };
-        if call.node.mentions_any(ORDERING_WORDS) {
+        if call.node.mentions_any(ORDERING_WORDS) || may_be_told_to_sort(call) {
             return None;
         }
         self.elements_given_to(call)?;
@@ -237,6 +239,12 @@ impl<'a> Tracer<'_, 'a> {
         self.has_several &= !calls().any(is_handed_over);
         Some(order)
     }
+}
+
+/// A serializer has options for the order of its keys, which the test sets ahead of the call.
+fn may_be_told_to_sort(call: &Call) -> bool {
+    let has_option = |function: Node| function.mentions_any(&["sort", "order_map", "canonical"]);
+    SERIALIZERS.contains(&call.name()) && call.node.enclosing_function().is_some_and(has_option)
 }
 
 fn is_set_operation(operation: Node) -> bool {
