@@ -138,3 +138,26 @@ class ATest {
 "#;
     assert_flags(RULE, "ATest.java", source);
 }
+
+#[test]
+fn the_columns_of_a_result_are_in_order() {
+    let source = r#"
+def test_rows(db):
+    result = db.execute("SELECT * FROM carts")
+    assert result.keys() == ("id", "name")
+    assert result.fetchall() == [(1, "a"), (2, "b")]  # flagged
+"#;
+    assert_flags(RULE, "test_a.py", source);
+}
+
+#[test]
+fn an_expected_map_spells_out_no_order() {
+    let source = r#"
+package shop
+func TestCheap(t *testing.T) {
+    prices := map[string]int{"tea": 1, "jam": 2, "ham": 9}
+    assert.Equal(t, map[string]int{"tea": 1, "jam": 2}, Where(prices, isCheap))
+}
+"#;
+    assert_flags(RULE, "a_test.go", source);
+}

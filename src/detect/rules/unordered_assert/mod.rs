@@ -95,6 +95,10 @@ fn is_list_of_several<'a>(file: &SourceFile<'a>, expected: Node<'a>) -> bool {
     if file.calls.at(expected).is_some_and(|call| call.matches(LIST_MAKERS)) {
         return has_different_elements(expected.arguments());
     }
+    // Go writes a map like a list, but compares it without regard to order.
+    if expected.field("type").is_some_and(|declared| declared.kind() == "map_type") {
+        return false;
+    }
     // PHP's literal holds its elements itself. Elsewhere a literal with a type has them in its last part.
     if expected.text().starts_with('[') && expected.kind() == "array_creation_expression" {
         return has_different_elements(expected.children());

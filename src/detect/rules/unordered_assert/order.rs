@@ -102,7 +102,7 @@ impl<'a> Tracer<'_, 'a> {
         match value.role() {
             Role::Name => self.variable(value),
             Role::Call | Role::New => self.call(self.file.calls.at(value)?),
-            Role::Member if VIEWS.contains(&value.last_child()?.text()) => self.trace(value.first_child()?),
+            Role::Member if VIEWS.contains(&value.last_child()?.text()) => self.view_of(value.first_child()?),
             Role::Binary => self
                 .trace(value.first_child()?)
                 .filter(|order| *order == Unordered::Collection && is_set_operation(value)),
@@ -140,6 +140,11 @@ impl<'a> Tracer<'_, 'a> {
         }
     }
 
+    /// Only a set or a map has views. The `keys` of a query's result are its columns, which are in order.
+    fn view_of(&mut self, owner: Node<'a>) -> Option<Unordered> {
+        self.trace(owner).filter(|order| *order == Unordered::Collection)
+    }
+
     /// What comes of going through the elements of `source`.
     fn elements(&mut self, source: Node<'a>) -> Option<Unordered> {
         matches!(self.trace(source)?, Unordered::Collection | Unordered::Sequence).then_some(Unordered::Sequence)
@@ -161,7 +166,7 @@ impl<'a> Tracer<'_, 'a> {
             return self.trace(call.node.first_argument()?);
         }
         if VIEWS.contains(&name) {
-            return self.trace(call.receiver()?);
+            return self.view_of(call.receiver()?);
         }
         let result = if SEQUENCES.contains(&name) || call.matches(&["*List.copyOf"]) {
             Unordered::Sequence
