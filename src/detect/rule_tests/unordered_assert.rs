@@ -161,3 +161,17 @@ func TestCheap(t *testing.T) {
 "#;
     assert_flags(RULE, "a_test.go", source);
 }
+
+#[test]
+fn a_message_is_not_what_is_expected() {
+    let source = r#"
+class ATest {
+    @Test void prints() {
+        Set<String> tags = Set.of("a", "b");
+        assertEquals("[a, b]", tags.toString(), "The tags differ"); // flagged
+        assertEquals(tags.toString(), shop.print(tags), "The tags differ");
+    }
+}
+"#;
+    assert_flags(RULE, "ATest.java", source);
+}

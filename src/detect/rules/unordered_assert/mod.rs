@@ -80,14 +80,23 @@ fn depends_on_order<'a>(file: &SourceFile<'a>, comparison: &Comparison<'a>) -> b
         return has_different_elements(elements.iter().copied()) && order::of(file, *actual).is_some();
     }
     operands.iter().any(|actual| {
-        let mut others = operands.iter().filter(|other| *other != actual).map(|other| file.names.value_of(*other));
-        match order::of(file, *actual) {
-            Some(Unordered::Sequence) => others.any(|expected| is_list_of_several(file, expected)),
-            Some(Unordered::Element) => others.any(|expected| matches!(expected.role(), Role::String | Role::Number)),
-            Some(Unordered::Text) => others.any(is_text_of_several),
-            Some(Unordered::Collection) | None => false,
+        let Some(order) = order::of(file, *actual) else { return false };
+        // Go's assertions take the test as an argument.
+        let others = operands.iter().filter(|other| *other != actual && other.text() != "t");
+        let mut others = others.map(|other| file.names.value_of(*other));
+        // If some other operand is no literal, that is what is expected, and a text is only the message.
+        let are_literals = others.clone().all(is_literal);
+        match order {
+            Unordered::Sequence => others.any(|expected| is_list_of_several(file, expected)),
+            Unordered::Element => are_literals && others.next().is_some(),
+            Unordered::Text => are_literals && others.any(is_text_of_several),
+            Unordered::Collection => false,
         }
     })
+}
+
+fn is_literal(value: Node) -> bool {
+    matches!(value.role(), Role::String | Role::Number)
 }
 
 /// Whether an expected value spells out an order. A list of one element, or of equal ones, has no other.
