@@ -198,3 +198,62 @@ end
 "#;
     assert_flags(RULE, "a_spec.rb", source);
 }
+
+#[test]
+fn a_write_that_is_refused_changes_nothing() {
+    let source = r#"
+LIMITS = frozen({"daily": 1})
+
+def test_refuses():
+    with pytest.raises(TypeError):
+        LIMITS["daily"] = 9
+
+def test_reads():
+    assert LIMITS["daily"] == 1
+"#;
+    assert_flags(RULE, "test_a.py", source);
+}
+
+#[test]
+fn another_write_is_no_read() {
+    let source = "
+package shop
+var settings = Settings{}
+func TestOne(t *testing.T) {
+    settings.Daily = 1
+}
+func TestTwo(t *testing.T) {
+    settings.Daily = 2
+}
+";
+    assert_flags(RULE, "a_test.go", source);
+}
+
+#[test]
+fn a_junit_rule_may_look_after_the_properties() {
+    let source = r#"
+class ATest {
+    @Rule public TemporaryFolder folder = new TemporaryFolder();
+    @Test void sets() { System.setProperty("a", "1"); } // flagged
+    @Test @Ignore void skipped() { System.setProperty("c", "1"); }
+}
+class BTest {
+    @Rule public TemporarySystemProperty kept = new TemporarySystemProperty();
+    @Test void sets() { System.setProperty("b", "1"); }
+}
+"#;
+    assert_flags(RULE, "ATest.java", source);
+}
+
+#[test]
+fn a_skipped_test_changes_nothing() {
+    let source = r#"
+test("sets", () => {
+  process.env.A = "1"; // flagged
+});
+test.skip("would set", () => {
+  process.env.B = "1";
+});
+"#;
+    assert_flags(RULE, "a.test.js", source);
+}

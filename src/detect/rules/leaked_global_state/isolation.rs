@@ -21,10 +21,16 @@ const PLAIN_BASES: &[&str] = &[
     "Minitest::Test",
 ];
 
+const SKIP_MARKS: &[&str] = &["@Disabled", "@Ignore", "@pytest.mark.skip", "@unittest.skip"];
+
 pub fn may_cover<'a>(file: &SourceFile<'a>, write: Node<'a>) -> bool {
-    let isolates =
-        |scope: &Scope<'a>| asks_for_isolation(scope) || inherits_hooks(scope) || has_own_process(file, scope);
-    file.scopes.around(write).any(isolates)
+    file.scopes.around(write).any(|scope| {
+        asks_for_isolation(scope)
+            || inherits_hooks(scope)
+            || has_junit_rule(scope)
+            || is_skipped(file, scope)
+            || has_own_process(file, scope)
+    })
 }
 
 /// Whether a `conftest.py` has a fixture like `isolate_environ`, which every test gets without asking.
@@ -35,11 +41,15 @@ pub fn has_automatic_fixture(setup: &str) -> bool {
 }
 
 /// Whether a test or its class takes a fixture like `clean_env`, or has an annotation like `@pytest.mark.forked`.
-fn asks_for_isolation(scope: &Scope) -> bool {
-    let header = scope.node.subtree().take_while(|node| node.precedes(scope.name_node));
-    let annotations = header.filter(|node| node.is(Role::Annotation)).map(Node::text);
+fn asks_for_isolation<'a>(scope: &Scope<'a>) -> bool {
     let parameters = scope.name_node.next_sibling().filter(|next| next.is(Role::Parameters));
-    annotations.map(without_data).chain(parameters.map(Node::text)).any(is_isolating)
+    annotations_of(scope).map(without_data).chain(parameters.map(Node::text)).any(is_isolating)
+}
+
+fn annotations_of<'a>(scope: &Scope<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
+    let name = scope.name_node;
+    let header = scope.node.subtree().take_while(move |node| node.precedes(name));
+    header.filter(|node| node.is(Role::Annotation)).map(Node::text)
 }
 
 /// The arguments of an annotation are data, unless they name fixtures.
@@ -62,6 +72,20 @@ fn inherits_hooks(scope: &Scope) -> bool {
     };
     let lists = class.children().filter(|child| BASE_LISTS.contains(&child.kind()));
     lists.flat_map(Node::children).any(|base| !PLAIN_BASES.contains(&base.text()))
+}
+
+/// Whether a class has a JUnit rule that is named for the state that it looks after.
+fn has_junit_rule(scope: &Scope) -> bool {
+    let members = scope.node.field("body").into_iter().flat_map(Node::children);
+    let mut rules = members.filter(|member| member.kind() == "field_declaration" && member.text().contains("Rule"));
+    rules.any(|rule| rule.mentions_any(&["propert", "locale", "timezone"]))
+}
+
+/// A test that is never run changes nothing.
+fn is_skipped<'a>(file: &SourceFile<'a>, scope: &Scope<'a>) -> bool {
+    let mut names = annotations_of(scope).map(without_data);
+    file.calls.at(scope.node).is_some_and(|call| call.matches(&["*.skip", "xit", "xdescribe"]))
+        || names.any(|name| SKIP_MARKS.contains(&name))
 }
 
 /// Cargo runs each file of integration tests as a program. The only test of one has no other test to disturb.

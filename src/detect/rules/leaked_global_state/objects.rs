@@ -2,6 +2,7 @@
 
 use super::is_in_cleanup;
 use crate::detect::rules::Hit;
+use crate::detect::rules::expected_failure::may_fail;
 use crate::detect::semantics::ScopeKind;
 use crate::detect::source_file::SourceFile;
 use crate::detect::syntax::{Node, Role};
@@ -37,6 +38,10 @@ fn leaks<'a>(file: &SourceFile<'a>, imported: &HashSet<&str>, assignment: Node<'
     // A write under a condition fills a cache, and leaves the same value whichever test comes first.
     let is_conditional = assignment.ancestors_inside(test.node).any(|around| around.is(Role::If));
     if is_in_callback || is_conditional || is_in_cleanup(file, test, assignment) {
+        return false;
+    }
+    // A test of an immutable object expects the write to be refused.
+    if may_fail(file, assignment) {
         return false;
     }
 
@@ -87,8 +92,7 @@ fn is_shared<'a>(file: &SourceFile<'a>, imported: &HashSet<&str>, object: Node<'
 /// Whether another mention in the same test saves the old value, writes again, or hands the object to a patcher.
 fn may_restore(object: Node, access: Option<Node>) -> bool {
     let is_in_statement_of_its_own = |access: Node| {
-        // Go wraps each side of an assignment in a list.
-        let statement = access.ancestors().find(|around| !around.is(Role::Wrapper));
+        let statement = statement_around(access);
         statement.is_some_and(|statement| statement.is(Role::Assignment) || statement.text().starts_with("del"))
     };
     let resets = || object.parent().is_some_and(|member| member.mentions_any(&["reset", "restore", "clear", "pop"]));
@@ -96,7 +100,13 @@ fn may_restore(object: Node, access: Option<Node>) -> bool {
 }
 
 fn is_written(access: Node) -> bool {
-    access.assigned_to() == Some(access)
+    let statement = statement_around(access).filter(|statement| statement.is(Role::Assignment));
+    statement.and_then(Node::first_child).is_some_and(|target| target.contains(access))
+}
+
+/// Go wraps each side of an assignment in a list.
+fn statement_around(access: Node) -> Option<Node> {
+    access.ancestors().find(|around| !around.is(Role::Wrapper))
 }
 
 /// Whether a name is the target of Python's `with` or `for`, and so hides what the file has imported.
