@@ -175,8 +175,13 @@ static KNOWN_NAMES: KnownNames = KnownNames {
         "*.ReturnsForAnyArgs",
     ],
     exits: &["Environment.Exit"],
-    global_writes: &["*Environment.SetEnvironmentVariable"],
-    global_settings: &["*Directory.SetCurrentDirectory", "Console.SetOut", "Console.SetError"],
+    global_writes: &["Environment.SetEnvironmentVariable", "System.Environment.SetEnvironmentVariable"],
+    global_settings: &[
+        "Directory.SetCurrentDirectory",
+        "System.IO.Directory.SetCurrentDirectory",
+        "Console.SetOut",
+        "Console.SetError",
+    ],
     port_listeners: &[
         "new TcpListener",
         "new UdpClient",
@@ -213,7 +218,7 @@ static KNOWN_NAMES: KnownNames = KnownNames {
     reporting_waits: &["*.Wait", "*.WaitOne", "*.WaitAll", "*.Join", "*.SpinUntil"],
     failures: &["Assert.Fail"],
     unordered_collections: &["new HashSet*", "new ConcurrentDictionary*", "new ConcurrentBag*", "*.ToHashSet"],
-    unordered_listings: &["Directory.GetFiles", "Directory.GetDirectories", "Directory.Enumerate*", "*.AsParallel"],
+    unordered_listings: &["Directory.GetFiles", "Directory.GetDirectories", "Directory.Enumerate*"],
     awaitables: &[
         "Task.Delay",
         "Task.WhenAll",

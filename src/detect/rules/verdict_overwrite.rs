@@ -74,31 +74,43 @@ fn in_test_main<'a>(file: &SourceFile<'a>, function: Node<'a>) -> Vec<Node<'a>> 
     let Some(run) = file.calls.within(function).filter(|call| call.path == run_path).last() else { return Vec::new() };
 
     let exits: Vec<&Call> = file.calls.within(function).filter(|call| call.matches(GO_EXITS)).collect();
+    // A closure may run at any time, so the order of the code says nothing of what comes after the run.
+    let is_in_closure = run.node.enclosing_function() != Some(function);
     // A result that is sent on a channel cannot be followed to the exit.
     let is_sent = run.node.has_parent_of_kind("send_statement");
-    if is_sent || exits.iter().any(|exit| exit.node.contains(run.node)) {
+    if is_in_closure || is_sent || exits.iter().any(|exit| exit.node.contains(run.node)) {
         return Vec::new();
     }
-    let mut test_main = TestMain { function, run: run.node, result_variables: Vec::new() };
+    let ends_in_exit = exits.iter().any(|exit| is_unconditional(exit.node, function));
+    let mut test_main = TestMain { function, run: run.node, exits, ends_in_exit, result_variables: Vec::new() };
     let mut overwrites = test_main.follow_assignments();
-    overwrites.extend(test_main.exits_without_result(&exits));
+    overwrites.extend(test_main.exits_without_result());
     overwrites
 }
 
-struct TestMain<'a> {
+/// Whether a call is a statement of a function's own body, outside any branch, closure or `defer`.
+fn is_unconditional<'a>(call: Node<'a>, function: Node<'a>) -> bool {
+    let mut around = call.ancestors_inside(function);
+    around.all(|outer| matches!(outer.kind(), "expression_statement" | "statement_list" | "block"))
+}
+
+struct TestMain<'f, 'a> {
     function: Node<'a>,
     /// The call of `m.Run()`.
     run: Node<'a>,
+    exits: Vec<&'f Call<'a>>,
+    /// Whether the function ends the process instead of returning. Go then skips what it has deferred.
+    ends_in_exit: bool,
     /// The variables that hold the result of the run, or something worked out from it.
     result_variables: Vec<&'a str>,
 }
 
-impl<'a> TestMain<'a> {
+impl<'a> TestMain<'_, 'a> {
     /// Learns which variables hold the result, and returns the assignments that overwrite one with something else.
     fn follow_assignments(&mut self) -> Vec<Node<'a>> {
         let mut overwrites = Vec::new();
         for assignment in self.function.find_all(Role::Assignment) {
-            if !assignment.contains(self.run) && !self.run.precedes(assignment) {
+            if !assignment.contains(self.run) && !self.is_reached_from_run(assignment) {
                 continue;
             }
             let Some(target) = assignment.first_child().map(Node::unwrapped) else { continue };
@@ -117,22 +129,9 @@ impl<'a> TestMain<'a> {
     }
 
     /// The exits that happen after the run, and take no notice of its result.
-    fn exits_without_result(&self, exits: &[&Call<'a>]) -> Vec<Node<'a>> {
-        let mut found = Vec::new();
-        let mut is_failure_handled = false;
-        for exit in exits {
-            if self.passes_result_on(exit) {
-                is_failure_handled = true;
-                continue;
-            }
-            // After `if code != 0 { os.Exit(code) }`, all that is left is a pass.
-            let is_remaining_pass =
-                is_failure_handled && exit.node.first_argument().is_some_and(|code| code.text() == "0");
-            if self.happens_after_run(exit.node) && !is_remaining_pass {
-                found.push(exit.node);
-            }
-        }
-        found
+    fn exits_without_result(&self) -> Vec<Node<'a>> {
+        let after_run = self.exits.iter().filter(|exit| self.happens_after_run(exit.node));
+        after_run.filter(|exit| !self.passes_result_on(exit)).map(|exit| exit.node).collect()
     }
 
     fn passes_result_on(&self, exit: &Call<'a>) -> bool {
@@ -143,8 +142,24 @@ impl<'a> TestMain<'a> {
     }
 
     fn happens_after_run(&self, node: Node<'a>) -> bool {
-        let is_deferred = node.ancestors_inside(self.function).any(|ancestor| ancestor.kind() == "defer_statement");
-        is_deferred || self.run.precedes(node)
+        match node.ancestors_inside(self.function).find(|ancestor| ancestor.kind() == "defer_statement") {
+            // An exit after `recover()` ends a run that has panicked, and so has no result.
+            Some(deferred) => !self.ends_in_exit && !deferred.text().contains("recover()"),
+            None => self.is_reached_from_run(node),
+        }
+    }
+
+    /// Whether code is below the run, and neither in another branch nor beyond a `return`.
+    fn is_reached_from_run(&self, node: Node<'a>) -> bool {
+        let mut left_behind = self.run.ancestors().take_while(|around| !around.contains(node));
+        let Some(shared) = self.run.ancestors().find(|around| around.contains(node)) else { return false };
+        let is_in_branch = |branch: Node<'a>| {
+            branch.contains(self.run) && (branch.is(Role::Block) || branch.kind().ends_with("_case"))
+        };
+        let has_branches = shared.is(Role::If) || shared.kind().contains("switch");
+        let is_other_branch = has_branches && shared.children().any(is_in_branch);
+        let returns = |block: Node| block.last_child().is_some_and(|last| last.kind() == "return_statement");
+        self.run.precedes(node) && !is_other_branch && !left_behind.any(returns)
     }
 
     fn mentions_result(&self, node: Node<'a>) -> bool {
@@ -153,5 +168,14 @@ impl<'a> TestMain<'a> {
 
     fn is_conditional_on_result(&self, node: Node<'a>) -> bool {
         conditions_around(node, self.function).any(|condition| self.mentions_result(condition))
+            || self.follows_guard(node)
+    }
+
+    /// After `if code != 0 { os.Exit(code) }`, the rest of the function is that statement's `else` in all but name.
+    fn follows_guard(&self, node: Node<'a>) -> bool {
+        let returns = self.function.subtree().filter(|inner| inner.kind() == "return_statement");
+        let ways_out = returns.chain(self.exits.iter().map(|exit| exit.node));
+        let mut earlier = ways_out.filter(|way_out| self.run.precedes(*way_out) && way_out.precedes(node));
+        earlier.any(|way_out| conditions_around(way_out, self.function).any(|guard| self.mentions_result(guard)))
     }
 }

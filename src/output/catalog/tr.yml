@@ -48,11 +48,11 @@ time-dependency.spares: Başlangıç zamanlarını, alt sınırları, yoklama s�
 verdict-overwrite.title: Temizlik, sonucun üzerine yazıyor
 verdict-overwrite.suggestion: Çıkış durumu testler bittikten sonra belirleniyor; bu, bir hatayı gizleyebilir ya da uydurabilir. Temizlik sorununu günlüğe yazın ve çalıştırıcının sonucunu iletin.
 verdict-overwrite.finds: m.Run() sonrasında onun sonucundan başka bir değerle çıkan Go TestMain işlevini ve sabit bir değerle çıkan kapanış kancasını bulur.
-verdict-overwrite.spares: Kurulum başarısız olduğunda çıkmayı, sonucu iletmeyi ve yalnızca geri dönen bir TestMain işlevini bildirmez.
+verdict-overwrite.spares: Kurulum başarısız olduğunda çıkmayı, sonucu iletmeyi ve yalnızca geri dönen bir TestMain işlevini bildirmez. Başarılı bir koşudan sonraki sızıntı denetimi gibi, sonuca bağlı bir çıkışı da bildirmez.
 leaked-global-state.title: Genel durum geri alınmıyor
 leaked-global-state.suggestion: Aynı süreçteki sonraki testler bu değeri görür, dolayısıyla sonuçlar sıraya bağlı olur. Çalıştırıcının kapsamlı ayarlayıcısını kullanın ya da değeri geri alın.
 leaked-global-state.finds: Bir testin değiştirdiği ve hiçbir şeyin geri almadığı ortam değişkenini, sistem özelliğini ya da çalışma klasörü gibi bir ayarı bulur. Ortak bir nesnenin, bir testin değiştirip bir başkasının okuduğu üyesini de bulur.
-leaked-global-state.spares: Kapsamlı ayarlayıcıları ve bir temizliğin, kancanın, yardımcının ya da conftest.py gibi bir kurulum dosyasının geri aldıklarını bildirmez.
+leaked-global-state.spares: Kapsamlı ayarlayıcıları ve bir temizliğin, kancanın, yardımcının ya da conftest.py gibi bir kurulum dosyasının geri aldıklarını bildirmez. Projenin kendi sınıflarından birinden türeyen ve kapanış kancası görülemeyen sınıfı da bildirmez.
 one-shot-ui-assert.title: Sayfa yalnızca bir kez denetleniyor
 one-shot-ui-assert.suggestion: Sayfa henüz güncellenmemiş olabilir. await expect(locator).toHaveText() gibi yeniden deneyen bir doğrulama kullanın.
 one-shot-ui-assert.finds: expect(await locator.count()) ve benzeri okumaları, ayrıca networkidle beklemelerini bulur.
@@ -68,7 +68,7 @@ fixed-port.spares: 0 numaralı portu, bekleme kuyruğunun boyunu, istemcileri, s
 tight-timeout.title: Dar zaman aşımı
 tight-timeout.suggestion: Meşgul bir makine bu sınırı kaçırır. Saniyeler tanıyın; bekleme erken biterse bunun bir bedeli olmaz.
 tight-timeout.finds: Bir beklemeye ya da testin tümüne konan ve dolduğunda testi başarısız kılan, 250 ms ya da daha kısa sınırı bulur.
-tight-timeout.spares: Dolması beklenen beklemeyi, testin önceden verdiği işareti, yoklama döngülerini ve sanal zamanı bildirmez.
+tight-timeout.spares: Dolması beklenen beklemeyi, yoklama döngülerini ve sanal zamanı bildirmez. Test işareti önceden verdiği ya da onu sonradan verebilecek bir iş başlatmadığı için başlamadan bitmiş olabilecek beklemeyi de bildirmez.
 unordered-assert.title: Güvencesi olmayan sıraya bağlı doğrulama
 unordered-assert.suggestion: Bu öğeler başka bir sırayla gelebilir. Onları sıralayın ya da sıraya bakmadan karşılaştırın.
 unordered-assert.finds: Bir karma kümeden ya da eşlemden, klasör listesinden veya ORDER BY içermeyen bir sorgudan gelen öğelerin sırasını denetleyen doğrulamayı bulur.

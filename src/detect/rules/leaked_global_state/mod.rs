@@ -1,6 +1,7 @@
 //! Flags state of the whole process that a test changes and never puts back.
 
 mod entries;
+mod isolation;
 mod objects;
 mod settings;
 
@@ -60,7 +61,7 @@ fn check<'a>(file: &SourceFile<'a>, _options: &Options) -> Vec<Hit<'a>> {
     let mut hits = entries::leaks_in(file);
     hits.extend(settings::leaks_in(file));
     hits.extend(objects::leaks_in(file));
-    hits.retain(|hit| !is_under_restorer(file, hit.node));
+    hits.retain(|hit| !is_under_restorer(file, hit.node) && !isolation::may_cover(file, hit.node));
     hits
 }
 
@@ -80,6 +81,9 @@ fn is_under_restorer<'a>(file: &SourceFile<'a>, write: Node<'a>) -> bool {
 
 /// Whether a file that sets up the whole suite puts back what a line of code changes.
 pub fn is_restored_by(code: &str, setup: &str) -> bool {
+    if isolation::has_automatic_fixture(setup) {
+        return true;
+    }
     if code.contains("chdir") {
         return setup.contains("chdir");
     }

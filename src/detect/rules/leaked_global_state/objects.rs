@@ -2,6 +2,7 @@
 
 use super::is_in_cleanup;
 use crate::detect::rules::Hit;
+use crate::detect::rules::expected_failure::may_fail;
 use crate::detect::semantics::ScopeKind;
 use crate::detect::source_file::SourceFile;
 use crate::detect::syntax::{Node, Role};
@@ -39,6 +40,10 @@ fn leaks<'a>(file: &SourceFile<'a>, imported: &HashSet<&str>, assignment: Node<'
     if is_in_callback || is_conditional || is_in_cleanup(file, test, assignment) {
         return false;
     }
+    // A test of an immutable object expects the write to be refused.
+    if may_fail(file, assignment) {
+        return false;
+    }
 
     let mentions = file.root.find_all(Role::Name).filter(|name| name.text() == object.text() && *name != object);
     let mut has_victim = false;
@@ -53,7 +58,8 @@ fn leaks<'a>(file: &SourceFile<'a>, imported: &HashSet<&str>, assignment: Node<'
             has_victim |= access.is_some() && !writers.contains(&other.node);
             continue;
         }
-        let is_handled_here = test.node.contains(mention) && (may_restore(mention, access) || is_local_target(mention));
+        let is_handled_here = test.node.contains(mention)
+            && (may_restore(mention, access) || is_in_cleanup(file, test, mention) || is_local_target(mention));
         if is_handled_here || is_in_hook_or_helper(file, mention) {
             return false;
         }
@@ -86,14 +92,21 @@ fn is_shared<'a>(file: &SourceFile<'a>, imported: &HashSet<&str>, object: Node<'
 /// Whether another mention in the same test saves the old value, writes again, or hands the object to a patcher.
 fn may_restore(object: Node, access: Option<Node>) -> bool {
     let is_in_statement_of_its_own = |access: Node| {
-        access.parent().is_some_and(|parent| parent.is(Role::Assignment) || parent.text().starts_with("del"))
+        let statement = statement_around(access);
+        statement.is_some_and(|statement| statement.is(Role::Assignment) || statement.text().starts_with("del"))
     };
     let resets = || object.parent().is_some_and(|member| member.mentions_any(&["reset", "restore", "clear", "pop"]));
     access.is_some_and(is_in_statement_of_its_own) || object.passed_to().is_some() || resets()
 }
 
 fn is_written(access: Node) -> bool {
-    access.assigned_to() == Some(access)
+    let statement = statement_around(access).filter(|statement| statement.is(Role::Assignment));
+    statement.and_then(Node::first_child).is_some_and(|target| target.contains(access))
+}
+
+/// Go wraps each side of an assignment in a list.
+fn statement_around(access: Node) -> Option<Node> {
+    access.ancestors().find(|around| !around.is(Role::Wrapper))
 }
 
 /// Whether a name is the target of Python's `with` or `for`, and so hides what the file has imported.
