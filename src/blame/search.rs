@@ -11,9 +11,10 @@ const BASE: usize = 0;
 const PRIOR_OF_NO_RISE: f64 = 0.5;
 /// The search starts at this chance of a rise. Its attempts go on testing that, so it may yet be taken back.
 const WORTH_A_SEARCH: f64 = 0.9;
-const SURE_OF_A_RISE: f64 = 0.99;
-const SURE_OF_NO_RISE: f64 = 0.95;
-const SURE_OF_A_CULPRIT: f64 = 0.97;
+/// The chance at which a rise, the lack of one, or a culprit is taken as shown.
+const SURE: f64 = 0.99;
+/// The passes that end a search are counted to this confidence.
+const SURE_OF_NO_FAILURE: f64 = 0.95;
 
 /// While the test has not failed here, the base has little to add, and gets only so many attempts.
 const MOST_AT_BASE_BEFORE_A_FAILURE: u32 = 20;
@@ -155,7 +156,7 @@ impl<'a> Search<'a> {
     }
 
     fn is_sure_of_no_rise(&self) -> bool {
-        self.tally(BASE).fails > 0 && self.odds.chances[BASE] >= SURE_OF_NO_RISE
+        self.tally(BASE).fails > 0 && self.odds.chances[BASE] >= SURE
     }
 
     fn narrow(&mut self, here: &mut dyn Trials, past: &mut dyn Past) {
@@ -196,8 +197,7 @@ impl<'a> Search<'a> {
     }
 
     fn is_narrowed_down(&self) -> bool {
-        let chance: f64 = self.favourite_and_twins().into_iter().map(|twin| self.odds.chances[twin]).sum();
-        chance >= SURE_OF_A_CULPRIT && self.odds.chance_of_a_rise() >= SURE_OF_A_RISE
+        self.favourite_and_twins().into_iter().map(|twin| self.odds.chances[twin]).sum::<f64>() >= SURE
     }
 
     /// The favourite, and the suspects that only an attempt at a skipped revision could tell from it.
@@ -285,7 +285,7 @@ impl<'a> Search<'a> {
         self.blame.confidence = match result {
             Ok(BlameResult::Introduced) => culprit.map_or(self.odds.chance_of_a_rise(), chance_of),
             Ok(BlameResult::AlreadyThere) => chance_of(BASE),
-            Ok(BlameResult::NotReproduced) => SURE_OF_NO_RISE,
+            Ok(BlameResult::NotReproduced) => SURE_OF_NO_FAILURE,
             Ok(BlameResult::NotEnoughEvidence) | Err(_) => 0.0,
         };
         self.blame.obstacle = match &result {
@@ -293,7 +293,7 @@ impl<'a> Search<'a> {
                 Some("skipped commits keep these from being told apart".into())
             }
             Ok(BlameResult::Introduced) if culprit.is_none() => Some(self.why_unfinished()),
-            Ok(BlameResult::AlreadyThere) if chance_of(BASE) < SURE_OF_NO_RISE => {
+            Ok(BlameResult::AlreadyThere) if chance_of(BASE) < SURE => {
                 Some(format!("a rise in its rate is not ruled out: {}", self.why_unfinished()))
             }
             Ok(_) => None,
@@ -315,7 +315,7 @@ impl<'a> Search<'a> {
             Err(format!("at the base, {why}. --base names another"))
         } else if !self.has_failed_here() || self.has_only_other_failures(BASE) {
             Err(self.why_unfinished())
-        } else if self.odds.chance_of_a_rise() >= SURE_OF_A_RISE {
+        } else if self.odds.chance_of_a_rise() >= SURE {
             Ok(BlameResult::Introduced)
         } else if self.tally(BASE).fails > 0 && self.odds.chances[BASE] >= PRIOR_OF_NO_RISE {
             Ok(BlameResult::AlreadyThere)

@@ -106,13 +106,13 @@ fn bisect(culprit: usize, (before, after): (f64, f64), count: u32, rng: &mut Rng
 
 /// The attempts of the cheapest bisection with a fixed count that is right so often, over all of these rises.
 fn attempts_of_bisection(rises: &[(f64, f64)], share_right: f64) -> f64 {
-    const TRIES: usize = 2000;
+    const TRIES: usize = 4000;
     let mut rng = Rng::with_seed(1);
     let mut is_enough = |count: u32| {
         let is_right = |index: &usize| bisect(1 + rng.usize(..COMMITS), rises[index % rises.len()], count, &mut rng);
         (0..TRIES).filter(is_right).count() as f64 >= share_right * TRIES as f64
     };
-    let count = (1..300).find(|&count| is_enough(count)).unwrap();
+    let count = Vec::from_iter(1..400).partition_point(|&count| !is_enough(count)) as u32 + 1;
     f64::from(count * COMMITS.ilog2())
 }
 
@@ -141,6 +141,13 @@ impl Score {
         score
     }
 
+    fn add(&mut self, other: &Self) {
+        self.blames += other.blames;
+        self.named += other.named;
+        self.wrong += other.wrong;
+        self.attempts += other.attempts;
+    }
+
     fn share_right(&self) -> f64 {
         f64::from(self.named - self.wrong) / f64::from(self.blames)
     }
@@ -167,13 +174,15 @@ fn record_history(project: &mut Project, culprit: usize) {
 #[test]
 #[ignore = "takes minutes. It prints the figures in docs/blame.md"]
 fn it_is_seldom_wrong_and_takes_half_the_attempts_of_a_bisection() {
+    let mut all = Score::default();
     for rates in RISES {
-        Score::of(&[rates], 100, |_, _| {}).print(&format!("{rates:?}"), &[rates]);
+        let score = Score::of(&[rates], 200, |_, _| {});
+        score.print(&format!("{rates:?}"), &[rates]);
+        all.add(&score);
     }
-    let all = Score::of(&RISES, 100, |_, _| {});
     all.print("all", &RISES);
-    Score::of(&RISES, 100, record_history).print("with a history", &RISES);
-    let misled = Score::of(&RISES, 100, |project, culprit| record_history(project, (culprit + 20) % COMMITS + 1));
+    Score::of(&RISES, 50, record_history).print("with a history", &RISES);
+    let misled = Score::of(&RISES, 50, |project, culprit| record_history(project, (culprit + 20) % COMMITS + 1));
     misled.print("with a wrong history", &RISES);
 
     assert!(all.wrong * 20 < all.named && misled.wrong * 20 < misled.named);

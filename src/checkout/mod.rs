@@ -65,7 +65,9 @@ impl Checkout {
     pub fn commit(repo: &Repo, revision: &str) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("flakelab-commit-").tempdir();
         let folder = folder.context("cannot make a temporary folder for the commit. Set TMPDIR")?;
-        let laid_out = repo.lay_out(revision, folder.path())?;
+        // The root keeps its name, since Python takes that for the package's if the root has an `__init__.py`.
+        let root = folder.path().join(repo.root.file_name().unwrap_or_default());
+        let laid_out = repo.lay_out(revision, &root)?;
         borrowed::link_dependencies(repo, &laid_out)?;
         borrowed::copy_ignored_files(repo, &laid_out)?;
         Ok(Self { _commit_folder: Some(folder), ..Self::working_tree(&laid_out)? })

@@ -4,9 +4,11 @@ use super::phrases;
 use super::style::{Fact, Look, Tone, Toned};
 use crate::model::blame::{Blame, BlameResult, Revision};
 use crate::model::text;
+use std::collections::BTreeMap;
 
-/// A list of suspects or of skipped commits shows so many. JSON has them all.
-const MOST_LISTED: usize = 8;
+/// The text names only so many commits. JSON has them all.
+const MOST_SUSPECTS: usize = 8;
+const MOST_SKIPPED_IN_A_LINE: usize = 3;
 const BAR_WIDTH: usize = 10;
 /// From a revision that is cleared to the likeliest.
 const HEIGHTS: [char; 6] = ['·', '▁', '▂', '▄', '▆', '█'];
@@ -67,17 +69,25 @@ pub fn facts(blame: &Blame) -> Vec<Fact> {
     if !blame.message.is_empty() {
         facts.push(Fact::new("Failure", &blame.message));
     }
-    let between = blame.revisions.iter().skip(1).take(blame.revisions.len().saturating_sub(2));
-    let skipped: Vec<(&Revision, &String)> =
-        between.filter_map(|revision| Some((revision, revision.skipped.as_ref()?))).collect();
-    for (revision, why) in skipped.iter().take(MOST_LISTED) {
-        facts.push(Fact::new("Skipped", &format!("{}: {why}", revision.short_name())));
-    }
-    if let Some(more @ 1..) = skipped.len().checked_sub(MOST_LISTED) {
-        facts.push(Fact::new("Skipped", &format!("and {more} more")));
-    }
+    facts.extend(skipped_lines(blame).iter().map(|line| Fact::new("Skipped", line)));
     facts.extend(blame.notes.iter().map(|note| Fact::new("Note", note)));
     facts
+}
+
+/// One line for each reason, with the commits between the two ends that were skipped for it.
+fn skipped_lines(blame: &Blame) -> Vec<String> {
+    let between = blame.revisions.iter().skip(1).take(blame.revisions.len().saturating_sub(2));
+    let mut by_reason: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+    for revision in between {
+        if let Some(why) = &revision.skipped {
+            by_reason.entry(why).or_default().push(revision.short_name());
+        }
+    }
+    let line = |(why, names): (&str, Vec<String>)| match names.split_at_checked(MOST_SKIPPED_IN_A_LINE) {
+        Some((first, more @ [_, ..])) => format!("{} and {} more: {why}", first.join(", "), more.len()),
+        _ => format!("{}: {why}", names.join(", ")),
+    };
+    by_reason.into_iter().map(line).collect()
 }
 
 /// The commits from the oldest to the newest in at most `columns`, each as high as its chance.
@@ -102,7 +112,7 @@ pub fn suspect_lines(blame: &Blame) -> Vec<String> {
         };
         format!("{:>3} {bar} {results:<14} {}", percent(revision.chance), name_of(revision))
     };
-    blame.suspects().iter().take(MOST_LISTED).map(line).collect()
+    blame.suspects().iter().take(MOST_SUSPECTS).map(line).collect()
 }
 
 pub fn diff_lines(blame: &Blame) -> Vec<(Option<Tone>, &str)> {

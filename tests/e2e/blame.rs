@@ -183,6 +183,17 @@ fn each_commit_imports_its_own_package_though_the_working_trees_is_installed_and
 }
 
 #[test]
+#[ignore = "needs pytest"]
+fn a_root_that_is_itself_a_package_keeps_its_name() {
+    let repo = Repo::new();
+    repo.write("pytest.ini", "").write("__init__.py", "").write("test/__init__.py", "");
+    repo.write("test/test_rate.py", "from ..rates import RATE\ndef test_rate():\n    assert RATE == 7\n");
+    let base = commit(&repo, "rates.py", "RATE = 7\n");
+    let culprit = commit(&repo, "rates.py", "RATE = 8\n");
+    assert_blames(&blame(&repo, "test_rate", &["--base", &base]), &culprit);
+}
+
+#[test]
 #[ignore = "needs Node"]
 fn each_commit_loads_its_own_workspace_packages() {
     let repo = Repo::new();

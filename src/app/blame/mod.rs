@@ -13,7 +13,7 @@ use crate::checkout::Checkout;
 use crate::model::blame::{Blame, BlameResult};
 use crate::model::diagnosis::Investigation;
 use crate::model::time::now;
-use crate::model::{Conditions, InvestigationKind, KnownTrigger, Outcome, stats, text};
+use crate::model::{Attempt, Conditions, InvestigationKind, KnownTrigger, Outcome, TestId, stats, text};
 use crate::sandbox::Cancel;
 use crate::store::Store;
 use anyhow::Result;
@@ -58,7 +58,7 @@ impl App {
         let budget = request.budget.unwrap_or(BUDGET);
         let stage = Stage { app: self, proposal, store: &store, id, cancel, began, budget };
         let mut commits = Commits::new(&stage, &range, here.repo().root.clone());
-        let known = self.known_trigger(test)?.filter(|known| !known.is_advice && !known.conditions.is_empty());
+        let known = self.trigger_to_blame_under(&store, test)?;
         if let Some(known) = &known {
             commits.search(&mut here, &known.conditions, passes_to_give_up(known), &mut blame, show)?;
         }
@@ -81,6 +81,17 @@ impl App {
             store.end_investigation(id, &Investigation::Blame(Box::new(blame.clone())))?;
         }
         Ok(blame)
+    }
+
+    /// A pause can fail many a sound test. So it is used only for a failure that the test has also had by itself.
+    fn trigger_to_blame_under(&self, store: &Store, test: &TestId) -> Result<Option<KnownTrigger>> {
+        let Some(known) = self.known_trigger(test)?.filter(|known| !known.conditions.is_empty()) else {
+            return Ok(None);
+        };
+        let is_natural =
+            |attempt: &Attempt| attempt.conditions.is_empty() && attempt.signature() == Some(&known.signature);
+        let is_wanted = !known.is_advice || store.all_attempts(test)?.iter().any(is_natural);
+        Ok(is_wanted.then_some(known))
     }
 
     /// A test that never passes in the copies may only lack something that git ignores.

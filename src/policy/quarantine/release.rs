@@ -90,8 +90,7 @@ fn of_one_case(
 fn not_settled_by(verification: Verification, rounds: &[Round]) -> Vec<Round> {
     let proof = rounds.iter().rfind(|round| round.is_experiment && round.has_passed());
     let proof = proof.filter(|_| verification == Verification::Conclusive);
-    let is_settled =
-        |round: &Round| proof.is_some_and(|proof| proof.circumstances.is_placed_as(&round.circumstances));
+    let is_settled = |round: &Round| proof.is_some_and(|proof| proof.circumstances.is_placed_as(&round.circumstances));
     rounds.iter().filter(|round| !is_settled(round)).cloned().collect()
 }
 
@@ -121,9 +120,13 @@ mod tests {
     use crate::policy::samples::rounds;
 
     fn readiness_after(history: &str, verification: Verification) -> Readiness {
+        readiness_of(&rounds(history), verification)
+    }
+
+    fn readiness_of(rounds: &[Round], verification: Verification) -> Readiness {
         let entry = Entry { evidence: Evidence { fails: 41, attempts: 1000, flip_rate: 0.1 }, ..Entry::default() };
         let current = CurrentCode { inputs: Inputs::named("today"), commit: None };
-        of_one_case(&entry, &rounds(history), verification, &current, Branch { name: None, default: "main" })
+        of_one_case(&entry, rounds, verification, &current, Branch { name: None, default: "main" })
     }
 
     #[test]
@@ -133,6 +136,18 @@ mod tests {
         assert_eq!(readiness.enough, 72);
         assert!(!readiness.ready && !readiness.always_fails);
         assert!(readiness_after("P F F F", Verification::NotNeeded).always_fails);
+    }
+
+    #[test]
+    fn a_proven_fix_ends_a_break_only_on_its_own_platform() {
+        let is_ready_after_proof_on = |platform: Option<&str>| {
+            let mut rounds = rounds("F1 F1 F1 F1 F1 P2");
+            rounds[5].is_experiment = true;
+            rounds[5].circumstances.platform = platform.map(Into::into);
+            readiness_of(&rounds, Verification::Conclusive).ready
+        };
+        assert!(is_ready_after_proof_on(None));
+        assert!(!is_ready_after_proof_on(Some("macos")));
     }
 
     #[test]

@@ -109,7 +109,11 @@ fn upkeep_takes_whole_groups_and_the_gate_warns_a_week_ahead() {
     let done = repo.run(&["run", "--format=github", "--summary=../summary"]);
     let warnings: Vec<&str> = done.stdout.lines().filter(|line| line.starts_with("::warning")).collect();
     assert!(done.code == 0 && warnings.len() == 2 && warnings[0].contains("test_a expires on"), "{done:?}");
-    assert!(repo.read("../summary").contains("Ann &#60;ann&#64;example.com&#62; should mend"), "{}", repo.read("../summary"));
+    assert!(
+        repo.read("../summary").contains("Ann &#60;ann&#64;example.com&#62; should mend"),
+        "{}",
+        repo.read("../summary")
+    );
 
     let changed = |args: &[&str]| change(&repo, args)["changed"].as_array().unwrap().len();
     assert_eq!(
@@ -119,7 +123,7 @@ fn upkeep_takes_whole_groups_and_the_gate_warns_a_week_ahead() {
     assert_eq!(change(&repo, &["hand-over", "--from=ann@example.com", "--owner=@pay"])["tests"][1]["owner"], "@pay");
 
     // One test that has not earned its release keeps all of a command's tests in.
-    repo.run(&["rerun", "test_b", "--runs=5"]);
+    repo.run(&["rerun", "test_b", "--runs=299"]);
     repo.run(&["quarantine", "release", "test_b", "test_c"]).assert_refused(&["test_c has not earned"]);
     assert_eq!(letters(&change(&repo, &["release", "--ready"])), "acg");
     repo.write("test_x.py", repo.read("test_x.py").replace("def test_g(): pass\n", ""));
@@ -185,7 +189,7 @@ fn the_workbench_keeps_a_refused_form_and_changes_marked_entries_together() {
     run_in_mood(&repo, "busy", &["run"]);
     let mut screen = Terminal::open(&repo, &[]);
     screen.shows("No findings").press("2").shows("1/7").press("  k").shows("2 marked");
-    screen.press("x").shows("Quarantine 2 tests").press("in CI\t \tbusy\r").shows("has only failed");
+    screen.press("x").shows("Quarantine 2 tests").press("in CI\t \tbusy\r").shows("cannot be quarantined");
     screen.press("\t\t\t\t \r").shows("Quarantined 2 tests").press("4").shows("broad");
     screen.press("  A").shows("Hand over 2 tests").press("@pay\r").shows("Handed over 2 tests");
     let entry = &repo.json(&["quarantine", "list"])["tests"][1];
