@@ -29,6 +29,9 @@ const FAILURES_PER_VISIT: f64 = 2.0;
 pub trait Trials {
     /// Makes as many as can run at once. There are none once the time is up.
     fn attempt(&mut self) -> Vec<Attempt>;
+
+    /// Whether the attempts are under a trigger, and the test passes without it.
+    fn passes_without_trigger(&mut self) -> bool;
 }
 
 /// The revisions before the last.
@@ -225,10 +228,20 @@ impl<'a> Search<'a> {
             let why = attempts.last().map(Attempt::message).unwrap_or_default();
             self.give_up(revision, Obstacle::Unusable(format!("it gave no result: {}", text::headline(why))));
         } else if tally.fails >= MOST_USELESS_ATTEMPTS && self.has_only_other_failures(revision) {
-            let why = format!("it fails in another way: {}", self.seen[revision][0].message);
-            self.give_up(revision, Obstacle::Unusable(why));
+            self.judge_other_failures(revision, trials);
         } else {
             self.weigh();
+        }
+    }
+
+    /// A failure that only the trigger brings on is the one that is sought, though its assertion has been rewritten.
+    fn judge_other_failures(&mut self, revision: usize, trials: &mut dyn Trials) {
+        if trials.passes_without_trigger() {
+            self.failures.extend(self.seen[revision].clone());
+            self.weigh();
+        } else {
+            let why = format!("it fails in another way: {}", self.seen[revision][0].message);
+            self.give_up(revision, Obstacle::Unusable(why));
         }
     }
 

@@ -38,6 +38,10 @@ impl Trials for Coin {
         }
         vec![attempt]
     }
+
+    fn passes_without_trigger(&mut self) -> bool {
+        false
+    }
 }
 
 struct Project {

@@ -159,7 +159,9 @@ fn under_its_known_trigger_it_finds_the_commit_that_added_the_polluter() {
     commit_notes(&repo, 1);
     let culprit =
         commit(&repo, "src/lib.rs", &format!("{victim}#[test]\nfn polluter() {{\n    RATE.store(8, SeqCst);\n}}\n"));
-    commit_notes(&repo, 1);
+    // The commits before this one word the failure in another way.
+    let reworded = "assert!(RATE.load(SeqCst) < 8, \"too high\");";
+    commit(&repo, "src/lib.rs", &repo.read("src/lib.rs").replace("assert_eq!(RATE.load(SeqCst), 7);", reworded));
     assert_eq!(repo.run(&["provoke", "victim", "--after=polluter"]).code, 1);
     let done = blame(&repo, "victim", &["--base", &base]);
     assert_blames(&done, &culprit);

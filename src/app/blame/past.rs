@@ -14,6 +14,9 @@ use anyhow::Result;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+/// So many passes without the trigger show that a revision's failures are due to it.
+const CONTROL_ATTEMPTS: usize = 5;
+
 /// What all the sessions of one blame share.
 pub struct Stage<'a> {
     pub app: &'a App,
@@ -130,6 +133,14 @@ impl Trials for SessionTrials<'_, '_> {
         self.visit.attempts += attempts.len();
         self.visit.time_in_attempts += began.elapsed();
         attempts
+    }
+
+    fn passes_without_trigger(&mut self) -> bool {
+        if self.trigger.is_empty() {
+            return false;
+        }
+        let controls = self.executor.execute(&vec![Conditions::none(); CONTROL_ATTEMPTS], Pace::Fresh);
+        controls.iter().filter(|control| control.passed()).count() == CONTROL_ATTEMPTS
     }
 }
 
