@@ -14,7 +14,9 @@ use std::collections::HashMap;
 /// if that has it, with its comments. No comment of either text is lost: one whose place has gone moves to the top.
 pub fn rewritten(text: &str, other_side: &str, wanted: &Quarantine) -> Result<String> {
     let has_carriage_returns = text.contains("\r\n");
-    let [text, other_side] = [text, other_side].map(|text| blocks::indented(text, 0));
+    // YAML also takes a lone carriage return for the end of a line.
+    let [text, other_side] =
+        [text, other_side].map(|text| blocks::indented(&text.replace("\r\n", "\n").replace('\r', "\n"), 0));
     let says_it = |edited: &String| serde_yaml::from_str(edited).is_ok_and(|read: Quarantine| read.is_same_as(wanted));
     // A layout that cannot be edited line by line, such as one with braces or anchors, is written anew.
     let mut new = match edited(&text, &other_side, wanted).ok().filter(says_it) {
@@ -242,6 +244,8 @@ log: []
     fn a_file_keeps_its_line_endings_and_one_with_braces_its_comments() {
         let windows = changed(&BY_HAND.replace('\n', "\r\n"), |quarantine| release(quarantine, 1, 400 * DAY));
         assert_eq!(windows.matches('\n').count(), windows.matches("\r\n").count());
+        let release_one = |text: &str| changed(text, |quarantine| release(quarantine, 1, 400 * DAY));
+        assert_eq!(release_one(&BY_HAND.replace('\n', "\r")), release_one(BY_HAND));
         let braces = changed("{version: 1, # mine\n tests: [], log: []}", |quarantine| quarantine.version = 2);
         assert_eq!(braces, "# mine\nversion: 2\ntests: []\nlog: []\n");
     }
