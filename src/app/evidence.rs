@@ -5,7 +5,7 @@ use crate::checkout::{Snapshot, fix};
 use crate::config::Config;
 use crate::git::Repo;
 use crate::model::diagnosis::Edit;
-use crate::model::{Attempt, Campaign, Conditions, Inputs, InvestigationKind, KnownTrigger, TestId};
+use crate::model::{Attempt, Campaign, Conditions, Inputs, InvestigationKind, KnownTrigger, Source, SourceId, TestId};
 use crate::policy::investigations::{self, Investigations, Review};
 use crate::policy::rounds::{CurrentCode, Round};
 use crate::policy::{outage, summary};
@@ -88,7 +88,8 @@ pub(super) fn latest_rounds(store: &Store, test: &TestId, enough: usize) -> Resu
 fn rounds_with(store: &Store, test: &TestId, reported: Vec<Attempt>) -> Result<Vec<Round>> {
     let mut rounds = Round::gather(reported);
     for (id, campaign) in store.campaigns(Some(test))? {
-        rounds.extend(Round::of_campaign(&campaign, store.failures_in(id)?));
+        let source = Source { id: SourceId(id.0), ..Source::default() };
+        rounds.extend(Round::of_campaign(&campaign, store.failures_in(id)?).map(|round| Round { source, ..round }));
     }
     let mut replayed = store.experiments(test, &[InvestigationKind::Verification, InvestigationKind::Provocation])?;
     replayed.retain(|attempt| attempt.inputs.as_ref().is_some_and(Inputs::held_still));

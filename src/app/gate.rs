@@ -5,7 +5,7 @@ use super::import::{Imported, Purpose};
 use super::judge::CoverageInput;
 use super::{App, GateOptions, RunReport};
 use crate::model::time::now;
-use crate::model::{Origin, text};
+use crate::model::{Millis, Origin, text};
 use crate::policy::join::Joined;
 use crate::store::{Store, new_uuid};
 use anyhow::Result;
@@ -25,14 +25,18 @@ pub struct GateRequest {
 
 impl App {
     pub fn gate(&self, request: &GateRequest) -> Result<RunReport> {
+        self.gate_at(request, now())
+    }
+
+    /// `at` is the time of the reports that do not give their own.
+    pub(super) fn gate_at(&self, request: &GateRequest, at: Millis) -> Result<RunReport> {
         let store = Store::open(&self.store)?;
         let origin = Origin { target: request.judging.target(), ..request.origin.clone() };
-        let imports =
-            self.read_reports(&store, &self.without_repeats(&request.files), &origin, now(), Purpose::Gate)?;
+        let imports = self.read_reports(&store, &self.without_repeats(&request.files), &origin, at, Purpose::Gate)?;
 
         let gaps = gaps_of_files(&imports.files, request.expect);
         let joined = Joined::of(imports.files.into_iter().map(|file| file.batches).collect());
-        let mut run = joined.run(&request.origin, request.partial, gaps, now());
+        let mut run = joined.run(&request.origin, request.partial, gaps, at);
         run.id = new_uuid();
         run.branch = request.judging.branch.clone().or(run.branch);
         run.series = request.judging.project.clone();

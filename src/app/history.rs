@@ -1,8 +1,11 @@
 //! What is stored, summed up for each test and held against the working tree as it is now.
 
-use super::App;
 use super::evidence::{self, SUMMARY_RULES, Today};
+use super::{App, QuarantineRow};
+use crate::config::owners::Owners;
+use crate::config::quarantine::Quarantine;
 use crate::model::{Attempt, FailureGroup, Millis, Signal, TestId, time};
+use crate::policy::grouping::{self, Grouping, Headings};
 use crate::policy::history::{Facts, PastCampaign, TestHistory};
 use crate::policy::ranking::{self, Order};
 use crate::signature;
@@ -47,6 +50,8 @@ pub struct History {
     pub tests: Vec<TestHistory>,
     /// How many files differ from the index.
     pub unstaged: usize,
+    /// It is empty unless the tests are grouped.
+    pub headings: Headings,
 }
 
 impl History {
@@ -56,6 +61,12 @@ impl History {
 
     pub fn sort(&mut self, order: Order) {
         ranking::sort(&mut self.tests, order);
+    }
+
+    /// Groups the tests, which keep their order within each group.
+    pub fn group(&mut self, grouping: Grouping) {
+        let kind_of = |message: &str| signature::telling_words(message).unwrap_or_else(|| message.to_owned());
+        self.headings = grouping::group(&mut self.tests, grouping, kind_of);
     }
 
     /// Each kind of failure with the tests that have had it, the commonest first. A signature belongs to one test's
@@ -89,20 +100,35 @@ pub struct HistoryLookup {
     pub history: History,
     /// If a test was named, the reported attempts of each test in `history`.
     pub timelines: Vec<Vec<Attempt>>,
+    /// If a test was named, the entries of the quarantine.
+    pub quarantine: Vec<QuarantineRow>,
 }
 
 impl App {
     /// The history of every test, the worst first.
     pub fn history(&self) -> Result<History> {
         let today = self.today()?;
-        let facts = match Store::existing(&self.store)? {
+        let mut facts = match Store::existing(&self.store)? {
             Some(store) => facts_by_test(self, &store, &today)?,
             None => HashMap::new(),
         };
+        self.add_owners(&mut facts);
         let tests = facts.into_iter().map(|(id, facts)| TestHistory::of(id, facts)).collect();
-        let mut history = History { tests, unstaged: today.unstaged };
+        let mut history = History { tests, unstaged: today.unstaged, ..History::default() };
         history.sort(Order::Worst);
         Ok(history)
+    }
+
+    /// A damaged quarantine file does not hide the history. The commands that need that file report it.
+    fn add_owners(&self, facts: &mut HashMap<TestId, Facts>) {
+        let owners = Owners::read(&self.repo.root);
+        let mut by_file: HashMap<String, Option<String>> = HashMap::new();
+        for (test, facts) in facts.iter_mut() {
+            facts.owner.clone_from(by_file.entry(test.path().into()).or_insert_with_key(|path| owners.of(path)));
+        }
+        for entry in Quarantine::load(&self.repo.root).map(|quarantine| quarantine.tests).unwrap_or_default() {
+            facts.entry(entry.id).and_modify(|facts| facts.owner = Some(entry.owner));
+        }
     }
 
     /// The history of the test that was typed, or of all tests.
@@ -120,7 +146,8 @@ impl App {
                 timelines.push(store.reported_attempts(&test.id)?);
             }
         }
-        Ok(HistoryLookup { test, history, timelines })
+        let quarantine = test.as_ref().and_then(|_| self.quarantine_status().ok()).unwrap_or_default().tests;
+        Ok(HistoryLookup { test, history, timelines, quarantine })
     }
 
     /// Deletes what is older than `before`, and returns how many attempts that was.

@@ -1,8 +1,8 @@
 //! What the history says of the tests that failed in a run.
 
 use super::evidence;
-use crate::model::RunTest;
 use crate::model::quarantine::Entry;
+use crate::model::{RunTest, SourceId};
 use crate::policy::quarantine::{self as policy, Branch, Cover, Covers};
 use crate::policy::rounds::{self, Round};
 use crate::policy::summary;
@@ -34,7 +34,7 @@ pub(super) fn look_back(
         let enough = if may_have_broken { LOOK_BACK_ATTEMPTS } else { attempts_each };
         let mut history = evidence::latest_rounds(store, &test.id, enough)?;
         history.retain(|round| !round.is_experiment && round.is_of_variant(test));
-        if may_have_broken && has_stopped_passing(test, entries, &history, branch) {
+        if may_have_broken && has_stopped_passing(test, entries, &history, &store.pulled_sources()?, branch) {
             broken.insert(test.name());
         }
         history.retain(|round| !is_of_this_run(round, test));
@@ -43,13 +43,26 @@ pub(super) fn look_back(
     Ok(broken)
 }
 
-fn has_stopped_passing(test: &RunTest, entries: &[Entry], history: &[Round], branch: Branch) -> bool {
+fn has_stopped_passing(
+    test: &RunTest,
+    entries: &[Entry],
+    history: &[Round],
+    pulled: &HashSet<SourceId>,
+    branch: Branch,
+) -> bool {
     let speaking_for_it = entries.iter().filter(|entry| entry.id.overlaps(&test.id));
     let Some(entry) = speaking_for_it.max_by_key(|entry| (entry.id == test.id, entry.evidence.fails)) else {
         return false;
     };
-    let latest = history.iter().rfind(|round| is_of_this_run(round, test)).or(history.last());
-    latest.is_some_and(|latest| policy::stopped_passing(entry, history, latest, branch).is_some())
+    let Some(latest) = history.iter().rfind(|round| is_of_this_run(round, test)).or(history.last()) else {
+        return false;
+    };
+    let has_a_say = |round: &&Round| {
+        !pulled.contains(&round.source.id)
+            || round.circumstances.code == latest.circumstances.code
+            || branch.is_shown_by_pulled(round)
+    };
+    policy::stopped_passing(entry, &Vec::from_iter(history.iter().filter(has_a_say).cloned()), latest, branch).is_some()
 }
 
 fn is_of_this_run(round: &Round, test: &RunTest) -> bool {

@@ -13,8 +13,8 @@ const PRIOR_OF_NO_RISE: f64 = 0.5;
 const WORTH_A_SEARCH: f64 = 0.9;
 /// The chance at which a rise, the lack of one, or a culprit is taken as shown.
 const SURE: f64 = 0.99;
-/// The passes that end a search are counted to this confidence.
-const SURE_OF_NO_FAILURE: f64 = 0.95;
+/// The passes that end a search are counted to this confidence, and one that is cut short needs it to clear the work.
+const FAIRLY_SURE: f64 = 0.95;
 
 /// While the test has not failed here, the base has little to add, and gets only so many attempts.
 const MOST_AT_BASE_BEFORE_A_FAILURE: u32 = 20;
@@ -64,6 +64,8 @@ pub struct Search<'a> {
     failures: Vec<Failure>,
     /// For each revision, the kinds of failure that have been seen at it.
     seen: Vec<Vec<Failure>>,
+    /// The kinds of failure that the base has too, once the search is for another. They count as passes.
+    old_failures: Vec<Failure>,
     is_test_new: bool,
     is_out_of_time: bool,
 }
@@ -83,6 +85,7 @@ impl<'a> Search<'a> {
             odds: Odds::after(lineage, &priors, &[]),
             seen: vec![Vec::new(); lineage.len()],
             failures: Vec::new(),
+            old_failures: Vec::new(),
             is_test_new: false,
             is_out_of_time: false,
             blame,
@@ -95,6 +98,32 @@ impl<'a> Search<'a> {
 
     /// Fills in the blame's result. `here` makes the attempts at the last revision.
     pub fn run(mut self, here: &mut dyn Trials, past: &mut dyn Past) {
+        self.search(here, past);
+        let has_new_failure = self.failures.iter().any(|failure| !is_among(failure, &self.seen[BASE]));
+        if self.blame.result == BlameResult::AlreadyThere && has_new_failure {
+            self.search_for_the_new_failure(here, past);
+        }
+    }
+
+    /// A flake that was always there can hide a new failure, which adds too little to its rate.
+    fn search_for_the_new_failure(&mut self, here: &mut dyn Trials, past: &mut dyn Past) {
+        let first_answer = self.blame.clone();
+        self.old_failures = self.seen[BASE].clone();
+        self.failures.clear();
+        self.seen.iter_mut().for_each(Vec::clear);
+        self.blame.revisions.iter_mut().for_each(|revision| revision.tally = Tally::default());
+        self.weigh();
+        self.search(here, past);
+        if matches!(self.blame.result, BlameResult::AlreadyThere | BlameResult::NotReproduced) {
+            *self.blame = first_answer;
+        } else if let Some(old) = self.old_failures.first() {
+            self.blame
+                .notes
+                .push(format!("The base has another failure, which counts as a pass here: {}", old.message));
+        }
+    }
+
+    fn search(&mut self, here: &mut dyn Trials, past: &mut dyn Past) {
         self.blame.activity = "comparing it here and at the base".into();
         let compared = if self.last() == BASE {
             self.wait_for_a_failure(here);
@@ -103,11 +132,10 @@ impl<'a> Search<'a> {
             past.visit(BASE, &mut |base| self.compare(here, base))
         };
         if let Err(obstacle) = compared {
-            self.is_test_new = obstacle == Obstacle::LacksTheTest;
             self.give_up(BASE, obstacle);
-            if self.is_test_new {
-                self.wait_for_a_failure(here);
-            }
+        }
+        if self.is_test_new {
+            self.wait_for_a_failure(here);
         }
         if self.has_failed_here() && self.odds.chance_of_a_rise() >= WORTH_A_SEARCH {
             self.narrow(here, past);
@@ -220,11 +248,18 @@ impl<'a> Search<'a> {
         let attempts = trials.attempt();
         self.is_out_of_time |= attempts.is_empty();
         for attempt in &attempts {
-            self.blame.revisions[revision].tally.count(attempt.outcome, 1);
-            attempt.failure.iter().for_each(|failure| self.note_failure(revision, failure));
+            if attempt.failure.as_ref().is_some_and(|failure| is_among(failure, &self.old_failures)) {
+                self.blame.revisions[revision].tally.count(Outcome::Pass, 1);
+            } else {
+                self.blame.revisions[revision].tally.count(attempt.outcome, 1);
+                attempt.failure.iter().for_each(|failure| self.note_failure(revision, failure));
+            }
         }
         let tally = self.tally(revision);
-        if tally.observed() == 0 && tally.errors >= MOST_USELESS_ATTEMPTS {
+        let is_absent = !attempts.is_empty() && attempts.iter().all(|attempt| attempt.outcome == Outcome::Skip);
+        if is_absent && tally.observed() == 0 && revision != self.last() {
+            self.give_up(revision, Obstacle::LacksTheTest);
+        } else if tally.observed() == 0 && tally.errors >= MOST_USELESS_ATTEMPTS {
             let why = attempts.last().map(Attempt::message).unwrap_or_default();
             self.give_up(revision, Obstacle::Unusable(format!("it gave no result: {}", text::headline(why))));
         } else if tally.fails >= MOST_USELESS_ATTEMPTS && self.has_only_other_failures(revision) {
@@ -270,6 +305,7 @@ impl<'a> Search<'a> {
             Obstacle::LacksTheTest => {
                 // It cannot fail where it does not exist.
                 self.priors[revision] = 0.0;
+                self.is_test_new |= revision == BASE;
                 "it lacks the test".into()
             }
         };
@@ -287,7 +323,7 @@ impl<'a> Search<'a> {
         (self.show)(self.blame);
     }
 
-    fn conclude(self) {
+    fn conclude(&mut self) {
         let result = self.result();
         let chance_of = |revision: usize| self.odds.chances[revision];
         let twins = self.favourite_and_twins();
@@ -298,7 +334,7 @@ impl<'a> Search<'a> {
         self.blame.confidence = match result {
             Ok(BlameResult::Introduced) => culprit.map_or(self.odds.chance_of_a_rise(), chance_of),
             Ok(BlameResult::AlreadyThere) => chance_of(BASE),
-            Ok(BlameResult::NotReproduced) => SURE_OF_NO_FAILURE,
+            Ok(BlameResult::NotReproduced) => FAIRLY_SURE,
             Ok(BlameResult::NotEnoughEvidence) | Err(_) => 0.0,
         };
         self.blame.obstacle = match &result {
@@ -306,9 +342,6 @@ impl<'a> Search<'a> {
                 Some("skipped commits keep these from being told apart".into())
             }
             Ok(BlameResult::Introduced) if culprit.is_none() => Some(self.why_unfinished()),
-            Ok(BlameResult::AlreadyThere) if chance_of(BASE) < SURE => {
-                Some(format!("a rise in its rate is not ruled out: {}", self.why_unfinished()))
-            }
             Ok(_) => None,
             Err(obstacle) => Some(obstacle.clone()),
         };
@@ -330,7 +363,7 @@ impl<'a> Search<'a> {
             Err(self.why_unfinished())
         } else if self.odds.chance_of_a_rise() >= SURE {
             Ok(BlameResult::Introduced)
-        } else if self.tally(BASE).fails > 0 && self.odds.chances[BASE] >= PRIOR_OF_NO_RISE {
+        } else if self.tally(BASE).fails > 0 && self.odds.chances[BASE] >= FAIRLY_SURE {
             Ok(BlameResult::AlreadyThere)
         } else {
             Err(self.why_unfinished())

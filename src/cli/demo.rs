@@ -5,7 +5,8 @@ use super::args::history::HistoryArgs;
 use super::console::{self, Console};
 use super::history;
 use super::status::Status;
-use crate::app::demo::Demo;
+use crate::app::demo::{Demo, RACING_TEST};
+use crate::model::TestId;
 use crate::output::Opening;
 use anyhow::Result;
 
@@ -14,7 +15,7 @@ pub fn demo(console: &Console, open_workbench: fn(Opening) -> Result<()>, openin
     let cancel = console::cancel_on_signal()?;
     let demo = Demo::create()?;
     let root = demo.app.repo.root.display();
-    console::notice(&format!("Made a throwaway project in {root}. Running its tests…"));
+    console::notice(&format!("Made a throwaway project in {root}, with four weeks of sample runs. Running its tests…"));
     demo.run_tests(&cancel, |result| {
         let campaign = &result.campaign;
         console::notice(&format!("  {:<32}{}", campaign.test.leaf(), console.look.lang.summary(campaign)));
@@ -23,7 +24,13 @@ pub fn demo(console: &Console, open_workbench: fn(Opening) -> Result<()>, openin
     if !console::has_terminal() || console.format == Format::Json {
         return history::history(&demo.app, console, &HistoryArgs::default());
     }
-    let greeting = format!("Press r to rerun this test and d to diagnose it, or edit the project in {root}");
-    open_workbench(Opening { folder: demo.app.repo.root.clone(), store: None, greeting: Some(greeting), ..opening })?;
+    let greeting = format!("The past runs are samples, and all else is really run. The project is in {root}");
+    open_workbench(Opening {
+        folder: demo.app.repo.root.clone(),
+        store: None,
+        greeting: Some(greeting),
+        tour: Some(TestId::parse(RACING_TEST)),
+        ..opening
+    })?;
     Ok(Status::Fine)
 }

@@ -17,7 +17,10 @@ pub fn history(app: &App, console: &Console, args: &HistoryArgs) -> Result<Statu
 }
 
 fn show(app: &App, console: &Console, args: &HistoryArgs) -> Result<()> {
-    let lookup = app.look_up(args.test.as_deref(), &args.filter(time::now()), args.sort)?;
+    let mut lookup = app.look_up(args.test.as_deref(), &args.filter(time::now()), args.sort)?;
+    if lookup.test.is_none() {
+        lookup.history.group(args.group);
+    }
     console.answer(
         || output::history::lookup(console.look, &lookup, time::now()),
         || json::history::History::new(console.look.lang, &lookup),

@@ -9,6 +9,7 @@ mod demo;
 mod diagnose;
 mod findings;
 mod grammar;
+mod help;
 mod history;
 mod hunt;
 mod logging;
@@ -27,7 +28,7 @@ use crate::model::Lang;
 use crate::output::Opening;
 use anyhow::{Result, ensure};
 use args::{BaselineCommand, Format};
-use clap::Parser;
+use clap::FromArgMatches;
 use console::Console;
 use grammar::{Cli, Command};
 use logging::Log;
@@ -44,7 +45,7 @@ pub struct Others {
 }
 
 pub fn main(args: Vec<OsString>, others: Others) -> ExitCode {
-    let cli = Cli::parse_from(args);
+    let cli = Cli::from_arg_matches(&help::grammar().get_matches_from(args)).unwrap_or_else(|error| error.exit());
     match run(&cli, others) {
         Ok(status) => status.into(),
         Err(error) => {
@@ -71,6 +72,7 @@ fn run(cli: &Cli, others: Others) -> Result<Status> {
         store: cli.store.clone(),
         lang: cli.lang,
         greeting: log_notice,
+        tour: None,
         theme: cli.theme.clone(),
         ascii: cli.ascii,
     };

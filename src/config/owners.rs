@@ -11,20 +11,29 @@ const LOCATIONS: [&str; 4] = [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNE
 /// Stands in for an escaped space while a line is split into words.
 const ESCAPED_SPACE: &str = "\0";
 
-/// The owners of the file at `path`, separated by spaces.
-pub fn of(root: &Path, path: &str) -> Option<String> {
-    let bytes = LOCATIONS.iter().find_map(|location| fs::read(root.join(location)).ok())?;
-    find(&decode(&bytes), path)
-}
+/// The rules of a CODEOWNERS file. A repository without one has none.
+pub struct Owners(Vec<Rule>);
 
-/// The last line that matches decides, even if it names nobody.
-fn find(codeowners: &str, path: &str) -> Option<String> {
-    let rule = codeowners.lines().rev().filter_map(Rule::parse).find(|rule| rule.matches(path))?;
-    if rule.owners.is_empty() { None } else { Some(rule.owners.join(" ")) }
+impl Owners {
+    pub fn read(root: &Path) -> Self {
+        let bytes = LOCATIONS.iter().find_map(|location| fs::read(root.join(location)).ok());
+        Self::parse(&decode(&bytes.unwrap_or_default()))
+    }
+
+    fn parse(codeowners: &str) -> Self {
+        Self(codeowners.lines().filter_map(Rule::parse).collect())
+    }
+
+    /// The owners of a file, separated by spaces. The last line that matches decides, even if it names nobody.
+    pub fn of(&self, path: &str) -> Option<String> {
+        let rule = self.0.iter().rfind(|rule| rule.matches(path))?;
+        if rule.owners.is_empty() { None } else { Some(rule.owners.join(" ")) }
+    }
 }
 
 struct Rule {
     pattern: String,
+    globs: Globs,
     owners: Vec<String>,
 }
 
@@ -34,7 +43,9 @@ impl Rule {
         let line = line.replace("\\ ", ESCAPED_SPACE);
         let mut words = line.split_whitespace().take_while(|word| !word.starts_with('#'));
         let pattern = words.next().filter(|word| !word.starts_with(['[', '^']))?;
-        Some(Self { pattern: pattern.replace(ESCAPED_SPACE, " "), owners: words.map(str::to_owned).collect() })
+        let pattern = pattern.replace(ESCAPED_SPACE, " ");
+        let globs = Globs::try_from(vec![pattern.clone()]).ok()?;
+        Some(Self { pattern, globs, owners: words.map(str::to_owned).collect() })
     }
 
     fn matches(&self, path: &str) -> bool {
@@ -43,7 +54,7 @@ impl Rule {
         if is_for_one_folder && depth(&self.pattern) != depth(path) {
             return false;
         }
-        Globs::try_from(vec![self.pattern.clone()]).is_ok_and(|globs| globs.matches(path))
+        self.globs.matches(path)
     }
 }
 
@@ -59,7 +70,7 @@ mod tests {
                               web/* @web\nmy\\ app/ @app\n";
 
     fn owners(path: &str) -> Option<String> {
-        find(CODEOWNERS, path)
+        Owners::parse(CODEOWNERS).of(path)
     }
 
     #[test]
@@ -81,6 +92,6 @@ mod tests {
     fn a_comment_in_latin1_hides_no_owner() {
         let root = tempfile::tempdir().unwrap();
         fs::write(root.path().join("CODEOWNERS"), b"# Ren\xe9's team\n* @rene\n").unwrap();
-        assert_eq!(of(root.path(), "a.py").as_deref(), Some("@rene"));
+        assert_eq!(Owners::read(root.path()).of("a.py").as_deref(), Some("@rene"));
     }
 }

@@ -39,6 +39,17 @@ impl Repo {
         Ok(decode(&ids).lines().map(String::from).collect())
     }
 
+    /// Whether the clone lacks the older part of the history.
+    pub fn is_shallow(&self) -> bool {
+        self.common_dir.join("shallow").exists()
+    }
+
+    /// Whether git has the file, and a sparse checkout leaves it out of the working tree.
+    pub fn is_outside_sparse_checkout(&self, path: &str) -> bool {
+        let listing = self.git().bytes(&["ls-files", "-t", "--", &format!(":(literal){path}")], &[]);
+        listing.is_ok_and(|listing| listing.starts_with(b"S "))
+    }
+
     /// What a commit changed, as `git show` prints it.
     pub fn diff_of(&self, commit: &str) -> Result<String> {
         let args = [&["show", "--format=", "--diff-merges=first-parent"], &PLAIN_DIFF[..], &[commit, "--"]].concat();

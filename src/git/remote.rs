@@ -36,7 +36,7 @@ const FETCH_OPTIONS: [&str; 7] = [
     "--no-filter",
     "--refmap=",
 ];
-const PUSH_OPTIONS: [&str; 3] = ["--no-verify", "--no-follow-tags", "--recurse-submodules=no"];
+const PUSH_OPTIONS: [&str; 4] = ["--no-verify", "--no-signed", "--no-follow-tags", "--recurse-submodules=no"];
 
 /// Whether git may ask for a password on the terminal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -172,7 +172,10 @@ impl Remote<'_> {
     }
 
     fn send(&self, refspecs: Vec<String>) -> Result<()> {
-        let mut args = [&["push", "--quiet"], &PUSH_OPTIONS[..], &["--", &self.name]].concat();
+        // A mirror would take every ref, and refuses to be given some.
+        let no_mirror = format!("remote.{}.mirror=false", self.name);
+        let settings: &[&str] = if self.name.contains([':', '=']) { &[] } else { &["-c", &no_mirror] };
+        let mut args = [settings, &["push", "--quiet"], &PUSH_OPTIONS[..], &["--", &self.name]].concat();
         args.extend(refspecs.iter().map(String::as_str));
         let output = self.talk(&args)?;
         if !output.status.success() {

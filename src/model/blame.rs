@@ -86,6 +86,13 @@ impl Blame {
         self.revisions.get(self.culprit?)
     }
 
+    /// Withdraws the result, which something outside the search has put in doubt.
+    pub fn take_back(&mut self, why: impl Into<String>) {
+        self.result = BlameResult::NotEnoughEvidence;
+        self.confidence = 0.0;
+        self.obstacle = Some(why.into());
+    }
+
     pub fn attempts(&self) -> u32 {
         self.revisions.iter().map(|revision| revision.tally.runs()).sum()
     }

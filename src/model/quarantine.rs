@@ -189,6 +189,9 @@ pub struct Choices {
 impl Choices {
     /// Reads a span from now, a moment, or a date, which stands for the end of that day in UTC.
     pub fn parse_until(typed: &str) -> Result<Moment, String> {
+        if typed.ends_with('m') {
+            return Err("`m` stands for minutes. Give days or weeks, such as 26w, or a date".into());
+        }
         let now = time::now();
         let rest_of_day = if typed.contains(':') { 0 } else { DAY - 1 };
         let after_span = time::parse_span(typed).ok().map(|span| now + span);

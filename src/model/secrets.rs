@@ -12,17 +12,22 @@ const SHORTEST_SECRET: usize = 6;
 const SHORTEST_TOKEN: usize = 16;
 
 static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)token|secret|passw|passphrase|credential|private|cookie|apikey|(^|_)(key|auth|pass|dsn)(_|$)")
-        .expect("a valid pattern")
+    Regex::new(
+        r"(?i)token|secret|passw|passphrase|credential|private|cookie|apikey|(^|_)(key|auth|pass|dsn)(_|$)|_pwd$",
+    )
+    .expect("a valid pattern")
 });
 
 /// In each alternative, the groups hold what stays.
 static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r#"(?x)
-          (?<scheme> :// ) [^/@\s]+ (?<at> @ )
-        | (?<bearer> \b Bearer \s+ ) [\w.~+/=-]{8,}
-        | (?<label> (?i: password | passwd | secret | token | api[_-]?key ) ['"]? \s* [=:] \s* ['"]? ) [^\s'"&,;=]{4,}
-        | \b (?: gh[pousr]_ | github_pat_ | glpat- | xox[abps]- | sk- | AKIA | eyJ ) [\w.-]{12,}"#;
+          (?<scheme> :// ) (?: [^/@\s:]* : \S+ | [^/@\s]+ ) (?<at> @ )
+        | (?<bearer> \b (?: Bearer | (?i: authorization ['"]? \s* : \s* ['"]? (?: bearer | basic | token ) ) ) \s+ )
+          [\w.~+/=-]{8,}
+        | (?<label> (?i: password | passwd | secret | token | (?: api | secret | access | private ) [_-]? key )
+          ['"]? \s* [=:] \s* ['"]? ) [^\s'"&,;=]{4,}
+        | \b (?: gh[pousr]_ | github_pat_ | glpat- | xox[abps]- | sk- | [sr]k_live_ | AKIA | AIza | eyJ ) [\w.-]{12,}
+        | \b npm_ [[:alnum:]]{20,}"#;
     Regex::new(pattern).expect("a valid pattern")
 });
 
@@ -33,15 +38,25 @@ pub struct Secrets(Vec<String>);
 impl Secrets {
     pub fn among(variables: impl IntoIterator<Item = (String, String)>) -> Self {
         let secret = variables.into_iter().filter(|(name, value)| is_secret(name, value));
-        let mut values: Vec<String> = secret.map(|(_, value)| value).collect();
+        // A message is one line, so it can quote only one line of a key, and loses the spaces around it.
+        let lines = secret.flat_map(|(_, value)| Vec::from_iter(value.lines().map(|line| line.trim().to_owned())));
+        let mut values: Vec<String> = lines.filter(|line| line.len() >= SHORTEST_SECRET).collect();
         // One secret may hold another.
         values.sort_by_key(|value| Reverse(value.len()));
         Self(values)
     }
 
     pub fn mask(&self, text: &str) -> String {
-        self.0.iter().fold(text.to_owned(), |text, secret| text.replace(secret, MASK))
+        self.0.iter().fold(text.to_owned(), |text, secret| mask_start_of(secret, text.replace(secret, MASK)))
     }
+}
+
+/// A long message is cut short, perhaps in the middle of a secret.
+fn mask_start_of(secret: &str, text: String) -> String {
+    let Some(before_cut) = text.strip_suffix('…') else { return text };
+    let mut starts = (SHORTEST_SECRET..secret.len()).rev().filter_map(|length| secret.get(..length));
+    let masked = starts.find_map(|start| before_cut.strip_suffix(start)).map(|kept| format!("{kept}{MASK}"));
+    masked.unwrap_or(text)
 }
 
 fn is_secret(name: &str, value: &str) -> bool {
@@ -77,11 +92,23 @@ mod tests {
     }
 
     #[test]
+    fn a_line_or_the_start_of_a_secret_is_masked_too() {
+        let variables =
+            [("SSH_PRIVATE_KEY", "first-line\nsecond-line\n"), ("MYSQL_PWD", "hunter2-live"), ("PWD", "/home/ada")];
+        let secrets = Secrets::among(variables.map(|(name, value)| (name.into(), value.into())));
+        assert_eq!(secrets.mask("bad key first-line in /home/ada"), "bad key *** in /home/ada");
+        assert_eq!(secrets.mask("denied for hunter2-l…"), "denied for ***");
+    }
+
+    #[test]
     fn credentials_are_masked_by_their_form() {
         for (message, masked) in [
             ("cannot reach postgres://shop:pw@db:5432/shop", "cannot reach postgres://***@db:5432/shop"),
             ("401 for /pay?api_key=abc123&page=2", "401 for /pay?api_key=***&page=2"),
             ("assert {'password': 'letmein'} == {}", "assert {'password': '***'} == {}"),
+            ("no postgres://shop:p@ss/word@db or redis://:pw@host", "no postgres://***@db or redis://***@host"),
+            ("AWS_SECRET_ACCESS_KEY=abcd1234 SECRET_KEY=abcd", "AWS_SECRET_ACCESS_KEY=*** SECRET_KEY=***"),
+            ("Authorization: Basic YWRhOnB3ZA== sk_live_0123456789ab", "Authorization: Basic *** ***"),
             ("sent Bearer abcdefgh12", "sent Bearer ***"),
             ("bad credentials ghp_0123456789abcdef", "bad credentials ***"),
             ("assert token == 'x' at http://shop/a@b", "assert token == 'x' at http://shop/a@b"),

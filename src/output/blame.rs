@@ -32,8 +32,11 @@ pub fn headline(blame: &Blame) -> Toned {
             Toned::new(Tone::Bad, format!("Introduced by {} ({} sure).", name_of(culprit), percent(blame.confidence)))
         }
         (BlameResult::Introduced, None) => {
-            let suspects = text::count(blame.suspects().len(), "commit");
-            Toned::new(Tone::Bad, format!("Introduced by this work, most likely in one of {suspects}."))
+            let place = match blame.suspects()[..] {
+                [only] => name_of(only),
+                ref several => format!("one of {} commits", several.len()),
+            };
+            Toned::new(Tone::Bad, format!("Introduced by this work, most likely in {place}."))
         }
         (BlameResult::AlreadyThere, _) => {
             Toned::new(Tone::Good, "Already there: it fails in the same way at the base.")
@@ -138,6 +141,9 @@ pub fn text(look: Look, blame: &Blame) -> String {
     lines.extend(facts(blame).iter().map(|fact| format!("  {:<10}{}", fact.label, fact.text)));
     if blame.result == BlameResult::Introduced && blame.culprit.is_none() {
         lines.extend(suspect_lines(blame).iter().map(|line| format!("  {line}")));
+    }
+    if let Some(base) = blame.base().filter(|_| blame.result == BlameResult::AlreadyThere) {
+        lines.push(format!("  {:<10}--base {}~30 looks further back.", "Next", base.short_name()));
     }
     lines.push(format!("  {}", look.paint(Tone::Quiet, &effort(blame))));
     lines.join("\n") + "\n"

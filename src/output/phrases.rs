@@ -53,6 +53,11 @@ pub fn duration(millis: f64) -> String {
     }
 }
 
+/// An owner without an email address, for a column.
+pub fn owner(owner: &str) -> String {
+    text::one_line(owner.split(" <").next().unwrap_or_default())
+}
+
 /// How long ago something happened.
 pub fn age(then: Millis, now: Millis) -> String {
     let minutes = now.saturating_sub(then) / 60_000;

@@ -46,6 +46,15 @@ pub fn age(row: &QuarantineRow, now: Millis) -> String {
 }
 
 pub fn facts(row: &QuarantineRow) -> Vec<Fact> {
+    [standing_facts(row), investigation_facts(row), coverage_facts(&row.entry)].into_iter().flatten().collect()
+}
+
+/// The facts without the cause, for a page that has told that already.
+pub fn entry_facts(row: &QuarantineRow) -> Vec<Fact> {
+    standing_facts(row).into_iter().chain(coverage_facts(&row.entry)).collect()
+}
+
+fn standing_facts(row: &QuarantineRow) -> Vec<Fact> {
     let entry = &row.entry;
     let expiry = if row.is_expired { "expired" } else { "expires" };
     let mut facts = vec![Fact::new("Reason", &entry.reason), Fact::new("Owner", &entry.owner)];
@@ -59,6 +68,11 @@ pub fn facts(row: &QuarantineRow) -> Vec<Fact> {
         let meaning = format!("it has failed {fails} times in a row, and turns the gate red until it passes");
         facts.insert(0, Fact::new("Broken", &meaning));
     }
+    facts
+}
+
+fn investigation_facts(row: &QuarantineRow) -> Vec<Fact> {
+    let mut facts = Vec::new();
     if let Some(found) = &row.investigations.diagnosis {
         facts.push(Fact::new("Cause", &format!("{}: {}", found.cause, diagnosis::evidence(found))));
     }
@@ -66,6 +80,11 @@ pub fn facts(row: &QuarantineRow) -> Vec<Fact> {
     if let Some(verification) = diagnosis::verification_line(&row.investigations) {
         facts.push(Fact::new("Verify", &verification.text));
     }
+    facts
+}
+
+fn coverage_facts(entry: &Entry) -> Vec<Fact> {
+    let mut facts = Vec::new();
     for failure in &entry.signatures {
         facts.push(Fact::new("Covers", &format!("{:.8}  {}", failure.signature, failure.message)));
         let statements = failure.faults.iter().filter(|fault| !fault.statement.is_empty());
@@ -104,7 +123,7 @@ pub fn list(look: Look, status: &QuarantineStatus) -> String {
 /// What a change has done, and what is left to do.
 pub fn outcome(change: QuarantineChange, rows: &[QuarantineRow]) -> String {
     match rows {
-        [] => "There is no such entry, so nothing has changed.".into(),
+        [] => "No entry is in that group, so nothing has changed.".into(),
         [row] => format!("{} {}. Commit {PATH}.", change.done(), text::one_line(row.entry.id.leaf())),
         _ => format!("{} {}. Commit {PATH}.", change.done(), text::count(rows.len(), "test")),
     }

@@ -1,6 +1,6 @@
 //! How text is shown: what it means, and the colours and the language that the user wants.
 
-use crate::model::{Lang, text};
+use crate::model::{Lang, TestId, text};
 use std::path::PathBuf;
 
 /// What a piece of text means. The terminal's look or the workbench's theme turns that into a style.
@@ -83,6 +83,8 @@ pub struct Opening {
     pub lang: Option<Lang>,
     /// A message for the first screen.
     pub greeting: Option<String>,
+    /// The demo's test, which a hint line takes from its finding to its fix.
+    pub tour: Option<TestId>,
     pub theme: Option<String>,
     pub ascii: bool,
 }

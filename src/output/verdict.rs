@@ -202,7 +202,7 @@ mod tests {
     fn forks_of_one_process_count_once() {
         assert_eq!(
             Lang::English.headline(&forked(299, 0, 5)),
-            "transient, not reproduced in 299 runs: fails less than 46% of the time, going by 5 process starts"
+            "not reproduced in 299 runs: fails less than 46% of the time, going by 5 process starts"
         );
         assert_eq!(
             Lang::English.rate(&forked(0, 30, 1)).unwrap(),

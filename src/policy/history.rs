@@ -20,6 +20,7 @@ pub struct PastCampaign {
 /// What the store holds on one test.
 #[derive(Default)]
 pub struct Facts {
+    pub owner: Option<String>,
     /// Oldest first.
     pub campaigns: Vec<PastCampaign>,
     /// The failures that those campaigns saw.
@@ -32,6 +33,8 @@ pub struct Facts {
 #[derive(Clone, Debug)]
 pub struct TestHistory {
     pub id: TestId,
+    /// The owner of its quarantine entry, or else of its file.
+    pub owner: Option<String>,
     pub last_at: Millis,
     /// What runs and reports have said of it.
     pub reported: Option<Summary>,
@@ -55,7 +58,7 @@ pub struct TestHistory {
 
 impl TestHistory {
     pub fn of(id: TestId, facts: Facts) -> Self {
-        let Facts { campaigns, campaign_failures, reported, suspicion, investigations } = facts;
+        let Facts { owner, campaigns, campaign_failures, reported, suspicion, investigations } = facts;
         // A campaign whose tree changed under it is listed and counted, but shows nothing.
         let sound: Vec<&PastCampaign> = campaigns.iter().filter(|past| past.campaign.inputs.held_still()).collect();
         let standing = standing(&sound);
@@ -73,6 +76,7 @@ impl TestHistory {
         });
         Self {
             id,
+            owner,
             last_at: times.chain(investigations.last_at()).max().unwrap_or_default(),
             failures: merge_failures(campaign_failures, reported.as_ref()),
             passed_in: standing.as_ref().and_then(|past| passed_with_other_tests(&past.campaign, records())),
@@ -108,6 +112,11 @@ impl TestHistory {
             return None;
         }
         self.proof().iter().find(|attempt| attempt.outcome.failed())?.origin.commit.as_deref()
+    }
+
+    /// One result for each of its latest runs and reports, and for each campaign, oldest first.
+    pub fn latest_results(&self) -> Vec<RunResult> {
+        results(&Vec::from_iter(&self.campaigns), self.reported.as_ref())
     }
 
     /// The time lost to failures and retries in runs and reports. A campaign's are on purpose.
@@ -199,13 +208,19 @@ fn run_result(campaign: &Campaign) -> RunResult {
     RunResult { at: campaign.started_at, fails: campaign.tally.fails, ..RunResult::default() }
 }
 
-/// Each campaign counts as one run, and an outage as none.
-fn flip_rate(campaigns: &[&PastCampaign], reported: Option<&Summary>) -> f64 {
+/// Each campaign counts as one run.
+fn results(campaigns: &[&PastCampaign], reported: Option<&Summary>) -> Vec<RunResult> {
     let mut runs = reported.map(|summary| summary.runs.clone()).unwrap_or_default();
     let observed = campaigns.iter().map(|past| &past.campaign).filter(|campaign| campaign.tally.observed() > 0);
     runs.extend(observed.map(run_result));
-    runs.retain(|run| !run.is_outage);
     runs.sort_by_key(|run| run.at);
+    runs
+}
+
+/// An outage counts as no run.
+fn flip_rate(campaigns: &[&PastCampaign], reported: Option<&Summary>) -> f64 {
+    let mut runs = results(campaigns, reported);
+    runs.retain(|run| !run.is_outage);
     let latest = &runs[runs.len().saturating_sub(WINDOW)..];
     stats::flip_rate(latest.iter().map(|run| (run.place, run.failed())))
 }

@@ -5,6 +5,7 @@ pub mod class;
 pub mod coverage;
 pub mod early_stop;
 pub mod gate;
+pub mod grouping;
 pub mod history;
 pub mod investigations;
 mod jobs;

@@ -15,18 +15,20 @@ string_enum! {
         TimeLost = "time-lost",
         Recent = "recent",
         Name = "name",
+        Owner = "owner",
     }
 }
 
 /// Sorts tests with the worst, or the latest, first. Those that are level go by their names.
 pub fn sort(tests: &mut [TestHistory], order: Order) {
-    tests.sort_by_cached_key(|test| (Reverse(score(test, order)), test.id.clone()));
+    let owner_of = |test: &TestHistory| (order == Order::Owner).then(|| (test.owner.is_none(), test.owner.clone()));
+    tests.sort_by_cached_key(|test| (owner_of(test), Reverse(score(test, order)), test.id.clone()));
 }
 
 /// The higher score comes first. A later number only breaks a tie between the earlier ones.
 fn score(test: &TestHistory, order: Order) -> [i64; 3] {
     match order {
-        Order::Worst => [gravity(test), millionths(test.flip_rate), cautious_rate(test)],
+        Order::Worst | Order::Owner => [gravity(test), millionths(test.flip_rate), cautious_rate(test)],
         Order::Flips => [millionths(test.flip_rate), 0, 0],
         Order::Rate => [cautious_rate(test), 0, 0],
         Order::TimeLost => [test.time_lost_ms() as i64, 0, 0],

@@ -41,7 +41,7 @@ pub use descriptor::{CiSetup, Descriptor};
 pub use go::{constraints as go_constraints, module_name, namesakes as go_namesakes};
 pub use interface::{Launch, Meeting, Runner};
 pub use javascript::title_pattern;
-pub use judge::{Judged, Sharing, go_panic_of, judge};
+pub use judge::{Judged, NO_RESULT, Sharing, go_panic_of, judge};
 pub use python::commit::search_path_for_commit;
 pub use reading::Reading;
 pub use rspec::ExampleNames;

@@ -55,6 +55,15 @@ impl Store {
         self.announce();
     }
 
+    /// The sources that came from a teammate or from CI.
+    pub fn pulled_sources(&self) -> Result<HashSet<SourceId>> {
+        self.read(|reader| {
+            let mut query = reader.db().prepare("SELECT id FROM sources WHERE is_pulled")?;
+            let sources = query.query_and_then([], |row| Ok(row.get(0)?))?;
+            sources.collect()
+        })
+    }
+
     pub fn records(&self) -> Result<Vec<StoredRecord>> {
         self.read(|reader| {
             let mut query = reader.db().prepare(

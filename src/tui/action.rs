@@ -90,6 +90,7 @@ pub enum Action {
     ShowOutput,
     Compare,
     Open,
+    ShowStory,
     Edit,
     Copy,
     Save,
@@ -105,6 +106,7 @@ pub enum Action {
     Pin,
     Import,
     Sort,
+    Group,
     Mark,
     Filter,
     Move(Movement),
@@ -121,6 +123,11 @@ impl Action {
     pub fn works_on_diagnosis_page(self) -> bool {
         let is_for_the_page = matches!(self, Self::Copy | Self::Save | Self::Cancel | Self::Edit | Self::Move(_));
         is_for_the_page || self.is_about_a_cause()
+    }
+
+    /// Whether it can be the next step that a test's story names.
+    pub fn follows_from_a_story(self) -> bool {
+        matches!(self, Self::Rerun | Self::Diagnose | Self::Blame | Self::Verify | Self::Quarantine | Self::Renew)
     }
 
     pub fn works_on_blame_page(self) -> bool {
@@ -192,8 +199,9 @@ pub const BINDINGS: &[Binding] = &[
     Binding::new(Action::Blame, "blame", &["B"], "Find the commit that made the test fail").in_footer("blame"),
     Binding::new(Action::ShowOutput, "output", &["o"], "Show the failure's output").in_footer("output"),
     Binding::new(Action::Compare, "compare", &["="], "Compare the failure's output with a pass's"),
-    Binding::new(Action::Open, "open", &["Enter"], "Open a timeline, a run's report, or the failure's output")
-        .in_footer("timeline"),
+    Binding::new(Action::Open, "open", &["Enter"], "Open a test's story, a run's report, or the failure's output")
+        .in_footer("story"),
+    Binding::new(Action::ShowStory, "story", &["I"], "Tell the test's whole story, from any tab").in_footer("story"),
     Binding::new(
         Action::Cancel,
         "cancel",
@@ -228,7 +236,8 @@ pub const BINDINGS: &[Binding] = &[
         .in_footer("hunt diff"),
     Binding::new(Action::HuntSuite, "hunt-suite", &["F"], "Hunt for flakes in the whole suite").in_footer("hunt suite"),
     Binding::new(Action::Import, "import", &["i"], "Import a report, a folder or an archive").in_footer("import"),
-    Binding::new(Action::Sort, "order", &["O"], "Sort History another way").in_footer("order"),
+    Binding::new(Action::Sort, "order", &["O"], "Sort History by another column").in_footer("sort"),
+    Binding::new(Action::Group, "group", &["z"], "Group History by file, owner or failure").in_footer("group"),
     Binding::new(
         Action::RerunWithOptions,
         "options",

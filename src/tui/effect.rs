@@ -36,7 +36,7 @@ pub enum Read {
     /// Also counts the other tests that the diagnosis may run.
     DiagnosisProposal(TestId, DiagnosisRequest),
     RunProposal(RunRequest),
-    HuntProposal(HuntRequest),
+    HuntProposal(Box<HuntRequest>),
 }
 
 /// Work that changes a file, the store or the clipboard.

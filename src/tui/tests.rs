@@ -7,6 +7,7 @@ mod hunts;
 mod samples;
 mod screens;
 mod steering;
+mod stories;
 
 use std::path::Path;
 

@@ -1,6 +1,6 @@
 //! `blame` on real histories. The tests here fail always or never, and the simulation covers chance.
 
-use crate::support::{Done, Repo};
+use crate::support::{Done, Repo, Team};
 use serde_json::{Value, json};
 
 fn head(repo: &Repo) -> String {
@@ -208,4 +208,53 @@ fn each_commit_loads_its_own_workspace_packages() {
     let culprit = commit(&repo, "packages/tax/index.js", "module.exports = 8;\n");
     commit_notes(&repo, 1);
     assert_blames(&blame(&repo, "rate", &["--base", &base]), &culprit);
+}
+
+#[test]
+fn a_new_failure_is_not_hidden_by_an_old_flake() {
+    // The count is kept outside the repository, so that the failures come in a fixed rhythm.
+    let flake =
+        "echo >> \"$COUNT\"; n=$(wc -l < \"$COUNT\")\n[ $((n % 5)) -gt 1 ] || { echo 'Error: busy'; exit 1; }\n";
+    let repo = Repo::with_script(flake);
+    let base = head(repo.commit());
+    let culprit =
+        commit(&repo, "t.sh", &format!("{flake}[ $((n % 5)) != 2 ] || {{ echo 'Error: null pointer'; exit 1; }}"));
+    let args = ["blame", "t.sh::it", "--base", &base, "--budget=1h", "--isolation=copy", "--format=json"];
+    let done: Done = repo.command(&args).env("COUNT", repo.root.join("../count")).output().unwrap().into();
+    assert_blames(&done, &culprit);
+    assert!(done.json()["message"].as_str().unwrap().contains("null pointer"), "{done:?}");
+}
+
+#[test]
+fn a_shallow_clone_clears_nobody() {
+    let repo = shop();
+    commit(&repo, "stock", "empty");
+    commit_notes(&repo, 2);
+    let clone = Team::around(repo).join_with(&["--no-local", "--depth=2"]);
+    clone.write(".env", "");
+    let done = blame(&clone, "t.sh::it", &[]);
+    assert!(done.code == 3 && done.stdout.contains("--unshallow"), "{done:?}");
+}
+
+#[test]
+fn a_failure_that_only_the_working_tree_has_is_not_called_not_reproduced() {
+    let repo = Repo::with_script("[ ! -e cache/stale ]");
+    repo.write(".gitignore", "cache/\n").write("cache/stale", "").commit();
+    assert_eq!(repo.run(&["rerun", "t.sh::it", "--runs=3"]).code, 1);
+    let done = blame(&repo, "t.sh::it", &[]);
+    assert!(done.code == 3 && done.stdout.contains("never in a copy"), "{done:?}");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_parameter_that_was_added_midway_is_blamed_on_that_commit() {
+    let test = |values: &str| {
+        format!("import pytest\n@pytest.mark.parametrize('x', {values})\ndef test_one(x):\n    assert x == 1\n")
+    };
+    let repo = Repo::new();
+    let base = commit(repo.write("pytest.ini", ""), "test_a.py", &test("[1]"));
+    commit_notes(&repo, 1);
+    let culprit = commit(&repo, "test_a.py", &test("[1, 2]"));
+    commit_notes(&repo, 1);
+    assert_blames(&blame(&repo, "test_a.py::test_one[2]", &["--base", &base]), &culprit);
 }

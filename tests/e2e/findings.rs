@@ -387,7 +387,7 @@ jsonschema.validate(json.loads(sys.argv[1]), schema)";
         let repo = Repo::new();
         repo.write("test_a.py", SLEEPY).write(CONFIG, "runner: {command: ['true']}");
         let done = repo.run(&["rerun", "waits", "--runs=40", "--lang=tr"]);
-        assert!(done.stdout.contains("geçici, 40 denemede yinelenmedi: başarısızlık oranı %7,3"), "{done:?}");
+        assert!(done.stdout.contains("40 denemede yinelenmedi: başarısızlık oranı %7,3"), "{done:?}");
     }
 
     #[test]

@@ -105,7 +105,7 @@ fn any_test_can_be_picked_and_given_options() {
     screen.press(BACKSPACE).press("2\r").shows("bash t.sh test_quietly");
     screen.press("y");
     puppet.play(&["exit 0", "exit 0"]);
-    screen.shows("transient, not reproduced in 2 runs").shows("Judged by exit code");
+    screen.shows("not reproduced in 2 runs").shows("Judged by exit code");
 }
 
 #[test]
@@ -211,7 +211,9 @@ fn the_demo_has_real_verdicts_and_leaves_nothing() {
     let repo = Repo::new();
     let mut screen = Terminal::open(&repo, &["demo"]);
     screen.shows("hard-sleep").shows("time-dependency");
-    screen.press("2").shows("≈ flaky").shows("✗ real failure").shows("✓ transient");
+    screen.shows("1/5 order_settles sleeps");
+    screen.press("2").shows("≈ flaky").shows("✗ real failure").press("zz").shows("@catalogue");
+    screen.press("3").shows("✓ not reproduced").press("4").shows("✓ ready").press("5").shows("sample07");
     assert_eq!(screen.press("q").exit_code(), 0);
     assert!(repo.temp_is_empty());
 }

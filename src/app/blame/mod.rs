@@ -13,7 +13,9 @@ use crate::checkout::Checkout;
 use crate::model::blame::{Blame, BlameResult};
 use crate::model::diagnosis::Investigation;
 use crate::model::time::now;
-use crate::model::{Attempt, Conditions, InvestigationKind, KnownTrigger, Outcome, TestId, stats, text};
+use crate::model::{
+    Attempt, Company, Conditions, InvestigationKind, KnownTrigger, Outcome, Tally, TestId, Verdict, stats, text,
+};
 use crate::sandbox::Cancel;
 use crate::store::Store;
 use anyhow::Result;
@@ -22,6 +24,8 @@ use range::Range;
 use std::time::{Duration, Instant};
 
 const BUDGET: Duration = Duration::from_secs(600);
+
+const WHAT_COPIES_LACK: &str = "Copies lack ignored folders and edits inside submodules";
 
 /// Without a known rate, a failure is not reproduced once this rate is ruled out.
 const RAREST_FAILURE: f64 = 0.01;
@@ -74,7 +78,13 @@ impl App {
             )?;
         }
 
-        self.doubt_the_copies(&store, &mut blame)?;
+        if range.is_cut_short && blame.result == BlameResult::AlreadyThere {
+            blame.take_back(
+                "it fails at the oldest commit of this shallow clone. `git fetch --unshallow` gets the others",
+            );
+        }
+        self.doubt_failing_copies(&store, &mut blame)?;
+        self.doubt_passing_copies(&store, &mut blame)?;
         blame.diff = self.diff_of_culprit(&blame, &here)?;
         blame.elapsed_ms = began.elapsed().as_millis() as u64;
         if blame.result != BlameResult::NotEnoughEvidence {
@@ -95,7 +105,7 @@ impl App {
     }
 
     /// A test that never passes in the copies may only lack something that git ignores.
-    fn doubt_the_copies(&self, store: &Store, blame: &mut Blame) -> Result<()> {
+    fn doubt_failing_copies(&self, store: &Store, blame: &mut Blame) -> Result<()> {
         let has_never_passed = blame.revisions.iter().all(|revision| revision.tally.passes == 0);
         if blame.result != BlameResult::AlreadyThere || !has_never_passed || !blame.trigger.is_empty() {
             return Ok(());
@@ -104,13 +114,27 @@ impl App {
         let mut passes =
             store.all_attempts(&blame.test)?.into_iter().filter(|attempt| attempt.outcome == Outcome::Pass);
         if passes.any(|pass| pass.inputs.as_ref() == Some(&today) || pass.origin.commit == base) {
-            blame.result = BlameResult::NotEnoughEvidence;
-            blame.confidence = 0.0;
             let doubt = "it failed every time, though it has passed on this code before. It may need a folder that git \
                 ignores, which the copies lack, or something outside the repository has changed";
-            blame.obstacle = Some(doubt.into());
+            blame.take_back(doubt);
         } else {
             blame.notes.push("It never passed. If it needs a folder that git ignores, the copies lacked that.".into());
+        }
+        Ok(())
+    }
+
+    /// A test that never fails in the copies may fail for something that only the working tree has.
+    fn doubt_passing_copies(&self, store: &Store, blame: &mut Blame) -> Result<()> {
+        if blame.result != BlameResult::NotReproduced {
+            return Ok(());
+        }
+        let today = self.today()?.inputs(&blame.test);
+        let campaigns = store.campaigns(Some(&blame.test))?.into_iter().map(|(_, campaign)| campaign);
+        let alone_today = campaigns.filter(|campaign| campaign.inputs == today && campaign.company == Company::Alone);
+        if alone_today.map(|campaign| campaign.tally).sum::<Tally>().verdict() == Verdict::RealFailure {
+            blame.take_back(format!("it always fails in the working tree, and never in a copy. {WHAT_COPIES_LACK}"));
+        } else {
+            blame.notes.push(format!("It ran in a copy. {WHAT_COPIES_LACK}, which `flakelab rerun` has."));
         }
         Ok(())
     }

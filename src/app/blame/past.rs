@@ -6,7 +6,8 @@ use crate::app::{App, Proposal};
 use crate::blame::{Obstacle, Past, Trials};
 use crate::checkout::Checkout;
 use crate::diagnose::{Executor, Pace, SessionExecutor, Steering, with_new_seeds};
-use crate::model::{Attempt, Conditions, TestId, text};
+use crate::model::{Attempt, Conditions, Outcome, TestId, text};
+use crate::runner::NO_RESULT;
 use crate::sandbox::Cancel;
 use crate::session::{Budget, NetworkRule, Session};
 use crate::store::{InvestigationId, Store};
@@ -57,6 +58,7 @@ impl Stage<'_> {
         let began = Instant::now();
         let there = self.app.in_checkout(checkout);
         let Some(test) = self.test_in(&there) else { return Ok(Err(Obstacle::LacksTheTest)) };
+        let is_a_case = !there.tests_in(test.path()).iter().any(|site| site.id == test);
         let trigger = trigger::as_it_applies(trigger, here, &there);
         let mut session = match self.build(checkout, &test, &trigger) {
             Ok(session) => session,
@@ -69,7 +71,7 @@ impl Stage<'_> {
 
         let (steering, tests_in_source) = (Steering::new(self.time_left()), || there.tests_in_source());
         let executor = SessionExecutor::new(&mut session, self.store, self.id, &tests_in_source, &steering);
-        let mut trials = SessionTrials { executor, trigger, at_once, visit };
+        let mut trials = SessionTrials { executor, trigger, is_a_case, at_once, visit };
         work(&mut trials);
         let SessionTrials { executor, visit, .. } = trials;
         executor.finish()?;
@@ -115,6 +117,8 @@ impl Stage<'_> {
 struct SessionTrials<'a, 'checkout> {
     executor: SessionExecutor<'a, 'checkout>,
     trigger: Conditions,
+    /// The test is a parameter or a subtest that the source does not show, so only its runner knows if it exists.
+    is_a_case: bool,
     at_once: u32,
     visit: Visit,
 }
@@ -129,6 +133,11 @@ impl Trials for SessionTrials<'_, '_> {
         let mut attempts: Vec<Attempt> = observations.into_iter().map(|observation| observation.attempt).collect();
         if self.executor.is_out_of_time() {
             attempts.retain(|attempt| attempt.outcome.observed());
+        }
+        if self.is_a_case {
+            let is_missing =
+                |attempt: &&mut Attempt| !attempt.outcome.observed() && attempt.message().contains(NO_RESULT);
+            attempts.iter_mut().filter(is_missing).for_each(|attempt| attempt.outcome = Outcome::Skip);
         }
         self.visit.attempts += attempts.len();
         self.visit.time_in_attempts += began.elapsed();

@@ -28,6 +28,8 @@ pub struct Range {
     /// The base, and then the commits since, each after its parents.
     commits: Vec<Commit>,
     has_uncommitted_work: bool,
+    /// The base would be further back, if the clone were not shallow.
+    pub is_cut_short: bool,
 }
 
 impl Range {
@@ -38,7 +40,8 @@ impl Range {
         let merge_base = revision_to_compare(repo, &app.config()?, typed).map(|revision| repo.merge_base(&revision));
         let mut base = merge_base.transpose()?.unwrap_or_else(|| head.clone());
         let has_edits = repo.changed_paths(&Scope::Uncommitted)?.iter().any(|path| !repo.is_ours(path.as_ref()));
-        if typed.is_none() && base == head && !has_edits {
+        let looks_back = typed.is_none() && base == head && !has_edits;
+        if looks_back {
             base =
                 base_on_default_branch(repo.mainline(LOOK_FOR_FAILURES + LOOK_BACK)?, &store.reported_attempts(test)?);
         }
@@ -48,7 +51,8 @@ impl Range {
             "there are {count} commits since the base. Name one that is at most {MOST_COMMITS} back"
         );
         let commits = [vec![repo.commit(&base)?], repo.commits_since(&base)?].concat();
-        Ok(Self { commits, has_uncommitted_work: false })
+        let is_cut_short = looks_back && repo.is_shallow() && commits[0].parents.is_empty();
+        Ok(Self { commits, has_uncommitted_work: false, is_cut_short })
     }
 
     pub fn end_with_uncommitted_work(&mut self, has_any: bool) {

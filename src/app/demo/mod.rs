@@ -1,4 +1,6 @@
-//! A throwaway project to try flakelab on. Its history comes from really running its tests.
+//! A throwaway project to try flakelab on. Its runs of past weeks are samples. Every campaign is really run.
+
+mod samples;
 
 use super::{App, CampaignResult};
 use crate::campaign::Plan;
@@ -20,12 +22,15 @@ edition = "2021"
 "#;
 
 /// The tests that are run before the workbench opens. The one that sleeps is left for the user to rerun.
-const RUN_BEFOREHAND: [&str; 4] = [
-    "src/lib.rs::tests::adds_prices",
-    "src/lib.rs::tests::rounds_tax_to_the_nearest_cent",
-    "src/lib.rs::tests::lists_new_items_first",
-    "tests/checkout.rs::total_is_quick",
-];
+const RUN_BEFOREHAND: [&str; 3] =
+    [MENDED_TEST, "src/lib.rs::tests::rounds_tax_to_the_nearest_cent", "src/lib.rs::tests::lists_new_items_first"];
+
+/// It is in the quarantine for its sample failures, and earns its release with real passes.
+const MENDED_TEST: &str = "src/lib.rs::tests::adds_prices";
+/// The tour takes this test from its finding to its fix.
+pub const RACING_TEST: &str = "tests/checkout.rs::order_settles";
+
+const CODEOWNERS: &str = "src/ @catalogue\ntests/ @payments\n";
 
 /// The demo project. It is deleted when this is dropped.
 pub struct Demo {
@@ -40,13 +45,16 @@ impl Demo {
         write(&root.join("Cargo.toml"), MANIFEST)?;
         write(&root.join(".gitignore"), "/target\n/Cargo.lock\n")?;
         write(&root.join("src/lib.rs"), include_str!("lib.rs.txt"))?;
+        write(&root.join("CODEOWNERS"), CODEOWNERS)?;
         Repo::create(&root)?;
         // This file comes after the first commit, so that the workbench opens with findings to show.
         write(&root.join("tests/checkout.rs"), include_str!("checkout.rs.txt"))?;
-        Ok(Self { app: App::open(&root, None)?, _folder: folder })
+        let app = App::open(&root, None)?;
+        samples::record(&app, &folder.path().join("sample.xml"))?;
+        Ok(Self { app, _folder: folder })
     }
 
-    /// Gives the project a history, and calls `on_result` after each test's campaign.
+    /// Reruns some of the tests, and calls `on_result` after each test's campaign.
     pub fn run_tests(&self, cancel: &Cancel, mut on_result: impl FnMut(&CampaignResult)) -> Result<()> {
         for test in RUN_BEFOREHAND {
             let proposal = self.app.propose(&TestId::from(test.to_owned()), &Plan::default())?;

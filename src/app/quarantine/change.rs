@@ -106,7 +106,10 @@ fn release_step(row: &QuarantineRow, reason: &str) -> Result<Step> {
 
 fn apply(decision: &Decision, test: &TestId, new: Option<Entry>, entries: &mut Vec<Entry>) -> Result<()> {
     if decision.change == QuarantineChange::Add {
-        ensure!(position_of(test, entries).is_err(), "{test} is already in the quarantine. Renew it instead");
+        ensure!(
+            position_of(test, entries).is_err(),
+            "{test} is already in the quarantine. Renew it instead, or release it first to change what it covers"
+        );
         entries.extend(new);
     } else if let Some(renewal) = new {
         let position = position_of(test, entries)?;
@@ -179,7 +182,15 @@ impl Admission<'_> {
             }
         }
         let signal = self.history.get(test).and_then(TestHistory::reported_signal);
-        let why = match policy::refusal(&cases, signal, &self.app.today()?.code(test)).filter(|_| !self.choices.force) {
+        let today = self.app.today()?.code(test);
+        // The control of a proved cause is a pass on today's code, though no run may have had one.
+        let diagnosis = self.history.get(test).and_then(|history| history.investigations.diagnosis.as_ref());
+        let is_proved_flaky = diagnosis.is_some_and(|found| {
+            found.inputs == today.inputs
+                && found.has_proven_cause()
+                && found.proof.as_ref().is_some_and(|proof| proof.control.is_some())
+        });
+        let why = match policy::refusal(&cases, signal, &today).filter(|_| !self.choices.force && !is_proved_flaky) {
             None => return Ok(cases.concat()),
             Some(Refusal::RealFailure) => "has only failed on the current inputs, so it is a real failure and",
             Some(Refusal::Broken) => "has failed ever since a commit, so it",

@@ -9,7 +9,8 @@ mod status;
 pub use status::{Group, QuarantineRow, QuarantineStatus};
 
 use super::App;
-use crate::config::{QuarantineSettings, owners};
+use crate::config::QuarantineSettings;
+use crate::config::owners::Owners;
 use crate::model::TestId;
 use crate::model::quarantine::Entry;
 use crate::model::time::{DAY, Moment, now};
@@ -32,7 +33,7 @@ impl App {
         Entry {
             id: test.clone(),
             reason: reason.into(),
-            owner: owners::of(&self.repo.root, test.path()).unwrap_or_else(|| self.repo.user()),
+            owner: Owners::read(&self.repo.root).of(test.path()).unwrap_or_else(|| self.repo.user()),
             added: Moment(added),
             expires: Moment(added + i64::from(settings.expiry_days) * DAY),
             evidence: grounds.evidence,

@@ -6,13 +6,13 @@ use crate::config::quarantine::Quarantine;
 use crate::detect;
 use crate::model::quarantine::{Entry, LogEntry};
 use crate::model::time::now;
-use crate::model::{KnownTrigger, TestId, TestIndex};
+use crate::model::{KnownTrigger, SourceId, TestId, TestIndex};
 use crate::policy::investigations::Investigations;
 use crate::policy::quarantine::{self as policy, Branch, Readiness, Replayed, Verification};
 use crate::policy::rounds::Round;
 use crate::store::Store;
 use anyhow::Result;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// An entry as it stands today.
 #[derive(Clone, Debug, Default)]
@@ -88,6 +88,7 @@ pub(super) struct Assessor<'a> {
     branch: Option<String>,
     default_branch: String,
     store: Option<Store>,
+    pulled: HashSet<SourceId>,
     /// By their paths. A file that cannot be read is `None`.
     files: HashMap<String, Option<SourceFile>>,
 }
@@ -95,12 +96,14 @@ pub(super) struct Assessor<'a> {
 impl<'a> Assessor<'a> {
     pub fn new(app: &'a App) -> Result<Self> {
         let default_branch = app.config()?.run.default_branch.unwrap_or_else(|| app.repo.default_branch());
+        let store = Store::existing(&app.store)?;
         Ok(Self {
             app,
             today: app.today()?,
             branch: app.repo.head()?.branch,
             default_branch,
-            store: Store::existing(&app.store)?,
+            pulled: store.as_ref().map(Store::pulled_sources).transpose()?.unwrap_or_default(),
+            store,
             files: HashMap::new(),
         })
     }
@@ -113,8 +116,17 @@ impl<'a> Assessor<'a> {
             cases = evidence::rounds_by_case(store, &entry.id)?;
             investigations = evidence::investigations_of(store, &entry.id, &self.today)?;
         }
-        let verification = self.verification(&entry, &cases, &investigations)?;
         let branch = Branch { name: self.branch.as_deref(), default: &self.default_branch };
+        // A teammate's proof stays, since it holds only where their fix is in place.
+        let has_a_say = |round: &Round| {
+            let is_proof = round.is_experiment && !round.has_failed();
+            !self.pulled.contains(&round.source.id)
+                || is_proof
+                || round.is_on(&current)
+                || branch.is_shown_by_pulled(round)
+        };
+        cases.iter_mut().for_each(|rounds| rounds.retain(has_a_say));
+        let verification = self.verification(&entry, &cases, &investigations)?;
         Ok(QuarantineRow {
             readiness: policy::readiness(&entry, &cases, verification, &current, branch),
             is_expired: entry.is_expired(now()),
@@ -152,12 +164,15 @@ impl<'a> Assessor<'a> {
     fn is_gone(&mut self, test: &TestId) -> bool {
         let path = test.path();
         match self.files.entry(path.into()).or_insert_with(|| SourceFile::read(self.app, path)) {
-            Some(file) if file.may_define(test) => false,
+            // In a language that the detector does not read, only the loss of its file shows that a test has gone.
+            Some(file) if !detect::is_source(path) || file.may_define(test) => false,
             Some(_) => {
                 self.app.inherited_in(path).is_ok_and(|inherited| !inherited.iter().any(|own| own.overlaps(test)))
             }
             // A test that is known only from reports never had a file.
-            None => detect::is_source(path) && !test.name().is_empty(),
+            None => {
+                detect::is_source(path) && !test.name().is_empty() && !self.app.repo.is_outside_sparse_checkout(path)
+            }
         }
     }
 }

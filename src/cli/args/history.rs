@@ -1,7 +1,7 @@
 //! The options of `history` and `sync`.
 
 use super::one_of;
-use crate::app::{Filter, Order, SyncRequest};
+use crate::app::{Filter, Grouping, Order, SyncRequest};
 use crate::model::{Millis, Signal, time};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
@@ -9,7 +9,7 @@ use clap::{Args, Subcommand};
 #[derive(Args, Default)]
 #[command(disable_help_subcommand = true)]
 pub struct HistoryArgs {
-    /// Show only this test, with its timeline
+    /// Tell this test's whole story
     pub test: Option<String>,
     /// Only tests with this signal
     #[arg(long, value_parser = one_of!(Signal))]
@@ -23,6 +23,9 @@ pub struct HistoryArgs {
     /// The order of the tests
     #[arg(long, default_value = "worst", value_parser = one_of!(Order))]
     pub sort: Order,
+    /// List the tests under their files, their owners or their commonest failures
+    #[arg(long, default_value = "none", value_parser = one_of!(Grouping))]
+    pub group: Grouping,
     #[command(subcommand)]
     pub command: Option<HistoryCommand>,
 }

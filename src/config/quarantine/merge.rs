@@ -62,6 +62,9 @@ pub const START_AGAIN: &str = "`git checkout --merge .flakelab/quarantine.yml` b
 pub fn merged(ours: &Quarantine, theirs: &Quarantine, base: Option<&Quarantine>) -> Quarantine {
     let mut log = ours.log.clone();
     log.extend(theirs.log.iter().filter(|logged| !ours.log.contains(logged)).cloned());
+    // A revert takes a line out of the log, and so undoes that change.
+    let was_in_base = |logged: &LogEntry| base.is_some_and(|base| base.log.contains(logged));
+    log.retain(|logged| !was_in_base(logged) || (ours.log.contains(logged) && theirs.log.contains(logged)));
 
     let ids: BTreeSet<&TestId> = ours.tests.iter().chain(&theirs.tests).map(|entry| &entry.id).collect();
     let mut tests = Vec::new();

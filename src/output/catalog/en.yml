@@ -11,13 +11,13 @@ time-dependency.suggestion: A slow machine or a turning clock changes the result
 
 verdict.flaky: flaky
 verdict.real_failure: real failure
-verdict.transient: transient
+verdict.transient: not reproduced
 verdict.inconclusive: inconclusive
 summary.early_exit: flaky, early exit after {runs} of {planned}
 summary.flaky: flaky, failed {fails} of {observed}
 summary.real_failure: real failure, failed {fails} of {observed}
-summary.transient: transient, not reproduced in {observed} runs
-summary.transient_once: transient, not reproduced in 1 run
+summary.transient: not reproduced in {observed} runs
+summary.transient_once: not reproduced in 1 run
 summary.inconclusive: inconclusive, no attempt gave a result
 rate.between: fails {estimate} of the time ({low}–{high})
 rate.below: fails less than {high} of the time

@@ -11,13 +11,13 @@ time-dependency.suggestion: Yavaş bir makine ya da ilerleyen saat sonucu deği�
 
 verdict.flaky: kararsız
 verdict.real_failure: gerçek hata
-verdict.transient: geçici
+verdict.transient: yinelenmedi
 verdict.inconclusive: sonuçsuz
 summary.early_exit: kararsız, {planned} denemenin {runs} tanesinden sonra erken durduruldu
 summary.flaky: kararsız, {observed} denemenin {fails} tanesi başarısız
 summary.real_failure: gerçek hata, {observed} denemenin {fails} tanesi başarısız
-summary.transient: geçici, {observed} denemede yinelenmedi
-summary.transient_once: geçici, 1 denemede yinelenmedi
+summary.transient: "{observed} denemede yinelenmedi"
+summary.transient_once: 1 denemede yinelenmedi
 summary.inconclusive: sonuçsuz, hiçbir deneme sonuç vermedi
 rate.between: başarısızlık oranı {estimate} ({low}–{high})
 rate.below: başarısızlık oranı {high} değerinin altında

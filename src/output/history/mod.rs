@@ -1,16 +1,17 @@
 //! The history as text: a table of all tests, or all that is known about one.
 
+pub mod next_step;
 pub mod scattered;
 mod sentences;
+mod story;
 mod table;
-mod timeline;
 
-pub use sentences::{attempt_line, badge, failure_rate, signal, signal_label, totals};
-pub use timeline::timeline;
+pub use sentences::{attempt_line, badge, failure_rate, share_of_failures, signal, signal_label, totals};
+pub use story::{Story, story};
 
 use super::style::Look;
-use crate::app::HistoryLookup;
-use crate::model::{Millis, text};
+use crate::app::{HistoryLookup, NextStep, TestHistory};
+use crate::model::{Attempt, Millis, text};
 
 /// The answer of `history`, with or without a test.
 pub fn lookup(look: Look, lookup: &HistoryLookup, now: Millis) -> String {
@@ -18,8 +19,11 @@ pub fn lookup(look: Look, lookup: &HistoryLookup, now: Millis) -> String {
     if lookup.history.tests.is_empty() {
         return text::clean(&format!("Nothing is stored for {named_test}. `flakelab rerun` runs it.\n"));
     }
-    // A test with parameters has one timeline for each of them.
-    let cases = lookup.history.tests.iter().zip(&lookup.timelines);
-    let timelines: Vec<String> = cases.map(|(test, attempts)| timeline(look, test, attempts, now)).collect();
-    timelines.join("\n")
+    let story_of = |(test, attempts): (&TestHistory, &Vec<Attempt>)| {
+        let entry = lookup.quarantine.iter().find(|row| row.entry.id.covers(&test.id));
+        let next_step = next_step::with_command(NextStep::of(Some(test), entry), &test.id);
+        story(look, &Story { test, attempts, entry, next_step }, now)
+    };
+    // A test with parameters has one story for each of them.
+    Vec::from_iter(lookup.history.tests.iter().zip(&lookup.timelines).map(story_of)).join("\n")
 }

@@ -122,6 +122,15 @@ pub fn failure_rate(test: &TestHistory) -> Option<Rate> {
     Campaign::pooled_failure_rate(test.total, test.campaigns.iter().map(|past| &past.campaign))
 }
 
+/// The failure rate alone, for a column.
+pub fn share_of_failures(lang: Lang, test: &TestHistory) -> String {
+    match test.total {
+        total if total.observed() == 0 => String::new(),
+        Tally { fails: 0, .. } => "0%".into(),
+        total => lang.percent(f64::from(total.fails) / f64::from(total.observed()), f64::round),
+    }
+}
+
 /// The counts and the rates over all inputs, and the time that failures have cost.
 pub fn totals(lang: Lang, test: &TestHistory) -> String {
     let mut parts = vec![phrases::counters(test.total)];

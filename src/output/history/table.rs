@@ -16,7 +16,14 @@ pub fn table(look: Look, history: &History, now: Millis) -> String {
     let heading =
         format!("{:BADGE_COLUMNS$}{:>7}{:>6}{:>6}{:>6}  {:<13}test", "", "pass", "fail", "error", "flips", "last run");
     let mut lines = vec![look.paint(Tone::Strong, &heading)];
-    lines.extend(history.tests.iter().map(|test| row(look, test, now)));
+    let mut group = None;
+    for test in &history.tests {
+        if let Some(heading) = history.headings.get(&test.id).filter(|heading| group != Some(*heading)) {
+            group = Some(heading);
+            lines.push(look.heading(heading));
+        }
+        lines.push(row(look, test, now));
+    }
     if history.tests.iter().any(|test| matches!(test.settlement, Some(Settlement::Open { .. }))) {
         lines.push(String::new());
         lines.push(look.paint(Tone::Quiet, look.lang.text("scattered.hint")));

@@ -2,6 +2,8 @@
 
 use crate::config::QuarantineSettings;
 use crate::model::quarantine::{Breadth, Entry, Evidence, KnownFailure};
+use crate::model::secrets::mask_credentials;
+use crate::model::time::Moment;
 use crate::model::{Millis, RecentRuns, Signal, Tally, TestId};
 use crate::policy::rounds::{self, CurrentCode, Round, natural};
 use crate::policy::summary::WINDOW;
@@ -124,7 +126,7 @@ impl Grounds {
         }
         let failures = messages.into_iter().map(|((case, signature), message)| KnownFailure {
             signature: signature.into(),
-            message: message.into(),
+            message: mask_credentials(message),
             case: (case != test).then(|| case.clone()),
             faults: Vec::new(),
         });
@@ -141,8 +143,8 @@ fn latest_failing<'a>(rounds: impl DoubleEndedIterator<Item = &'a Round> + Clone
     rounds.filter(ended_with_it).chain([last]).collect()
 }
 
-/// Gives an entry the expiry and the reason of `renewal`, and the failures that it does not cover yet. A broad
-/// failure stays only if `renewal` has it too, since it has otherwise been narrowed.
+/// Gives an entry the reason of `renewal`, its expiry if that is later, and the failures that it does not cover yet.
+/// A broad failure stays only if `renewal` has it too, since it has otherwise been narrowed.
 pub fn renew(entry: &mut Entry, renewal: Entry) {
     entry.signatures.retain(|known| !known.is_broad() || renewal.signatures.iter().any(|kept| kept.is_same_as(known)));
     for failure in renewal.signatures {
@@ -150,7 +152,7 @@ pub fn renew(entry: &mut Entry, renewal: Entry) {
             entry.signatures.push(failure);
         }
     }
-    entry.expires = renewal.expires;
+    entry.expires = Moment(entry.expires.0.max(renewal.expires.0));
     entry.reason = renewal.reason;
     if entry.evidence.fails == 0 {
         entry.evidence = renewal.evidence;

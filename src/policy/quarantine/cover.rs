@@ -21,6 +21,8 @@ pub struct Covers<'a> {
     now: Millis,
     /// For each test that has failed in the run, whether its failures are covered in every variant.
     failed: TestIndex<bool>,
+    /// The faults of those tests whose failures are covered. A Go test's failure repeats those of its subtests.
+    covered_faults: TestIndex<Vec<Fault>>,
 }
 
 impl<'a> Covers<'a> {
@@ -29,6 +31,7 @@ impl<'a> Covers<'a> {
             entries: entries.iter().map(|entry| (entry.id.clone(), entry)).collect(),
             now,
             failed: TestIndex::from_iter([]),
+            covered_faults: TestIndex::from_iter([]),
         }
     }
 
@@ -40,6 +43,12 @@ impl<'a> Covers<'a> {
         for variants in failed.chunk_by(|one, other| one.id == other.id) {
             let is_covered = variants.iter().all(|test| self.of(test) == Cover::Whole);
             self.failed.insert(variants[0].id.clone(), is_covered);
+            if is_covered {
+                let failures =
+                    variants.iter().flat_map(|test| test.failures()).filter_map(|attempt| attempt.failure.as_ref());
+                self.covered_faults
+                    .insert(variants[0].id.clone(), failures.flat_map(|failure| failure.faults.clone()).collect());
+            }
         }
         self
     }
@@ -73,7 +82,10 @@ impl<'a> Covers<'a> {
         }
         let is_known =
             |fault: &Fault| known.iter().flat_map(|known| &known.faults).any(|known| known.is_same_as(fault));
-        let is_excused = |fault: &Fault| is_known(fault) || (fault.silent && self.are_subtests_covered(test));
+        let is_of_a_subtest = |fault: &Fault| {
+            fault.silent || self.covered_faults.inside(&test.id).flatten().any(|covered| covered == fault)
+        };
+        let is_excused = |fault: &Fault| is_known(fault) || (is_of_a_subtest(fault) && self.are_subtests_covered(test));
         !failure.faults.is_empty() && failure.faults.iter().all(is_excused)
     }
 

@@ -29,6 +29,15 @@ pub struct Branch<'a> {
 }
 
 impl Branch<'_> {
+    /// Whether a pulled round that ran on other code than ours says anything of this branch. A teammate's may be of
+    /// uncommitted work, which only shares the branch's name, and so only reports of a commit and CI's runs do.
+    pub fn is_shown_by_pulled(self, round: &Round) -> bool {
+        let origin = &round.origin;
+        let is_from_ci = origin.run.is_some() || origin.job.is_some();
+        let is_of_a_commit = is_from_ci || (round.source.kind == SourceKind::Report && origin.commit.is_some());
+        is_of_a_commit && !self.lineage([round].into_iter()).is_empty()
+    }
+
     /// The default branch's rounds, and then this branch's own. No other branch has a say.
     fn lineage<'a>(self, rounds: impl Iterator<Item = &'a Round>) -> Vec<&'a Round> {
         let (mut trunk, mut others): (Vec<&Round>, Vec<&Round>) =

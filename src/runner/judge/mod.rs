@@ -10,6 +10,7 @@ mod tests;
 
 pub use accounts::go_panic_of;
 pub use evidence::Sharing;
+pub use outcome::NO_RESULT;
 
 use crate::model::{Failure, Outcome};
 use crate::report::failure::Account;

@@ -91,6 +91,9 @@ fn why_it_was_skipped(case: &Case, report: &Report) -> String {
     format!("skipped: {}", text::headline(reason).trim_start_matches("Skipped: "))
 }
 
+/// What is said of a runner that made a sound report, in which the test is missing.
+pub const NO_RESULT: &str = "no result for the test";
+
 fn why_there_is_no_result(evidence: &Evidence) -> String {
     let Evidence { report, result, .. } = evidence;
     if let Some(running) = report.cases.iter().rfind(|case| case.open) {
@@ -107,11 +110,10 @@ fn why_there_is_no_result(evidence: &Evidence) -> String {
         return format!("the report is unusable: {reason}");
     }
     match result.ending {
-        Ending::Exited(exit) if exit != Exit::Code(0) => with_reason(
-            format!("the runner ended with {exit} and no result for the test"),
-            &failure::complaint(&result.output),
-        ),
-        _ => "the runner gave no result for the test. Check its name, and any tags or features that it needs".into(),
+        Ending::Exited(exit) if exit != Exit::Code(0) => {
+            with_reason(format!("the runner ended with {exit} and {NO_RESULT}"), &failure::complaint(&result.output))
+        }
+        _ => format!("the runner gave {NO_RESULT}. Check its name, and any tags or features that it needs"),
     }
 }
 

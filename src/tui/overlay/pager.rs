@@ -38,6 +38,8 @@ pub struct Pager {
     pub alternative: Option<Page>,
     pub query: Field,
     pub is_typing: bool,
+    /// The page is a test's story, and closes for the key of a next step.
+    is_story: bool,
     /// The first row in view.
     top: usize,
 }
@@ -58,7 +60,11 @@ pub struct VisibleRows {
 
 impl Pager {
     pub fn new(page: Page, alternative: Option<Page>) -> Self {
-        Self { page, alternative, query: Field::default(), is_typing: false, top: 0 }
+        Self { page, alternative, query: Field::default(), is_typing: false, is_story: false, top: 0 }
+    }
+
+    pub fn of_story(page: Page) -> Self {
+        Self { is_story: true, ..Self::new(page, None) }
     }
 
     /// The page without its colours.
@@ -79,7 +85,9 @@ impl Pager {
             self.type_query(key, viewport);
             return Reply::Stay;
         }
+        let takes_steps = self.is_story && self.query.is_empty();
         match (key.code(), key.action) {
+            (_, Some(action)) if takes_steps && action.follows_from_a_story() => return Reply::Act(action),
             (_, Some(Action::Filter)) => {
                 self.is_typing = true;
                 self.query = Field::default();

@@ -66,7 +66,11 @@ impl State {
                 "That takes a failure and a pass from a campaign. Press {rerun} to rerun the test.",
             ),
             Action::Open if self.is_run_selected() => Ok(()),
-            Action::Open | Action::Sort => {
+            Action::ShowStory => require(
+                self.history_of(self.selected_test().ok_or(NO_TEST)?).is_some(),
+                "Nothing is known of this test yet. Press {rerun} to rerun it.",
+            ),
+            Action::Open | Action::Sort | Action::Group => {
                 require(self.tab == Tab::History, ONLY_IN_HISTORY)?;
                 require(self.selected().is_some(), "There is no history to show.")
             }

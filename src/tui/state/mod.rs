@@ -17,7 +17,8 @@ use super::event::{Fallible, Project, RunProgress};
 use super::overlay::{Overlay, QuarantineForm};
 use super::settings::Appearance;
 use crate::app::{
-    Detail, Group, History, Listing, Order, QuarantineRow, QuarantineStatus, Runs, Scan, Subject, TestHistory,
+    Detail, Group, Grouping, History, Listing, NextStep, Order, QuarantineRow, QuarantineStatus, Runs, Scan, Subject,
+    TestHistory,
 };
 use crate::git::{Head, Scope};
 use crate::model::diagnosis::Diagnosis;
@@ -46,6 +47,9 @@ pub struct State {
     /// Why the project's config is not what its file says.
     pub config_problem: Option<String>,
 
+    /// The test that the demo's hint line is about.
+    pub tour: Option<TestId>,
+
     pub scan: Loadable<Scan>,
     pub history: Loadable<History>,
     pub quarantine: Loadable<QuarantineStatus>,
@@ -61,6 +65,7 @@ pub struct State {
     pub scope: Scope,
     pub findings_listing: Listing,
     pub history_order: Order,
+    pub history_grouping: Grouping,
     pub overlay: Option<Overlay>,
     /// The page of a diagnosis that the overlay covers, and that comes back when it closes.
     pub covered_page: Option<Overlay>,
@@ -140,6 +145,7 @@ impl State {
             lang: opening.lang.unwrap_or_else(Lang::of_locale),
             requested_lang: opening.lang,
             message: opening.greeting.clone().map(|text| Toned::new(Tone::Accent, text)),
+            tour: opening.tour.clone(),
             most_parallel_campaigns,
             ..Self::default()
         }
@@ -151,6 +157,10 @@ impl State {
 
     pub fn quarantine_row_of(&self, test: &TestId) -> Option<&QuarantineRow> {
         self.quarantine.get()?.tests.iter().find(|row| row.entry.id == *test)
+    }
+
+    pub fn next_step_of(&self, test: &TestId) -> NextStep {
+        NextStep::of(self.history_of(test), self.quarantine_row_of(test))
     }
 
     pub fn tests_in_group(&self, group: &Group) -> Vec<TestId> {

@@ -3,7 +3,7 @@
 use super::State;
 use super::work::StartedCampaign;
 use crate::app::{Filter, PastCampaign, QuarantineRow, TestHistory, printed_fits};
-use crate::model::{Campaign, Finding, Run, TestId};
+use crate::model::{Campaign, Finding, Lang, Run, TestId, Verdict};
 use crate::output::{quarantine, runs};
 use crate::store::CampaignId;
 use crate::tui::action::Tab;
@@ -76,15 +76,16 @@ impl<'a> Row<'a> {
     }
 
     /// The text in which a filter looks for its words, in lower case.
-    fn searchable_text(self) -> String {
+    fn searchable_text(self, lang: Lang) -> String {
+        let both_names = |verdict: Verdict| format!("{verdict} {}", lang.verdict(verdict));
         let own_words = match self {
             Self::Finding(finding) => format!("{} {} {}", finding.file, finding.rule, finding.severity),
             Self::Test(TestHistory { standing: Some(past), .. }) | Self::PastCampaign(past) => {
                 let staleness = if past.stale { "stale" } else { "" };
-                format!("{} {staleness}", past.campaign.verdict())
+                format!("{} {staleness}", both_names(past.campaign.verdict()))
             }
             Self::Test(_) => String::new(),
-            Self::Started(started) => started.campaign.verdict().to_string(),
+            Self::Started(started) => both_names(started.campaign.verdict()),
             Self::Quarantined(row) => {
                 let badge = quarantine::badge(row).text;
                 let breadth = if row.entry.is_broad() { "broad" } else { "" };
@@ -167,7 +168,7 @@ impl State {
         });
         if !words.is_empty() {
             let has_words = |row: &Row| {
-                let text = row.searchable_text();
+                let text = row.searchable_text(self.lang);
                 words.iter().all(|word| text.contains(word))
             };
             if rows.iter().any(has_words) {

@@ -76,7 +76,7 @@ pub fn scanned(code: &str) -> Event {
 
 pub fn history_loaded(tests: Vec<TestHistory>) -> Event {
     let head = Head { commit: None, branch: Some("main".into()) };
-    Event::HistoryLoaded(head, Ok(History { tests, unstaged: 1 }))
+    Event::HistoryLoaded(head, Ok(History { tests, unstaged: 1, ..History::default() }))
 }
 
 /// One flaky test, and one whose passes are stale.

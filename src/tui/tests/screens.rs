@@ -71,7 +71,8 @@ fn screens() -> Vec<(&'static str, Workbench)> {
         ("hidden", Workbench::with_code(&suppressed_code).press("hk")),
         ("history_signal", with_reports().press("2j")),
         ("history_filtered", with_reports().press("2O/signal:broken branch:main age:1d\n")),
-        ("timeline", with_reports().press("2j\n")),
+        ("story", with_reports().press("2j\n")),
+        ("history_by_file", with_reports().press("2zO")),
         ("import", loaded().press("iartifacts.zip")),
         ("quarantine", with_quarantine_and_runs().press("4")),
         ("release", with_quarantine_and_runs().press("4x")),
@@ -153,7 +154,7 @@ fn every_screen_can_do_without_colour_and_unicode() {
 #[test]
 fn random_keys_never_panic() {
     let mut random = fastrand::Rng::with_seed(5);
-    let keys: Vec<char> = "12345EHa>+eT=NdDvVCwxnpjkgGrRoctSsbhiO /?qyn\n\t\x1b\x1b漢".chars().collect();
+    let keys: Vec<char> = "12345EHa>+eT=NdDvVCwxnpjkgGrRoctSsbhiOzI /?qyn\n\t\x1b\x1b漢".chars().collect();
     for (_, mut workbench) in screens() {
         for _ in 0..60 {
             workbench = workbench.press(&keys[random.usize(..keys.len())].to_string());

@@ -1,6 +1,6 @@
 //! What each action does.
 
-use crate::app::QuarantineRow;
+use crate::app::{NextStep, QuarantineRow};
 use crate::campaign::Plan;
 use crate::model::hunt::Quarry;
 use crate::model::quarantine::QuarantineChange;
@@ -50,7 +50,7 @@ impl State {
             Action::ShowOutput => self.show_output(),
             Action::Compare => self.show_comparison(),
             Action::Open if self.tab == Tab::Runs => self.show_run_report(),
-            Action::Open => self.show_timeline(),
+            Action::Open | Action::ShowStory => self.show_story(),
             Action::Edit => self.edit(),
             Action::Copy => {
                 if let Some(test) = self.selected_test() {
@@ -80,6 +80,7 @@ impl State {
                 self.overlay = Some(Overlay::Import { path });
             }
             Action::Sort => self.use_next_order(),
+            Action::Group => self.use_next_grouping(),
             Action::Mark => self.toggle_mark(),
             Action::Filter => self.is_typing_filter = true,
             Action::Move(movement) => self.move_selection(movement),
@@ -102,9 +103,12 @@ impl State {
     }
 
     fn rerun(&mut self) {
-        match self.selected() {
-            Some(Row::Quarantined(row)) if self.list().marked.is_empty() => self.work_towards_release(&row.clone()),
-            _ => {
+        let test = self.selected_test().filter(|_| self.list().marked.is_empty());
+        let is_for_release =
+            |test: &&TestId| self.tab == Tab::Quarantine || self.next_step_of(test) == NextStep::EarnRelease;
+        match test.filter(is_for_release).and_then(|test| self.quarantine_row_of(test)).cloned() {
+            Some(row) => self.work_towards_release(&row),
+            None => {
                 let tests = self.chosen_tests();
                 let plan = self.plan_to_settle(&tests).unwrap_or_default();
                 self.propose_campaigns(tests, plan);

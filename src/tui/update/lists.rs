@@ -1,6 +1,6 @@
 //! Changes to the lists: the selection, the marks, the filter, the order and the scope.
 
-use crate::app::{Order, Scan};
+use crate::app::{Grouping, Order, Scan};
 use crate::git::Scope;
 use crate::tui::action::{Movement, Tab, next_of};
 use crate::tui::event::Fallible;
@@ -61,9 +61,15 @@ impl State {
         self.select(0);
     }
 
+    pub(super) fn use_next_grouping(&mut self) {
+        self.history_grouping = next_of(Grouping::ALL, self.history_grouping);
+        self.sort_history();
+    }
+
     pub(super) fn sort_history(&mut self) {
         if let Some(history) = self.history.get_mut() {
             history.sort(self.history_order);
+            history.group(self.history_grouping);
         }
     }
 

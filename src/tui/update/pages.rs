@@ -23,12 +23,19 @@ impl State {
         Look { lang: self.lang, colour: true }
     }
 
-    pub(super) fn show_timeline(&mut self) {
-        if let Some(Row::Test(test)) = self.selected()
+    pub(super) fn show_story(&mut self) {
+        if let Some(test) = self.selected_test().and_then(|test| self.history_of(test))
             && let Some(detail) = self.detail()
         {
-            let timeline = history::timeline(self.look(), test, &detail.reported, self.now);
-            self.overlay = Some(Overlay::page("Timeline", &timeline));
+            let next_step = history::next_step::with_key(self.next_step_of(&test.id));
+            let story = history::Story {
+                test,
+                attempts: &detail.reported,
+                entry: self.quarantine_row_of(&test.id),
+                next_step: next_step.map(|advice| self.appearance.keys.fill_in(&advice)),
+            };
+            let page = Page::new("Story", &history::story(self.look(), &story, self.now));
+            self.overlay = Some(Overlay::Pager(Pager::of_story(page)));
         }
     }
 

@@ -29,6 +29,7 @@ impl View<'_> {
             return sheet.toned_paragraph(Tone::Quiet, "This is in a helper or fixture, not in one test.");
         };
         self.add_live_notes(sheet, test);
+        self.add_next_step(sheet, test);
         match row {
             // The quarantine's own facts include the cause.
             Row::Quarantined(row) => self.add_quarantine_facts(sheet, row),
@@ -40,6 +41,19 @@ impl View<'_> {
                 self.add_verdict(sheet, Ended { campaign: &past.campaign, is_stale: past.stale, passed_in: None });
             }
             _ => self.add_latest_evidence(sheet, test),
+        }
+    }
+
+    /// It is left out while the test runs, and for a test of which nothing is known, whose detail says so already.
+    fn add_next_step(self, sheet: &mut Sheet, test: &TestId) {
+        let state = self.state;
+        let is_running =
+            state.unfinished_campaign_of(test).is_some() || state.investigations.running_for(test).is_some();
+        if !is_running
+            && state.history_of(test).is_some()
+            && let Some(step) = history::next_step::with_key(state.next_step_of(test))
+        {
+            sheet.toned_fact("Next", &Toned::new(Tone::Accent, self.advice(&step)));
         }
     }
 
@@ -143,8 +157,7 @@ impl View<'_> {
 
     fn add_suspicion(self, sheet: &mut Sheet, test: &TestHistory) {
         let Some(suspicion) = &test.suspicion else { return };
-        if let Some(Settlement::Open { attempts }) = test.settlement {
-            sheet.fact("Next", &self.advice(&format!("Press {{rerun}} to settle it in {attempts} attempts.")));
+        if let Some(Settlement::Open { .. }) = test.settlement {
             sheet.fact("Changes", &history::scattered::changes(self.state.lang, suspicion));
         } else if let Some(settlement) = history::scattered::settlement(self.state.lang, test) {
             sheet.fact("Settled", &settlement);

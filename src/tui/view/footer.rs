@@ -165,6 +165,7 @@ impl View<'_> {
             // These work on every tab, and are offered where their results show.
             let is_out_of_place = match binding.action {
                 Action::Import => tab != Tab::History,
+                Action::ShowStory => tab == Tab::History,
                 Action::Sync => !matches!(tab, Tab::History | Tab::Runs),
                 Action::Upkeep | Action::HandOver => tab != Tab::Quarantine,
                 _ => false,

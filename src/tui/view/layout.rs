@@ -9,6 +9,7 @@ use ratatui::layout::{Constraint, Layout, Margin, Position, Rect};
 /// On a narrower screen, the list is above the detail.
 const SIDE_BY_SIDE_WIDTH: u16 = 100;
 const WIDEST_LIST: u16 = 80;
+const WIDEST_TABLE: u16 = 110;
 const SHORTEST_LIST: u16 = 3;
 
 /// The columns that a pane's border and padding take, on both sides together.
@@ -84,8 +85,13 @@ impl View<'_> {
             return Panes { list: body, detail: Rect::default() };
         }
         let layout = if body.width >= SIDE_BY_SIDE_WIDTH {
-            // The list takes 45% of the width.
-            let list_width = (body.width / 20 * 9).min(WIDEST_LIST);
+            // A list takes 45% of the width, and History's table 55%.
+            let is_table = self.state.tab == Tab::History;
+            let list_width = if is_table {
+                (body.width / 20 * 11).min(WIDEST_TABLE)
+            } else {
+                (body.width / 20 * 9).min(WIDEST_LIST)
+            };
             Layout::horizontal([Constraint::Length(list_width), Constraint::Fill(1)])
         } else {
             // The list takes what it needs, up to 40% of the height.

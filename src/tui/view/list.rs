@@ -1,13 +1,15 @@
 //! The list pane of each tab, and what it says when it is empty.
 
 use super::View;
+use super::history_table::Columns;
 use super::panes::pointer;
 use super::sheet::Sheet;
+use crate::app::{Grouping, Order};
 use crate::git::Scope;
 use crate::model::text;
 use crate::output::{Tone, phrases};
 use crate::tui::action::Tab;
-use crate::tui::state::{Loadable, Row};
+use crate::tui::state::{Loadable, Row, State};
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
@@ -15,34 +17,61 @@ use ratatui::widgets::Paragraph;
 
 const MARKED: &str = "● ";
 
-/// One line of the list. Findings are grouped under the names of their files.
+/// One line of the list. Findings stand under the names of their files, and tests under their groups if they have any.
 enum ListLine<'a> {
-    File(&'a str),
+    Group(&'a str),
     Row { index: usize, row: Row<'a> },
 }
 
-impl ListLine<'_> {
+impl<'a> ListLine<'a> {
     fn row_index(&self) -> Option<usize> {
         match self {
-            Self::File(_) => None,
+            Self::Group(_) => None,
             Self::Row { index, .. } => Some(*index),
+        }
+    }
+
+    fn row(&self) -> Option<Row<'a>> {
+        match self {
+            Self::Group(_) => None,
+            Self::Row { row, .. } => Some(*row),
         }
     }
 }
 
-fn list_lines<'a>(rows: &[Row<'a>]) -> Vec<ListLine<'a>> {
+fn list_lines<'a>(state: &'a State, rows: &[Row<'a>]) -> Vec<ListLine<'a>> {
     let mut lines = Vec::with_capacity(rows.len());
-    let mut current_file = "";
+    let mut current_group = None;
     for (index, &row) in rows.iter().enumerate() {
-        if let Row::Finding(finding) = row
-            && finding.file != current_file
-        {
-            current_file = &finding.file;
-            lines.push(ListLine::File(current_file));
+        let group = match row {
+            Row::Finding(finding) => Some(&finding.file),
+            Row::Test(test) => state.history.get().and_then(|history| history.headings.get(&test.id)),
+            _ => None,
+        };
+        if group != current_group {
+            current_group = group;
+            lines.extend(group.map(|group| ListLine::Group(group)));
         }
         lines.push(ListLine::Row { index, row });
     }
     lines
+}
+
+fn history_title(order: Order, grouping: Grouping) -> String {
+    let order = match order {
+        Order::Worst => "worst first",
+        Order::Flips => "most flips first",
+        Order::Rate => "highest failure rate first",
+        Order::TimeLost => "most time lost first",
+        Order::Recent => "latest first",
+        Order::Name => "by name",
+        Order::Owner => "by owner",
+    };
+    if grouping == Grouping::None {
+        format!("History: {order}")
+    } else {
+        format!("History: {order}, in groups by {grouping}")
+    }
 }
 
 /// What an empty list says.
@@ -56,24 +85,36 @@ impl View<'_> {
         let rows = self.state.rows();
         let inner = self.draw_pane(frame, area, &self.list_title(), &self.list_remarks(rows.len()));
         let columns = usize::from(inner.width);
-        let height = usize::from(inner.height);
+        let height = usize::from(inner.height).saturating_sub(self.heading_height());
         if rows.is_empty() {
             return frame.render_widget(Paragraph::new(self.empty_list(columns)), inner);
         }
-        let lines = list_lines(&rows);
-        let visible = lines.iter().skip(self.first_visible(&lines, height)).take(height);
-        let visible: Vec<Line> = visible.map(|line| self.list_line(line, columns)).collect();
-        frame.render_widget(Paragraph::new(visible), inner);
+        let lines = list_lines(self.state, &rows);
+        let visible: Vec<&ListLine> = lines.iter().skip(self.first_visible(&lines, height)).take(height).collect();
+        let visible_rows: Vec<Row> = visible.iter().filter_map(|line| line.row()).collect();
+        let table = self.history_columns(&visible_rows, columns.saturating_sub(text::width(pointer(false))));
+        let mut drawn = Vec::new();
+        if self.heading_height() > 0 {
+            drawn.push(Line::from([vec![pointer(false).into()], self.history_heading(table)].concat()));
+        }
+        drawn.extend(visible.into_iter().map(|line| self.list_line(line, columns, table)));
+        frame.render_widget(Paragraph::new(drawn), inner);
+    }
+
+    /// History names its columns in a line that does not scroll.
+    fn heading_height(self) -> usize {
+        usize::from(self.state.tab == Tab::History)
     }
 
     pub(super) fn list_line_count(self) -> usize {
-        list_lines(&self.state.rows()).len()
+        self.heading_height() + list_lines(self.state, &self.state.rows()).len()
     }
 
     /// The index of the row on a line of a list pane that is `height` lines tall.
     pub(super) fn row_at(self, height: usize, line: usize) -> Option<usize> {
-        let lines = list_lines(&self.state.rows());
-        lines.get(self.first_visible(&lines, height) + line)?.row_index()
+        let lines = list_lines(self.state, &self.state.rows());
+        let first = self.first_visible(&lines, height.saturating_sub(self.heading_height()));
+        lines.get(first + line.checked_sub(self.heading_height())?)?.row_index()
     }
 
     /// The list scrolls by whole pages, so that a row stays under the pointer that has clicked it.
@@ -87,7 +128,7 @@ impl View<'_> {
         let state = self.state;
         let title = match state.tab {
             Tab::Findings => format!("Findings: {}", state.scope),
-            Tab::History => format!("History: by {}", state.history_order),
+            Tab::History => history_title(state.history_order, state.history_grouping),
             tab => tab.title().to_owned(),
         };
         let filter = &state.list().filter;
@@ -122,15 +163,20 @@ impl View<'_> {
         remarks
     }
 
-    fn list_line(self, line: &ListLine, columns: usize) -> Line<'static> {
+    fn list_line(self, line: &ListLine, columns: usize, table: Columns) -> Line<'static> {
         match *line {
-            ListLine::File(file) => self.theme.span(Tone::Strong, text::fit_end(&text::one_line(file), columns)).into(),
+            ListLine::Group(name) => {
+                // The end of a path says most, and the start of a message.
+                let is_message = self.state.tab == Tab::History && self.state.history_grouping == Grouping::Failure;
+                let fit = if is_message { text::fit } else { text::fit_end };
+                self.theme.span(Tone::Strong, fit(&text::one_line(name), columns)).into()
+            }
             ListLine::Row { index, row } => {
                 let list = self.state.list();
                 let is_selected = index == list.position;
                 let margin = if list.marked.contains(&row.key()) { MARKED } else { pointer(is_selected) };
                 let mut line = Line::from(margin);
-                line.extend(self.row_spans(row, columns.saturating_sub(text::width(margin))));
+                line.extend(self.row_spans(row, columns.saturating_sub(text::width(margin)), table));
                 if is_selected {
                     for span in &mut line.spans {
                         span.style = span.style.patch(self.theme.selected());

@@ -1,6 +1,7 @@
 //! One row of a list. Each row fills its width exactly, so that the selection is a solid bar.
 
 use super::View;
+use super::history_table::Columns;
 use crate::app::QuarantineRow;
 use crate::campaign::Phase;
 use crate::model::{Finding, Run, TestId, text};
@@ -9,7 +10,7 @@ use crate::tui::state::{Row, Stage, StartedCampaign};
 use ratatui::text::Span;
 
 /// The room for a verdict and its count.
-const BADGE_WIDTH: usize = 21;
+const BADGE_WIDTH: usize = 23;
 const QUARANTINE_BADGE_WIDTH: usize = 19;
 const AGE_WIDTH: usize = 9;
 const SEVERITY_WIDTH: usize = 7;
@@ -30,10 +31,11 @@ fn name_column(name: &str, width: usize) -> String {
 }
 
 impl View<'_> {
-    pub(super) fn row_spans(self, row: Row, columns: usize) -> Vec<Span<'static>> {
+    /// `table` has the widths of History's columns.
+    pub(super) fn row_spans(self, row: Row, columns: usize, table: Columns) -> Vec<Span<'static>> {
         match row {
             Row::Finding(finding) => self.finding_row(finding, columns),
-            Row::Test(history) => self.test_row(&history.id, self.test_badge(&history.id), columns),
+            Row::Test(history) => self.history_row(history, table),
             Row::Started(started) => {
                 self.test_row(&started.campaign.test, self.started_campaign_badge(started), columns)
             }
@@ -46,23 +48,25 @@ impl View<'_> {
     }
 
     fn test_row(self, test: &TestId, badge: Toned, columns: usize) -> Vec<Span<'static>> {
+        let mut spans = vec![self.theme.span(badge.tone, text::pad(&badge.text, BADGE_WIDTH))];
+        spans.extend(self.name_and_path(test, columns.saturating_sub(BADGE_WIDTH)));
+        spans
+    }
+
+    pub(super) fn name_and_path(self, test: &TestId, room: usize) -> Vec<Span<'static>> {
         // A test that is known only from a report may have an ID that is not a path and a name.
         let has_name = !test.name().is_empty();
         let name = if has_name { test.name() } else { test.as_str() };
         let path = if has_name { test.path() } else { "" };
 
-        let room = columns.saturating_sub(BADGE_WIDTH);
         let name = text::fit_end(&text::one_line(name), room);
         let path_room = room.saturating_sub(text::width(&name));
         let mut path = text::fit_end(&text::one_line(path), path_room.saturating_sub(2));
         if text::width(&path) < SHORTEST_PATH {
             path.clear();
         }
-        vec![
-            self.theme.span(badge.tone, text::pad(&badge.text, BADGE_WIDTH)),
-            Span::raw(name),
-            self.theme.span(Tone::Quiet, text::pad(&format!("  {path}"), path_room)),
-        ]
+        let path = if path.is_empty() { path } else { format!("  {path}") };
+        vec![Span::raw(name), self.theme.span(Tone::Quiet, text::pad(&path, path_room))]
     }
 
     fn finding_row(self, finding: &Finding, columns: usize) -> Vec<Span<'static>> {
@@ -96,8 +100,7 @@ impl View<'_> {
         let badge = quarantine::badge(row);
         let age = quarantine::age(row, self.state.now);
         let room = columns.saturating_sub(QUARANTINE_BADGE_WIDTH + AGE_WIDTH);
-        let owner_without_email = row.entry.owner.split(" <").next().unwrap_or_default();
-        let owner = text::fit(&text::one_line(owner_without_email), room / 3);
+        let owner = text::fit(&phrases::owner(&row.entry.owner), room / 3);
         let test = &row.entry.id;
         let name = if test.name().is_empty() { test.as_str() } else { test.name() };
         let breadth = if row.entry.is_broad() { "broad " } else { "" };
@@ -125,7 +128,7 @@ impl View<'_> {
     }
 
     /// The campaign that is under way for a test, or else its history.
-    fn test_badge(self, test: &TestId) -> Toned {
+    pub(super) fn test_badge(self, test: &TestId) -> Toned {
         if let Some(started) = self.state.unfinished_campaign_of(test) {
             return self.started_campaign_badge(started);
         }

@@ -6,6 +6,7 @@ mod evidence;
 mod footer;
 mod forms;
 mod header;
+mod history_table;
 mod hunt;
 mod investigations;
 mod layout;
@@ -20,6 +21,7 @@ mod sheet;
 mod status;
 mod steering;
 mod test_detail;
+mod tour;
 
 pub use blame::blame_line_count;
 pub use investigations::diagnosis_line_count;

@@ -38,6 +38,10 @@ impl View<'_> {
         if lines.is_empty() {
             lines.push(self.idle_line(columns));
         }
+        if let Some(test) = &state.tour {
+            let hint = text::fit(&format!(" {}", self.advice(self.tour_hint(test))), columns);
+            lines.push(self.theme.span(Tone::Strong, hint).into());
+        }
         for problem in state.settings_problem.iter().chain(&state.config_problem) {
             let mut sheet = Sheet::new(self.theme, columns);
             sheet.toned_paragraph(Tone::Warning, &format!(" ! {}", text::one_line(problem)));

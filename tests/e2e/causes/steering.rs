@@ -42,7 +42,7 @@ fn a_second_diagnosis_goes_on_until_the_code_changes_or_it_is_restarted() {
 fn a_finding_brings_the_experiment_that_would_prove_it_forward() {
     let first_cause_tried = |limit: &str| {
         // The wait never runs, so nothing but the finding can change the order.
-        let channel = "let (_, done) = std::sync::mpsc::channel::<u8>();";
+        let channel = "let (sender, done) = std::sync::mpsc::channel(); std::thread::spawn(move || sender.send(1));";
         let wait = format!("done.recv_timeout(std::time::Duration::{limit}).unwrap();");
         let test = format!("#[test]\nfn waits() {{ {channel} if false {{ {wait} }} }}\n");
         let diagnosis = diagnose(&crate_with(&test), &["waits", "--only=not-repeatable,cpu-load"]).json();

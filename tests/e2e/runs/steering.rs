@@ -94,6 +94,7 @@ fn wrong_choices_are_refused() {
     add(&["--match= "]).assert_refused(&["a part of the failure's message"]);
     add(&["--match=x", "--any-failure"]).assert_refused(&["cannot be used with"]);
     add(&["--until=2027-02-31"]).assert_refused(&["give a date"]);
+    add(&["--until=6m"]).assert_refused(&["minutes"]);
     add(&["--until=2020-01-01"]).assert_refused(&["has passed"]);
     repo.run(&["quarantine", "release"]).assert_refused(&["TEST"]);
 }
@@ -194,4 +195,50 @@ fn the_workbench_keeps_a_refused_form_and_changes_marked_entries_together() {
     screen.press("  A").shows("Hand over 2 tests").press("@pay\r").shows("Handed over 2 tests");
     let entry = &repo.json(&["quarantine", "list"])["tests"][1];
     assert_eq!([&entry["reason"], &entry["match"], &entry["owner"]], ["in CI", "busy", "@pay"]);
+}
+
+#[test]
+fn a_revert_brings_a_released_entry_back() {
+    let repo = shop();
+    for args in [&["add", "test_b", "test_d"][..], &["release", "test_b"], &["add", "test_c"]] {
+        change(&repo, &[args, &["--reason=r"]].concat());
+        repo.commit();
+    }
+    let revert = ["-c", "user.email=a@example.com", "revert", "--no-edit", "HEAD~1"];
+    assert!(!repo.program("git").args(revert).output().unwrap().status.success());
+    assert_eq!(letters(&change(&repo, &["merge"])), "bcd");
+}
+
+#[test]
+fn a_renewal_never_shortens_an_entry_and_a_sparse_checkout_drops_none() {
+    let repo = shop();
+    let expires = change(&repo, &["add", "test_a", "--reason=r", "--until=26w"])["test"]["expires"].clone();
+    assert_eq!(change(&repo, &["renew", "test_a", "--reason=s"])["test"]["expires"], expires);
+    repo.commit().git(&["sparse-checkout", "set", "--no-cone", "/.flakelab/", "/t.sh"]);
+    assert_eq!(letters(&change(&repo, &["release", "--gone"])), "a");
+}
+
+#[test]
+fn a_broad_entry_for_a_go_subtest_excuses_its_parent_but_not_the_parents_own_fault() {
+    let repo = Repo::new();
+    let gate = |own_fault: &str| {
+        let event = |test: &str, action: &str, output: &str| {
+            json!({"Action": action, "Package": "shop", "Test": test, "Output": output}).to_string() + "\n"
+        };
+        let events = [
+            event("TestPay", "run", ""),
+            event("TestPay/card", "run", ""),
+            event("TestPay/card", "output", "    pay_test.go:5: busy\n"),
+            event("TestPay/card", "fail", ""),
+            event("TestPay", "output", own_fault),
+            event("TestPay", "fail", ""),
+            json!({"Action": "fail", "Package": "shop"}).to_string(),
+        ];
+        repo.write("../go.json", events.concat()).run(&["gate", "../go.json", "--no-auto-quarantine"]).code
+    };
+    let source = "package shop\nimport \"testing\"\nfunc TestPay(t *testing.T) {\n\tt.Run(\"card\", func(t *testing.T) {\n\
+        \t\tt.Error(\"busy\")\n\t})\n\tt.Error(\"leak\")\n}\n";
+    repo.write("go.mod", "module shop\n").write("pay_test.go", source).commit();
+    change(&repo, &["add", "pay_test.go::TestPay/card", "--reason=r", "--match=busy"]);
+    assert_eq!([gate(""), gate("    pay_test.go:7: leak\n")], [0, 1]);
 }

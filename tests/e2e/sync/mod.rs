@@ -170,3 +170,32 @@ fn a_first_pull_takes_only_the_failed_tests_of_old_reports() {
     assert_eq!([&answer["pulled"], &answer["compacted"]], [12, 2]);
     assert_eq!([counts(&history_of(&bob, "settles")), counts(&history_of(&bob, "adds"))], [(11, 1), (10, 0)]);
 }
+
+#[test]
+fn a_teammates_uncommitted_work_neither_excuses_a_break_nor_earns_a_release() {
+    let team = shop();
+    let (ours, theirs) = (&team.first, team.join());
+    let run_broken = || run_with(ours, &["run", "--no-auto-quarantine"], &[("GATEWAY", "busy")]).code;
+    ours.run(&["run"]);
+    run_broken();
+    assert_eq!(ours.run(&["quarantine", "add", "test_pay", "--reason=busy"]).code, 0);
+    ours.write("pay.txt", "broken").commit();
+    assert!((0..12).any(|_| run_broken() == 1));
+
+    theirs.write("pay.txt", "mended, and not committed");
+    theirs.run(&["run"]);
+    theirs.run(&["rerun", "test_pay", "--runs=20", "--fresh"]);
+    sync(&theirs);
+    assert_eq!(sync(ours).0, 1);
+    assert_eq!(ours.json(&["quarantine", "list"])["tests"][0]["readiness"]["clean_runs"], 0);
+    assert_eq!(run_broken(), 1);
+}
+
+#[test]
+fn settings_for_ordinary_pushes_do_not_apply() {
+    let team = shop();
+    team.first.git(&["config", "push.gpgSign", "true"]);
+    team.first.git(&["config", "remote.origin.mirror", "true"]);
+    team.first.run(&["run"]);
+    assert_eq!(sync(&team.first), (0, 1));
+}

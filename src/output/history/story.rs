@@ -1,29 +1,69 @@
 //! All that is known about one test, in sections.
 
 use super::{scattered, sentences};
-use crate::app::TestHistory;
+use crate::app::{QuarantineRow, TestHistory};
+use crate::model::time::Moment;
 use crate::model::{Attempt, Lang, Millis, text};
 use crate::output::style::{Look, Tone};
-use crate::output::{blame, diagnosis, phrases, verdict};
+use crate::output::{blame, diagnosis, phrases, quarantine, verdict};
 
 const MOST_ATTEMPTS: usize = 60;
 
-/// `attempts` are those from reports and runs, oldest first. The sections list the newest first.
-pub fn timeline(look: Look, test: &TestHistory, attempts: &[Attempt], now: Millis) -> String {
+pub struct Story<'a> {
+    pub test: &'a TestHistory,
+    /// Those from reports and runs, oldest first.
+    pub attempts: &'a [Attempt],
+    pub entry: Option<&'a QuarantineRow>,
+    pub next_step: Option<String>,
+}
+
+/// What matters most comes first, and each section lists the newest first.
+pub fn story(look: Look, story: &Story, now: Millis) -> String {
+    let Story { test, attempts, entry, .. } = *story;
     let newest_attempts: Vec<String> =
         attempts.iter().rev().take(MOST_ATTEMPTS).map(|attempt| sentences::attempt_line(attempt, now)).collect();
     let timeline_title = format!("Timeline ({} of {})", newest_attempts.len(), attempts.len());
     [
-        format!("{}\n{}\n", look.heading(test.id.as_str()), sentences::totals(look.lang, test)),
+        opening(look, story),
         section(look, "Verdict", &verdict_lines(look, test)),
-        section(look, "Cause", &cause_lines(test)),
         section(look, "Signal", &signal_lines(look.lang, test, now)),
-        section(look, "Failures by signature", &failure_lines(test)),
+        section(look, "Distinct failures", &failure_lines(test)),
+        section(look, "Cause", &cause_lines(look, test)),
+        section(look, "Quarantine", &entry.map(|entry| quarantine_lines(look, entry)).unwrap_or_default()),
         section(look, "Durations", durations(attempts).as_slice()),
         section(look, "Campaigns", &campaign_lines(look.lang, test, now)),
         section(look, &timeline_title, &newest_attempts),
     ]
     .concat()
+}
+
+fn opening(look: Look, story: &Story) -> String {
+    let test = story.test;
+    let mut lines = vec![
+        format!("{}  {}", look.heading(test.id.as_str()), look.show(&sentences::badge(look.lang, test))),
+        sentences::totals(look.lang, test),
+    ];
+    lines.extend(since(story.attempts));
+    lines.extend(test.owner.as_ref().map(|owner| format!("It belongs to {}.", text::one_line(owner))));
+    lines.extend(story.next_step.as_ref().map(|step| look.paint(Tone::Accent, &format!("Next: {step}"))));
+    lines.join("\n") + "\n"
+}
+
+/// When it first failed in a run or a report, and for how long it had passed.
+fn since(attempts: &[Attempt]) -> Option<String> {
+    let first = attempts.iter().position(|attempt| attempt.is_trial() && attempt.outcome.failed())?;
+    let failure = &attempts[first];
+    let commit = failure.origin.commit.as_ref().map(|commit| format!(" at {commit:.8}")).unwrap_or_default();
+    let earlier = match attempts[..first].iter().filter(|attempt| attempt.is_trial()).count() {
+        0 => "in its first stored attempt".into(),
+        passes => format!("after {}", text::count(passes, "pass")),
+    };
+    Some(text::one_line(&format!("It first failed on {}{commit}, {earlier}.", Moment(failure.at).date())))
+}
+
+fn quarantine_lines(look: Look, entry: &QuarantineRow) -> Vec<String> {
+    let facts = quarantine::entry_facts(entry).into_iter().map(|fact| format!("{}: {}", fact.label, fact.text));
+    [look.show(&quarantine::badge(entry))].into_iter().chain(facts).collect()
 }
 
 /// A section without lines is left out.
@@ -42,10 +82,11 @@ fn verdict_lines(look: Look, test: &TestHistory) -> Vec<String> {
     lines
 }
 
-fn cause_lines(test: &TestHistory) -> Vec<String> {
+fn cause_lines(look: Look, test: &TestHistory) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(found) = &test.investigations.diagnosis {
         lines.push(format!("{}: {}", found.cause, diagnosis::sentence(found)));
+        lines.extend(diagnosis::source(found).iter().map(|line| look.show(line)));
         lines.extend(diagnosis::facts(found).iter().map(|fact| format!("{}: {}", fact.label, fact.text)));
     }
     lines.extend(test.investigations.blame.iter().map(|found| blame::headline(found).text));
