@@ -145,7 +145,8 @@ static KNOWN_NAMES: KnownNames = KnownNames {
     ],
     global_writes: &["putenv"],
     global_tables: &["$_ENV"],
-    global_settings: &["chdir", "date_default_timezone_set"],
+    // PHPUnit itself puts the working folder back.
+    global_settings: &["date_default_timezone_set"],
     port_listeners: &["socket_create_listen", "new TcpServer"],
     address_listeners: &["stream_socket_server", "socket_bind", "new SocketServer"],
     network_calls: &[
@@ -174,6 +175,16 @@ static KNOWN_NAMES: KnownNames = KnownNames {
     background_starts: &["*Async"],
     slow_waits: &["$client.get", "$client.post", "$client.request", "Http.timeout", "*process.setTimeout"],
     setup_files: &["TestCase.php", "Pest.php"],
+    runner_configs: &["phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml"],
+    suite_hooks: &[
+        "backupGlobals=\"true\"",
+        "processIsolation=\"true\"",
+        "<listener",
+        "<extension",
+        "uses(",
+        "pest()",
+        "Each(",
+    ],
     shadowable: &["sleep", "time"],
     ..KnownNames::NONE
 };

@@ -404,6 +404,8 @@ static KNOWN_NAMES: KnownNames = KnownNames {
     ],
     limit_setters: &["*.settimeout", "*.ClientTimeout", "httpx.Timeout"],
     setup_files: &["conftest.py"],
+    runner_configs: &["pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini"],
+    suite_hooks: &["autouse", "usefixtures", "pytest_plugins", "pytest_runtest", "pytest11", "--forked", "def tmp"],
     path_methods: &[
         "*.write_text",
         "*.write_bytes",

@@ -195,5 +195,9 @@ static KNOWN_NAMES: KnownNames = KnownNames {
         "support/webmock.rb",
         "support/vcr.rb",
     ],
+    runner_configs: &[".rspec"],
+    suite_hooks: &[
+        "before", "after", "around", "setup", "teardown", "include", "extend", "Dir[", "Dir.glob", ".require",
+    ],
     ..KnownNames::NONE
 };

@@ -2,6 +2,9 @@ use super::{assert_flags, scan};
 use crate::detect::is_answered_by;
 
 const RULE: &str = "leaked-global-state";
+const PYTHON: &str = "import os\ndef test_sets():\n    os.environ['TIER'] = 'gold'\n";
+const RUBY: &str = "describe 'shop' do\n  it('sets') { ENV['TIER'] = 'gold' }\nend\n";
+const JAVASCRIPT: &str = "it('sets', () => { process.env.TIER = 'gold'; });\n";
 
 #[test]
 fn a_helper_that_names_no_key_may_restore_any() {
@@ -37,41 +40,6 @@ func TestKeyWithGet(t *testing.T) {
 }
 "#;
     assert_flags(RULE, "a_test.go", source);
-}
-
-#[test]
-fn a_fixture_or_a_process_isolates_a_test() {
-    let source = r#"
-import os
-
-@pytest.mark.parametrize("name", ["cwd"])
-def test_plain(tmp_path, name):
-    os.environ["A"] = "1"  # flagged
-
-def test_fixture(clean_env):
-    os.environ["B"] = "1"
-
-@pytest.mark.forked
-def test_forked():
-    os.environ["C"] = "1"
-
-def test_child():
-    run(command, preexec_fn=lambda: os.putenv("D", "1"))
-"#;
-    assert_flags(RULE, "test_a.py", source);
-}
-
-#[test]
-fn a_table_that_is_replaced_loses_its_entries() {
-    let source = "<?php
-class ATest extends TestCase {
-    public function testSets() {
-        $_ENV['A'] = '1';
-        $_ENV = [];
-    }
-}
-";
-    assert_flags(RULE, "ATest.php", source);
 }
 
 #[test]
@@ -120,48 +88,6 @@ class TestMarked:
 }
 
 #[test]
-fn a_java_class_may_inherit_its_teardown() {
-    let source = r#"
-class ATest {
-    @Test void sets() { System.setProperty("a", "1"); } // flagged
-}
-class BTest extends ShopTest {
-    @Test void sets() { System.setProperty("b", "1"); }
-}
-"#;
-    assert_flags(RULE, "ATest.java", source);
-}
-
-#[test]
-fn a_deferred_write_restores_a_member() {
-    let source = "
-package shop
-var settings = Settings{}
-func TestRestores(t *testing.T) {
-    before := settings.Daily
-    defer func() { settings.Daily = before }()
-    settings.Daily = 9
-}
-func TestLeaks(t *testing.T) {
-    settings.Weekly = 9 // flagged
-}
-func TestReads(t *testing.T) {
-    check(settings.Daily, settings.Weekly)
-}
-";
-    assert_flags(RULE, "a_test.go", source);
-}
-
-#[test]
-fn an_automatic_fixture_counts_if_it_is_named_for_isolation() {
-    let source = "import os\ndef test_sets():\n    os.environ['TIER'] = 'gold'\n";
-    let finding = scan("test_a.py", source).remove(0);
-    let conftest = |name: &str| format!("@pytest.fixture(autouse=True)\ndef {name}():\n    yield\n");
-    assert!(is_answered_by(&finding, &conftest("isolate_environ")));
-    assert!(!is_answered_by(&finding, &conftest("fresh_database")));
-}
-
-#[test]
 fn a_variable_is_not_the_table_that_it_is_named_like() {
     let source = r#"
 from os import environ
@@ -189,63 +115,6 @@ class ATests {
 }
 
 #[test]
-fn a_fake_file_system_has_its_own_working_folder() {
-    let source = r#"
-require "fakefs"
-describe "folders" do
-  it("moves") { Dir.chdir("data") }
-end
-"#;
-    assert_flags(RULE, "a_spec.rb", source);
-}
-
-#[test]
-fn a_write_that_is_refused_changes_nothing() {
-    let source = r#"
-LIMITS = frozen({"daily": 1})
-
-def test_refuses():
-    with pytest.raises(TypeError):
-        LIMITS["daily"] = 9
-
-def test_reads():
-    assert LIMITS["daily"] == 1
-"#;
-    assert_flags(RULE, "test_a.py", source);
-}
-
-#[test]
-fn another_write_is_no_read() {
-    let source = "
-package shop
-var settings = Settings{}
-func TestOne(t *testing.T) {
-    settings.Daily = 1
-}
-func TestTwo(t *testing.T) {
-    settings.Daily = 2
-}
-";
-    assert_flags(RULE, "a_test.go", source);
-}
-
-#[test]
-fn a_junit_rule_may_look_after_the_properties() {
-    let source = r#"
-class ATest {
-    @Rule public TemporaryFolder folder = new TemporaryFolder();
-    @Test void sets() { System.setProperty("a", "1"); } // flagged
-    @Test @Ignore void skipped() { System.setProperty("c", "1"); }
-}
-class BTest {
-    @Rule public TemporarySystemProperty kept = new TemporarySystemProperty();
-    @Test void sets() { System.setProperty("b", "1"); }
-}
-"#;
-    assert_flags(RULE, "ATest.java", source);
-}
-
-#[test]
 fn a_skipped_test_changes_nothing() {
     let source = r#"
 test("sets", () => {
@@ -256,4 +125,270 @@ test.skip("would set", () => {
 });
 "#;
     assert_flags(RULE, "a.test.js", source);
+}
+
+#[test]
+fn only_known_fixtures_and_decorators_are_vouched_for() {
+    let source = r#"
+@pytest.mark.parametrize("name, size", [("tea", 1)])
+def test_plain(tmp_path, name, size):
+    os.environ["A"] = name  # flagged
+
+def test_fixture(shop):
+    os.environ["B"] = "1"
+
+@pytest.mark.parametrize("shop", ["north"], indirect=True)
+def test_fixture_with_data(shop):
+    os.environ["C"] = "1"
+
+@in_shop
+def test_decorated():
+    os.environ["D"] = "1"
+"#;
+    assert_flags(RULE, "test_a.py", source);
+}
+
+#[test]
+fn a_block_or_a_callback_may_undo_what_is_in_it() {
+    let source = r#"
+def test_before_block(tmp_path):
+    os.chdir(tmp_path)  # flagged
+    with shop():
+        pay()
+
+def test_in_block(tmp_path):
+    with shop():
+        os.chdir(tmp_path)
+
+def test_child():
+    run(command, preexec_fn=lambda: os.putenv("D", "1"))
+"#;
+    assert_flags(RULE, "test_a.py", source);
+}
+
+#[test]
+fn a_helper_with_the_handle_may_ask_for_a_cleanup() {
+    let source = r#"
+package shop
+import "github.com/stretchr/testify/require"
+func TestChecks(t *testing.T) {
+    t.Parallel()
+    require.NoError(t, os.Chdir("data")) // flagged
+}
+func TestHelper(t *testing.T) {
+    openShop(t)
+    os.Chdir("data")
+}
+func TestField(t *testing.T) {
+    shop := Shop{tester: t}
+    os.Chdir("data")
+}
+"#;
+    assert_flags(RULE, "a_test.go", source);
+}
+
+#[test]
+fn a_method_of_the_class_has_the_handle_too() {
+    let source = r#"
+class TestShop(unittest.TestCase):
+    def test_checks(self):
+        os.environ["A"] = "1"  # flagged
+        self.assertTrue(is_open())
+
+    def test_helper(self):
+        self.open_shop()
+        os.environ["B"] = "1"
+"#;
+    assert_flags(RULE, "test_a.py", source);
+}
+
+#[test]
+fn only_known_deferred_calls_are_vouched_for() {
+    let source = r#"
+package shop
+func TestFolder(t *testing.T) {
+    defer os.RemoveAll("data")
+    os.Chdir("data") // flagged
+}
+func TestShop(t *testing.T) {
+    defer shop.Close()
+    os.Chdir("data")
+}
+"#;
+    assert_flags(RULE, "a_test.go", source);
+}
+
+#[test]
+fn a_go_suite_may_have_hooks_in_any_file() {
+    let source = r#"
+package shop
+func TestMain(m *testing.M) { m.Run() }
+func TestPlain(t *testing.T) {
+    os.Setenv("A", "1") // flagged
+}
+func (s *Suite) TestMethod() {
+    os.Setenv("B", "1")
+}
+"#;
+    assert_flags(RULE, "a_test.go", source);
+}
+
+#[test]
+fn a_constant_may_be_the_key() {
+    let source = r#"
+package shop
+const regionKey = "REGION"
+func TestConstant(t *testing.T) {
+    os.Setenv(regionKey, "north") // flagged
+}
+func TestPutsBack(t *testing.T) {
+    os.Setenv(regionKey, "north")
+    os.Unsetenv(regionKey)
+}
+"#;
+    assert_flags(RULE, "a_test.go", source);
+}
+
+#[test]
+fn a_change_that_is_never_reached_leaks_nothing() {
+    let source = r#"
+package shop
+func TestSometimes(t *testing.T) {
+    if isSlow { return }
+    os.Setenv("A", "1") // flagged
+}
+func TestReturns(t *testing.T) {
+    return
+    os.Setenv("B", "1")
+}
+func TestSkips(t *testing.T) {
+    t.Skip("broken")
+    os.Setenv("C", "1")
+}
+func TestChildProcess(t *testing.T) {
+    os.Setenv("D", "1")
+    os.Exit(0)
+}
+"#;
+    assert_flags(RULE, "a_test.go", source);
+}
+
+#[test]
+fn an_old_or_a_blank_value_is_no_change() {
+    let source = r#"
+class ATest {
+    @Test void fresh() { System.setProperty("a", folder.getPath()); } // flagged
+    @Test void same() { System.setProperty("b", System.getProperty("b")); }
+    @Test void kept() { System.setOut(firstOut); }
+    @Test void blank() { System.setProperty("c", ""); }
+}
+"#;
+    assert_flags(RULE, "ATest.java", source);
+}
+
+#[test]
+fn a_java_class_may_get_hooks_from_its_family() {
+    let source = r#"
+class ATest {
+    @Test void sets() { System.setProperty("a", "1"); } // flagged
+    @Test @Ignore void skipped() { System.setProperty("b", "1"); }
+}
+class BTest extends TestCase {
+    @Test void sets() { System.setProperty("c", "1"); }
+}
+class CTest implements ShopTest {
+    @Test void sets() { System.setProperty("d", "1"); }
+}
+abstract class DTest {
+    @Test void sets() { System.setProperty("e", "1"); }
+}
+@ExtendWith(Shop.class) class ETest {
+    @Test void sets() { System.setProperty("f", "1"); }
+}
+"#;
+    assert_flags(RULE, "ATest.java", source);
+}
+
+#[test]
+fn a_hook_or_an_unknown_call_silences_its_group() {
+    let source = r#"
+describe("plain", () => {
+  it("sets", () => {
+    process.env.A = "1"; // flagged
+  });
+});
+describe("hook", () => {
+  afterEach(() => shop.close());
+  it("sets", () => { process.env.B = "1"; });
+});
+describe("call", () => {
+  useShop();
+  it("sets", () => { process.env.C = "1"; });
+});
+"#;
+    assert_flags(RULE, "a.test.js", source);
+}
+
+#[test]
+fn a_php_test_is_judged_by_what_phpunit_restores() {
+    let source = r#"<?php
+use PHPUnit\Framework\TestCase;
+class ATest extends TestCase {
+    public function testSets() {
+        putenv('A=1'); // flagged
+        $this->assertTrue(isOpen());
+    }
+    public function testMoves() { chdir('data'); }
+    public function testReplaces() { $_ENV['B'] = '1'; $_ENV = []; }
+}
+class BTest extends TestCase {
+    use Shop;
+    public function testSets() { putenv('C=1'); }
+}
+"#;
+    assert_flags(RULE, "ATest.php", source);
+}
+
+#[test]
+fn a_rust_guard_may_restore_when_it_is_dropped() {
+    let source = r#"
+#[test]
+fn guarded() {
+    let _shop = Shop::open();
+    std::env::set_var("A", "1");
+}
+#[test]
+#[in_shop]
+fn wrapped() {
+    std::env::set_var("B", "1");
+}
+"#;
+    assert_flags(RULE, "tests/a.rs", source);
+}
+
+#[test]
+fn a_file_may_bring_in_hooks_for_its_own_tests() {
+    let is_flagged = |path, header: &str, test: &str| !scan(path, &format!("{header}\n{test}")).is_empty();
+    assert!(is_flagged("test_a.py", "from shop import (\n    Till,\n)\nTILL = Till()", PYTHON));
+    assert!(!is_flagged("test_a.py", "from fixtures import shop  # noqa", PYTHON));
+    assert!(!is_flagged("test_a.py", "from fixtures import *", PYTHON));
+    assert!(!is_flagged("test_a.py", "pytestmark = pytest.mark.shop", PYTHON));
+    assert!(is_flagged("a_spec.rb", "require 'spec_helper'", RUBY));
+    assert!(!is_flagged("a_spec.rb", "require 'ice_age'", RUBY));
+    assert!(is_flagged("a.test.js", "import { pay } from '../src/shop';", JAVASCRIPT));
+    assert!(!is_flagged("a.test.js", "import './shop';", JAVASCRIPT));
+    assert!(!is_flagged("a.test.js", "import { it } from '../fixtures';", JAVASCRIPT));
+    assert!(!is_flagged("a.test.js", "const shop = require('./shop');", JAVASCRIPT));
+}
+
+#[test]
+fn a_set_up_file_answers_unless_it_plainly_adds_no_hook() {
+    let answers = |path, test, setup| is_answered_by(&scan(path, test).remove(0), setup);
+    assert!(!answers("test_a.py", PYTHON, "@pytest.fixture\ndef shop(): pass"));
+    assert!(answers("test_a.py", PYTHON, "@pytest.fixture(autouse=True)\ndef shop(): pass"));
+    assert!(answers("test_a.py", PYTHON, "pytest_plugins = ['shop']"));
+    assert!(!answers("a_spec.rb", RUBY, "--require spec_helper"));
+    assert!(answers("a_spec.rb", RUBY, "Dir['spec/support/*.rb'].each { |file| require file }"));
+    assert!(!answers("a.test.js", JAVASCRIPT, r#"{"scripts": {"test": "jest"}}"#));
+    assert!(answers("a.test.js", JAVASCRIPT, r#"{"jest": {"setupFilesAfterEnv": ["./shop.js"]}}"#));
 }

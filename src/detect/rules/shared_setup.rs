@@ -14,20 +14,19 @@ pub fn setup_files_for(finding: &Finding) -> Vec<PathBuf> {
         return Vec::new();
     };
     let path = Path::new(&finding.file);
-    let names = language.known_names().setup_files;
+    let known = language.known_names();
+    let configs = if finding.rule == leaked_global_state::RULE.id { known.runner_configs } else { &[] };
+    let names = [known.setup_files, configs].concat();
     let paths = path.ancestors().skip(1).flat_map(|folder| names.iter().map(|name| folder.join(name)));
     paths.filter(|setup| setup != path).collect()
 }
 
-/// Whether the text of one of those files makes the flagged code safe.
+/// Whether the text of one of those files may make the flagged code safe.
 pub fn is_answered_by(finding: &Finding, setup: &str) -> bool {
+    if finding.rule == leaked_global_state::RULE.id {
+        return lang::of(&finding.file).is_some_and(|language| leaked_global_state::may_extend_suite(language, setup));
+    }
     // A pytest fixture holds for every test only if it says so.
-    if finding.file.ends_with(".py") && !setup.contains("autouse") {
-        return false;
-    }
-    if finding.rule == real_network::RULE.id {
-        real_network::is_faked_by(setup)
-    } else {
-        leaked_global_state::is_restored_by(&finding.code, setup)
-    }
+    let holds_for_all = !finding.file.ends_with(".py") || setup.contains("autouse");
+    holds_for_all && real_network::is_faked_by(setup)
 }

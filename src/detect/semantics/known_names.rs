@@ -101,6 +101,10 @@ pub struct KnownNames {
 
     /// The usual names of the files that set up all the tests in their folder and below it.
     pub setup_files: &'static [&'static str],
+    /// The usual names of the files that tell a runner which plugins and set-up files to load.
+    pub runner_configs: &'static [&'static str],
+    /// Signs that a file of either kind may have code run around every test.
+    pub suite_hooks: &'static [&'static str],
 
     /// Members that are read like fields but act like calls, such as `Now` in C#'s `DateTime.Now`.
     pub properties: &'static [&'static str],
@@ -153,6 +157,8 @@ impl KnownNames {
         awaitables: &[],
         background_starts: &[],
         setup_files: &[],
+        runner_configs: &[],
+        suite_hooks: &[],
         properties: &[],
         shadowable: &[],
     };

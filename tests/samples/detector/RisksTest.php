@@ -1,5 +1,7 @@
 <?php
 
+use PHPUnit\Framework\TestCase;
+
 class RisksTest extends TestCase
 {
     const PORT = 8080;
@@ -37,6 +39,10 @@ class RisksTest extends TestCase
         $client->request('GET', 'https://example.org/rates'); // => real-network
         $stubbed = new Client(['handler' => $stack]);
         $stubbed->request('GET', 'https://example.org/rates');
+    }
+
+    public function testLeaks()
+    {
         $_ENV['REGION'] = 'north'; // => leaked-global-state
         date_default_timezone_set('Asia/Tokyo'); // => leaked-global-state
     }

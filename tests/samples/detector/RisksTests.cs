@@ -48,6 +48,11 @@ public class RisksTests
         await client.GetAsync("https://example.org/rates"); // => real-network
         var stubbed = new HttpClient(stub);
         await stubbed.GetAsync("https://example.org/rates");
+    }
+
+    [Fact]
+    public void Leaks()
+    {
         Directory.SetCurrentDirectory("fixtures"); // => leaked-global-state
     }
 }

@@ -38,9 +38,6 @@ class SampleTest {
         Calendar calendar = Calendar.getInstance();
         calendar.setTime(monday);
         assertEquals(MONDAY, calendar.get(DAY_OF_WEEK));
-        System.setProperty("region", "north"); // => leaked-global-state
-        System.setProperty("zone", "a");
-        System.clearProperty("zone");
     }
 
     @Test

@@ -36,6 +36,7 @@ RSpec.describe Shop do
     File.write("/tmp/export-#{Process.pid}.csv", "")
     Net::HTTP.get(URI("https://example.org/rates")) # => real-network
     Dir.chdir("fixtures") # => leaked-global-state
+    ENV["CITY"] = "york" # => leaked-global-state
   end
 
   it "stubs a host" do
@@ -56,7 +57,7 @@ end
 RSpec.describe Tier do
   after { ENV.delete("REGION") }
 
-  it "is not put back with another key" do
-    ENV["TIER"] = "gold" # => leaked-global-state
+  it "has a hook that may put it back" do
+    ENV["TIER"] = "gold"
   end
 end

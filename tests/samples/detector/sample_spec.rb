@@ -26,7 +26,6 @@ RSpec.describe Cart do
     take [1, 2].sample # => unseeded-random
     take [1, 2].shuffle(random: Random.new(1))
     take rand(6) # => unseeded-random
-    ENV["REGION"] = "north" # => leaked-global-state
   end
 
   it "times" do

@@ -146,17 +146,6 @@ def test_puts_back(tmp_path):
     os.chdir(before)
 
 
-LIMITS = {"daily": 1}
-
-
-def test_raises_limit():
-    LIMITS["daily"] = 9  # => leaked-global-state
-
-
-def test_reads_limit():
-    assert LIMITS["daily"] == 1
-
-
 @mock_rates
 def test_decorated_host():
     requests.get(RATES)

@@ -1,15 +1,21 @@
 //! Flags state of the whole process that a test changes and never puts back.
+//!
+//! There are too many ways to restore state to know them all, so the burden of proof is on the rule. It reports a
+//! change only if it can see all that surrounds the test, and none of that could put the state back.
 
-mod entries;
-mod isolation;
-mod objects;
-mod settings;
+mod body;
+mod changes;
+mod restoring;
+mod support_files;
+mod surroundings;
+
+pub use support_files::may_extend_suite;
 
 use super::rule::{Example, Hit, Options, Proof, Rule};
-use crate::detect::semantics::Scope;
+use crate::detect::semantics::ScopeKind;
 use crate::detect::source_file::SourceFile;
-use crate::detect::syntax::{Node, Role};
 use crate::model::{Edition, Severity};
+use changes::Change;
 
 pub const RULE: Rule = Rule {
     id: "leaked-global-state",
@@ -45,55 +51,25 @@ pub const RULE: Rule = Rule {
         "timezone_set",
         "setrecursionlimit",
         "logging.disable",
-        "] = ",
-        ".now = ",
-        ".random = ",
-        "settings.",
-        "config.",
     ],
     check,
 };
 
-/// Words, in lower case, in the names of context managers and blocks that undo what is done inside them.
-const SCOPING_WORDS: &[&str] = &["env", "patch", "restor", "isolat", "preserv"];
-
 fn check<'a>(file: &SourceFile<'a>, _options: &Options) -> Vec<Hit<'a>> {
-    let mut hits = entries::leaks_in(file);
-    hits.extend(settings::leaks_in(file));
-    hits.extend(objects::leaks_in(file));
-    hits.retain(|hit| !is_under_restorer(file, hit.node) && !isolation::may_cover(file, hit.node));
-    hits
-}
-
-/// Whether a `with`, a block, an annotation or a JUnit rule of the project's own is named for putting things back.
-fn is_under_restorer<'a>(file: &SourceFile<'a>, write: Node<'a>) -> bool {
-    let opens_scope = |around: Node<'a>| match around.kind() {
-        "with_statement" => around.first_child(),
-        "call" => file.calls.at(around).filter(|_| file.scopes.at(around).is_none()).map(|call| call.name_node()),
-        _ => None,
-    };
-    let is_own_declaration = |node: &Node| node.is(Role::Annotation) || node.kind() == "field_declaration";
-    let groups = file.scopes.around(write).map(|scope| scope.node);
-    let mut declarations = groups.flat_map(Node::subtree).filter(is_own_declaration);
-    write.ancestors().filter_map(opens_scope).any(|opening| opening.mentions_any(SCOPING_WORDS))
-        || declarations.any(|declaration| declaration.mentions_any(&["restore", "isolat"]))
-}
-
-/// Whether a file that sets up the whole suite puts back what a line of code changes.
-pub fn is_restored_by(code: &str, setup: &str) -> bool {
-    if isolation::has_automatic_fixture(setup) {
-        return true;
+    let changes = changes::changes_in(file);
+    if changes.is_empty() || support_files::may_extend_own_tests(file.root.text()) {
+        return Vec::new();
     }
-    if code.contains("chdir") {
-        return setup.contains("chdir");
-    }
-    let key = code.split(['"', '\'']).nth(1).filter(|key| !key.is_empty());
-    entries::restores_everything(setup) || key.is_some_and(|key| setup.contains(key))
+    let leaking = changes.iter().filter(|change| leaks(file, change));
+    leaking.map(|change| Hit { edition: change.edition, ..Hit::at(change.node) }).collect()
 }
 
-fn is_in_cleanup<'a>(file: &SourceFile<'a>, test: &Scope<'a>, node: Node<'a>) -> bool {
-    node.ancestors_inside(test.node).any(|ancestor| {
-        ["defer", "finally", "ensure"].iter().any(|keyword| ancestor.kind().contains(keyword))
-            || file.calls.at(ancestor).is_some_and(|call| call.name().contains("Cleanup"))
-    })
+fn leaks<'a>(file: &SourceFile<'a>, change: &Change<'a>) -> bool {
+    // A test may restore what its subtests change, so the outermost one is judged.
+    let tests = file.scopes.around(change.node).filter(|scope| scope.kind == ScopeKind::Test);
+    let Some(test) = tests.last().map(|scope| scope.node) else { return false };
+    surroundings::are_plain(file, test, change.node)
+        && body::is_plain(file, test, change.node)
+        && !restoring::may_be_no_change(file, change)
+        && !restoring::may_be_put_back(file, test, change)
 }
