@@ -24,6 +24,10 @@ impl Language for Go {
         &KNOWN_NAMES
     }
 
+    fn may_run_file_alone(&self) -> bool {
+        true
+    }
+
     fn line_comment(&self) -> &'static str {
         "//"
     }

@@ -21,6 +21,10 @@ impl Language for Java {
         &jvm::KNOWN_NAMES
     }
 
+    fn may_run_file_alone(&self) -> bool {
+        true
+    }
+
     fn line_comment(&self) -> &'static str {
         "//"
     }

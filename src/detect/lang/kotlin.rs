@@ -21,6 +21,10 @@ impl Language for Kotlin {
         &KNOWN_NAMES
     }
 
+    fn may_run_file_alone(&self) -> bool {
+        true
+    }
+
     fn line_comment(&self) -> &'static str {
         "//"
     }

@@ -85,6 +85,11 @@ pub trait Language {
         false
     }
 
+    /// Whether its usual runners may give one file a process of its own, as they do for each class, package or program.
+    fn may_run_file_alone(&self) -> bool {
+        false
+    }
+
     /// Whether it is JavaScript or TypeScript, whose browser tests and type tests some rules know about.
     fn is_javascript(&self) -> bool {
         false

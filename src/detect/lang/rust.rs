@@ -28,6 +28,10 @@ impl Language for Rust {
         &KNOWN_NAMES
     }
 
+    fn may_run_file_alone(&self) -> bool {
+        true
+    }
+
     fn line_comment(&self) -> &'static str {
         "//"
     }

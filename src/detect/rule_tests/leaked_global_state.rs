@@ -4,7 +4,7 @@ use crate::detect::is_answered_by;
 const RULE: &str = "leaked-global-state";
 const PYTHON: &str = "import os\ndef test_sets():\n    os.environ['TIER'] = 'gold'\n";
 const RUBY: &str = "describe 'shop' do\n  it('sets') { ENV['TIER'] = 'gold' }\nend\n";
-const JAVASCRIPT: &str = "it('sets', () => { process.env.TIER = 'gold'; });\n";
+const JAVASCRIPT: &str = "it('sets', () => { process.env.TIER = 'gold'; });\nit('reads', () => {});\n";
 
 #[test]
 fn a_helper_that_names_no_key_may_restore_any() {
@@ -51,6 +51,16 @@ fn sets() {
 }
 "#;
     assert_flags(RULE, "tests/a.rs", source);
+}
+
+#[test]
+fn the_only_test_of_a_class_may_be_forked() {
+    let source = r#"
+class ATest {
+    @Test void sets() { System.setProperty("a", "1"); }
+}
+"#;
+    assert_flags(RULE, "ATest.java", source);
 }
 
 #[test]

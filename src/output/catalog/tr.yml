@@ -52,7 +52,7 @@ verdict-overwrite.spares: Kurulum başarısız olduğunda çıkmayı, sonucu ile
 leaked-global-state.title: Genel durum geri alınmıyor
 leaked-global-state.suggestion: Aynı süreçteki sonraki testler bu değeri görür, dolayısıyla sonuçlar sıraya bağlı olur. Çalıştırıcının kapsamlı ayarlayıcısını kullanın ya da değeri geri alın.
 leaked-global-state.finds: Bir testin değiştirdiği ve hiçbir şeyin geri almadığı ortam değişkenini, sistem özelliğini ya da çalışma klasörü gibi bir ayarı bulur.
-leaked-global-state.spares: Kapsamlı ayarlayıcıları ve çevresinde durumu geri alabilecek bir şey bulunan hiçbir testi bildirmez. Her kanca, kuralın tanımadığı her fikstür, dekoratör, bağlam yöneticisi ya da üst sınıf, testin kendisini alan bir yardımcı ve kanca ekleyebilecek bir kurulum ya da yapılandırma dosyası buna girer.
+leaked-global-state.spares: Kapsamlı ayarlayıcıları ve çevresinde durumu geri alabilecek bir şey bulunan hiçbir testi bildirmez. Her kanca, kuralın tanımadığı her fikstür, dekoratör, bağlam yöneticisi ya da üst sınıf, testin kendisini alan bir yardımcı ve kanca ekleyebilecek bir kurulum ya da yapılandırma dosyası buna girer. Go, Java, JavaScript, Kotlin ve Rust dillerinde, kendi sürecinde çalışıyor olabileceği için, bir dosyanın tek testini de bildirmez.
 one-shot-ui-assert.title: Sayfa yalnızca bir kez denetleniyor
 one-shot-ui-assert.suggestion: Sayfa henüz güncellenmemiş olabilir. await expect(locator).toHaveText() gibi yeniden deneyen bir doğrulama kullanın.
 one-shot-ui-assert.finds: expect(await locator.count()) ve benzeri okumaları, ayrıca networkidle beklemelerini bulur.

@@ -62,3 +62,5 @@ func TestEnvironment(t *testing.T) {
 	defer os.Unsetenv("ZONE")
 	t.Setenv("CITY", "b")
 }
+
+func TestAfterEnvironment(t *testing.T) {}

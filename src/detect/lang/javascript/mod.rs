@@ -40,6 +40,10 @@ impl Language for Dialect {
         &known_names::KNOWN_NAMES
     }
 
+    fn may_run_file_alone(&self) -> bool {
+        true
+    }
+
     fn line_comment(&self) -> &'static str {
         "//"
     }

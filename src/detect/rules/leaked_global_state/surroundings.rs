@@ -54,7 +54,7 @@ pub fn are_plain<'a>(file: &SourceFile<'a>, test: Node<'a>, change: Node<'a>) ->
         && functions.all(|function| is_called_by_runner(file, function) && has_plain_parameters(file, function))
         && !has_hook(file, change)
         && !has_unknown_neighbour(file, test)
-        && !has_own_process(file, test)
+        && !may_have_own_process(file, test)
 }
 
 fn is_plain_scope<'a>(file: &SourceFile<'a>, scope: &Scope<'a>) -> bool {
@@ -133,7 +133,7 @@ fn has_unknown_neighbour<'a>(file: &SourceFile<'a>, test: Node<'a>) -> bool {
     })
 }
 
-/// Cargo runs each file of integration tests as a program. The only test of one has no other test to disturb.
-fn has_own_process<'a>(file: &SourceFile<'a>, test: Node<'a>) -> bool {
-    test.kind() == "function_item" && test.parent() == Some(file.root) && file.scopes.tests().count() == 1
+/// The only test of a file may have no other test to disturb.
+fn may_have_own_process<'a>(file: &SourceFile<'a>, test: Node<'a>) -> bool {
+    file.language.may_run_file_alone() && file.scopes.tests().all(|other| test.contains(other.node))
 }
