@@ -90,7 +90,8 @@ fn of_one_case(
 fn not_settled_by(verification: Verification, rounds: &[Round]) -> Vec<Round> {
     let proof = rounds.iter().rfind(|round| round.is_experiment && round.has_passed());
     let proof = proof.filter(|_| verification == Verification::Conclusive);
-    let is_settled = |round: &Round| proof.is_some_and(|proof| proof.circumstances.is_placed_as(&round.circumstances));
+    let is_settled =
+        |round: &Round| proof.is_some_and(|proof| proof.circumstances.is_placed_as(&round.circumstances));
     rounds.iter().filter(|round| !is_settled(round)).cloned().collect()
 }
 

@@ -109,11 +109,7 @@ fn upkeep_takes_whole_groups_and_the_gate_warns_a_week_ahead() {
     let done = repo.run(&["run", "--format=github", "--summary=../summary"]);
     let warnings: Vec<&str> = done.stdout.lines().filter(|line| line.starts_with("::warning")).collect();
     assert!(done.code == 0 && warnings.len() == 2 && warnings[0].contains("test_a expires on"), "{done:?}");
-    assert!(
-        repo.read("../summary").contains("Ann &#60;ann&#64;example.com&#62; should mend"),
-        "{}",
-        repo.read("../summary")
-    );
+    assert!(repo.read("../summary").contains("Ann &#60;ann&#64;example.com&#62; should mend"), "{}", repo.read("../summary"));
 
     let changed = |args: &[&str]| change(&repo, args)["changed"].as_array().unwrap().len();
     assert_eq!(
