@@ -92,7 +92,7 @@ impl Background {
                 self.proposals.push(move |worker| reads::propose_diagnosis(worker, &test, request));
             }
             Read::RunProposal(request) => _ = self.threads.spawn(move |worker| reads::propose_run(worker, request)),
-            Read::HuntProposal(request) => _ = self.threads.spawn(move |worker| reads::propose_hunt(worker, request)),
+            Read::HuntProposal(request) => _ = self.threads.spawn(move |worker| reads::propose_hunt(worker, *request)),
         }
     }
 

@@ -22,7 +22,7 @@ impl State {
             return self.show_hunt();
         }
         self.say(Tone::Quiet, "Looking for the tests…");
-        self.request(Effect::Read(Read::HuntProposal(HuntRequest::new(quarry))));
+        self.request(Effect::Read(Read::HuntProposal(Box::new(HuntRequest::new(quarry)))));
     }
 
     fn show_hunt(&mut self) {
