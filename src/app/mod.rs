@@ -57,7 +57,7 @@ pub use init::{InitFile, InitRequest};
 pub use judge::GateOptions;
 pub use lookup::printed_fits;
 pub use next_step::NextStep;
-pub use overview::Overview;
+pub use overview::{Flake, Overview};
 pub use own_command::OwnCommandRequest;
 pub use quarantine::{Group, QuarantineRow, QuarantineStatus};
 pub use rerun::{CampaignResult, Proposal};

@@ -1,11 +1,13 @@
 //! All that the dashboard shows.
 
 use super::{App, QuarantineStatus, RunReport, Runs, TestHistory, evidence};
-use crate::model::time::now;
-use crate::model::{Millis, RunTest, Tally};
-use crate::policy::rounds::natural;
+use crate::model::time::{DAY, now};
+use crate::model::{Millis, RunTest, Signal, SourceKind, Tally};
+use crate::policy::rounds::{Round, natural, total};
 use crate::store::Store;
 use anyhow::Result;
+
+const WEEK: Millis = 7 * DAY;
 
 const MOST_RUNS: usize = 200;
 const MOST_REPORTS: usize = 30;
@@ -17,9 +19,32 @@ pub struct Overview {
     pub runs: Runs,
     /// The latest runs, with only the tests that are worth a mention.
     pub reports: Vec<RunReport>,
-    /// The worst first, each with its results run by run.
-    pub flakes: Vec<(TestHistory, Vec<(Millis, Tally)>)>,
+    /// The worst first. A broken test is among them too.
+    pub flakes: Vec<Flake>,
     pub quarantine: QuarantineStatus,
+    pub default_branch: String,
+}
+
+pub struct Flake {
+    pub test: TestHistory,
+    /// Its results, run by run and campaign by campaign.
+    pub results: Vec<(Millis, Tally)>,
+    /// Its attempts in the runs and reports of the last seven days, and of the seven before.
+    pub this_week: Tally,
+    pub week_before: Tally,
+}
+
+impl Flake {
+    fn of(test: TestHistory, rounds: &[Round], now: Millis) -> Self {
+        let reported = || natural(rounds).filter(|round| round.source.kind != SourceKind::Campaign);
+        let weeks_ago = |weeks: Millis| total(reported().filter(|round| (now - round.at).max(0) / WEEK == weeks));
+        let results = natural(rounds).map(|round| (round.at, round.tally)).collect();
+        Self { test, results, this_week: weeks_ago(0), week_before: weeks_ago(1) }
+    }
+
+    pub fn is_broken(&self) -> bool {
+        self.test.signal == Some(Signal::Broken)
+    }
 }
 
 impl App {
@@ -39,9 +64,11 @@ impl App {
         if let Some(store) = Store::existing(&self.store)? {
             for test in suspects {
                 let rounds = evidence::rounds(&store, &test.id)?;
-                flakes.push((test, natural(&rounds).map(|round| (round.at, round.tally)).collect()));
+                flakes.push(Flake::of(test, &rounds, now()));
             }
         }
-        Ok(Overview { name: self.name(), at: now(), runs, reports, flakes, quarantine: self.quarantine_status()? })
+        let default_branch = self.config()?.run.default_branch.unwrap_or_else(|| self.repo.default_branch());
+        let quarantine = self.quarantine_status()?;
+        Ok(Overview { name: self.name(), at: now(), runs, reports, flakes, quarantine, default_branch })
     }
 }

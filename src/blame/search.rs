@@ -18,6 +18,8 @@ const FAIRLY_SURE: f64 = 0.95;
 
 /// While the test has not failed here, the base has little to add, and gets only so many attempts.
 const MOST_AT_BASE_BEFORE_A_FAILURE: u32 = 20;
+/// It takes so many failures here to know what kinds the test has, and so to compare them with the base's.
+const FAILURES_TO_KNOW_THE_KINDS: u32 = 10;
 /// A revision is skipped after so many attempts without a result, or with only failures of another kind.
 const MOST_USELESS_ATTEMPTS: u32 = 3;
 /// No budget is spent on more attempts than these. They tell apart rates of 1 and 2 in 100.
@@ -187,7 +189,11 @@ impl<'a> Search<'a> {
     }
 
     fn is_sure_of_no_rise(&self) -> bool {
-        self.tally(BASE).fails > 0 && self.odds.chances[BASE] >= SURE
+        self.tally(BASE).fails > 0 && self.odds.chances[BASE] >= SURE && self.knows_the_kinds_of_failure()
+    }
+
+    fn knows_the_kinds_of_failure(&self) -> bool {
+        self.tally(self.last()).fails >= FAILURES_TO_KNOW_THE_KINDS
     }
 
     fn narrow(&mut self, here: &mut dyn Trials, past: &mut dyn Past) {
@@ -206,7 +212,10 @@ impl<'a> Search<'a> {
     fn stay_at(&mut self, revision: usize, cost_of_leaving: f64, trials: &mut dyn Trials) {
         loop {
             self.try_at(revision, trials);
-            let is_in_doubt = self.is_usable(revision) && self.may_go_on() && self.has_only_other_failures(revision);
+            let is_in_doubt = revision != BASE
+                && self.is_usable(revision)
+                && self.may_go_on()
+                && self.has_only_other_failures(revision);
             if !is_in_doubt && self.next_revision(Some((revision, cost_of_leaving))) != Some(revision) {
                 break;
             }
@@ -262,7 +271,10 @@ impl<'a> Search<'a> {
         } else if tally.observed() == 0 && tally.errors >= MOST_USELESS_ATTEMPTS {
             let why = attempts.last().map(Attempt::message).unwrap_or_default();
             self.give_up(revision, Obstacle::Unusable(format!("it gave no result: {}", text::headline(why))));
-        } else if tally.fails >= MOST_USELESS_ATTEMPTS && self.has_only_other_failures(revision) {
+        } else if tally.fails >= MOST_USELESS_ATTEMPTS
+            && self.has_only_other_failures(revision)
+            && (revision != BASE || self.knows_the_kinds_of_failure())
+        {
             self.judge_other_failures(revision, trials);
         } else {
             self.weigh();

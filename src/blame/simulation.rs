@@ -25,15 +25,17 @@ fn flaky(rate: f64) -> State {
 struct Coin {
     rate: f64,
     message: &'static str,
+    old_rate: f64,
     rng: Rng,
 }
 
 impl Trials for Coin {
     fn attempt(&mut self) -> Vec<Attempt> {
         let mut attempt = Attempt::new(TestId::default(), Outcome::Pass, 0);
-        if self.rng.f64() < self.rate {
+        let draw = self.rng.f64();
+        if draw < self.rate + self.old_rate {
             attempt.outcome = Outcome::Fail;
-            let message = self.message.to_owned();
+            let message = if draw < self.rate { self.message } else { "busy" }.to_owned();
             attempt.failure = Some(Failure::known_as(message.clone(), FailureKind::Assertion, message, ""));
         }
         vec![attempt]
@@ -48,6 +50,8 @@ struct Project {
     lineage: Lineage,
     states: Vec<State>,
     history: Vec<Tally>,
+    /// How often it has a failure of another kind, at every revision.
+    old_rate: f64,
     cost_of_a_visit: f64,
     visits: u32,
     rng: Rng,
@@ -70,7 +74,7 @@ impl Project {
         let state_of = |revision| flaky(if lineage.contains(revision, culprit) { after } else { before });
         let states = (0..lineage.len()).map(state_of).collect();
         let history = vec![Tally::default(); lineage.len()];
-        Self { lineage, states, history, cost_of_a_visit: 0.0, visits: 0, rng: Rng::with_seed(seed) }
+        Self { lineage, states, history, old_rate: 0.0, cost_of_a_visit: 0.0, visits: 0, rng: Rng::with_seed(seed) }
     }
 
     fn straight(commits: usize, culprit: usize, rates: (f64, f64), seed: u64) -> Self {
@@ -79,7 +83,7 @@ impl Project {
 
     fn coin(&mut self, revision: usize) -> Result<Coin, Obstacle> {
         match self.states[revision].clone() {
-            State::Fails { rate, message } => Ok(Coin { rate, message, rng: self.rng.fork() }),
+            State::Fails { rate, message } => Ok(Coin { rate, message, old_rate: self.old_rate, rng: self.rng.fork() }),
             State::Unusable(obstacle) => Err(obstacle),
         }
     }
@@ -213,6 +217,14 @@ fn an_old_flake_a_mended_one_and_a_sound_test_accuse_nobody() {
         assert_eq!(result((1.0, 1.0), seed), BlameResult::AlreadyThere);
     }
     assert_eq!([result((0.3, 0.0), 1), result((0.0, 0.0), 1)], [BlameResult::NotReproduced; 2]);
+}
+
+#[test]
+fn an_old_flake_does_not_hide_a_new_failure() {
+    for seed in 0..5 {
+        let blame = Project { old_rate: 0.4, ..Project::straight(8, 5, (0.0, 0.15), seed) }.blame();
+        assert_eq!(blame.culprit, Some(5), "{seed}: {:?}", blame.result);
+    }
 }
 
 #[test]

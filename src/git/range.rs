@@ -46,7 +46,7 @@ impl Repo {
 
     /// Whether git has the file, and a sparse checkout leaves it out of the working tree.
     pub fn is_outside_sparse_checkout(&self, path: &str) -> bool {
-        let listing = self.git().bytes(&["ls-files", "-t", "--", &format!(":(literal){path}")], &[]);
+        let listing = self.git().bytes(&["ls-files", "-t", "--", path], &[]);
         listing.is_ok_and(|listing| listing.starts_with(b"S "))
     }
 

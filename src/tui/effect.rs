@@ -35,7 +35,7 @@ pub enum Read {
     },
     /// Also counts the other tests that the diagnosis may run.
     DiagnosisProposal(TestId, DiagnosisRequest),
-    RunProposal(RunRequest),
+    RunProposal(Box<RunRequest>),
     HuntProposal(Box<HuntRequest>),
 }
 

@@ -211,21 +211,6 @@ fn each_commit_loads_its_own_workspace_packages() {
 }
 
 #[test]
-fn a_new_failure_is_not_hidden_by_an_old_flake() {
-    // The count is kept outside the repository, so that the failures come in a fixed rhythm.
-    let flake =
-        "echo >> \"$COUNT\"; n=$(wc -l < \"$COUNT\")\n[ $((n % 5)) -gt 1 ] || { echo 'Error: busy'; exit 1; }\n";
-    let repo = Repo::with_script(flake);
-    let base = head(repo.commit());
-    let culprit =
-        commit(&repo, "t.sh", &format!("{flake}[ $((n % 5)) != 2 ] || {{ echo 'Error: null pointer'; exit 1; }}"));
-    let args = ["blame", "t.sh::it", "--base", &base, "--budget=1h", "--isolation=copy", "--format=json"];
-    let done: Done = repo.command(&args).env("COUNT", repo.root.join("../count")).output().unwrap().into();
-    assert_blames(&done, &culprit);
-    assert!(done.json()["message"].as_str().unwrap().contains("null pointer"), "{done:?}");
-}
-
-#[test]
 fn a_shallow_clone_clears_nobody() {
     let repo = shop();
     commit(&repo, "stock", "empty");

@@ -66,6 +66,8 @@ fn the_dashboard_works_in_a_browser() {
         "grounds": ["rgb(246, 247, 249)", "rgb(20, 23, 28)"],
         "ascending": [MARKUP, "plain"],
         "descending": ["plain", MARKUP],
+        "stories": [0, "plain"],
+        "fitsPhone": true,
         "filtered": [MARKUP],
         "points": 3,
     });

@@ -40,6 +40,11 @@ impl Cell {
         Self(format!(r#"<td class="long">{}</td> "#, escape::xml(untrusted)))
     }
 
+    /// A test's name that may wrap. Its markup is not escaped, so it must be flakelab's own.
+    pub fn test(markup: &str) -> Self {
+        Self(format!(r#"<td class="long">{markup}</td> "#))
+    }
+
     pub fn toned(untrusted: &Toned) -> Self {
         Self(format!(r#"<td class="{}">{}</td> "#, class_of(untrusted.tone), escape::xml(&untrusted.text)))
     }

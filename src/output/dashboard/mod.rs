@@ -3,6 +3,7 @@
 mod cards;
 mod charts;
 mod html;
+mod stories;
 mod tables;
 
 use super::escape;
@@ -18,10 +19,12 @@ pub fn page(overview: &Overview) -> String {
     let nonce = uuid::Uuid::new_v4().simple();
     let sections = [
         cards::cards(overview),
-        tables::regressions_and_fixes(overview),
         tables::flakes(overview),
         tables::quarantined_tests(overview),
+        tables::regressions_and_fixes(overview),
+        cards::coverage(overview),
         tables::stored_runs(overview),
+        stories::stories(overview),
     ]
     .concat();
     format!(

@@ -1,9 +1,9 @@
 //! The dashboard's four tables.
 
-use super::charts;
 use super::html::{Cell, Table};
-use crate::app::{Overview, QuarantineRow, TestHistory};
-use crate::model::{Class, Lang, Millis, Run, RunTest, Tally};
+use super::{charts, stories};
+use crate::app::{Flake, Overview, QuarantineRow};
+use crate::model::{Class, Lang, Run, RunTest};
 use crate::output::style::{Tone, Toned};
 use crate::output::{diagnosis, history, marks, phrases, quarantine, runs};
 
@@ -21,7 +21,7 @@ pub fn regressions_and_fixes(overview: &Overview) -> String {
     };
     let rows = overview.reports.iter().flat_map(|report| {
         let changed_tests = report.tests.iter().filter(|test| is_regression_or_fix(test));
-        changed_tests.map(|test| change_row(&report.run, test))
+        changed_tests.map(|test| change_row(overview, &report.run, test))
     });
     table.render(rows.take(MOST_CHANGES))
 }
@@ -31,10 +31,10 @@ fn is_regression_or_fix(test: &RunTest) -> bool {
     is_new_and_failing || matches!(test.class, Class::Regression | Class::Fixed)
 }
 
-fn change_row(run: &Run, test: &RunTest) -> [Cell; 5] {
+fn change_row(overview: &Overview, run: &Run, test: &RunTest) -> [Cell; 5] {
     [
         Cell::toned(&Toned::new(runs::class_tone(test), test.class.as_str())),
-        Cell::long(&test.name()),
+        Cell::test(&stories::link(overview, &test.id, &test.name())),
         Cell::long(&runs::remarks(test).join("; ")),
         Cell::time(run.started_at),
         Cell::short(&run.short_id()),
@@ -45,13 +45,14 @@ pub fn flakes(overview: &Overview) -> String {
     let table = Table {
         id: "flakes",
         title: "Worst flakes",
-        headings: ["Test", "Signal", "Failed", "Flips", "Timeline", "Cause, or commonest failure"],
+        headings: ["Test", "Signal", "Failed", "Lost", "Flips", "Timeline", "Cause, or commonest failure"],
         if_empty: "No test has both passed and failed.",
     };
-    table.render(overview.flakes.iter().map(|(test, results)| flake_row(test, results)))
+    table.render(overview.flakes.iter().map(|flake| flake_row(overview, flake)))
 }
 
-fn flake_row(test: &TestHistory, results: &[(Millis, Tally)]) -> [Cell; 6] {
+fn flake_row(overview: &Overview, flake: &Flake) -> [Cell; 7] {
+    let Flake { test, results, .. } = flake;
     let signal = match test.signal {
         Some(signal) => Toned::new(marks::signal(signal).tone, history::signal_label(Lang::English, signal, test)),
         None => Toned::new(Tone::Quiet, "provoked"),
@@ -65,9 +66,10 @@ fn flake_row(test: &TestHistory, results: &[(Millis, Tally)]) -> [Cell; 6] {
     }
     let failure_rate = f64::from(test.total.fails) / f64::from(test.total.observed().max(1));
     [
-        Cell::long(test.id.as_str()),
+        Cell::test(&stories::link(overview, &test.id, test.id.as_str())),
         Cell::toned(&signal),
         Cell::sorted_by(failure_rate, &phrases::ratio(test.total)),
+        Cell::sorted_by(test.time_lost_ms(), &phrases::duration(test.time_lost_ms())),
         Cell::sorted_by(test.flip_rate, &format!("{:.0}%", test.flip_rate * 100.0)),
         Cell::sorted_by(results.len() as f64, &charts::strip(results)),
         Cell::long(&explanation),
@@ -81,15 +83,15 @@ pub fn quarantined_tests(overview: &Overview) -> String {
         headings: ["Test", "Release", "Owner", "Reason", "Since", "Expires"],
         if_empty: "It is empty.",
     };
-    table.render(overview.quarantine.tests.iter().map(quarantine_row))
+    table.render(overview.quarantine.tests.iter().map(|row| quarantine_row(overview, row)))
 }
 
-fn quarantine_row(row: &QuarantineRow) -> [Cell; 6] {
+fn quarantine_row(overview: &Overview, row: &QuarantineRow) -> [Cell; 6] {
     let entry = &row.entry;
     let breadth = if entry.is_broad() { " (broad)" } else { "" };
     let issue = entry.issue.as_ref().map(|issue| format!(" ({issue})")).unwrap_or_default();
     [
-        Cell::long(&format!("{}{breadth}", entry.id)),
+        Cell::test(&(stories::link(overview, &entry.id, entry.id.as_str()) + breadth)),
         Cell::toned(&quarantine::badge(row)),
         Cell::long(&entry.owner),
         Cell::long(&format!("{}{issue}", entry.reason)),

@@ -91,7 +91,7 @@ impl Background {
             Read::DiagnosisProposal(test, request) => {
                 self.proposals.push(move |worker| reads::propose_diagnosis(worker, &test, request));
             }
-            Read::RunProposal(request) => _ = self.threads.spawn(move |worker| reads::propose_run(worker, request)),
+            Read::RunProposal(request) => _ = self.threads.spawn(move |worker| reads::propose_run(worker, *request)),
             Read::HuntProposal(request) => _ = self.threads.spawn(move |worker| reads::propose_hunt(worker, *request)),
         }
     }

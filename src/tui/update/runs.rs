@@ -13,7 +13,7 @@ use crate::tui::state::{Row, State};
 impl State {
     /// Without a selection, the whole suite is proposed.
     pub(super) fn propose_run(&mut self, select: Option<Select>) {
-        self.request(Effect::Read(Read::RunProposal(RunRequest { select, ..RunRequest::default() })));
+        self.request(Effect::Read(Read::RunProposal(Box::new(RunRequest { select, ..RunRequest::default() }))));
     }
 
     pub(super) fn on_run_proposed(&mut self, proposed: Fallible<Checked<Box<RunProposal>>>) {

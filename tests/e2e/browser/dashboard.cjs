@@ -17,6 +17,11 @@ const { chromium } = require("@playwright/test");
   seen.ascending = await names();
   await page.click("#flakes th >> text=Test");
   seen.descending = await names();
+  seen.stories = [await page.locator(".story:visible").count()];
+  await page.click("#flakes a >> text=plain");
+  seen.stories.push((await page.locator(".story:visible pre").textContent()).split(" ")[0]);
+  await page.setViewportSize({ width: 360, height: 740 });
+  seen.fitsPhone = await page.evaluate(() => document.documentElement.scrollWidth <= window.innerWidth);
   await page.fill("input", "ONERROR");
   seen.filtered = await names();
   for (const colorScheme of ["light", "dark"]) {
