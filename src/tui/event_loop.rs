@@ -4,6 +4,7 @@ use super::background::Background;
 use super::editor::{self, AfterEditing};
 use super::effect::{Effect, TerminalRequest};
 use super::event::Event;
+use super::keyboard::Keyboard;
 use super::signals::{Signal, Signals};
 use super::state::State;
 use super::terminal::Screen;
@@ -12,8 +13,7 @@ use crate::model::text;
 use crate::model::time::now;
 use crate::output::Opening;
 use anyhow::{Result, bail};
-use crossterm::event::{Event as Input, EventStream, KeyEventKind};
-use futures_util::StreamExt;
+use crossterm::event::{Event as Input, KeyEventKind};
 use std::io::Write;
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -43,7 +43,7 @@ pub async fn run(opening: Opening, state: State) -> Result<()> {
 /// A write can fail after the screen has closed. The user must not be left believing that it was done.
 fn print_late_failures(events: &mut UnboundedReceiver<Event>) {
     while let Ok(event) = events.try_recv() {
-        if let Event::Failed(problem) = event {
+        if let Event::Failed(problem) | Event::QuarantineChanged(Err(problem)) = event {
             notify(&format!("flakelab: {}", text::clean(&problem)));
         }
     }
@@ -78,8 +78,8 @@ struct EventLoop<'a> {
     events: &'a mut UnboundedReceiver<Event>,
     background: &'a mut Background,
     signals: &'a mut Signals,
-    /// This is `None` while an editor is open, because the stream would take the editor's keys.
-    input: Option<EventStream>,
+    /// This is `None` while an editor is open, because it would take the editor's keys.
+    input: Option<Keyboard>,
     spinner: Interval,
     screen: Screen,
 }
@@ -108,7 +108,7 @@ impl<'a> EventLoop<'a> {
     }
 
     fn start_reading_input(&mut self) -> Result<()> {
-        self.input = Some(EventStream::new());
+        self.input = Some(Keyboard::listen()?);
         let (columns, rows) = crossterm::terminal::size()?;
         self.state.size = ratatui::layout::Size::new(columns, rows);
         Ok(())
@@ -136,7 +136,7 @@ impl<'a> EventLoop<'a> {
     }
 
     async fn wait(&mut self) -> Wake {
-        let input = self.input.get_or_insert_with(EventStream::new);
+        let Some(input) = &mut self.input else { return Wake::Quit };
         tokio::select! {
             biased;
             signal = self.signals.next() => if signal == Signal::Stop { Wake::Suspend } else { Wake::Quit },

@@ -12,6 +12,7 @@ mod effect;
 mod event;
 mod event_loop;
 mod field;
+mod keyboard;
 mod overlay;
 mod settings;
 mod signals;

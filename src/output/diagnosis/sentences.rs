@@ -148,7 +148,7 @@ pub fn caveats(diagnosis: &Diagnosis) -> Vec<Fact> {
     if diagnosis.cut_short {
         facts.push(Fact::new("Note", "It was stopped before its end. A second diagnosis goes on from here."));
     }
-    facts.extend(diagnosis.notes.iter().map(|note| Fact::new("Note", note)));
+    facts.extend(diagnosis.notes.iter().filter(|note| !note.is_empty()).map(|note| Fact::new("Note", note)));
     if !diagnosis.has_proven_cause() {
         facts.extend(by_reason(&diagnosis.not_tried).iter().map(|line| Fact::new("Not tried", line)));
     } else if !diagnosis.unfinished.is_empty() {

@@ -22,7 +22,7 @@ const NARROW_RULE_WIDTH: usize = 16;
 const NARROW_ROW: usize = 60;
 
 /// A path or a name that would be cut shorter than this says nothing, and is left out.
-const SHORTEST_PATH: usize = 7;
+const SHORTEST_PATH: usize = 12;
 const SHORTEST_NAME: usize = 10;
 
 /// The end of an untrusted name in a column of its own, with at least one space after it.
@@ -59,6 +59,9 @@ impl View<'_> {
         let name = if has_name { test.name() } else { test.as_str() };
         let path = if has_name { test.path() } else { "" };
 
+        // Its own name says more than the end of its suite's.
+        let name =
+            if has_name && text::width(name) > room && test.parameters().is_empty() { test.leaf() } else { name };
         let name = text::fit_end(&text::one_line(name), room);
         let path_room = room.saturating_sub(text::width(&name));
         let mut path = text::fit_end(&text::one_line(path), path_room.saturating_sub(2));

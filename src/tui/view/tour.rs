@@ -15,7 +15,7 @@ impl View<'_> {
             state.quarantine.get().is_some_and(|status| status.tests.iter().any(|row| row.readiness.ready));
         match state.next_step_of(test) {
             _ if state.investigations.is_diagnosing(test) => {
-                "2/5 Once it says Found, press {cancel} to stop with the answer so far."
+                "2/5 Once it has found a cause, press {cancel} to stop with the answer so far."
             }
             _ if is_fixed && is_any_ready => {
                 "5/5 Fixed. Another test has earned its release: press {back}, {quarantine-tab}, and then {quarantine}."
@@ -23,7 +23,7 @@ impl View<'_> {
             _ if is_fixed => {
                 "Done. In History ({history-tab}), {diagnose} also finds what pollutes prices_are_in_euros."
             }
-            NextStep::Mend if !has_finding => {
+            NextStep::Mend | NextStep::Diagnose | NextStep::Blame if !has_finding => {
                 "4/5 Prove the fix: select order_settles in History ({history-tab}), and press {verify}."
             }
             NextStep::Mend => "3/5 Mend it: press {back} and {edit}, and replace the sleep with order.wait();",

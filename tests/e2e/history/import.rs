@@ -210,6 +210,6 @@ fn the_workbench_imports_follows_other_writers_and_reruns() {
     screen.press("o").shows("at line 7").press("q");
 
     screen.press("1").shows("hard-sleep").shows("~ inputs changed");
-    screen.press("ry").shows("transient");
+    screen.press("ry").shows("not reproduced");
     assert_eq!(ids(&repo, &[]), ["test_a.py::test_waits"]);
 }
