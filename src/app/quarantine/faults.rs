@@ -2,6 +2,7 @@
 
 use crate::app::App;
 use crate::model::quarantine::{Entry, KnownFailure};
+use crate::model::secrets::mask_credentials;
 use crate::model::{Attempt, Failure, TestId};
 use crate::policy::quarantine as policy;
 use crate::report::failure::Account;
@@ -40,7 +41,7 @@ impl App {
             }
             let narrowed = failures.into_iter().map(|Failure { signature, message, faults, .. }| KnownFailure {
                 signature,
-                message,
+                message: mask_credentials(&message),
                 case: known.case.clone(),
                 faults,
             });

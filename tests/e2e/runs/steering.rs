@@ -242,3 +242,15 @@ fn a_broad_entry_for_a_go_subtest_excuses_its_parent_but_not_the_parents_own_fau
     change(&repo, &["add", "pay_test.go::TestPay/card", "--reason=r", "--match=busy"]);
     assert_eq!([gate(""), gate("    pay_test.go:7: leak\n")], [0, 1]);
 }
+
+#[test]
+fn a_password_in_a_message_stays_out_of_the_committed_file() {
+    let repo = shop();
+    gate(&repo, "<failure message='cannot reach postgres://shop:hunter2@db'/>");
+    change(&repo, &["add", "settles", "--reason=r", "--force"]);
+    assert!(
+        repo.read(FILE).contains("postgres://***@db") && !repo.read(FILE).contains("hunter2"),
+        "{}",
+        repo.read(FILE)
+    );
+}
