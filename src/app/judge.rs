@@ -121,7 +121,7 @@ impl App {
 
     /// The run against which `run` is going to be judged.
     pub(super) fn baseline_of(&self, store: &Store, run: &Run) -> Result<Option<Run>> {
-        let default_branch = self.config()?.run.default_branch.unwrap_or_else(|| self.repo.default_branch());
+        let default_branch = self.default_branch()?;
         baseline(store, run, &default_branch)
     }
 

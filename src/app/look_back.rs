@@ -27,6 +27,7 @@ pub(super) fn look_back(
 
     let failed = tests.iter().filter(|test| test.has_failed()).count();
     let attempts_each = (LOOK_BACK_ATTEMPTS / failed.max(1)).max(summary::WINDOW);
+    let pulled = if failed == 0 || entries.is_empty() { HashSet::new() } else { store.pulled_sources()? };
     let mut broken = HashSet::new();
     for test in tests.iter_mut().filter(|test| test.has_failed()) {
         // Whether a quarantined test has broken decides the gate, so it does not share what is read with the others.
@@ -34,7 +35,7 @@ pub(super) fn look_back(
         let enough = if may_have_broken { LOOK_BACK_ATTEMPTS } else { attempts_each };
         let mut history = evidence::latest_rounds(store, &test.id, enough)?;
         history.retain(|round| !round.is_experiment && round.is_of_variant(test));
-        if may_have_broken && has_stopped_passing(test, entries, &history, &store.pulled_sources()?, branch) {
+        if may_have_broken && has_stopped_passing(test, entries, &history, &pulled, branch) {
             broken.insert(test.name());
         }
         history.retain(|round| !is_of_this_run(round, test));

@@ -124,6 +124,11 @@ impl App {
         }
     }
 
+    /// The branch that the config names, or else the repository's own.
+    fn default_branch(&self) -> Result<String> {
+        Ok(self.config()?.run.default_branch.unwrap_or_else(|| self.repo.default_branch()))
+    }
+
     /// The config in the file, or what is wrong with it.
     pub fn config_as_written(&self) -> Result<Config> {
         let config = Config::load(&self.repo.root)?;

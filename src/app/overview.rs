@@ -67,7 +67,7 @@ impl App {
                 flakes.push(Flake::of(test, &rounds, now()));
             }
         }
-        let default_branch = self.config()?.run.default_branch.unwrap_or_else(|| self.repo.default_branch());
+        let default_branch = self.default_branch()?;
         let quarantine = self.quarantine_status()?;
         Ok(Overview { name: self.name(), at: now(), runs, reports, flakes, quarantine, default_branch })
     }

@@ -41,7 +41,7 @@ impl App {
         // Every text is made before any is written, so that a refusal leaves nothing behind.
         let mut texts = vec![(config::PATH, starter_config(&projects))];
         if request.with_workflows {
-            let branch = self.config()?.run.default_branch.unwrap_or_else(|| self.repo.default_branch());
+            let branch = self.default_branch()?;
             let workflows = Workflows::new(&self.repo.root, &projects, branch, request.source)?;
             texts.push((PULL_REQUEST_WORKFLOW, workflows.pull_request()));
             texts.push((NIGHTLY_WORKFLOW, workflows.nightly()));

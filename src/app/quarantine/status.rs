@@ -95,7 +95,7 @@ pub(super) struct Assessor<'a> {
 
 impl<'a> Assessor<'a> {
     pub fn new(app: &'a App) -> Result<Self> {
-        let default_branch = app.config()?.run.default_branch.unwrap_or_else(|| app.repo.default_branch());
+        let default_branch = app.default_branch()?;
         let store = Store::existing(&app.store)?;
         Ok(Self {
             app,

@@ -17,7 +17,7 @@ pub fn take(app: &App, store: &Store, records: &[Record], synced: &mut Synced) -
     if records.is_empty() {
         return Ok(());
     }
-    let default_branch = app.config()?.run.default_branch.unwrap_or_else(|| app.repo.default_branch());
+    let default_branch = app.default_branch()?;
     let mut attempts: u32 = 0;
     let mut projects_with_a_baseline = HashSet::new();
     for record in records.iter().rev() {
