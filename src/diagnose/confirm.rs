@@ -30,7 +30,7 @@ enum Pairs {
 /// Proves that the lead's trigger is a cause, or else keeps the lead. The attempts that led here do not count.
 pub fn confirm(diagnoser: &mut Diagnoser, cause: Cause, lead: Lead, pace: Pace) -> Option<ProvenCause> {
     diagnoser.end_row(ExperimentResult::Lead);
-    diagnoser.begin_row(cause, format!("{} against {}", lead.trigger, lead.control));
+    diagnoser.begin_row(cause, format!("{}, and {}", lead.trigger, lead.control));
     let mut comparison = diagnoser.take_comparison(&lead).unwrap_or_else(|| {
         diagnoser.progress.confirmations += 1;
         Comparison::new(diagnoser.progress.confirmations, lead.failure_rate)
@@ -56,7 +56,7 @@ pub fn confirm(diagnoser: &mut Diagnoser, cause: Cause, lead: Lead, pace: Pace) 
 pub fn confirm_shared(diagnoser: &mut Diagnoser, shared: &SharedPolluters) -> Option<ProvenCause> {
     let trigger = Conditions::of(After(shared.culprits.clone()));
     let lead = Lead { trigger, control: Conditions::none(), failure_rate: 1.0 };
-    diagnoser.begin_row(Cause::Polluted, format!("{} against {}", lead.trigger, lead.control));
+    diagnoser.begin_row(Cause::Polluted, format!("{}, and {}", lead.trigger, lead.control));
     let [with_trigger, with_control] = run_pair(diagnoser, &lead, Pace::Fresh)?;
     let mut comparison = shared.comparison;
     comparison.add_pair(with_trigger.outcome(), with_control.outcome());

@@ -78,7 +78,7 @@ pub fn run(report: &RunReport) -> String {
 fn test_annotation(test: &RunTest) -> String {
     let level = if test.blocks { Level::Error } else { Level::Note };
     let file = escape_property(test.id.path());
-    let title = escape_property(&format!("{}: {}", test.class, test.name()));
+    let title = escape_property(&format!("{}: {}", runs::class_name(test.class), test.name()));
     annotation(level, &format!("file={file},title={title}"), &runs::remarks(test).join("\n"))
 }
 

@@ -53,7 +53,7 @@ pub fn run(report: &RunReport) -> String {
 }
 
 fn test_row(test: &RunTest) -> String {
-    let class = escape::markdown(test.class.as_str());
+    let class = runs::class_name(test.class);
     let name = escape::markdown(&test.name());
     let gate = if test.blocks { "**blocks**" } else { "" };
     let details = escape::markdown(&runs::remarks(test).join("; "));

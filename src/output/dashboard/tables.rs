@@ -33,7 +33,7 @@ fn is_regression_or_fix(test: &RunTest) -> bool {
 
 fn change_row(overview: &Overview, run: &Run, test: &RunTest) -> [Cell; 5] {
     [
-        Cell::toned(&Toned::new(runs::class_tone(test), test.class.as_str())),
+        Cell::toned(&Toned::new(runs::class_tone(test), runs::class_name(test.class))),
         Cell::test(&stories::link(overview, &test.id, &test.name())),
         Cell::long(&runs::remarks(test).join("; ")),
         Cell::time(run.started_at),

@@ -10,6 +10,18 @@ const MOST_GAPS: usize = 50;
 /// GitHub shows no more than ten warnings of a step.
 const MOST_EXPIRING: usize = 5;
 
+/// What people read for a class. JSON and JUnit keep its stored name.
+pub fn class_name(class: Class) -> &'static str {
+    match class {
+        Class::StillFailing => "still failing",
+        Class::StablePass => "still passing",
+        Class::Unobserved => "no result",
+        Class::Regression | Class::Flaky | Class::Quarantined | Class::Dropped | Class::Fixed | Class::New => {
+            class.as_str()
+        }
+    }
+}
+
 pub fn class_tone(test: &RunTest) -> Tone {
     if test.blocks {
         return Tone::Bad;
@@ -44,10 +56,10 @@ pub fn headline(run: &Run) -> String {
     format!("{} {}: {}", marks::gate(run.gate).symbol, run.gate, counts.join(", "))
 }
 
-/// How many tests each class has, such as `1 regression, 40 stable_pass`.
+/// How many tests each class has, such as `1 regression, 40 still passing`.
 pub fn classes(run: &Run) -> String {
-    let counts: Vec<String> = run.totals.classes.iter().map(|(class, count)| format!("{count} {class}")).collect();
-    counts.join(", ")
+    let counts = run.totals.classes.iter().map(|(&class, count)| format!("{count} {}", class_name(class)));
+    counts.collect::<Vec<_>>().join(", ")
 }
 
 /// What was run: the project, the branch, the commit, and which part of the suite.

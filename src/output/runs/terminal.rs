@@ -42,7 +42,8 @@ fn notable_tests(look: Look, tests: &[RunTest]) -> Vec<String> {
     let mut lines = Vec::new();
     let mut outputs_shown = 0;
     for test in notable.iter().take(MOST_TESTS) {
-        let class = look.paint(sentences::class_tone(test), &format!("{:<CLASS_COLUMNS$}", test.class));
+        let class =
+            look.paint(sentences::class_tone(test), &format!("{:<CLASS_COLUMNS$}", sentences::class_name(test.class)));
         lines.push(class + &text::one_line(&test.name()));
         for remark in sentences::remarks(test) {
             lines.push(format!("{:CLASS_COLUMNS$}{remark}", ""));

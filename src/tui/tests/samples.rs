@@ -206,7 +206,7 @@ pub fn diagnosis(result: ExperimentResult) -> Investigation {
         },
         Experiment {
             cause: Cause::CpuLoad,
-            what: format!("{trigger} against alone"),
+            what: format!("{trigger}, and alone"),
             trigger: tally(3, 17),
             control: Some(tally(20, 0)),
             result,

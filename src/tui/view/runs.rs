@@ -104,7 +104,7 @@ impl View<'_> {
     }
 
     fn add_notable_test(self, sheet: &mut Sheet, test: &RunTest) {
-        let class = self.theme.span(runs::class_tone(test), format!("{:<CLASS_WIDTH$}", test.class));
+        let class = self.theme.span(runs::class_tone(test), format!("{:<CLASS_WIDTH$}", runs::class_name(test.class)));
         let name = text::fit_end(&text::one_line(&test.name()), sheet.columns.saturating_sub(CLASS_WIDTH));
         sheet.lines.push(Line::from(vec![class, name.into()]));
         let remarks = runs::remarks(test).join("; ");
