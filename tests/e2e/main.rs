@@ -8,6 +8,7 @@ mod diagnose;
 mod diff;
 mod faults;
 mod findings;
+mod guides;
 mod history;
 mod hostile_reports;
 mod hunt;
