@@ -53,7 +53,7 @@ pub use hints::suspects_a_polluter;
 pub use history::{Filter, History, HistoryLookup};
 pub use hunt::{HuntProposal, HuntRequest};
 pub use import::{Imported, Imports};
-pub use init::{InitFile, InitRequest};
+pub use init::{InitFile, InitRequest, Install};
 pub use judge::GateOptions;
 pub use lookup::printed_fits;
 pub use next_step::NextStep;

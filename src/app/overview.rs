@@ -1,13 +1,11 @@
-//! All that the dashboard shows.
+//! All that the dashboard and a job's summary show.
 
 use super::{App, QuarantineStatus, RunReport, Runs, TestHistory, evidence};
-use crate::model::time::{DAY, now};
+use crate::model::time::{WEEK, now};
 use crate::model::{Millis, RunTest, Signal, SourceKind, Tally};
 use crate::policy::rounds::{Round, natural, total};
 use crate::store::Store;
 use anyhow::Result;
-
-const WEEK: Millis = 7 * DAY;
 
 const MOST_RUNS: usize = 200;
 const MOST_REPORTS: usize = 30;
@@ -17,8 +15,6 @@ pub struct Overview {
     pub name: String,
     pub at: Millis,
     pub runs: Runs,
-    /// The latest runs, with only the tests that are worth a mention.
-    pub reports: Vec<RunReport>,
     /// The worst first. A broken test is among them too.
     pub flakes: Vec<Flake>,
     pub quarantine: QuarantineStatus,
@@ -51,12 +47,6 @@ impl App {
     pub fn overview(&self) -> Result<Overview> {
         let mut runs = self.runs()?;
         runs.all.truncate(MOST_RUNS);
-        let mut reports = Vec::new();
-        for run in runs.all.iter().take(MOST_REPORTS) {
-            let mut report = self.run_report(&run.id, None)?;
-            report.tests.retain(RunTest::is_notable);
-            reports.push(report);
-        }
 
         let is_suspect = |test: &TestHistory| test.signal.is_some() || test.investigations.has_real_trigger();
         let suspects = self.history()?.tests.into_iter().filter(is_suspect).take(MOST_FLAKES);
@@ -69,6 +59,17 @@ impl App {
         }
         let default_branch = self.default_branch()?;
         let quarantine = self.quarantine_status()?;
-        Ok(Overview { name: self.name(), at: now(), runs, reports, flakes, quarantine, default_branch })
+        Ok(Overview { name: self.name(), at: now(), runs, flakes, quarantine, default_branch })
+    }
+
+    /// The latest of the runs, with only the tests that are worth a mention.
+    pub fn latest_reports(&self, runs: &Runs) -> Result<Vec<RunReport>> {
+        let mut reports = Vec::new();
+        for run in runs.all.iter().take(MOST_REPORTS) {
+            let mut report = self.run_report(&run.id, None)?;
+            report.tests.retain(RunTest::is_notable);
+            reports.push(report);
+        }
+        Ok(reports)
     }
 }

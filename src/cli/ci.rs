@@ -12,7 +12,8 @@ use std::path::Path;
 
 pub fn dashboard(app: &App, console: &Console, folder: &Path) -> Result<Status> {
     let path = folder.join("index.html");
-    let page = output::dashboard::page(&app.overview()?);
+    let overview = app.overview()?;
+    let page = output::dashboard::page(&overview, &app.latest_reports(&overview.runs)?);
     file::write_atomically(&path, page.as_bytes())?;
     console.answer(|| format!("Wrote {}.\n", path.display()), || json::setup::Written::from(path.as_path()))?;
     Ok(Status::Fine)

@@ -28,6 +28,8 @@ fn show(app: &App, console: &Console, args: &HistoryArgs) -> Result<()> {
 }
 
 fn prune(app: &App, console: &Console, older_than: Millis) -> Result<()> {
-    let pruned = app.prune(time::now() - older_than)?;
-    console.answer(|| format!("Deleted {}.\n", text::count(pruned, "attempt")), || json::history::Pruned { pruned })
+    let cutoff = time::now() - older_than;
+    let pruned = app.prune(cutoff)?;
+    let (attempts, cutoff) = (text::count(pruned, "attempt"), output::phrases::date_and_time(cutoff));
+    console.answer(|| format!("Deleted {attempts} from before {cutoff} UTC.\n"), || json::history::Pruned { pruned })
 }

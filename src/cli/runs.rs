@@ -28,7 +28,7 @@ pub fn run(app: App, console: &Console, args: &RunArgs) -> Result<Status> {
         None => run_built_in_runners(&app, &proposal)?,
     };
     print_report(console, &report)?;
-    write_report_files(&args.judging, &report)?;
+    write_report_files(&app, &args.judging, &report)?;
     if let Some(path) = &args.events {
         reports::export_to_file(&app, path, Some(&report.run.id))?;
     }
@@ -65,7 +65,7 @@ fn run_own_command(app: &App, console: &Console, proposal: &RunProposal, command
 pub fn gate(app: &App, console: &Console, args: &GateArgs) -> Result<Status> {
     let report = app.gate(&args.request())?;
     print_report(console, &report)?;
-    write_report_files(&args.judging, &report)?;
+    write_report_files(app, &args.judging, &report)?;
     Ok(report.run.gate.into())
 }
 
@@ -113,12 +113,12 @@ fn print_report(console: &Console, report: &RunReport) -> Result<()> {
     console::print(&text)
 }
 
-fn write_report_files(args: &JudgingArgs, report: &RunReport) -> Result<()> {
+fn write_report_files(app: &App, args: &JudgingArgs, report: &RunReport) -> Result<()> {
     if let Some(path) = &args.junit {
         fs::write(path, output::junit::run(report)).with_context(|| format!("cannot write {}", path.display()))?;
     }
     if let Some(path) = &args.summary {
-        append_to_summary(path, &output::markdown::run(report))?;
+        append_to_summary(path, &output::markdown::job_summary(report, &app.overview()?))?;
     }
     Ok(())
 }

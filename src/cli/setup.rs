@@ -8,7 +8,7 @@ use crate::{json, output};
 use anyhow::Result;
 
 pub fn init(app: &App, console: &Console, args: &InitArgs) -> Result<Status> {
-    let result = app.init(&InitRequest { with_workflows: args.github, source: args.source.as_deref() })?;
+    let result = app.init(&InitRequest { with_workflows: args.github, install: args.install() })?;
     console.answer(
         || format!("{}Next: {}\n", output::setup::init(&result.projects, &result.files), step_after_init(args)),
         || json::setup::Init::new(&result.projects, &result.files),
@@ -19,7 +19,7 @@ pub fn init(app: &App, console: &Console, args: &InitArgs) -> Result<Status> {
 fn step_after_init(args: &InitArgs) -> &'static str {
     if !args.github {
         "`flakelab` opens the workbench, and `flakelab init --github` adds workflows."
-    } else if args.source.is_none() {
+    } else if args.source.is_none() && args.archive.is_none() {
         "set the repository variable FLAKELAB_SOURCE to flakelab's git URL, \
          check the workflows' set-up steps, and commit."
     } else {

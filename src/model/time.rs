@@ -11,7 +11,7 @@ const SECOND: Millis = 1000;
 const MINUTE: Millis = 60 * SECOND;
 const HOUR: Millis = 60 * MINUTE;
 pub const DAY: Millis = 24 * HOUR;
-const WEEK: Millis = 7 * DAY;
+pub const WEEK: Millis = 7 * DAY;
 
 const NANOS_PER_MILLI: i128 = 1_000_000;
 

@@ -58,7 +58,7 @@ pub fn progress(blame: &Blame) -> String {
 }
 
 pub fn facts(blame: &Blame) -> Vec<Fact> {
-    let mut facts = Vec::from_iter(blame.obstacle.iter().map(|obstacle| Fact::new("But", obstacle)));
+    let mut facts = Vec::from_iter(blame.obstacle.iter().map(|obstacle| Fact::new("Obstacle", obstacle)));
     let author = blame.culprit().map(|culprit| &culprit.author).filter(|author| !author.is_empty());
     facts.extend(author.map(|author| Fact::new("Author", author)));
     for (label, end) in [("Here", blame.here()), ("Base", blame.base())] {

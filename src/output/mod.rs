@@ -24,6 +24,7 @@ pub mod markdown;
 pub mod marks;
 pub mod phrases;
 pub mod quarantine;
+mod questions;
 pub mod rerun;
 pub mod rules;
 pub mod runs;

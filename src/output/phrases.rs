@@ -1,5 +1,6 @@
 //! Short phrases that many subjects use: counts, commands, folders and times.
 
+use crate::model::time::Moment;
 use crate::model::{Millis, Tally, text};
 
 const MINUTES_IN_AN_HOUR: i64 = 60;
@@ -40,6 +41,11 @@ pub fn folder(path: &str) -> String {
 
 pub fn command_in_folder(argv: &[String], path: &str) -> String {
     format!("`{}` {}", command(argv), folder(path))
+}
+
+/// The time in UTC, to the minute.
+pub fn date_and_time(time: Millis) -> String {
+    Moment(time).utc().strftime("%Y-%m-%d %H:%M").to_string()
 }
 
 pub fn duration(millis: f64) -> String {

@@ -42,7 +42,7 @@ pub fn badge(row: &QuarantineRow) -> Toned {
 /// How long the test has been in the quarantine.
 pub fn age(row: &QuarantineRow, now: Millis) -> String {
     let days = (now - row.entry.added.0).max(0) / DAY;
-    text::count(days, "day")
+    if days == 0 { "added today".to_owned() } else { format!("{} old", text::count(days, "day")) }
 }
 
 pub fn facts(row: &QuarantineRow) -> Vec<Fact> {

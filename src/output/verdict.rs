@@ -88,6 +88,7 @@ impl Lang {
         }
         if campaign.verdict() == Verdict::Transient
             && campaign.forked > 0
+            && campaign.independent_trials() < campaign.tally.observed()
             && let Some(rate) = campaign.tally.failure_rate()
         {
             let rate = self.bounds(campaign.tally, rate);

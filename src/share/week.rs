@@ -1,14 +1,13 @@
 //! Records are kept by the week, so that old ones can go without rewriting any history.
 
 use crate::model::Millis;
-use crate::model::time::{self, DAY, Moment};
+use crate::model::time::{self, DAY, Moment, WEEK};
 use std::collections::BTreeSet;
 use std::fmt;
 
 /// With the week that has just begun, this is always more than 90 days.
 const KEPT_WEEKS: usize = 14;
 
-const WEEK: Millis = 7 * DAY;
 /// 1970 began on a Thursday.
 const FIRST_MONDAY: Millis = 4 * DAY;
 

@@ -115,11 +115,18 @@ impl Index {
         let marks = full_name.match_indices(['[', '(', '/']).take(MOST_SPLITS).map(|(start, _)| start);
         for end in std::iter::once(full_name.len()).chain(marks) {
             let (name, parameters) = full_name.split_at(end);
-            if let Some(test) = self.only_fit(&ReportedName::new(case, name, parameters)) {
+            let in_own_report = self.with_id(&case.suite, name);
+            if let Some(test) = in_own_report.or_else(|| self.only_fit(&ReportedName::new(case, name, parameters))) {
                 return Some(with_parameters(test, parameters));
             }
         }
         None
+    }
+
+    /// The JUnit file that flakelab itself writes has a test's path as its class, and the rest of its ID as its name.
+    fn with_id(&self, path: &str, name: &str) -> Option<&TestId> {
+        let namesakes = self.by_name.get(name.rsplit("::").next()?)?;
+        namesakes.iter().find(|test| test.path() == path && test.name() == name)
     }
 
     fn only_fit(&self, reported: &ReportedName) -> Option<&TestId> {

@@ -1,6 +1,9 @@
 //! Writes a first config, and workflows for GitHub. Nothing that exists is overwritten.
 
+mod install;
 mod workflows;
+
+pub use install::Install;
 
 use super::{App, RunRequest};
 use crate::config;
@@ -19,8 +22,7 @@ const NIGHTLY_WORKFLOW: &str = ".github/workflows/flakelab-nightly.yml";
 pub struct InitRequest<'a> {
     /// Whether to write the GitHub workflows as well as the config.
     pub with_workflows: bool,
-    /// The git URL from which the workflows install flakelab.
-    pub source: Option<&'a str>,
+    pub install: Install<'a>,
 }
 
 pub struct Initialised {
@@ -42,7 +44,7 @@ impl App {
         let mut texts = vec![(config::PATH, starter_config(&projects))];
         if request.with_workflows {
             let branch = self.default_branch()?;
-            let workflows = Workflows::new(&self.repo.root, &projects, branch, request.source)?;
+            let workflows = Workflows::new(&self.repo.root, &projects, branch, request.install)?;
             texts.push((PULL_REQUEST_WORKFLOW, workflows.pull_request()));
             texts.push((NIGHTLY_WORKFLOW, workflows.nightly()));
         }

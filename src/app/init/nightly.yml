@@ -12,7 +12,7 @@ permissions:
 concurrency: flakelab-nightly
 
 env:
-  FLAKELAB_SOURCE: SOURCE
+  # VARIABLES
 
 jobs:
   test:
@@ -133,9 +133,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      # From source, because a job that ran tests could have written to the cache.
-      - name: Install flakelab
-        run: cargo install --locked --git "${FLAKELAB_SOURCE:?name the git URL of flakelab}" flakelab
+      # UNCACHED_INSTALL
       - name: Make an empty repository
         run: |
           git init --quiet
@@ -167,9 +165,7 @@ jobs:
       contents: write
       pull-requests: write
     steps:
-      # From source, because a job that ran tests could have written to the cache.
-      - name: Install flakelab
-        run: cargo install --locked --git "${FLAKELAB_SOURCE:?name the git URL of flakelab}" flakelab
+      # UNCACHED_INSTALL
       - uses: actions/download-artifact@v5
         with:
           name: flakelab-quarantine

@@ -8,7 +8,7 @@ permissions:
   contents: read
 
 env:
-  FLAKELAB_SOURCE: SOURCE
+  # VARIABLES
 
 jobs:
   gate:
@@ -27,7 +27,7 @@ jobs:
       # TOOLCHAINS
       - name: Scan the changes
         run: |
-          flakelab scan --base "origin/$GITHUB_BASE_REF" --format markdown --fail-on none >> "$GITHUB_STEP_SUMMARY"
+          flakelab scan --base "origin/$GITHUB_BASE_REF" --format markdown --fail-on none > "$RUNNER_TEMP/findings.md"
           flakelab scan --base "origin/$GITHUB_BASE_REF" --format github
       - name: Run and gate
         if: ${{ !cancelled() }}
@@ -40,6 +40,10 @@ jobs:
         run: >-
           flakelab hunt --select changed --base "origin/$GITHUB_BASE_REF" --format github
           --summary "$GITHUB_STEP_SUMMARY" || [ $? -eq 3 ]
+      # They come last, so that the summary opens on the gate.
+      - name: Add the findings to the summary
+        if: ${{ !cancelled() }}
+        run: cat "$RUNNER_TEMP/findings.md" >> "$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

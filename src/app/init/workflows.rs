@@ -1,5 +1,6 @@
 //! Fills in the templates of the GitHub workflows.
 
+use super::Install;
 use crate::runner::CiSetup;
 use crate::suite::Project;
 use anyhow::{Result, ensure};
@@ -7,16 +8,6 @@ use std::path::Path;
 
 /// How far the steps of a job are indented in the templates.
 const STEP_INDENT: &str = "      ";
-
-/// New workflows may need a newer flakelab, so a change to them empties the cache.
-const INSTALL_STEPS: &str = r#"- uses: actions/cache@v4
-  id: cache
-  with:
-    path: ~/.cargo/bin/flakelab
-    key: flakelab-VERSION-${{ runner.os }}-${{ env.FLAKELAB_SOURCE }}-${{ hashFiles('.github/workflows/flakelab*') }}
-- name: Install flakelab
-  if: ${{ !steps.cache.outputs.cache-hit }}
-  run: cargo install --locked --git "${FLAKELAB_SOURCE:?name the git URL of flakelab}" flakelab"#;
 
 /// The checkout keeps no token where tests could read it, so git is given one for this step alone.
 const GIT_TOKEN: &str = r#"GH_TOKEN: ${{ github.token }}
@@ -28,26 +19,23 @@ const GIT_TOKEN: &str = r#"GH_TOKEN: ${{ github.token }}
 const TRUSTED: &str = "github.ref == 'refs/heads/BRANCH' && !github.event.repository.fork";
 
 /// What takes the place of each placeholder in a template.
-pub struct Workflows {
+pub struct Workflows<'a> {
     /// The default branch, for `BRANCH`.
     branch: String,
-    /// The YAML value that says where flakelab is installed from, for `SOURCE`.
-    source: String,
+    /// How the jobs get flakelab, for `# INSTALL` and `# UNCACHED_INSTALL`.
+    install: Install<'a>,
+    /// What those steps read, for `# VARIABLES`.
+    variables: Vec<String>,
     /// The steps that install what the projects need, for `# TOOLCHAINS`.
     toolchain_steps: String,
 }
 
-impl Workflows {
-    /// `source` is the git URL of flakelab. Without one, the workflows take it from a repository variable.
-    pub fn new(root: &Path, projects: &[Project], branch: String, source: Option<&str>) -> Result<Self> {
+impl<'a> Workflows<'a> {
+    pub fn new(root: &Path, projects: &[Project], branch: String, install: Install<'a>) -> Result<Self> {
         // The name stands unquoted in shell commands and in expressions.
         let is_safe = branch.chars().all(|character| character.is_alphanumeric() || "-_./".contains(character));
         ensure!(is_safe, "the branch `{branch}` cannot stand in a workflow. Set run.default_branch");
-        Ok(Self {
-            branch,
-            source: source.map_or_else(|| "${{ vars.FLAKELAB_SOURCE }}".to_owned(), CiSetup::quote),
-            toolchain_steps: toolchain_steps(root, projects),
-        })
+        Ok(Self { branch, install, variables: install.variables()?, toolchain_steps: toolchain_steps(root, projects) })
     }
 
     pub fn pull_request(&self) -> String {
@@ -59,14 +47,14 @@ impl Workflows {
     }
 
     fn fill(&self, template: &str) -> String {
-        let install_steps = INSTALL_STEPS.replace("VERSION", env!("CARGO_PKG_VERSION"));
         template
             .replace("TRUSTED", TRUSTED)
             .replace("BRANCH", &self.branch)
-            .replace(": SOURCE", &format!(": {}", self.source))
             .replace("# GIT_TOKEN", &indented(GIT_TOKEN))
-            .replace("# INSTALL", &indented(&install_steps))
+            .replace("# INSTALL", &indented(&self.install.steps()))
+            .replace("# UNCACHED_INSTALL", &indented(self.install.steps_without_cache()))
             .replace("# TOOLCHAINS", &indented(&self.toolchain_steps))
+            .replace("# VARIABLES", &self.variables.join("\n  "))
     }
 }
 

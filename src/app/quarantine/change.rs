@@ -99,7 +99,7 @@ fn release_step(row: &QuarantineRow, reason: &str) -> Result<Step> {
     } else if row.readiness.ready {
         evidence
     } else {
-        bail!("{test} has not earned its release ({evidence}), so that needs a reason");
+        bail!("{test} has not earned its release: {evidence}. An early release needs a reason (--reason)");
     };
     Ok(Step { test, reason, entry: None })
 }

@@ -1,5 +1,6 @@
 //! The options of `init` and `ci`.
 
+use crate::app::Install;
 use crate::model::{Millis, time};
 use clap::{Args, Subcommand};
 use std::path::PathBuf;
@@ -12,6 +13,21 @@ pub struct InitArgs {
     /// The git URL from which the workflows install flakelab [default: the repository variable FLAKELAB_SOURCE]
     #[arg(long, value_name = "URL", requires = "github")]
     pub source: Option<String>,
+    /// The URL of a release archive for Linux, which the workflows then download instead of building flakelab
+    #[arg(long, value_name = "URL", requires_all = ["github", "sha256"], conflicts_with = "source")]
+    pub archive: Option<String>,
+    /// That archive's checksum, from the release's SHA256SUMS
+    #[arg(long, value_name = "CHECKSUM", requires = "archive")]
+    sha256: Option<String>,
+}
+
+impl InitArgs {
+    pub fn install(&self) -> Install<'_> {
+        match (&self.archive, &self.sha256) {
+            (Some(url), Some(sha256)) => Install::FromArchive { url, sha256 },
+            _ => Install::FromSource { url: self.source.as_deref() },
+        }
+    }
 }
 
 #[derive(Subcommand)]

@@ -7,7 +7,7 @@ pub struct RandomSeed(pub u32);
 
 impl ConditionKind for RandomSeed {
     const KEY: &str = "random_seed";
-    const FLAG: Flag = Flag::with_value("random-seed", "N", "The seed of Python's, NumPy's, Ruby's or Go's global generator");
+    const FLAG: Flag = Flag::with_value("random-seed", "N", "The seed of the runtime's global random generator");
 
     fn parse(values: &[String]) -> Result<Self, String> {
         number_in(0..=u32::MAX, values).map(Self)

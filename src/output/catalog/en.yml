@@ -32,7 +32,7 @@ stop.inputs_changed: "Stopped: {reason}."
 note.errors: "{errors} of {runs} attempts gave no result: {reason}"
 note.exit_code: Judged by exit code, so a skip or a filter that matched nothing looks like a pass. Add {{.Report}} to runner.command.
 note.passed_with_others: It always fails alone, but has passed with its {group} on the same inputs, so it relies on another test.
-note.forked: "Only {fresh} fresh processes stood behind the attempts. Those in one warm process share what is fixed at its start, such as a hash seed or a config, so the bound counts each process once. As for anything decided later, it {rate}. --fresh proves more."
+note.forked: "Only {fresh} fresh processes stood behind the attempts. The attempts in one warm process share what is fixed at its start, such as a hash seed, so the bound above counts each process once. If nothing of that kind matters to the test, it {rate}. --fresh starts a process for each attempt."
 note.left_behind: "Left behind: {files}"
 
 hard-sleep.finds: Finds a real wait of fixed length. Latency simulated inside a stub or a worker is ranked low.

@@ -1,9 +1,8 @@
 //! The dashboard's building blocks: tables, their cells and paragraphs.
 
 use crate::model::Millis;
-use crate::model::time::Moment;
-use crate::output::escape;
 use crate::output::style::{Tone, Toned};
+use crate::output::{escape, phrases};
 
 /// The class in page.css that colours a tone.
 pub fn class_of(tone: Tone) -> &'static str {
@@ -15,11 +14,6 @@ pub fn class_of(tone: Tone) -> &'static str {
         Tone::Quiet => "Quiet",
         Tone::Strong => "Strong",
     }
-}
-
-/// The time in UTC, to the minute.
-pub fn date_and_time(time: Millis) -> String {
-    Moment(time).utc().strftime("%Y-%m-%d %H:%M").to_string()
 }
 
 pub fn quiet_paragraph(untrusted: &str) -> String {
@@ -59,7 +53,7 @@ impl Cell {
     }
 
     pub fn time(time: Millis) -> Self {
-        Self::sorted_by(time as f64, &date_and_time(time))
+        Self::sorted_by(time as f64, &phrases::date_and_time(time))
     }
 }
 

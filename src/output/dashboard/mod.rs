@@ -6,22 +6,22 @@ mod html;
 mod stories;
 mod tables;
 
-use super::escape;
-use crate::app::Overview;
+use super::{escape, phrases};
+use crate::app::{Overview, RunReport};
 
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
 
-pub fn page(overview: &Overview) -> String {
+pub fn page(overview: &Overview, latest_reports: &[RunReport]) -> String {
     let name = escape::xml(&overview.name);
-    let written_at = html::date_and_time(overview.at);
+    let written_at = phrases::date_and_time(overview.at);
     // The page's policy lets only the style and the script with this number run.
     let nonce = uuid::Uuid::new_v4().simple();
     let sections = [
         cards::cards(overview),
         tables::flakes(overview),
         tables::quarantined_tests(overview),
-        tables::regressions_and_fixes(overview),
+        tables::regressions_and_fixes(overview, latest_reports),
         cards::coverage(overview),
         tables::stored_runs(overview),
         stories::stories(overview),

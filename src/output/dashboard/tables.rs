@@ -2,7 +2,7 @@
 
 use super::html::{Cell, Table};
 use super::{charts, stories};
-use crate::app::{Flake, Overview, QuarantineRow};
+use crate::app::{Flake, Overview, QuarantineRow, RunReport};
 use crate::model::{Class, Lang, Run, RunTest};
 use crate::output::style::{Tone, Toned};
 use crate::output::{diagnosis, history, marks, phrases, quarantine, runs};
@@ -12,14 +12,14 @@ const MOST_CHANGES: usize = 500;
 /// A run without coverage sorts below one with none of its lines covered.
 const SORT_KEY_OF_NO_COVERAGE: f64 = -1.0;
 
-pub fn regressions_and_fixes(overview: &Overview) -> String {
+pub fn regressions_and_fixes(overview: &Overview, reports: &[RunReport]) -> String {
     let table = Table {
         id: "changes",
         title: "Regressions and fixes",
         headings: ["Class", "Test", "Failure", "When", "Run"],
         if_empty: "None in the latest runs.",
     };
-    let rows = overview.reports.iter().flat_map(|report| {
+    let rows = reports.iter().flat_map(|report| {
         let changed_tests = report.tests.iter().filter(|test| is_regression_or_fix(test));
         changed_tests.map(|test| change_row(overview, &report.run, test))
     });

@@ -153,7 +153,8 @@ pub fn caveats(diagnosis: &Diagnosis) -> Vec<Fact> {
         facts.extend(by_reason(&diagnosis.not_tried).iter().map(|line| Fact::new("Not tried", line)));
     } else if !diagnosis.unfinished.is_empty() {
         let causes: Vec<&str> = diagnosis.unfinished.iter().map(|cause| cause.as_str()).collect();
-        facts.push(Fact::new("Not tried", &format!("{}. A second diagnosis goes on with those.", causes.join(", "))));
+        let rest = format!("All or part of {}. A second diagnosis tries what the runner allows.", causes.join(", "));
+        facts.push(Fact::new("Not tried", &rest));
     }
     facts
 }

@@ -1,5 +1,6 @@
 //! A test's next step in words: with its key for the workbench, and with its command for a shell.
 
+use super::scattered;
 use crate::app::NextStep;
 use crate::model::TestId;
 use crate::output::phrases;
@@ -22,14 +23,16 @@ pub fn with_key(step: NextStep) -> Option<String> {
 
 pub fn with_command(step: NextStep, test: &TestId) -> Option<String> {
     let (purpose, words) = match step {
-        NextStep::Rerun => ("Find out if it flakes", "rerun".into()),
-        NextStep::Settle { attempts } => ("Settle it", format!("rerun --fresh --runs={attempts}")),
-        NextStep::Diagnose => ("Find the cause", "diagnose".into()),
-        NextStep::Blame => ("Find the commit that made it fail", "blame".into()),
-        NextStep::Mend => ("Mend it, and then prove the fix", "verify".into()),
-        NextStep::EarnRelease => ("Gather the passes that earn its release", "rerun --fresh".into()),
-        NextStep::Release => ("Release it", "quarantine release".into()),
-        NextStep::Renew => ("Renew its quarantine", "quarantine renew --reason=WHY".into()),
+        NextStep::Rerun => ("Find out if it flakes", "rerun"),
+        NextStep::Settle { attempts } => {
+            return Some(format!("Settle it: {}", phrases::command(&scattered::command(test, attempts))));
+        }
+        NextStep::Diagnose => ("Find the cause", "diagnose"),
+        NextStep::Blame => ("Find the commit that made it fail", "blame"),
+        NextStep::Mend => ("Mend it, and then prove the fix", "verify"),
+        NextStep::EarnRelease => ("Gather the passes that earn its release", "rerun --fresh"),
+        NextStep::Release => ("Release it", "quarantine release"),
+        NextStep::Renew => ("Renew its quarantine", "quarantine renew --reason=WHY"),
         NextStep::Nothing => return None,
     };
     Some(format!("{purpose}: flakelab {words} {}", phrases::command(&[test.to_string()])))

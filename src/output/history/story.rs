@@ -3,7 +3,7 @@
 use super::{scattered, sentences};
 use crate::app::{QuarantineRow, TestHistory};
 use crate::model::time::Moment;
-use crate::model::{Attempt, Lang, Millis, text};
+use crate::model::{Attempt, Lang, Millis, Settlement, text};
 use crate::output::style::{Look, Tone};
 use crate::output::{blame, diagnosis, phrases, quarantine, verdict};
 
@@ -100,7 +100,10 @@ fn signal_lines(lang: Lang, test: &TestHistory, now: Millis) -> Vec<String> {
     lines.extend(sentences::signal(lang, test).map(|signal| signal.text));
     lines.extend(test.proof().iter().map(|attempt| sentences::attempt_line(attempt, now)));
     lines.extend(test.suspicion.as_ref().map(|suspicion| scattered::changes(lang, suspicion)));
-    lines.extend(scattered::settlement(lang, test));
+    // While it is open, the next step says how to settle it.
+    if !matches!(test.settlement, Some(Settlement::Open { .. })) {
+        lines.extend(scattered::settlement(lang, test));
+    }
     lines
 }
 

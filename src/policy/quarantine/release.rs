@@ -99,13 +99,13 @@ impl fmt::Display for Readiness {
         if self.ready && self.clean_runs < self.enough {
             return f.write_str("`verify` has shown its failure to be fixed");
         }
-        write!(f, "{} since; ", text::count(self.clean_runs, "clean run"))?;
+        write!(f, "{} in a row; ", text::count(self.clean_runs, "clean run"))?;
         match self.failure_rate.map(|rate| rate * 100.0) {
             Some(percent) if percent < 1.0 => write!(f, "it failed {percent:.1}% of the time")?,
             Some(percent) => write!(f, "it failed {percent:.0}% of the time")?,
             None => f.write_str("its failure rate is not known")?,
         }
-        write!(f, "; {} {} enough", self.enough, if self.ready { "were" } else { "would be" })?;
+        write!(f, ", so a release takes {}", self.enough)?;
         if self.unverified {
             f.write_str(", once `verify` has shown its known cause to be fixed")?;
         }

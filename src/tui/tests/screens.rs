@@ -3,18 +3,23 @@
 use super::driver::{USUAL_SIZE, Workbench};
 use super::samples::{self, CODE, id};
 use super::{blames, hunts};
+use crate::app::{QuarantineStatus, Runs};
+use crate::config::preferences;
 use crate::git::Head;
 use crate::model::diagnosis::ExperimentResult;
 use crate::output::ascii;
 use crate::tui::effect::{Purpose, StartedId};
 use crate::tui::event::{DiagnosisProposal, Event, RunProgress};
-use ratatui::backend::TestBackend;
+use crate::tui::settings::Theme;
 use ratatui::layout::Size;
 use ratatui::style::Color;
+use std::fmt::Display;
 use std::time::Duration;
 
 const STORE_PROBLEM: &str = "cannot write the history at /store: permission denied. Make it writable";
 const CONFIG_PROBLEM: &str = "Keeping the last good config: .flakelab/config.yml:1:1: unknown field `runer`";
+/// Those that follow are the themes of whoever runs the tests.
+const BUILT_IN_THEMES: usize = 5;
 
 fn with_reports() -> Workbench {
     let mut tests = samples::rerun_tests();
@@ -30,6 +35,7 @@ fn with_quarantine_and_runs() -> Workbench {
 fn screens() -> Vec<(&'static str, Workbench)> {
     let loaded = Workbench::loaded;
     let empty = || Workbench::with_code("");
+    let no_entries = QuarantineStatus { tests: Vec::new(), log: Vec::new() };
     let suppressed_code = CODE.replace("决済", "flakelab-ignore[hard-sleep]: a stub");
     let broken_history = Event::HistoryLoaded(Head::default(), Err(STORE_PROBLEM.into()));
     let broken_config = Event::ConfigChecked { language: None, problem: Some(CONFIG_PROBLEM.into()) };
@@ -48,6 +54,8 @@ fn screens() -> Vec<(&'static str, Workbench)> {
         ("findings_empty", empty()),
         ("history_empty", empty().press("2")),
         ("campaigns_empty", empty().press("3")),
+        ("quarantine_empty", empty().after(Event::QuarantineLoaded(Ok(no_entries))).press("4")),
+        ("runs_empty", empty().after(Event::RunsLoaded(Ok(Runs { all: Vec::new(), pinned: Vec::new() }))).press("5")),
         ("history_broken", Workbench::opened().press("2").after(broken_history)),
         ("findings", loaded()),
         ("findings_stale_and_marked", loaded().press(" ")),
@@ -102,7 +110,7 @@ fn screens() -> Vec<(&'static str, Workbench)> {
     ]
 }
 
-fn assert_snapshot(name: &str, screen: &TestBackend) {
+fn assert_snapshot(name: &str, screen: impl Display) {
     let mut settings = insta::Settings::clone_current();
     settings.set_snapshot_path("../../../snapshots");
     settings.set_prepend_module_to_snapshot(false);
@@ -113,10 +121,26 @@ fn assert_snapshot(name: &str, screen: &TestBackend) {
 #[test]
 fn every_screen_matches_its_snapshot() {
     for (name, mut workbench) in screens() {
-        assert_snapshot(name, &workbench.draw(USUAL_SIZE));
+        assert_snapshot(name, workbench.draw(USUAL_SIZE));
     }
-    assert_snapshot("wide", &Workbench::running().draw(Size::new(160, 45)));
-    assert_snapshot("wide_findings", &Workbench::loaded().draw(Size::new(210, 40)));
+    assert_snapshot("wide", Workbench::running().draw(Size::new(160, 45)));
+    assert_snapshot("wide_findings", Workbench::loaded().draw(Size::new(210, 40)));
+}
+
+/// The other snapshots hold only text. These list the style of each stretch of it too.
+#[test]
+fn the_light_theme_and_no_colour_match_their_snapshots() {
+    let light = Theme::build("light", &preferences::themes()[..BUILT_IN_THEMES]).unwrap();
+    for (name, mut workbench) in screens() {
+        if !["findings", "history_signal", "diagnosis"].contains(&name) {
+            continue;
+        }
+        workbench.state.appearance.is_colourless = true;
+        assert_snapshot(&format!("{name}_colourless"), format!("{:?}", workbench.draw(USUAL_SIZE).buffer()));
+        workbench.state.appearance.is_colourless = false;
+        workbench.state.appearance.theme = light.clone();
+        assert_snapshot(&format!("{name}_light"), format!("{:?}", workbench.draw(USUAL_SIZE).buffer()));
+    }
 }
 
 #[test]

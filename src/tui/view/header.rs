@@ -8,27 +8,29 @@ use ratatui::text::{Line, Span};
 
 /// On a narrower screen, only the current tab has its name.
 const WIDTH_FOR_ALL_TAB_NAMES: usize = 72;
-/// With less room than this beside the tabs, the program's name is left out.
-const ROOM_FOR_PROGRAM_NAME: usize = 22;
+const PROGRAM: &str = " flakelab ";
+/// The spaces before and after the place.
+const MARGINS: usize = 2;
 const SHORT_COMMIT_LENGTH: usize = 8;
 
 impl View<'_> {
     pub(super) fn header(self, columns: usize) -> Line<'static> {
         let tabs = self.tab_labels(columns);
         let room = columns.saturating_sub(tabs.iter().map(Span::width).sum());
-        let program = if room >= ROOM_FOR_PROGRAM_NAME { " flakelab " } else { "" };
+        let place = self.place(room.saturating_sub(MARGINS));
+        let program = if PROGRAM.len() + text::width(&place) + MARGINS <= room { PROGRAM } else { "" };
 
         let mut line = Line::from(Span::styled(program, self.theme.tone(Tone::Accent).bold()));
         if room > 0 {
-            let place = format!(" {}", text::one_line(&self.place()));
-            line.push_span(text::pad(&place, room.saturating_sub(program.len() + 1)) + " ");
+            line.push_span(text::pad(&format!(" {place}"), room.saturating_sub(program.len() + 1)) + " ");
         }
         line.extend(tabs);
         line
     }
 
-    /// The repository, its branch or commit, and how many files have changed.
-    fn place(self) -> String {
+    /// The repository, its branch or commit, and how many files have changed. Where those do not fit in `room`, the
+    /// last ones are left out.
+    fn place(self, room: usize) -> String {
         let state = self.state;
         let mut parts = vec![state.project.name.clone()];
         if let Some(branch) = &state.head.branch {
@@ -41,7 +43,10 @@ impl View<'_> {
         {
             parts.push(format!("{} changed", history.unstaged));
         }
-        parts.join(" · ")
+        while parts.len() > 1 && text::width(&parts.join(" · ")) > room {
+            parts.pop();
+        }
+        text::one_line(&parts.join(" · "))
     }
 
     fn tab_labels(self, columns: usize) -> [Span<'static>; Tab::ALL.len()] {

@@ -9,6 +9,7 @@ use crate::tui::state::Row;
 use ratatui::text::Span;
 
 const SHORTEST_NAME: usize = 18;
+const WIDEST_NAME_TO_KEEP: usize = 40;
 const MOST_RESULTS: usize = 12;
 const FEWEST_RESULTS: usize = 6;
 const RATE_WIDTH: usize = 7;
@@ -43,7 +44,10 @@ impl View<'_> {
         let few_results = if_it_fits(GAP + FEWEST_RESULTS);
         let time_lost = if_it_fits(TIME_WIDTH);
         let owner = if_it_fits(owner);
-        let results = if few_results > 0 { few_results + if_it_fits(MOST_RESULTS - FEWEST_RESULTS) } else { 0 };
+        // A whole name matters more than the older results.
+        let longest_name = widest(&|test| test.id.leaf().to_owned()).unwrap_or(0).min(WIDEST_NAME_TO_KEEP);
+        let room_for_older = spare.saturating_sub(longest_name.saturating_sub(SHORTEST_NAME));
+        let results = if few_results > 0 { few_results + room_for_older.min(MOST_RESULTS - FEWEST_RESULTS) } else { 0 };
         let name = width.saturating_sub(results + RATE_WIDTH + time_lost + owner + state);
         Columns { name, results, time_lost, owner, state }
     }

@@ -12,7 +12,7 @@ use ratatui::text::Span;
 /// The room for a verdict and its count.
 const BADGE_WIDTH: usize = 23;
 const QUARANTINE_BADGE_WIDTH: usize = 19;
-const AGE_WIDTH: usize = 9;
+const AGE_WIDTH: usize = 13;
 const SEVERITY_WIDTH: usize = 7;
 const LINE_NUMBER_WIDTH: usize = 5;
 

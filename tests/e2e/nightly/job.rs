@@ -84,7 +84,12 @@ impl Machine<'_> {
         let inputs = &step["with"];
         let uploads = self.uploads.display();
         match action.split('@').next()? {
-            "actions/checkout" => Some(format!("git clone -q {} .", self.repo.root.display())),
+            "actions/checkout" => {
+                let clone = format!("git clone -q {} .", self.repo.root.display());
+                // A pull request's job is on no branch.
+                let is_pull_request = read_workflow(self.repo, self.job.workflow)["on"] == "pull_request";
+                Some(if is_pull_request { format!("{clone} && git checkout -q --detach") } else { clone })
+            }
             "actions/upload-artifact" => {
                 let path = self.expand(&inputs["path"]);
                 let artifact = format!("{uploads}/{}", self.expand(&inputs["name"]));

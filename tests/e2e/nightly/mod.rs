@@ -1,6 +1,7 @@
 //! `init`, and the workflows that it writes, played against a stand-in for GitHub.
 
 mod api;
+mod install;
 mod job;
 
 use crate::support::{Done, Repo};
@@ -114,6 +115,15 @@ fn five_nights_are_shared_and_lead_to_a_quarantine_and_a_pull_request_only_pulls
     let pull_request = team.play(Job { workflow: PULL_REQUEST, name: "gate", run: 6, shard: 0, moody_fails: true });
     assert!(!pull_request.has_passed && pull_request.read("summary").contains("has flaked before"));
     assert_eq!(team.repo.git(&["show-ref"]), shared);
+
+    // The pull request is red, and the last night was green.
+    let summary = pull_request.read("summary");
+    let first_screen: Vec<&str> = summary.lines().take(8).collect();
+    assert!(first_screen[0].starts_with("## flakelab ✗ red"), "{summary}");
+    assert!(first_screen[4].starts_with("- **Is main green?** ✓ green: 4 passed"), "{summary}");
+    assert!(first_screen[5].starts_with("- **What needs a person today?** No test is broken"), "{summary}");
+    assert!(first_screen[6].starts_with("- **Which flakes cost most?** `test_moody` lost"), "{summary}");
+    assert!(first_screen[7].starts_with("- **Is that getting better?** It takes two weeks"), "{summary}");
 }
 
 #[test]

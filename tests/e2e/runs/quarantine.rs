@@ -20,7 +20,7 @@ fn a_flake_is_quarantined_for_its_known_failure_until_it_is_released() {
     flake_until_quarantined(&repo);
     check_that_only_the_known_failure_is_excused(&repo);
     check_expired_and_conflicted_files(&repo);
-    repo.run(&["quarantine", "release", "settles"]).assert_refused(&["0 clean runs since", "needs a reason"]);
+    repo.run(&["quarantine", "release", "settles"]).assert_refused(&["0 clean runs in a row", "needs a reason"]);
     release_in_the_workbench(&repo);
 
     let released = run(&repo, Mood::Late, &[]);
@@ -77,7 +77,7 @@ fn release_in_the_workbench(repo: &Repo) {
     screen.press("4").shows("@shop/pay").shows("0/6 clean");
     screen.press("r").shows("Run this command?");
     screen.press("y").shows("✓ ready");
-    screen.press("x").shows("6 clean runs since; it failed 40% of the time; 6 were enough");
+    screen.press("x").shows("6 clean runs in a row; it failed 40% of the time, so a release takes 6");
     screen.press("the gateway is stubbed\r").shows("The quarantine is empty");
 
     // On the Runs tab, the suite is run, and that run is pinned.

@@ -96,3 +96,20 @@ fn a_campaigns_shards_join() {
     assert_eq!(joined["gate"], "green");
     assert_eq!(joined["totals"]["attempts"], 5);
 }
+
+#[test]
+fn a_runs_own_junit_file_is_imported_under_the_same_ids() {
+    let repo = shop();
+    run(&repo, Mood::Passing, &["--junit", "../gate.xml"]);
+    let ids_of_unit_tests = || {
+        let history = repo.json(&["history"]);
+        let ids = history["tests"].as_array().unwrap().iter().map(|test| test["id"].as_str().unwrap().to_owned());
+        let mut ids: Vec<String> = ids.filter(|id| id.contains("::tests::")).collect();
+        ids.sort();
+        ids
+    };
+    let before = ids_of_unit_tests();
+    assert!(before.contains(&"src/lib.rs::tests::adds".to_owned()), "{before:?}");
+    assert_eq!(repo.run(&["import", "../gate.xml"]).code, 0);
+    assert_eq!(ids_of_unit_tests(), before);
+}
