@@ -87,8 +87,7 @@ impl Machine<'_> {
             "actions/checkout" => {
                 let clone = format!("git clone -q {} .", self.repo.root.display());
                 // A pull request's job is on no branch.
-                let is_pull_request = read_workflow(self.repo, self.job.workflow)["on"] == "pull_request";
-                Some(if is_pull_request { format!("{clone} && git checkout -q --detach") } else { clone })
+                Some(if self.is_for_pull_request() { format!("{clone} && git checkout -q --detach") } else { clone })
             }
             "actions/upload-artifact" => {
                 let path = self.expand(&inputs["path"]);
@@ -115,6 +114,10 @@ impl Machine<'_> {
         }
     }
 
+    fn is_for_pull_request(&self) -> bool {
+        read_workflow(self.repo, self.job.workflow)["on"] == "pull_request"
+    }
+
     /// Replaces the expressions that the workflows use.
     fn expand(&self, text: &Value) -> String {
         let text = text.as_str().unwrap();
@@ -135,6 +138,7 @@ impl Machine<'_> {
             .env("GITHUB_REPOSITORY", "acme/shop")
             .env("GITHUB_SERVER_URL", self.repo.temp().join("github"))
             .env("GITHUB_REF_NAME", "main")
+            .env("GITHUB_HEAD_REF", if self.is_for_pull_request() { "feature" } else { "" })
             .env("GITHUB_SHA", "abc")
             .env("GITHUB_BASE_REF", "main")
             .env("GITHUB_RUN_ID", self.job.run.to_string())
