@@ -5,7 +5,9 @@ use crate::checkout::{Snapshot, fix};
 use crate::config::Config;
 use crate::git::Repo;
 use crate::model::diagnosis::Edit;
-use crate::model::{Attempt, Campaign, Conditions, Inputs, InvestigationKind, KnownTrigger, Source, SourceId, TestId};
+use crate::model::{
+    Attempt, Campaign, Conditions, Inputs, InvestigationKind, KnownTrigger, Millis, Source, SourceId, TestId,
+};
 use crate::policy::investigations::{self, Investigations, Review};
 use crate::policy::rounds::{CurrentCode, Round};
 use crate::policy::{outage, summary};
@@ -105,6 +107,12 @@ pub(super) fn rounds_by_case(store: &Store, test: &TestId) -> Result<Vec<Vec<Rou
 
 pub(super) fn investigations_of(store: &Store, test: &TestId, today: &Today) -> Result<Investigations> {
     review(store, test, Review::new(today.inputs(test), &|edits| fix::is_in_place(&today.repo, edits)))
+}
+
+/// When `verify` last proved the test fixed, on whatever code.
+pub(super) fn fixed_at(store: &Store, test: &TestId) -> Result<Option<Millis>> {
+    let investigations = review(store, test, Review::new(Inputs::default(), &|_| false))?;
+    Ok(investigations.latest_fix().map(|fix| fix.at))
 }
 
 fn review(store: &Store, test: &TestId, mut review: Review) -> Result<Investigations> {

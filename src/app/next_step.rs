@@ -16,6 +16,8 @@ pub enum NextStep {
     Blame,
     /// All that flakelab can find out has been found.
     Mend,
+    /// The code has changed since its fix was proved.
+    VerifyAgain,
     EarnRelease,
     Release,
     Renew,
@@ -37,6 +39,9 @@ impl NextStep {
         let investigations = &test.investigations;
         if test.lasting_fix().is_some() {
             return Self::Nothing;
+        }
+        if test.has_stale_fix() {
+            return Self::VerifyAgain;
         }
         // A cause that was fixed does not explain the failures that have come since.
         let diagnosis = investigations.diagnosis.as_ref().filter(|_| investigations.proven_fix().is_none());

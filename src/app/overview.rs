@@ -2,7 +2,7 @@
 
 use super::{App, QuarantineStatus, RunReport, Runs, TestHistory, evidence};
 use crate::model::time::{WEEK, now};
-use crate::model::{Millis, RunTest, Signal, SourceKind, Tally};
+use crate::model::{Gate, Millis, Run, RunTest, Signal, SourceKind, Tally};
 use crate::policy::rounds::{Round, natural, total};
 use crate::store::Store;
 use anyhow::Result;
@@ -19,6 +19,8 @@ pub struct Overview {
     pub flakes: Vec<Flake>,
     pub quarantine: QuarantineStatus,
     pub default_branch: String,
+    /// The run that says most about the default branch, with only the tests that block its gate.
+    pub default_run: Option<RunReport>,
 }
 
 pub struct Flake {
@@ -41,6 +43,12 @@ impl Flake {
     pub fn is_broken(&self) -> bool {
         self.test.signal == Some(Signal::Broken)
     }
+
+    /// Other signals come from a break and its fix, an outage or one platform.
+    pub fn has_flaked(&self) -> bool {
+        let has_flaky_signal = matches!(self.test.signal, Some(Signal::StrongFlake | Signal::Scattered));
+        has_flaky_signal || (self.test.investigations.has_real_trigger() && !self.is_broken())
+    }
 }
 
 impl App {
@@ -59,7 +67,13 @@ impl App {
         }
         let default_branch = self.default_branch()?;
         let quarantine = self.quarantine_status()?;
-        Ok(Overview { name: self.name(), at: now(), runs, flakes, quarantine, default_branch })
+        let mut default_run = None;
+        if let Some(run) = most_telling(&runs.all, &default_branch) {
+            let mut report = self.run_report(&run.id, None)?;
+            report.tests.retain(|test| test.blocks);
+            default_run = Some(report);
+        }
+        Ok(Overview { name: self.name(), at: now(), runs, flakes, quarantine, default_branch, default_run })
     }
 
     /// The latest of the runs, with only the tests that are worth a mention.
@@ -71,5 +85,38 @@ impl App {
             reports.push(report);
         }
         Ok(reports)
+    }
+}
+
+/// The latest run of a branch, apart from green runs of only some tests. A teammate's run may be of any work in
+/// progress, and a run that names no branch may be of any, so those count only if there is no other.
+fn most_telling<'a>(newest_first: &'a [Run], branch: &str) -> Option<&'a Run> {
+    let telling = || newest_first.iter().filter(|run| run.is_complete() || run.gate != Gate::Green);
+    let on_branch = || telling().filter(|run| run.branch.as_deref() == Some(branch));
+    let sure = on_branch().find(|run| run.may_be_relied_on());
+    sure.or_else(|| on_branch().next()).or_else(|| telling().find(|run| run.branch.is_none()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Provenance;
+
+    #[test]
+    fn a_run_that_is_surely_of_the_branch_outranks_newer_ones() {
+        let run = |id: &str, branch: Option<&str>, provenance| Run {
+            id: id.into(),
+            branch: branch.map(String::from),
+            provenance,
+            ..Run::default()
+        };
+        let runs = [
+            run("feature", Some("feature"), Provenance::Ci),
+            run("unnamed", None, Provenance::Here),
+            run("teammate", Some("main"), Provenance::Teammate),
+            run("ci", Some("main"), Provenance::Ci),
+        ];
+        let chosen = [1, 2, 3, 4].map(|count| most_telling(&runs[..count], "main").map(|run| run.id.as_str()));
+        assert_eq!(chosen, [None, Some("unnamed"), Some("teammate"), Some("ci")]);
     }
 }

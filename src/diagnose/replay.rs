@@ -38,6 +38,7 @@ pub fn plan_verification(known: KnownTrigger) -> Replay {
         had_host_network: known.had_host_network,
         earlier_failure: EarlierFailure { signature: known.signature, message: known.message, race: known.race },
         others: known.others.into_iter().map(plan_verification).collect(),
+        lesser: known.lesser,
         ..Replay::default()
     }
 }
@@ -50,6 +51,7 @@ fn cautious_rate(tally: Tally) -> Option<f64> {
 /// Makes the attempts that `plan` and its other triggers call for. The answer is the first that shows no fix, if any.
 pub fn replay(executor: &mut dyn Executor, mut plan: Replay, show: &mut dyn FnMut(&Replay)) -> Replay {
     let others = std::mem::take(&mut plan.others);
+    let lesser = std::mem::take(&mut plan.lesser);
     let mut first = replay_trigger(executor, plan, show);
     if first.result != ReplayResult::Fixed {
         return first;
@@ -62,6 +64,10 @@ pub fn replay(executor: &mut dyn Executor, mut plan: Replay, show: &mut dyn FnMu
             return next;
         }
         first.notes.push(format!("It no longer fails {} either.", next.trigger));
+    }
+    for trigger in lesser {
+        let note = format!("It has also failed {trigger}. That was not tried again; the diagnosis has its reproducer.");
+        first.notes.push(note);
     }
     first
 }

@@ -28,4 +28,6 @@ pub struct KnownTrigger {
     pub is_advice: bool,
     /// The triggers of the other causes that a fix must also remove.
     pub others: Vec<KnownTrigger>,
+    /// The triggers of the causes that are unlikely to fail it in a suite. A fix need not remove them.
+    pub lesser: Vec<Conditions>,
 }

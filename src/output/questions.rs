@@ -3,9 +3,10 @@
 use super::marks::{self, Mark};
 use super::style::{Tone, Toned};
 use super::{phrases, quarantine, runs};
-use crate::app::{Flake, NextStep, Overview, QuarantineRow};
+use crate::app::{Flake, NextStep, Overview, QuarantineRow, RunReport};
 use crate::model::stats::Rate;
-use crate::model::{Gate, Run, Tally, TestId};
+use crate::model::{Tally, TestId};
+use std::collections::HashSet;
 
 /// An answer lists at most so many things, so that all four fit on one screen.
 const MOST_LISTED: usize = 5;
@@ -50,48 +51,59 @@ impl Mention<'_> {
     }
 }
 
-/// A green run of only some tests does not answer the question. Nor does a teammate's, which may be of any work.
 pub fn default_branch(overview: &Overview) -> Answer<'_> {
     let question = format!("Is {} green?", overview.default_branch);
-    let is_on_default_branch = |run: &&Run| run.branch.as_ref() == Some(&overview.default_branch);
-    let is_telling = |run: &&Run| run.is_complete() || run.gate != Gate::Green;
-    let Some(run) =
-        overview.runs.all.iter().filter(|run| run.may_be_relied_on()).filter(is_on_default_branch).find(is_telling)
-    else {
+    let Some(RunReport { run, .. }) = &overview.default_run else {
         return Answer::new(question, None, vec!["No whole run of that branch is stored.".into()]);
     };
     let gist = Toned::new(marks::gate(run.gate).tone, runs::headline(run));
-    let mut remarks = vec![format!("{}, {} UTC", runs::place(run), phrases::date_and_time(run.started_at))];
+    let when = format!("{} UTC", phrases::date_and_time(run.started_at));
+    let place = runs::place(run);
+    let mut remarks = vec![if place.is_empty() { when } else { format!("{place}, {when}") }];
+    if run.branch.is_none() {
+        remarks.push("That run names no branch, so it may be of another.".into());
+    } else if !run.may_be_relied_on() {
+        remarks.push("That run is not from CI, so it may be of uncommitted work.".into());
+    }
     remarks.extend(run.extent.gaps.iter().take(MOST_LISTED).cloned());
     Answer::new(question, Some(gist), remarks)
 }
 
-/// Broken tests come first, and then the entries of the quarantine that wait for a decision.
+/// Broken tests come first, then the others that block the default branch, and then the entries of the quarantine that
+/// wait for a decision.
 pub fn chores(overview: &Overview) -> Answer<'_> {
     let is_due = |row: &&QuarantineRow| {
         row.is_expiring || row.readiness.always_fails || NextStep::of(None, Some(row)) == NextStep::Release
     };
-    let due: Vec<&QuarantineRow> = overview.quarantine.tests.iter().filter(is_due).collect();
+    let due = overview.quarantine.tests.iter().filter(is_due);
+    let due: Vec<Mention> = due
+        .map(|row| Mention { test: &row.entry.id, state: quarantine::badge(row), owner: Some(&row.entry.owner) })
+        .collect();
+    let owner_of = |id: &TestId| overview.flakes.iter().find(|flake| flake.test.id == *id)?.test.owner.as_deref();
+    let broken = overview.flakes.iter().filter(|flake| flake.is_broken()).map(|flake| (&flake.test.id, "broken"));
+    let blocking =
+        overview.default_run.iter().flat_map(|report| &report.tests).map(|test| (&test.id, "blocks the gate"));
+
+    let mut listed: HashSet<&TestId> = due.iter().map(|mention| mention.test).collect();
     let mut mentions = Vec::new();
-    for Flake { test, .. } in overview.flakes.iter().filter(|flake| flake.is_broken()) {
-        if !due.iter().any(|row| row.entry.id == test.id) {
-            mentions.push(Mention { test: &test.id, state: Mark::FAILED.with("broken"), owner: test.owner.as_deref() });
+    for (test, state) in broken.chain(blocking) {
+        if listed.insert(test) {
+            mentions.push(Mention { test, state: Mark::FAILED.with(state), owner: owner_of(test) });
         }
     }
-    for row in due {
-        mentions.push(Mention { test: &row.entry.id, state: quarantine::badge(row), owner: Some(&row.entry.owner) });
-    }
+    mentions.extend(due);
     Answer::listing("What needs a person today?", mentions, "No test is broken, and no entry of the quarantine is due.")
 }
 
 pub fn costliest(overview: &Overview) -> Answer<'_> {
-    let mut tests = Vec::from_iter(flaky(overview).map(|flake| &flake.test));
+    let mut tests =
+        Vec::from_iter(flaky(overview).map(|flake| &flake.test).filter(|test| test.lasting_fix().is_none()));
     tests.sort_by(|one, other| other.time_lost_ms().total_cmp(&one.time_lost_ms()));
     let mentions = tests.into_iter().map(|test| {
         let cost = format!("lost {}, failed {}", phrases::duration(test.time_lost_ms()), phrases::ratio(test.total));
         Mention { test: &test.id, state: Toned::new(Tone::Quiet, cost), owner: None }
     });
-    Answer::listing("Which flakes cost most?", mentions.collect(), "No test is known to be flaky.")
+    Answer::listing("Which flakes cost most?", mentions.collect(), "No test is known to be flaky now.")
 }
 
 pub fn progress(overview: &Overview) -> Answer<'_> {
@@ -108,7 +120,7 @@ pub fn progress(overview: &Overview) -> Answer<'_> {
 }
 
 fn flaky(overview: &Overview) -> impl Iterator<Item = &Flake> {
-    overview.flakes.iter().filter(|flake| !flake.is_broken())
+    overview.flakes.iter().filter(|flake| flake.has_flaked())
 }
 
 /// A change counts only if each rate lies outside the other's interval.

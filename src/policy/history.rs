@@ -126,10 +126,19 @@ impl TestHistory {
 
     /// The verification that proves today's code fixed, unless the test has failed since.
     pub fn lasting_fix(&self) -> Option<&Replay> {
-        let fix = self.investigations.proven_fix()?;
+        self.investigations.proven_fix().filter(|fix| !self.has_failed_since(fix))
+    }
+
+    /// Whether it has not failed since a fix that was proved on other code than today's.
+    pub fn has_stale_fix(&self) -> bool {
+        let stale_fix = self.investigations.latest_fix().filter(|_| self.investigations.verification_is_stale);
+        stale_fix.is_some_and(|fix| !self.has_failed_since(fix))
+    }
+
+    fn has_failed_since(&self, fix: &Replay) -> bool {
         let campaigns = self.campaigns.iter().map(|past| run_result(&past.campaign));
         let mut runs = self.reported.iter().flat_map(|summary| summary.runs.iter().copied()).chain(campaigns);
-        (!runs.any(|run| run.failed() && !run.is_outage && run.at > fix.at)).then_some(fix)
+        runs.any(|run| run.failed() && !run.is_outage && run.at > fix.at)
     }
 
     pub fn has_run_on(&self, branch: &str) -> bool {

@@ -24,7 +24,12 @@ pub struct Investigations {
 impl Investigations {
     /// The verification, if it shows that the known trigger no longer makes today's code fail.
     pub fn proven_fix(&self) -> Option<&Replay> {
-        let verification = self.verification.as_ref().filter(|_| !self.verification_is_stale)?;
+        self.latest_fix().filter(|_| !self.verification_is_stale)
+    }
+
+    /// Like [`Self::proven_fix`], on whatever code the verification ran.
+    pub fn latest_fix(&self) -> Option<&Replay> {
+        let verification = self.verification.as_ref()?;
         let is_of_trigger =
             |trigger: &KnownTrigger| trigger.at <= verification.at && trigger.conditions == verification.trigger;
         let is_proven = verification.result == ReplayResult::Fixed && self.trigger.as_ref().is_none_or(is_of_trigger);
@@ -154,11 +159,13 @@ fn diagnosed_trigger(diagnosis: &Diagnosis) -> Option<KnownTrigger> {
         race: race.clone(),
         is_advice: *cause == Cause::Fragile,
         others: Vec::new(),
+        lesser: Vec::new(),
     };
     let causes = diagnosis.every_cause();
     let (first, others) = causes.split_first()?;
-    let others = others.iter().filter(|proven| !proven.is_lesser()).map(trigger_of).collect();
-    Some(KnownTrigger { others, ..trigger_of(first) })
+    let (lesser, others): (Vec<&ProvenCause>, Vec<&ProvenCause>) = others.iter().partition(|proven| proven.is_lesser());
+    let lesser = lesser.into_iter().map(|proven| proven.proof.trigger.clone()).collect();
+    Some(KnownTrigger { others: others.into_iter().map(trigger_of).collect(), lesser, ..trigger_of(first) })
 }
 
 /// The conditions of the latest provoked failure, with all the attempts that can be compared with it.
@@ -183,6 +190,7 @@ fn provoked_trigger(attempts: &[Attempt]) -> Option<KnownTrigger> {
         race: None,
         is_advice: latest.conditions.watch_lines(),
         others: Vec::new(),
+        lesser: Vec::new(),
     })
 }
 

@@ -38,7 +38,11 @@ fn score(test: &TestHistory, order: Order) -> [i64; 3] {
 }
 
 /// Signals are declared with the flakiest first. A suspicion that a campaign has not borne out is weak evidence.
+/// A test that has been fixed comes after all others.
 fn gravity(test: &TestHistory) -> i64 {
+    if test.lasting_fix().is_some() {
+        return -1;
+    }
     let signal = match test.settlement {
         Some(Settlement::NotReproduced { .. }) => Some(Signal::InputsChanged),
         _ => test.signal,

@@ -77,7 +77,7 @@ fn a_later_polluter_is_found_reproduced_and_its_fix_proven() {
     repo.write("src/lib.rs", mended(POLLUTED));
     repo.run(&["quarantine", "add", "keeps", "--reason", "polluted"]);
     repo.run(&["rerun", "keeps"]);
-    repo.run(&["quarantine", "release", "keeps"]).assert_refused(&["299 clean runs", "once `verify`"]);
+    repo.run(&["quarantine", "release", "keeps"]).assert_refused(&["plain passes prove nothing", "`verify`"]);
     let mut watching = Terminal::open(&repo, &["verify", "keeps", "--watch"]);
     watching.shows("✓ fixed");
     assert_eq!(watching.press(CTRL_C).exit_code(), 0);
@@ -254,4 +254,25 @@ fn javascript_polluters() {
         let diagnosis = repo.json(&["diagnose", "keeps it", "--only=polluted", "--budget=10m"]);
         assert_eq!(diagnosis["culprit"], "a.test.js::raises it", "{script}");
     }
+}
+
+#[test]
+fn a_verification_names_the_lesser_cause_that_it_did_not_replay() {
+    let source = "use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+        static IS_POLLUTED: AtomicBool = AtomicBool::new(false);
+        #[test]
+        fn pollutes() { IS_POLLUTED.store(true, SeqCst); }
+        #[test]
+        fn starts_clean() { assert!(!IS_POLLUTED.load(SeqCst) && std::fs::File::create_new(\"mark\").is_ok()); }";
+    let repo = crate_with(source);
+    let diagnosis = repo.json(&["diagnose", "starts_clean", "--only=polluted,not-repeatable", "--budget=10m"]);
+    let causes: Vec<&Value> = diagnosis["causes"].as_array().unwrap().iter().map(|found| &found["cause"]).collect();
+    assert_eq!(causes, ["polluted", "not-repeatable"]);
+
+    repo.write("src/lib.rs", source.replace("store(true", "store(false"));
+    let verified = repo.run(&["verify", "starts_clean"]);
+    assert!(
+        verified.code == 0 && verified.stdout.contains("a second time in one sandbox. That was not tried"),
+        "{verified:?}"
+    );
 }

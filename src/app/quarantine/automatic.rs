@@ -6,6 +6,7 @@ use crate::config::quarantine::Quarantine;
 use crate::model::quarantine::{Entry, LogEntry, QuarantineChange};
 use crate::model::{RunTest, TestId, TestIndex};
 use crate::policy::quarantine::{self as policy, Vouched};
+use crate::policy::rounds::Round;
 use crate::store::Store;
 use anyhow::Result;
 use std::collections::{BTreeSet, HashSet};
@@ -50,14 +51,16 @@ impl App {
         quarantine: &Quarantine,
         settings: QuarantineSettings,
     ) -> Result<Option<Entry>> {
-        let released_at = quarantine.released_at(test);
+        // Flips from before a release or a proven fix say nothing about the test as it is now.
+        let fresh_start = quarantine.released_at(test).max(evidence::fixed_at(store, test)?);
+        let is_recent = |round: &Round| fresh_start.is_none_or(|start| round.at > start);
         let mut own_rounds = evidence::rounds(store, test)?;
-        own_rounds.retain(|round| released_at.is_none_or(|released_at| round.at > released_at));
+        own_rounds.retain(is_recent);
         if !policy::qualifies(&own_rounds, settings) {
             return Ok(None);
         }
         let mut rounds = evidence::rounds_by_case(store, test)?.concat();
-        rounds.retain(|round| released_at.is_none_or(|released_at| round.at > released_at));
+        rounds.retain(is_recent);
         let percent = settings.flip_rate * 100.0;
         let reason = format!("its flip rate has stood at {percent}% or more for {} runs", settings.consecutive);
         let mut entry = self.new_entry(test, &reason, rounds, Vouched::ByHistory, settings);

@@ -44,6 +44,9 @@ pub struct Replay {
     /// The plans for the other triggers that a fix must remove. They are gone once the attempts begin.
     #[serde(skip)]
     pub others: Vec<Replay>,
+    /// The triggers that a fix need not remove. They are not replayed, and a note says so.
+    #[serde(skip)]
+    pub lesser: Vec<Conditions>,
     pub result: ReplayResult,
     /// The edits since the test failed, if it is fixed and they are known.
     #[serde(skip_serializing_if = "Vec::is_empty")]

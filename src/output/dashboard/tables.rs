@@ -44,7 +44,7 @@ fn change_row(overview: &Overview, run: &Run, test: &RunTest) -> [Cell; 5] {
 pub fn flakes(overview: &Overview) -> String {
     let table = Table {
         id: "flakes",
-        title: "Worst flakes",
+        title: "Worst tests",
         headings: ["Test", "Signal", "Failed", "Lost", "Flips", "Timeline", "Cause, or commonest failure"],
         if_empty: "No test has both passed and failed.",
     };

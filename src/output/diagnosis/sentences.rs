@@ -153,7 +153,7 @@ pub fn caveats(diagnosis: &Diagnosis) -> Vec<Fact> {
         facts.extend(by_reason(&diagnosis.not_tried).iter().map(|line| Fact::new("Not tried", line)));
     } else if !diagnosis.unfinished.is_empty() {
         let causes: Vec<&str> = diagnosis.unfinished.iter().map(|cause| cause.as_str()).collect();
-        let rest = format!("All or part of {}. A second diagnosis tries what the runner allows.", causes.join(", "));
+        let rest = format!("Some experiments are left for {}. Diagnose it again to go on.", causes.join(", "));
         facts.push(Fact::new("Not tried", &rest));
     }
     facts

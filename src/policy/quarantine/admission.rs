@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 /// A subtest and its parent end within this time of each other.
 const SAME_MOMENT: Millis = 1000;
 
-/// Whether a test enters the quarantine by itself. `rounds` are those since its last release, oldest first.
+/// Whether a test enters the quarantine by itself. `rounds` are those since its last release or fix, oldest first.
 pub fn qualifies(rounds: &[Round], settings: QuarantineSettings) -> bool {
     let history: Vec<&Round> = natural(rounds).collect();
     let Some(last) = history.last() else { return false };

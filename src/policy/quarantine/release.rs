@@ -99,17 +99,16 @@ impl fmt::Display for Readiness {
         if self.ready && self.clean_runs < self.enough {
             return f.write_str("`verify` has shown its failure to be fixed");
         }
+        if self.unverified {
+            return f.write_str("plain passes prove nothing here, so `verify` must show its known cause to be fixed");
+        }
         write!(f, "{} in a row; ", text::count(self.clean_runs, "clean run"))?;
         match self.failure_rate.map(|rate| rate * 100.0) {
             Some(percent) if percent < 1.0 => write!(f, "it failed {percent:.1}% of the time")?,
             Some(percent) => write!(f, "it failed {percent:.0}% of the time")?,
             None => f.write_str("its failure rate is not known")?,
         }
-        write!(f, ", so a release takes {}", self.enough)?;
-        if self.unverified {
-            f.write_str(", once `verify` has shown its known cause to be fixed")?;
-        }
-        Ok(())
+        write!(f, ", so a release takes {}", self.enough)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Whether a quarantined test has stopped passing. It is then broken, and its entry excuses it no longer.
 
 use crate::model::quarantine::Entry;
-use crate::model::{Millis, SourceKind};
+use crate::model::{FailureGroup, Millis, SourceKind};
 use crate::policy::rounds::Round;
 
 /// It takes this many failures in a row, however seldom the test used to fail.
@@ -72,8 +72,10 @@ pub fn stopped_passing(entry: &Entry, rounds: &[Round], latest: &Round, branch: 
     let has_passed_so = before.iter().any(|round| round.has_passed() && round.circumstances == *circumstances);
     let on_latest_inputs: Vec<&Round> =
         streak.iter().copied().filter(|round| round.circumstances == *circumstances).collect();
-    let is_broken = is_unlikely(streak, record.rate(), BEYOND_CHANCE)
-        || (!has_passed_so && is_unlikely(&on_latest_inputs, record.rate(), BEYOND_CHANCE_ON_NEW_INPUTS));
+    let is_in_suites = streak.iter().all(|round| is_of_a_suite(round));
+    let rate = record.rate().max(rate_in_suites(entry, before).filter(|_| is_in_suites).unwrap_or(0.0));
+    let is_broken = is_unlikely(streak, rate, BEYOND_CHANCE)
+        || (!has_passed_so && is_unlikely(&on_latest_inputs, rate, BEYOND_CHANCE_ON_NEW_INPUTS));
     is_broken.then(|| streak.iter().map(|round| round.tally.fails).sum())
 }
 
@@ -86,6 +88,25 @@ pub fn stopped_passing_anywhere(entry: &Entry, rounds: &[Round], branch: Branch)
         }
     }
     places.into_iter().filter_map(|place| stopped_passing(entry, rounds, place, branch)).max()
+}
+
+fn is_of_a_suite(round: &Round) -> bool {
+    round.source.kind != SourceKind::Campaign
+}
+
+/// An entry's evidence counts reruns too. A test that only fails with others passes all of those, and so fails far more
+/// often in a suite than its evidence says. For such a test, this is how often it has failed there in a covered way.
+fn rate_in_suites(entry: &Entry, rounds: &[&Round]) -> Option<f64> {
+    let (in_suites, alone): (Vec<&Round>, Vec<&Round>) = rounds.iter().partition(|round| is_of_a_suite(round));
+    if alone.is_empty() || alone.iter().any(|round| round.has_failed()) {
+        return None;
+    }
+    let is_covered = |failure: &FailureGroup| entry.signatures.iter().any(|known| known.signature == failure.signature);
+    let mut record = Record { fails: 0.0, attempts: 0.0, since: Millis::MIN };
+    for round in in_suites.iter().filter(|round| round.failures.iter().all(is_covered)) {
+        record.add(round);
+    }
+    (record.fails > 0.0).then(|| record.rate())
 }
 
 fn is_unlikely(streak: &[&Round], rate: f64, chance: f64) -> bool {
@@ -129,7 +150,7 @@ impl Record {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::quarantine::Evidence;
+    use crate::model::quarantine::{Evidence, KnownFailure};
     use crate::policy::samples::rounds;
     use std::sync::Arc;
 
@@ -159,6 +180,22 @@ mod tests {
         assert_eq!(stopped(&entry(1, 20), "F1 F2 F3 F4 F5 F6 P7 F8 F9 F0", MAIN), Some(3));
         assert_eq!(stopped(&entry(10, 20), "F1 F2 F3 F4 F5 F6 F7 F8 F9", MAIN), None);
         assert_eq!(stopped(&entry(10, 20), "F1 F2 F3 F4 F5 F6 F7 F8 F9 F0", MAIN), Some(10));
+    }
+
+    #[test]
+    fn passes_alone_do_not_make_a_victims_streak_in_the_suite_unlikely() {
+        let known = KnownFailure { signature: "F".into(), ..KnownFailure::default() };
+        let entry = Entry { signatures: vec![known], ..entry(1, 300) };
+        // The first round is a rerun, and the others are runs of the suite.
+        let stopped = |history: &str| {
+            let mut rounds = rounds(history);
+            rounds.iter_mut().skip(1).for_each(|round| round.source.kind = SourceKind::Run);
+            stopped_passing_anywhere(&entry, &rounds, MAIN)
+        };
+        assert_eq!(stopped("P1 F1 P1 F1 F1 F1"), None);
+        assert_eq!(stopped("P1 F1 P1 F1 F1 F1 F1 F1 F1 F1 F1 F1 F1"), Some(10));
+        assert_eq!(stopped("F1 F1 P1 F1 F1 F1"), Some(3), "it fails alone too");
+        assert_eq!(stopped("P1 G1 P1 F1 F1 F1"), Some(3), "its earlier failure was another one");
     }
 
     #[test]

@@ -101,6 +101,8 @@ impl State {
                 self.present(Overlay::Problem(problem.clone()));
             }
         }
+        // A campaign's verdict in the status line would contradict this newer answer.
+        self.last_finished_campaign = None;
         self.investigations.running = None;
         self.investigations.last = result.ok();
         self.reload_records();

@@ -45,6 +45,7 @@ impl View<'_> {
             self.add_live_notes(&mut sheet, test);
         } else {
             self.add_live_notes(&mut sheet, test);
+            self.add_later_verification(&mut sheet, found);
             let answer = format!("{}: {}", diagnosis::title(found), diagnosis::sentence(found));
             sheet.toned_paragraph(diagnosis::tone(found), &answer);
             sheet.blank_line();
@@ -65,6 +66,17 @@ impl View<'_> {
             }
         }
         sheet.lines
+    }
+
+    /// It comes first, because the diagnosis below it may be of code that has been mended since.
+    fn add_later_verification(self, sheet: &mut Sheet, found: &Diagnosis) {
+        let Some(history) = self.state.history_of(&found.test) else { return };
+        let stored = &history.investigations;
+        let is_later = stored.verification.as_ref().is_some_and(|verification| verification.at > found.at);
+        if let Some(line) = diagnosis::verification_line(stored).filter(|_| is_later) {
+            sheet.toned_fact("Since", &line);
+            sheet.blank_line();
+        }
     }
 
     fn add_experiments(self, sheet: &mut Sheet, found: &Diagnosis) {

@@ -13,6 +13,7 @@ use ratatui::text::Span;
 const BADGE_WIDTH: usize = 23;
 const QUARANTINE_BADGE_WIDTH: usize = 19;
 const AGE_WIDTH: usize = 13;
+const RUN_AGE_WIDTH: usize = 10;
 const SEVERITY_WIDTH: usize = 7;
 const LINE_NUMBER_WIDTH: usize = 5;
 
@@ -121,7 +122,8 @@ impl View<'_> {
         let counts = format!("{}/{}", run.totals.passed, run.totals.passed + run.totals.failed);
         let id_and_counts = format!("{} {counts:>9}  ", run.short_id());
         let pin = if self.state.is_pinned(run) { "pinned  " } else { "" };
-        let rest = format!("{pin}{}  {}", phrases::age(run.started_at, self.state.now), runs::place(run));
+        let age = phrases::age(run.started_at, self.state.now);
+        let rest = format!("{age:<RUN_AGE_WIDTH$}  {pin}{}", runs::place(run));
         let room = columns.saturating_sub(text::width(&gate) + text::width(&id_and_counts));
         vec![
             self.theme.span(mark.tone, gate),

@@ -23,10 +23,12 @@ impl View<'_> {
             _ if is_fixed => {
                 "Done. In History ({history-tab}), {diagnose} also finds what pollutes prices_are_in_euros."
             }
-            NextStep::Mend | NextStep::Diagnose | NextStep::Blame if !has_finding => {
+            NextStep::Mend | NextStep::VerifyAgain | NextStep::Diagnose | NextStep::Blame if !has_finding => {
                 "4/5 Prove the fix: select order_settles in History ({history-tab}), and press {verify}."
             }
-            NextStep::Mend => "3/5 Mend it: press {back} and {edit}, and replace the sleep with order.wait();",
+            NextStep::Mend | NextStep::VerifyAgain => {
+                "3/5 Mend it: press {back} and {edit}, and replace the sleep with order.wait();"
+            }
             NextStep::Diagnose | NextStep::Blame => "2/5 It is flaky. Press {diagnose} to find the cause.",
             _ => "1/5 order_settles sleeps, which is a risk. Press {rerun} to see if it flakes.",
         }

@@ -45,6 +45,7 @@ fn a_verified_fix_earns_a_release_until_it_is_reverted() {
     assert_eq!(entry(&repo)["readiness"]["ready"], false);
     assert_eq!(entry(&repo)["verification"]["stale"], true);
     assert!(!repo.run(&["history"]).stdout.contains("fixed"));
+    assert!(repo.run(&["history", TEST]).stdout.contains("files have changed. Prove it again: flakelab verify"));
     repo.run(&["quarantine", "release", TEST]).assert_refused(&["has not earned its release", "verify"]);
 
     repo.write("t.sh", "exit 0");
@@ -93,4 +94,25 @@ fn a_verified_fix_of_a_plain_flake_earns_a_release_and_its_passes_go_with_its_re
     repo.write("t.sh", puppet.script()).write("README.md", "A shop");
     assert!(!is_ready(&repo));
     assert_eq!(entry(&repo)["readiness"]["unverified"], true);
+}
+
+#[test]
+fn flips_from_before_a_proven_fix_quarantine_nothing() {
+    let is_quarantined_after = |is_verified: bool| {
+        let repo = Repo::with_script(FAILS_IN_INDIA);
+        repo.write("test_a.py", "def test_moody(): pass\n");
+        repo.write(".flakelab/config.yml", "runner:\n  command: [bash, t.sh, '{{.Test}}']\n").commit();
+        assert_eq!(repo.run(&["provoke", "test_moody", "--zone=Asia/Kolkata", "--runs=2"]).code, 1);
+        for zone in ["UTC", "Asia/Kolkata", "UTC", "Asia/Kolkata"] {
+            repo.command(&["run"]).env("TZ", zone).output().unwrap();
+        }
+        repo.write("t.sh", "exit 0");
+        if is_verified {
+            assert_eq!(repo.json(&["verify", "test_moody"])["result"], "fixed");
+        }
+        repo.run(&["run"]);
+        !entry(&repo).is_null()
+    };
+    assert!(is_quarantined_after(false));
+    assert!(!is_quarantined_after(true));
 }

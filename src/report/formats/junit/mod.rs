@@ -166,7 +166,7 @@ impl Reader {
                 sink.error(error);
             }
             Ok(())
-        } else if self.suites.innermost_name() == pytest::SUITE_NAME {
+        } else if self.suites.innermost_name() == pytest::SUITE_NAME && !test_case.has_retries() {
             self.pytest.add(test_case, sink)
         } else if xmlrunner::is_its_failure(&test_case, self.suites.innermost_name()) {
             self.xmlrunner.add(test_case, sink)

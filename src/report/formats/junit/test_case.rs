@@ -80,6 +80,11 @@ impl TestCase {
         self.bare.outcome.failed()
     }
 
+    /// Whether it lists earlier or later executions inside itself, as Surefire's cases do.
+    pub fn has_retries(&self) -> bool {
+        !self.retries.is_empty()
+    }
+
     pub fn add(&mut self, remark: Remark) -> Result<()> {
         self.remark_count += 1;
         ensure!(

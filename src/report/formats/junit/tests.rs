@@ -42,6 +42,12 @@ fn pytest_repeats_are_retries_unless_they_are_a_teardown() {
 }
 
 #[test]
+fn a_flaky_failure_counts_in_a_suite_of_pytest_too() {
+    let converted = suite("pytest", &case("c", "t", "<flakyFailure message='timed out'/>"));
+    assert_eq!(attempts(&converted), [(1, Fail), (2, Pass)]);
+}
+
+#[test]
 fn testng_skips_before_a_pass_are_retried_failures() {
     let class = "shop.MailTest(suffix)";
     let cases = [
