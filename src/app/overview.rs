@@ -10,6 +10,8 @@ use anyhow::Result;
 const MOST_RUNS: usize = 200;
 const MOST_REPORTS: usize = 30;
 const MOST_FLAKES: usize = 200;
+/// So many of the tests that lost most time are shown, wherever they rank.
+const COSTLIEST: usize = 20;
 
 pub struct Overview {
     pub name: String,
@@ -57,7 +59,7 @@ impl App {
         runs.all.truncate(MOST_RUNS);
 
         let is_suspect = |test: &TestHistory| test.signal.is_some() || test.investigations.has_real_trigger();
-        let suspects = self.history()?.tests.into_iter().filter(is_suspect).take(MOST_FLAKES);
+        let suspects = worth_showing(self.history()?.tests.into_iter().filter(is_suspect).collect());
         let mut flakes = Vec::new();
         if let Some(store) = Store::existing(&self.store)? {
             for test in suspects {
@@ -86,6 +88,19 @@ impl App {
         }
         Ok(reports)
     }
+}
+
+/// The first of the tests, and of the rest those that the first screen may name: the broken and the costliest.
+fn worth_showing(worst_first: Vec<TestHistory>) -> Vec<TestHistory> {
+    let mut costs: Vec<f64> = worst_first.iter().map(TestHistory::time_lost_ms).collect();
+    costs.sort_by(|one, other| other.total_cmp(one));
+    let usual_cost = costs.get(COSTLIEST).copied().unwrap_or(0.0);
+    let is_pressing = |test: &TestHistory| test.signal == Some(Signal::Broken) || test.time_lost_ms() > usual_cost;
+
+    let mut tests = worst_first.into_iter();
+    let mut shown: Vec<TestHistory> = tests.by_ref().take(MOST_FLAKES).collect();
+    shown.extend(tests.filter(is_pressing).take(MOST_FLAKES));
+    shown
 }
 
 /// The latest run of a branch, apart from green runs of only some tests. A teammate's run may be of any work in

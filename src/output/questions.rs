@@ -99,7 +99,7 @@ pub fn costliest(overview: &Overview) -> Answer<'_> {
     let mut tests =
         Vec::from_iter(flaky(overview).map(|flake| &flake.test).filter(|test| test.lasting_fix().is_none()));
     tests.sort_by(|one, other| other.time_lost_ms().total_cmp(&one.time_lost_ms()));
-    let mentions = tests.into_iter().map(|test| {
+    let mentions = tests.into_iter().take(MOST_LISTED).map(|test| {
         let cost = format!("lost {}, failed {}", phrases::duration(test.time_lost_ms()), phrases::ratio(test.total));
         Mention { test: &test.id, state: Toned::new(Tone::Quiet, cost), owner: None }
     });

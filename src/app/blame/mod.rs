@@ -145,12 +145,23 @@ impl App {
             Some(commit) => self.repo.diff_of(commit)?,
             None => here.repo().stage_and_diff()?,
         };
-        let mut lines: Vec<String> = diff.lines().take(MOST_DIFF_LINES).map(text::clean).collect();
+        let ordered = nearest_files_first(&diff, blame.test.path());
+        let mut lines: Vec<String> = ordered.into_iter().take(MOST_DIFF_LINES).map(text::clean).collect();
         if let Some(more @ 1..) = diff.lines().count().checked_sub(MOST_DIFF_LINES) {
             lines.push(format!("and {}", text::count(more, "more line")));
         }
         Ok(lines.join("\n"))
     }
+}
+
+/// The lines of a diff, with the test's own file first and then the others in its language. A commit's README would
+/// otherwise fill the screen.
+fn nearest_files_first<'a>(diff: &'a str, test_file: &str) -> Vec<&'a str> {
+    let extension = test_file.rfind('.').map_or(test_file, |dot| &test_file[dot..]);
+    let lines: Vec<&str> = diff.lines().collect();
+    let mut files: Vec<&[&str]> = lines.chunk_by(|_, next| !next.starts_with("diff --git ")).collect();
+    files.sort_by_key(|file| (!file[0].ends_with(test_file), !file[0].ends_with(extension)));
+    files.concat()
 }
 
 fn passes_to_give_up(known: &KnownTrigger) -> u32 {
@@ -200,5 +211,19 @@ impl Commits<'_> {
         }
         blame.activity.clear();
         self.take_error()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::nearest_files_first;
+
+    #[test]
+    fn the_tests_file_comes_first_and_documents_last() {
+        let part = |path: &str| format!("diff --git a/{path} b/{path}\n+in {path}\n");
+        let diff = ["README.md", "shop/cart.py", "tests/test_cart.py"].map(part).concat();
+        let lines = nearest_files_first(&diff, "tests/test_cart.py");
+        let added: Vec<&str> = lines.into_iter().filter(|line| line.starts_with('+')).collect();
+        assert_eq!(added, ["+in tests/test_cart.py", "+in shop/cart.py", "+in README.md"]);
     }
 }

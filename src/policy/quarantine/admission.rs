@@ -104,7 +104,11 @@ impl Grounds {
         let mut messages: BTreeMap<(&TestId, &str), &str> = BTreeMap::new();
         for round in vouched.rounds_among(rounds) {
             for failure in round.failures.iter().filter(|failure| vouched.admits(&failure.message)) {
-                messages.insert((&round.test, &failure.signature), &failure.message);
+                let message = messages.entry((&round.test, &failure.signature)).or_insert(&failure.message);
+                // An experiment's message may name a folder that flakelab made, so a natural one is preferred.
+                if !round.is_experiment {
+                    *message = &failure.message;
+                }
             }
         }
 

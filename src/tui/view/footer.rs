@@ -174,11 +174,13 @@ impl View<'_> {
                 hints.push(Hint::Bound(binding.action, self.special_label(binding.action).unwrap_or(usual_label)));
             }
         }
-        if tab == Tab::Quarantine {
-            hints.sort_by_key(|hint| {
-                !hint.is_for_any_of(&[Action::Rerun, Action::Quarantine, Action::Renew, Action::Upkeep])
-            });
-        }
+        // A narrow screen drops the last hints, so a tab's main actions come first.
+        let main_actions: &[Action] = match tab {
+            Tab::History => &[Action::Rerun, Action::Diagnose, Action::Open, Action::Quarantine],
+            Tab::Quarantine => &[Action::Rerun, Action::Quarantine, Action::Renew, Action::Upkeep],
+            Tab::Findings | Tab::Campaigns | Tab::Runs => &[],
+        };
+        hints.sort_by_key(|hint| !hint.is_for_any_of(main_actions));
         hints
     }
 

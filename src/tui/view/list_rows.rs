@@ -120,7 +120,7 @@ impl View<'_> {
         let mark = marks::gate(run.gate);
         let gate = format!("{} {:<8}", mark.symbol, run.gate);
         let counts = format!("{}/{}", run.totals.passed, run.totals.passed + run.totals.failed);
-        let id_and_counts = format!("{} {counts:>9}  ", run.short_id());
+        let id_and_counts = format!("{} {counts:>9} passed  ", run.short_id());
         let pin = if self.state.is_pinned(run) { "pinned  " } else { "" };
         let age = phrases::age(run.started_at, self.state.now);
         let rest = format!("{age:<RUN_AGE_WIDTH$}  {pin}{}", runs::place(run));
