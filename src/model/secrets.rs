@@ -25,7 +25,8 @@ static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
         | (?<bearer> \b (?: Bearer | (?i: authorization ['"]? \s* : \s* ['"]? (?: bearer | basic | token ) ) ) \s+ )
           [\w.~+/=-]{8,}
         | (?<label> (?i: password | passwd | secret | token | (?: api | secret | access | private ) [_-]? key )
-          ['"]? \s* [=:] \s* ['"]? ) [^\s'"&,;=]{4,}
+          ['"]? \s* [=:] \s* )
+          (?: (?<single> ' ) [^']{4,} | (?<double> " ) [^"]{4,} | [^\s'"&,;=]{4,} )
         | \b (?: gh[pousr]_ | github_pat_ | glpat- | xox[abps]- | sk- | [sr]k_live_ | AKIA | AIza | eyJ ) [\w.-]{12,}
         | \b npm_ [[:alnum:]]{20,}"#;
     Regex::new(pattern).expect("a valid pattern")
@@ -69,7 +70,9 @@ fn is_secret(name: &str, value: &str) -> bool {
 
 /// Masks what is written like a credential: the user and password in a URL, a labelled value, or a well-known token.
 pub fn mask_credentials(text: &str) -> String {
-    CREDENTIAL.replace_all(text, format!("${{scheme}}${{bearer}}${{label}}{MASK}${{at}}")).into_owned()
+    CREDENTIAL
+        .replace_all(text, format!("${{scheme}}${{bearer}}${{label}}${{single}}${{double}}{MASK}${{at}}"))
+        .into_owned()
 }
 
 #[cfg(test)]
@@ -109,6 +112,7 @@ mod tests {
             ("no postgres://shop:p@ss/word@db or redis://:pw@host", "no postgres://***@db or redis://***@host"),
             ("AWS_SECRET_ACCESS_KEY=abcd1234 SECRET_KEY=abcd", "AWS_SECRET_ACCESS_KEY=*** SECRET_KEY=***"),
             ("Authorization: Basic YWRhOnB3ZA== sk_live_0123456789ab", "Authorization: Basic *** ***"),
+            (r#"password="open sesame" secret: 'a, "b" c' ok"#, r#"password="***" secret: '***' ok"#),
             ("sent Bearer abcdefgh12", "sent Bearer ***"),
             ("bad credentials ghp_0123456789abcdef", "bad credentials ***"),
             ("assert token == 'x' at http://shop/a@b", "assert token == 'x' at http://shop/a@b"),
