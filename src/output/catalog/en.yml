@@ -106,6 +106,7 @@ rules.proof.causes: "To prove a finding, `flakelab diagnose` looks for these cau
 rules.proof.as_polluter: "To prove a finding, `flakelab hunt --test TEST` runs the test before the others, and names those that it makes fail."
 rules.proof.private_network: "`flakelab diagnose` starts by running the test on a private network, and says if it needs the host's."
 rules.heading: Rules
+rules.purpose: "`flakelab scan` looks for test code that often turns out flaky, without running anything. Each rule below says what it finds, what it spares, and what to write instead. `flakelab rules ID` prints one of them."
 rules.off: "off"
 rules.bad: "Bad:"
 rules.better: "Better:"

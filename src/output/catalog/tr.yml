@@ -106,6 +106,7 @@ rules.proof.causes: "Bir bulguyu kanıtlamak için `flakelab diagnose` önce şu
 rules.proof.as_polluter: "Bir bulguyu kanıtlamak için `flakelab hunt --test TEST` testi diğerlerinden önce çalıştırır ve başarısız kıldığı testleri bildirir."
 rules.proof.private_network: "`flakelab diagnose` testi önce özel bir ağda çalıştırır ve makinenin ağına gerek duyuyorsa bunu söyler."
 rules.heading: Kurallar
+rules.purpose: "`flakelab scan`, hiçbir şey çalıştırmadan, sıklıkla kararsız çıkan test kodunu arar. Aşağıdaki her kural neyi bulduğunu, neyi dışarıda bıraktığını ve yerine ne yazılacağını söyler. `flakelab rules ID` bunlardan birini yazdırır."
 rules.off: kapalı
 rules.bad: "Kötü:"
 rules.better: "Daha iyi:"

@@ -155,7 +155,7 @@ fn databases_on_a_server_are_each_attempts_own_and_none_is_left() {
         "ENGINE": "django.db.backends.postgresql", "NAME": "shop", "USER": "shop", "HOST": "127.0.0.1", "PORT": server.port,
     });
     set_variables(&repo, json!({"SHOP_DATABASE": database.to_string(), "SHOP_DIES": "1"}));
-    check(&repo, "test_first_order\t--runs 16\ttransient\tfresh processes stood behind");
+    check(&repo, "test_first_order\t--runs 16 --jobs 2\ttransient\tfresh processes stood behind");
     check(&repo, "test_dies\t--runs 2\treal_failure\tdied");
     let side_by_side = repo.run(&["provoke", "test_leaves_a_row", "--copies", "3", "--runs", "1"]);
     assert_eq!(side_by_side.code, 0, "{side_by_side:?}");
