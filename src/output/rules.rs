@@ -88,7 +88,7 @@ pub fn explanation(look: Look, rule: &RuleCard) -> String {
 /// The rules as a Markdown page.
 pub fn page(lang: Lang, rules: &[RuleCard]) -> String {
     let sections: Vec<String> = rules.iter().map(|rule| markdown_section(lang, rule)).collect();
-    let purpose = textwrap::fill(lang.text("rules.purpose"), MARKDOWN_COLUMNS);
+    let purpose = text::wrap(lang.text("rules.purpose"), MARKDOWN_COLUMNS).join("\n");
     format!("# {}\n\n{purpose}\n\n{}\n", lang.text("rules.heading"), sections.join("\n\n"))
 }
 
