@@ -50,7 +50,7 @@ pub enum Write {
     Sync { pull_only: bool },
     Pin { run_id: String },
     Unpin { run_id: String },
-    Import { typed_path: String },
+    Import { typed_path: String, revision: Option<String> },
     Page { file_name: String, text: String },
     Clipboard(String),
     Theme(String),

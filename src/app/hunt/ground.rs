@@ -143,7 +143,10 @@ impl Ground for SessionGround<'_, '_> {
         executor.finish()?;
 
         complete(&mut diagnosis, self.session);
-        if diagnosis.natural.observed() > 0 {
+        // A brief look that saw no failure would only put a test that nobody asked about into the history.
+        let has_seen_a_failure =
+            diagnosis.has_failure() || !diagnosis.leads.is_empty() || !diagnosis.provoked.is_empty();
+        if diagnosis.natural.observed() > 0 && has_seen_a_failure {
             self.store.end_investigation(id, &Investigation::Diagnosis(Box::new(diagnosis.clone())))?;
         }
         Ok(diagnosis)

@@ -52,7 +52,7 @@ verdict-overwrite.spares: Spares an exit when set-up fails, passing the result o
 leaked-global-state.title: Global state is not restored
 leaked-global-state.suggestion: Later tests in this process see the value, so results depend on their order. Use the runner's scoped setter, or restore it.
 leaked-global-state.finds: Finds an environment variable, a system property or a setting such as the working folder, which a test changes and nothing puts back.
-leaked-global-state.spares: Spares scoped setters, and every test that has something around it which might put the state back. That is any hook, any fixture, decorator, context manager or base class that the rule does not know, a helper that is given the test itself, and a set-up file or a config that may add hooks. In Go, Java, JavaScript, Kotlin and Rust it also spares the only test of a file, which may have a process to itself.
+leaked-global-state.spares: Spares scoped setters, and every test that has something around it which might put the state back. That is any hook, any fixture, decorator, context manager or base class that the rule does not know, a helper that is given the test itself, and a set-up file or a config that may add hooks. In Go, Java, JavaScript, Kotlin and Rust it also spares the only test of a file, which may have a process to itself. In Python, an import that may bring a fixture spares the whole file.
 one-shot-ui-assert.title: The page is checked only once
 one-shot-ui-assert.suggestion: The page may not have caught up yet. Use an assertion that retries, such as await expect(locator).toHaveText().
 one-shot-ui-assert.finds: Finds expect(await locator.count()) and similar reads, and waits for networkidle.

@@ -8,6 +8,9 @@ use crate::output::marks::{self, Mark};
 use crate::output::style::{Tone, Toned};
 use crate::output::{diagnosis, phrases, verdict};
 
+/// With fewer runs, reports and campaigns, one failure would read as a test that flips all the time.
+const FEWEST_RESULTS_FOR_FLIPS: usize = 4;
+
 /// The most important thing that is known about a test, in a few columns.
 pub fn badge(lang: Lang, test: &TestHistory) -> Toned {
     if let Some(badge) = investigation_badge(test) {
@@ -138,7 +141,9 @@ pub fn totals(lang: Lang, test: &TestHistory) -> String {
         parts.push(format!("{} in what looks like an outage", text::count(summary.outage_fails, "failure")));
     }
     parts.extend(failure_rate(test).map(|rate| lang.bounds(test.total, rate)));
-    parts.push(format!("flips {:.0}%", test.flip_rate * 100.0));
+    if test.latest_results().len() >= FEWEST_RESULTS_FOR_FLIPS {
+        parts.push(format!("flips {:.0}%", test.flip_rate * 100.0));
+    }
     if test.time_lost_ms() > 0.0 {
         parts.push(format!("{} lost", phrases::duration(test.time_lost_ms())));
     }

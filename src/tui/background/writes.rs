@@ -5,6 +5,7 @@ use super::worker::{Worker, for_screen};
 use crate::app::{SyncRequest, clipboard};
 use crate::config::baseline;
 use crate::git::Prompts;
+use crate::model::Origin;
 use crate::model::text;
 use crate::output::{imports, quarantine};
 use crate::tui::effect::Write;
@@ -53,8 +54,10 @@ fn try_to_perform(worker: &Worker, settings: &UserSettings, write: Write) -> Res
             worker.app().unpin(Some(&run_id))?;
             Event::Written("Took the pin away.".into())
         }
-        Write::Import { typed_path } => {
-            let imported = worker.app().import(&[path_to_import(&typed_path)], &Default::default(), None)?;
+        Write::Import { typed_path, revision } => {
+            let app = worker.app();
+            let commit = revision.map(|revision| app.repo.commit_of(&revision)).transpose()?;
+            let imported = app.import(&[path_to_import(&typed_path)], &Origin { commit, ..Origin::default() }, None)?;
             Event::Imported(imports::summary(&imported))
         }
         Write::Page { file_name, text } => {

@@ -1,6 +1,7 @@
 //! What can lie over the tabs: menus, forms, questions and pages. Each takes keys and answers with a [`Reply`].
 
 mod help;
+mod import_form;
 mod menus;
 mod options;
 mod pager;
@@ -10,6 +11,7 @@ mod questions;
 mod reply;
 
 pub use help::Help;
+pub use import_form::ImportForm;
 pub use menus::{ExperimentMenu, ScopeChoice, ScopeMenu, ThemeMenu};
 pub use options::{OptionRow, OptionsForm};
 pub use pager::{Page, Pager, coloured_lines};
@@ -19,7 +21,7 @@ pub use questions::{BaselinePreview, Confirmation, SuppressForm};
 pub use reply::{Keystroke, Reply, Viewport};
 
 use super::action::Action;
-use super::effect::{Effect, TerminalRequest, Write};
+use super::effect::{Effect, TerminalRequest};
 use super::event::DiagnosisProposal;
 use super::field::Field;
 use crate::app::{HuntProposal, RunProposal};
@@ -39,7 +41,7 @@ pub enum Overlay {
     Scope(ScopeMenu),
     Picker(Picker),
     Options(Box<OptionsForm>),
-    Import { path: Field },
+    Import(Box<ImportForm>),
     Suppress(Box<SuppressForm>),
     Quarantine(Box<QuarantineForm>),
     Upkeep(UpkeepMenu),
@@ -75,7 +77,7 @@ impl Overlay {
             Self::Scope(menu) => menu.handle_key(key),
             Self::Picker(picker) => picker.handle_key(key, viewport),
             Self::Options(form) => form.handle_key(key),
-            Self::Import { path } => import_reply(path, key),
+            Self::Import(form) => form.handle_key(key),
             Self::Suppress(form) => form.handle_key(key),
             Self::Quarantine(form) => form.handle_key(key),
             Self::Upkeep(menu) => menu.handle_key(key, viewport),
@@ -104,7 +106,8 @@ impl Overlay {
             Self::Scope(menu) => menu.paste(text),
             Self::Picker(picker) => picker.paste(text),
             Self::Options(form) => form.paste(text),
-            Self::Import { path: field } | Self::BlameForm { base: field, .. } => field.paste(text),
+            Self::Import(form) => form.focused_field().paste(text),
+            Self::BlameForm { base, .. } => base.paste(text),
             Self::Suppress(form) => form.reason.paste(text),
             Self::Quarantine(form) => form.paste(text),
             _ => {}
@@ -155,12 +158,4 @@ fn page_reply(key: Keystroke, works_on_page: fn(Action) -> bool) -> Reply {
         _ if key.closes_page() => Reply::Close,
         _ => Reply::Stay,
     }
-}
-
-fn import_reply(path: &mut Field, key: Keystroke) -> Reply {
-    if key.is_enter() && !path.is_empty() {
-        return Reply::Submit(Effect::Write(Write::Import { typed_path: path.text().into() }));
-    }
-    path.handle_key(key.event);
-    Reply::Stay
 }

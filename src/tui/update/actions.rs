@@ -9,7 +9,6 @@ use crate::output::Tone;
 use crate::suite::Select;
 use crate::tui::action::{Action, Tab, next_of};
 use crate::tui::effect::{Effect, Execute, Execution, Read, TerminalRequest, Write};
-use crate::tui::field::Field;
 use crate::tui::overlay::{BaselinePreview, Help, OptionsForm, Overlay, Picker, ScopeMenu, SuppressForm, ThemeMenu};
 use crate::tui::state::{EarlyAnswer, Row, State};
 
@@ -75,10 +74,7 @@ impl State {
             Action::Upkeep => self.open_upkeep_menu(),
             Action::Sync => self.sync(),
             Action::Pin => self.toggle_pin(),
-            Action::Import => {
-                let path = Field::with_placeholder("a report, a folder, a .gz or a .zip");
-                self.overlay = Some(Overlay::Import { path });
-            }
+            Action::Import => self.overlay = Some(Overlay::Import(Box::default())),
             Action::Sort => self.use_next_order(),
             Action::Group => self.use_next_grouping(),
             Action::Mark => self.toggle_mark(),

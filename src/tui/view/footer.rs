@@ -89,7 +89,7 @@ impl View<'_> {
             Overlay::Options(_) => {
                 vec![Hint::Fixed("↑ ↓", "field"), Hint::Fixed("← →", "change"), enter("rerun"), BACK]
             }
-            Overlay::Import { .. } => vec![enter("import"), BACK],
+            Overlay::Import(_) => vec![enter("import"), BACK],
             Overlay::Suppress(_) => vec![enter("write the comment"), BACK],
             Overlay::Quarantine(form) if form.rows().len() == 1 => vec![enter(form.change.as_str()), BACK],
             Overlay::Quarantine(form) => {

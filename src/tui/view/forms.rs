@@ -7,7 +7,7 @@ use super::sheet::Sheet;
 use crate::model::{Company, text};
 use crate::output::Tone;
 use crate::tui::field::Field;
-use crate::tui::overlay::{OptionRow, OptionsForm, ScopeChoice, ScopeMenu, SuppressForm};
+use crate::tui::overlay::{ImportForm, OptionRow, OptionsForm, ScopeChoice, ScopeMenu, SuppressForm};
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
@@ -80,11 +80,15 @@ impl<'a> View<'a> {
         self.draw_field(frame, inner, ScopeChoice::Since as usize, &menu.base, menu.choice == ScopeChoice::Since);
     }
 
-    pub(super) fn draw_import_form(self, frame: &mut Frame, area: Rect, path: &Field) {
-        let mut sheet = self.sheet_below_field("Path", dialog_columns(area));
-        sheet.toned_paragraph(Tone::Quiet, "To say which commit a report is from, use `flakelab import --commit`.");
+    pub(super) fn draw_import_form(self, frame: &mut Frame, area: Rect, form: &ImportForm) {
+        let mut sheet = Sheet::new(self.theme, dialog_columns(area));
+        sheet.lines.push(self.label_line("Path", !form.is_on_commit));
+        sheet.lines.push(self.label_line("Commit", form.is_on_commit));
+        sheet.blank_line();
+        sheet.toned_paragraph(Tone::Quiet, "Tab moves to the commit, which most reports do not name.");
         let inner = self.draw_dialog(frame, area, "Import", sheet.lines);
-        self.draw_field(frame, inner, 0, path, true);
+        self.draw_field(frame, inner, 0, &form.path, !form.is_on_commit);
+        self.draw_field(frame, inner, 1, &form.commit, form.is_on_commit);
     }
 
     /// Previews the comment above the line that it is about.

@@ -24,7 +24,7 @@ impl View<'_> {
             Overlay::Scope(menu) => self.draw_scope_menu(frame, area, menu),
             Overlay::Picker(picker) => self.draw_picker(frame, area, picker),
             Overlay::Options(form) => self.draw_options_form(frame, area, form),
-            Overlay::Import { path } => self.draw_import_form(frame, area, path),
+            Overlay::Import(form) => self.draw_import_form(frame, area, form),
             Overlay::Suppress(form) => self.draw_suppress_form(frame, area, form),
             Overlay::Quarantine(form) => self.draw_quarantine_form(frame, area, form),
             Overlay::Upkeep(menu) => self.draw_upkeep_menu(frame, area, menu),

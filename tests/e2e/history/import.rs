@@ -213,3 +213,14 @@ fn the_workbench_imports_follows_other_writers_and_reruns() {
     screen.press("ry").shows("not reproduced");
     assert_eq!(ids(&repo, &[]), ["test_a.py::test_waits"]);
 }
+
+#[test]
+fn the_workbench_imports_a_report_as_that_of_a_commit() {
+    let repo = Repo::with_script("exit 0");
+    repo.write("test_a.py", "def test_waits(): pass\n").commit();
+    repo.write("../red.xml", failing("test_a", "test_waits")).write("../green.xml", passing("test_a", "test_waits"));
+    let mut screen = Terminal::open(&repo, &[]);
+    screen.shows("No findings").press("i../red.xml\tHEAD\r").shows("0 passed, 1 failed");
+    screen.press("q").shows("✗ failed 1/1");
+    screen.press("i../green.xml\tHEAD\r").shows("1 passed, 0 failed").press("q").shows("strong flake");
+}
