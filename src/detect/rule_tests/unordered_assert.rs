@@ -25,6 +25,23 @@ test("lists", () => {
 }
 
 #[test]
+fn only_a_folder_on_the_disk_is_listed_in_go() {
+    let source = r#"
+package shop
+
+func TestLists(t *testing.T) {
+    folder, err := os.Open(path)
+    names, err := folder.Readdirnames(0)
+    assert.Equal(t, []string{"a", "b"}, names) // flagged
+    remote, err := client.Open(path)
+    remoteNames, err := remote.Readdirnames(0)
+    assert.Equal(t, []string{"a", "b"}, remoteNames)
+}
+"#;
+    assert_flags(RULE, "a_test.go", source);
+}
+
+#[test]
 fn a_query_must_read_a_real_table() {
     let source = r#"
 def test_rows(db):

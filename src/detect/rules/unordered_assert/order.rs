@@ -158,7 +158,7 @@ impl<'a> Tracer<'_, 'a> {
             self.has_several |= has_several_elements(call);
             return Some(Unordered::Collection);
         }
-        let is_listing = call.matches(known.unordered_listings) && !has_fake_file_system(self.file);
+        let is_listing = call.matches(known.unordered_listings) && !may_list_another_file_system(self.file, call);
         if is_listing || query::is_unordered(self.file, call) {
             return Some(Unordered::Sequence);
         }
@@ -244,6 +244,15 @@ impl<'a> Tracer<'_, 'a> {
         self.has_several &= !calls().any(is_handed_over);
         Some(order)
     }
+}
+
+/// Only the disk is known to list a folder in no order. Go's clients of other file systems have a `Readdirnames` too.
+fn may_list_another_file_system<'a>(file: &SourceFile<'a>, listing: &Call<'a>) -> bool {
+    let is_on_disk = |folder: Node<'a>| {
+        let opener = file.calls.at(file.names.value_of(folder));
+        opener.is_some_and(|opener| opener.matches(&["os.Open", "os.OpenFile"]))
+    };
+    has_fake_file_system(file) || (listing.name() == "Readdirnames" && !listing.receiver().is_some_and(is_on_disk))
 }
 
 /// A serializer has options for the order of its keys, which the test sets ahead of the call.
