@@ -12,6 +12,8 @@ use crate::model::{Millis, text};
 const COVERS_NOTHING: &str =
     "no failure yet, since none is stored. Show one with `flakelab rerun`, then renew the entry";
 
+const MATCHES_NO_FAILURE: &str = "no stored failure has that text. `flakelab history` shows their messages";
+
 const BROAD: &str = "it also covers other assertions in the test that fail with the same words. Renewing narrows it";
 
 const STILL_BROAD: &str = "It is still broad, since the history has no flake of that kind with its output. Show one \
@@ -46,12 +48,12 @@ pub fn age(row: &QuarantineRow, now: Millis) -> String {
 }
 
 pub fn facts(row: &QuarantineRow) -> Vec<Fact> {
-    [standing_facts(row), investigation_facts(row), coverage_facts(&row.entry)].into_iter().flatten().collect()
+    [standing_facts(row), investigation_facts(row), coverage_facts(row)].into_iter().flatten().collect()
 }
 
 /// The facts without the cause, for a page that has told that already.
 pub fn entry_facts(row: &QuarantineRow) -> Vec<Fact> {
-    standing_facts(row).into_iter().chain(coverage_facts(&row.entry)).collect()
+    standing_facts(row).into_iter().chain(coverage_facts(row)).collect()
 }
 
 fn standing_facts(row: &QuarantineRow) -> Vec<Fact> {
@@ -83,7 +85,8 @@ fn investigation_facts(row: &QuarantineRow) -> Vec<Fact> {
     facts
 }
 
-fn coverage_facts(entry: &Entry) -> Vec<Fact> {
+fn coverage_facts(row: &QuarantineRow) -> Vec<Fact> {
+    let entry = &row.entry;
     let mut facts = Vec::new();
     for failure in &entry.signatures {
         facts.push(Fact::new("Covers", &format!("{:.8}  {}", failure.signature, failure.message)));
@@ -100,6 +103,9 @@ fn coverage_facts(entry: &Entry) -> Vec<Fact> {
         Some(Breadth::AnyFailure) => facts.push(Fact::new("Broad", "it covers every failure, a new bug's too")),
         None if entry.signatures.is_empty() => facts.push(Fact::new("Covers", COVERS_NOTHING)),
         None => {}
+    }
+    if row.matches_no_failure {
+        facts.push(Fact::new("Check", MATCHES_NO_FAILURE));
     }
     facts
 }

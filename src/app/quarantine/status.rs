@@ -24,6 +24,8 @@ pub struct QuarantineRow {
     pub is_expiring: bool,
     /// Its test is no longer in the source.
     pub is_gone: bool,
+    /// Its test has failed, but never with the text that the entry is to match.
+    pub matches_no_failure: bool,
     pub investigations: Investigations,
 }
 
@@ -132,6 +134,7 @@ impl<'a> Assessor<'a> {
             is_expired: entry.is_expired(now()),
             is_expiring: entry.is_expiring(now()),
             is_gone: self.is_gone(&entry.id),
+            matches_no_failure: matches_no_failure(&entry, &cases),
             investigations,
             entry,
         })
@@ -175,6 +178,12 @@ impl<'a> Assessor<'a> {
             }
         }
     }
+}
+
+fn matches_no_failure(entry: &Entry, cases: &[Vec<Round>]) -> bool {
+    let Some(text) = &entry.matching else { return false };
+    let mut failures = cases.iter().flatten().flat_map(|round| &round.failures).peekable();
+    failures.peek().is_some() && !failures.any(|failure| failure.message.contains(text))
 }
 
 /// JavaScript's and Ruby's interpolation, and RSpec's shared examples and examples without a title.

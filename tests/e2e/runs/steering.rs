@@ -88,6 +88,17 @@ fn a_text_does_not_cover_a_second_fault_and_any_failure_does() {
 }
 
 #[test]
+fn a_text_that_no_stored_failure_has_is_pointed_out() {
+    for (option, is_pointed_out) in [("--match=busy", false), ("--match=bsuy", true)] {
+        let repo = Repo::new();
+        gate(&repo, "");
+        gate(&repo, "<failure message='so busy'/>");
+        let done = repo.run(&["quarantine", "add", "settles", "--reason=flaky", "--force", option]);
+        assert_eq!((done.code, done.stdout.contains("no stored failure has that text")), (0, is_pointed_out));
+    }
+}
+
+#[test]
 fn wrong_choices_are_refused() {
     let repo = shop();
     let add = |options: &[&str]| repo.run(&[&["quarantine", "add", "test_a", "--reason=r"], options].concat());
