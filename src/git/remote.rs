@@ -96,6 +96,12 @@ impl Remote<'_> {
         mask_credentials(&self.name)
     }
 
+    /// Whether pushes go to another URL than fetches, as they do for someone who pushes to a fork.
+    pub fn has_own_push_address(&self) -> Result<bool> {
+        let fetched_from = self.git().answer(&["remote", "get-url", "--", &self.name])?;
+        Ok(self.git().answer(&["remote", "get-url", "--push", "--", &self.name])? != fetched_from)
+    }
+
     fn fetched_prefix(&self) -> String {
         format!("{FETCHED}{}/", self.id)
     }

@@ -59,6 +59,14 @@ pub fn push(
     let kept_weeks = share::weeks_to_keep(weeks, now());
     synced.too_old = outbox.records.extract_if(.., |record| !kept_weeks.contains(&record.week)).count() as u32;
     synced.pushed = Some(outbox.send(remote, &mut listing)?);
+    if !outbox.has_arrived(remote, &mut listing)? {
+        synced.notes.push(format!(
+            "{} pushes to another repository than it fetches from, so those who share the latter do not get these \
+            records. Name that repository's URL to send them there.",
+            remote.name()
+        ));
+        return Ok(());
+    }
     store.settle(remote.id(), &settled)?;
 
     let expired =
@@ -115,6 +123,16 @@ impl Outbox {
         let mut counts = RecordCounts::default();
         self.records.iter().for_each(|record| counts.add(record.kind));
         Ok(counts)
+    }
+
+    /// Whether what was pushed can be fetched again. Two URLs may name one repository, so only a fetch can tell.
+    fn has_arrived(&self, remote: &Remote, listing: &mut Listing) -> Result<bool> {
+        if self.records.is_empty() || !remote.has_own_push_address()? {
+            return Ok(true);
+        }
+        listing.refresh(remote)?;
+        let shared = listing.keys();
+        Ok(self.records.iter().all(|record| shared.contains(&record.key)))
     }
 
     /// Makes one commit for each week that lacks some of the records.

@@ -97,3 +97,19 @@ fn a_remote_that_is_missing_or_unreachable_is_named() {
     repo.run(&["sync", "--", "--upload-pack=./t.sh"]).assert_refused(&["no remote named"]);
     repo.run(&["sync", "../nowhere.git"]).assert_refused(&["cannot fetch from ../nowhere.git"]);
 }
+
+#[test]
+fn records_that_were_pushed_to_a_fork_are_sent_again() {
+    let team = shop();
+    let (ann, bob) = (&team.first, team.join());
+    ann.git(&["clone", "-q", "--bare", ".", "../fork.git"]);
+    ann.git(&["remote", "set-url", "--push", "origin", "../fork.git"]);
+    import(ann, "abc1", "", "2026-03-02");
+    assert!(ann.run(&["sync"]).stdout.contains("pushes to another repository"));
+    assert_eq!(sync(&bob), (0, 0));
+
+    // This is the team's remote again, under another URL.
+    ann.git(&["remote", "set-url", "--push", "origin", "../remote.git"]);
+    assert!(!ann.run(&["sync"]).stdout.contains("pushes to another repository"));
+    assert_eq!(sync(&bob), (1, 0));
+}
