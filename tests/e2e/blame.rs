@@ -169,6 +169,21 @@ fn under_its_known_trigger_it_finds_the_commit_that_added_the_polluter() {
 }
 
 #[test]
+fn a_victim_is_not_cleared_by_passing_alone_when_the_base_fails_in_another_way() {
+    let source = |victim: &str| {
+        format!(
+            "use std::sync::atomic::{{AtomicU32, Ordering::SeqCst}};\nstatic RATE: AtomicU32 = AtomicU32::new(7);\n\
+            #[test]\nfn victim() {{\n    {victim};\n}}\n#[test]\nfn polluter() {{\n    RATE.store(8, SeqCst);\n}}\n"
+        )
+    };
+    let repo = crate_with(&source("todo!()"));
+    commit(&repo, "src/lib.rs", &source("assert_eq!(RATE.load(SeqCst), 7)"));
+    assert_eq!(repo.run(&["provoke", "victim", "--after=polluter"]).code, 1);
+    let done = blame(&repo, "victim", &["--base=HEAD~1"]);
+    assert!(done.code == 3 && done.stdout.contains("--base names another"), "{done:?}");
+}
+
+#[test]
 #[ignore = "needs pytest"]
 fn each_commit_imports_its_own_package_though_the_working_trees_is_installed_and_the_test_has_moved() {
     let repo = Repo::new();

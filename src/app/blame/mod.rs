@@ -68,14 +68,14 @@ impl App {
         }
         if known.is_none() || (is_trigger_of_no_use(&blame) && !stage.is_over()) {
             let note = known.map(|known| format!("Its known trigger settled nothing: {}.", known.conditions));
-            blame = Blame { test: test.clone(), at, notes: Vec::from_iter(note), ..Blame::default() };
-            commits.search(
-                &mut here,
-                &Conditions::none(),
-                stats::passes_to_rule_out(RAREST_FAILURE),
-                &mut blame,
-                show,
-            )?;
+            let mut plain = Blame { test: test.clone(), at, notes: Vec::from_iter(note), ..Blame::default() };
+            let enough_passes = stats::passes_to_rule_out(RAREST_FAILURE);
+            commits.search(&mut here, &Conditions::none(), enough_passes, &mut plain, show)?;
+            // A victim of another test always passes alone, so those passes cannot clear it.
+            let may_need_its_trigger = !blame.trigger.is_empty() && blame.result != BlameResult::NotReproduced;
+            if plain.result != BlameResult::NotReproduced || !may_need_its_trigger {
+                blame = plain;
+            }
         }
 
         if range.is_cut_short && blame.result == BlameResult::AlreadyThere {
