@@ -7,6 +7,7 @@ use crate::campaign::Phase;
 use crate::git::Touched;
 use crate::model::TestId;
 use crate::model::diagnosis::{Diagnosis, Experiment, Investigation, Replay};
+use crate::model::sync::{RecordCounts, RecordKind, Synced};
 use crate::policy::history::Facts;
 use crate::tui::action::Tab;
 use crate::tui::effect::{Effect, Execute, Purpose, Read, StartedId, TerminalRequest, Write};
@@ -210,4 +211,15 @@ fn the_mouse_selects_rows_and_tabs() {
     let workbench = workbench.after(mouse(MouseEventKind::ScrollUp, 10, 4));
     assert_eq!(workbench.state.chosen_tests(), [id("test_settles")]);
     assert_eq!(workbench.after(mouse(click, 75, 0)).state.tab, Tab::Runs);
+}
+
+#[test]
+fn a_message_that_is_wider_than_the_screen_is_shown_to_its_end() {
+    let mut pushed = RecordCounts::default();
+    for kind in [RecordKind::Report, RecordKind::Campaign, RecordKind::Diagnosis, RecordKind::Blame] {
+        pushed.add(kind);
+    }
+    let synced = Synced { remote: "origin".into(), pushed: Some(pushed), ..Synced::default() };
+    let mut workbench = Workbench::loaded().after(Event::Synced(Ok(Box::new(synced))));
+    assert!(workbench.shows("Pulled nothing new from origin") && workbench.shows("1 blame."));
 }

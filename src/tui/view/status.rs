@@ -10,11 +10,12 @@ use crate::tui::state::{Stage, StartedCampaign};
 use ratatui::text::{Line, Span};
 
 const MOST_CAMPAIGN_LINES: usize = 3;
+const MOST_LINES_PER_MESSAGE: usize = 3;
 const MOST_LINES_PER_PROBLEM: usize = 2;
 const LONGEST_PROGRESS_BAR: usize = 24;
 
 impl View<'_> {
-    /// There is always at least one line, so that the panes keep still when a message comes and goes.
+    /// There is always at least one line, so that the panes keep still when a short message comes and goes.
     pub(super) fn status_lines(self, columns: usize) -> Vec<Line<'static>> {
         let state = self.state;
         let mut lines = Vec::new();
@@ -32,8 +33,9 @@ impl View<'_> {
             lines.push(self.theme.span(Tone::Accent, " Syncing with origin…").into());
         }
         if let Some(message) = &state.message {
-            let text = text::fit(&format!(" {}", text::one_line(&message.text)), columns);
-            lines.push(self.theme.span(message.tone, text).into());
+            let mut sheet = Sheet::new(self.theme, columns);
+            sheet.indented_paragraph(" ", self.theme.tone(message.tone), &text::one_line(&message.text));
+            lines.extend(sheet.lines.into_iter().take(MOST_LINES_PER_MESSAGE));
         }
         if lines.is_empty() {
             lines.push(self.idle_line(columns));
