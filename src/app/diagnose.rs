@@ -12,6 +12,7 @@ use crate::sandbox::Cancel;
 use crate::session::{NetworkRule, Options, Session};
 use crate::store::Store;
 use anyhow::Result;
+use std::collections::HashSet;
 use std::path::Path;
 use std::time::Duration;
 
@@ -51,7 +52,9 @@ impl App {
         let ending = |test: &TestId| Path::new(test.path()).extension().map(ToOwned::to_owned);
         known.retain(|test| Path::new(test.path()).starts_with(runner.folder()) && ending(test) == ending(own_test));
         let candidates = if neighbours.is_empty() { known } else { neighbours };
-        Ok(candidates.iter().filter(|test| !test.overlaps(own_test)).count())
+        // A name that the source defines twice is one test.
+        let others: HashSet<&TestId> = candidates.iter().filter(|test| !test.overlaps(own_test)).collect();
+        Ok(others.len())
     }
 
     /// A diagnosis that saw no result, as after a failed build, says why in its notes and is not stored.

@@ -136,3 +136,11 @@ fn a_test_that_needs_the_host_is_no_failure_and_gets_it_when_the_user_says_so() 
     puppet.play(&["exit 0", "exit 0"]);
     assert_eq!(Done::of(running).json()["natural"]["passes"], 2);
 }
+
+#[test]
+fn a_test_that_is_defined_twice_is_announced_as_one() {
+    let never_compiled = "#[cfg(any())]\n#[test]\nfn b_resets_the_limit() {}\n";
+    let repo = crate_with(&format!("{POLLUTED_AND_CLEANED}{never_compiled}"));
+    let done = diagnose(&repo, &["c_keeps", "--only=polluted"]);
+    assert!(done.stderr.contains("may also run 2 other tests"), "{done:?}");
+}
