@@ -34,7 +34,7 @@ pub fn leak(leak: &Leak) -> String {
         (StateKind::Variable, _) => format!("the environment variable `{name}` set"),
         (StateKind::Folder, Some(folder)) => format!("the working folder at {folder}"),
         (StateKind::Folder, None) => "the working folder changed".into(),
-        (StateKind::File, _) => format!("the file `{name}` changed"),
+        (StateKind::File, _) => format!("`{name}` changed on disk"),
         (StateKind::Thread, _) => format!("`{name}` running"),
         (StateKind::Patch | StateKind::Global, _) if leak.is_removed => format!("`{name}` removed"),
         (StateKind::Patch, _) => format!("`{name}` replaced"),

@@ -34,8 +34,8 @@ const LEAKS: [(&str, &str); 26] = [
     ("global:logging.getLogger('shop').level", "`logging.getLogger('shop').level` as 40"),
     ("global:socket.getdefaulttimeout()", "`socket.getdefaulttimeout()` as 3.0"),
     ("global:random.getstate()", "`random.getstate()` as seeded"),
-    ("file:prices.csv", "the file `prices.csv` changed"),
-    ("file:$TMPDIR/receipts", "the file `$TMPDIR/receipts` changed"),
+    ("file:prices.csv", "`prices.csv` changed on disk"),
+    ("file:$TMPDIR/receipts", "`$TMPDIR/receipts` changed on disk"),
     ("patch:shop.till.Till.total", "`shop.till.Till.total` replaced"),
     ("patch:socket.gethostname", "`socket.gethostname` replaced"),
 ];
