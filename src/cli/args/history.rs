@@ -40,7 +40,7 @@ impl HistoryArgs {
 pub enum HistoryCommand {
     /// Delete old attempts. No other command deletes any
     Prune {
-        /// A span, such as 90d
+        /// A span, such as 90d or 12w. The unit m is minutes
         #[arg(long, value_name = "SPAN", value_parser = time::parse_span)]
         older_than: Millis,
     },
