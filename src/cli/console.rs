@@ -84,13 +84,23 @@ pub fn notice(message: &str) {
 /// They say what the attempts can reach, and after the attempts that would be too late.
 #[derive(Default)]
 pub struct OpeningNotes {
-    are_shown: bool,
+    shown: Option<Vec<String>>,
 }
 
 impl OpeningNotes {
     pub fn show_once(&mut self, notes: &[String]) {
-        if !std::mem::replace(&mut self.are_shown, true) {
+        if self.shown.is_none() {
             notes.iter().for_each(|note| notice(note));
+            self.shown = Some(notes.to_vec());
+        }
+    }
+
+    /// Takes out of an answer's notes those that its reader has just seen. An answer that is saved or piped keeps all.
+    pub fn avoid_repeats(&self, console: &Console, notes: &mut Vec<String>) {
+        let is_on_one_screen =
+            console.format == Format::Text && io::stdout().is_terminal() && io::stderr().is_terminal();
+        if is_on_one_screen && let Some(shown) = &self.shown {
+            notes.retain(|note| !shown.contains(note));
         }
     }
 }

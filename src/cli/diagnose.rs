@@ -45,15 +45,17 @@ pub fn diagnose(app: &App, console: &Console, args: &DiagnoseArgs) -> Result<Sta
         console::progress(&output::diagnosis::row(so_far.experiments.last(), PROGRESS_COLUMNS).text);
     });
     console::progress("");
-    let diagnosis = diagnosis?;
+    let mut diagnosis = diagnosis?;
+    let to_copy = args.copy.then(|| output::diagnosis::markdown(&diagnosis));
+    opening_notes.avoid_repeats(console, &mut diagnosis.notes);
 
     let as_text = || match console.format {
         Format::Markdown => output::diagnosis::markdown(&diagnosis),
         _ => output::diagnosis::text(console.look, &diagnosis),
     };
     console.answer(as_text, || json::diagnosis::Diagnosis::from(&diagnosis))?;
-    if args.copy {
-        console::notice(clipboard::copy(&output::diagnosis::markdown(&diagnosis)));
+    if let Some(markdown) = to_copy {
+        console::notice(clipboard::copy(&markdown));
     }
     Ok(status_of(&diagnosis))
 }
@@ -71,8 +73,9 @@ fn status_of(diagnosis: &Diagnosis) -> Status {
 pub fn provoke(app: &App, console: &Console, args: &ProvokeArgs) -> Result<Status> {
     let cancel = console::cancel_on_signal()?;
     let proposal = propose(app, &args.experiment)?;
-    let replay = app.provoke(&proposal, args.conditions.0.clone(), args.runs, &cancel, &mut replay_progress());
-    conclude(console, replay)
+    show_replay(console, &mut OpeningNotes::default(), |show_progress| {
+        app.provoke(&proposal, args.conditions.0.clone(), args.runs, &cancel, show_progress)
+    })
 }
 
 pub fn verify(app: &App, console: &Console, args: &VerifyArgs) -> Result<Status> {
@@ -80,13 +83,15 @@ pub fn verify(app: &App, console: &Console, args: &VerifyArgs) -> Result<Status>
     ensure!(!(args.watch && is_json), "--watch gives many answers, and JSON is one. Leave one of them out");
     let cancel = console::cancel_on_signal()?;
     let first_proposal = propose(app, &args.experiment)?;
-    let mut show_progress = replay_progress();
+    let mut opening_notes = OpeningNotes::default();
     let mut status = Status::Unknown;
     let mut verify_once = || {
         // A save may have moved the test. If it has left the file unreadable, the attempt will say so.
         let proposal =
             app.propose(first_proposal.test(), &first_proposal.plan).unwrap_or_else(|_| first_proposal.clone());
-        status = conclude(console, app.verify(&proposal, args.budget.unwrap_or(BUDGET), &cancel, &mut show_progress))?;
+        status = show_replay(console, &mut opening_notes, |show_progress| {
+            app.verify(&proposal, args.budget.unwrap_or(BUDGET), &cancel, show_progress)
+        })?;
         Ok(())
     };
     if args.watch {
@@ -120,17 +125,19 @@ fn propose(app: &App, args: &ExperimentArgs) -> Result<Proposal> {
     Ok(proposal)
 }
 
-fn replay_progress() -> impl FnMut(&Replay) {
-    let mut opening_notes = OpeningNotes::default();
-    move |so_far| {
+/// Shows the progress of a provocation or a verification, and then its answer.
+fn show_replay(
+    console: &Console,
+    opening_notes: &mut OpeningNotes,
+    run: impl FnOnce(&mut dyn FnMut(&Replay)) -> Result<Replay>,
+) -> Result<Status> {
+    let replay = run(&mut |so_far| {
         opening_notes.show_once(&so_far.notes);
         console::progress(&text::one_line(&format!("{}/{} {}", so_far.tally.passes, so_far.needed, so_far.trigger)));
-    }
-}
-
-fn conclude(console: &Console, replay: Result<Replay>) -> Result<Status> {
+    });
     console::progress("");
-    let replay = replay?;
+    let mut replay = replay?;
+    opening_notes.avoid_repeats(console, &mut replay.notes);
     console.answer(|| output::diagnosis::replay(console.look, &replay), || json::diagnosis::Replay::from(&replay))?;
     Ok(match replay.result {
         ReplayResult::Fixed => Status::Fine,

@@ -30,5 +30,7 @@ pub fn run_with_progress(app: &App, console: &Console, proposal: &Proposal, canc
         console::progress(&output::rerun::progress(console.look.lang, phase, campaign));
     });
     console::progress("");
-    result
+    let mut result = result?;
+    opening_notes.avoid_repeats(console, &mut result.campaign.notes);
+    Ok(result)
 }

@@ -1,6 +1,6 @@
 //! flakelab never causes the verdict: whatever its sandbox, its parallelism or a changing tree does to a test.
 
-use crate::support::{Done, Puppet, Repo};
+use crate::support::{Done, Puppet, Repo, Terminal};
 use serde_json::{Value, json};
 use std::os::unix::fs::MetadataExt;
 
@@ -186,11 +186,26 @@ fn what_the_copy_level_leaves_exposed_is_said_before_the_first_attempt() {
 }
 
 #[test]
+fn an_opening_note_is_said_once_on_a_terminal_and_stays_in_a_piped_answer() {
+    let repo = Repo::with_script("exit 0");
+    for [command, option] in [["rerun", "--runs=1"], ["provoke", "--runs=1"], ["diagnose", "--only=timezone"]] {
+        let arguments = [command, "t.sh::it", option, "--isolation=copy"];
+        assert!(repo.run(&arguments).stdout.contains("HOME"), "{command}");
+
+        // The shell's last word shows that all before it has been read.
+        let shell = ["sh", "-c", "\"$0\" \"$@\"; echo THE END", env!("CARGO_BIN_EXE_flakelab")];
+        let mut terminal = Terminal::start(Terminal::command(&repo, &[shell, arguments].concat()));
+        let written = terminal.shows("THE END").written();
+        assert_eq!(written.lines().filter(|line| line.contains("HOME")).count(), 1, "{written}");
+    }
+}
+
+#[test]
 fn a_condition_that_the_runner_cannot_apply_is_refused() {
     let repo = Repo::with_script("exit 0");
     for option in ["--race", "--twice=process", "--random-seed=1", "--shuffle-seed=1"] {
         let done = repo.run(&["provoke", "t.sh::it", option]);
-        assert!(done.code != 0 && format!("{done:?}").contains("cannot be run"), "{option}: {done:?}");
+        assert!(done.code != 0 && done.stdout.contains("not run: the test cannot be run"), "{option}: {done:?}");
     }
 }
 

@@ -70,6 +70,11 @@ fn passed(replay: &Replay) -> String {
 }
 
 fn undecided(replay: &Replay) -> String {
+    let is_provocation = replay.earlier_rate.is_none() && replay.needed > 0;
+    // More attempts would not help after a refused condition or a failed build.
+    if is_provocation && replay.tally.runs() == 0 && !replay.message.is_empty() {
+        return format!("not run: {}", replay.message);
+    }
     let mut reasons = Vec::new();
     if replay.needed > 0 {
         reasons.push(format!("{} of {} passes {}", replay.tally.passes, replay.needed, replay.trigger));
