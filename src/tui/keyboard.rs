@@ -6,6 +6,7 @@
 use crossterm::event::{Event, EventStream};
 use futures_util::StreamExt;
 use std::io;
+use std::time::Duration;
 use tokio::sync::mpsc;
 
 /// The reading stops when this is dropped.
@@ -25,6 +26,11 @@ impl Keyboard {
 }
 
 async fn forward(sender: mpsc::Sender<io::Result<Event>>) {
+    // `EventStream::new` panics if the terminal has gone before its first use. `poll` gives an error instead.
+    if let Err(error) = crossterm::event::poll(Duration::ZERO) {
+        let _ = sender.send(Err(error)).await;
+        return;
+    }
     let mut stream = EventStream::new();
     while let Ok(place) = sender.reserve().await {
         tokio::select! {
@@ -32,5 +38,28 @@ async fn forward(sender: mpsc::Sender<io::Result<Event>>) {
             () = sender.closed() => return,
             Some(input) = stream.next() => place.send(input),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::process::Command;
+
+    const IS_CHILD: &str = "FLAKELAB_TEST_NO_TERMINAL";
+
+    /// The test runs itself again with no input, and there leaves its terminal, as if the window had closed.
+    #[test]
+    fn a_terminal_that_has_already_gone_is_an_error() {
+        if std::env::var_os(IS_CHILD).is_some() {
+            rustix::process::setsid().unwrap();
+            let first = Keyboard::listen().unwrap().0.blocking_recv();
+            assert!(matches!(first, Some(Err(_))), "{first:?}");
+            return;
+        }
+        let mut command = Command::new(std::env::current_exe().unwrap());
+        let output = command.arg("a_terminal_that_has_already_gone").env(IS_CHILD, "1").output().unwrap();
+        let report = String::from_utf8_lossy(&output.stdout);
+        assert!(report.contains("ok. 1 passed"), "{report}");
     }
 }
