@@ -45,7 +45,7 @@ impl App {
         let trigger = self.known_trigger(proposal.test())?.unwrap_or_default();
         let broken = trigger.inputs.clone();
         let plan = diagnose::plan_verification(trigger);
-        if plan.earlier_rate.is_none() {
+        if !plan.is_verification() {
             let message = "no way to make it fail is known. Run `flakelab diagnose` on the code before the fix".into();
             return Ok(Replay { test: proposal.test().clone(), message, ..plan });
         }
@@ -85,7 +85,7 @@ impl App {
             Err(error) => return Ok(Replay { message: format!("{error:#}"), ..plan }),
         };
 
-        let is_verification = plan.earlier_rate.is_some();
+        let is_verification = plan.is_verification();
         let kind = if is_verification { InvestigationKind::Verification } else { InvestigationKind::Provocation };
         let id = store.begin_investigation(kind, &target.test, plan.at)?;
         let tests_in_source = || self.tests_in_source();

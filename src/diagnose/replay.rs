@@ -73,7 +73,7 @@ pub fn replay(executor: &mut dyn Executor, mut plan: Replay, show: &mut dyn FnMu
 }
 
 fn replay_trigger(executor: &mut dyn Executor, plan: Replay, show: &mut dyn FnMut(&Replay)) -> Replay {
-    let is_verification = plan.earlier_rate.is_some();
+    let is_verification = plan.is_verification();
     match plan.trigger.get::<Delays>().filter(|_| is_verification).cloned() {
         Some(delays) => verify_race::verify(executor, plan, &delays, show),
         None => replay_one(executor, plan, show),
@@ -163,7 +163,7 @@ pub(super) fn count(replay: &mut Replay, observation: Observation, is_out_of_tim
 
 /// A polluter that has begun to fail may stop before it pollutes, so a pass after it proves no fix.
 fn doubt_pass_after_failed_polluter(observation: Observation, replay: &Replay) -> Observation {
-    let is_verification = replay.earlier_rate.is_some();
+    let is_verification = replay.is_verification();
     let newly_failing = observation.failed_before.iter().find(|test| !replay.failed_first.contains(test));
     match newly_failing {
         Some(polluter) if is_verification && observation.outcome() == Outcome::Pass => {

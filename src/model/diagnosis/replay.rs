@@ -65,6 +65,13 @@ pub struct Replay {
     pub notes: Vec<String>,
 }
 
+impl Replay {
+    /// Whether it is to prove a fix. Otherwise it is to provoke a failure.
+    pub fn is_verification(&self) -> bool {
+        self.earlier_rate.is_some()
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct EarlierFailure {
     pub signature: String,

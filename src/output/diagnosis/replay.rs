@@ -50,7 +50,7 @@ pub fn provoked_line(investigations: &Investigations) -> Option<String> {
 }
 
 fn failed(replay: &Replay) -> String {
-    let result = if replay.earlier_rate.is_some() { "still failing" } else { "failed" };
+    let result = if replay.is_verification() { "still failing" } else { "failed" };
     format!("{result}: {} {}: {}", ratio(replay.tally), replay.trigger, replay.message)
 }
 
@@ -70,7 +70,7 @@ fn passed(replay: &Replay) -> String {
 }
 
 fn undecided(replay: &Replay) -> String {
-    let is_provocation = replay.earlier_rate.is_none() && replay.needed > 0;
+    let is_provocation = !replay.is_verification() && replay.needed > 0;
     // More attempts would not help after a refused condition or a failed build.
     if is_provocation && replay.tally.runs() == 0 && !replay.message.is_empty() {
         return format!("not run: {}", replay.message);
