@@ -223,3 +223,10 @@ fn a_message_that_is_wider_than_the_screen_is_shown_to_its_end() {
     let mut workbench = Workbench::loaded().after(Event::Synced(Ok(Box::new(synced))));
     assert!(workbench.shows("Pulled nothing new from origin") && workbench.shows("1 blame."));
 }
+
+#[test]
+fn a_message_that_is_too_long_for_its_lines_ends_in_an_ellipsis() {
+    let is_marked = |words| Workbench::loaded().after(Event::Failed("ohhhh ".repeat(words))).shows("ohhhh…");
+    assert!(is_marked(200));
+    assert!(!is_marked(30));
+}

@@ -52,6 +52,21 @@ impl<'a> Sheet<'a> {
         }
     }
 
+    /// The first lines, with an ellipsis at their end if more follow.
+    pub fn first_lines(mut self, most: usize) -> Vec<Line<'static>> {
+        if self.lines.len() <= most {
+            return self.lines;
+        }
+        self.lines.truncate(most);
+        if let Some(line) = self.lines.last_mut()
+            && let Some(end) = line.spans.pop()
+        {
+            let room = self.columns.saturating_sub(line.width());
+            line.push_span(Span::styled(text::fit(&format!("{}…", end.content), room), end.style));
+        }
+        self.lines
+    }
+
     /// One line, cut short if it does not fit.
     pub fn single_line(&mut self, tone: Tone, text: &str) {
         self.lines.push(self.theme.span(tone, text::fit(&text::one_line(text), self.columns)).into());

@@ -35,7 +35,7 @@ impl View<'_> {
         if let Some(message) = &state.message {
             let mut sheet = Sheet::new(self.theme, columns);
             sheet.indented_paragraph(" ", self.theme.tone(message.tone), &text::one_line(&message.text));
-            lines.extend(sheet.lines.into_iter().take(MOST_LINES_PER_MESSAGE));
+            lines.extend(sheet.first_lines(MOST_LINES_PER_MESSAGE));
         }
         if lines.is_empty() {
             lines.push(self.idle_line(columns));
@@ -47,7 +47,7 @@ impl View<'_> {
         for problem in state.settings_problem.iter().chain(&state.config_problem) {
             let mut sheet = Sheet::new(self.theme, columns);
             sheet.toned_paragraph(Tone::Warning, &format!(" ! {}", text::one_line(problem)));
-            lines.extend(sheet.lines.into_iter().take(MOST_LINES_PER_PROBLEM));
+            lines.extend(sheet.first_lines(MOST_LINES_PER_PROBLEM));
         }
         lines
     }
