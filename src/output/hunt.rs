@@ -41,7 +41,8 @@ pub fn extent(proposal: &HuntProposal) -> String {
     let tests = proposal.tests.len();
     let budget = phrases::duration(proposal.request.budget().as_secs_f64() * 1000.0);
     let quarry = match &proposal.request.quarry {
-        Quarry::Suite => text::count(tests, "test"),
+        // A test with parameters turns out to be several, so the hunt's answer may give a larger number.
+        Quarry::Suite => format!("the {} that the source defines", text::count(tests, "test")),
         Quarry::Changes => format!("{} among all the others", text::count(tests, "changed test")),
         Quarry::Test(test) => format!("{} among all the others", text::one_line(test.leaf())),
     };

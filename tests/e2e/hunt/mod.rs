@@ -138,7 +138,7 @@ fn the_workbench_asks_hunts_and_leads_to_the_diagnosis() {
     let repo = sample("cargo");
     let mut screen = Terminal::open(&repo, &[]);
     screen.shows("No findings").press("f").shows("The diff adds or changes no test");
-    screen.press("F").shows("Hunt for flaky tests?").shows("It hunts 5 tests");
+    screen.press("F").shows("Hunt for flaky tests?").shows("It hunts the 5 tests");
     screen.press("y").shows("polluted by src/lib.rs::c_polluter").shows("Found 2 flaky tests among 5");
     screen.press("\r").shows("Diagnosis of src/lib.rs::a_victim").shows("polluted: It fails when");
 }
