@@ -56,6 +56,11 @@ impl Cause {
         Self::DataRace,
         Self::Timing,
     ];
+
+    /// Its name for a reader. A diagnosis that saw no failure is worded like a campaign that saw none.
+    pub fn label(self) -> &'static str {
+        if self == Self::NotReproduced { "not reproduced" } else { self.as_str() }
+    }
 }
 
 string_enum! {

@@ -12,7 +12,7 @@ fn has_result(diagnosis: &Diagnosis) -> bool {
 }
 
 pub fn title(diagnosis: &Diagnosis) -> String {
-    if has_result(diagnosis) { diagnosis.cause } else { Cause::Inconclusive }.to_string()
+    if has_result(diagnosis) { diagnosis.cause } else { Cause::Inconclusive }.label().into()
 }
 
 pub fn tone(diagnosis: &Diagnosis) -> Tone {

@@ -47,7 +47,7 @@ fn investigation_badge(test: &TestHistory) -> Option<Toned> {
         if found.has_proven_cause() || is_all_that_is_known {
             let without_failure = if found.is_inconclusive() { Mark::UNKNOWN } else { Mark::PASSED };
             let mark = if found.has_failure() { Mark::FLAKY } else { without_failure };
-            return Some(Mark { tone: diagnosis::tone(found), ..mark }.with(found.cause));
+            return Some(Mark { tone: diagnosis::tone(found), ..mark }.with(found.cause.label()));
         }
     }
     (was_provoked && test.total.fails == 0).then(|| Mark::FLAKY.with("provoked"))
