@@ -7,7 +7,7 @@ use crate::output::phrases::ratio;
 use crate::output::style::{Tone, Toned};
 
 /// The width of all of a row except the experiment's description.
-const FIXED_COLUMNS: usize = 42;
+const FIXED_COLUMNS: usize = 44;
 const FEWEST_FOR_A_BOUND: u32 = 4;
 
 /// A row of the table of experiments, so many columns wide. Without an experiment, it is the table's heading.
@@ -31,7 +31,7 @@ pub fn row(experiment: Option<&Experiment>, columns: usize) -> Toned {
     lay_out(mark, cause, &experiment.what, &ratio(experiment.trigger), &showed(experiment))
 }
 
-/// What an experiment has shown, in at most 15 columns.
+/// What an experiment has shown, in at most 17 columns.
 pub fn showed(experiment: &Experiment) -> String {
     match (experiment.result, experiment.control) {
         (ExperimentResult::CutShort, _) => "cut short".into(),
@@ -86,6 +86,26 @@ impl Negative {
             Self::NoSureFailure
         } else {
             Self::RateBelow(Lang::English.percent(tally.failure_rate().map_or(1.0, |rate| rate.high), f64::ceil))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Tally;
+
+    #[test]
+    fn a_row_with_a_small_bound_fits_its_columns() {
+        for passes in [4, 100, 1000] {
+            let experiment = Experiment {
+                cause: Cause::HashSeed,
+                result: ExperimentResult::Nothing,
+                trigger: Tally { passes, ..Tally::default() },
+                ..Experiment::default()
+            };
+            let row = row(Some(&experiment), 78).text;
+            assert!(row.ends_with('%') && text::width(&row) <= 78, "{row}");
         }
     }
 }
