@@ -226,7 +226,10 @@ fn a_message_that_is_wider_than_the_screen_is_shown_to_its_end() {
 
 #[test]
 fn a_message_that_is_too_long_for_its_lines_ends_in_an_ellipsis() {
-    let is_marked = |words| Workbench::loaded().after(Event::Failed("ohhhh ".repeat(words))).shows("ohhhh…");
+    let is_marked = |words| {
+        let synced = Synced { remote: "origin ".repeat(words), ..Synced::default() };
+        Workbench::loaded().after(Event::Synced(Ok(Box::new(synced)))).shows("origin…")
+    };
     assert!(is_marked(200));
-    assert!(!is_marked(30));
+    assert!(!is_marked(15));
 }
