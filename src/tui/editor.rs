@@ -27,9 +27,12 @@ pub async fn open(file: &Path, line: u32, signals: &mut Signals) -> Result<After
                 Signal::Interrupt => {}
                 Signal::Stop => crate::sandbox::stop_self(),
             },
-            _ = editor.wait() => return Ok(AfterEditing::Resume),
+            _ = editor.wait() => break,
         }
     }
+    // A Ctrl-C just before the editor ended was the editor's, and must not end the workbench.
+    signals.forget_interrupts().await;
+    Ok(AfterEditing::Resume)
 }
 
 fn chosen_editor() -> String {

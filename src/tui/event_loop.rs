@@ -175,7 +175,13 @@ impl<'a> EventLoop<'a> {
 
     /// Lends the terminal to the user's editor.
     async fn edit(&mut self, file: &Path, line: u32) -> Result<AfterEditing> {
-        self.input = None;
+        // On a busy machine, a reader that has only been told to stop can still take the editor's first keys.
+        if let Some(keyboard) = self.input.take() {
+            tokio::select! {
+                () = keyboard.stop() => {}
+                Signal::Terminate | Signal::HangUp = self.signals.next() => return Ok(AfterEditing::Quit),
+            }
+        }
         self.screen.leave();
         match editor::open(file, line, self.signals).await {
             Ok(AfterEditing::Quit) => return Ok(AfterEditing::Quit),

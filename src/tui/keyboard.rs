@@ -7,21 +7,34 @@ use crossterm::event::{Event, EventStream};
 use futures_util::StreamExt;
 use std::io;
 use std::time::Duration;
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, oneshot};
 
-/// The reading stops when this is dropped.
-pub struct Keyboard(mpsc::Receiver<io::Result<Event>>);
+/// The reading stops soon after this is dropped.
+pub struct Keyboard {
+    inputs: mpsc::Receiver<io::Result<Event>>,
+    has_stopped: oneshot::Receiver<()>,
+}
 
 impl Keyboard {
     pub fn listen() -> io::Result<Self> {
-        let (sender, receiver) = mpsc::channel(1);
+        let (sender, inputs) = mpsc::channel(1);
+        let (stopped, has_stopped) = oneshot::channel();
         let runtime = tokio::runtime::Builder::new_current_thread().build()?;
-        std::thread::Builder::new().spawn(move || runtime.block_on(forward(sender)))?;
-        Ok(Self(receiver))
+        std::thread::Builder::new().spawn(move || {
+            runtime.block_on(forward(sender));
+            let _ = stopped.send(());
+        })?;
+        Ok(Self { inputs, has_stopped })
     }
 
     pub async fn next(&mut self) -> Option<io::Result<Event>> {
-        self.0.recv().await
+        self.inputs.recv().await
+    }
+
+    /// Returns once no further key will be read. If the terminal has gone, it may never return.
+    pub async fn stop(self) {
+        drop(self.inputs);
+        let _ = self.has_stopped.await;
     }
 }
 
@@ -53,7 +66,7 @@ mod tests {
     fn a_terminal_that_has_already_gone_is_an_error() {
         if std::env::var_os(IS_CHILD).is_some() {
             rustix::process::setsid().unwrap();
-            let first = Keyboard::listen().unwrap().0.blocking_recv();
+            let first = Keyboard::listen().unwrap().inputs.blocking_recv();
             assert!(matches!(first, Some(Err(_))), "{first:?}");
             return;
         }

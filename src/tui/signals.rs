@@ -1,6 +1,7 @@
 //! The signals that the workbench answers itself, so that it can give the terminal back first.
 
 use anyhow::Result;
+use futures_util::FutureExt;
 use tokio::signal::unix::{self, SignalKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +31,14 @@ impl Signals {
             quit: unix::signal(SignalKind::quit())?,
             stop: unix::signal(SignalKind::from_raw(libc::SIGTSTP))?,
         })
+    }
+
+    /// Drops the interrupts that have arrived so far.
+    pub async fn forget_interrupts(&mut self) {
+        // The runtime passes a signal on only when it gets a turn.
+        tokio::task::yield_now().await;
+        self.interrupt.recv().now_or_never();
+        self.quit.recv().now_or_never();
     }
 
     pub async fn next(&mut self) -> Signal {
