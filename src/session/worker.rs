@@ -18,8 +18,9 @@ use crate::sandbox::{Ending, Job, JobPaths, JobResult, Sandbox};
 use anyhow::{Context, Result, bail};
 use std::time::Duration;
 
-/// A parent is taken to have aged if so many further forks all fail in the same way.
-const AGE_PROBES: u32 = 4;
+/// A parent is taken to have aged if so many further forks all fail in the same way. A test that fails half
+/// the time does that by chance after one failure in 4,096.
+const AGE_PROBES: u32 = 12;
 
 /// A sign, seen in one attempt, that a part of its setup does not suit the test.
 #[derive(Clone, Debug, PartialEq, Eq)]
