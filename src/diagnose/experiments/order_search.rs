@@ -89,6 +89,9 @@ impl<'search, 'diagnosis> OrderSearch<'search, 'diagnosis> {
         if orders.is_empty() || self.is_over() {
             return None;
         }
+        // `neighbours` leaves out a known culprit, so such a row must not seem to clear the whole suite.
+        let has_a_culprit = self.diagnoser.diagnosis.causes.iter().any(|proven| !proven.proof.culprits().is_empty());
+        let what = &if has_a_culprit { format!("without the culprit, {what}") } else { what.to_owned() };
         self.diagnoser.begin_row(self.cause, what);
         let are_long = orders[0].tests_before().len() > 1;
         for batch in orders.chunks(if are_long { LONG_ORDERS_PER_BATCH } else { SHORT_ORDERS_PER_BATCH }) {
