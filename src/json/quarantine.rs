@@ -93,6 +93,8 @@ struct Readiness {
     enough: u32,
     ready: bool,
     unverified: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    must_pass_in: Option<&'static str>,
     always_fails: bool,
 }
 
@@ -107,6 +109,7 @@ impl From<&QuarantineRow> for Test {
                 enough: readiness.enough,
                 ready: readiness.ready,
                 unverified: readiness.unverified,
+                must_pass_in: readiness.must_pass_in.map(|company| company.as_str()),
                 always_fails: readiness.always_fails,
             },
             summary: readiness.to_string(),

@@ -4,7 +4,7 @@ use super::string_enum;
 use serde::{Deserialize, Serialize};
 
 string_enum! {
-    /// The tests that run in the same process as the one being judged.
+    /// The tests that run in the same process as the one being judged. Each exposes it to more than the one before.
     #[derive(Default)]
     Company {
         #[default]
@@ -12,6 +12,18 @@ string_enum! {
         File = "file",
         Suite = "suite",
         Shuffled = "shuffled",
+    }
+}
+
+impl Company {
+    /// It completes "the test ran …".
+    pub fn phrase(self) -> &'static str {
+        match self {
+            Self::Alone => "alone",
+            Self::File => "with its file",
+            Self::Suite => "with its suite",
+            Self::Shuffled => "with its suite, shuffled",
+        }
     }
 }
 

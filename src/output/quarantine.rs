@@ -36,6 +36,8 @@ pub fn badge(row: &QuarantineRow) -> Toned {
         Toned::new(Tone::Warning, "! expires soon")
     } else if readiness.unverified {
         Toned::new(Tone::Warning, "≈ not verified")
+    } else if readiness.must_pass_in.is_some() && readiness.clean_runs >= readiness.enough {
+        Toned::new(Tone::Warning, "≈ needs others")
     } else {
         Toned::new(Tone::Warning, format!("≈ {}/{} clean", readiness.clean_runs, readiness.enough))
     }

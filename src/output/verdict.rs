@@ -143,13 +143,7 @@ pub fn badge(lang: Lang, campaign: &Campaign, is_stale: bool) -> Toned {
 
 /// How the attempts were made.
 pub fn conditions(campaign: &Campaign) -> String {
-    let other_tests = match campaign.company {
-        Company::Alone => "alone",
-        Company::File => "with its file",
-        Company::Suite => "with its suite",
-        Company::Shuffled => "with its suite, shuffled",
-    };
-    let mut parts = vec![other_tests.to_owned()];
+    let mut parts = vec![campaign.company.phrase().to_owned()];
     if let Some(level) = campaign.isolation {
         parts.push(format!("{level} isolation"));
     }

@@ -3,7 +3,7 @@
 
 use super::jobs;
 use crate::model::{Attempt, Campaign, Conditions, FailureGroup, Inputs, Millis, Origin, Outage, Outcome, RunTest};
-use crate::model::{Source, SourceId, SourceKind, Tally, TestId, Verdict, commit, stats};
+use crate::model::{Company, Source, SourceId, SourceKind, Tally, TestId, Verdict, commit, stats};
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -90,6 +90,19 @@ pub struct Round {
     /// The passes that count as evidence. Forks of one process count as one.
     pub independent_passes: u32,
     pub failures: Vec<FailureGroup>,
+    /// The fewest other tests among which it failed.
+    pub failed_among: Option<Company>,
+    /// The most other tests among which it passed.
+    pub passed_among: Option<Company>,
+}
+
+/// Runs and reports do not record the company. Their attempts are in the suite, but for the retries of our own runs.
+fn company_of(attempt: &Attempt) -> Company {
+    match attempt.source.kind {
+        SourceKind::Run if attempt.number > 1 => Company::Alone,
+        SourceKind::Run | SourceKind::Report => Company::Suite,
+        SourceKind::Campaign | SourceKind::Experiment(_) => attempt.setting.company,
+    }
 }
 
 impl Round {
@@ -107,6 +120,8 @@ impl Round {
             tally: Tally::default(),
             independent_passes: 0,
             failures: Vec::new(),
+            failed_among: None,
+            passed_among: None,
         }
     }
 
@@ -144,6 +159,8 @@ impl Round {
             tally: campaign.tally,
             independent_passes: campaign.tally.passes.min(campaign.independent_trials()),
             failures,
+            failed_among: (campaign.tally.fails > 0).then_some(campaign.company),
+            passed_among: (campaign.tally.passes > 0).then_some(campaign.company),
             ..Self::new(campaign.test.clone(), campaign.started_at, circumstances)
         })
     }
@@ -151,6 +168,12 @@ impl Round {
     fn count(&mut self, attempt: Attempt) {
         self.tally.count(attempt.outcome, 1);
         self.independent_passes += u32::from(attempt.outcome == Outcome::Pass);
+        let company = company_of(&attempt);
+        if attempt.outcome == Outcome::Pass {
+            self.passed_among = self.passed_among.max(Some(company));
+        } else if attempt.outcome.failed() {
+            self.failed_among = Some(self.failed_among.map_or(company, |earlier| earlier.min(company)));
+        }
         if let Some(failure) = attempt.failure {
             self.failures.push(FailureGroup { signature: failure.signature, count: 1, message: failure.message });
         }

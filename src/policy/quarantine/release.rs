@@ -3,8 +3,9 @@
 use super::stopped::{Branch, LEAST_FAILS_OF_A_BREAK, stopped_passing_anywhere};
 use super::verification::{self, Verification};
 use crate::model::quarantine::{Entry, Evidence};
-use crate::model::{stats, text};
+use crate::model::{Company, stats, text};
 use crate::policy::rounds::{self, CurrentCode, Round};
+use std::collections::HashSet;
 use std::fmt;
 
 /// The failure rate that is assumed for an entry that has none.
@@ -25,6 +26,9 @@ pub struct Readiness {
     /// Plain passes do not count until `verify` has shown today's code to be fixed. Either it takes a trigger to
     /// make the test fail, or a proven fix has been undone.
     pub unverified: bool,
+    /// This company seems to decide whether it fails, and none of its clean runs was in it. A polluter's victim
+    /// passes alone whether or not it is mended.
+    pub must_pass_in: Option<Company>,
     /// It has stopped passing, or has failed several times on today's code and never passed there.
     pub always_fails: bool,
     /// If it has stopped passing, so that the gate excuses it no longer, its failures in a row.
@@ -49,7 +53,7 @@ pub fn readiness(
         .iter()
         .filter(has_a_say)
         .map(|rounds| of_one_case(entry, rounds, verification, current, branch))
-        .min_by_key(|readiness| (readiness.stopped_passing.is_none(), !readiness.always_fails, readiness.clean_runs));
+        .min_by_key(|case| (case.stopped_passing.is_none(), !case.always_fails, case.ready, case.clean_runs));
     least_ready.unwrap_or_else(|| of_one_case(entry, &[], verification, current, branch))
 }
 
@@ -70,7 +74,11 @@ fn of_one_case(
     let latest_first = latest_first.filter(|round| verification::has_a_say(entry, round));
     let unprovoked = latest_first.filter(|round| !round.is_experiment || round.circumstances.conditions.is_empty());
     let clean = unprovoked.clone().take_while(|round| !round.has_failed());
-    let clean_runs = clean.filter(|round| !round.is_experiment).map(|round| round.independent_passes).sum();
+    let clean = clean.filter(|round| !round.is_experiment);
+    let clean_runs = clean.clone().map(|round| round.independent_passes).sum();
+    let passed_among = clean.filter_map(|round| round.passed_among).max().unwrap_or(Company::Alone);
+    let must_pass_in = company_that_fails_it(rounds)
+        .filter(|company| *company > passed_among && verification != Verification::Conclusive);
 
     let fails_in_a_row = rounds::total(unprovoked.take_while(|round| !round.has_passed())).fails;
     let is_real_failure = fails_in_a_row >= LEAST_FAILS_OF_A_BREAK && rounds::is_real_failure(rounds, current);
@@ -79,11 +87,23 @@ fn of_one_case(
 
     let ready = match verification {
         Verification::Conclusive => !always_fails,
-        Verification::NotNeeded | Verification::OfAnotherFailure => clean_runs >= enough && !always_fails,
+        Verification::NotNeeded | Verification::OfAnotherFailure => {
+            clean_runs >= enough && must_pass_in.is_none() && !always_fails
+        }
         Verification::Missing => false,
     };
     let unverified = verification == Verification::Missing;
-    Readiness { clean_runs, failure_rate, enough, ready, unverified, always_fails, stopped_passing }
+    Readiness { clean_runs, failure_rate, enough, ready, unverified, must_pass_in, always_fails, stopped_passing }
+}
+
+/// The least company in which it has failed, unless it has also passed in that company on the same code.
+fn company_that_fails_it(rounds: &[Round]) -> Option<Company> {
+    let natural = rounds::natural(rounds);
+    let company = natural.clone().filter_map(|round| round.failed_among).min()?;
+    let passing = natural.clone().filter(|round| round.passed_among >= Some(company));
+    let passed_in: HashSet<_> = passing.map(|round| &round.circumstances).collect();
+    let flakes_there = natural.filter(|round| round.has_failed()).any(|round| passed_in.contains(&round.circumstances));
+    (!flakes_there).then_some(company)
 }
 
 /// A proven fix ends the failures in a row on the platform where it was proved, and on no other.
@@ -108,7 +128,11 @@ impl fmt::Display for Readiness {
             Some(percent) => write!(f, "it failed {percent:.0}% of the time")?,
             None => f.write_str("its failure rate is not known")?,
         }
-        write!(f, ", so a release takes {}", self.enough)
+        write!(f, ", so a release takes {}", self.enough)?;
+        match self.must_pass_in {
+            Some(company) => write!(f, "; it has failed only {}, so one of them must be there", company.phrase()),
+            None => Ok(()),
+        }
     }
 }
 
@@ -147,6 +171,30 @@ mod tests {
         };
         assert!(is_ready_after_proof_on(None));
         assert!(!is_ready_after_proof_on(Some("macos")));
+    }
+
+    #[test]
+    fn a_test_that_has_failed_only_among_others_must_pass_among_them() {
+        let is_ready = |failed_among, last_passed_among| {
+            let mut rounds = rounds(&format!("F1 {}", ["P2"; 72].join(" ")));
+            rounds[0].failed_among = Some(failed_among);
+            rounds[72].passed_among = Some(last_passed_among);
+            readiness_of(&rounds, Verification::NotNeeded).ready
+        };
+        assert!(is_ready(Company::Alone, Company::Alone));
+        assert!(is_ready(Company::File, Company::Suite));
+        assert!(is_ready(Company::Suite, Company::Suite));
+        assert!(!is_ready(Company::Suite, Company::Alone));
+        assert!(!is_ready(Company::Suite, Company::File));
+        assert!(!is_ready(Company::Shuffled, Company::Suite));
+    }
+
+    #[test]
+    fn a_test_that_flakes_in_its_suite_may_earn_its_release_alone() {
+        let mut rounds = rounds(&format!("P1 F1 {}", ["P2"; 72].join(" ")));
+        rounds[0].passed_among = Some(Company::Suite);
+        rounds[1].failed_among = Some(Company::Suite);
+        assert!(readiness_of(&rounds, Verification::NotNeeded).ready);
     }
 
     #[test]

@@ -116,3 +116,27 @@ fn flips_from_before_a_proven_fix_quarantine_nothing() {
     assert!(is_quarantined_after(false));
     assert!(!is_quarantined_after(true));
 }
+
+#[test]
+fn passes_alone_do_not_release_a_test_that_has_failed_only_in_its_suite() {
+    let repo = Repo::with_script("exit 0");
+    let import = |name: &str, result: &str| {
+        let case = format!(r#"<testcase file="t.sh" name="it">{result}</testcase>"#);
+        let report = repo.temp().join(name);
+        std::fs::write(&report, format!("<testsuite>{case}</testsuite>")).unwrap();
+        assert_eq!(repo.run(&["import", report.to_str().unwrap(), "--commit=HEAD"]).code, 0);
+    };
+    import("red.xml", r#"<failure message="the currency is EUR"/>"#);
+    assert_eq!(repo.json(&["rerun", TEST, "--runs=1"])["passes"], 1);
+    assert_eq!(repo.run(&["quarantine", "add", TEST, "--reason=order", "--force"]).code, 0);
+
+    assert_eq!(repo.json(&["rerun", TEST, "--runs=8"])["passes"], 8);
+    let readiness = &entry(&repo)["readiness"];
+    assert!(readiness["clean_runs"].as_u64() >= readiness["enough"].as_u64(), "{readiness}");
+    assert_eq!(readiness["must_pass_in"], "suite");
+    repo.run(&["quarantine", "release", TEST]).assert_refused(&["it has failed only with its suite"]);
+
+    repo.write("t.sh", "exit 0 # mended").commit();
+    import("green.xml", "");
+    assert!(is_ready(&repo));
+}
