@@ -3,6 +3,7 @@
 use super::{App, RunReport, scan};
 use crate::detect;
 use crate::git::AddedLines;
+use crate::model::trace::SourceLine;
 use crate::model::{Attempt, CampaignId, InvestigationKind, SourceExcerpt, TestId};
 use crate::store::Store;
 use anyhow::Result;
@@ -58,6 +59,12 @@ impl App {
             add_attempts(&mut detail, &store, test, subject.campaign)?;
         }
         Ok(detail)
+    }
+
+    /// Where a test begins. If the source does not show that, it is the top of its file.
+    pub fn start_of(&self, test: &TestId) -> SourceLine {
+        let line = self.text_of(test.path()).and_then(|text| first_line_of(test, test.path(), &text));
+        SourceLine { file: test.path().into(), line: line.unwrap_or(1) }
     }
 
     fn add_source(&self, detail: &mut Detail, subject: &Subject) -> Result<()> {

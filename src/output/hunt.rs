@@ -43,7 +43,9 @@ pub fn extent(proposal: &HuntProposal) -> String {
     let quarry = match &proposal.request.quarry {
         // A test with parameters turns out to be several, so the hunt's answer may give a larger number.
         Quarry::Suite => format!("the {} that the source defines", text::count(tests, "test")),
-        Quarry::Changes => format!("{} among all the others", text::count(tests, "changed test")),
+        Quarry::Changes => {
+            format!("{}, with any parameters, among all the others", text::count(tests, "changed test"))
+        }
         Quarry::Test(test) => format!("{} among all the others", text::one_line(test.leaf())),
     };
     format!("It hunts {quarry}, for at most {budget}.")

@@ -122,7 +122,7 @@ impl Action {
     /// Whether the page of a diagnosis takes it, and stays open.
     pub fn works_on_diagnosis_page(self) -> bool {
         let is_for_the_page = matches!(self, Self::Copy | Self::Save | Self::Cancel | Self::Edit | Self::Move(_));
-        is_for_the_page || self.is_about_a_cause()
+        is_for_the_page || self.is_about_a_cause() || self == Self::Blame
     }
 
     /// Whether it can be the next step that a test's story names.

@@ -27,6 +27,8 @@ pub enum Read {
     Records,
     Detail(Subject),
     TestList,
+    /// Finds where a test begins, so that the editor can open there.
+    PlaceToEdit(TestId),
     /// Works out the command for each test, and whether the user has approved it.
     Proposals {
         purpose: Purpose,

@@ -11,6 +11,7 @@ use crate::git::{Head, Scope, Touched};
 use crate::model::diagnosis::Investigation;
 use crate::model::hunt::Hunt;
 use crate::model::sync::{LastSync, Synced};
+use crate::model::trace::SourceLine;
 use crate::model::{Campaign, Lang, Tally, TestId};
 use crossterm::event::{KeyEvent, MouseEvent};
 use std::path::PathBuf;
@@ -46,6 +47,7 @@ pub enum Event {
     LastSyncLoaded(Option<LastSync>),
     DetailLoaded(Subject, Fallible<Box<Detail>>),
     TestsListed(Fallible<Vec<TestId>>),
+    FoundPlaceToEdit(SourceLine),
 
     Proposed(Purpose, Fallible<Vec<Checked<Proposal>>>),
     CampaignProgressed(StartedId, Phase, Box<Campaign>),

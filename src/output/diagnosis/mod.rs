@@ -11,6 +11,6 @@ mod table;
 
 pub use leaks::{leak, leaked};
 pub use pages::{markdown, text};
-pub use replay::{provoked_line, replay, replay_line, verification_line};
+pub use replay::{passes_so_far, provoked_line, replay, replay_line, verification_line};
 pub use sentences::{evidence, facts, sentence, source, title, tone, usual_fix};
 pub use table::{row, ruled_out};

@@ -49,6 +49,16 @@ pub fn provoked_line(investigations: &Investigations) -> Option<String> {
     Some(text::one_line(&format!("provoked: {} {}: {}", ratio(trigger.tally), trigger.conditions, trigger.message)))
 }
 
+/// The passes so far. Only the first of a verification's attempts have its trigger as it was found.
+pub fn passes_so_far(replay: &Replay) -> String {
+    let Replay { tally, needed, exact, trigger, .. } = replay;
+    if replay.is_verification() && (1..*needed).contains(exact) {
+        format!("{} of {needed} passes, the first {exact} {trigger}", tally.passes)
+    } else {
+        format!("{} of {needed} passes {trigger}", tally.passes)
+    }
+}
+
 fn failed(replay: &Replay) -> String {
     let result = if replay.is_verification() { "still failing" } else { "failed" };
     format!("{result}: {} {}: {}", ratio(replay.tally), replay.trigger, replay.message)
@@ -63,7 +73,7 @@ fn passed(replay: &Replay) -> String {
         0 => with_trigger,
         // The test no longer comes to the line of the old pause.
         others if replay.exact == 0 => format!("{} in a new search for a pause", text::count(others, "pass")),
-        others => format!("{with_trigger} and {others} otherwise"),
+        others => format!("{with_trigger} and {others} under other conditions"),
     };
     let earlier_rate = Lang::English.percent(earlier_rate, f64::floor);
     format!("fixed: {passes}, where it had failed at least {earlier_rate} of the time")
@@ -77,7 +87,7 @@ fn undecided(replay: &Replay) -> String {
     }
     let mut reasons = Vec::new();
     if replay.needed > 0 {
-        reasons.push(format!("{} of {} passes {}", replay.tally.passes, replay.needed, replay.trigger));
+        reasons.push(passes_so_far(replay));
     }
     if !replay.message.is_empty() {
         reasons.push(replay.message.clone());

@@ -85,6 +85,7 @@ impl Background {
             Read::Records => _ = self.records.send(()),
             Read::Detail(subject) => _ = self.details.send(subject),
             Read::TestList => _ = self.threads.spawn(reads::list_tests),
+            Read::PlaceToEdit(test) => _ = self.threads.spawn(move |worker| reads::find_place_to_edit(worker, &test)),
             Read::Proposals { purpose, tests, plan } => {
                 self.proposals.push(move |worker| reads::propose(worker, purpose, &tests, &plan));
             }

@@ -76,6 +76,10 @@ pub fn list_tests(worker: &Worker) {
     worker.send(Event::TestsListed(for_screen(tests)));
 }
 
+pub fn find_place_to_edit(worker: &Worker, test: &TestId) {
+    worker.send(Event::FoundPlaceToEdit(worker.app().start_of(test)));
+}
+
 pub fn propose(worker: &Worker, purpose: Purpose, tests: &[TestId], plan: &Plan) {
     let proposals = tests.iter().map(|test| checked_proposal(worker.app(), test, plan)).collect();
     worker.send(Event::Proposed(purpose, for_screen(proposals)));

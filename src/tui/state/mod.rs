@@ -21,7 +21,7 @@ use crate::app::{
     TestHistory,
 };
 use crate::git::{Head, Scope};
-use crate::model::diagnosis::Diagnosis;
+use crate::model::diagnosis::{Cause, Diagnosis};
 use crate::model::sync::LastSync;
 use crate::model::trace::SourceLine;
 use crate::model::{Lang, Millis, Run, TestId};
@@ -189,6 +189,19 @@ impl State {
     pub fn paused_line(&self) -> Option<&SourceLine> {
         let race = self.diagnosis_of(self.test_of_page()?)?.race()?;
         Some(&race.pauses.first()?.delay.place)
+    }
+
+    /// The polluter to mend: that of the open diagnosis, or of the selected test if mending is its next step.
+    pub fn polluter_to_mend(&self) -> Option<TestId> {
+        let is_to_be_mended = |test: &&TestId| self.tab != Tab::Findings && self.next_step_of(test) == NextStep::Mend;
+        let victim = self.test_of_page().or_else(|| self.selected_test().filter(is_to_be_mended))?;
+        let found = self.diagnosis_of(victim).filter(|found| found.cause == Cause::Polluted)?;
+        found.culprits.first().cloned()
+    }
+
+    /// Whether the selected test is in the quarantine, and only `verify` can earn its release.
+    pub fn selected_needs_verifying(&self) -> bool {
+        self.selected_test().and_then(|test| self.quarantine_row_of(test)).is_some_and(|row| row.readiness.unverified)
     }
 
     /// The test that a diagnosis or a verification would be about.

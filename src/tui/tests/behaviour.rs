@@ -2,13 +2,16 @@
 
 use super::driver::{USUAL_SIZE, Workbench};
 use super::samples::{self, CODE, PATH, id};
-use crate::app::TestHistory;
+use crate::app::{QuarantineRow, QuarantineStatus, TestHistory};
 use crate::campaign::Phase;
 use crate::git::Touched;
-use crate::model::TestId;
 use crate::model::diagnosis::{Diagnosis, Experiment, Investigation, Replay};
+use crate::model::quarantine::Entry;
 use crate::model::sync::{RecordCounts, RecordKind, Synced};
+use crate::model::trace::SourceLine;
+use crate::model::{Company, TestId};
 use crate::policy::history::Facts;
+use crate::policy::quarantine::Readiness;
 use crate::tui::action::Tab;
 use crate::tui::effect::{Effect, Execute, Purpose, Read, StartedId, TerminalRequest, Write};
 use crate::tui::event::Event;
@@ -232,4 +235,52 @@ fn a_message_that_is_too_long_for_its_lines_ends_in_an_ellipsis() {
     };
     assert!(is_marked(200));
     assert!(!is_marked(15));
+}
+
+/// What `r` asks for when these entries of the quarantine are all marked.
+fn work_for_release_of(readinesses: &[Readiness]) -> Read {
+    let row = |(number, readiness): (usize, &Readiness)| QuarantineRow {
+        entry: Entry { id: id(&format!("test_{number}")), ..Entry::default() },
+        readiness: *readiness,
+        ..QuarantineRow::default()
+    };
+    let status = QuarantineStatus { tests: readinesses.iter().enumerate().map(row).collect(), log: Vec::new() };
+    let keys = format!("4{}r", " ".repeat(readinesses.len()));
+    let mut workbench = Workbench::loaded().after(Event::QuarantineLoaded(Ok(status))).press(&keys);
+    let Some(Effect::Read(read)) = workbench.effects.pop() else { panic!("nothing was proposed") };
+    read
+}
+
+#[test]
+fn marked_entries_get_the_fresh_passes_that_their_release_lacks() {
+    let lacking = |enough| Readiness { clean_runs: 3, enough, ..Readiness::default() };
+    let Read::Proposals { tests, plan, .. } = work_for_release_of(&[lacking(14), lacking(23)]) else { panic!() };
+    assert_eq!((tests.len(), plan.runs, plan.fresh), (2, Some(20), true));
+}
+
+#[test]
+fn an_entry_that_must_pass_among_others_is_run_among_them() {
+    let needing = |company| [Readiness { must_pass_in: Some(company), enough: 14, ..Readiness::default() }];
+    assert!(matches!(work_for_release_of(&needing(Company::Suite)), Read::RunProposal(_)));
+    let Read::Proposals { plan, .. } = work_for_release_of(&needing(Company::File)) else { panic!() };
+    assert_eq!(plan.company, Company::File);
+}
+
+fn with_a_polluted_test() -> Workbench {
+    Workbench::diagnosing().after(Event::InvestigationFinished(Ok(samples::diagnosis_with_leak())))
+}
+
+#[test]
+fn the_editor_opens_at_the_polluter_and_not_at_its_victim() {
+    let workbench = with_a_polluted_test().press("e");
+    let Some(Effect::Read(Read::PlaceToEdit(test))) = workbench.effects.last() else { panic!() };
+    assert_eq!(*test, id("test_discount"));
+
+    let workbench = workbench.after(Event::FoundPlaceToEdit(SourceLine { file: PATH.into(), line: 9 }));
+    assert!(matches!(workbench.effects.last(), Some(Effect::Terminal(TerminalRequest::Edit { line: 9, .. }))));
+}
+
+#[test]
+fn a_blame_can_follow_from_the_page_of_a_diagnosis() {
+    assert!(with_a_polluted_test().press("B").shows("where this branch began, or else some way back"));
 }

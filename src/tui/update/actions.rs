@@ -4,13 +4,14 @@ use crate::app::{NextStep, QuarantineRow};
 use crate::campaign::Plan;
 use crate::model::hunt::Quarry;
 use crate::model::quarantine::QuarantineChange;
+use crate::model::trace::SourceLine;
 use crate::model::{Settlement, TestId};
 use crate::output::Tone;
 use crate::suite::Select;
 use crate::tui::action::{Action, Tab, next_of};
 use crate::tui::effect::{Effect, Execute, Execution, Read, TerminalRequest, Write};
 use crate::tui::overlay::{BaselinePreview, Help, OptionsForm, Overlay, Picker, ScopeMenu, SuppressForm, ThemeMenu};
-use crate::tui::state::{EarlyAnswer, Row, State};
+use crate::tui::state::{Row, State};
 
 impl State {
     /// Takes an action on the selected row, or says why it cannot be taken.
@@ -99,17 +100,15 @@ impl State {
     }
 
     fn rerun(&mut self) {
-        let test = self.selected_test().filter(|_| self.list().marked.is_empty());
+        let tests = self.chosen_tests();
         let is_for_release =
-            |test: &&TestId| self.tab == Tab::Quarantine || self.next_step_of(test) == NextStep::EarnRelease;
-        match test.filter(is_for_release).and_then(|test| self.quarantine_row_of(test)).cloned() {
-            Some(row) => self.work_towards_release(&row),
-            None => {
-                let tests = self.chosen_tests();
-                let plan = self.plan_to_settle(&tests).unwrap_or_default();
-                self.propose_campaigns(tests, plan);
-            }
+            |test: &TestId| self.tab == Tab::Quarantine || self.next_step_of(test) == NextStep::EarnRelease;
+        let rows: Vec<QuarantineRow> = tests.iter().filter_map(|test| self.quarantine_row_of(test)).cloned().collect();
+        if !tests.is_empty() && rows.len() == tests.len() && tests.iter().all(is_for_release) {
+            return self.work_towards_release(&rows);
         }
+        let plan = self.plan_to_settle(&tests).unwrap_or_default();
+        self.propose_campaigns(tests, plan);
     }
 
     /// The campaign that settles the suspicions, if every one of these tests is under one.
@@ -120,21 +119,6 @@ impl State {
             most = most.max(Some(attempts));
         }
         Some(Plan { runs: Some(most?), fresh: true, ..Plan::default() })
-    }
-
-    /// Gathers the evidence that a quarantined test's release still lacks.
-    fn work_towards_release(&mut self, row: &QuarantineRow) {
-        let test = row.entry.id.clone();
-        let readiness = &row.readiness;
-        if readiness.unverified {
-            self.propose_verification(test, EarlyAnswer::Possible);
-        } else if readiness.ready {
-            self.propose_campaigns(vec![test], Plan::default());
-        } else {
-            let missing_passes = readiness.enough.saturating_sub(readiness.clean_runs).max(1);
-            // Forks of one process count as one clean run.
-            self.propose_campaigns(vec![test], Plan { runs: Some(missing_passes), fresh: true, ..Plan::default() });
-        }
     }
 
     /// Cancels the work that the user is looking at, or else the only work there is.
@@ -160,12 +144,19 @@ impl State {
     }
 
     fn edit(&mut self) {
+        if let Some(polluter) = self.polluter_to_mend() {
+            return self.request(Effect::Read(Read::PlaceToEdit(polluter)));
+        }
         let paused = self.paused_line().map(|place| (&place.file, place.line));
         let selected = || Some((&self.subject.as_ref()?.path, self.selected_line()?));
         if let Some((path, line)) = paused.or_else(selected) {
-            let file = self.project.root.join(path);
-            self.request(Effect::Terminal(TerminalRequest::Edit { file, line }));
+            self.open_editor(SourceLine { file: path.clone(), line });
         }
+    }
+
+    pub(super) fn open_editor(&mut self, place: SourceLine) {
+        let file = self.project.root.join(place.file);
+        self.request(Effect::Terminal(TerminalRequest::Edit { file, line: place.line }));
     }
 
     pub(super) fn open_options(&mut self, tests: Vec<TestId>) {

@@ -23,7 +23,7 @@ impl State {
         if last.is_some() && (!is_on_page || self.investigations.running.is_some()) {
             return self.open(Overlay::Blame { test, top: 0 });
         }
-        let mut base = Field::with_placeholder("where this branch began; on the default branch, some way back");
+        let mut base = Field::with_placeholder("where this branch began, or else some way back");
         if let Some(earlier) = last.filter(|last| last.result == BlameResult::AlreadyThere).and_then(Blame::base) {
             base.paste(&format!("{}~{FURTHER_BACK}", earlier.short_name()));
         }

@@ -11,6 +11,7 @@ mod lists;
 mod pages;
 mod proposals;
 mod quarantine;
+mod release;
 mod runs;
 mod syncs;
 
@@ -71,6 +72,7 @@ impl State {
             Event::RunsLoaded(runs) => self.runs = runs.into(),
             Event::LastSyncLoaded(last_sync) => self.last_sync = last_sync,
             Event::DetailLoaded(subject, detail) => self.last_detail = Some(LoadedDetail { subject, detail }),
+            Event::FoundPlaceToEdit(place) => self.open_editor(place),
             Event::TestsListed(tests) => {
                 if let Some(Overlay::Picker(picker)) = &mut self.overlay {
                     picker.set_tests(tests);

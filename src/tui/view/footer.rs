@@ -133,7 +133,7 @@ impl View<'_> {
             choose,
             Hint::Bound(Action::RestartDiagnosis, "restart"),
         ]);
-        hints.extend([Hint::Bound(Action::Edit, "edit"), COPY, SAVE]);
+        hints.extend([Hint::Bound(Action::Edit, "edit"), Hint::Bound(Action::Blame, "blame"), COPY, SAVE]);
         hints.extend(has_failure.then_some(Hint::Bound(Action::VerifyOnSave, "verify on every save")));
         hints.extend([SCROLL, help, BACK]);
         hints
@@ -177,6 +177,9 @@ impl View<'_> {
         // A narrow screen drops the last hints, so a tab's main actions come first.
         let main_actions: &[Action] = match tab {
             Tab::History => &[Action::Rerun, Action::Diagnose, Action::Open, Action::Quarantine],
+            Tab::Quarantine if self.state.selected_needs_verifying() => {
+                &[Action::Verify, Action::Quarantine, Action::Renew, Action::Upkeep]
+            }
             Tab::Quarantine => &[Action::Rerun, Action::Quarantine, Action::Renew, Action::Upkeep],
             Tab::Findings | Tab::Campaigns | Tab::Runs => &[],
         };

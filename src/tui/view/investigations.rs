@@ -74,7 +74,7 @@ impl View<'_> {
         let stored = &history.investigations;
         let is_later = stored.verification.as_ref().is_some_and(|verification| verification.at > found.at);
         if let Some(line) = diagnosis::verification_line(stored).filter(|_| is_later) {
-            sheet.toned_fact("Since", &line);
+            sheet.toned_fact("Verify", &line);
             sheet.blank_line();
         }
     }
@@ -126,7 +126,7 @@ impl View<'_> {
                 _ => "diagnosing: building".into(),
             },
             Investigation::Verification(replay) | Investigation::Provocation(replay) => {
-                format!("verifying: {}/{} passes {}", replay.tally.passes, replay.needed, replay.trigger)
+                format!("verifying: {}", diagnosis::passes_so_far(replay))
             }
             Investigation::Blame(so_far) => format!("blaming: {}", blame::progress(so_far)),
         };

@@ -100,7 +100,7 @@ fn add_consequences(sheet: &mut Sheet, form: &QuarantineForm) {
             sheet.toned_paragraph(Tone::Warning, "Broad: the gate will tolerate every failure, a new bug's too.");
         }
         ([row], _) => {
-            sheet.paragraph(&format!("{}.", row.readiness));
+            sheet.fact("Evidence", &row.readiness.to_string());
             if let Some(verification) = diagnosis::verification_line(&row.investigations) {
                 sheet.paragraph(&verification.text);
             }

@@ -77,7 +77,7 @@ fn release_in_the_workbench(repo: &Repo) {
     screen.press("4").shows("@shop/pay").shows("0/6 clean");
     screen.press("r").shows("Run this command?");
     screen.press("y").shows("✓ ready");
-    screen.press("x").shows("6 clean runs in a row; it failed 40% of the time, so a release takes 6");
+    screen.press("x").shows("6 clean runs in a row; it failed 40% of the time, so a release");
     screen.press("the gateway is stubbed\r").shows("The quarantine is empty");
 
     // On the Runs tab, the suite is run, and that run is pinned.
