@@ -47,7 +47,7 @@ pub fn sentence(cause: Cause, proof: Option<&Proof>) -> String {
     text::one_line(&sentence)
 }
 
-fn is_file(culprit: &TestId) -> bool {
+pub fn is_file(culprit: &TestId) -> bool {
     culprit.name().is_empty()
 }
 

@@ -54,6 +54,7 @@ fn lead(lead: &OpenLead) -> String {
 pub fn facts(diagnosis: &Diagnosis) -> Vec<Fact> {
     let mut facts = results(diagnosis);
     facts.extend(commands(diagnosis));
+    facts.extend(other_victims(diagnosis));
     facts.extend(other_findings(diagnosis));
     facts.extend(caveats(diagnosis));
     facts
@@ -116,6 +117,16 @@ pub fn commands(diagnosis: &Diagnosis) -> Vec<Fact> {
         facts.push(Fact::new("Or", &steps.join(" && ")));
     }
     facts
+}
+
+/// A diagnosis is of one test, and a polluter often breaks several.
+fn other_victims(diagnosis: &Diagnosis) -> Option<Fact> {
+    let [polluter] = &diagnosis.culprits[..] else { return None };
+    if diagnosis.cause != Cause::Polluted || causes::is_file(polluter) {
+        return None;
+    }
+    let hunt = phrases::command(&["flakelab".into(), "hunt".into(), format!("--test={polluter}")]);
+    Some(Fact::new("Victims", &format!("To find any others: {hunt}")))
 }
 
 /// The causes after the first, and the failures that no cause accounts for.
