@@ -234,10 +234,23 @@ pub fn flakes(rounds: &[Round]) -> impl Iterator<Item = &Round> {
     comparable.filter(move |round| round.has_failed() && passed_in.contains(&(&round.test, &round.circumstances)))
 }
 
+/// The least company in which it has failed, unless it has also passed in that company on the same code.
+pub fn company_that_fails_it(rounds: &[Round]) -> Option<Company> {
+    let natural = natural(rounds);
+    let company = natural.clone().filter_map(|round| round.failed_among).min()?;
+    let passing = natural.clone().filter(|round| round.passed_among >= Some(company));
+    let passed_in: HashSet<_> = passing.map(|round| &round.circumstances).collect();
+    let flakes_there = natural.filter(|round| round.has_failed()).any(|round| passed_in.contains(&round.circumstances));
+    (!flakes_there).then_some(company)
+}
+
 /// The test's passes, with the failures that were surely flakes. It is `None` if there were no such failures.
 pub fn flaky_record(rounds: &[Round]) -> Option<Tally> {
     let fails = total(flakes(rounds)).fails;
-    (fails > 0).then(|| Tally { fails, ..total(natural(rounds)) })
+    // Passes alone would make a test that always fails in its suite seem to fail rarely.
+    let company = company_that_fails_it(rounds).unwrap_or(Company::Alone);
+    let could_have_failed = |round: &&Round| round.has_failed() || round.passed_among.is_none_or(|its| its >= company);
+    (fails > 0).then(|| Tally { fails, ..total(natural(rounds).filter(could_have_failed)) })
 }
 
 /// Whether, with nothing provoked, it has failed on today's code and never passed there.
@@ -265,6 +278,16 @@ mod tests {
         }
         assert!(!is_real_failure(&rounds, &current));
         assert_eq!(flaky_record(&rounds), None);
+    }
+
+    #[test]
+    fn passes_alone_do_not_thin_out_the_record_of_a_test_that_always_fails_in_its_suite() {
+        let mut rounds = rounds("F1 F1 P1");
+        rounds[2].passed_among = Some(Company::Alone);
+        for (failed_among, passes) in [(Company::Alone, 1), (Company::Suite, 0)] {
+            rounds[..2].iter_mut().for_each(|round| round.failed_among = Some(failed_among));
+            assert_eq!(flaky_record(&rounds), Some(Tally { passes, fails: 2, errors: 0 }));
+        }
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use super::{scattered, sentences};
 use crate::app::{QuarantineRow, TestHistory};
 use crate::model::time::Moment;
-use crate::model::{Attempt, Lang, Millis, Settlement, text};
+use crate::model::{Attempt, Company, Lang, Millis, Settlement, Tally, text};
 use crate::output::style::{Look, Tone};
 use crate::output::{blame, diagnosis, phrases, quarantine, verdict};
 
@@ -43,10 +43,25 @@ fn opening(look: Look, story: &Story) -> String {
         format!("{}  {}", look.heading(test.id.as_str()), look.show(&sentences::badge(look.lang, test))),
         sentences::totals(look.lang, test),
     ];
+    lines.extend(never_alone(test));
     lines.extend(since(story.attempts));
     lines.extend(test.owner.as_ref().map(|owner| format!("It belongs to {}.", text::one_line(owner))));
     lines.extend(story.next_step.as_ref().map(|step| look.paint(Tone::Accent, &format!("Next: {step}"))));
     lines.join("\n") + "\n"
+}
+
+/// Reruns that all pass make its rate look low, however often it fails in the suite.
+fn never_alone(test: &TestHistory) -> Option<String> {
+    let campaigns = test.campaigns.iter().map(|past| &past.campaign);
+    let alone: Tally = campaigns.filter(|campaign| campaign.company == Company::Alone).map(|it| it.tally).sum();
+    let reported = test.reported.as_ref()?.tally;
+    (alone.passes > 0 && alone.fails == 0 && reported.fails > 0).then(|| {
+        format!(
+            "It failed {} in runs and reports, and {} when rerun alone.",
+            phrases::ratio(reported),
+            phrases::ratio(alone)
+        )
+    })
 }
 
 /// When it first failed in a run or a report, and for how long it had passed.
@@ -85,7 +100,7 @@ fn verdict_lines(look: Look, test: &TestHistory) -> Vec<String> {
 fn cause_lines(look: Look, test: &TestHistory) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(found) = &test.investigations.diagnosis {
-        lines.push(format!("{}: {}", found.cause, diagnosis::sentence(found)));
+        lines.push(format!("{}: {}", found.cause.label(), diagnosis::sentence(found)));
         lines.extend(diagnosis::source(found).iter().map(|line| look.show(line)));
         lines.extend(diagnosis::facts(found).iter().map(|fact| format!("{}: {}", fact.label, fact.text)));
     }

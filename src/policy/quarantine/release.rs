@@ -5,7 +5,6 @@ use super::verification::{self, Verification};
 use crate::model::quarantine::{Entry, Evidence};
 use crate::model::{Company, stats, text};
 use crate::policy::rounds::{self, CurrentCode, Round};
-use std::collections::HashSet;
 use std::fmt;
 
 /// The failure rate that is assumed for an entry that has none.
@@ -77,7 +76,7 @@ fn of_one_case(
     let clean = clean.filter(|round| !round.is_experiment);
     let clean_runs = clean.clone().map(|round| round.independent_passes).sum();
     let passed_among = clean.filter_map(|round| round.passed_among).max().unwrap_or(Company::Alone);
-    let must_pass_in = company_that_fails_it(rounds)
+    let must_pass_in = rounds::company_that_fails_it(rounds)
         .filter(|company| *company > passed_among && verification != Verification::Conclusive);
 
     let fails_in_a_row = rounds::total(unprovoked.take_while(|round| !round.has_passed())).fails;
@@ -94,16 +93,6 @@ fn of_one_case(
     };
     let unverified = verification == Verification::Missing;
     Readiness { clean_runs, failure_rate, enough, ready, unverified, must_pass_in, always_fails, stopped_passing }
-}
-
-/// The least company in which it has failed, unless it has also passed in that company on the same code.
-fn company_that_fails_it(rounds: &[Round]) -> Option<Company> {
-    let natural = rounds::natural(rounds);
-    let company = natural.clone().filter_map(|round| round.failed_among).min()?;
-    let passing = natural.clone().filter(|round| round.passed_among >= Some(company));
-    let passed_in: HashSet<_> = passing.map(|round| &round.circumstances).collect();
-    let flakes_there = natural.filter(|round| round.has_failed()).any(|round| passed_in.contains(&round.circumstances));
-    (!flakes_there).then_some(company)
 }
 
 /// A proven fix ends the failures in a row on the platform where it was proved, and on no other.
