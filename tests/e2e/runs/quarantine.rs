@@ -78,6 +78,7 @@ fn release_in_the_workbench(repo: &Repo) {
     screen.press("r").shows("Run this command?");
     screen.press("y").shows("✓ ready");
     screen.press("x").shows("6 clean runs in a row; it failed 40% of the time, so a release");
+    screen.shows("│           takes 6 ");
     screen.press("the gateway is stubbed\r").shows("The quarantine is empty");
 
     // On the Runs tab, the suite is run, and that run is pinned.
