@@ -247,10 +247,13 @@ pub fn company_that_fails_it(rounds: &[Round]) -> Option<Company> {
 /// The test's passes, with the failures that were surely flakes. It is `None` if there were no such failures.
 pub fn flaky_record(rounds: &[Round]) -> Option<Tally> {
     let fails = total(flakes(rounds)).fails;
+    if fails == 0 {
+        return None;
+    }
     // Passes alone would make a test that always fails in its suite seem to fail rarely.
     let company = company_that_fails_it(rounds).unwrap_or(Company::Alone);
     let could_have_failed = |round: &&Round| round.has_failed() || round.passed_among.is_none_or(|its| its >= company);
-    (fails > 0).then(|| Tally { fails, ..total(natural(rounds).filter(could_have_failed)) })
+    Some(Tally { fails, ..total(natural(rounds).filter(could_have_failed)) })
 }
 
 /// Whether, with nothing provoked, it has failed on today's code and never passed there.
