@@ -144,7 +144,7 @@ impl State {
     }
 
     pub fn is_selected_test_quarantined(&self) -> bool {
-        self.selected_test().is_some_and(|test| self.quarantine_row_of(test).is_some())
+        self.selected_quarantine_row().is_some()
     }
 
     pub fn hidden_finding_count(&self) -> usize {

@@ -199,9 +199,8 @@ impl State {
         found.culprits.first().cloned()
     }
 
-    /// Whether the selected test is in the quarantine, and only `verify` can earn its release.
-    pub fn selected_needs_verifying(&self) -> bool {
-        self.selected_test().and_then(|test| self.quarantine_row_of(test)).is_some_and(|row| row.readiness.unverified)
+    pub fn selected_quarantine_row(&self) -> Option<&QuarantineRow> {
+        self.quarantine_row_of(self.selected_test()?)
     }
 
     /// The test that a diagnosis or a verification would be about.

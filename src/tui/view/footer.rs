@@ -177,7 +177,7 @@ impl View<'_> {
         // A narrow screen drops the last hints, so a tab's main actions come first.
         let main_actions: &[Action] = match tab {
             Tab::History => &[Action::Rerun, Action::Diagnose, Action::Open, Action::Quarantine],
-            Tab::Quarantine if self.state.selected_needs_verifying() => {
+            Tab::Quarantine if self.state.selected_quarantine_row().is_some_and(|row| row.readiness.unverified) => {
                 &[Action::Verify, Action::Quarantine, Action::Renew, Action::Upkeep]
             }
             Tab::Quarantine => &[Action::Rerun, Action::Quarantine, Action::Renew, Action::Upkeep],
