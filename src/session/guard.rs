@@ -22,6 +22,8 @@ const FAILS_IN_A_COPY: &str =
     "it fails in a copy of the tree and not in the tree itself, and namespaces do not work here";
 const NEEDS_THE_NETWORK: &str =
     "it reached for the network and failed, and experiments have a private one. --host-network lets it through";
+const MOVED_TO_THE_HOSTS_NETWORK: &str =
+    "The test reaches for the network, so attempts ran one at a time on the host's.";
 const WARM_PROCESS_AGED: &str = "Attempts in one warm process passed at first and then only failed, as if it had \
     grown old. Those were set aside, and the rest were fresh processes.";
 const LAUNCHER_AGREES: &str = "flakelab's launcher agreed with the runner's own command, so it started the further \
@@ -235,10 +237,9 @@ impl Guard {
                 self.note(format!("Every attempt was a fresh process, because after loading the test {why}."));
             }
             Some(Trouble::ParentAged) => self.give_up(Culprit::Fork, || WARM_PROCESS_AGED.into()),
-            Some(Trouble::ReachedOut) if !self.is_cut_off_from_network() => self
-                .give_up(Culprit::PrivateNetwork, || {
-                    "The test reaches for the network, so attempts ran one at a time on the host's.".into()
-                }),
+            Some(Trouble::ReachedOut) if !self.is_cut_off_from_network() => {
+                self.give_up(Culprit::PrivateNetwork, || MOVED_TO_THE_HOSTS_NETWORK.into());
+            }
             // Once the test has passed without the network, the lack of it explains no failure.
             Some(Trouble::ReachedOut) if finished.observation.failed() && self.trusted_setups.is_empty() => {
                 finished.observation = finished.observation.voided(Outcome::Unknown, NEEDS_THE_NETWORK.into());
