@@ -75,7 +75,12 @@ impl Diagnoser<'_> {
 
 /// Sorts the causes, and gives the diagnosis the name of the first.
 fn name_first_cause(diagnosis: &mut Diagnosis) {
-    diagnosis.causes.sort_by_key(rank);
+    let has_a_race = diagnosis.causes.iter().any(|proven| proven.cause == Cause::Timing);
+    diagnosis.causes.sort_by_key(|proven| rank(proven, has_a_race));
+    if has_a_race && diagnosis.causes.iter().any(|proven| proven.cause == Cause::RandomSeed) {
+        let advice = "The seed may only decide who wins the race. Mend the race, since a fixed seed would hide it.";
+        diagnosis.notes.push(advice.into());
+    }
     let Some(first) = diagnosis.causes.first() else {
         let was_blind = diagnosis.progress.as_ref().is_some_and(|seen| seen.lacks_network || seen.has_unread_orders);
         let is_open = !diagnosis.unfinished.is_empty() || !diagnosis.leads.is_empty() || was_blind;
@@ -93,7 +98,7 @@ fn name_first_cause(diagnosis: &mut Diagnosis) {
 }
 
 /// A lower rank is of more use to someone who wants to mend the failure that they have seen.
-fn rank(proven: &ProvenCause) -> u8 {
+fn rank(proven: &ProvenCause, has_a_race: bool) -> u8 {
     match proven.cause {
         Cause::Fragile => 6,
         _ if proven.is_other_failure => 5,
@@ -103,6 +108,7 @@ fn rank(proven: &ProvenCause) -> u8 {
         Cause::NotRepeatable => 3,
         // Load shows that there is a race, and a delay shows where.
         Cause::CpuLoad => 2,
+        Cause::RandomSeed if has_a_race => 2,
         _ => 1,
     }
 }

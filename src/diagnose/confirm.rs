@@ -79,9 +79,12 @@ fn conclude(
     example: &Observation,
 ) -> ProvenCause {
     diagnoser.end_row(ExperimentResult::Confirmed);
-    // A seed only selects a failure that the test has by itself, and a reported race speaks for itself.
-    let is_self_evident = is_a_seed(cause) || lead.trigger.has::<RaceDetector>();
-    let is_other_failure = !is_self_evident && !is_known_failure(diagnoser, example);
+    // A seed only selects a failure that the test has by itself.
+    if is_a_seed(cause) {
+        diagnoser.note_natural_failure(example);
+    }
+    // A reported race speaks for itself.
+    let is_other_failure = !lead.trigger.has::<RaceDetector>() && !is_known_failure(diagnoser, example);
     let has_hung = example.outcome() == Outcome::Timeout;
     let proof = Proof {
         hang_seconds: has_hung.then(|| diagnoser.executor.timeout(&lead.trigger).as_secs_f64()),

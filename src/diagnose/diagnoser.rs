@@ -38,6 +38,8 @@ pub struct Lead {
 pub struct SeededAttempt {
     pub seeds: Conditions,
     pub failed: bool,
+    /// It failed in a fork, which counts as natural only once a fresh process has shown that a seed is to blame.
+    pub is_uncounted: bool,
 }
 
 pub struct Diagnoser<'a> {

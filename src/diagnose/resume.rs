@@ -70,10 +70,13 @@ impl Diagnoser<'_> {
         if !is_unprovoked(conditions) {
             return;
         }
+        let is_forked = observation.attempt.setting.process == Process::Forked;
         if !conditions.is_empty() {
-            self.seeded_attempts.push(SeededAttempt { seeds: conditions.clone(), failed: observation.failed() });
+            let failed = observation.failed();
+            let is_uncounted = failed && is_forked;
+            self.seeded_attempts.push(SeededAttempt { seeds: conditions.clone(), failed, is_uncounted });
         }
-        if observation.attempt.setting.process != Process::Forked {
+        if !is_forked {
             self.note_natural_failure(&observation);
         }
     }

@@ -299,7 +299,15 @@ fn has_answer_for(diagnoser: &Diagnoser, experiment: &Experiment) -> bool {
         // A test that fails after itself most likely fails in CI after another one.
         let hints_at_more = proven.cause == Cause::NotRepeatable && experiment.runs_other_tests;
         let is_no_answer = proven.cause == Cause::Fragile || experiment.in_spite_of.contains(&proven.cause);
-        !proven.is_other_failure && !hints_at_more && !is_no_answer
+        let may_hide_a_race = proven.cause == Cause::RandomSeed && seeks_a_suspected_race(diagnoser, experiment);
+        !proven.is_other_failure && !hints_at_more && !is_no_answer && !may_hide_a_race
     };
     diagnoser.diagnosis.causes.iter().any(is_answer)
+}
+
+/// Where a wait has a random length, a seed decides who wins the race. Fixing the seed would then mend nothing.
+fn seeks_a_suspected_race(diagnoser: &Diagnoser, experiment: &Experiment) -> bool {
+    experiment.has_an_end()
+        && experiment.causes.contains(&Cause::Timing)
+        && diagnoser.hints.suspects.contains(&Cause::Timing)
 }

@@ -197,7 +197,8 @@ fn try_new_seeds(diagnoser: &mut Diagnoser, count: u32, pace: Pace) {
             diagnoser.count_as_natural(observation);
         }
         if observation.outcome().observed() {
-            diagnoser.seeded_attempts.push(SeededAttempt { seeds, failed: observation.failed() });
+            let attempt = SeededAttempt { seeds, failed: observation.failed(), is_uncounted: is_forked_failure };
+            diagnoser.seeded_attempts.push(attempt);
         }
     }
 }
@@ -240,7 +241,17 @@ fn pin_one_seed(diagnoser: &mut Diagnoser, cause: Cause, failing_seeds: &Conditi
     // That pass may have been the other seed's doing. If so, the confirmation shows it.
     let mut passes = diagnoser.seeded_attempts.iter().filter(|attempt| !attempt.failed);
     let control = passes.find_map(|attempt| seed_for(cause, &attempt.seeds))?;
-    confirm(diagnoser, cause, Lead { trigger, control, failure_rate: 1.0 }, Pace::Fresh)
+    let proven = confirm(diagnoser, cause, Lead { trigger, control, failure_rate: 1.0 }, Pace::Fresh)?;
+    count_forked_failures(diagnoser);
+    Some(proven)
+}
+
+/// Later experiments must know how often the test fails by chance, or they would take each such failure for a lead.
+fn count_forked_failures(diagnoser: &mut Diagnoser) {
+    for attempt in diagnoser.seeded_attempts.iter_mut().filter(|attempt| attempt.is_uncounted) {
+        attempt.is_uncounted = false;
+        diagnoser.diagnosis.natural.fails += 1;
+    }
 }
 
 /// Keeps only the seed that `cause` is about, if there is one.

@@ -2,7 +2,7 @@
 
 use super::{Simulation, certain_if, is_after};
 use crate::model::Conditions;
-use crate::model::conditions::{Delays, Load};
+use crate::model::conditions::{Delays, Load, RandomSeed};
 use crate::model::diagnosis::{Cause, Diagnosis};
 
 /// How long the first hit of a line is held.
@@ -44,6 +44,22 @@ fn a_failure_in_the_history_makes_advice_a_cause() {
     assert_eq!(simulation.diagnose().cause, Cause::Fragile);
     simulation.hints.natural_signatures = vec![signature];
     assert_eq!(causes_of(&simulation.diagnose()), [Cause::Timing]);
+}
+
+#[test]
+fn a_race_that_a_random_wait_decides_is_named_before_its_seed() {
+    let rate = |it: &Conditions| match it.get() {
+        Some(RandomSeed(seed)) => certain_if(seed % 3 == 0),
+        None => certain_if(pause_at(it, 6) >= 2).max(0.33),
+    };
+    let diagnose = |seed| {
+        let mut simulation = Simulation::new(seed, rate);
+        simulation.hints.suspects = vec![Cause::Timing];
+        simulation.diagnose()
+    };
+    let with_a_seed: Vec<_> = (0..30).map(diagnose).filter(|it| causes_of(it).contains(&Cause::RandomSeed)).collect();
+    let right = with_a_seed.iter().filter(|found| found.cause == Cause::Timing).count();
+    assert!(right >= 20 && right + 1 >= with_a_seed.len(), "{right} of {}", with_a_seed.len());
 }
 
 #[test]

@@ -65,6 +65,8 @@ fn pattern(trace: &Trace, race: &Race, message: &str) -> Pattern {
         if outlasts_a_sleep { Pattern::SleepForWait } else { Pattern::AssumedOrder }
     } else if is_in_background && follows_a_signal && !is_shared {
         Pattern::EarlySignal
+    } else if is_in_background && outlasts_the_last_sleep(race, pause) {
+        Pattern::SleepForWait
     } else if is_shared || (is_in_background && follows_a_check) {
         Pattern::CheckThenAct
     } else if is_in_background && WORDS_OF_TEARDOWN.iter().any(|words| message.contains(words)) {
@@ -76,4 +78,12 @@ fn pattern(trace: &Trace, race: &Race, message: &str) -> Pattern {
     } else {
         Pattern::Unknown
     }
+}
+
+/// Whether the test sleeps just before the line that failed, and for no longer than the pause.
+fn outlasts_the_last_sleep(race: &Race, pause: &Pause) -> bool {
+    let Some(Passage { place: failed_at, lines }) = &race.failed_at else { return false };
+    let lines_before = failed_at.line + 1 - lines.len() as u32..failed_at.line;
+    let is_just_before = |place: &SourceLine| place.file == failed_at.file && lines_before.contains(&place.line);
+    race.sleeps.iter().any(|sleep| is_just_before(&sleep.place) && sleep.ms <= pause.delay.ms)
 }
