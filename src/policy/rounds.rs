@@ -96,10 +96,12 @@ pub struct Round {
     pub passed_among: Option<Company>,
 }
 
-/// Runs and reports do not record the company. Their attempts are in the suite, but for the retries of our own runs.
+/// Runs and reports do not record the company. Their attempts are in the suite, but a retry in a run is either ours,
+/// which is alone, or the runner's own. So it is taken for the one that proves less: a pass alone, or a failure in the
+/// suite.
 fn company_of(attempt: &Attempt) -> Company {
     match attempt.source.kind {
-        SourceKind::Run if attempt.number > 1 => Company::Alone,
+        SourceKind::Run if attempt.number > 1 && !attempt.outcome.failed() => Company::Alone,
         SourceKind::Run | SourceKind::Report => Company::Suite,
         SourceKind::Campaign | SourceKind::Experiment(_) => attempt.setting.company,
     }
@@ -291,6 +293,17 @@ mod tests {
             rounds[..2].iter_mut().for_each(|round| round.failed_among = Some(failed_among));
             assert_eq!(flaky_record(&rounds), Some(Tally { passes, fails: 2, errors: 0 }));
         }
+    }
+
+    #[test]
+    fn a_failed_retry_in_a_run_may_be_the_runners_own_and_so_shows_no_failure_alone() {
+        let round_with_retry = |outcome| {
+            let source = Source { kind: SourceKind::Run, ..Source::default() };
+            let first = Attempt { source, ..Attempt::new(TestId::default(), Outcome::Fail, 0) };
+            Round::gather(vec![first.clone(), Attempt { number: 2, outcome, ..first }]).remove(0)
+        };
+        assert_eq!(round_with_retry(Outcome::Fail).failed_among, Some(Company::Suite));
+        assert_eq!(round_with_retry(Outcome::Pass).passed_among, Some(Company::Alone));
     }
 
     #[test]
