@@ -1,6 +1,17 @@
 //! Where a report comes from, by the variables of the CI in which we are running.
 
-use crate::model::Origin;
+use super::App;
+use crate::model::{Origin, commit};
+
+impl App {
+    /// Puts the commit itself in place of a name that moves, such as `HEAD` or `main`. Results of different code would
+    /// otherwise share that name, and a break would look like a flake. A tag or a build number stays as it is.
+    pub fn with_commit_resolved(&self, origin: Origin) -> Origin {
+        let can_move = |name: &&str| !commit::is_hash(name) && !self.repo.has_revision(&format!("refs/tags/{name}"));
+        let resolved = origin.commit.as_deref().filter(can_move).and_then(|name| self.repo.commit_of(name).ok());
+        Origin { commit: resolved.or(origin.commit), ..origin }
+    }
+}
 
 /// `variable` looks up an environment variable. Outside a CI that we know, nothing is known.
 pub fn from_ci(variable: impl Fn(&str) -> Option<String>) -> Origin {

@@ -16,7 +16,7 @@ pub fn import(app: &App, console: &Console, args: &ImportArgs) -> Result<Status>
     let would_wait_for_typing = args.files == [Path::new("-")] && io::stdin().is_terminal();
     ensure!(!would_wait_for_typing, "name a report, a folder or an archive, or pipe a report in");
 
-    let origin = args.origin.origin();
+    let origin = app.with_commit_resolved(args.origin.origin());
     let imports = app.import(&args.files, &origin, args.at)?;
     console.answer(|| output::imports::summary(&imports), || json::reports::Import::new(&imports, &origin))?;
 

@@ -63,7 +63,9 @@ fn run_own_command(app: &App, console: &Console, proposal: &RunProposal, command
 }
 
 pub fn gate(app: &App, console: &Console, args: &GateArgs) -> Result<Status> {
-    let report = app.gate(&args.request())?;
+    let mut request = args.request();
+    request.origin = app.with_commit_resolved(request.origin);
+    let report = app.gate(&request)?;
     print_report(console, &report)?;
     write_report_files(app, &args.judging, &report)?;
     Ok(report.run.gate.into())

@@ -33,7 +33,7 @@ pub struct ExportArgs {
 
 #[derive(Args)]
 pub struct OriginArgs {
-    /// The commit that was tested [default: from the CI's variables, never HEAD]
+    /// The commit that was tested, such as 4f2a9c1 or HEAD [default: from the CI's variables]
     #[arg(long)]
     commit: Option<String>,
     /// The branch that was tested [default: from the CI's variables]

@@ -224,3 +224,16 @@ fn the_workbench_imports_a_report_as_that_of_a_commit() {
     screen.press("q").shows("✗ failed 1/1");
     screen.press("i../green.xml\tHEAD\r").shows("1 passed, 0 failed").press("q").shows("strong flake");
 }
+
+#[test]
+fn a_name_that_moves_is_stored_as_the_commit_that_it_names() {
+    for command in ["import", "gate"] {
+        let repo = Repo::with_script("exit 0");
+        for report in [passing("Cart", "pays"), failing("Cart", "pays")] {
+            repo.git(&["commit", "--allow-empty", "--message=More work"]);
+            repo.write("../report", report).run(&[command, "../report", "--commit=HEAD"]);
+        }
+        assert_eq!(repo.json(&["history"])["tests"][0]["signal"], "inputs_changed", "{command}");
+        assert!(repo.run(&["history", "pays"]).stdout.contains(&repo.git(&["rev-parse", "HEAD"])[..8]), "{command}");
+    }
+}
