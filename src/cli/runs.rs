@@ -120,7 +120,7 @@ fn write_report_files(app: &App, args: &JudgingArgs, report: &RunReport) -> Resu
         fs::write(path, output::junit::run(report)).with_context(|| format!("cannot write {}", path.display()))?;
     }
     if let Some(path) = &args.summary {
-        append_to_summary(path, &output::markdown::job_summary(report, &app.overview()?))?;
+        append_to_summary(path, &output::job_summary::markdown(report, &app.overview()?))?;
     }
     Ok(())
 }

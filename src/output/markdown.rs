@@ -1,8 +1,7 @@
 //! Findings and runs as Markdown, for a pull request or a job's summary.
 
-use super::questions::{self, Answer};
 use super::{escape, runs};
-use crate::app::{Listing, Overview, RunReport, Scan};
+use crate::app::{Listing, RunReport, Scan};
 use crate::model::{Finding, Lang, RunTest, text};
 
 /// A job's summary on GitHub holds at most 1 MiB.
@@ -35,31 +34,13 @@ pub fn run(report: &RunReport) -> String {
     [heading(report), details(report)].concat().join("\n\n") + "\n"
 }
 
-/// The run, and where the project stands. That comes before the run's tests, which can fill many screens.
-pub fn job_summary(report: &RunReport, overview: &Overview) -> String {
-    let answers = [questions::default_branch, questions::chores, questions::costliest, questions::progress];
-    let items = answers.map(|answer| answer_item(&answer(overview)));
-    let pointer = "`flakelab history TEST` tells a test's story, and its next step.".to_owned();
-    [heading(report), vec![items.join("\n"), pointer], details(report)].concat().join("\n\n") + "\n\n"
-}
-
-fn answer_item(answer: &Answer) -> String {
-    let mut parts = Vec::from_iter(answer.gist.iter().map(|gist| escape::markdown(&gist.text)));
-    for mention in &answer.tests {
-        let state = escape::markdown(&format!("{}{}", mention.state.text, mention.addressee()));
-        parts.push(format!("{} {state}", escape::code_span(mention.test.leaf())));
-    }
-    parts.extend(answer.remarks.iter().map(|remark| escape::markdown(remark)));
-    format!("- **{}** {}", escape::markdown(&answer.question), parts.join(" · "))
-}
-
-fn heading(report: &RunReport) -> Vec<String> {
+pub(super) fn heading(report: &RunReport) -> Vec<String> {
     let identity = escape::markdown(&runs::identity(report));
     let classes = escape::markdown(&runs::classes(&report.run));
     vec![format!("## flakelab {}", runs::headline(&report.run)), format!("{identity}: {classes}")]
 }
 
-fn details(report: &RunReport) -> Vec<String> {
+pub(super) fn details(report: &RunReport) -> Vec<String> {
     let mut paragraphs = Vec::new();
     let notable: Vec<&RunTest> = report.tests.iter().filter(|test| test.is_notable()).collect();
     if !notable.is_empty() {

@@ -19,6 +19,7 @@ pub mod github;
 pub mod history;
 pub mod hunt;
 pub mod imports;
+pub mod job_summary;
 pub mod junit;
 pub mod markdown;
 pub mod marks;

@@ -1,14 +1,9 @@
 //! Each listed test's story. It is hidden until a link leads to it, which needs no script.
 
-use crate::app::{NextStep, Overview, TestHistory};
+use crate::app::{Overview, TestHistory};
 use crate::model::TestId;
-use crate::output::history::{self, Story, next_step};
+use crate::output::history::{self, anchor};
 use crate::output::{Look, escape};
-
-/// It depends only on the test, so a link to a story outlasts the page.
-fn anchor(test: &TestId) -> String {
-    format!("test-{:.12}", blake3::hash(test.as_str().as_bytes()).to_hex())
-}
 
 /// The `untrusted` name as a link to the test's story, if the page has that.
 pub fn link(overview: &Overview, test: &TestId, untrusted: &str) -> String {
@@ -22,10 +17,8 @@ pub fn stories(overview: &Overview) -> String {
 }
 
 fn story(overview: &Overview, test: &TestHistory) -> String {
-    let entry = overview.quarantine.tests.iter().find(|row| row.entry.id.covers(&test.id));
-    let next_step = next_step::with_command(NextStep::of(Some(test), entry), &test.id);
     // The table has its timeline already.
-    let text = history::story(Look::default(), &Story { test, attempts: &[], entry, next_step }, overview.at);
+    let text = history::story_with_command(Look::default(), test, &[], &overview.quarantine.tests, overview.at);
     let lines: Vec<String> = text.lines().map(|line| escape::xml(line).to_string()).collect();
     let (anchor, text) = (anchor(&test.id), lines.join("\n"));
     format!("<section class=\"story\" id=\"{anchor}\"><a href=\"#flakes\">All flakes</a><pre>{text}</pre></section>\n")

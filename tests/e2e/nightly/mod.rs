@@ -122,7 +122,10 @@ fn five_nights_are_shared_and_lead_to_a_quarantine_and_a_pull_request_only_pulls
     assert!(first_screen[0].starts_with("## flakelab ✗ red"), "{summary}");
     assert!(first_screen[4].starts_with("- **Is main green?** ✓ green: 4 passed"), "{summary}");
     assert!(first_screen[5].starts_with("- **What needs a person today?** No test is broken"), "{summary}");
-    assert!(first_screen[6].starts_with("- **Which flakes cost most?** `test_moody` lost"), "{summary}");
+    let link = first_screen[6].strip_prefix("- **Which flakes cost most?** [`test_moody`](#").expect(&summary);
+    let (anchor, _) = link.split_once(") lost").expect(&summary);
+    let (_, story) = summary.split_once(&format!("<a id=\"{anchor}\"></a>")).expect(&summary);
+    assert!(story.contains("test_a.py::test_moody") && story.contains("Next: "), "{summary}");
     assert!(first_screen[7].starts_with("- **Is that getting better?** It takes two weeks"), "{summary}");
 }
 
