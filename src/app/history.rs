@@ -1,7 +1,7 @@
 //! What is stored, summed up for each test and held against the working tree as it is now.
 
 use super::evidence::{self, SUMMARY_RULES, Today};
-use super::{App, QuarantineRow};
+use super::{App, QuarantineRow, relatives};
 use crate::config::owners::Owners;
 use crate::config::quarantine::Quarantine;
 use crate::model::{Attempt, FailureGroup, Millis, Signal, TestId, time};
@@ -168,7 +168,12 @@ impl App {
             return Ok(test);
         }
         let stored: Vec<TestId> = history.tests.iter().map(|test| test.id.clone()).collect();
-        match self.choose(typed, &stored)? {
+        // A name that fits several parameters of one test means that test.
+        let chosen = self.choose(typed, &stored).or_else(|ambiguity| {
+            let bare: Vec<TestId> = stored.iter().map(TestId::without_parameters).collect();
+            self.choose(typed, &bare).ok().flatten().map(Some).ok_or(ambiguity)
+        });
+        match chosen? {
             Some(test) => Ok(test),
             None => self.find_test(typed),
         }
@@ -194,5 +199,6 @@ fn facts_by_test(app: &App, store: &Store, today: &Today) -> Result<HashMap<Test
     for (test, investigations) in evidence::all_investigations(store, today)? {
         facts.entry(test).or_default().investigations = investigations;
     }
+    relatives::share_fixes_with_parameters(&mut facts);
     Ok(facts)
 }

@@ -28,6 +28,7 @@ mod overview;
 mod own_command;
 mod presence;
 mod quarantine;
+mod relatives;
 mod replay;
 mod rerun;
 mod rules;

@@ -51,6 +51,8 @@ impl NextStep {
             if investigations.blame.is_some() { Self::Mend } else { Self::Blame }
         } else if let Some(Settlement::Open { attempts }) = test.settlement {
             Self::Settle { attempts }
+        } else if test.ended_streak().is_some() && !investigations.has_real_trigger() {
+            Self::Nothing
         } else if test.total.fails > 0 {
             let is_exhausted = diagnosis.is_some_and(|found| found.unfinished.is_empty() && found.leads.is_empty());
             match (is_exhausted, &investigations.blame) {

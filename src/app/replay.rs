@@ -17,6 +17,9 @@ use std::time::Duration;
 /// How soon a wait for the next save notices that it has been cancelled.
 const CANCEL_CHECK: Duration = Duration::from_millis(200);
 
+const NO_TRIGGER: &str = "no way to make it fail is known. Run `flakelab diagnose` on the code before the fix, \
+                          or `flakelab run` to see whether it passes in its suite now";
+
 impl App {
     /// Runs the test under `trigger` up to `runs` times, and stops at the first failure.
     pub fn provoke(
@@ -42,12 +45,22 @@ impl App {
         cancel: &Cancel,
         show: &mut dyn FnMut(&Replay),
     ) -> Result<Replay> {
-        let trigger = self.known_trigger(proposal.test())?.unwrap_or_default();
+        let mut trigger = self.known_trigger(proposal.test())?;
+        let mut notes = Vec::new();
+        if trigger.is_none()
+            && let Some(borrowed) = self.borrowed_trigger(proposal.test())?
+        {
+            notes.push(format!(
+                "The trigger and its rate are those of {}, which failed alike.",
+                borrowed.relative.leaf()
+            ));
+            trigger = Some(borrowed.trigger);
+        }
+        let trigger = trigger.unwrap_or_default();
         let broken = trigger.inputs.clone();
-        let plan = diagnose::plan_verification(trigger);
+        let plan = Replay { notes, ..diagnose::plan_verification(trigger) };
         if !plan.is_verification() {
-            let message = "no way to make it fail is known. Run `flakelab diagnose` on the code before the fix".into();
-            return Ok(Replay { test: proposal.test().clone(), message, ..plan });
+            return Ok(Replay { test: proposal.test().clone(), message: NO_TRIGGER.into(), ..plan });
         }
         self.replay(proposal, plan, Some(&broken), budget, cancel, show)
     }
@@ -73,7 +86,7 @@ impl App {
         }
         let opened = Session::open(&mut checkout, &target, &options, cancel);
         let built = opened.and_then(|mut session| {
-            plan.notes = session.take_notes();
+            plan.notes.extend(session.take_notes());
             show(&plan);
             // Only the build shows whether there is a launcher, which can apply more conditions than the runner.
             session.build_for_experiments()?;

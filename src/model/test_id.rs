@@ -138,6 +138,11 @@ impl TestId {
         &self.text[self.parameters_start..]
     }
 
+    /// The ID that stands for this test with all its parameters and subtests.
+    pub fn without_parameters(&self) -> Self {
+        Self::parse(&self.text[..self.parameters_start])
+    }
+
     /// Whether `other` is this test or lies inside it: as a parameter, a subtest, or a test of this suite or file.
     pub fn covers(&self, other: &Self) -> bool {
         let Some(rest) = other.text.strip_prefix(&*self.text) else { return false };

@@ -96,11 +96,14 @@ pub fn chores(overview: &Overview) -> Answer<'_> {
 }
 
 pub fn costliest(overview: &Overview) -> Answer<'_> {
-    let mut tests =
-        Vec::from_iter(flaky(overview).map(|flake| &flake.test).filter(|test| test.lasting_fix().is_none()));
+    let mut tests = Vec::from_iter(flaky(overview).map(|flake| &flake.test).filter(|test| !test.seems_fixed()));
     tests.sort_by(|one, other| other.time_lost_ms().total_cmp(&one.time_lost_ms()));
     let mentions = tests.into_iter().take(MOST_LISTED).map(|test| {
-        let cost = format!("lost {}, failed {}", phrases::duration(test.time_lost_ms()), phrases::ratio(test.total));
+        let mut cost = format!("failed {}", phrases::ratio(test.telling_attempts()));
+        // Only runs and reports lose time, and a test may have flaked in reruns alone.
+        if test.time_lost_ms() > 0.0 {
+            cost = format!("lost {}, {cost}", phrases::duration(test.time_lost_ms()));
+        }
         Mention { test: &test.id, state: Toned::new(Tone::Quiet, cost), owner: None }
     });
     Answer::listing("Which flakes cost most?", mentions.collect(), "No test is known to be flaky now.")

@@ -9,6 +9,9 @@ use crate::model::{Settlement, Suspicion, Tally, TestId, Verdict, stats};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+/// One failed run may as well be a rare flake.
+const SHORTEST_STREAK: usize = 2;
+
 #[derive(Clone, Debug)]
 pub struct PastCampaign {
     pub id: CampaignId,
@@ -28,6 +31,31 @@ pub struct Facts {
     pub reported: Option<Summary>,
     pub suspicion: Option<Suspicion>,
     pub investigations: Investigations,
+    /// It is only looked up for a test that has been fixed.
+    pub last_failure_of_a_parameter: Option<Millis>,
+}
+
+impl Facts {
+    /// When it last failed in a run, a report or a campaign. An outage does not count.
+    pub fn last_failure(&self) -> Option<Millis> {
+        let campaigns = self.campaigns.iter().map(|past| run_result(&past.campaign));
+        let runs = self.reported.iter().flat_map(|summary| summary.runs.iter().copied()).chain(campaigns);
+        let own = runs.filter(|run| run.failed() && !run.is_outage).map(|run| run.at).max();
+        own.max(self.last_failure_of_a_parameter)
+    }
+
+    pub fn has_failed_only_with(&self, signature: &str) -> bool {
+        let reported = self.reported.iter().flat_map(|summary| &summary.failures);
+        let mut failures = reported.chain(&self.campaign_failures).peekable();
+        failures.peek().is_some() && failures.all(|failure| failure.signature == signature)
+    }
+}
+
+/// Runs and reports in which a test failed one after another, and those in which it has passed since.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct EndedStreak {
+    pub failed: usize,
+    pub passed_since: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -36,6 +64,7 @@ pub struct TestHistory {
     /// The owner of its quarantine entry, or else of its file.
     pub owner: Option<String>,
     pub last_at: Millis,
+    last_failure: Option<Millis>,
     /// What runs and reports have said of it.
     pub reported: Option<Summary>,
     /// The commonest first.
@@ -58,7 +87,8 @@ pub struct TestHistory {
 
 impl TestHistory {
     pub fn of(id: TestId, facts: Facts) -> Self {
-        let Facts { owner, campaigns, campaign_failures, reported, suspicion, investigations } = facts;
+        let last_failure = facts.last_failure();
+        let Facts { owner, campaigns, campaign_failures, reported, suspicion, investigations, .. } = facts;
         // A campaign whose tree changed under it is listed and counted, but shows nothing.
         let sound: Vec<&PastCampaign> = campaigns.iter().filter(|past| past.campaign.inputs.held_still()).collect();
         let standing = standing(&sound);
@@ -78,6 +108,7 @@ impl TestHistory {
             id,
             owner,
             last_at: times.chain(investigations.last_at()).max().unwrap_or_default(),
+            last_failure,
             failures: merge_failures(campaign_failures, reported.as_ref()),
             passed_in: standing.as_ref().and_then(|past| passed_with_other_tests(&past.campaign, records())),
             flip_rate: flip_rate(&sound, reported.as_ref()),
@@ -135,10 +166,43 @@ impl TestHistory {
         stale_fix.is_some_and(|fix| !self.has_failed_since(fix))
     }
 
+    /// Whether its fix is stale only because files have changed, with no sign that the fix has gone.
+    pub fn has_unrefuted_fix(&self) -> bool {
+        let has_failed_on_todays_code = self.campaigns.iter().any(|past| !past.stale && past.campaign.tally.fails > 0);
+        self.has_stale_fix() && !self.investigations.fix_is_undone && !has_failed_on_todays_code
+    }
+
+    /// Whether it has been fixed, as far as is known. Such a test needs nobody's attention.
+    pub fn seems_fixed(&self) -> bool {
+        self.lasting_fix().is_some() || self.has_unrefuted_fix()
+    }
+
     fn has_failed_since(&self, fix: &Replay) -> bool {
-        let campaigns = self.campaigns.iter().map(|past| run_result(&past.campaign));
-        let mut runs = self.reported.iter().flat_map(|summary| summary.runs.iter().copied()).chain(campaigns);
-        runs.any(|run| run.failed() && !run.is_outage && run.at > fix.at)
+        self.last_failure.is_some_and(|at| at > fix.at)
+    }
+
+    /// Its only failures, if they look like a break that has been mended and not like a flake.
+    pub fn ended_streak(&self) -> Option<EndedStreak> {
+        let runs = &self.reported.as_ref()?.runs;
+        let from_first_failure = &runs[runs.iter().position(|run| run.failed())?..];
+        let (streak, since) = from_first_failure.split_at(from_first_failure.iter().position(|run| !run.failed())?);
+        let has_all_failures = streak.iter().map(|run| run.fails).sum::<u32>() == self.total.fails;
+        let is_a_break = self.signal == Some(Signal::InputsChanged) && streak.len() >= SHORTEST_STREAK;
+        (is_a_break && has_all_failures).then_some(EndedStreak { failed: streak.len(), passed_since: since.len() })
+    }
+
+    /// Its attempts alone, if it has passed them all and yet has failed in runs or reports.
+    pub fn only_passes_alone(&self) -> Option<Tally> {
+        let campaigns = self.campaigns.iter().map(|past| &past.campaign);
+        let alone: Tally = campaigns.filter(|campaign| campaign.company == Company::Alone).map(|it| it.tally).sum();
+        let has_failed_in_reports = self.reported.as_ref().is_some_and(|summary| summary.tally.fails > 0);
+        (alone.passes > 0 && alone.fails == 0 && has_failed_in_reports).then_some(alone)
+    }
+
+    /// The attempts by which its failure rate is shown. Passes alone would hide how often it fails in its suite.
+    pub fn telling_attempts(&self) -> Tally {
+        let reported = self.reported.as_ref().filter(|_| self.only_passes_alone().is_some());
+        reported.map_or(self.total, |summary| summary.tally)
     }
 
     pub fn has_run_on(&self, branch: &str) -> bool {

@@ -15,6 +15,8 @@ pub struct Investigations {
     pub verification: Option<Replay>,
     /// The verification ran on other inputs than today's, and the fix that it saw may have gone.
     pub verification_is_stale: bool,
+    /// Today's code is known to lack that fix: its lines have changed, or the inputs are those on which the test failed.
+    pub fix_is_undone: bool,
     /// The best way to make the test fail that a diagnosis or `provoke` has found.
     pub trigger: Option<KnownTrigger>,
     /// The latest that named a commit, else the latest of all.
@@ -121,7 +123,11 @@ impl<'a> Review<'a> {
             let fixed_at = self.fixed_at.get(&trigger.conditions).filter(|&&at| at >= trigger.at);
             (trigger.is_advice, fixed_at.map(|&at| std::cmp::Reverse(at)))
         });
-        Investigations { trigger: candidates.into_iter().next(), ..self.so_far }
+        let trigger = candidates.into_iter().next();
+        let has_known_lines = self.so_far.verification.as_ref().is_some_and(|replay| !replay.fix.is_empty());
+        let is_as_it_failed = trigger.as_ref().is_some_and(|trigger| trigger.inputs == self.current);
+        let fix_is_undone = self.so_far.verification_is_stale && (has_known_lines || is_as_it_failed);
+        Investigations { trigger, fix_is_undone, ..self.so_far }
     }
 }
 

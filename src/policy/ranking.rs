@@ -38,10 +38,13 @@ fn score(test: &TestHistory, order: Order) -> [i64; 3] {
 }
 
 /// Signals are declared with the flakiest first. A suspicion that a campaign has not borne out is weak evidence.
-/// A test that has been fixed comes after all others.
+/// A test that has been fixed comes after all others, and one whose proof is stale after all that have a signal.
 fn gravity(test: &TestHistory) -> i64 {
     if test.lasting_fix().is_some() {
         return -1;
+    }
+    if test.has_unrefuted_fix() {
+        return 0;
     }
     let signal = match test.settlement {
         Some(Settlement::NotReproduced { .. }) => Some(Signal::InputsChanged),
@@ -52,7 +55,8 @@ fn gravity(test: &TestHistory) -> i64 {
 
 /// The low end of the failure rate's interval, so that one failure in two runs does not lead the list.
 fn cautious_rate(test: &TestHistory) -> i64 {
-    millionths(stats::rough_low(test.total.fails, test.total.observed()))
+    let attempts = test.telling_attempts();
+    millionths(stats::rough_low(attempts.fails, attempts.observed()))
 }
 
 fn millionths(share: f64) -> i64 {

@@ -3,6 +3,7 @@
 mod experiments;
 mod export;
 mod import;
+mod mended;
 mod scattered;
 mod signals;
 mod simulated;

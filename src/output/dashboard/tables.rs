@@ -64,11 +64,11 @@ fn flake_row(overview: &Overview, flake: &Flake) -> [Cell; 7] {
     if let Some(settlement) = history::scattered::settlement(Lang::English, test) {
         explanation = format!("{explanation} ({settlement})");
     }
-    let failure_rate = f64::from(test.total.fails) / f64::from(test.total.observed().max(1));
+    let attempts = test.telling_attempts();
     [
         Cell::test(&stories::link(overview, &test.id, test.id.as_str())),
         Cell::toned(&signal),
-        Cell::sorted_by(failure_rate, &phrases::ratio(test.total)),
+        Cell::sorted_by(attempts.share_failed(), &phrases::ratio(attempts)),
         Cell::sorted_by(test.time_lost_ms(), &phrases::duration(test.time_lost_ms())),
         Cell::sorted_by(test.flip_rate, &format!("{:.0}%", test.flip_rate * 100.0)),
         Cell::sorted_by(results.len() as f64, &charts::strip(results)),

@@ -35,6 +35,9 @@ fn investigation_badge(test: &TestHistory) -> Option<Toned> {
     if test.lasting_fix().is_some() {
         return Some(Mark::PASSED.with("fixed"));
     }
+    if test.has_unrefuted_fix() {
+        return Some(Toned::new(Tone::Quiet, "◌ was fixed"));
+    }
     let investigations = &test.investigations;
     // A cause that was fixed does not explain the failures that have come since.
     if investigations.proven_fix().is_some() {
@@ -127,7 +130,7 @@ pub fn failure_rate(test: &TestHistory) -> Option<Rate> {
 
 /// The failure rate alone, for a column.
 pub fn share_of_failures(lang: Lang, test: &TestHistory) -> String {
-    match test.total {
+    match test.telling_attempts() {
         total if total.observed() == 0 => String::new(),
         Tally { fails: 0, .. } => "0%".into(),
         total => lang.percent(f64::from(total.fails) / f64::from(total.observed()), f64::round),
@@ -140,7 +143,13 @@ pub fn totals(lang: Lang, test: &TestHistory) -> String {
     if let Some(summary) = test.reported.as_ref().filter(|summary| summary.outage_fails > 0) {
         parts.push(format!("{} in what looks like an outage", text::count(summary.outage_fails, "failure")));
     }
-    parts.extend(failure_rate(test).map(|rate| lang.bounds(test.total, rate)));
+    if test.only_passes_alone().is_some() {
+        let attempts = test.telling_attempts();
+        parts
+            .extend(attempts.failure_rate().map(|rate| format!("in runs and reports {}", lang.bounds(attempts, rate))));
+    } else {
+        parts.extend(failure_rate(test).map(|rate| lang.bounds(test.total, rate)));
+    }
     if test.latest_results().len() >= FEWEST_RESULTS_FOR_FLIPS {
         parts.push(format!("flips {:.0}%", test.flip_rate * 100.0));
     }

@@ -3,7 +3,7 @@
 use super::{scattered, sentences};
 use crate::app::{QuarantineRow, TestHistory};
 use crate::model::time::Moment;
-use crate::model::{Attempt, Company, Lang, Millis, Settlement, Tally, text};
+use crate::model::{Attempt, Lang, Millis, Settlement, text};
 use crate::output::style::{Look, Tone};
 use crate::output::{blame, diagnosis, phrases, quarantine, verdict};
 
@@ -45,23 +45,20 @@ fn opening(look: Look, story: &Story) -> String {
     ];
     lines.extend(never_alone(test));
     lines.extend(since(story.attempts));
+    lines.extend(stopped_failing(test));
     lines.extend(test.owner.as_ref().map(|owner| format!("It belongs to {}.", text::one_line(owner))));
     lines.extend(story.next_step.as_ref().map(|step| look.paint(Tone::Accent, &format!("Next: {step}"))));
     lines.join("\n") + "\n"
 }
 
-/// Reruns that all pass make its rate look low, however often it fails in the suite.
 fn never_alone(test: &TestHistory) -> Option<String> {
-    let campaigns = test.campaigns.iter().map(|past| &past.campaign);
-    let alone: Tally = campaigns.filter(|campaign| campaign.company == Company::Alone).map(|it| it.tally).sum();
-    let reported = test.reported.as_ref()?.tally;
-    (alone.passes > 0 && alone.fails == 0 && reported.fails > 0).then(|| {
-        format!(
-            "It failed {} in runs and reports, and {} when rerun alone.",
-            phrases::ratio(reported),
-            phrases::ratio(alone)
-        )
-    })
+    let (reported, alone) = (phrases::ratio(test.telling_attempts()), phrases::ratio(test.only_passes_alone()?));
+    Some(format!("It failed {reported} in runs and reports, and {alone} when rerun alone."))
+}
+
+fn stopped_failing(test: &TestHistory) -> Option<String> {
+    let streak = test.ended_streak()?;
+    Some(format!("It failed {} runs in a row, and has passed {} since.", streak.failed, streak.passed_since))
 }
 
 /// When it first failed in a run or a report, and for how long it had passed.

@@ -134,7 +134,9 @@ fn passes_alone_do_not_release_a_test_that_has_failed_only_in_its_suite() {
     let readiness = &entry(&repo)["readiness"];
     assert!(readiness["clean_runs"].as_u64() >= readiness["enough"].as_u64(), "{readiness}");
     assert_eq!(readiness["must_pass_in"], "suite");
-    assert!(repo.run(&["history", TEST]).stdout.contains("failed 1/1 in runs and reports, and 0/9 when rerun alone"));
+    let story = repo.run(&["history", TEST]).stdout;
+    assert!(story.contains("failed 1/1 in runs and reports, and 0/9 when rerun alone"), "{story}");
+    assert!(story.contains("in runs and reports fails more than"), "{story}");
     repo.run(&["quarantine", "release", TEST]).assert_refused(&["it has failed only with its suite"]);
 
     repo.write("t.sh", "exit 0 # mended").commit();

@@ -1,0 +1,124 @@
+//! What the history says of a test once it has been mended, and of the same test with other parameters.
+
+use super::import;
+use crate::support::Repo;
+use std::path::PathBuf;
+
+const FAILS_IN_INDIA: &str = "if [ \"$TZ\" = Asia/Kolkata ]; then echo 'off by half an hour'; exit 1; fi";
+
+/// Imports a report of one test for a new commit.
+fn report(repo: &Repo, name: &str, result: &str) {
+    repo.git(&["commit", "--allow-empty", "--message=More work"]);
+    let case = format!(r#"<testcase file="t.sh" name="{name}">{result}</testcase>"#);
+    import(repo, &format!("<testsuite>{case}</testsuite>"), &["--commit=HEAD"]);
+}
+
+fn story(repo: &Repo, test: &str) -> String {
+    repo.run(&["history", test]).stdout
+}
+
+/// The test fails on code that was never committed, so the lines of its fix are not known.
+fn fixed_before_a_commit() -> Repo {
+    let repo = Repo::with_script("exit 0");
+    repo.commit().write("t.sh", FAILS_IN_INDIA);
+    assert_eq!(repo.run(&["provoke", "t.sh::it", "--zone=Asia/Kolkata", "--runs=2"]).code, 1);
+    repo.write("t.sh", "exit 0 # in any zone");
+    assert_eq!(repo.json(&["verify", "t.sh::it"])["result"], "fixed");
+    repo
+}
+
+#[test]
+fn a_fix_whose_lines_are_not_known_is_remembered_after_other_edits() {
+    let repo = fixed_before_a_commit();
+    repo.write("README.md", "A shop");
+    let told = story(&repo, "t.sh::it");
+    assert!(told.contains("◌ was fixed") && told.contains("Prove it again"), "{told}");
+}
+
+#[test]
+fn a_failure_of_one_parameter_ends_the_fix_of_the_whole_test() {
+    let repo = fixed_before_a_commit();
+    report(&repo, "it[card]", "");
+    assert!(story(&repo, "t.sh::it").contains("t.sh::it  ✓ fixed"));
+    report(&repo, "it[card]", "<failure message='refund is 0'/>");
+    assert!(!story(&repo, "t.sh::it").contains("t.sh::it  ✓ fixed"));
+}
+
+#[test]
+fn a_break_that_has_ended_leaves_no_cause_to_find() {
+    let story_after = |results: &str| {
+        let repo = Repo::with_script("exit 0");
+        repo.commit();
+        for result in results.chars() {
+            report(&repo, "it", if result == 'F' { "<failure message='refund is 0'/>" } else { "" });
+        }
+        story(&repo, "t.sh::it")
+    };
+    let mended = story_after("PFFFPP");
+    assert!(mended.contains("It failed 3 runs in a row, and has passed 2 since."), "{mended}");
+    assert!(!mended.contains("Next:"), "{mended}");
+    for perhaps_flaky in ["PFPP", "PFFPFP", "PFFF"] {
+        let told = story_after(perhaps_flaky);
+        assert!(told.contains("Next:") && !told.contains("in a row"), "{told}");
+    }
+}
+
+#[test]
+fn a_name_that_fits_several_parameters_means_their_test() {
+    let repo = Repo::with_script("exit 0");
+    repo.commit();
+    for name in ["pays[card]", "pays[cash]", "repays[card]"] {
+        report(&repo, name, "");
+    }
+    assert_eq!(repo.json(&["history", "pays"])["tests"].as_array().unwrap().len(), 2);
+    repo.run(&["history", "card"]).assert_refused(&["fits 2 tests"]);
+}
+
+const POLLUTED_SUITE: &str = "import pytest
+
+SETTINGS = {'currency': 'USD'}
+
+def test_switch():
+    SETTINGS['currency'] = 'EUR'
+    # put back
+
+@pytest.mark.parametrize('way', ['card', 'cash'])
+def test_pays(way):
+    assert SETTINGS['currency'] == 'USD'
+";
+
+/// Both parameters fail in a run. Then `diagnosed` is diagnosed, the polluter is mended, and the fix is proved.
+fn polluter_mended_for(diagnosed: &str) -> Repo {
+    let pythons = std::env::var_os("FLAKELAB_TEST_PYTHONS").expect("FLAKELAB_TEST_PYTHONS is set by .ci/run");
+    let repo = Repo::new();
+    repo.write("test_shop.py", POLLUTED_SUITE).write(".gitignore", ".venv\n__pycache__\n").commit();
+    std::os::unix::fs::symlink(PathBuf::from(pythons).join("newest"), repo.root.join(".venv")).unwrap();
+    assert_eq!(repo.run(&["run"]).code, 1);
+    assert_eq!(repo.json(&["diagnose", diagnosed, "--only=polluted", "--budget=900"])["cause"], "polluted");
+    assert_ne!(repo.json(&["verify", "test_shop.py::test_pays[cash]"])["result"], "fixed");
+
+    repo.write("test_shop.py", POLLUTED_SUITE.replace("# put back", "SETTINGS['currency'] = 'USD'"));
+    assert_eq!(repo.json(&["verify", diagnosed])["result"], "fixed");
+    repo
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_parameter_that_failed_alike_is_verified_with_the_polluter_of_another() {
+    let repo = polluter_mended_for("test_shop.py::test_pays[card]");
+    let twin = "test_shop.py::test_pays[cash]";
+    let verified = repo.json(&["verify", twin]);
+    assert_eq!(verified["result"], "fixed", "{verified:#}");
+    assert!(verified["notes"].to_string().contains("those of test_pays[card]"), "{verified:#}");
+
+    repo.write("test_shop.py", POLLUTED_SUITE);
+    assert_eq!(repo.json(&["verify", twin])["result"], "still_failing");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_fix_that_is_proved_for_the_whole_test_holds_for_the_parameters_that_failed_so() {
+    let repo = polluter_mended_for("test_shop.py::test_pays");
+    let told = story(&repo, "test_shop.py::test_pays[cash]");
+    assert!(told.contains("✓ fixed") && !told.contains("Next:"), "{told}");
+}
