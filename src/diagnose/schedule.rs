@@ -4,6 +4,7 @@ use super::diagnoser::{Diagnoser, is_a_seed};
 use super::experiments::{self, EXPERIMENTS, Experiment, LedBy, When};
 use super::steering::Steer;
 use super::table::is_obstacle_to;
+use crate::model::conditions::RaceDetector;
 use crate::model::diagnosis::{Cause, ExperimentResult, Progress, ProvenCause};
 use crate::model::list::add_once;
 use std::collections::HashMap;
@@ -241,6 +242,12 @@ impl Schedule {
         }
         for experiment in EXPERIMENTS.iter().filter(|experiment| experiment.has_an_end()) {
             if !suits_the_test(diagnoser, experiment) || diagnoser.has_proven(experiment.causes) {
+                continue;
+            }
+            // Once there is an answer, nobody should be sent on to an experiment that their runner cannot make.
+            let lacks_a_detector =
+                experiment.causes == [Cause::DataRace] && diagnoser.executor.supports(&RaceDetector.into()).is_err();
+            if lacks_a_detector && has_answer_for(diagnoser, experiment) {
                 continue;
             }
             let is_finished = |cause| diagnoser.progress.finished.contains(&part_name(experiment, cause));
