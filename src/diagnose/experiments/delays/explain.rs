@@ -87,3 +87,37 @@ fn outlasts_the_last_sleep(race: &Race, pause: &Pause) -> bool {
     let is_just_before = |place: &SourceLine| place.file == failed_at.file && lines_before.contains(&place.line);
     race.sleeps.iter().any(|sleep| is_just_before(&sleep.place) && sleep.ms <= pause.delay.ms)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Outcome;
+    use crate::model::failure::Frame;
+
+    const FILE: &str = "test_store.py";
+
+    /// Both the test and its worker run line 1, which is paused. The test then comes to `wait`, and fails on line 4.
+    fn pattern_of(wait: &str, pause_ms: u32) -> Pattern {
+        let source = ["rows.append(row)", "worker.start()", wait, "assert len(rows) == 2"].join("\n");
+        let place = |line| SourceLine { file: FILE.into(), line };
+        let steps = [("main", 1, 0), ("main", 2, 0), ("worker", 1, 0), ("main", 3, 0), ("main", 4, 20_000)];
+        let hits = steps.map(|(thread, line, micros)| Hit {
+            place: place(line),
+            thread: thread.into(),
+            micros,
+            ..Hit::default()
+        });
+        let trace = Trace::new(vec![hits.into()], FILE, &[], &|_| Some(source.clone()));
+        let delays = Delays(vec![Delay { place: place(1), ms: pause_ms, hit: None }]);
+        let frames = vec![Frame { file: FILE.into(), line: 4 }];
+        let failure = Failure::new(Outcome::Fail, FILE, "assert 1 == 2", "").unwrap();
+        race(&trace, &delays, &[], Some(&Failure { frames, ..failure }), FILE).pattern
+    }
+
+    #[test]
+    fn a_pause_that_outlasts_the_last_sleep_points_to_that_sleep_even_on_a_shared_line() {
+        assert_eq!(pattern_of("time.sleep(0.02)", 80), Pattern::SleepForWait);
+        assert_eq!(pattern_of("time.sleep(0.02)", 4), Pattern::CheckThenAct);
+        assert_eq!(pattern_of("worker.join()", 80), Pattern::CheckThenAct);
+    }
+}
