@@ -69,7 +69,7 @@ impl App {
 
 /// The part of an ID that the source would spell out: `Adds` of `Cart.Adds/0`, and `unit` of `//cart:unit`.
 fn name_of(test: &TestId) -> &str {
-    let name = if test.name().is_empty() { test.path() } else { test.bare_name() };
+    let name = if test.is_only_a_path() { test.path() } else { test.bare_name() };
     let name = name.split(['[', '(']).next().unwrap_or(name).trim();
     if name.contains(' ') {
         return name;

@@ -240,7 +240,7 @@ impl Executor for SessionExecutor<'_, '_> {
         let mut seen = HashSet::new();
         tests.retain(|test| {
             let is_in_scope = scope == LoadScope::Suite || test.path() == own_test.path();
-            let is_unloaded_file = test.name().is_empty();
+            let is_unloaded_file = test.is_only_a_path();
             is_in_scope && !is_unloaded_file && !test.overlaps(own_test) && seen.insert(test.clone())
         });
         tests

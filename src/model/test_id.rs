@@ -117,6 +117,11 @@ impl TestId {
         self.text.get(self.path_end + SEPARATOR.len()..).unwrap_or_default()
     }
 
+    /// Whether it has no name, and so stands for every test in a file or a folder.
+    pub fn is_only_a_path(&self) -> bool {
+        self.name().is_empty()
+    }
+
     /// The classes, modules or groups around the test, outermost first.
     pub fn suites(&self) -> impl Iterator<Item = &str> {
         let name = self.name();

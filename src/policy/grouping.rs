@@ -36,7 +36,7 @@ pub fn group(tests: &mut [TestHistory], grouping: Grouping, kind_of: impl Fn(&st
 fn heading_of(test: &TestHistory, grouping: Grouping) -> Option<&str> {
     match grouping {
         Grouping::None => None,
-        Grouping::File if test.id.name().is_empty() => Some("No known file"),
+        Grouping::File if test.id.is_only_a_path() => Some("No known file"),
         Grouping::File => Some(test.id.path()),
         Grouping::Owner => Some(test.owner.as_deref().unwrap_or("No owner")),
         Grouping::Failure => Some(test.failures.first().map_or("No failure", |failure| &failure.message)),

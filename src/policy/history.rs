@@ -64,7 +64,8 @@ pub struct TestHistory {
     /// The owner of its quarantine entry, or else of its file.
     pub owner: Option<String>,
     pub last_at: Millis,
-    last_failure: Option<Millis>,
+    /// See [`Facts::last_failure`].
+    pub last_failure: Option<Millis>,
     /// What runs and reports have said of it.
     pub reported: Option<Summary>,
     /// The commonest first.

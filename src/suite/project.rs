@@ -108,7 +108,7 @@ pub fn projects(root: &Path, config: &Config, tests: &[TestId]) -> (Vec<Project>
             runner::descriptor_for(&target).and_then(|descriptor| Ok((descriptor, (descriptor.new)(&target)?)));
         let Ok((descriptor, runner)) = chosen else {
             // A bare path only says that the file may hold tests.
-            if !is_excluded && tests.iter().any(|test| !test.name().is_empty()) {
+            if !is_excluded && tests.iter().any(|test| !test.is_only_a_path()) {
                 unclaimed.push(path.to_owned());
             }
             continue;

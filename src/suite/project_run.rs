@@ -93,7 +93,7 @@ impl<'a, 'progress> ProjectRun<'a, 'progress> {
 
     fn run_one_by_one(&mut self, request: &SuiteRequest) -> Result<()> {
         // A bare path is a file in which no test was recognised.
-        let tests: Vec<&TestId> = request.known.iter().filter(|test| !test.name().is_empty()).collect();
+        let tests: Vec<&TestId> = request.known.iter().filter(|test| !test.is_only_a_path()).collect();
         for &test in &tests {
             let is_inside_another = tests.iter().any(|&other| other != test && other.covers(test));
             if !is_inside_another && request.admits(test) {

@@ -186,7 +186,7 @@ impl<'a> Course<'a> {
                 && seen.insert((*test).clone())
         };
         let (unloaded, runnable): (Vec<TestId>, Vec<TestId>) =
-            listed.iter().filter(is_in_scope).cloned().partition(|test| test.name().is_empty());
+            listed.iter().filter(is_in_scope).cloned().partition(|test| test.is_only_a_path());
 
         let is_due =
             |test: &&TestId| (!is_of_chosen || self.wanted.overlaps(test)) && !self.progress.settled.contains(test);

@@ -174,7 +174,7 @@ impl<'a> Assessor<'a> {
             }
             // A test that is known only from reports never had a file.
             None => {
-                detect::is_source(path) && !test.name().is_empty() && !self.app.repo.is_outside_sparse_checkout(path)
+                detect::is_source(path) && !test.is_only_a_path() && !self.app.repo.is_outside_sparse_checkout(path)
             }
         }
     }

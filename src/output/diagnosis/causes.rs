@@ -12,7 +12,7 @@ pub fn sentence(cause: Cause, proof: Option<&Proof>) -> String {
     let trigger = proof.map(|proof| proof.trigger.to_string()).unwrap_or_default();
     let culprits = proof.map(Proof::culprits).unwrap_or_default();
     let sentence = match cause {
-        Cause::Polluted if culprits.iter().all(is_file) => {
+        Cause::Polluted if culprits.iter().all(TestId::is_only_a_path) => {
             format!("It fails when {}, even if no test of that file runs.", has_happened(&culprits))
         }
         Cause::Polluted => format!("It fails when {} before it in the same process.", has_happened(&culprits)),
@@ -47,10 +47,6 @@ pub fn sentence(cause: Cause, proof: Option<&Proof>) -> String {
     text::one_line(&sentence)
 }
 
-pub fn is_file(culprit: &TestId) -> bool {
-    culprit.name().is_empty()
-}
-
 pub fn names(culprits: &[TestId]) -> String {
     let mut names: Vec<String> = culprits.iter().take(MOST_CULPRITS).map(ToString::to_string).collect();
     if culprits.len() > MOST_CULPRITS {
@@ -61,7 +57,7 @@ pub fn names(culprits: &[TestId]) -> String {
 
 /// As in "test_a has run and b.py has been loaded".
 fn has_happened(culprits: &[TestId]) -> String {
-    let (files, tests): (Vec<TestId>, Vec<TestId>) = culprits.iter().cloned().partition(is_file);
+    let (files, tests): (Vec<TestId>, Vec<TestId>) = culprits.iter().cloned().partition(TestId::is_only_a_path);
     let mut clauses = Vec::new();
     for (subjects, deed) in [(tests, "run"), (files, "been loaded")] {
         match subjects.len() {
@@ -84,7 +80,7 @@ pub fn evidence(proof: &Proof) -> String {
 
 pub fn usual_fix(cause: Cause, culprits: &[TestId]) -> &'static str {
     match cause {
-        Cause::Polluted if culprits.iter().all(is_file) => {
+        Cause::Polluted if culprits.iter().all(TestId::is_only_a_path) => {
             "Move what that file does as it loads into a fixture or a hook, which also undoes it."
         }
         Cause::Polluted => {

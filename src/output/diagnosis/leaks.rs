@@ -7,7 +7,7 @@ use crate::model::{Leak, StateKind, TestId, text};
 pub fn leaked(victim: &TestId, proven: &ProvenCause) -> Vec<String> {
     let subject = match &proven.proof.culprits()[..] {
         [] => "its first execution leaves".into(),
-        [file] if file.name().is_empty() => format!("loading {file} leaves"),
+        [file] if file.is_only_a_path() => format!("loading {file} leaves"),
         [test] => format!("{} leaves", test.leaf()),
         _ => "the culprits leave".into(),
     };

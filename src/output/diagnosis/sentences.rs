@@ -122,7 +122,7 @@ pub fn commands(diagnosis: &Diagnosis) -> Vec<Fact> {
 /// A diagnosis is of one test, and a polluter often breaks several.
 fn other_victims(diagnosis: &Diagnosis) -> Option<Fact> {
     let [polluter] = &diagnosis.culprits[..] else { return None };
-    if diagnosis.cause != Cause::Polluted || causes::is_file(polluter) {
+    if diagnosis.cause != Cause::Polluted || polluter.is_only_a_path() {
         return None;
     }
     let hunt = phrases::command(&["flakelab".into(), "hunt".into(), format!("--test={polluter}")]);

@@ -98,7 +98,7 @@ impl<'a> Covers<'a> {
     fn entries_for(&self, test: &RunTest) -> Vec<&'a Entry> {
         // An entry for a whole file stands for a failure to load that file, and not for the tests in it.
         let mut entries: Vec<&Entry> = self.entries.covering(&test.id).copied().collect();
-        entries.retain(|entry| entry.id == test.id || !entry.id.name().is_empty());
+        entries.retain(|entry| entry.id == test.id || !entry.id.is_only_a_path());
         // A parent fails with its subtest, so the subtest's entry speaks for it too.
         if test.has_failed() {
             entries.extend(self.entries.inside(&test.id));

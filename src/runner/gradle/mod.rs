@@ -135,7 +135,7 @@ impl Gradle {
 
     fn patterns_of(&self, test: &TestId) -> Vec<String> {
         let other = self.other_test(test);
-        if test.name().is_empty() { vec![other.class] } else { method_patterns(&other.class, &other) }
+        if test.is_only_a_path() { vec![other.class] } else { method_patterns(&other.class, &other) }
     }
 
     fn other_test(&self, test: &TestId) -> JvmTest {

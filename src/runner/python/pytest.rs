@@ -77,7 +77,7 @@ impl Pytest {
     /// pytest's name for a test or a whole file.
     fn node_id(&self, test: &TestId) -> String {
         let file = file_argument(test.path(), &self.folder);
-        if test.name().is_empty() { file } else { format!("{file}::{}", test.name()) }
+        if test.is_only_a_path() { file } else { format!("{file}::{}", test.name()) }
     }
 
     fn typed(&self, arguments: Vec<String>) -> Vec<String> {

@@ -10,7 +10,7 @@ pub struct ExampleNames(HashMap<(String, String), Vec<TestId>>);
 impl ExampleNames {
     pub fn new(tests: &[TestId]) -> Self {
         let mut examples: HashMap<_, Vec<TestId>> = HashMap::new();
-        for test in tests.iter().filter(|test| test.path().ends_with("_spec.rb") && !test.name().is_empty()) {
+        for test in tests.iter().filter(|test| test.path().ends_with("_spec.rb") && !test.is_only_a_path()) {
             examples.entry((test.path().to_owned(), without_joints(test.name()))).or_default().push(test.clone());
         }
         Self(examples)

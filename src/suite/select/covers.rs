@@ -44,10 +44,10 @@ fn expand(entries: &[TestId], tests: &[TestId], reason: &str) -> Result<Chosen, 
 /// The entry itself if it is a test that exists, or else the test files at its path.
 fn tests_at(entry: &TestId, tests: &[TestId]) -> Vec<TestId> {
     let entry = TestId::parse(entry.as_str().trim_start_matches("./").trim_end_matches('/'));
-    if entry.name().is_empty() {
+    if entry.is_only_a_path() {
         let is_inside = |test: &&TestId| !entry.path().is_empty() && Path::new(test.path()).starts_with(entry.path());
         return tests.iter().filter(is_inside).map(TestId::file).collect();
     }
-    let exists = tests.iter().any(|test| entry.covers(test) || (!test.name().is_empty() && test.covers(&entry)));
+    let exists = tests.iter().any(|test| entry.covers(test) || (!test.is_only_a_path() && test.covers(&entry)));
     if exists { vec![entry] } else { Vec::new() }
 }

@@ -56,7 +56,7 @@ impl View<'_> {
 
     pub(super) fn name_and_path(self, test: &TestId, room: usize) -> Vec<Span<'static>> {
         // A test that is known only from a report may have an ID that is not a path and a name.
-        let has_name = !test.name().is_empty();
+        let has_name = !test.is_only_a_path();
         let name = if has_name { test.name() } else { test.as_str() };
         let path = if has_name { test.path() } else { "" };
 
@@ -106,7 +106,7 @@ impl View<'_> {
         let room = columns.saturating_sub(QUARANTINE_BADGE_WIDTH + AGE_WIDTH);
         let owner = text::fit(&phrases::owner(&row.entry.owner), room / 3);
         let test = &row.entry.id;
-        let name = if test.name().is_empty() { test.as_str() } else { test.name() };
+        let name = if test.is_only_a_path() { test.as_str() } else { test.name() };
         let breadth = if row.entry.is_broad() { "broad " } else { "" };
         vec![
             self.theme.span(badge.tone, text::pad(&badge.text, QUARANTINE_BADGE_WIDTH)),
