@@ -13,6 +13,8 @@ use crate::policy::scattered;
 use crate::store::Store;
 use anyhow::{Context, Result, bail, ensure};
 
+const OVERRULE: &str = "If you know that it is flaky, overrule this with --force, or with Force in the workbench";
+
 /// A change to one entry that has been checked, and is yet to be written.
 struct Step {
     test: TestId,
@@ -185,19 +187,22 @@ impl Admission<'_> {
         let today = self.app.today()?.code(test);
         // The control of a proved cause is a pass on today's code, though no run may have had one.
         let diagnosis = self.history.get(test).and_then(|history| history.investigations.diagnosis.as_ref());
-        let is_proved_flaky = diagnosis.is_some_and(|found| {
-            found.inputs == today.inputs
-                && found.has_proven_cause()
-                && found.proof.as_ref().is_some_and(|proof| proof.control.is_some())
+        let proved = diagnosis.filter(|found| {
+            found.has_proven_cause() && found.proof.as_ref().is_some_and(|proof| proof.control.is_some())
         });
+        let is_proved_flaky = proved.is_some_and(|found| found.inputs == today.inputs);
         let why = match policy::refusal(&cases, signal, &today).filter(|_| !self.choices.force && !is_proved_flaky) {
             None => return Ok(cases.concat()),
+            Some(_) if proved.is_some() => bail!(
+                "{test} cannot be quarantined yet. Files have changed since its diagnosis and it has not passed since, \
+                 so it may now be broken. `flakelab rerun` shows whether it can still pass. {OVERRULE}"
+            ),
             Some(Refusal::RealFailure) => "has only failed on the current inputs, so it is a real failure and",
             Some(Refusal::Broken) => "has failed ever since a commit, so it",
         };
         bail!(
             "{test} {why} cannot be quarantined. Mend it, or show that it can pass with `flakelab rerun` or \
-             `flakelab sync`. If you know that it is flaky, --force overrules this"
+             `flakelab sync`. {OVERRULE}"
         )
     }
 }

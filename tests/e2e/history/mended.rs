@@ -122,3 +122,18 @@ fn a_fix_that_is_proved_for_the_whole_test_holds_for_the_parameters_that_failed_
     let told = story(&repo, "test_shop.py::test_pays[cash]");
     assert!(told.contains("✓ fixed") && !told.contains("Next:"), "{told}");
 }
+
+#[test]
+fn a_diagnosis_of_other_code_admits_a_failing_test_only_once_it_has_passed_again() {
+    let repo =
+        Repo::with_script(FAILS_IN_INDIA.replace("= Asia/Kolkata", "!= UTC").replace("$TZ", "${TZ:-UTC}").as_str());
+    let in_utc = |arguments: &[&str]| repo.command(arguments).env("TZ", "UTC").output().unwrap().status.code();
+    assert_eq!(in_utc(&["diagnose", "t.sh::it", "--only=timezone", "--budget=900"]), Some(1));
+    repo.write("README.md", "A shop").commit();
+    report(&repo, "it", "<failure message='off by half an hour'/>");
+
+    let add = ["quarantine", "add", "t.sh::it", "--reason=time zones"];
+    repo.run(&add).assert_refused(&["changed since its diagnosis", "flakelab rerun", "--force"]);
+    assert_eq!(in_utc(&["rerun", "t.sh::it", "--runs=1"]), Some(0));
+    assert_eq!(repo.run(&add).code, 0);
+}
