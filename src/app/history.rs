@@ -112,22 +112,24 @@ impl App {
             Some(store) => facts_by_test(self, &store, &today)?,
             None => HashMap::new(),
         };
-        self.add_owners(&mut facts);
+        // A damaged quarantine file does not hide the history. The commands that need that file report it.
+        let quarantine = Quarantine::load(&self.repo.root).unwrap_or_default();
+        self.add_owners(&mut facts, &quarantine);
+        add_releases(&mut facts, &quarantine);
         let tests = facts.into_iter().map(|(id, facts)| TestHistory::of(id, facts)).collect();
         let mut history = History { tests, unstaged: today.unstaged, ..History::default() };
         history.sort(Order::Worst);
         Ok(history)
     }
 
-    /// A damaged quarantine file does not hide the history. The commands that need that file report it.
-    fn add_owners(&self, facts: &mut HashMap<TestId, Facts>) {
+    fn add_owners(&self, facts: &mut HashMap<TestId, Facts>, quarantine: &Quarantine) {
         let owners = Owners::read(&self.repo.root);
         let mut by_file: HashMap<String, Option<String>> = HashMap::new();
         for (test, facts) in facts.iter_mut() {
             facts.owner.clone_from(by_file.entry(test.path().into()).or_insert_with_key(|path| owners.of(path)));
         }
-        for entry in Quarantine::load(&self.repo.root).map(|quarantine| quarantine.tests).unwrap_or_default() {
-            facts.entry(entry.id).and_modify(|facts| facts.owner = Some(entry.owner));
+        for entry in &quarantine.tests {
+            facts.entry(entry.id.clone()).and_modify(|facts| facts.owner = Some(entry.owner.clone()));
         }
     }
 
@@ -177,6 +179,13 @@ impl App {
             Some(test) => Ok(test),
             None => self.find_test(typed),
         }
+    }
+}
+
+fn add_releases(facts: &mut HashMap<TestId, Facts>, quarantine: &Quarantine) {
+    for (test, facts) in facts.iter_mut().filter(|(_, facts)| facts.last_failure().is_some()) {
+        let is_out = || !quarantine.tests.iter().any(|entry| entry.id.overlaps(test));
+        facts.released_at = quarantine.released_at(test).filter(|_| is_out());
     }
 }
 

@@ -37,7 +37,7 @@ impl NextStep {
 
     fn by_history(test: &TestHistory) -> Self {
         let investigations = &test.investigations;
-        if test.lasting_fix().is_some() {
+        if test.lasting_fix().is_some() || test.rests_after_release() {
             return Self::Nothing;
         }
         if test.has_stale_fix() {

@@ -3,7 +3,7 @@
 use super::marks::{self, Mark};
 use super::style::{Tone, Toned};
 use super::{phrases, quarantine, runs};
-use crate::app::{Flake, NextStep, Overview, QuarantineRow, RunReport};
+use crate::app::{Flake, NextStep, Overview, QuarantineRow, RunReport, TestHistory};
 use crate::model::stats::Rate;
 use crate::model::{Tally, TestId};
 use std::collections::HashSet;
@@ -80,9 +80,16 @@ pub fn chores(overview: &Overview) -> Answer<'_> {
         .map(|row| Mention { test: &row.entry.id, state: quarantine::badge(row), owner: Some(&row.entry.owner) })
         .collect();
     let owner_of = |id: &TestId| overview.flakes.iter().find(|flake| flake.test.id == *id)?.test.owner.as_deref();
-    let broken = overview.flakes.iter().filter(|flake| flake.is_broken()).map(|flake| (&flake.test.id, "broken"));
-    let blocking =
-        overview.default_run.iter().flat_map(|report| &report.tests).map(|test| (&test.id, "blocks the gate"));
+    let broken = overview
+        .flakes
+        .iter()
+        .filter(|flake| flake.is_broken())
+        .map(|flake| (&flake.test.id, state_of_broken(&flake.test)));
+    let blocking = overview
+        .default_run
+        .iter()
+        .flat_map(|report| &report.tests)
+        .map(|test| (&test.id, "blocks the gate".to_owned()));
 
     let mut listed: HashSet<&TestId> = due.iter().map(|mention| mention.test).collect();
     let mut mentions = Vec::new();
@@ -95,8 +102,17 @@ pub fn chores(overview: &Overview) -> Answer<'_> {
     Answer::listing("What needs a person today?", mentions, "No test is broken, and no entry of the quarantine is due.")
 }
 
+/// A polluter's victim fails in every run too, and goes by its cause everywhere else.
+fn state_of_broken(test: &TestHistory) -> String {
+    match &test.investigations.diagnosis {
+        Some(found) if !found.culprits.is_empty() => format!("fails in every run: {}", found.cause.label()),
+        _ => "broken".into(),
+    }
+}
+
 pub fn costliest(overview: &Overview) -> Answer<'_> {
-    let mut tests = Vec::from_iter(flaky(overview).map(|flake| &flake.test).filter(|test| !test.seems_fixed()));
+    let still_costs = |test: &&TestHistory| test.total.fails > 0 && !test.seems_fixed();
+    let mut tests = Vec::from_iter(flaky(overview).map(|flake| &flake.test).filter(still_costs));
     tests.sort_by(|one, other| other.time_lost_ms().total_cmp(&one.time_lost_ms()));
     let mentions = tests.into_iter().take(MOST_LISTED).map(|test| {
         let mut cost = format!("failed {}", phrases::ratio(test.telling_attempts()));
@@ -106,7 +122,11 @@ pub fn costliest(overview: &Overview) -> Answer<'_> {
         }
         Mention { test: &test.id, state: Toned::new(Tone::Quiet, cost), owner: None }
     });
-    Answer::listing("Which flakes cost most?", mentions.collect(), "No test is known to be flaky now.")
+    Answer::listing(
+        "Which flakes cost most?",
+        mentions.collect(),
+        "No flake has cost anything, or those that did have been mended.",
+    )
 }
 
 pub fn progress(overview: &Overview) -> Answer<'_> {

@@ -31,6 +31,8 @@ pub struct Facts {
     pub reported: Option<Summary>,
     pub suspicion: Option<Suspicion>,
     pub investigations: Investigations,
+    /// When it was released from the quarantine, unless it is in there again.
+    pub released_at: Option<Millis>,
     /// It is only looked up for a test that has been fixed.
     pub last_failure_of_a_parameter: Option<Millis>,
 }
@@ -66,6 +68,8 @@ pub struct TestHistory {
     pub last_at: Millis,
     /// See [`Facts::last_failure`].
     pub last_failure: Option<Millis>,
+    /// It has left the quarantine, and has not failed since.
+    pub is_released: bool,
     /// What runs and reports have said of it.
     pub reported: Option<Summary>,
     /// The commonest first.
@@ -89,6 +93,7 @@ pub struct TestHistory {
 impl TestHistory {
     pub fn of(id: TestId, facts: Facts) -> Self {
         let last_failure = facts.last_failure();
+        let is_released = last_failure.is_some() && facts.released_at >= last_failure;
         let Facts { owner, campaigns, campaign_failures, reported, suspicion, investigations, .. } = facts;
         // A campaign whose tree changed under it is listed and counted, but shows nothing.
         let sound: Vec<&PastCampaign> = campaigns.iter().filter(|past| past.campaign.inputs.held_still()).collect();
@@ -110,6 +115,7 @@ impl TestHistory {
             owner,
             last_at: times.chain(investigations.last_at()).max().unwrap_or_default(),
             last_failure,
+            is_released,
             failures: merge_failures(campaign_failures, reported.as_ref()),
             passed_in: standing.as_ref().and_then(|past| passed_with_other_tests(&past.campaign, records())),
             flip_rate: flip_rate(&sound, reported.as_ref()),
@@ -175,7 +181,12 @@ impl TestHistory {
 
     /// Whether it has been fixed, as far as is known. Such a test needs nobody's attention.
     pub fn seems_fixed(&self) -> bool {
-        self.lasting_fix().is_some() || self.has_unrefuted_fix()
+        self.lasting_fix().is_some() || self.has_unrefuted_fix() || self.rests_after_release()
+    }
+
+    /// Whether its release is the last word on it. A known way to make it fail outweighs an early release.
+    pub fn rests_after_release(&self) -> bool {
+        self.is_released && !self.investigations.has_real_trigger()
     }
 
     fn has_failed_since(&self, fix: &Replay) -> bool {

@@ -38,15 +38,19 @@ fn score(test: &TestHistory, order: Order) -> [i64; 3] {
 }
 
 /// Signals are declared with the flakiest first. A suspicion that a campaign has not borne out is weak evidence.
-/// A test that has been fixed comes after all others, and one whose proof is stale after all that have a signal.
+/// A test that has been fixed comes after all others, and one that only seems so after all that have a signal.
 fn gravity(test: &TestHistory) -> i64 {
     if test.lasting_fix().is_some() {
         return -1;
     }
-    if test.has_unrefuted_fix() {
+    if test.seems_fixed() {
         return 0;
     }
+    // A test that can be made to fail is a flake, though no run may have seen it fail.
+    let trigger = test.investigations.trigger.as_ref().filter(|_| test.investigations.proven_fix().is_none());
+    let can_be_provoked = trigger.is_some_and(|trigger| !trigger.is_advice && !trigger.conditions.is_empty());
     let signal = match test.settlement {
+        _ if can_be_provoked => Some(Signal::StrongFlake),
         Some(Settlement::NotReproduced { .. }) => Some(Signal::InputsChanged),
         _ => test.signal,
     };

@@ -30,13 +30,16 @@ pub fn badge(lang: Lang, test: &TestHistory) -> Toned {
     }
 }
 
-/// What `diagnose`, `provoke` and `verify` have shown, if that matters more than the test's results.
+/// What `diagnose`, `provoke`, `verify` or a release has shown, if that matters more than the test's results.
 fn investigation_badge(test: &TestHistory) -> Option<Toned> {
     if test.lasting_fix().is_some() {
         return Some(Mark::PASSED.with("fixed"));
     }
     if test.has_unrefuted_fix() {
         return Some(Toned::new(Tone::Quiet, "◌ was fixed"));
+    }
+    if test.rests_after_release() {
+        return Some(Mark::PASSED.with("released"));
     }
     let investigations = &test.investigations;
     // A cause that was fixed does not explain the failures that have come since.

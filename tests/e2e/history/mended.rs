@@ -137,3 +137,34 @@ fn a_diagnosis_of_other_code_admits_a_failing_test_only_once_it_has_passed_again
     assert_eq!(in_utc(&["rerun", "t.sh::it", "--runs=1"]), Some(0));
     assert_eq!(repo.run(&add).code, 0);
 }
+
+fn first_row(repo: &Repo) -> String {
+    repo.run(&["history"]).stdout.lines().nth(1).unwrap().to_owned()
+}
+
+#[test]
+fn a_test_that_can_be_made_to_fail_comes_before_a_break_that_was_mended() {
+    let repo = Repo::with_script(FAILS_IN_INDIA);
+    assert_eq!(repo.run(&["provoke", "t.sh::it", "--zone=Asia/Kolkata", "--runs=2"]).code, 1);
+    for result in ["<failure message='refund is 0'/>", ""] {
+        report(&repo, "another", result);
+    }
+    assert!(first_row(&repo).ends_with("t.sh::it"), "{}", first_row(&repo));
+}
+
+#[test]
+fn a_released_test_rests_until_it_fails_again() {
+    let repo = Repo::with_script("exit 0");
+    let failure = "<failure message='refund is 0'/>";
+    for (result, at) in [(failure, "--at=2020-01-01"), ("", "--at=2020-01-02")] {
+        let case = format!(r#"<testsuite><testcase file="t.sh" name="it">{result}</testcase></testsuite>"#);
+        import(&repo, &case, &["--commit=HEAD", at]);
+    }
+    assert_eq!(repo.run(&["quarantine", "add", "t.sh::it", "--reason=refunds"]).code, 0);
+    assert!(first_row(&repo).starts_with("≈ strong flake"));
+
+    assert_eq!(repo.run(&["quarantine", "release", "t.sh::it", "--reason=mended"]).code, 0);
+    assert!(first_row(&repo).starts_with("✓ released") && !story(&repo, "t.sh::it").contains("Next:"));
+    report(&repo, "it", failure);
+    assert!(first_row(&repo).starts_with("≈ strong flake"));
+}
