@@ -109,7 +109,10 @@ fn most_telling<'a>(newest_first: &'a [Run], branch: &str) -> Option<&'a Run> {
     let telling = || newest_first.iter().filter(|run| run.is_complete() || run.gate != Gate::Green);
     let on_branch = || telling().filter(|run| run.branch.as_deref() == Some(branch));
     let sure = on_branch().find(|run| run.may_be_relied_on());
-    sure.or_else(|| on_branch().next()).or_else(|| telling().find(|run| run.branch.is_none()))
+    let latest = sure.or_else(|| on_branch().next()).or_else(|| telling().find(|run| run.branch.is_none()))?;
+    // Someone's edits say nothing of the branch. A run of an older commit would say no more, so only this one will do.
+    let is_as_committed = |run: &&Run| run.may_be_relied_on() && !run.has_edits && run.commit == latest.commit;
+    if latest.has_edits { on_branch().find(is_as_committed).or(Some(latest)) } else { Some(latest) }
 }
 
 #[cfg(test)]
@@ -133,5 +136,18 @@ mod tests {
         ];
         let chosen = [1, 2, 3, 4].map(|count| most_telling(&runs[..count], "main").map(|run| run.id.as_str()));
         assert_eq!(chosen, [None, Some("unnamed"), Some("teammate"), Some("ci")]);
+    }
+
+    #[test]
+    fn a_run_with_edits_gives_way_only_to_a_run_of_its_commit_without_them() {
+        let run = |id: &str, commit: &str, has_edits| Run {
+            id: id.into(),
+            branch: Some("main".into()),
+            commit: Some(commit.into()),
+            has_edits,
+            ..Run::default()
+        };
+        let runs = [run("edited", "b", true), run("older", "a", false), run("committed", "b", false)];
+        assert_eq!([2, 3].map(|count| &most_telling(&runs[..count], "main").unwrap().id), ["edited", "committed"]);
     }
 }

@@ -150,12 +150,14 @@ impl App {
         }
         let store = Store::open(&self.store)?;
         let origin = self.origin_of_run(&proposal.request)?;
+        let has_edits = self.repo.has_edits()?;
         let started_at = now();
         let Results { attempts, gaps, notes } = self.execute_suite(proposal, cancel, progress)?;
         let run = Run {
             id: new_uuid(),
             series: proposal.request.judging.project.clone(),
             commit: origin.commit.clone(),
+            has_edits,
             branch: origin.branch.clone(),
             started_at,
             elapsed_ms: now().saturating_sub(started_at) as u64,

@@ -68,6 +68,11 @@ impl Repo {
         })
     }
 
+    /// Whether any file but flakelab's own is not as it was committed.
+    pub fn has_edits(&self) -> Result<bool> {
+        Ok(self.changed_paths(&Scope::Uncommitted)?.iter().any(|path| !self.is_ours(path.as_ref())))
+    }
+
     /// The paths whose working copies may differ from a commit's, each with its blob there if it has one.
     /// flakelab's own files are left out.
     pub fn blobs_changed_since(&self, commit: &str) -> Result<BTreeMap<String, Option<String>>> {

@@ -88,6 +88,9 @@ pub struct Run {
     /// The project's name, if one was given. Only runs with the same one are each other's baselines.
     pub series: Option<String>,
     pub commit: Option<String>,
+    /// The working tree differed from that commit. It is only known of runs that were made here.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_edits: bool,
     pub branch: Option<String>,
     pub started_at: Millis,
     pub elapsed_ms: u64,

@@ -62,6 +62,8 @@ pub fn default_branch(overview: &Overview) -> Answer<'_> {
     let mut remarks = vec![if place.is_empty() { when } else { format!("{place}, {when}") }];
     if run.branch.is_none() {
         remarks.push("That run names no branch, so it may be of another.".into());
+    } else if run.has_edits {
+        remarks.push("That run is of uncommitted work, and none of the commit itself is stored.".into());
     } else if !run.may_be_relied_on() {
         remarks.push("That run is not from CI, so it may be of uncommitted work.".into());
     }

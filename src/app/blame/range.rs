@@ -39,7 +39,7 @@ impl Range {
         let head = repo.head()?.commit.context("there is no commit yet to compare with")?;
         let merge_base = revision_to_compare(repo, &app.config()?, typed).map(|revision| repo.merge_base(&revision));
         let mut base = merge_base.transpose()?.unwrap_or_else(|| head.clone());
-        let has_edits = repo.changed_paths(&Scope::Uncommitted)?.iter().any(|path| !repo.is_ours(path.as_ref()));
+        let has_edits = repo.has_edits()?;
         let looks_back = typed.is_none() && base == head && !has_edits;
         if looks_back {
             base =

@@ -32,6 +32,7 @@ impl App {
     ) -> Result<RunReport> {
         let store = Store::open(&self.store)?;
         let origin = self.origin_of_run(&proposal.request)?;
+        let has_edits = self.repo.has_edits()?;
         let mut checkout = Checkout::working_tree(&self.repo)?;
         let started_at = now();
         let ended = command.execute(&mut checkout, cancel, echo)?;
@@ -59,6 +60,7 @@ impl App {
             id: new_uuid(),
             series: proposal.request.judging.project.clone(),
             commit: origin.commit.clone(),
+            has_edits,
             branch: origin.branch.clone(),
             started_at,
             elapsed_ms: ended_at.saturating_sub(started_at) as u64,

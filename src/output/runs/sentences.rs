@@ -67,7 +67,8 @@ pub fn place(run: &Run) -> String {
     let mut parts = Vec::new();
     parts.extend(run.series.clone());
     parts.extend(run.branch.clone());
-    parts.extend(run.commit.as_ref().map(|commit| format!("{commit:.8}")));
+    let edits = if run.has_edits { " with edits" } else { "" };
+    parts.extend(run.commit.as_ref().map(|commit| format!("{commit:.8}{edits}")));
     parts.extend(run.extent.selection.as_ref().map(|selection| format!("only {selection}")));
     parts.extend(run.extent.shard.map(|shard| format!("shard {shard}")));
     match run.provenance {
