@@ -2,7 +2,7 @@
 
 use crate::app::App;
 use crate::blame::{self, Lineage};
-use crate::git::{Commit, Scope};
+use crate::git::Commit;
 use crate::model::blame::Revision;
 use crate::model::{Attempt, Tally, TestId, commit};
 use crate::store::Store;

@@ -121,7 +121,7 @@ signal.infrastructure: infrastructure
 signal.infrastructure.why: it has timed out or lost its machine, but never failed an assertion
 signal.outage.why: it has failed together with many tests that had the same error, which looks like an outage
 signal.broken: broken
-signal.broken.why: it has failed ever since {commit}
+signal.broken.why: it has failed ever since its run at {commit}
 signal.inputs_changed: inputs changed
 signal.inputs_changed.why: outcomes differ only across different inputs, so confidence is low
 signal.scattered: scattered

@@ -122,7 +122,7 @@ pub fn remarks(test: &RunTest) -> Vec<String> {
         remarks.push(text::one_line(reason));
     }
     if let Some(past) = test.flaked_before {
-        remarks.push(format!("it has flaked before, failing {} of {}", past.fails, past.observed()));
+        remarks.push(format!("it has flaked before, in {} of {} attempts", past.fails, past.observed()));
     }
     remarks
 }

@@ -57,8 +57,14 @@ fn try_to_perform(worker: &Worker, settings: &UserSettings, write: Write) -> Res
         Write::Import { typed_path, revision } => {
             let app = worker.app();
             let commit = revision.map(|revision| app.repo.commit_of(&revision)).transpose()?;
+            let whence = match &commit {
+                Some(commit) => format!("The results are stored as those of commit {commit:.8}."),
+                None => "No commit was named, so the results cannot be compared with others of the same code.".into(),
+            };
             let imported = app.import(&[path_to_import(&typed_path)], &Origin { commit, ..Origin::default() }, None)?;
-            Event::Imported(imports::summary(&imported))
+            let has_added = imported.files.iter().any(|file| file.added > 0);
+            let summary = imports::summary(&imported);
+            Event::Imported(if has_added { format!("{summary}\n{whence}\n") } else { summary })
         }
         Write::Page { file_name, text } => {
             let path = worker.app().save(&file_name, &text)?;
@@ -75,12 +81,13 @@ fn try_to_perform(worker: &Worker, settings: &UserSettings, write: Write) -> Res
     Ok(())
 }
 
-/// Expands `~/` as a shell would. Any other path gets `./`, so that `-` does not mean the terminal's input.
+/// Expands `~/` as a shell would.
 fn path_to_import(typed: &str) -> PathBuf {
     if let Some(rest) = typed.strip_prefix("~/")
         && let Some(home) = std::env::home_dir()
     {
         return home.join(rest);
     }
-    Path::new(".").join(typed)
+    // A bare `-` would mean the standard input, which is the keyboard.
+    if typed == "-" { Path::new(".").join(typed) } else { typed.into() }
 }

@@ -57,7 +57,7 @@ pub struct Investigations {
     pub last: Option<Investigation>,
     /// The tests that are verified on every save.
     pub verified_on_save: Vec<TestId>,
-    /// Those of them that have yet to be verified since the last save.
+    /// The tests that wait for their turn to be verified, after a save or because the user has asked.
     pub due: Vec<TestId>,
     /// How many other tests the user has let each test's diagnoses run.
     pub agreed_other_tests: HashMap<TestId, usize>,

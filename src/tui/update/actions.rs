@@ -79,7 +79,7 @@ impl State {
             Action::Sort => self.use_next_order(),
             Action::Group => self.use_next_grouping(),
             Action::Mark => self.toggle_mark(),
-            Action::Filter => self.is_typing_filter = true,
+            Action::Filter => self.begin_filter(),
             Action::Move(movement) => self.move_selection(movement),
             Action::GoTo(tab) => self.tab = tab,
             Action::NextTab => self.tab = next_of(&Tab::ALL, self.tab),

@@ -3,6 +3,7 @@
 use crate::app::{DiagnosisRequest, Proposal};
 use crate::model::TestId;
 use crate::model::diagnosis::{Investigation, Replay};
+use crate::model::list::add_once;
 use crate::output::{Tone, blame, diagnosis};
 use crate::tui::action::Action;
 use crate::tui::effect::{Effect, Execute};
@@ -43,13 +44,12 @@ impl State {
         }
     }
 
-    /// The tests that a save has made due are verified one by one, whenever nothing else is about to start.
+    /// The tests that are due are verified one by one, whenever nothing else is about to start.
     pub(super) fn verify_next_due_test(&mut self) {
         let is_question =
             |overlay: &Overlay| matches!(overlay, Overlay::ConfirmCommands(_) | Overlay::ConfirmDiagnosis(_));
         let is_asking = self.overlay.iter().chain(&self.waiting_overlays).any(is_question);
-        let is_machine_taken = self.investigations.running.is_some() || self.is_hunting();
-        if is_asking || is_machine_taken || !self.awaited_proposals.is_empty() {
+        if is_asking || self.is_machine_taken() || !self.awaited_proposals.is_empty() {
             return;
         }
         if let Some(test) = self.investigations.due.pop() {
@@ -57,9 +57,13 @@ impl State {
         }
     }
 
+    fn is_machine_taken(&self) -> bool {
+        self.investigations.running.is_some() || self.is_hunting()
+    }
+
     /// Says so, and gives true, if a diagnosis, a verification or a hunt is running already.
     pub(super) fn refuse_second_investigation(&mut self) -> bool {
-        let is_running = self.investigations.running.is_some() || self.is_hunting();
+        let is_running = self.is_machine_taken();
         if is_running {
             let obstacle = if self.is_hunting() { NOT_DURING_A_HUNT } else { ONE_AT_A_TIME };
             self.say(Tone::Warning, self.appearance.keys.fill_in(obstacle));
@@ -68,8 +72,11 @@ impl State {
     }
 
     pub(super) fn start_verification(&mut self, proposal: Proposal) {
-        if self.refuse_second_investigation() {
-            return;
+        if self.is_machine_taken() {
+            let test = proposal.test();
+            add_once(&mut self.investigations.due, test.clone());
+            return self
+                .say(Tone::Quiet, format!("{} will be verified once the work under way has ended.", test.leaf()));
         }
         let replay = Replay { test: proposal.test().clone(), ..Replay::default() };
         self.investigations.running = Some(Investigation::Verification(Box::new(replay)));

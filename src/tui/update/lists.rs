@@ -46,6 +46,11 @@ impl State {
         self.move_selection(Movement::Down);
     }
 
+    pub(super) fn begin_filter(&mut self) {
+        self.is_typing_filter = true;
+        self.list_mut().filter = Field::default();
+    }
+
     pub(super) fn clear_filter_or_marks(&mut self) {
         if self.is_typing_filter || !self.list().filter.is_empty() {
             self.is_typing_filter = false;

@@ -23,6 +23,7 @@ use super::settings::Appearance;
 use super::state::{LoadedDetail, State};
 use crate::git::Touched;
 use crate::model::Lang;
+use crate::model::list::add_once;
 use crate::output::{Tone, Toned};
 use ratatui::layout::Size;
 
@@ -130,7 +131,9 @@ impl State {
             Touched::Files(paths) => paths,
             Touched::Everything => Vec::new(),
         };
-        self.investigations.due = self.investigations.verified_on_save.clone();
+        for test in &self.investigations.verified_on_save {
+            add_once(&mut self.investigations.due, test.clone());
+        }
         self.rescan(paths);
         self.reload_records();
     }

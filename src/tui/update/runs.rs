@@ -1,7 +1,8 @@
 //! Running the suite, and pinning a run as the baseline.
 
 use crate::app::{RunProposal, RunReport, RunRequest};
-use crate::model::{Run, Tally};
+use crate::config::quarantine;
+use crate::model::{Run, Tally, text};
 use crate::output::{Tone, marks, runs};
 use crate::suite::Select;
 use crate::tui::action::Tab;
@@ -37,7 +38,12 @@ impl State {
         match report {
             Ok(report) => {
                 let tone = marks::gate(report.run.gate).tone;
-                self.say(tone, format!("Run {}: {}", report.run.short_id(), runs::headline(&report.run)));
+                let mut message = format!("Run {}: {}", report.run.short_id(), runs::headline(&report.run));
+                if !report.quarantined.is_empty() {
+                    let tests = text::count(report.quarantined.len(), "test");
+                    message += &format!(". It has quarantined {tests}, so commit {}.", quarantine::PATH);
+                }
+                self.say(tone, message);
                 self.select_new_run(report.run);
             }
             Err(problem) => self.present_after_others(Overlay::Problem(problem)),

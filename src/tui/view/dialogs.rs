@@ -68,7 +68,8 @@ impl View<'_> {
             0 => String::new(),
             others => format!("The same goes for {}. ", text::count(others, "more test")),
         };
-        warning += "This runs the repository's code, many times. Press y to run it; you are asked once per command.";
+        warning +=
+            "This runs the repository's code, many times. Press y to allow it, for this runner's other tests too.";
         sheet.paragraph(&warning);
         self.draw_dialog(frame, area, "Run this command?", sheet.lines);
     }

@@ -5,7 +5,7 @@ use super::panes::dialog_columns;
 use super::sheet::Sheet;
 use crate::model::quarantine::QuarantineChange;
 use crate::model::text;
-use crate::output::{Tone, diagnosis};
+use crate::output::{Tone, diagnosis, quarantine};
 use crate::tui::overlay::{Chore, Coverage, FormRow, QuarantineForm, UpkeepMenu};
 use ratatui::Frame;
 use ratatui::layout::Rect;
@@ -83,7 +83,9 @@ impl View<'_> {
 fn add_consequences(sheet: &mut Sheet, form: &QuarantineForm) {
     if form.tests.len() > 1 {
         for test in form.tests.iter().take(MOST_NAMES) {
-            sheet.single_line(Tone::Quiet, test.as_str());
+            let row = form.entries.iter().find(|row| row.entry.id == *test);
+            let state = row.map(|row| format!("{}  ", quarantine::badge(row).text)).unwrap_or_default();
+            sheet.single_line(Tone::Quiet, &format!("{state}{test}"));
         }
         if let Some(more @ 1..) = form.tests.len().checked_sub(MOST_NAMES) {
             sheet.single_line(Tone::Quiet, &format!("and {more} more"));

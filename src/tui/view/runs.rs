@@ -117,7 +117,7 @@ impl View<'_> {
 
 fn compared_with(run: &Run, report: &RunReport) -> String {
     match &report.against {
-        None => "no baseline: no earlier run here, and none pinned".into(),
+        None => "no baseline: no earlier run of the whole suite here, and none pinned".into(),
         Some(other) if run.baseline.as_ref() == Some(&other.id) => format!("the baseline, {}", other.short_id()),
         Some(other) => format!("the marked run, {}", other.short_id()),
     }

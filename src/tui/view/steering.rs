@@ -25,7 +25,7 @@ impl View<'_> {
             sheet.blank_line();
         }
         if proposed.other_tests == 0 {
-            sheet.paragraph("Press y to run it; you are asked once per command.");
+            sheet.paragraph("Press y to allow it, for this runner's other tests too.");
         } else {
             let others = text::count(proposed.other_tests, "other test");
             let warning = format!("To find a culprit, the diagnosis may also run {others}.");
