@@ -2,7 +2,7 @@
 
 use super::driver::{USUAL_SIZE, Workbench};
 use super::samples::{self, CODE, PATH, id};
-use crate::app::{QuarantineRow, QuarantineStatus, TestHistory};
+use crate::app::{QuarantineRow, QuarantineStatus, RunReport, TestHistory};
 use crate::campaign::Phase;
 use crate::git::Touched;
 use crate::model::diagnosis::{Diagnosis, Experiment, Investigation, Replay};
@@ -283,4 +283,28 @@ fn the_editor_opens_at_the_polluter_and_not_at_its_victim() {
 #[test]
 fn a_blame_can_follow_from_the_page_of_a_diagnosis() {
     assert!(with_a_polluted_test().press("B").shows("where this branch began, or else some way back"));
+}
+
+#[test]
+fn a_verification_waits_for_the_one_under_way_and_outlasts_a_save() {
+    let verify = |name| samples::approved(Purpose::Verification, &[name]);
+    let waiting = Workbench::loaded().after(verify("test_settles")).after(verify("test_refunds"));
+    let mut waiting = waiting.after(Event::Touched(Touched::Everything));
+    assert!(waiting.shows("test_refunds will be verified") && waiting.state.awaited_proposals.is_empty());
+
+    let ended = waiting.after(Event::InvestigationFinished(Ok(Investigation::Verification(Box::default()))));
+    assert!(ended.state.investigations.due.is_empty());
+    assert_eq!(ended.state.awaited_proposals.len(), 1);
+}
+
+#[test]
+fn a_run_that_has_quarantined_a_test_asks_for_a_commit() {
+    let report = RunReport { quarantined: vec![Entry::default()], ..RunReport::default() };
+    let mut workbench = Workbench::loaded().after(Event::RunFinished(Ok(Box::new(report))));
+    assert!(workbench.shows("It has quarantined 1 test") && workbench.shows(".flakelab/quarantine.yml"));
+}
+
+#[test]
+fn a_new_filter_replaces_the_old_one() {
+    assert_eq!(Workbench::loaded().press("/pay\n/cart\n").state.list().filter.text(), "cart");
 }

@@ -125,8 +125,8 @@ fn a_fix_that_is_proved_for_the_whole_test_holds_for_the_parameters_that_failed_
 
 #[test]
 fn a_diagnosis_of_other_code_admits_a_failing_test_only_once_it_has_passed_again() {
-    let repo =
-        Repo::with_script(FAILS_IN_INDIA.replace("= Asia/Kolkata", "!= UTC").replace("$TZ", "${TZ:-UTC}").as_str());
+    let repo = Repo::with_script("if [ \"${TZ:-UTC}\" != UTC ]; then echo 'off by half an hour'; exit 1; fi");
+    report(&repo, "it", "");
     let in_utc = |arguments: &[&str]| repo.command(arguments).env("TZ", "UTC").output().unwrap().status.code();
     assert_eq!(in_utc(&["diagnose", "t.sh::it", "--only=timezone", "--budget=900"]), Some(1));
     repo.write("README.md", "A shop").commit();
