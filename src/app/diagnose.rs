@@ -96,6 +96,9 @@ impl App {
         executor.finish()?;
 
         complete(&mut diagnosis, &mut session);
+        if diagnosis.has_failure() {
+            self.keep_uncommitted_work(&diagnosis.test, &diagnosis.inputs);
+        }
         if diagnosis.natural.observed() > 0 {
             store.end_investigation(id, &Investigation::Diagnosis(Box::new(diagnosis.clone())))?;
         }

@@ -1,6 +1,7 @@
 //! Gathers from the store what the policies need to know about one test.
 
 use super::App;
+use crate::checkout::uncommitted::UncommittedWork;
 use crate::checkout::{Snapshot, fix};
 use crate::config::Config;
 use crate::git::Repo;
@@ -37,14 +38,28 @@ impl Today {
     pub fn code(&self, test: &TestId) -> CurrentCode {
         CurrentCode { inputs: self.inputs(test), commit: self.commit.clone() }
     }
-
-    /// The edits that have been made since the test had the inputs `broken`, or none if they cannot be told.
-    pub fn fix_since(&self, test: &TestId, broken: &Inputs) -> Vec<Edit> {
-        fix::find(&self.repo, &self.snapshot, &self.config.runner_for(test.path()), broken).unwrap_or_default()
-    }
 }
 
 impl App {
+    /// The edits that have been made since the test had the inputs `broken`, or none if they cannot be told.
+    pub(super) fn fix_since(&self, today: &Today, test: &TestId, broken: &Inputs) -> Vec<Edit> {
+        let settings = today.config.runner_for(test.path());
+        let since_work = |work| fix::find_since(&work, &self.repo, &today.snapshot, &settings, broken);
+        let edits = UncommittedWork::load(&self.store, broken).and_then(since_work);
+        edits.or_else(|| fix::find(&self.repo, &today.snapshot, &settings, broken)).unwrap_or_default()
+    }
+
+    /// Called when a test has failed on `inputs`, so that `fix_since` can tell its fix later.
+    pub(super) fn keep_uncommitted_work(&self, test: &TestId, inputs: &Inputs) {
+        if UncommittedWork::load(&self.store, inputs).is_none()
+            && let Ok(today) = self.today()
+            && today.inputs(test) == *inputs
+            && let Some(work) = UncommittedWork::take(&self.repo, &today.snapshot, inputs.clone())
+        {
+            work.save(&self.store);
+        }
+    }
+
     pub(super) fn today(&self) -> Result<Today> {
         let config = self.config()?;
         let snapshot = Snapshot::take(&self.repo)?;

@@ -112,8 +112,11 @@ impl App {
         if let Some(broken) = broken.filter(|_| replay.result == ReplayResult::Fixed) {
             let today = self.today()?;
             if today.inputs(&replay.test) == replay.inputs {
-                replay.fix = today.fix_since(&replay.test, broken);
+                replay.fix = self.fix_since(&today, &replay.test, broken);
             }
+        }
+        if !is_verification && replay.tally.fails > 0 {
+            self.keep_uncommitted_work(&replay.test, &replay.inputs);
         }
         if replay.tally.observed() > 0 {
             let conclude = if is_verification { Investigation::Verification } else { Investigation::Provocation };

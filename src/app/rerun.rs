@@ -117,6 +117,9 @@ impl App {
         if campaign.tally.passes + campaign.tally.fails == 0 {
             campaign.notes.extend(self.suggestion_for(&target.test));
         }
+        if campaign.tally.fails > 0 {
+            self.keep_uncommitted_work(&target.test, &campaign.inputs);
+        }
         let all_campaigns = store.campaigns(Some(&target.test))?;
         let passed_in = passed_with_other_tests(&campaign, all_campaigns.iter().map(|(_, other)| other));
         Ok(CampaignResult { id, first_problem: store.first_problem(id)?, passed_in, campaign })

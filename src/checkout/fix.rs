@@ -1,6 +1,7 @@
 //! Finds the edits that a fix made, and tells later whether they are still in the working tree.
 
 use super::Snapshot;
+use super::uncommitted::UncommittedWork;
 use crate::config::RunnerSettings;
 use crate::git::Repo;
 use crate::model::Inputs;
@@ -28,18 +29,38 @@ const EDGE: &[u8] = b"\n";
 pub fn find(repo: &Repo, fixed: &Snapshot, settings: &RunnerSettings, broken: &Inputs) -> Option<Vec<Edit>> {
     for age in 0..MOST_COMMITS {
         let commit = repo.commit_of(&format!("HEAD~{age}")).ok()?;
-        let mut old_blobs = repo.blobs_changed_since(&commit).ok()?;
+        let mut old_blobs = fixed.changed_since(repo, &commit)?;
         if fixed.inputs_with(&old_blobs, settings) != *broken {
             // Files that the commit lacks may have lain there untracked.
             old_blobs.retain(|_, blob| blob.is_some());
         }
         if fixed.inputs_with(&old_blobs, settings) == *broken {
-            // Git also lists untracked files that are no inputs, such as those in a build folder.
-            old_blobs.retain(|path, blob| blob.is_some() || fixed.covers(path));
-            return edits_since(repo, &commit, old_blobs.into_keys().collect());
+            let old_content = |path: &str| repo.content_at(&commit, path).unwrap_or_default();
+            return edits_since(repo, old_blobs.into_keys().collect(), old_content);
         }
     }
     None
+}
+
+/// Like [`find`], for a test that was broken on this uncommitted work.
+pub fn find_since(
+    work: &UncommittedWork,
+    repo: &Repo,
+    fixed: &Snapshot,
+    settings: &RunnerSettings,
+    broken: &Inputs,
+) -> Option<Vec<Edit>> {
+    let mut old_blobs = fixed.changed_since(repo, &work.commit)?;
+    old_blobs.extend(work.files.iter().map(|(path, file)| (path.clone(), file.blob.clone())));
+    if fixed.inputs_with(&old_blobs, settings) != *broken {
+        return None;
+    }
+    old_blobs.retain(|path, blob| blob.as_deref() != fixed.blob_of(path));
+    let old_content = |path: &str| match work.files.get(path) {
+        Some(file) => file.text.clone().into_bytes(),
+        None => repo.content_at(&work.commit, path).unwrap_or_default(),
+    };
+    edits_since(repo, old_blobs.into_keys().collect(), old_content)
 }
 
 /// Whether the working tree has every edit of a fix. A fix that is not known, and so has none, is not in place.
@@ -51,14 +72,13 @@ pub fn is_in_place(repo: &Repo, fix: &[Edit]) -> bool {
     !fix.is_empty() && fix.iter().all(is_there)
 }
 
-fn edits_since(repo: &Repo, commit: &str, paths: Vec<String>) -> Option<Vec<Edit>> {
+fn edits_since(repo: &Repo, paths: Vec<String>, old_content: impl Fn(&str) -> Vec<u8>) -> Option<Vec<Edit>> {
     if paths.len() > MOST_FILES {
         return None;
     }
     let mut edits = Vec::new();
     for path in paths {
-        let old = repo.content_at(commit, &path).unwrap_or_default();
-        edits.extend(edits_in(&path, &old, &read(repo, &path)?)?);
+        edits.extend(edits_in(&path, &old_content(&path), &read(repo, &path)?)?);
     }
     Some(edits)
 }

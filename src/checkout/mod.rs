@@ -7,6 +7,7 @@ mod borrowed;
 pub mod fix;
 mod ignored;
 mod snapshot;
+pub mod uncommitted;
 
 pub use snapshot::Snapshot;
 

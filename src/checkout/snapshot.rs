@@ -101,6 +101,18 @@ impl Snapshot {
         Inputs::of_tree(&digest_of(&content), &settings.digest())
     }
 
+    pub(super) fn blob_of(&self, path: &str) -> Option<&str> {
+        self.content.files.get(path).map(|file| file.blob.as_str())
+    }
+
+    /// The inputs' paths that may differ from a commit's, each with its blob there if it has one.
+    pub(super) fn changed_since(&self, repo: &Repo, commit: &str) -> Option<BTreeMap<String, Option<String>>> {
+        let mut blobs = repo.blobs_changed_since(commit).ok()?;
+        // Git also lists untracked files that are no inputs, such as those in a build folder.
+        blobs.retain(|path, blob| blob.is_some() || self.covers(path));
+        Some(blobs)
+    }
+
     /// The paths of the files that the digest covers.
     pub(super) fn files(&self) -> impl Iterator<Item = &str> {
         self.files.0.keys().map(String::as_str)

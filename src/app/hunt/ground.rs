@@ -143,6 +143,9 @@ impl Ground for SessionGround<'_, '_> {
         executor.finish()?;
 
         complete(&mut diagnosis, self.session);
+        if diagnosis.has_failure() {
+            self.app.keep_uncommitted_work(test, &diagnosis.inputs);
+        }
         // A brief look that saw no failure would only put a test that nobody asked about into the history.
         let has_seen_a_failure =
             diagnosis.has_failure() || !diagnosis.leads.is_empty() || !diagnosis.provoked.is_empty();

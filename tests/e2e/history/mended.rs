@@ -17,19 +17,33 @@ fn story(repo: &Repo, test: &str) -> String {
     repo.run(&["history", test]).stdout
 }
 
-/// The test fails on code that was never committed, so the lines of its fix are not known.
-fn fixed_before_a_commit() -> Repo {
+/// The test fails on code that was never committed. `before_the_fix` may then disturb the store.
+fn fixed_before_a_commit(before_the_fix: fn(&Repo)) -> Repo {
     let repo = Repo::with_script("exit 0");
-    repo.commit().write("t.sh", FAILS_IN_INDIA);
+    repo.write("t.sh", format!("# Pays\n\n{FAILS_IN_INDIA}\n")).write("notes.txt", "to do");
     assert_eq!(repo.run(&["provoke", "t.sh::it", "--zone=Asia/Kolkata", "--runs=2"]).code, 1);
-    repo.write("t.sh", "exit 0 # in any zone");
+    before_the_fix(&repo);
+    repo.write("t.sh", "# Pays\n\nexit 0\n");
     assert_eq!(repo.json(&["verify", "t.sh::it"])["result"], "fixed");
     repo
 }
 
 #[test]
+fn a_fix_of_uncommitted_work_outlasts_other_edits_but_not_its_revert() {
+    let repo = fixed_before_a_commit(|_| {});
+    repo.commit().write("t.sh", "# Pays by card\n\nexit 0\n").write("notes.txt", "done");
+    let told = story(&repo, "t.sh::it");
+    assert!(told.contains("t.sh::it  ✓ fixed") && !told.contains("Next:"), "{told}");
+
+    repo.write("t.sh", format!("# Pays by card\n\n{FAILS_IN_INDIA}\n"));
+    assert!(first_row(&repo).starts_with("≈ provoked"), "{}", first_row(&repo));
+}
+
+#[test]
 fn a_fix_whose_lines_are_not_known_is_remembered_after_other_edits() {
-    let repo = fixed_before_a_commit();
+    let repo = fixed_before_a_commit(|repo| {
+        repo.write(".git/flakelab/history.db.edits", "damaged");
+    });
     repo.write("README.md", "A shop");
     let told = story(&repo, "t.sh::it");
     assert!(told.contains("◌ was fixed") && told.contains("Prove it again"), "{told}");
@@ -37,7 +51,7 @@ fn a_fix_whose_lines_are_not_known_is_remembered_after_other_edits() {
 
 #[test]
 fn a_failure_of_one_parameter_ends_the_fix_of_the_whole_test() {
-    let repo = fixed_before_a_commit();
+    let repo = fixed_before_a_commit(|_| {});
     report(&repo, "it[card]", "");
     assert!(story(&repo, "t.sh::it").contains("t.sh::it  ✓ fixed"));
     report(&repo, "it[card]", "<failure message='refund is 0'/>");
