@@ -5,7 +5,7 @@ use super::roles::Role;
 use super::trace::Trace;
 use crate::model::Failure;
 use crate::model::conditions::{Delay, Delays};
-use crate::model::diagnosis::{Passage, Pattern, Pause, Race};
+use crate::model::diagnosis::{Passage, Pattern, Pause, Race, Sleep};
 use crate::model::list::add_once;
 use crate::model::trace::{Hit, Hold, SourceLine};
 
@@ -56,6 +56,8 @@ fn pattern(trace: &Trace, race: &Race, message: &str) -> Pattern {
     let is_shared = !starts_a_thread && trace.point_at(place).is_some_and(|point| point.first_hits.len() > 1);
     let follows_a_check = before.last().is_some_and(|step| step.role == Some(Role::Check));
     let follows_a_signal = before.iter().rev().take(STEPS_AFTER_A_SIGNAL).any(|step| step.role == Some(Role::Signal));
+    // A thread that sleeps too is made late by a pause that is shorter than the test's sleep.
+    let follows_a_sleep = before.iter().any(|step| step.role == Some(Role::Sleep));
     let outlasts_a_sleep = race.pauses.iter().any(|pause| race.sleeps.iter().any(|sleep| sleep.ms <= pause.delay.ms));
     let is_about_to_listen = from_there.iter().take(STEPS_BEFORE_A_WAIT).any(|step| step.role == Some(Role::Wait));
 
@@ -65,7 +67,7 @@ fn pattern(trace: &Trace, race: &Race, message: &str) -> Pattern {
         if outlasts_a_sleep { Pattern::SleepForWait } else { Pattern::AssumedOrder }
     } else if is_in_background && follows_a_signal && !is_shared {
         Pattern::EarlySignal
-    } else if is_in_background && outlasts_the_last_sleep(race, pause) {
+    } else if is_in_background && last_sleep(race).is_some_and(|sleep| sleep.ms <= pause.delay.ms || follows_a_sleep) {
         Pattern::SleepForWait
     } else if is_shared || (is_in_background && follows_a_check) {
         Pattern::CheckThenAct
@@ -80,12 +82,11 @@ fn pattern(trace: &Trace, race: &Race, message: &str) -> Pattern {
     }
 }
 
-/// Whether the test sleeps just before the line that failed, and for no longer than the pause.
-fn outlasts_the_last_sleep(race: &Race, pause: &Pause) -> bool {
-    let Some(Passage { place: failed_at, lines }) = &race.failed_at else { return false };
+/// The sleep that stands just before the line that failed.
+fn last_sleep(race: &Race) -> Option<&Sleep> {
+    let Passage { place: failed_at, lines } = race.failed_at.as_ref()?;
     let lines_before = failed_at.line + 1 - lines.len() as u32..failed_at.line;
-    let is_just_before = |place: &SourceLine| place.file == failed_at.file && lines_before.contains(&place.line);
-    race.sleeps.iter().any(|sleep| is_just_before(&sleep.place) && sleep.ms <= pause.delay.ms)
+    race.sleeps.iter().find(|sleep| sleep.place.file == failed_at.file && lines_before.contains(&sleep.place.line))
 }
 
 #[cfg(test)]
@@ -96,28 +97,30 @@ mod tests {
 
     const FILE: &str = "test_store.py";
 
-    /// Both the test and its worker run line 1, which is paused. The test then comes to `wait`, and fails on line 4.
-    fn pattern_of(wait: &str, pause_ms: u32) -> Pattern {
-        let source = ["rows.append(row)", "worker.start()", wait, "assert len(rows) == 2"].join("\n");
+    /// A worker runs `prelude` and then line 2, which is paused, and which another worker runs too. The test comes to
+    /// `wait`, and fails on line 5.
+    fn pattern_of(prelude: &str, wait: &str, pause_ms: u32) -> Pattern {
+        let source = [prelude, "rows.append(row)", "workers.start()", wait, "assert len(rows) == 2"].join("\n");
         let place = |line| SourceLine { file: FILE.into(), line };
-        let steps = [("main", 1, 0), ("main", 2, 0), ("worker", 1, 0), ("main", 3, 0), ("main", 4, 20_000)];
-        let hits = steps.map(|(thread, line, micros)| Hit {
+        let steps = [("main", 3, 0), ("main", 4, 0), ("a", 1, 0), ("a", 2, 0), ("b", 2, 0), ("main", 5, 20_000)];
+        let hit = |(thread, line, micros): (&str, _, _)| Hit {
             place: place(line),
             thread: thread.into(),
             micros,
             ..Hit::default()
-        });
-        let trace = Trace::new(vec![hits.into()], FILE, &[], &|_| Some(source.clone()));
-        let delays = Delays(vec![Delay { place: place(1), ms: pause_ms, hit: None }]);
-        let frames = vec![Frame { file: FILE.into(), line: 4 }];
+        };
+        let trace = Trace::new(vec![steps.map(hit).into()], FILE, &[], &|_| Some(source.clone()));
+        let delays = Delays(vec![Delay { place: place(2), ms: pause_ms, hit: None }]);
+        let frames = vec![Frame { file: FILE.into(), line: 5 }];
         let failure = Failure::new(Outcome::Fail, FILE, "assert 1 == 2", "").unwrap();
         race(&trace, &delays, &[], Some(&Failure { frames, ..failure }), FILE).pattern
     }
 
     #[test]
-    fn a_pause_that_outlasts_the_last_sleep_points_to_that_sleep_even_on_a_shared_line() {
-        assert_eq!(pattern_of("time.sleep(0.02)", 80), Pattern::SleepForWait);
-        assert_eq!(pattern_of("time.sleep(0.02)", 4), Pattern::CheckThenAct);
-        assert_eq!(pattern_of("worker.join()", 80), Pattern::CheckThenAct);
+    fn a_pause_that_beats_the_last_sleep_points_to_that_sleep_even_on_a_shared_line() {
+        assert_eq!(pattern_of("row = 1", "time.sleep(0.02)", 80), Pattern::SleepForWait);
+        assert_eq!(pattern_of("time.sleep(jitter)", "time.sleep(0.02)", 4), Pattern::SleepForWait);
+        assert_eq!(pattern_of("row = 1", "time.sleep(0.02)", 4), Pattern::CheckThenAct);
+        assert_eq!(pattern_of("time.sleep(jitter)", "workers.join()", 80), Pattern::CheckThenAct);
     }
 }
