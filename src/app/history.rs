@@ -4,6 +4,7 @@ use super::evidence::{self, SUMMARY_RULES, Today};
 use super::{App, QuarantineRow, relatives};
 use crate::config::owners::Owners;
 use crate::config::quarantine::Quarantine;
+use crate::model::quarantine::QuarantineChange;
 use crate::model::{Attempt, FailureGroup, Millis, Signal, TestId, time};
 use crate::policy::grouping::{self, Grouping, Headings};
 use crate::policy::history::{Facts, PastCampaign, TestHistory};
@@ -108,14 +109,16 @@ impl App {
     /// The history of every test, the worst first.
     pub fn history(&self) -> Result<History> {
         let today = self.today()?;
-        let mut facts = match Store::existing(&self.store)? {
-            Some(store) => facts_by_test(self, &store, &today)?,
-            None => HashMap::new(),
-        };
         // A damaged quarantine file does not hide the history. The commands that need that file report it.
         let quarantine = Quarantine::load(&self.repo.root).unwrap_or_default();
-        self.add_owners(&mut facts, &quarantine);
-        add_releases(&mut facts, &quarantine);
+        let mut facts = HashMap::new();
+        if let Some(store) = Store::existing(&self.store)? {
+            facts = facts_by_test(self, &store, &today)?;
+            self.add_owners(&mut facts, &quarantine);
+            add_releases(&mut facts, &quarantine);
+            add_old_failures(&mut facts, &store)?;
+            relatives::share_fixes_with_parameters(&mut facts);
+        }
         let tests = facts.into_iter().map(|(id, facts)| TestHistory::of(id, facts)).collect();
         let mut history = History { tests, unstaged: today.unstaged, ..History::default() };
         history.sort(Order::Worst);
@@ -183,10 +186,28 @@ impl App {
 }
 
 fn add_releases(facts: &mut HashMap<TestId, Facts>, quarantine: &Quarantine) {
-    for (test, facts) in facts.iter_mut().filter(|(_, facts)| facts.last_failure().is_some()) {
-        let is_out = || !quarantine.tests.iter().any(|entry| entry.id.overlaps(test));
-        facts.released_at = quarantine.released_at(test).filter(|_| is_out());
+    let releases = Vec::from_iter(quarantine.log.iter().filter(|logged| logged.action == QuarantineChange::Release));
+    for (test, facts) in facts.iter_mut() {
+        // The entry of a file is for its failure to load, and says nothing of its tests.
+        let speaks_for_it = |entry: &TestId| entry == test || (entry.covers(test) && !entry.is_only_a_path());
+        let latest = releases.iter().filter(|release| speaks_for_it(&release.test)).map(|release| release.at.0).max();
+        facts.released_at = latest.filter(|_| !quarantine.tests.iter().any(|entry| entry.id.overlaps(test)));
     }
+}
+
+/// A summary has only a test's latest runs, and a fix or a release must be held against its last failure of all.
+fn add_old_failures(facts: &mut HashMap<TestId, Facts>, store: &Store) -> Result<()> {
+    let fixed = relatives::fixed_tests(facts);
+    for (test, facts) in facts.iter_mut() {
+        let Some(summary) = &facts.reported else { continue };
+        let has_lately_failed = summary.runs.iter().any(|run| run.failed() && !run.is_outage);
+        let matters = || facts.released_at.is_some() || fixed.iter().any(|fixed| fixed.covers(test));
+        if summary.tally.fails > 0 && !has_lately_failed && matters() {
+            let is_its_own_failure = |it: &&Attempt| it.is_trial() && it.outcome.failed() && it.outage.is_none();
+            facts.old_failure = store.reported_attempts(test)?.iter().rfind(is_its_own_failure).map(|it| it.at);
+        }
+    }
+    Ok(())
 }
 
 fn facts_by_test(app: &App, store: &Store, today: &Today) -> Result<HashMap<TestId, Facts>> {
@@ -208,6 +229,5 @@ fn facts_by_test(app: &App, store: &Store, today: &Today) -> Result<HashMap<Test
     for (test, investigations) in evidence::all_investigations(store, today)? {
         facts.entry(test).or_default().investigations = investigations;
     }
-    relatives::share_fixes_with_parameters(&mut facts);
     Ok(facts)
 }

@@ -111,7 +111,8 @@ fn most_telling<'a>(newest_first: &'a [Run], branch: &str) -> Option<&'a Run> {
     let sure = on_branch().find(|run| run.may_be_relied_on());
     let latest = sure.or_else(|| on_branch().next()).or_else(|| telling().find(|run| run.branch.is_none()))?;
     // Someone's edits say nothing of the branch. A run of an older commit would say no more, so only this one will do.
-    let is_as_committed = |run: &&Run| run.may_be_relied_on() && !run.has_edits && run.commit == latest.commit;
+    let is_of_the_same = |run: &Run| run.commit == latest.commit && run.series == latest.series;
+    let is_as_committed = |run: &&Run| run.may_be_relied_on() && !run.has_edits && is_of_the_same(run);
     if latest.has_edits { on_branch().find(is_as_committed).or(Some(latest)) } else { Some(latest) }
 }
 

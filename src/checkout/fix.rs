@@ -35,7 +35,7 @@ pub fn find(repo: &Repo, fixed: &Snapshot, settings: &RunnerSettings, broken: &I
             old_blobs.retain(|_, blob| blob.is_some());
         }
         if fixed.inputs_with(&old_blobs, settings) == *broken {
-            let old_content = |path: &str| repo.content_at(&commit, path).unwrap_or_default();
+            let old_content = |path: &str| Some(repo.content_at(&commit, path).unwrap_or_default());
             return edits_since(repo, old_blobs.into_keys().collect(), old_content);
         }
     }
@@ -57,8 +57,8 @@ pub fn find_since(
     }
     old_blobs.retain(|path, blob| blob.as_deref() != fixed.blob_of(path));
     let old_content = |path: &str| match work.files.get(path) {
-        Some(file) => file.text.clone().into_bytes(),
-        None => repo.content_at(&work.commit, path).unwrap_or_default(),
+        Some(file) => file.text.clone().map(String::into_bytes),
+        None => Some(repo.content_at(&work.commit, path).unwrap_or_default()),
     };
     edits_since(repo, old_blobs.into_keys().collect(), old_content)
 }
@@ -72,13 +72,13 @@ pub fn is_in_place(repo: &Repo, fix: &[Edit]) -> bool {
     !fix.is_empty() && fix.iter().all(is_there)
 }
 
-fn edits_since(repo: &Repo, paths: Vec<String>, old_content: impl Fn(&str) -> Vec<u8>) -> Option<Vec<Edit>> {
+fn edits_since(repo: &Repo, paths: Vec<String>, old_content: impl Fn(&str) -> Option<Vec<u8>>) -> Option<Vec<Edit>> {
     if paths.len() > MOST_FILES {
         return None;
     }
     let mut edits = Vec::new();
     for path in paths {
-        edits.extend(edits_in(&path, &old_content(&path), &read(repo, &path)?)?);
+        edits.extend(edits_in(&path, &old_content(&path)?, &read(repo, &path)?)?);
     }
     Some(edits)
 }

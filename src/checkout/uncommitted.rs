@@ -23,11 +23,12 @@ pub struct UncommittedWork {
     pub(super) files: BTreeMap<String, EditedFile>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(super) struct EditedFile {
     /// `None` if it had been deleted.
     pub blob: Option<String>,
-    pub text: String,
+    /// `None` if it is not UTF-8. A fix in such a file cannot be told.
+    pub text: Option<String>,
 }
 
 impl UncommittedWork {
@@ -37,16 +38,17 @@ impl UncommittedWork {
         let mut files = BTreeMap::new();
         let mut bytes = 0;
         for path in snapshot.changed_since(repo, &commit)?.into_keys() {
-            let mut file = EditedFile { blob: snapshot.blob_of(&path).map(String::from), ..EditedFile::default() };
             let on_disk = repo.root.join(&path);
+            let mut content = Vec::new();
             if on_disk.is_file() {
                 bytes += on_disk.metadata().ok()?.len();
                 if bytes > MOST_BYTES {
                     return None;
                 }
-                file.text = String::from_utf8_lossy(&fs::read(on_disk).ok()?).into();
+                content = fs::read(on_disk).ok()?;
             }
-            files.insert(path, file);
+            let blob = snapshot.blob_of(&path).map(String::from);
+            files.insert(path, EditedFile { blob, text: String::from_utf8(content).ok() });
         }
         let has_held_still = snapshot.rewritten_file(repo).ok()?.is_none();
         (has_held_still && !files.is_empty()).then_some(Self { inputs, commit, files })

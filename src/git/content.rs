@@ -58,7 +58,7 @@ impl Repo {
     }
 
     /// Whether a path lies in a folder that a tool fills. `known` remembers the answer for each folder.
-    fn is_in_generated(&self, path: &str, known: &mut HashMap<PathBuf, bool>) -> bool {
+    pub(super) fn is_in_generated(&self, path: &str, known: &mut HashMap<PathBuf, bool>) -> bool {
         let mut folders = Path::new(path).ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
         folders.any(|folder| *known.entry(folder.to_owned()).or_insert_with(|| is_generated(&self.root.join(folder))))
     }

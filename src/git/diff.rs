@@ -4,7 +4,7 @@ use super::backend::{Backend, Delta, NewContent};
 use super::renames;
 use super::repo::{Repo, unknown_revision};
 use anyhow::{Result, bail};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::{fmt, fs};
 
@@ -68,9 +68,12 @@ impl Repo {
         })
     }
 
-    /// Whether any file but flakelab's own is not as it was committed.
+    /// Whether any file is not as it was committed, apart from flakelab's own and those in a folder that a tool fills.
     pub fn has_edits(&self) -> Result<bool> {
-        Ok(self.changed_paths(&Scope::Uncommitted)?.iter().any(|path| !self.is_ours(path.as_ref())))
+        let mut generated_folders = HashMap::new();
+        let is_an_edit =
+            |path: &String| !self.is_ours(path.as_ref()) && !self.is_in_generated(path, &mut generated_folders);
+        Ok(self.changed_paths(&Scope::Uncommitted)?.iter().any(is_an_edit))
     }
 
     /// The paths whose working copies may differ from a commit's, each with its blob there if it has one.

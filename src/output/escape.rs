@@ -26,7 +26,8 @@ pub fn code_block(code: &str) -> String {
 pub fn code_span(code: &str) -> String {
     let code = text::one_line(code);
     let fence = fence_for(&code, 1);
-    let padding = if code.contains('`') { " " } else { "" };
+    // Two fences with nothing between them would open a span, and not be one.
+    let padding = if code.contains('`') || code.is_empty() { " " } else { "" };
     format!("{fence}{padding}{code}{padding}{fence}")
 }
 
@@ -55,6 +56,7 @@ mod tests {
     #[test]
     fn backticks_cannot_end_code() {
         assert_eq!(code_span("a `` b"), "``` a `` b ```");
+        assert_eq!(code_span(""), "`  `");
         assert_eq!(code_block("```"), "````\n```\n````");
     }
 }

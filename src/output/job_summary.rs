@@ -34,7 +34,8 @@ fn history_of<'a>(overview: &'a Overview, test: &TestId) -> Option<&'a TestHisto
 fn item(overview: &Overview, answer: &Answer) -> String {
     let mut parts = Vec::from_iter(answer.gist.iter().map(|gist| escape::markdown(&gist.text)));
     for mention in &answer.tests {
-        let mut name = escape::code_span(mention.test.leaf());
+        let test = mention.test;
+        let mut name = escape::code_span(if test.is_only_a_path() { test.as_str() } else { test.leaf() });
         if history_of(overview, mention.test).is_some() {
             name = format!("[{name}](#{})", anchor(mention.test));
         }

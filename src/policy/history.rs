@@ -33,7 +33,9 @@ pub struct Facts {
     pub investigations: Investigations,
     /// When it was released from the quarantine, unless it is in there again.
     pub released_at: Option<Millis>,
-    /// It is only looked up for a test that has been fixed.
+    /// Its last failure in a run or a report, if that is too long ago to be among the summary's runs. This and the next
+    /// are only looked up for a test that has been fixed or released.
+    pub old_failure: Option<Millis>,
     pub last_failure_of_a_parameter: Option<Millis>,
 }
 
@@ -43,7 +45,7 @@ impl Facts {
         let campaigns = self.campaigns.iter().map(|past| run_result(&past.campaign));
         let runs = self.reported.iter().flat_map(|summary| summary.runs.iter().copied()).chain(campaigns);
         let own = runs.filter(|run| run.failed() && !run.is_outage).map(|run| run.at).max();
-        own.max(self.last_failure_of_a_parameter)
+        own.max(self.old_failure).max(self.last_failure_of_a_parameter)
     }
 
     pub fn has_failed_only_with(&self, signature: &str) -> bool {
@@ -175,8 +177,11 @@ impl TestHistory {
 
     /// Whether its fix is stale only because files have changed, with no sign that the fix has gone.
     pub fn has_unrefuted_fix(&self) -> bool {
-        let has_failed_on_todays_code = self.campaigns.iter().any(|past| !past.stale && past.campaign.tally.fails > 0);
-        self.has_stale_fix() && !self.investigations.fix_is_undone && !has_failed_on_todays_code
+        self.has_stale_fix() && !self.investigations.fix_is_undone && !self.has_failed_a_rerun_of_todays_code()
+    }
+
+    fn has_failed_a_rerun_of_todays_code(&self) -> bool {
+        self.campaigns.iter().any(|past| !past.stale && past.campaign.tally.fails > 0)
     }
 
     /// Whether it has been fixed, as far as is known. Such a test needs nobody's attention.
@@ -184,9 +189,13 @@ impl TestHistory {
         self.lasting_fix().is_some() || self.has_unrefuted_fix() || self.rests_after_release()
     }
 
-    /// Whether its release is the last word on it. A known way to make it fail outweighs an early release.
+    /// Whether its release is the last word on it. A release may be early, so any sign that it still fails outweighs it.
     pub fn rests_after_release(&self) -> bool {
-        self.is_released && !self.investigations.has_real_trigger()
+        let has_passed_since = || self.latest_results().last().is_some_and(|result| !result.failed());
+        let may_still_fail = self.investigations.has_real_trigger()
+            || self.investigations.is_still_failing()
+            || self.has_failed_a_rerun_of_todays_code();
+        self.is_released && !may_still_fail && has_passed_since()
     }
 
     fn has_failed_since(&self, fix: &Replay) -> bool {

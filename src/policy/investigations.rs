@@ -38,6 +38,11 @@ impl Investigations {
         is_proven.then_some(verification)
     }
 
+    /// Whether the test failed its verification.
+    pub fn is_still_failing(&self) -> bool {
+        self.verification.as_ref().is_some_and(|replay| replay.result == ReplayResult::StillFailing)
+    }
+
     /// Whether it is known how to make the test fail, in a way that is more than advice.
     pub fn has_real_trigger(&self) -> bool {
         self.trigger.as_ref().is_some_and(|trigger| !trigger.is_advice)

@@ -38,13 +38,13 @@ fn score(test: &TestHistory, order: Order) -> [i64; 3] {
 }
 
 /// Signals are declared with the flakiest first. A suspicion that a campaign has not borne out is weak evidence.
-/// A test that has been fixed comes after all others, and one that only seems so after all that have a signal.
+/// A test that has been fixed comes after all others, and one that only seems so comes just before it.
 fn gravity(test: &TestHistory) -> i64 {
     if test.lasting_fix().is_some() {
-        return -1;
+        return -2;
     }
     if test.seems_fixed() {
-        return 0;
+        return -1;
     }
     // A test that can be made to fail is a flake, though no run may have seen it fail.
     let trigger = test.investigations.trigger.as_ref().filter(|_| test.investigations.proven_fix().is_none());

@@ -158,7 +158,7 @@ impl<'a> Assessor<'a> {
             Some(trigger) => Some(trigger.clone()),
             None => evidence::trigger_in_campaigns(store, &entry.id)?,
         };
-        let Some(trigger) = trigger else { return Ok(Verification::NotNeeded) };
+        let Some(trigger) = trigger else { return Ok(Verification::without_a_trigger(investigations)) };
         let attempts = if investigations.proven_fix().is_some() { store.all_attempts(&entry.id)? } else { Vec::new() };
         let replayed = Replayed { trigger: &trigger, investigations, attempts: &attempts };
         Ok(Verification::of(entry, cases, &replayed, &self.today.inputs(&entry.id)))

@@ -28,6 +28,12 @@ pub struct Replayed<'a> {
 }
 
 impl Verification {
+    /// A test with no trigger of its own may still have been verified, with that of another of its parameters.
+    pub fn without_a_trigger(investigations: &Investigations) -> Self {
+        let is_refuted = investigations.is_still_failing() || investigations.fix_is_undone;
+        if investigations.trigger.is_none() && is_refuted { Self::Missing } else { Self::NotNeeded }
+    }
+
     /// `cases` has the rounds of the entry's test and of each of its parameters and subtests.
     pub fn of(entry: &Entry, cases: &[Vec<Round>], replayed: &Replayed, current: &Inputs) -> Self {
         let failures = cases.iter().flatten().filter(|round| round.has_failed() && has_a_say(entry, round));

@@ -125,8 +125,24 @@ fn a_parameter_that_failed_alike_is_verified_with_the_polluter_of_another() {
     assert_eq!(verified["result"], "fixed", "{verified:#}");
     assert!(verified["notes"].to_string().contains("those of test_pays[card]"), "{verified:#}");
 
-    repo.write("test_shop.py", POLLUTED_SUITE);
+    assert_eq!(repo.run(&["quarantine", "add", twin, "--reason=polluted"]).code, 0);
+    repo.write("test_shop.py", format!("# The fix has gone.\n{POLLUTED_SUITE}"));
     assert_eq!(repo.json(&["verify", twin])["result"], "still_failing");
+    assert_eq!(repo.json(&["quarantine", "list"])["tests"][0]["readiness"]["unverified"], true);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_parameter_that_has_failed_since_the_fix_borrows_nothing() {
+    let repo = polluter_mended_for("test_shop.py::test_pays[card]");
+    let second_polluter = "def pytest_runtest_setup(item):
+    if item.name == 'test_pays[cash]' and len(item.session.items) == 3:
+        item.module.SETTINGS['currency'] = 'EUR'
+";
+    repo.write("conftest.py", second_polluter);
+    assert_eq!(repo.run(&["run"]).code, 1);
+    repo.write("README.md", "A shop");
+    assert_eq!(repo.json(&["verify", "test_shop.py::test_pays[cash]"])["result"], "not_enough_evidence");
 }
 
 #[test]
@@ -181,4 +197,36 @@ fn a_released_test_rests_until_it_fails_again() {
     assert!(first_row(&repo).starts_with("✓ released") && !story(&repo, "t.sh::it").contains("Next:"));
     report(&repo, "it", failure);
     assert!(first_row(&repo).starts_with("≈ strong flake"));
+}
+
+fn add_and_release(repo: &Repo, test: &str) {
+    assert_eq!(repo.run(&["quarantine", "add", test, "--reason=refunds", "--force"]).code, 0);
+    assert_eq!(repo.run(&["quarantine", "release", test, "--reason=early"]).code, 0);
+}
+
+#[test]
+fn an_early_release_hides_no_test_that_fails_today() {
+    let repo = Repo::with_script("exit 1");
+    assert_eq!(repo.json(&["rerun", "t.sh::it", "--runs=3"])["verdict"], "real_failure");
+    add_and_release(&repo, "t.sh::it");
+    assert!(first_row(&repo).starts_with("✗ real failure"), "{}", first_row(&repo));
+}
+
+#[test]
+fn a_release_is_held_against_a_failure_that_many_passes_have_followed() {
+    let is_released_after_failing_at = |at: Option<&str>| {
+        let repo = Repo::with_script("exit 0");
+        let import_run = |number: u32, result: &str, at: Option<&str>| {
+            let case = format!(r#"<testsuite><testcase file="t.sh" name="it">{result}</testcase></testsuite>"#);
+            let run = format!("--run={number}");
+            import(&repo, &case, &Vec::from_iter(["--commit=HEAD", &run].into_iter().chain(at)));
+        };
+        import_run(0, "", Some("--at=2020-01-01"));
+        add_and_release(&repo, "t.sh::it");
+        import_run(1, "<failure message='refund is 0'/>", at);
+        (2..35).for_each(|number| import_run(number, "", None));
+        first_row(&repo).starts_with("✓ released")
+    };
+    assert!(is_released_after_failing_at(Some("--at=2020-01-02")));
+    assert!(!is_released_after_failing_at(None));
 }
